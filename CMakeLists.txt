@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.22)
+project(ptxemu VERSION 0.1.0 DESCRIPTION "A PTX emulator and virtual GPU" LANGUAGES CXX)
+
+option(PTXEMU_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+
+include(cmake/Folders.cmake)
+
+# A folder may include only those above it.
+ptxemu_add_folder(isa PUBLIC Boost::headers fmt::fmt)
+ptxemu_add_folder(memory PUBLIC ptxemu_isa)
+ptxemu_add_folder(emulator PUBLIC ptxemu_memory PRIVATE TBB::tbb)
+ptxemu_add_folder(allocator PUBLIC ptxemu_isa)
+ptxemu_add_folder(traces PUBLIC ptxemu_emulator)
+ptxemu_add_folder(harness PUBLIC ptxemu_allocator ptxemu_traces PRIVATE nlohmann_json::nlohmann_json TBB::tbb)
+ptxemu_add_folder(cli PUBLIC ptxemu_harness PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
+
+# Only the emulator's lane loops repay -O3. Without errno and traps they vectorize.
+target_compile_options(ptxemu_emulator PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> -fno-math-errno -fno-trapping-math)
+
+add_executable(ptxemu cli/main.cpp)
+target_link_libraries(ptxemu PRIVATE ptxemu_cli)
+
+if(PTXEMU_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

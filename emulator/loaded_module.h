@@ -1,0 +1,56 @@
+// A module on a device: its variables in memory, and its kernels ready to run.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "isa/module.h"
+#include "memory/device_memory.h"
+
+namespace ptxemu::emulator {
+
+struct Program;
+
+struct LoadOptions {
+  // Run allocated functions as ordinary PTX, as ptxas would: no names overlap, and each function has its own.
+  bool ignore_allocation = false;
+  // Use the handlers that run on any host, even if this one has AVX2.
+  bool portable = false;
+};
+
+class LoadedModule {
+ public:
+  // Allocates and initialises the .global and .const variables. Both the validated module and the memory must outlive
+  // this. Throws isa::Error.
+  LoadedModule(const isa::Module& module, memory::DeviceMemory& memory, LoadOptions options = {});
+  ~LoadedModule();
+
+  const isa::Module& module() const { return module_; }
+  memory::DeviceMemory& memory() const { return memory_; }
+  // A .global or .const variable of the module; null if there is none of this name.
+  const memory::Allocation* find_variable(std::string_view name) const;
+  // A kernel with all that it can call, decoded on first use. Throws isa::Error.
+  const Program& program(isa::FunctionId kernel);
+
+ private:
+  const isa::Module& module_;
+  memory::DeviceMemory& memory_;
+  LoadOptions options_;
+};
+
+// The instructions, and calls of external functions, that parse but do not run; in the order of the text.
+struct UnsupportedInstruction {
+  const isa::Function* function = nullptr;
+  const isa::Instruction* instruction = nullptr;
+  std::string reason;
+};
+std::vector<UnsupportedInstruction> unsupported_instructions(const isa::Module& module);
+
+// The shared memory that a kernel and its callees declare, spill arrays included.
+std::uint64_t static_shared_bytes(const isa::Module& module, isa::FunctionId kernel);
+
+}  // namespace ptxemu::emulator

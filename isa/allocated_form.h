@@ -1,0 +1,27 @@
+// The conventions of allocated PTX, which are all that the allocator and the emulator agree on.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "isa/module.h"
+
+namespace ptxemu::isa {
+
+inline constexpr std::string_view allocated_label_prefix = "$ptxemu_allocated_";
+inline constexpr std::string_view spill_array_prefix = "__ptxemu_spill";
+inline constexpr std::uint32_t physical_predicates = 7;
+
+// The register that holds a value of this type from `number` on: %R5, %RH5, %RB5, %RD4, %RQ4 or %P0, of a bit type.
+Register physical_register(Type type, std::uint32_t number);
+// Its place in the register file, or the predicate file, if it has such a name and the width that goes with it.
+std::optional<std::uint32_t> physical_number(const Register& reg);
+
+inline bool is_spill_array(const Variable& variable) { return variable.name.starts_with(spill_array_prefix); }
+// Whether the allocator added this instruction to spill or reload a value: it names a spill array, or its origin
+// begins "spill " or "reload ".
+bool is_spill_code(const Module& module, const Function& function, const Instruction& instruction);
+
+}  // namespace ptxemu::isa

@@ -1,0 +1,58 @@
+// The GPUs that we model, and how many blocks fit on one of their SMs.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "isa/types.h"
+
+namespace ptxemu::isa {
+
+inline constexpr std::uint32_t warp_size = 32;
+
+struct Architecture {
+  std::uint32_t sm = 0;        // 80 for sm_80
+  std::uint32_t sm_count = 0;  // of a typical GPU
+  std::uint32_t registers_per_sm = 0;
+  std::uint32_t max_registers_per_thread = 0;
+  std::uint32_t register_unit = 0;
+  std::uint32_t sub_partitions = 0;  // 0 where registers are allotted to whole blocks
+  std::uint32_t register_banks = 0;
+  std::uint32_t warps_per_sm = 0;
+  std::uint32_t blocks_per_sm = 0;
+  std::uint32_t shared_per_sm = 0;
+  std::uint32_t max_shared_per_block = 0;
+  std::uint32_t shared_unit = 0;
+  std::uint32_t reserved_shared_per_block = 0;
+
+  std::string name() const;
+  std::uint32_t max_threads_per_block() const;
+  Dim3 max_block() const;
+  Dim3 max_grid() const;
+  std::uint32_t max_static_shared() const;
+  // The bank of the register file that holds this register of the warp in this slot.
+  std::uint32_t bank_of(std::uint32_t warp, std::uint32_t reg) const;
+};
+
+// Oldest first.
+std::span<const Architecture> architectures();
+// The one that runs code for this target: itself if we model it, else the nearest.
+const Architecture& architecture_for(std::uint32_t sm);
+// "sm_80" or "sm_90a". Throws Error, listing the names, if we do not model it.
+const Architecture& architecture_named(std::string_view name);
+
+// What one block asks of an SM.
+struct BlockResources {
+  std::uint32_t threads = 0;
+  std::uint32_t registers_per_thread = 0;  // 0 sets no limit
+  std::uint64_t shared_bytes = 0;
+};
+
+// 0 if not even one fits.
+std::uint32_t resident_blocks(const Architecture& architecture, const BlockResources& block);
+// The most registers a thread with which this many blocks of this size are resident; 0 if they never are.
+std::uint32_t max_registers_for(const Architecture& architecture, std::uint32_t threads, std::uint32_t blocks = 1);
+
+}  // namespace ptxemu::isa

@@ -1,0 +1,167 @@
+// A PTX module as data.
+//
+// The parser resolves what the text leaves implicit, so that no later stage has to. Nested scopes are flattened, and a
+// name that would then clash is made unique. A vector register becomes one scalar register for each component, in
+// signatures and calls too. A function's declarations and its definition are one Function.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "isa/diagnostic.h"
+#include "isa/instruction.h"
+#include "isa/types.h"
+
+namespace ptxemu::isa {
+
+struct Version {
+  std::uint32_t major = 0;
+  std::uint32_t minor = 0;
+
+  auto operator<=>(const Version&) const = default;
+};
+
+struct Target {
+  std::uint32_t sm = 0;
+  std::string suffix;                // "a" in sm_90a
+  std::vector<std::string> options;  // "debug", "map_f64_to_f32", "texmode_independent"
+};
+
+enum class Linkage : std::uint8_t { internal, visible, external, weak, common };
+
+// An address among a variable's initial values: "table+4", "generic(table)", "0xff00(table)".
+struct InitialAddress {
+  Symbol symbol;
+  std::int64_t offset = 0;
+  bool generic = false;
+  // With a mask, the value is only this byte of the address.
+  std::optional<std::uint8_t> byte;
+};
+
+using InitialValue = std::variant<Immediate, InitialAddress>;
+
+struct Variable {
+  std::string name;
+  Space space = Space::global;
+  Type type = Type::b8;
+  std::uint32_t vector_size = 1;
+  // Outermost first. A first dimension of 0 is "[]" with no initialiser to size it.
+  std::vector<std::uint64_t> dimensions;
+  std::optional<std::uint32_t> declared_alignment;
+  Linkage linkage = Linkage::internal;
+  // One for each scalar, in memory order. The scalars past its end are zero.
+  std::vector<InitialValue> initializer;
+  Span span;
+
+  std::uint64_t size() const;
+  std::uint32_t alignment() const;
+  bool is_unsized() const { return !dimensions.empty() && dimensions.front() == 0; }
+};
+
+// A scalar register. A function lists those that it mentions, however many it declares.
+struct Register {
+  std::string name;
+  Type type = Type::b32;
+  // Declared outside any function, and so the same register in every function that has this name.
+  bool module_scope = false;
+};
+
+struct Parameter {
+  Space space = Space::param;  // or reg
+  std::uint32_t index = 0;     // into Function::variables, or Function::registers
+};
+
+struct Label {
+  std::string name;
+  // The instruction that follows it; the body's size for a label at the end.
+  std::uint32_t position = 0;
+};
+
+struct BranchTable {
+  std::string name;
+  std::vector<LabelId> targets;
+};
+
+struct CallTargets {
+  std::string name;
+  std::vector<FunctionId> functions;
+};
+
+struct Prototype {
+  std::string name;
+  std::vector<Variable> results;
+  std::vector<Variable> parameters;
+  bool no_return = false;
+};
+
+// The performance-tuning and cluster directives.
+struct Tuning {
+  std::optional<std::uint32_t> maxnreg;
+  std::optional<Dim3> maxntid;
+  std::optional<Dim3> reqntid;
+  std::optional<std::uint32_t> minnctapersm;
+  std::optional<Dim3> reqnctapercluster;
+  std::optional<std::uint32_t> maxclusterrank;
+  bool explicitcluster = false;
+};
+
+struct Function {
+  std::string name;
+  bool is_kernel = false;
+  bool is_defined = false;
+  Linkage linkage = Linkage::internal;
+  std::vector<Parameter> results;
+  std::vector<Parameter> parameters;
+  Tuning tuning;
+  // The function that this one is an .alias of.
+  std::optional<FunctionId> alias_of;
+  // N of the label $ptxemu_allocated_N, which is not among `labels`.
+  std::optional<std::uint32_t> allocated_registers;
+
+  std::vector<Register> registers;
+  std::vector<Variable> variables;
+  std::vector<Label> labels;
+  std::vector<BranchTable> branch_tables;
+  std::vector<CallTargets> call_targets;
+  std::vector<Prototype> prototypes;
+  std::vector<SourceLocation> locations;
+  // Control that runs off the end returns.
+  std::vector<Instruction> body;
+  Span span;
+};
+
+// A .file directive.
+struct SourceFile {
+  std::uint32_t index = 0;
+  std::string path;
+};
+
+struct Module {
+  std::shared_ptr<const Source> source;
+  // A listing may lack any of these.
+  std::optional<Version> version;
+  std::optional<Target> target;
+  std::optional<std::uint32_t> address_size;
+
+  std::vector<Variable> variables;
+  std::vector<Function> functions;
+  std::vector<SourceFile> files;
+  std::vector<Diagnostic> warnings;
+
+  // A listing with no header is taken for PTX 1.4 and sm_13.
+  Version effective_version() const { return version.value_or(Version{1, 4}); }
+  std::uint32_t sm() const { return target ? target->sm : 13; }
+  bool has_target_option(std::string_view option) const;
+
+  std::optional<FunctionId> find_function(std::string_view name) const;
+  // The variable that a symbol in `function` names; null if it names something else.
+  const Variable* variable(const Function& function, Symbol symbol) const;
+};
+
+}  // namespace ptxemu::isa

@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+include(GoogleTest)
+
+# Makes the program <folder>_tests from tests/<folder>; further arguments are the libraries that it needs.
+function(ptxemu_add_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE ptxemu_${folder} GTest::gmock_main ${ARGN})
+  target_compile_definitions(${folder}_tests PRIVATE PTXEMU_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Optimising test code takes longer than running it.
+  target_compile_options(${folder}_tests PRIVATE -O0)
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+ptxemu_add_tests(isa)
+ptxemu_add_tests(memory)
+ptxemu_add_tests(emulator ${MPFR_LIBRARY})
+ptxemu_add_tests(allocator)
+ptxemu_add_tests(traces)
+ptxemu_add_tests(harness)
+ptxemu_add_tests(cli nlohmann_json::nlohmann_json)
