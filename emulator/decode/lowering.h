@@ -1,0 +1,102 @@
+// What an instruction's decoder works with: it takes the modifiers, finds the operands and emits ops.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "emulator/machine/host_target.h"
+#include "emulator/machine/lanewise.h"
+#include "emulator/machine/op.h"
+#include "isa/module.h"
+
+namespace ptxemu::emulator {
+
+class ProgramBuilder;
+
+// The validator has passed the instruction, so a decoder need not check what the table says. It must take every
+// modifier that it implements: one that is left over makes the instruction unsupported.
+class Lowering {
+ public:
+  Lowering(ProgramBuilder& builder, const isa::Instruction& instruction);
+
+  const isa::Module& module() const;
+  const isa::Instruction& instruction() const { return instruction_; }
+  const isa::Operand& operand(std::size_t index) const { return instruction_.operands[index]; }
+  std::size_t operand_count() const { return instruction_.operands.size(); }
+  ProgramBuilder& builder() const { return builder_; }
+  [[noreturn]] void unsupported(std::string_view why = {}) const;
+
+  // Modifiers.
+  bool take(std::string_view modifier);
+  // Takes those that make no difference to the emulator, such as cache hints.
+  void take_any(std::initializer_list<std::string_view> modifiers);
+  // Takes the first written of these.
+  template <class T>
+  std::optional<T> take_choice(std::initializer_list<std::pair<std::string_view, T>> choices) {
+    for (const std::string_view word : untaken_) {
+      for (const auto& [name, value] : choices) {
+        if (word == name && take(name)) return value;
+      }
+    }
+    return std::nullopt;
+  }
+  // The first type that is left.
+  isa::Type take_type();
+  // The first state space that is left, or generic.
+  isa::Space take_space();
+  std::uint32_t take_vector_size();
+  const isa::Mnemonic::Words& untaken() const { return untaken_; }
+
+  // Operands. An immediate, a special register or a variable's address is a source like any other, in the width of the
+  // operand's type. A register's slot has the register's width, which for ld, st and cvt may be more than the type's.
+  Slot source(std::size_t index, std::size_t element = 0);
+  Slot result(std::size_t index, std::size_t element = 0);
+  // Every element of a vector operand.
+  Slots sources(std::size_t index);
+  Slots results(std::size_t index);
+  // The "|p", or a place for it to be thrown away.
+  Slot predicate_result();
+  // An address operand's value in its space, offset included, as 64 bits.
+  Slot address(std::size_t index);
+
+  Slot constant(std::uint64_t bits, std::uint8_t words = 1);
+  Slot constant_predicate(bool value);
+  // It lasts until the instruction ends. Write a result early only if no later op reads a source: they may overlap.
+  Slot temporary(std::uint8_t words = 1);
+  Slot temporary_predicate() { return temporary(0); }
+  // The thread's carry flag, as a predicate.
+  Slot carry();
+
+  // Ops.
+  HostTarget host() const;
+  void emit(Handler handler, Slots results, Slots sources, Settings settings = {});
+  // A function of one lane's values: see lanewise.h.
+  template <auto Function>
+  Handler vectorized() const {
+    return compiled_for<&lanewise<Function, Pace::vector>>(host());
+  }
+  template <auto Function>
+  static Handler scalar() {
+    return &lanewise<Function, Pace::scalar>;
+  }
+  // For the usual shape: the first operand is the result, and the others are the sources.
+  void emit(Handler handler, Settings settings = {});
+  // Copies a value, or a predicate, in the width of `to`.
+  void emit_copy(Slot to, Slot from);
+  // After a value of `type` was written to the low word of a register, fills any further words by the type's sign.
+  void emit_extension(Slot written, isa::Type type);
+  // An op on a whole warp, which ends the instruction. Its lanes first wait for the others that `members` names,
+  // and then they run it together.
+  void emit_collective(Handler handler, Slot members, Slots results, Slots sources, Settings settings = {});
+
+ private:
+  ProgramBuilder& builder_;
+  const isa::Instruction& instruction_;
+  isa::Mnemonic::Words untaken_;
+};
+
+}  // namespace ptxemu::emulator

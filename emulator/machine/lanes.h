@@ -1,0 +1,154 @@
+// The 32 lanes of a warp, and sets of a block's lanes.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "isa/architecture.h"
+
+namespace ptxemu::emulator {
+
+using isa::warp_size;
+inline constexpr std::uint32_t max_warps_per_block = 32;
+
+using LaneMask = std::uint32_t;
+inline constexpr LaneMask all_lanes = ~LaneMask{0};
+
+template <class T>
+using Lanes = std::array<T, warp_size>;
+
+// A word for each lane of a warp; or, for a predicate, a lane mask for each warp of a block.
+struct alignas(64) Row : Lanes<std::uint32_t> {};
+static_assert(max_warps_per_block == warp_size);
+
+// Testing against this table vectorizes on every host; a shift by the lane does not.
+inline constexpr Row lane_bit = [] {
+  Row bits{};
+  for (std::uint32_t lane = 0; lane < warp_size; ++lane) bits[lane] = 1U << lane;
+  return bits;
+}();
+
+// All ones if the lane is in the mask, else 0.
+constexpr std::uint32_t select_lane(LaneMask mask, std::uint32_t lane) {
+  return (mask & lane_bit[lane]) == lane_bit[lane] ? ~0U : 0U;
+}
+
+// The positions of a mask's set bits, lowest first.
+class SetBits {
+ public:
+  explicit constexpr SetBits(std::uint32_t mask) : rest_(mask) {}
+
+  constexpr SetBits begin() const { return *this; }
+  static constexpr SetBits end() { return SetBits(0); }
+  constexpr std::uint32_t operator*() const { return std::countr_zero(rest_); }
+  constexpr void operator++() { rest_ &= rest_ - 1; }
+  bool operator==(const SetBits&) const = default;
+
+ private:
+  std::uint32_t rest_;
+};
+
+// Eight lanes of a row. Compilers turn a plain copying loop into a memcpy of narrower moves, and these are immune.
+using Octet [[gnu::vector_size(32), gnu::may_alias, gnu::aligned(4)]] = std::uint32_t;
+inline constexpr std::uint32_t octets_per_row = warp_size / 8;
+
+inline Octet* octets(Row& row) { return reinterpret_cast<Octet*>(row.data()); }
+inline const Octet* octets(const Row& row) { return reinterpret_cast<const Octet*>(row.data()); }
+
+inline void copy_row(Row& to, const Row& from) {
+  for (std::uint32_t i = 0; i < octets_per_row; ++i) octets(to)[i] = octets(from)[i];
+}
+
+inline Row select_lanes(LaneMask mask) {
+  Row selected;
+  for (std::uint32_t lane = 0; lane < warp_size; ++lane) selected[lane] = select_lane(mask, lane);
+  return selected;
+}
+
+inline void copy_lanes(Row& to, const Row& from, LaneMask mask) {
+  if (mask == all_lanes) return copy_row(to, from);
+  const Row selected = select_lanes(mask);
+  for (std::uint32_t i = 0; i < octets_per_row; ++i) {
+    octets(to)[i] ^= (octets(to)[i] ^ octets(from)[i]) & octets(selected)[i];
+  }
+}
+
+struct ThreadId {
+  std::uint32_t warp = 0;  // within the block
+  std::uint32_t lane = 0;
+
+  constexpr std::uint32_t linear() const { return warp * warp_size + lane; }
+};
+
+// Some of a block's threads.
+class LaneSet {
+ public:
+  static LaneSet first_threads(std::uint32_t count) {
+    LaneSet set;
+    for (std::uint32_t warp = 0; warp * warp_size < count; ++warp) {
+      const std::uint32_t left = count - warp * warp_size;
+      set.add(warp, left >= warp_size ? all_lanes : (1U << left) - 1);
+    }
+    return set;
+  }
+
+  bool empty() const { return warps_ == 0; }
+  // Those that have a lane in the set.
+  SetBits warps() const { return SetBits(warps_); }
+  LaneMask operator[](std::uint32_t warp) const { return masks_[warp]; }
+  const Row& masks() const { return masks_; }
+  ThreadId first() const { return {*warps(), *SetBits(masks_[*warps()])}; }
+
+  std::uint32_t warp_count() const { return std::popcount(warps_); }
+  std::uint32_t thread_count() const {
+    std::uint32_t count = 0;
+    for (const std::uint32_t warp : warps()) count += std::popcount(masks_[warp]);
+    return count;
+  }
+
+  void add(std::uint32_t warp, LaneMask lanes) {
+    masks_[warp] |= lanes;
+    if (lanes != 0) warps_ |= 1U << warp;
+  }
+  void remove(std::uint32_t warp, LaneMask lanes) {
+    masks_[warp] &= ~lanes;
+    if (masks_[warp] == 0) warps_ &= ~(1U << warp);
+  }
+  LaneSet& operator|=(const LaneSet& other) {
+    Row both;
+    for (std::uint32_t warp = 0; warp < max_warps_per_block; ++warp) both[warp] = masks_[warp] | other.masks_[warp];
+    copy_row(masks_, both);
+    warps_ |= other.warps_;
+    return *this;
+  }
+
+  // The lanes in which a predicate has this value.
+  LaneSet where(const Row& predicate, bool value) const {
+    const LaneMask flip = value ? 0 : all_lanes;
+    LaneSet subset;
+    std::uint32_t warps = 0;
+    for (std::uint32_t warp = 0; warp < max_warps_per_block; ++warp) {
+      subset.masks_[warp] = masks_[warp] & (predicate[warp] ^ flip);
+      warps |= lane_bit[warp] & (subset.masks_[warp] == 0 ? 0U : ~0U);
+    }
+    subset.warps_ = warps;
+    return subset;
+  }
+  LaneSet without(const LaneSet& other) const { return where(other.masks_, false); }
+
+  template <class Visitor>
+  void for_each_thread(Visitor visit) const {
+    for (const std::uint32_t warp : warps()) {
+      for (const std::uint32_t lane : SetBits(masks_[warp])) visit(ThreadId{warp, lane});
+    }
+  }
+
+  bool operator==(const LaneSet&) const = default;
+
+ private:
+  Row masks_{};
+  std::uint32_t warps_ = 0;
+};
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,63 @@
+// A decoded operation. An instruction becomes one, or a few.
+#pragma once
+
+#include <array>
+#include <boost/container/small_vector.hpp>
+#include <cstddef>
+#include <cstring>
+#include <optional>
+#include <type_traits>
+
+#include "emulator/machine/lanes.h"
+#include "emulator/machine/register_file.h"
+
+namespace ptxemu::isa {
+struct Instruction;
+}
+
+namespace ptxemu::emulator {
+
+class Machine;
+struct Op;
+
+// Runs an op for some lanes, at least one, of a block. It writes no other lane, and since allocated code overlaps
+// registers freely, it reads all of a warp's sources before it writes any result.
+using Handler = void (*)(const Op& op, Machine& machine, const LaneSet& lanes);
+
+using Slots = boost::container::small_vector<Slot, 4>;
+
+// A small struct of the handler's own choosing, fixed at decoding.
+class Settings {
+ public:
+  Settings() = default;
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  explicit Settings(const T& value) {
+    static_assert(sizeof(T) <= sizeof(bytes_));
+    std::memcpy(bytes_.data(), &value, sizeof(T));
+  }
+
+  template <class T>
+  T as() const {
+    T value;
+    std::memcpy(static_cast<void*>(&value), bytes_.data(), sizeof(T));
+    return value;
+  }
+
+ private:
+  alignas(8) std::array<std::byte, 32> bytes_{};
+};
+
+struct Op {
+  Handler handler = nullptr;
+  Slots results;
+  Slots sources;
+  Settings settings;
+
+  // On an instruction's first op: its guard, which is read once for all of its `guarded_ops`.
+  Slot guard;
+  std::uint32_t guarded_ops = 0;
+  const isa::Instruction* instruction = nullptr;
+};
+
+}  // namespace ptxemu::emulator

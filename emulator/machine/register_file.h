@@ -1,0 +1,82 @@
+// The part of an SM's register file that one resident block owns.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "emulator/machine/lanes.h"
+
+namespace ptxemu::emulator {
+
+// Where a decoded operand is.
+struct Slot {
+  enum class Kind : std::uint8_t {
+    // A register: a row for each warp. In allocated code, row N is R<N>.
+    per_warp,
+    // One row for the whole block: a constant, a uniform value, or a predicate.
+    per_block,
+  };
+
+  std::uint32_t row = 0;
+  Kind kind = Kind::per_warp;
+  // It takes this many consecutive rows, the low word first; 0 marks a predicate.
+  std::uint8_t words = 1;
+  bool negated = false;  // of a predicate
+
+  bool is_predicate() const { return words == 0; }
+  // `count` words of it, from the word `first` on.
+  Slot part(std::uint32_t first, std::uint8_t count = 1) const { return {row + first, kind, count}; }
+};
+
+// One word of a slot, in every warp.
+class Column {
+ public:
+  Column(Row* first, std::uint32_t warp_mask) : first_(first), warp_mask_(warp_mask) {}
+
+  Row& operator[](std::uint32_t warp) const { return first_[warp & warp_mask_]; }
+
+ private:
+  Row* first_;
+  std::uint32_t warp_mask_;
+};
+
+// A register's rows lie side by side, since an instruction runs for all of its waiting warps in turn.
+class RegisterFile {
+ public:
+  RegisterFile(std::uint32_t warps, std::uint32_t registers, std::uint32_t block_rows)
+      : warps_(warps), registers_(std::size_t{warps} * registers), block_rows_(block_rows) {}
+
+  Row& row(std::uint32_t warp, std::uint32_t reg) { return registers_[std::size_t{reg} * warps_ + warp]; }
+  Row& block_row(std::uint32_t index) { return block_rows_[index]; }
+
+  Column column(Slot slot, std::uint32_t word = 0) {
+    if (slot.kind == Slot::Kind::per_block) return {&block_row(slot.row + word), 0};
+    return {&row(0, slot.row + word), ~0U};
+  }
+  Row& row(std::uint32_t warp, Slot slot, std::uint32_t word = 0) { return column(slot, word)[warp]; }
+
+  LaneMask predicate(std::uint32_t warp, Slot slot) { return block_row(slot.row)[warp] ^ (slot.negated ? ~0U : 0U); }
+  void set_predicate(std::uint32_t warp, Slot slot, LaneMask value, LaneMask mask) {
+    LaneMask& bits = block_row(slot.row)[warp];
+    bits = (bits & ~mask) | (value & mask);
+  }
+  LaneSet lanes_where(const LaneSet& lanes, Slot slot, bool value = true) {
+    return lanes.where(block_row(slot.row), value != slot.negated);
+  }
+
+  // One thread's value of one or two words, or its predicate as 0 or 1.
+  std::uint64_t read(ThreadId thread, Slot slot);
+  void write(ThreadId thread, Slot slot, std::uint64_t value);
+  // Between slots of one width.
+  void copy(std::uint32_t warp, Slot to, Slot from, LaneMask mask);
+
+  std::span<Row> all_registers() { return registers_; }
+
+ private:
+  std::uint32_t warps_;
+  std::vector<Row> registers_;
+  std::vector<Row> block_rows_;
+};
+
+}  // namespace ptxemu::emulator
