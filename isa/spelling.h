@@ -1,0 +1,13 @@
+// Guessing what a misspelt name was meant to be.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace ptxemu::isa {
+
+// A hint: "did you mean 'expect'?" if one of `names` is close to `word`, and otherwise "the <plural> are a, b, c".
+std::string suggest(std::string_view word, std::span<const std::string> names, std::string_view plural);
+
+}  // namespace ptxemu::isa
