@@ -1,0 +1,48 @@
+// A row's name and modifiers, read from the notation, and how well a mnemonic fits them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/mnemonic.h"
+#include "isa/table/form.h"
+
+namespace ptxemu::isa {
+
+struct Word {
+  std::string text;
+  Level since;
+};
+
+// A place for one of several words.
+struct Slot {
+  std::vector<Word> words;
+  // 0 if it must be filled. Slots that share another number are all filled or all empty.
+  std::uint32_t optional_group = 0;
+};
+
+// A row yields one for each of its names and each choice among its "<...>".
+struct Pattern {
+  const Form* form = nullptr;
+  std::string_view name;
+  std::vector<Slot> slots;
+};
+
+std::vector<Pattern> patterns_of(const Form& form);
+// Those whose name starts with this word, in the table's order.
+std::vector<Pattern> patterns_of(std::string_view opcode);
+
+struct Fit {
+  bool has_name = false;
+  std::vector<const Word*> placed;
+  std::vector<std::string_view> stray;
+  std::vector<const Slot*> missing;
+
+  bool is_exact() const { return has_name && stray.empty() && missing.empty(); }
+};
+
+Fit fit(const Pattern& pattern, const Mnemonic& mnemonic);
+
+}  // namespace ptxemu::isa

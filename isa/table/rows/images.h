@@ -1,0 +1,35 @@
+// The rows for textures and surfaces (the manual's 9.7.10 and 9.7.11).
+#pragma once
+
+#include "isa/table/rows/shorthands.h"
+
+namespace ptxemu::isa::rows {
+
+inline constexpr auto images = std::to_array<Form>({
+    {"tex tex.base", ".$plain_geometry$texels.s32|f32", "$fetch, $offset, depth:f32?", "1.0", loads},
+    {"tex tex.base", ".cube|acube$texels.f32", "$fetch, depth:f32?", "3.0/20", loads},
+    {"tex tex.base", ".2dms|a2dms$texels.s32", "$fetch, $offset", "3.2/30", loads},
+    {"tex.level", ".$plain_geometry$texels.s32|f32", "$fetch, level:2, $offset, depth:f32?", "3.1/20", loads},
+    {"tex.level", ".cube|acube$texels.f32", "$fetch, level:2, depth:f32?", "3.1/20", loads},
+    {"tex.grad", ".$plain_geometry$texels.s32|f32", "$fetch, $gradients, $offset, depth:f32?", "3.1/20", loads},
+    {"tex.grad", ".cube|acube$texels.f32", "$fetch, $gradients, depth:f32?", "4.3/20", loads},
+    {"tld4", ".r|g|b|a.2d|a2d@4.3/30.v4.$int32|f32.f32", "$fetch, $offset, depth:f32?", "2.2/20", loads},
+    {"tld4", ".r|g|b|a.cube|acube.v4.$int32|f32.f32", "$fetch, depth:f32?", "4.3/30", loads},
+    {"txq",
+     ".$image_query|normalized_coords|num_mipmap_levels@4.1/20|num_samples@4.1/30|force_unnormalized_coords@2.2|"
+     "filter_mode|addr_mode_(0..2).b32",
+     "=d, <texture>", "1.5", loads},
+    {"txq.level", ".width|height|depth.b32", "=d, <texture>, level:s32", "4.3/30", loads},
+    {"istypep", ".texref|samplerref|surfref", "=p:pred, &a:u64", "4.0/30"},
+    {"suld.b", ".$surface{.ca@2.0/20|cg@2.0/20|cs@2.0/20|cv@2.0/20}$surface_data.$out_of_range",
+     "=~{d}, <surface>:s32*point", "1.5", loads},
+    {"sust.b", ".$surface{.$store_cache}$surface_data.$out_of_range", "<surface>:s32*point, ~{c}", "1.5", stores},
+    {"sust.p", ".1d|2d|3d{.v2|v4}.b32.$out_of_range", "<surface>:s32*point, {c}", "2.0/20", stores},
+    {"sured.b", ".1d|2d|3d<.add.$int32|u64;.min|max.$int32|u64@8.1/50|s64@8.1/50;.and|or.b32>.$out_of_range",
+     "<surface>:s32*point, c", "2.0/20", fences},
+    {"sured.p", ".1d|2d|3d<.add|and|or.b32;.min|max.b32|b64@8.1/50>.$out_of_range", "<surface>:s32*point, c", "2.0/20",
+     fences},
+    {"suq", ".$image_query|memory_layout@4.2.b32", "=d, <surface>", "1.5", loads},
+});
+
+}  // namespace ptxemu::isa::rows

@@ -1,0 +1,68 @@
+// The rows for the tensor cores (the manual's 9.7.14 and 9.7.15).
+#pragma once
+
+#include "isa/table/rows/shorthands.h"
+
+namespace ptxemu::isa::rows {
+
+inline constexpr auto matrix = std::to_array<Form>({
+    // A wmma fragment of f16 factors has eight registers whatever its shape.
+    {"wmma.load.a wmma.load.b", "$wmma.$layout.$wmma_k16$wmma_space.f16", "={d}:f16x2*8, $strided", "6.0/70",
+     loads_together},
+    {"wmma.load.a", "$wmma.$layout$wmma_space$wmma_factor", "={d}*mk, $strided", "6.3/72", loads_together},
+    {"wmma.load.b", "$wmma.$layout$wmma_space$wmma_factor", "={d}*kn, $strided", "6.3/72", loads_together},
+    {"wmma.load.a", "$wmma.row$wmma_space$wmma_sub_byte", "={d}*mk, $strided", "6.3/75", loads_together},
+    {"wmma.load.b", "$wmma.col$wmma_space$wmma_sub_byte", "={d}*kn, $strided", "6.3/75", loads_together},
+    {"wmma.load.c", "$wmma.$layout$wmma_space$wmma_sum", "={d}*mn, $strided", "6.0/70", loads_together},
+    {"wmma.store.d", "$wmma.$layout$wmma_space$wmma_sum", "[a], {d}*mn, stride:u32?", "6.0/70", stores_together},
+    {"wmma.mma", "$wmma.$layout.$layout.$wmma_k16.f16|f32.f16|f32", "$wmma_f16_fragments", "6.0/70", collective},
+    {"wmma.mma", "$wmma.$layout.$layout.$wmma_k16.f16|f32.f16|f32.satfinite", "$wmma_f16_fragments", "6.0/70",
+     collective, "6.5"},
+    {"wmma.mma", "$warp.$layout.$layout.$wmma_k16.s32<.u8.u8;.s8.s8>.s32{.satfinite}", "$fragments", "6.3/72",
+     collective},
+    {"wmma.mma", "$warp.$layout.$layout.f32<.$wmma_k16.bf16.bf16;.m16n16k8.tf32.tf32>.f32", "$fragments", "7.0/80",
+     collective},
+    {"wmma.mma", "$warp.$layout.$layout.m8n8k4{.$rnd}.f64.f64.f64.f64", "$fragments", "7.0/80", collective},
+    {"wmma.mma", "$warp.row.col.m8n8k32.s32<.u4.u4;.s4.s4>.s32{.satfinite}", "$fragments", "6.3/75", collective},
+    {"wmma.mma", ".xor|and@7.1/80.popc$warp.row.col.m8n8k128.s32.b1.b1.s32", "$fragments", "6.3/75", collective},
+
+    // This shape is four products at once, one for each eight lanes.
+    {"mma", "$warp.m8n8k4.$layout.$layout.f16.f16.f16.f16", "={d}:f16x2*4, $quad_factors, {c}:f16x2*4", "6.4/70",
+     collective},
+    {"mma", "$warp.m8n8k4.$layout.$layout.f32.f16.f16.f16", "={d}*8, $quad_factors, {c}:f16x2*4", "6.4/70", collective},
+    {"mma", "$warp.m8n8k4.$layout.$layout.f32.f16.f16.f32", "={d}*8, $quad_factors, {c}*8", "6.4/70", collective},
+    {"mma", "$warp.m16n8k8|m16n8k16@7.0/80.row.col$f16_product", "$fragments", "6.5/75", collective},
+    {"mma", "$warp.m16n8k8|m16n8k16.row.col.f32.bf16.bf16.f32", "$fragments", "7.0/80", collective},
+    {"mma", "$warp.m16n8k4|m16n8k8.row.col.f32.tf32.tf32.f32", "$fragments", "7.0/80", collective},
+    {"mma", "$warp.m16n8k16@8.7|m16n8k32.row.col<.f32.$f8.$f8.f32;.f16@8.7.$f8.$f8.f16>", "$fragments", "8.4/89",
+     collective},
+    {"mma", "$warp.m8n8k4|m16n8k(4|8|16)@7.8/90.row.col{.$rnd}.f64.f64.f64.f64", "$fragments", "7.0/80", collective},
+    {"mma", "$warp.m8n8k16|m16n8k(16|32)@7.0/80.row.col$byte_product", "$fragments", "6.5/75", collective},
+    {"mma", "$warp.m8n8k32|m16n8k(32|64)@7.0/80.row.col$nibble_product", "$fragments", "6.5/75", collective},
+    {"mma", "$warp.m8n8k128|m16n8k(128|256)@7.0/80.row.col.s32.b1.b1.s32.xor|and@7.1/80.popc", "$fragments", "7.0/75",
+     collective},
+
+    {"mma", "$sparse<.m16n8k16$f16_product;.m16n8k16.f32.bf16.bf16.f32;.m16n8k8.f32.tf32.tf32.f32>",
+     "$sparse_fragments(0..3)", "7.1/80", collective},
+    {"mma", "$sparse<.m16n8k32$f16_product;.m16n8k32.f32.bf16.bf16.f32;.m16n8k16.f32.tf32.tf32.f32>",
+     "$sparse_fragments(0|1)", "7.1/80", collective},
+    {"mma", "$sparse<.m16n8k32$byte_product;.m16n8k64$nibble_product>", "$sparse_fragments(0|1)", "7.1/80", collective},
+    {"mma", "$sparse<.m16n8k64$byte_product;.m16n8k128$nibble_product>", "$sparse_fragments(0)", "7.1/80", collective},
+    {"mma", "$sparse.m16n8k64.f32.$f8.$f8.f32", "$sparse_fragments(0)", "8.4/89", collective},
+
+    {"ldmatrix", "$warp.m8n8.x1|x2|x4{.trans}{.$cta_shared}.b16", "={d}:b32, [a]", "6.5/75", meets},
+    {"stmatrix", "$warp.m8n8.x1|x2|x4{.trans}{.$cta_shared}.b16", "[a], {b}:b32", "7.8/90", meets},
+    {"movmatrix", "$warp.m8n8.trans.b16", "=d:b32, a:b32", "7.8/75", collective},
+
+    {"wgmma.mma_async", "$group_halves", "$from_shared, $group_scales, #transpose_a:s32(0|1), #transpose_b:s32(0|1)",
+     "8.0/90a", meets},
+    {"wgmma.mma_async", "$group_halves", "$from_registers, $group_scales, #transpose_b:s32(0|1)", "8.0/90a", meets},
+    {"wgmma.mma_async", "$group_floats", "$from_shared, $group_scales", "8.0/90a", meets},
+    {"wgmma.mma_async", "$group_floats", "$from_registers, $group_scales", "8.0/90a", meets},
+    {"wgmma.mma_async", "$group_integers", "$from_shared, scale_d:pred", "8.0/90a", meets},
+    {"wgmma.mma_async", "$group_integers", "$from_registers, scale_d:pred", "8.0/90a", meets},
+    {"wgmma.fence wgmma.commit_group", "$warp", "", "8.0/90a", meets},
+    {"wgmma.wait_group", "$warp", "#pending:u32", "8.0/90a", meets},
+});
+
+}  // namespace ptxemu::isa::rows

@@ -1,0 +1,14 @@
+// Holding a call to the signature of each function that it may reach.
+#pragma once
+
+#include "isa/validation/site.h"
+
+namespace ptxemu::isa {
+
+Verdict check_call(const Site& site);
+
+// Sets the roles and types of a call that has passed. A list's type is that of its first parameter; each term is to be
+// taken at the type of its own.
+void annotate_call(const Module& module, const Function& function, Instruction& call);
+
+}  // namespace ptxemu::isa
