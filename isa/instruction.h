@@ -34,7 +34,8 @@ struct Immediate {
   Kind kind = Kind::signed_integer;
   std::uint64_t bits = 0;
 
-  // The bits of this constant as an operand, or an initial value, of that type.
+  bool is_integer() const { return kind == Kind::signed_integer || kind == Kind::unsigned_integer; }
+  // The bits of this constant as an operand, or an initial value, of that type; those past its width are zero.
   std::uint64_t bits_as(Type type) const;
 };
 
@@ -82,7 +83,7 @@ struct Operand {
     scalar,   // a, or a+4
     vector,   // {a, b}; a whole vector register becomes this too
     address,  // [a+4], or a handle with coordinates: [texture, sampler, {x, y}]
-    element,  // array[i+4]: the terms are the array and the index register, and the offset counts elements
+    element,  // array[i+4]: the terms are the array and the index register, and both count scalars, not bytes
     list,     // (a, b), in a call
   };
 
@@ -96,6 +97,8 @@ struct Operand {
   // Set by the validator, from the instruction table. `type` is that of each term (of the data, for an address).
   Role role = Role::read;
   Type type = Type::b32;
+
+  bool unified = false;  // [a].unified
 };
 
 struct Guard {

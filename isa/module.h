@@ -11,9 +11,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
+#include "isa/debug_section.h"
 #include "isa/diagnostic.h"
 #include "isa/instruction.h"
 #include "isa/types.h"
@@ -35,6 +37,9 @@ struct Target {
 
 enum class Linkage : std::uint8_t { internal, visible, external, weak, common };
 
+// The directive without its dot: "extern". Internal linkage has none.
+std::string_view name_of(Linkage linkage);
+
 // An address among a variable's initial values: "table+4", "generic(table)", "0xff00(table)".
 struct InitialAddress {
   Symbol symbol;
@@ -45,6 +50,25 @@ struct InitialAddress {
 };
 
 using InitialValue = std::variant<Immediate, InitialAddress>;
+
+// What .attribute(...) says of a variable or a function.
+struct Attributes {
+  bool managed = false;
+  // The two halves of a .unified identifier.
+  std::optional<std::pair<std::uint64_t, std::uint64_t>> unified;
+};
+
+// What .ptr says of the memory that a kernel's parameter points to.
+struct Pointee {
+  Space space = Space::generic;
+  std::optional<std::uint32_t> alignment;
+};
+
+// "filter_mode = nearest" in the initialiser of a texture, sampler or surface. A number is spelt in decimal.
+struct OpaqueField {
+  std::string name;
+  std::string value;
+};
 
 struct Variable {
   std::string name;
@@ -59,6 +83,13 @@ struct Variable {
   std::vector<InitialValue> initializer;
   Span span;
 
+  std::optional<std::uint32_t> bank;  // 2 in .const[2]
+  Attributes attributes;
+  std::optional<Pointee> pointee;
+  std::vector<OpaqueField> fields;
+
+  // Of one element of an array, which may be a vector.
+  std::uint32_t element_size() const { return bytes_of(type) * vector_size; }
   std::uint64_t size() const;
   std::uint32_t alignment() const;
   bool is_unsized() const { return !dimensions.empty() && dimensions.front() == 0; }
@@ -93,11 +124,18 @@ struct CallTargets {
   std::vector<FunctionId> functions;
 };
 
+// The .abi_preserve and .abi_preserve_control directives.
+struct PreservedRegisters {
+  std::optional<std::uint32_t> data;
+  std::optional<std::uint32_t> control;
+};
+
 struct Prototype {
   std::string name;
   std::vector<Variable> results;
   std::vector<Variable> parameters;
   bool no_return = false;
+  PreservedRegisters preserved;
 };
 
 // The performance-tuning and cluster directives.
@@ -109,6 +147,7 @@ struct Tuning {
   std::optional<Dim3> reqnctapercluster;
   std::optional<std::uint32_t> maxclusterrank;
   bool explicitcluster = false;
+  bool blocksareclusters = false;
 };
 
 struct Function {
@@ -134,12 +173,21 @@ struct Function {
   // Control that runs off the end returns.
   std::vector<Instruction> body;
   Span span;
+
+  bool no_return = false;
+  PreservedRegisters preserved;
+  Attributes attributes;
+  std::vector<std::string> pragmas;        // between the parameters and the body
+  std::vector<std::string> final_pragmas;  // after the last instruction
 };
 
 // A .file directive.
 struct SourceFile {
   std::uint32_t index = 0;
   std::string path;
+  // 0 where unknown.
+  std::uint64_t timestamp = 0;
+  std::uint64_t size = 0;
 };
 
 struct Module {
@@ -153,6 +201,9 @@ struct Module {
   std::vector<Function> functions;
   std::vector<SourceFile> files;
   std::vector<Diagnostic> warnings;
+  std::vector<std::string> pragmas;
+  std::vector<DebugSection> sections;
+  std::vector<std::string> dwarf_lines;  // PTX 1.x's "@@DWARF ..." lines, whole
 
   // A listing with no header is taken for PTX 1.4 and sm_13.
   Version effective_version() const { return version.value_or(Version{1, 4}); }
@@ -160,6 +211,9 @@ struct Module {
   bool has_target_option(std::string_view option) const;
 
   std::optional<FunctionId> find_function(std::string_view name) const;
+  // The function that a call to `id` runs: the one that it is an alias of, or else itself.
+  FunctionId resolve_alias(FunctionId id) const { return functions[id].alias_of.value_or(id); }
+  const std::string& name_of(const Function& function, Symbol symbol) const;
   // The variable that a symbol in `function` names; null if it names something else.
   const Variable* variable(const Function& function, Symbol symbol) const;
 };

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,6 +33,7 @@ struct SpecialRegister {
 };
 
 // Names are whole: "%tid.x", "%envreg7".
+const std::map<std::string, SpecialRegister, std::less<>>& special_registers();
 std::optional<SpecialRegister> special_register_named(std::string_view name);
 std::string name_of(SpecialRegister special);
 Type type_of(Special special);

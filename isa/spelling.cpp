@@ -51,6 +51,10 @@ const std::string* closest(std::string_view word, std::span<const std::string> n
 
 }  // namespace
 
+std::string did_you_mean(std::string_view word, const std::vector<std::string>& names) {
+  return closest(word, names) ? suggest(word, names, {}) : "";
+}
+
 std::string suggest(std::string_view word, std::span<const std::string> names, std::string_view plural) {
   if (const std::string* meant = closest(word, names)) return fmt::format("did you mean '{}'?", *meant);
   if (names.empty()) return fmt::format("there are no {}", plural);

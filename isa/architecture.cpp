@@ -1,0 +1,99 @@
+// The table of GPUs, and the occupancy calculation.
+#include "isa/architecture.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "isa/diagnostic.h"
+
+namespace ptxemu::isa {
+namespace {
+
+constexpr std::uint32_t kib = 1024;
+
+// clang-format off
+constexpr auto table = std::to_array<Architecture>({
+    //         registers                          per SM   shared memory
+    // sm SMs  per SM  thread unit parts banks  warps blocks per SM     per block  unit reserved
+    { 13,  30, 16384,  124,   512, 0,    16,    32,    8,     16 * kib,  16 * kib, 512, 0},
+    { 20,  16, 32768,   63,    64, 2,    16,    48,    8,     48 * kib,  48 * kib, 128, 0},
+    { 35,  15, 65536,  255,   256, 4,     4,    64,   16,     48 * kib,  48 * kib, 256, 0},
+    { 52,  24, 65536,  255,   256, 4,     4,    64,   32,     96 * kib,  48 * kib, 256, 0},
+    { 61,  28, 65536,  255,   256, 4,     4,    64,   32,     96 * kib,  48 * kib, 256, 0},
+    { 70,  80, 65536,  255,   256, 4,     2,    64,   32,     96 * kib,  96 * kib, 256, 0},
+    { 75,  40, 65536,  255,   256, 4,     2,    32,   16,     64 * kib,  64 * kib, 256, 0},
+    { 80, 108, 65536,  255,   256, 4,     2,    64,   32,    164 * kib, 163 * kib, 128, kib},
+    { 86,  82, 65536,  255,   256, 4,     2,    48,   16,    100 * kib,  99 * kib, 128, kib},
+    { 89, 128, 65536,  255,   256, 4,     2,    48,   24,    100 * kib,  99 * kib, 128, kib},
+    { 90, 132, 65536,  255,   256, 4,     2,    64,   32,    228 * kib, 227 * kib, 128, kib},
+    {100, 148, 65536,  255,   256, 4,     2,    64,   32,    228 * kib, 227 * kib, 128, kib},
+    {120, 170, 65536,  255,   256, 4,     2,    48,   24,    100 * kib,  99 * kib, 128, kib},
+});
+// clang-format on
+
+std::uint64_t blocks_by_registers(const Architecture& gpu, std::uint64_t warps, std::uint32_t per_thread) {
+  if (per_thread == 0) return gpu.blocks_per_sm;
+  if (per_thread > gpu.max_registers_per_thread) return 0;
+  const std::uint64_t per_warp = warp_size * per_thread;
+  if (gpu.sub_partitions == 0) return gpu.registers_per_sm / round_up(round_up(warps, 2) * per_warp, gpu.register_unit);
+  const std::uint64_t warps_per_part =
+      gpu.registers_per_sm / gpu.sub_partitions / round_up(per_warp, gpu.register_unit);
+  return gpu.sub_partitions * warps_per_part / warps;
+}
+
+std::uint64_t blocks_by_shared_memory(const Architecture& gpu, std::uint64_t bytes) {
+  if (bytes > gpu.max_shared_per_block) return 0;
+  const std::uint64_t per_block = round_up(bytes + gpu.reserved_shared_per_block, gpu.shared_unit);
+  return per_block == 0 ? gpu.blocks_per_sm : gpu.shared_per_sm / per_block;
+}
+
+}  // namespace
+
+std::string Architecture::name() const { return fmt::format("sm_{}", sm); }
+std::uint32_t Architecture::max_threads_per_block() const { return sm < 20 ? 512 : 1024; }
+Dim3 Architecture::max_block() const { return {max_threads_per_block(), max_threads_per_block(), 64}; }
+Dim3 Architecture::max_grid() const { return {sm < 30 ? 65535U : 0x7fffffffU, 65535, sm < 20 ? 1U : 65535U}; }
+std::uint32_t Architecture::max_static_shared() const { return std::min(max_shared_per_block, 48 * kib); }
+
+std::uint32_t Architecture::bank_of(std::uint32_t warp, std::uint32_t reg) const {
+  // No mapping is published for the GPUs before Kepler, so they get the one that GPGPU-Sim assumes.
+  if (sm < 30) return (reg + warp) % register_banks;
+  if (sm < 50) return reg % 2 + 2 * (reg / 4 % 2);
+  return reg % register_banks;
+}
+
+std::span<const Architecture> architectures() { return table; }
+
+const Architecture& architecture_for(std::uint32_t sm) {
+  return *std::ranges::min_element(
+      table, {}, [sm](const Architecture& gpu) { return std::max(gpu.sm, sm) - std::min(gpu.sm, sm); });
+}
+
+const Architecture& architecture_named(std::string_view name) {
+  const std::string_view plain = name.ends_with('a') || name.ends_with('f') ? name.substr(0, name.size() - 1) : name;
+  std::string known;
+  for (const Architecture& gpu : table) {
+    if (gpu.name() == plain) return gpu;
+    known += (known.empty() ? "" : ", ") + gpu.name();
+  }
+  throw Error(ErrorKind::usage, fmt::format("there is no model of a GPU named '{}'", name), "choose one of " + known);
+}
+
+std::uint32_t resident_blocks(const Architecture& architecture, const BlockResources& block) {
+  if (block.threads == 0 || block.threads > architecture.max_threads_per_block()) return 0;
+  const std::uint64_t warps = round_up(block.threads, warp_size) / warp_size;
+  return static_cast<std::uint32_t>(
+      std::min({std::uint64_t{architecture.blocks_per_sm}, architecture.warps_per_sm / warps,
+                blocks_by_registers(architecture, warps, block.registers_per_thread),
+                blocks_by_shared_memory(architecture, block.shared_bytes)}));
+}
+
+std::uint32_t max_registers_for(const Architecture& architecture, std::uint32_t threads, std::uint32_t blocks) {
+  std::uint32_t registers = architecture.max_registers_per_thread;
+  while (registers > 0 && resident_blocks(architecture, {threads, registers}) < blocks) --registers;
+  return registers;
+}
+
+}  // namespace ptxemu::isa

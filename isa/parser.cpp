@@ -1,0 +1,176 @@
+// Parses what stands at the top of a module. The rest of the grammar is in text/.
+#include "isa/parser.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "isa/numbered_name.h"
+#include "isa/spelling.h"
+#include "isa/text/constants.h"
+#include "isa/text/grammar.h"
+
+namespace ptxemu::isa {
+namespace {
+
+using text::Lexer;
+using text::Reader;
+using text::Token;
+using text::TokenKind;
+
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+// Editors add a byte-order mark, and NVRTC's output ends with a NUL.
+void trim(std::string& text) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  const std::size_t content = text.find_last_not_of(std::string_view("\0 \t\r\n", 5)) + 1;
+  text.resize(std::min(text.find('\0', content), text.size()));
+}
+
+[[noreturn]] void reject_file(const Source& source, std::string message, std::string hint) {
+  throw Error(source.diagnose(ErrorKind::syntax, {}, std::move(message), std::move(hint)));
+}
+
+void reject_binary(const Source& source) {
+  if (source.text.find('\0') == std::string::npos) return;
+  reject_file(source, "this file is binary, not PTX text",
+              "get the PTX out of a program or fat binary with cuobjdump -ptx, or make it with nvcc -ptx; "
+              "save text as UTF-8");
+}
+
+void reject_other_languages(const Source& source, const Token& first) {
+  if (first.kind == TokenKind::dotted_word) return;
+  constexpr auto how_to_make = "make PTX with: nvcc -ptx kernel.cu -o kernel.ptx";
+  if (first.kind == TokenKind::end) reject_file(source, "this file holds no PTX", how_to_make);
+  if (contains(source.text, ".entry ") || contains(source.text, "\n.version ")) return;
+  const bool is_cuda = contains(source.text, "__global__") || contains(source.text, "__device__");
+  reject_file(source, is_cuda ? "this file is CUDA C++, not PTX" : "this file is not PTX, which begins with .version",
+              how_to_make);
+}
+
+Version parse_version(Lexer& tokens) {
+  const std::string_view number = tokens.peek().text;
+  const auto minor = split_number(number);
+  const auto major =
+      minor && minor->prefix.ends_with('.') ? split_number(number.substr(0, minor->prefix.size() - 1)) : std::nullopt;
+  if (!major || !major->prefix.empty()) tokens.fail_expecting("a version such as 8.0");
+  tokens.take();
+  return {major->number, minor->number};
+}
+
+// A module may have several .target directives. It then needs the newest GPU that they name.
+void parse_target(Lexer& tokens, Target& target) {
+  const std::vector<std::string> options = {"debug", "map_f64_to_f32", "texmode_independent", "texmode_unified"};
+  do {
+    const std::string_view word = tokens.peek().text;
+    const std::size_t suffix = word.ends_with('a') || word.ends_with('f') ? word.size() - 1 : word.size();
+    const auto gpu = split_number(word.substr(0, suffix));
+    if (gpu && (gpu->prefix == "sm_" || gpu->prefix == "compute_") && gpu->number >= 10) {
+      if (gpu->number >= target.sm) target.suffix = word.substr(suffix);
+      target.sm = std::max(target.sm, gpu->number);
+    } else if (std::ranges::find(options, word) == options.end()) {
+      tokens.fail_expecting("a target such as sm_80", did_you_mean(word, options));
+    } else if (std::ranges::find(target.options, word) == target.options.end()) {
+      target.options.emplace_back(word);
+    }
+    tokens.take();
+  } while (tokens.accept(","));
+  if (target.sm == 0) tokens.reject(tokens.previous().span, ".target must name a GPU, such as sm_80");
+}
+
+std::uint32_t parse_address_size(Lexer& tokens) {
+  if (!tokens.at("32") && !tokens.at("64")) tokens.fail_expecting("an address size of 32 or 64");
+  return text::parse_count(tokens, "an address size");
+}
+
+void parse_alias(const Reader& reader) {
+  Function& alias = reader.module.functions[text::parse_device_function_name(reader)];
+  if (alias.is_defined || alias.alias_of) {
+    reader.tokens.reject(reader.tokens.previous().span,
+                         fmt::format("{} is already defined, so it cannot be an alias", alias.name));
+  }
+  reader.tokens.expect(",");
+  alias.alias_of = text::parse_device_function_name(reader);
+  reader.tokens.expect(";");
+}
+
+void check_aliases(const Reader& reader) {
+  for (const Function& function : reader.module.functions) {
+    if (!function.alias_of) continue;
+    const Function& target = reader.module.functions[*function.alias_of];
+    if (!target.is_defined) {
+      reader.tokens.reject(function.span, fmt::format("{} is an alias of {}, which has no body in this module",
+                                                      function.name, target.name));
+    }
+  }
+}
+
+void parse_function_or_variable(const Reader& reader) {
+  Lexer& tokens = reader.tokens;
+  const Linkage linkage = text::parse_linkage(tokens);
+  if (tokens.at(".entry") || tokens.at(".func")) {
+    text::parse_function(reader, linkage);
+  } else if (text::at_declaration(tokens)) {
+    text::parse_declaration(reader, linkage);
+  } else {
+    tokens.fail_expecting("a kernel, a function, a variable or a directive",
+                          did_you_mean(tokens.peek().text, {".version", ".target", ".address_size", ".entry", ".func",
+                                                            ".visible", ".extern", ".weak", ".global", ".const",
+                                                            ".shared", ".file", ".section", ".pragma", ".alias"}));
+  }
+}
+
+void parse_directive(const Reader& reader) {
+  Lexer& tokens = reader.tokens;
+  Module& module = reader.module;
+  if ((tokens.at(".version") && module.version) || (tokens.at(".address_size") && module.address_size)) {
+    tokens.reject(tokens.peek().span, fmt::format("a module has only one {}", tokens.peek().text),
+                  "if this file is several modules joined together, save each by itself");
+  }
+  if (tokens.accept(".version")) {
+    module.version = parse_version(tokens);
+  } else if (tokens.accept(".target")) {
+    if (!module.target) module.target = Target{};
+    parse_target(tokens, *module.target);
+  } else if (tokens.accept(".address_size")) {
+    module.address_size = parse_address_size(tokens);
+  } else if (tokens.accept(".pragma")) {
+    text::parse_pragma(tokens, module.pragmas);
+  } else if (tokens.accept(".alias")) {
+    parse_alias(reader);
+  } else if (tokens.accept(".loc")) {
+    // Outside a function it describes no instruction.
+    text::parse_location(tokens);
+  } else if (!text::accept_debug_directive(reader)) {
+    parse_function_or_variable(reader);
+  }
+}
+
+void warn_of_missing_header(const Reader& reader) {
+  const Module& module = reader.module;
+  if (module.version && module.target) return;
+  const auto [major, minor] = module.effective_version();
+  const std::string_view missing = module.version ? ".target" : module.target ? ".version" : ".version or .target";
+  reader.warn(
+      {}, fmt::format("the module has no {}, so it is read as PTX {}.{} for sm_{}", missing, major, minor, module.sm()),
+      "ptxas needs both at the top of the file");
+}
+
+}  // namespace
+
+Module parse(Source source) {
+  trim(source.text);
+  reject_binary(source);
+  Module module{.source = std::make_shared<const Source>(std::move(source))};
+  Lexer tokens(*module.source);
+  reject_other_languages(*module.source, tokens.peek());
+  text::Scopes scopes(tokens, module);
+  const Reader reader{tokens, module, scopes};
+  while (!tokens.at(TokenKind::end)) parse_directive(reader);
+  check_aliases(reader);
+  warn_of_missing_header(reader);
+  return module;
+}
+
+}  // namespace ptxemu::isa
