@@ -1,1 +1,38 @@
+// The job `run`: run a workload's kernels, and check what it expects.
 #pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "harness/execution/allocation.h"
+#include "harness/execution/device.h"
+#include "harness/input/workload.h"
+#include "harness/outcome.h"
+
+namespace ptxemu::harness {
+
+struct RunOptions {
+  // Null for the one that the module targets.
+  const isa::Architecture* architecture = nullptr;
+  // Host threads; 0 for all cores.
+  std::uint32_t threads = 0;
+  // Of one launch, in warp instructions.
+  std::optional<std::uint64_t> max_instructions;
+  AllocationOptions allocation;
+  // The directory that gets the buffers.
+  std::optional<Path> save;
+};
+
+struct RunResult {
+  Execution execution;
+  std::size_t expectations = 0;
+  std::optional<Failure> failure;
+};
+
+// Allocates registers first if there is a cap. Throws isa::Error.
+RunResult run(const Workload& workload, const RunOptions& options, Warnings& warnings);
+// The same for code that is ready, and launches that follow `plan`.
+RunResult run(const Workload& workload, const Code& code, const Device::Plan& plan, const std::optional<Path>& save,
+              Warnings& warnings);
+
+}  // namespace ptxemu::harness

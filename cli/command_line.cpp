@@ -1,0 +1,85 @@
+#include "cli/command_line.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <new>
+
+#include "cli/command.h"
+#include "cli/json_report.h"
+#include "isa/spelling.h"
+
+namespace ptxemu::cli {
+namespace {
+
+using harness::Status;
+
+std::string overview(const std::vector<Command>& commands) {
+  std::string text =
+      "ptxemu runs PTX on a virtual GPU, before and after register allocation.\n\n"
+      "Usage: ptxemu COMMAND INPUT [flags]\n\nCommands:\n";
+  for (const Command& command : commands) text += fmt::format("  {:8}{}\n", command.name, command.summary);
+  return text +
+         "\nExample:\n  ptxemu verify examples/blur/launch.json --maxreg 32\n\n"
+         "Exit codes: 0 ok, 1 mismatch, 2 bad usage or input, 3 a kernel faulted, 4 inconclusive.\n"
+         "'ptxemu COMMAND --help' lists a command's flags, and 'ptxemu --version' gives the version.\n";
+}
+
+const Command& command_named(const std::string& name, const std::vector<Command>& commands) {
+  const auto found = std::ranges::find(commands, name, &Command::name);
+  if (found != commands.end()) return *found;
+  std::vector<std::string> names(commands.size());
+  std::ranges::transform(commands, names.begin(), &Command::name);
+  throw isa::Error(isa::ErrorKind::usage, fmt::format("unknown command '{}'", name),
+                   isa::suggest(name, names, "commands"));
+}
+
+Report dispatch(std::span<const std::string> words, harness::Warnings& warnings) {
+  const std::vector commands{run_command(), alloc_command(), verify_command(), trace_command(), info_command()};
+  if (words.empty()) throw isa::Error(isa::ErrorKind::usage, "no command is given", "'ptxemu --help' lists them");
+  if (words[0] == "--version") return {.text = "ptxemu " PTXEMU_VERSION "\n"};
+  if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+    return {.text = words.size() > 1 ? help_of(command_named(words[1], commands)) : overview(commands)};
+  }
+  const Command& command = command_named(words[0], commands);
+  const Arguments arguments(command, words.subspan(1));
+  if (arguments.has("help")) return {.text = help_of(command)};
+  return command.execute(arguments, warnings);
+}
+
+Report attempt(std::span<const std::string> words, harness::Warnings& warnings) {
+  const auto refusal = [](isa::Diagnostic diagnostic) {
+    return Report{.failure = harness::Failure{Status::error, std::move(diagnostic)}};
+  };
+  try {
+    return dispatch(words, warnings);
+  } catch (const allocator::CapError& error) {
+    Report report = refusal(error.diagnostic());
+    report.least_maxreg = error.least_cap();
+    return report;
+  } catch (const isa::Error& error) {
+    return refusal(error.diagnostic());
+  } catch (const std::bad_alloc&) {
+    return refusal({.kind = isa::ErrorKind::io, .message = "the host is out of memory"});
+  } catch (const std::exception& error) {
+    return refusal({.kind = isa::ErrorKind::internal, .message = error.what(), .hint = "this is a bug in ptxemu"});
+  }
+}
+
+}  // namespace
+
+int run_command_line(std::vector<std::string> words, std::ostream& out, std::ostream& err) {
+  // Taken out first, so that it holds even if the rest cannot be parsed.
+  const bool json = std::erase(words, "--json") > 0;
+  harness::Warnings warnings;
+  const Report report = attempt(words, warnings);
+  const Status status = report.failure ? report.failure->status : Status::ok;
+
+  for (const isa::Diagnostic& warning : warnings) err << isa::render(warning, "warning");
+  out << (json ? to_json(report, warnings) : report.text) << std::flush;
+  if (report.failure && !json) err << isa::render(report.failure->diagnostic, harness::name_of(status));
+  if (!out) err << "error: cannot write to standard output\n";
+  return static_cast<int>(out ? status : Status::error);
+}
+
+}  // namespace ptxemu::cli

@@ -1,0 +1,71 @@
+// ptxemu info
+#include "harness/info.h"
+
+#include <fmt/core.h>
+
+#include "cli/common_flags.h"
+#include "cli/text.h"
+#include "harness/input/modules.h"
+
+namespace ptxemu::cli {
+namespace {
+
+std::string describe_header(const harness::InfoResult& result) {
+  return fmt::format("{}, {}, {}; runs on {}\n", result.version ? "PTX " + *result.version : "no .version",
+                     result.target ? "target " + *result.target : "no .target",
+                     result.address_size ? fmt::format("{}-bit addresses", *result.address_size) : "no .address_size",
+                     result.architecture);
+}
+
+std::string describe(const harness::RegisterUse& use) {
+  if (use.allocated) return fmt::format("{} allocated", *use.allocated);
+  return use.max_live ? fmt::format("at most {} live at once", *use.max_live) : "not known";
+}
+
+std::string describe(const harness::KernelInfo& kernel) {
+  const std::string name = harness::plain_name(kernel.kernel);
+  std::string text = fmt::format("\nkernel {} (line {})\n", name, kernel.line);
+  const auto add_line = [&](std::string_view label, std::string_view value) {
+    text += fmt::format("  {:15}{}\n", label, value);
+  };
+  if (name != kernel.kernel) add_line("mangled name", kernel.kernel);
+  for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
+    const harness::ParameterInfo& parameter = kernel.parameters[i];
+    add_line(fmt::format("parameter {}", i + 1), fmt::format("{:4} {}", parameter.type, parameter.name));
+  }
+  add_line("registers", describe(kernel.registers));
+  add_line("static shared", counted(kernel.static_shared_bytes, "byte"));
+  return text;
+}
+
+std::string describe(const std::vector<harness::UnsupportedInfo>& unsupported) {
+  if (unsupported.empty()) return "\nevery instruction is supported\n";
+  std::string text = fmt::format("\n{}:\n", counted(unsupported.size(), "unsupported instruction"));
+  for (const harness::UnsupportedInfo& each : unsupported) {
+    text += fmt::format("  line {}, in {}: {}\n", each.line, harness::plain_name(each.function), each.reason);
+  }
+  return text;
+}
+
+Report execute(const Arguments& arguments, harness::Warnings& warnings) {
+  harness::InfoResult result = harness::info(module_from(arguments), warnings);
+  std::string text = fmt::format("{}: {}", arguments.input(), describe_header(result));
+  for (const harness::KernelInfo& kernel : result.kernels) text += describe(kernel);
+  if (result.kernels.empty()) text += "\nthere are no kernels\n";
+  return {.text = text + describe(result.unsupported), .result = std::move(result)};
+}
+
+}  // namespace
+
+Command info_command() {
+  return {.name = "info",
+          .summary = "list a module's kernels, register pressure and unsupported instructions",
+          .usage = "FILE.ptx",
+          .description =
+              "Parses and validates a module. Lists its kernels with their parameters, register pressure and static\n"
+              "shared memory, and every instruction that parses but does not run.",
+          .examples = {"examples/blur/blur.ptx"},
+          .execute = execute};
+}
+
+}  // namespace ptxemu::cli

@@ -1,0 +1,35 @@
+// ptxemu run
+#include "harness/run.h"
+
+#include "cli/common_flags.h"
+#include "cli/execution_text.h"
+
+namespace ptxemu::cli {
+namespace {
+
+Report execute(const Arguments& arguments, harness::Warnings& warnings) {
+  const harness::RunOptions options = run_options_from(arguments);
+  if (arguments.has("allocator") && !options.allocation.has_cap()) {
+    warnings.push_back({.kind = isa::ErrorKind::usage, .message = "without --maxreg, 'run' allocates no registers"});
+  }
+  harness::RunResult result = harness::run(workload_from(arguments), options, warnings);
+  return {.text = describe_run(result), .failure = result.failure, .result = std::move(result)};
+}
+
+}  // namespace
+
+Command run_command() {
+  return {.name = "run",
+          .summary = "run kernels, check what is expected, and count memory traffic",
+          .usage = "INPUT [flags]",
+          .description =
+              "Runs the kernels, checks the launch file's \"expect\", and prints what ran and its memory traffic.\n"
+              "INPUT is a launch file (.json), or a .ptx file with the launch given as flags.",
+          .examples = {"examples/saxpy/launch.json",
+                       "examples/saxpy/saxpy.ptx --grid 4 --block 256 --save out \\\n"
+                       "      --arg 1024 --arg 2.0 --arg 'x=f32[1024]:iota' --arg 'y=f32[1024]:random'"},
+          .groups = with_running_flags({}),
+          .execute = execute};
+}
+
+}  // namespace ptxemu::cli

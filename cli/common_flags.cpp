@@ -1,0 +1,150 @@
+#include "cli/common_flags.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "harness/input/argument_text.h"
+#include "harness/input/launch_file.h"
+#include "isa/spelling.h"
+
+namespace ptxemu::cli {
+namespace {
+
+constexpr std::uint64_t most_threads = 1024;
+constexpr std::uint64_t any_word = std::numeric_limits<std::uint32_t>::max();
+
+bool is_launch_file(const harness::Path& input) { return input.extension() == ".json"; }
+
+FlagGroup launch_flags() {
+  return {.heading = "The launch, if INPUT is a .ptx file",
+          .flags = {{"kernel", "NAME", "by its mangled or plain name (default: the only one)"},
+                    {"grid", "X[,Y[,Z]]", "blocks (default: 1)"},
+                    {"block", "X[,Y[,Z]]", "threads in a block (default: 1)"},
+                    {"shared", "BYTES", "dynamic shared memory (default: 0)"},
+                    {"arg", "VALUE", "once for each parameter, in order, in one of these forms:", true}},
+          .notes = "\n" + std::string(harness::argument_forms)};
+}
+
+std::uint64_t whole_number(std::string_view flag, std::string_view text, std::uint64_t least, std::uint64_t most) {
+  const auto number = memory::parse_number(text);
+  if (!number || number->form == memory::Number::Form::real || number->value < least || number->value > most) {
+    bad_usage(fmt::format("--{} takes a whole number from {} to {}, not '{}'", flag, least, most, text));
+  }
+  return static_cast<std::uint64_t>(number->value);
+}
+
+std::optional<std::uint64_t> number_from(const Arguments& arguments, const std::string& flag, std::uint64_t least,
+                                         std::uint64_t most) {
+  const auto text = arguments.value(flag);
+  return text ? std::optional(whole_number(flag, *text, least, most)) : std::nullopt;
+}
+
+allocator::Algorithm algorithm_named(const std::string& name) {
+  const std::vector<std::string> names = {"linear-scan"};  // in the order of the enumeration
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) {
+    bad_usage(fmt::format("unknown allocator '{}'", name), isa::suggest(name, names, "allocators"));
+  }
+  return static_cast<allocator::Algorithm>(found - names.begin());
+}
+
+harness::Workload workload_from_flags(const Arguments& arguments) {
+  if (arguments.has("module")) bad_usage("--module replaces a launch file's module, but the input is not a .json file");
+  harness::Workload workload;
+  workload.use_module(arguments.input());
+  workload.launches.push_back({.kernel = arguments.value("kernel").value_or(""),
+                               .grid = dimensions_from(arguments, "grid").value_or(isa::Dim3{}),
+                               .block = dimensions_from(arguments, "block").value_or(isa::Dim3{}),
+                               .dynamic_shared = number_from(arguments, "shared", 0, any_word).value_or(0)});
+  for (const std::string& text : arguments.values("arg")) harness::add_argument(workload, text);
+  return workload;
+}
+
+}  // namespace
+
+FlagGroup allocation_flags() {
+  return {.heading = "Registers",
+          .flags = {{"maxreg", "[KERNEL=]N", "allocate to at most N 32-bit registers a thread; repeatable", true},
+                    {"allocator", "NAME", "linear-scan"},
+                    {"arch", "sm_XX", "the simulated GPU (default: the module's .target)"}}};
+}
+
+std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own) {
+  own.push_back(allocation_flags());
+  own.push_back({.heading = "Running",
+                 .flags = {{"module", "FILE.ptx", "use this module in place of the launch file's"},
+                           {"save", "DIR", "write each buffer's raw bytes to DIR/NAME.bin"},
+                           {"threads", "N", "host threads (default: all cores)"},
+                           {"max-instructions", "N", "fault after N warp instructions in one launch"}}});
+  own.push_back(launch_flags());
+  return own;
+}
+
+harness::Path module_from(const Arguments& arguments) {
+  if (is_launch_file(arguments.input())) {
+    bad_usage(fmt::format("this command takes a .ptx file, and '{}' is a launch file", arguments.input()));
+  }
+  return arguments.input();
+}
+
+harness::Workload workload_from(const Arguments& arguments) {
+  if (!is_launch_file(arguments.input())) return workload_from_flags(arguments);
+  for (const Flag& flag : launch_flags().flags) {
+    if (!arguments.has(flag.name)) continue;
+    bad_usage(fmt::format("--{} goes with a .ptx input; a launch file has its own launches", flag.name));
+  }
+  harness::Workload workload = harness::read_launch_file(arguments.input());
+  if (const auto module = arguments.value("module")) workload.use_module(*module);
+  return workload;
+}
+
+harness::RunOptions run_options_from(const Arguments& arguments) {
+  return {.architecture = architecture_from(arguments),
+          .threads = static_cast<std::uint32_t>(number_from(arguments, "threads", 1, most_threads).value_or(0)),
+          .max_instructions = number_from(arguments, "max-instructions", 1, std::numeric_limits<std::int64_t>::max()),
+          .allocation = allocation_options_from(arguments),
+          .save = arguments.value("save")};
+}
+
+harness::AllocationOptions allocation_options_from(const Arguments& arguments) {
+  harness::AllocationOptions options;
+  if (const auto name = arguments.value("allocator")) options.algorithm = algorithm_named(*name);
+  for (const std::string& text : arguments.values("maxreg")) {
+    const std::size_t equals = text.rfind('=');
+    const auto cap = static_cast<std::uint32_t>(whole_number("maxreg", text.substr(equals + 1), 1, any_word));
+    if (equals == std::string::npos) {
+      options.cap = cap;
+    } else {
+      options.kernel_caps.emplace_back(text.substr(0, equals), cap);
+    }
+  }
+  return options;
+}
+
+const isa::Architecture* architecture_from(const Arguments& arguments) {
+  const auto name = arguments.value("arch");
+  return name ? &isa::architecture_named(*name) : nullptr;
+}
+
+std::optional<isa::Dim3> dimensions_from(const Arguments& arguments, const std::string& flag) {
+  const auto text = arguments.value(flag);
+  if (!text) return std::nullopt;
+  std::array<std::uint32_t, 3> extents{1, 1, 1};
+  std::size_t start = 0;
+  for (std::uint32_t& extent : extents) {
+    const std::size_t end = text->find_first_of(",x", start);
+    extent = whole_number(flag, text->substr(start, end - start), 1, any_word);
+    if (end == std::string::npos) return isa::Dim3{extents[0], extents[1], extents[2]};
+    start = end + 1;
+  }
+  bad_usage(fmt::format("--{} takes at most three dimensions, not '{}'", flag, *text));
+}
+
+void bad_usage(std::string message, std::string hint) {
+  throw isa::Error(isa::ErrorKind::usage, std::move(message), std::move(hint));
+}
+
+}  // namespace ptxemu::cli

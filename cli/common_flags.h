@@ -1,0 +1,28 @@
+// The flags that several commands share, and the options that they become.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "harness/run.h"
+
+namespace ptxemu::cli {
+
+FlagGroup allocation_flags();
+// All that a command needs which runs kernels, after `own`.
+std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own);
+
+// These throw isa::Error on a bad value.
+// The input of a command that takes no launch file.
+harness::Path module_from(const Arguments& arguments);
+harness::Workload workload_from(const Arguments& arguments);
+harness::RunOptions run_options_from(const Arguments& arguments);
+harness::AllocationOptions allocation_options_from(const Arguments& arguments);
+const isa::Architecture* architecture_from(const Arguments& arguments);
+std::optional<isa::Dim3> dimensions_from(const Arguments& arguments, const std::string& flag);
+
+[[noreturn]] void bad_usage(std::string message, std::string hint = {});
+
+}  // namespace ptxemu::cli

@@ -1,0 +1,19 @@
+// What ran, as tables for a terminal: one for each kernel, with its launches summed.
+#pragma once
+
+#include <string>
+
+#include "harness/run.h"
+#include "harness/verify.h"
+
+namespace ptxemu::cli {
+
+// What the kernels printed, then the tables, then the verdict if all is well.
+std::string describe_run(const harness::RunResult& result);
+// What the original printed, then tables with a column for each side.
+std::string describe_sides(const harness::VerifiedSide& before, const harness::VerifiedSide& after);
+
+// "; 2 expectations hold", or nothing if there are none.
+std::string describe_expectations(std::size_t count);
+
+}  // namespace ptxemu::cli

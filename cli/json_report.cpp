@@ -1,0 +1,141 @@
+#include "cli/json_report.h"
+
+#include <nlohmann/json.hpp>
+
+#include "harness/input/modules.h"
+
+namespace ptxemu::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json known(std::uint32_t place) { return place != 0 ? Json(place) : Json(); }
+Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json json_of(isa::Dim3 extent) { return {extent.x, extent.y, extent.z}; }
+
+Json json_of(const isa::Diagnostic& diagnostic) {
+  return {{"kind", isa::name_of(diagnostic.kind)},    {"message", diagnostic.message},
+          {"file", known(diagnostic.file)},           {"line", known(diagnostic.where.line)},
+          {"column", known(diagnostic.where.column)}, {"hint", known(diagnostic.hint)}};
+}
+
+Json json_of(const harness::WrongElement& wrong) {
+  return {{"array", wrong.array}, {"index", wrong.index},         {"got", wrong.got},
+          {"want", wrong.want},   {"differing", wrong.differing}, {"count", wrong.count}};
+}
+
+Json json_of(const emulator::Traffic& traffic) {
+  return {{"load_bytes", traffic.load_bytes},
+          {"store_bytes", traffic.store_bytes},
+          {"spill_load_bytes", traffic.spill_load_bytes},
+          {"spill_store_bytes", traffic.spill_store_bytes}};
+}
+
+Json json_of(const harness::LaunchReport& launch) {
+  return {{"kernel", launch.kernel},
+          {"grid", json_of(launch.grid)},
+          {"block", json_of(launch.block)},
+          {"registers", or_null(launch.registers)},
+          {"blocks_per_sm", launch.blocks_per_sm},
+          {"warp_instructions", launch.counters.warp_instructions},
+          {"thread_instructions", launch.counters.thread_instructions},
+          {"seconds", launch.seconds},
+          {"local", json_of(launch.counters.local)},
+          {"shared", json_of(launch.counters.shared)}};
+}
+
+Json json_of(const allocator::SpilledValue& value) {
+  return {{"register", value.register_name}, {"line", value.line}, {"function", value.function}};
+}
+
+Json json_of(const harness::ParameterInfo& parameter) {
+  return {{"name", parameter.name}, {"type", parameter.type}, {"bytes", parameter.bytes}};
+}
+
+Json json_of(const harness::UnsupportedInfo& unsupported) {
+  return {{"instruction", unsupported.instruction},
+          {"function", unsupported.function},
+          {"line", unsupported.line},
+          {"reason", unsupported.reason}};
+}
+
+Json json_of(const allocator::KernelReport& kernel);
+Json json_of(const harness::KernelInfo& kernel);
+
+template <class T>
+Json json_of(const std::vector<T>& items) {
+  Json array = Json::array();
+  for (const T& item : items) array.push_back(json_of(item));
+  return array;
+}
+
+Json json_of(const allocator::KernelReport& kernel) {
+  return {{"kernel", kernel.kernel},
+          {"maxreg", kernel.cap},
+          {"registers", kernel.registers},
+          {"max_live", kernel.max_live},
+          {"frame_bytes", kernel.frame_bytes},
+          {"static_spill_store_bytes", kernel.static_spill_store_bytes},
+          {"static_spill_load_bytes", kernel.static_spill_load_bytes},
+          {"spilled", json_of(kernel.spilled)}};
+}
+
+Json json_of(const harness::KernelInfo& kernel) {
+  return {{"kernel", kernel.kernel},
+          {"name", harness::plain_name(kernel.kernel)},
+          {"line", kernel.line},
+          {"parameters", json_of(kernel.parameters)},
+          {"max_live", or_null(kernel.registers.max_live)},
+          {"registers", or_null(kernel.registers.allocated)},
+          {"static_shared_bytes", kernel.static_shared_bytes}};
+}
+
+Json json_of(const harness::Execution& execution) {
+  return {{"launches", json_of(execution.launches)}, {"output", execution.output()}};
+}
+
+// The keys that each job adds to the report.
+struct JobKeys {
+  const Report& report;
+
+  Json operator()(std::monostate /*no job*/) const {
+    return report.text.empty() ? Json::object() : Json{{"text", report.text}};
+  }
+  Json operator()(const harness::RunResult& result) const { return json_of(result.execution); }
+  Json operator()(const harness::AllocResult& result) const { return {{"kernels", json_of(result.kernels)}}; }
+  Json operator()(const harness::VerifyResult& result) const {
+    return {{"before", json_of(result.before.execution)},
+            {"after", json_of(result.after.execution)},
+            {"output", result.before.execution.output()}};
+  }
+  Json operator()(const harness::TraceResult& result) const {
+    Json keys = json_of(result.run.execution);
+    keys["rows"] = result.rows;
+    return keys;
+  }
+  Json operator()(const harness::InfoResult& result) const {
+    return {{"version", or_null(result.version)},           {"target", or_null(result.target)},
+            {"address_size", or_null(result.address_size)}, {"architecture", result.architecture},
+            {"kernels", json_of(result.kernels)},           {"unsupported", json_of(result.unsupported)}};
+  }
+};
+
+}  // namespace
+
+std::string to_json(const Report& report, const harness::Warnings& warnings) {
+  Json json{{"status", harness::name_of(report.failure ? report.failure->status : harness::Status::ok)}};
+  if (report.failure) json["error"] = json_of(report.failure->diagnostic);
+  if (report.failure && report.failure->element) json["error"]["element"] = json_of(*report.failure->element);
+  if (report.least_maxreg) json["least_maxreg"] = json["error"]["least_maxreg"] = *report.least_maxreg;
+  json.update(std::visit(JobKeys{report}, report.result));
+  json["warnings"] = json_of(warnings);
+  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace ptxemu::cli

@@ -1,0 +1,13 @@
+// A report as JSON, with the keys that docs/formats.md lists.
+#pragma once
+
+#include <string>
+
+#include "cli/report.h"
+
+namespace ptxemu::cli {
+
+// One object and a newline. Bytes that are not UTF-8 become U+FFFD.
+std::string to_json(const Report& report, const harness::Warnings& warnings);
+
+}  // namespace ptxemu::cli

@@ -1,0 +1,27 @@
+// What a command has to say, for people and for scripts.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "harness/alloc.h"
+#include "harness/info.h"
+#include "harness/run.h"
+#include "harness/trace.h"
+#include "harness/verify.h"
+
+namespace ptxemu::cli {
+
+struct Report {
+  std::string text;
+  std::optional<harness::Failure> failure;
+  std::variant<std::monostate, harness::RunResult, harness::AllocResult, harness::VerifyResult, harness::TraceResult,
+               harness::InfoResult>
+      result;
+  // If the failure is a cap that is too small.
+  std::optional<std::uint32_t> least_maxreg;
+};
+
+}  // namespace ptxemu::cli

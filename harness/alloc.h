@@ -1,0 +1,30 @@
+// The job `alloc`: allocate a module's registers, and write it as PTX.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "harness/execution/allocation.h"
+#include "harness/files.h"
+#include "harness/outcome.h"
+
+namespace ptxemu::harness {
+
+struct AllocOptions {
+  // Without one, there is only the report.
+  std::optional<Path> output;
+  // Null for the one that the module targets.
+  const isa::Architecture* architecture = nullptr;
+  // The largest block that any kernel will be launched with.
+  std::optional<isa::Dim3> block;
+  AllocationOptions allocation;
+};
+
+struct AllocResult {
+  std::vector<allocator::KernelReport> kernels;
+};
+
+// Throws isa::Error.
+AllocResult alloc(const Path& input, const AllocOptions& options, Warnings& warnings);
+
+}  // namespace ptxemu::harness

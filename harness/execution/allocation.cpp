@@ -1,0 +1,75 @@
+#include "harness/execution/allocation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/input/modules.h"
+#include "isa/printer.h"
+#include "isa/validator.h"
+
+namespace ptxemu::harness {
+namespace {
+
+std::uint64_t block_size_of(const isa::Module& module, isa::FunctionId kernel, const BlockSizes& blocks) {
+  if (const auto known = blocks.find(kernel); known != blocks.end()) return known->second;
+  const isa::Tuning& tuning = module.functions[kernel].tuning;
+  return tuning.reqntid.value_or(tuning.maxntid.value_or(isa::Dim3{})).count();
+}
+
+allocator::Options caps_for(const isa::Module& module, const AllocationOptions& options,
+                            const isa::Architecture& architecture, const BlockSizes& blocks, Warnings& warnings) {
+  std::map<isa::FunctionId, std::uint32_t> named;
+  for (const auto& [name, cap] : options.kernel_caps) named[find_kernel(module, name)] = cap;
+
+  const std::uint32_t most = architecture.max_registers_per_thread;
+  allocator::Options caps{.algorithm = options.algorithm, .max_registers = std::min(options.cap.value_or(most), most)};
+  for (const isa::FunctionId kernel : kernels_of(module)) {
+    // A block that the architecture refuses is the launch's error to report.
+    const auto threads = static_cast<std::uint32_t>(
+        std::clamp<std::uint64_t>(block_size_of(module, kernel, blocks), 1, architecture.max_threads_per_block()));
+    const std::uint32_t allowed = isa::max_registers_for(architecture, threads);
+    const auto asked = named.contains(kernel) ? named[kernel] : options.cap;
+    caps.kernel_max_registers[kernel] = std::min(asked.value_or(allowed), allowed);
+    if (asked <= allowed) continue;
+    warnings.push_back(
+        {.kind = isa::ErrorKind::register_cap,
+         .message = fmt::format("the cap of '{}' is {}, not {}: {} allows no more{}",
+                                plain_name(module.functions[kernel].name), allowed, *asked, architecture.name(),
+                                allowed == most ? "" : fmt::format(" in blocks of {}", threads))});
+  }
+  return caps;
+}
+
+isa::Module read_back(const isa::Module& allocated, const std::string& input_file) {
+  try {
+    return isa::load({.file = input_file + " (allocated)", .text = isa::print(allocated)});
+  } catch (const isa::Error& error) {
+    isa::Diagnostic diagnostic = error.diagnostic();
+    diagnostic.kind = isa::ErrorKind::internal;
+    diagnostic.message = "the allocator wrote invalid PTX: " + diagnostic.message;
+    diagnostic.hint = "this is a bug in ptxemu, not in your module";
+    throw isa::Error(std::move(diagnostic));
+  }
+}
+
+}  // namespace
+
+BlockSizes block_sizes_in(const Workload& workload, const isa::Module& module) {
+  BlockSizes blocks;
+  for (const KernelCall& call : workload.launches) {
+    std::uint64_t& threads = blocks[at_place(call.place, {}, [&] { return find_kernel(module, call.kernel); })];
+    threads = std::max(threads, call.block.count());
+  }
+  return blocks;
+}
+
+AllocatedCode allocate(const isa::Module& module, const AllocationOptions& options,
+                       const isa::Architecture& architecture, const BlockSizes& blocks, Warnings& warnings) {
+  allocator::Allocation allocation =
+      allocator::allocate(module, caps_for(module, options, architecture, blocks, warnings));
+  return {.code = {read_back(allocation.module, module.source->file), module.source},
+          .kernels = std::move(allocation.kernels)};
+}
+
+}  // namespace ptxemu::harness

@@ -1,0 +1,43 @@
+// Allocating a module on a user's terms, and reading the result back as anyone else would.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "allocator/allocate.h"
+#include "harness/execution/device.h"
+#include "harness/input/workload.h"
+#include "harness/outcome.h"
+#include "isa/architecture.h"
+
+namespace ptxemu::harness {
+
+// A kernel with no cap gets the most that the architecture and its block size allow.
+struct AllocationOptions {
+  allocator::Algorithm algorithm = allocator::Options{}.algorithm;
+  std::optional<std::uint32_t> cap;
+  // In place of `cap`, by mangled or plain name.
+  std::vector<std::pair<std::string, std::uint32_t>> kernel_caps;
+
+  bool has_cap() const { return cap || !kernel_caps.empty(); }
+};
+
+// The most threads that a block of each kernel will have, where that is known.
+using BlockSizes = std::map<isa::FunctionId, std::uint64_t>;
+
+struct AllocatedCode {
+  // Parsed from the printed text, which is its source, so that what runs is what `alloc` writes.
+  Code code;
+  std::vector<allocator::KernelReport> kernels;
+};
+
+// These throw isa::Error.
+BlockSizes block_sizes_in(const Workload& workload, const isa::Module& module);
+AllocatedCode allocate(const isa::Module& module, const AllocationOptions& options,
+                       const isa::Architecture& architecture, const BlockSizes& blocks, Warnings& warnings);
+
+}  // namespace ptxemu::harness

@@ -1,0 +1,26 @@
+// Saving each buffer's raw bytes to DIRECTORY/NAME.bin.
+#pragma once
+
+#include <optional>
+
+#include "harness/execution/device.h"
+#include "harness/files.h"
+
+namespace ptxemu::harness {
+
+// Without a directory, it does nothing. Throws isa::Error.
+class BufferFiles {
+ public:
+  // Made before a run, so that a bad directory shows at once.
+  BufferFiles(std::optional<Path> directory, const Workload& workload);
+
+  // A run that faulted has no result, and saves nothing.
+  void save(const Device& device) const;
+
+ private:
+  Path path_of(const Buffer& buffer) const { return *directory_ / (buffer.name + ".bin"); }
+
+  std::optional<Path> directory_;
+};
+
+}  // namespace ptxemu::harness

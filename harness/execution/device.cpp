@@ -1,0 +1,153 @@
+#include "harness/execution/device.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/input/modules.h"
+#include "isa/spelling.h"
+
+namespace ptxemu::harness {
+namespace {
+
+const isa::Instruction* instruction_on_line(const isa::Module& module, std::uint32_t line) {
+  for (const isa::Function& function : module.functions) {
+    const auto found = std::ranges::find(function.body, line, [](const auto& each) { return each.span.line; });
+    if (found != function.body.end()) return &*found;
+  }
+  return nullptr;
+}
+
+// What a variable's bytes are compared and shown as.
+isa::Type element_type_of(const isa::Variable& variable, const Workload& workload) {
+  const auto symbol = std::ranges::find(workload.symbols, variable.name, &SymbolData::name);
+  if (symbol != workload.symbols.end() && symbol->data.size() == variable.size()) return symbol->data.type();
+  const bool is_element = std::ranges::count(memory::element_type_names(), isa::name_of(variable.type)) != 0;
+  const bool is_word = isa::kind_of(variable.type) == isa::TypeKind::bits && isa::bits_of(variable.type) <= 64;
+  return is_element || is_word ? variable.type : isa::Type::b8;
+}
+
+}  // namespace
+
+std::string Execution::output() const {
+  std::string text;
+  for (const LaunchReport& launch : launches) {
+    for (const emulator::PrintedText& printed : launch.output) text += printed.text;
+  }
+  return text;
+}
+
+template <class Action>
+auto Device::located(const Place& place, Action action) const {
+  try {
+    return at_place(place, {}, action);
+  } catch (const isa::Error& error) {
+    throw isa::Error(in_users_terms(error.diagnostic()));
+  }
+}
+
+Device::Device(const Workload& workload, const Code& code, memory::AddressWidth width, emulator::LoadOptions options)
+    : workload_(workload), code_(code), memory_(width) {
+  // Buffers come first, so that their addresses do not depend on the module.
+  allocate_buffers();
+  located({}, [&] { loaded_.emplace(code.module, memory_, options); });
+  for (const SymbolData& symbol : workload.symbols) located(symbol.place, [&] { set_symbol(symbol); });
+  for (const KernelCall& call : workload.launches) launches_.push_back(located(call.place, [&] { return bind(call); }));
+}
+
+void Device::allocate_buffers() {
+  for (const bool fixed : {true, false}) {
+    for (const Buffer& buffer : workload_.buffers) {
+      if (buffer.address.has_value() != fixed) continue;
+      const memory::Allocation allocation = located(buffer.place, [&] {
+        return fixed ? memory_.allocate_at(buffer.name, buffer.data.size(), *buffer.address)
+                     : memory_.allocate(buffer.name, buffer.data.size());
+      });
+      buffer.data.write_to(allocation.bytes());
+      buffers_.emplace(buffer.name, allocation);
+    }
+  }
+}
+
+void Device::set_symbol(const SymbolData& symbol) {
+  const memory::Allocation* variable = loaded_->find_variable(symbol.name);
+  if (variable == nullptr) {
+    std::vector<std::string> names;
+    for (const isa::Variable& other : code_.module.variables) {
+      if (loaded_->find_variable(other.name) != nullptr) names.push_back(other.name);
+    }
+    throw isa::Error(isa::ErrorKind::invalid_launch,
+                     fmt::format("the module has no .const or .global variable '{}'", symbol.name),
+                     isa::suggest(symbol.name, names, "variables"));
+  }
+  if (symbol.data.size() != variable->size) {
+    isa::Diagnostic misfit{.kind = isa::ErrorKind::invalid_launch,
+                           .message = fmt::format("the variable '{}' has {} bytes, but its data has {}", symbol.name,
+                                                  variable->size, symbol.data.size()),
+                           .file = symbol.place.file,
+                           .where = {.line = symbol.place.line}};
+    if (symbol.data.size() > variable->size) throw isa::Error(std::move(misfit));
+    misfit.hint = "the rest keeps its initial value";
+    warnings_.push_back(std::move(misfit));
+  }
+  std::ranges::copy(symbol.data.bytes(), variable->host);
+}
+
+emulator::Launch Device::bind(const KernelCall& call) {
+  const isa::FunctionId kernel = find_kernel(code_.module, call.kernel);
+  return {.kernel = kernel,
+          .grid = call.grid,
+          .block = call.block,
+          .dynamic_shared = call.dynamic_shared,
+          .arguments = bind_arguments(code_.module.functions[kernel], call, buffers_, warnings_)};
+}
+
+void Device::run(const Plan& plan) {
+  std::map<isa::FunctionId, std::optional<std::uint32_t>> registers;
+  for (std::size_t index = 0; index < launches_.size() && !execution_.fault; ++index) {
+    const emulator::Launch& launch = launches_[index];
+    emulator::LaunchResult result =
+        located(workload_.launches[index].place, [&] { return emulator::run(*loaded_, launch, plan(index)); });
+    if (!registers.contains(launch.kernel)) registers[launch.kernel] = allocated_registers(code_.module, launch.kernel);
+    execution_.launches.push_back({.kernel = code_.module.functions[launch.kernel].name,
+                                   .grid = launch.grid,
+                                   .block = launch.block,
+                                   .registers = registers[launch.kernel],
+                                   .blocks_per_sm = result.blocks_per_sm,
+                                   .counters = result.counters,
+                                   .seconds = result.seconds,
+                                   .output = std::move(result.output)});
+    if (result.fault) execution_.fault = in_users_terms(*std::move(result.fault));
+  }
+}
+
+isa::Diagnostic Device::in_users_terms(isa::Diagnostic diagnostic) const {
+  if (!code_.allocated_from || diagnostic.file != code_.module.source->file) return diagnostic;
+  const isa::Instruction* instruction = instruction_on_line(code_.module, diagnostic.where.line);
+  const std::uint32_t line = instruction != nullptr && instruction->origin ? instruction->input_line() : 0;
+  std::string hint = std::move(diagnostic.hint);
+  if (isa::is_fault(diagnostic.kind)) {
+    diagnostic.message += " (in the allocated code)";
+    if (hint.empty() && instruction != nullptr) {
+      const std::string_view text = code_.module.source->line(instruction->span.line);
+      hint = fmt::format("the allocated instruction is {}", text.substr(text.find_first_not_of(" \t")));
+    }
+  }
+  return code_.allocated_from->diagnose(diagnostic.kind, {.line = line}, std::move(diagnostic.message),
+                                        std::move(hint));
+}
+
+std::vector<NamedArray> Device::arrays() const {
+  std::vector<NamedArray> result;
+  result.reserve(workload_.buffers.size());
+  for (const Buffer& each : workload_.buffers)
+    result.push_back({each.name, true, {each.data.type(), buffer(each.name)}});
+  for (const isa::Variable& variable : code_.module.variables) {
+    const memory::Allocation* allocation = loaded_->find_variable(variable.name);
+    if (variable.space != isa::Space::global || allocation == nullptr) continue;
+    result.push_back({variable.name, false, {element_type_of(variable, workload_), allocation->bytes()}});
+  }
+  return result;
+}
+
+}  // namespace ptxemu::harness

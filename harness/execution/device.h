@@ -1,0 +1,89 @@
+// A workload set up on a virtual GPU: its buffers filled, its module loaded and its launches ready.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emulator/launch.h"
+#include "harness/execution/arguments.h"
+#include "harness/input/workload.h"
+#include "harness/outcome.h"
+#include "memory/device_memory.h"
+
+namespace ptxemu::harness {
+
+// A module to run.
+struct Code {
+  isa::Module module;
+  // Set if we allocated it. No user has seen its text, so diagnostics point into this one, the allocator's input.
+  std::shared_ptr<const isa::Source> allocated_from;
+};
+
+struct LaunchReport {
+  std::string kernel;
+  isa::Dim3 grid;
+  isa::Dim3 block;
+  std::optional<std::uint32_t> registers;  // of allocated code
+  std::uint32_t blocks_per_sm = 0;
+  emulator::Counters counters;
+  double seconds = 0;
+  std::vector<emulator::PrintedText> output;
+};
+
+struct Execution {
+  // Those that started. A fault ends the last.
+  std::vector<LaunchReport> launches;
+  std::optional<isa::Diagnostic> fault;
+
+  // All that the kernels printed.
+  std::string output() const;
+};
+
+struct NamedArray {
+  std::string name;
+  bool is_buffer = true;  // or a variable
+  memory::ArrayView contents;
+};
+
+class Device {
+ public:
+  // The options for the launch with this index, asked for just before it runs.
+  using Plan = std::function<emulator::LaunchOptions(std::size_t)>;
+
+  // The workload and the code must outlive it. Throws isa::Error.
+  Device(const Workload& workload, const Code& code, memory::AddressWidth width, emulator::LoadOptions options = {});
+
+  // Runs the launches in order, until one faults. Throws isa::Error.
+  void run(const Plan& plan);
+
+  const Workload& workload() const { return workload_; }
+  const Warnings& warnings() const { return warnings_; }
+  const Execution& execution() const { return execution_; }
+  std::span<const std::byte> buffer(const std::string& name) const { return buffers_.at(name).bytes(); }
+  // The buffers in the workload's order, then the module's .global variables.
+  std::vector<NamedArray> arrays() const;
+
+ private:
+  void allocate_buffers();
+  void set_symbol(const SymbolData& symbol);
+  emulator::Launch bind(const KernelCall& call);
+  // Calls `action`, and points its errors at what the user wrote.
+  template <class Action>
+  auto located(const Place& place, Action action) const;
+  isa::Diagnostic in_users_terms(isa::Diagnostic diagnostic) const;
+
+  const Workload& workload_;
+  const Code& code_;
+  memory::DeviceMemory memory_;
+  BufferMap buffers_;
+  std::optional<emulator::LoadedModule> loaded_;
+  std::vector<emulator::Launch> launches_;
+  Warnings warnings_;
+  Execution execution_;
+};
+
+}  // namespace ptxemu::harness

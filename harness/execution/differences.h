@@ -1,0 +1,55 @@
+// How a device that has run departs from another, or from what its workload expects.
+#pragma once
+
+#include <boost/dynamic_bitset.hpp>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "harness/execution/device.h"
+#include "harness/outcome.h"
+#include "memory/comparison.h"
+
+namespace ptxemu::harness {
+
+// The first expectation that does not hold.
+std::optional<Failure> check_expectations(const Device& device);
+
+// The elements and the threads' outputs that differ between two runs of a workload.
+class Differences {
+ public:
+  // `others` has an array of the same size for each of the reference's. Both runs must outlive first().
+  Differences(const Device& reference, const std::vector<NamedArray>& others, const Execution& other_execution,
+              const std::optional<memory::Tolerance>& tolerance);
+
+  bool empty() const;
+  void clear() {
+    arrays_.clear();
+    outputs_.clear();
+  }
+  // Forgets all that `noise`, which has the same reference, has too. Returns whether there was any.
+  bool subtract(const Differences& noise);
+  // Describes the first one. `when` says what the other run was: "after allocation".
+  Failure first(std::string_view when) const;
+
+ private:
+  struct Array {
+    NamedArray reference;
+    std::span<const std::byte> other;
+    boost::dynamic_bitset<> differing;
+  };
+  using Thread = std::tuple<std::size_t, std::uint64_t, std::uint32_t>;  // launch, block, thread
+  struct Outputs {
+    std::string reference;
+    std::string other;
+  };
+
+  std::vector<Array> arrays_;
+  std::map<Thread, Outputs> outputs_;
+};
+
+}  // namespace ptxemu::harness

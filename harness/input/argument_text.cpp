@@ -1,0 +1,106 @@
+#include "harness/input/argument_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ptxemu::harness {
+
+const std::string_view argument_forms = R"(  1024  -3  2.5            a number, converted to the parameter's type
+  f32:2  u64:0xff          a typed scalar
+  hex:00ff0100             a struct passed by value, as bytes in memory order
+  y=f32[1024]              a new buffer y, of zeros
+  y=f32[1024]:1.5          ... filled with a number, or with iota, random or random:SEED
+  y=s32[3]:7,8,9           ... with these values
+  y=a.npy  y=f32:a.bin     ... from a NumPy file, or from raw bytes
+  y  y+16                  a buffer from an earlier argument; 16 bytes into it
+)";
+
+namespace {
+
+using isa::Type;
+using memory::TypedArray;
+
+[[noreturn]] void fail(std::string message) {
+  const std::string_view forms = argument_forms.substr(0, argument_forms.size() - 1);
+  throw isa::Error(isa::ErrorKind::usage, std::move(message), fmt::format("an argument is one of\n{}", forms));
+}
+
+struct Parts {
+  std::string_view before;
+  std::optional<std::string_view> after;
+};
+
+Parts split(std::string_view text, char separator) {
+  const std::size_t at = text.find(separator);
+  if (at == std::string_view::npos) return {.before = text};
+  return {text.substr(0, at), text.substr(at + 1)};
+}
+
+memory::Number number_in(std::string_view text) {
+  const auto number = memory::parse_number(text);
+  if (!number) fail(fmt::format("'{}' is not a number", text));
+  return *number;
+}
+
+std::uint64_t bits_in(std::string_view text, Type type) { return memory::encode(type, number_in(text)); }
+
+TypedArray listed(Type type, std::uint64_t count, std::string_view values) {
+  memory::Bytes bytes;
+  for (Parts parts{.after = values}; parts.after;) {
+    parts = split(*parts.after, ',');
+    memory::append_bits(bytes, bits_in(parts.before, type), isa::bytes_of(type));
+  }
+  TypedArray array = TypedArray::of_bytes(type, std::move(bytes));
+  if (array.count() != count) fail(fmt::format("{} values are given for {} elements", array.count(), count));
+  return array;
+}
+
+// `shape` is "f32[1024]".
+TypedArray generated(std::string_view shape, std::string_view fill, std::uint64_t default_seed) {
+  shape.remove_suffix(1);
+  const auto [type_name, extent] = split(shape, '[');
+  const Type type = memory::element_type_named(type_name);
+  const std::uint64_t count = bits_in(extent.value_or(""), Type::u64);
+  if (const auto [word, seed] = split(fill, ':'); word == "random") {
+    return TypedArray::random(type, count, seed ? bits_in(*seed, Type::u64) : default_seed);
+  }
+  if (fill == "iota") return TypedArray::iota(type, count);
+  if (split(fill, ',').after) return listed(type, count, fill);
+  return TypedArray::filled(type, count, fill == "zero" ? memory::Number{} : number_in(fill));
+}
+
+TypedArray array_in(std::string_view text, Workload& workload) {
+  const auto [head, tail] = split(text, ':');
+  // Each buffer has a seed of its own, since two equal ones would hide a kernel's mixing them up.
+  if (head.ends_with(']')) return generated(head, tail.value_or("zero"), workload.buffers.size() + 1);
+  if (tail && isa::type_named(head)) return workload.read_array(*tail, memory::element_type_named(head));
+  if (!text.ends_with(".npy")) fail(fmt::format("'{}' is not TYPE[COUNT], TYPE:FILE or a .npy file", text));
+  return workload.read_array(text, std::nullopt);
+}
+
+Argument argument_in(std::string_view text, Workload& workload) {
+  if (const auto number = memory::parse_number(text)) return *number;
+  if (const auto [name, data] = split(text, '='); data) {
+    workload.add_buffer({.name = std::string(name), .data = array_in(*data, workload)});
+    return Pointer{.buffer = std::string(name)};
+  }
+  if (text.find_first_of("[.") < text.find(':')) fail("a new buffer needs a name, as in y=f32[1024]");
+  if (const auto [prefix, value] = split(text, ':'); value) {
+    if (prefix == "hex") return memory::parse_hex(*value);
+    const Type type = memory::element_type_named(prefix);
+    return Scalar{type, bits_in(*value, type)};
+  }
+  const auto [name, offset] = split(text, '+');
+  if (workload.buffers.empty()) fail("this is not a number, and no earlier argument makes a buffer");
+  return Pointer{workload.buffer_named(name).name, static_cast<std::int64_t>(bits_in(offset.value_or("0"), Type::s64))};
+}
+
+}  // namespace
+
+void add_argument(Workload& workload, std::string_view text) {
+  Argument argument = at_place({}, fmt::format("argument '{}'", text), [&] { return argument_in(text, workload); });
+  workload.launches.back().arguments.push_back(std::move(argument));
+}
+
+}  // namespace ptxemu::harness

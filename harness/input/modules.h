@@ -1,0 +1,35 @@
+// Reading a module, and finding things in it by the names that users know.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/files.h"
+#include "harness/outcome.h"
+#include "isa/architecture.h"
+#include "isa/module.h"
+
+namespace ptxemu::harness {
+
+// Parsed and validated. Throws isa::Error.
+isa::Module read_module(const Path& path, Warnings& warnings);
+
+// `chosen` if it is not null, else the one that the module targets.
+const isa::Architecture& architecture_of(const isa::Module& module, const isa::Architecture* chosen);
+
+std::vector<isa::FunctionId> kernels_of(const isa::Module& module);
+// By its mangled name or a plain one, with or without namespaces and template arguments. The empty name stands for a
+// module's only kernel. Throws isa::Error.
+isa::FunctionId find_kernel(const isa::Module& module, std::string_view name);
+// "ns::scale<float>" for a mangled name; any other stays as it is.
+std::string plain_name(const std::string& name);
+// As it is declared: "u64", "b8[24]".
+std::string type_text(const isa::Variable& variable);
+
+// The size of the register file that a kernel and its callees use; nothing unless they are all allocated.
+std::optional<std::uint32_t> allocated_registers(const isa::Module& module, isa::FunctionId kernel);
+
+}  // namespace ptxemu::harness

@@ -1,0 +1,41 @@
+// How a job ends. Input that is refused is thrown as isa::Error instead.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/diagnostic.h"
+
+namespace ptxemu::harness {
+
+// The values are the program's exit codes.
+enum class Status : std::uint8_t { ok, mismatch, error, fault, inconclusive };
+
+constexpr std::string_view name_of(Status status) {
+  return std::array{"ok", "mismatch", "error", "fault", "inconclusive"}[static_cast<std::size_t>(status)];
+}
+
+// The first element of an array that is not what it should be.
+struct WrongElement {
+  std::string array;
+  std::uint64_t index = 0;
+  std::string got;
+  std::string want;
+  std::uint64_t differing = 0;
+  std::uint64_t count = 0;  // of the whole array
+};
+
+struct Failure {
+  Status status = Status::error;
+  isa::Diagnostic diagnostic;
+  std::optional<WrongElement> element;
+};
+
+// A job adds to its caller's list, so that warnings outlive an error.
+using Warnings = std::vector<isa::Diagnostic>;
+
+}  // namespace ptxemu::harness

@@ -1,0 +1,36 @@
+#include "harness/run.h"
+
+#include "harness/execution/buffer_files.h"
+#include "harness/execution/differences.h"
+#include "harness/input/modules.h"
+
+namespace ptxemu::harness {
+
+RunResult run(const Workload& workload, const RunOptions& options, Warnings& warnings) {
+  Code code{.module = read_module(workload.module, warnings)};
+  const isa::Architecture& architecture = architecture_of(code.module, options.architecture);
+  if (options.allocation.has_cap()) {
+    code =
+        allocate(code.module, options.allocation, architecture, block_sizes_in(workload, code.module), warnings).code;
+  }
+  const auto plan = [&](std::size_t) {
+    return emulator::LaunchOptions{
+        .architecture = &architecture, .threads = options.threads, .max_instructions = options.max_instructions};
+  };
+  return run(workload, code, plan, options.save, warnings);
+}
+
+RunResult run(const Workload& workload, const Code& code, const Device::Plan& plan, const std::optional<Path>& save,
+              Warnings& warnings) {
+  Device device(workload, code, memory::address_width_of(code.module));
+  warnings.insert(warnings.end(), device.warnings().begin(), device.warnings().end());
+  const BufferFiles files(save, workload);
+  device.run(plan);
+  files.save(device);
+  const std::optional<isa::Diagnostic>& fault = device.execution().fault;
+  return {.execution = device.execution(),
+          .expectations = workload.expectations.size(),
+          .failure = fault ? Failure{Status::fault, *fault} : check_expectations(device)};
+}
+
+}  // namespace ptxemu::harness

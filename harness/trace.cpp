@@ -1,0 +1,53 @@
+#include "harness/trace.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/input/modules.h"
+#include "traces/csv_trace.h"
+
+namespace ptxemu::harness {
+namespace {
+
+Code allocated_code(const Workload& workload, const RunOptions& options, Warnings& warnings) {
+  isa::Module module = read_module(workload.module, warnings);
+  const BlockSizes blocks = block_sizes_in(workload, module);
+  const auto is_allocated = [&](const auto& launched) {
+    return allocated_registers(module, launched.first).has_value();
+  };
+  if (!std::ranges::all_of(blocks, is_allocated)) {
+    return allocate(module, options.allocation, architecture_of(module, options.architecture), blocks, warnings).code;
+  }
+  if (options.allocation.has_cap()) {
+    warnings.push_back({.kind = isa::ErrorKind::usage,
+                        .message = "the module is allocated already, so the register cap has no effect",
+                        .file = workload.module.string()});
+  }
+  return {.module = std::move(module)};
+}
+
+}  // namespace
+
+TraceResult trace(const Workload& workload, const Path& output, const RunOptions& options, Warnings& warnings) {
+  if (output.extension() != ".csv") {
+    throw isa::Error(isa::ErrorKind::usage, fmt::format("cannot tell the trace's format from '{}'", output.string()),
+                     "the name must end in .csv");
+  }
+  const Code code = allocated_code(workload, options, warnings);
+  const isa::Architecture& architecture = architecture_of(code.module, options.architecture);
+  OutputFile file(output, workload.inputs);
+  traces::CsvTrace csv(code.module, architecture, [&](std::string_view text) { file.write(text); });
+  const auto plan = [&](std::size_t launch) {
+    csv.begin_launch(launch);
+    return emulator::LaunchOptions{
+        .architecture = &architecture, .threads = 1, .max_instructions = options.max_instructions, .observer = &csv};
+  };
+  RunResult result = run(workload, code, plan, options.save, warnings);
+  if (result.execution.fault) return {.run = std::move(result)};
+  csv.flush();
+  file.commit();
+  return {.run = std::move(result), .rows = csv.rows()};
+}
+
+}  // namespace ptxemu::harness

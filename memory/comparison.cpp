@@ -1,0 +1,33 @@
+#include "memory/comparison.h"
+
+#include <cassert>
+#include <cmath>
+#include <cstring>
+
+namespace ptxemu::memory {
+namespace {
+
+bool is_close(long double got, long double want, Tolerance tolerance) {
+  if (std::isnan(got) || std::isnan(want)) return std::isnan(got) && std::isnan(want);
+  if (std::isinf(got) || std::isinf(want)) return got == want;
+  return std::abs(got - want) <= tolerance.absolute + tolerance.relative * std::abs(want);
+}
+
+}  // namespace
+
+boost::dynamic_bitset<> differing_elements(std::span<const std::byte> got, ArrayView want,
+                                           const std::optional<Tolerance>& tolerance) {
+  assert(got.size() == want.bytes.size());
+  boost::dynamic_bitset<> differing(want.count());
+  if (got.empty() || std::memcmp(got.data(), want.bytes.data(), got.size()) == 0) return differing;
+
+  const ArrayView actual{want.type, got};
+  const bool exact = !tolerance || isa::kind_of(want.type) == isa::TypeKind::bits;
+  for (std::uint64_t index = 0; index < differing.size(); ++index) {
+    if (actual[index] == want[index]) continue;
+    differing[index] = exact || !is_close(decode(want.type, actual[index]), decode(want.type, want[index]), *tolerance);
+  }
+  return differing;
+}
+
+}  // namespace ptxemu::memory

@@ -1,0 +1,71 @@
+// Arrays of numbers: what a buffer starts with, or should end with.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "isa/types.h"
+#include "memory/element.h"
+
+namespace ptxemu::memory {
+
+using Bytes = std::vector<std::byte>;
+
+inline constexpr std::uint64_t largest_array = std::uint64_t{4} << 30;  // in bytes
+
+// Elements that lie in memory somewhere.
+struct ArrayView {
+  isa::Type type = isa::Type::u8;
+  std::span<const std::byte> bytes;
+
+  std::uint64_t count() const { return bytes.size() / isa::bytes_of(type); }
+  std::uint64_t operator[](std::uint64_t index) const;
+};
+
+// A generated array is only a recipe until it is written, so that it takes no memory twice.
+// The factories throw isa::Error.
+class TypedArray {
+ public:
+  // Little-endian.
+  static TypedArray of_bytes(isa::Type type, Bytes bytes);
+  static TypedArray filled(isa::Type type, std::uint64_t count, Number value);
+  // 0, 1, 2 and so on; integers wrap, and floats round.
+  static TypedArray iota(isa::Type type, std::uint64_t count);
+  // The generator is part of the launch-file format, so it never changes: docs/launch-file.md defines it.
+  static TypedArray random(isa::Type type, std::uint64_t count, std::uint64_t seed);
+
+  isa::Type type() const { return type_; }
+  std::uint64_t count() const { return count_; }
+  std::uint64_t size() const { return count_ * isa::bytes_of(type_); }
+
+  // `zeroed` is size() bytes of zeros. An array of zeros leaves them untouched.
+  void write_to(std::span<std::byte> zeroed) const;
+  Bytes bytes() const;
+
+ private:
+  struct Constant {
+    std::uint64_t bits;
+  };
+  struct Iota {};
+  struct Random {
+    std::uint64_t seed;
+  };
+  using Contents = std::variant<Bytes, Constant, Iota, Random>;
+
+  TypedArray(isa::Type type, std::uint64_t count, Contents contents);
+
+  isa::Type type_;
+  std::uint64_t count_;
+  Contents contents_;
+};
+
+// Adds the low `size` bytes of `bits`, lowest first.
+void append_bits(Bytes& bytes, std::uint64_t bits, std::size_t size);
+// "00ff" is the bytes 0 and 255. Throws isa::Error.
+Bytes parse_hex(std::string_view digits);
+
+}  // namespace ptxemu::memory
