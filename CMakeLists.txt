@@ -31,6 +31,8 @@ ptxemu_add_folder(cli PUBLIC ptxemu_harness PRIVATE Boost::program_options nlohm
 target_compile_options(ptxemu_emulator PRIVATE
   "$<$<NOT:$<CONFIG:Debug>>:-O3;-DBOOST_DISABLE_ASSERTS>" -fno-math-errno -fno-trapping-math)
 
+target_compile_definitions(ptxemu_cli PRIVATE PTXEMU_VERSION="${PROJECT_VERSION}")
+
 add_executable(ptxemu cli/main.cpp)
 target_link_libraries(ptxemu PRIVATE ptxemu_cli)
 
