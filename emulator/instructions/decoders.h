@@ -21,6 +21,18 @@ struct Decoder {
 
 using Decoders = std::span<const Decoder>;
 
+// arithmetic/
+Decoders integer_decoders();
+Decoders carry_decoders();
+Decoders logic_decoders();
+Decoders bit_field_decoders();
+Decoders float_decoders();
+Decoders float_sign_decoders();
+Decoders approximation_decoders();
+Decoders comparison_decoders();
+Decoders conversion_decoders();
+Decoders video_decoders();
+
 // Null if there is none.
 const Decoder* decoder_for(const isa::Instruction& instruction);
 

@@ -14,6 +14,12 @@ struct WordPair {
   std::uint32_t high = 0;
 };
 
+// The same, to be compared and shifted as a signed number.
+struct SignedWordPair : WordPair {};
+
+template <class T>
+concept InWords = std::derived_from<T, WordPair>;
+
 template <class T>
 using BitsOf = std::conditional_t<sizeof(T) == 1, std::uint8_t,
                                   std::conditional_t<sizeof(T) == 2, std::uint16_t,
@@ -22,8 +28,8 @@ using BitsOf = std::conditional_t<sizeof(T) == 1, std::uint8_t,
 // A narrow value is the low bits.
 template <class T>
 constexpr T from_words(WordPair words) {
-  if constexpr (std::same_as<T, WordPair>) {
-    return words;
+  if constexpr (InWords<T>) {
+    return T{words};
   } else if constexpr (sizeof(T) == 8) {
     return std::bit_cast<T>(std::uint64_t{words.high} << 32 | words.low);
   } else {
@@ -34,7 +40,7 @@ constexpr T from_words(WordPair words) {
 // A narrow value fills the low word: a signed integer with its sign, all else with zeros.
 template <class T>
 constexpr WordPair to_words(T value) {
-  if constexpr (std::same_as<T, WordPair>) {
+  if constexpr (InWords<T>) {
     return value;
   } else if constexpr (sizeof(T) == 8) {
     const auto bits = std::bit_cast<std::uint64_t>(value);

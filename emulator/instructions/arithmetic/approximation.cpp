@@ -1,0 +1,56 @@
+// The functions that exist only as approximations.
+#include <array>
+
+#include "emulator/instructions/arithmetic/float_lowering.h"
+#include "emulator/instructions/decoders.h"
+#include "emulator/semantics/approximate.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+using UpToF32 = Types<float, Half, BFloat, Two<Half>, Two<BFloat>>;
+
+template <class Candidates, class Pick>
+void emit_approximation(Lowering& lowering, Pick pick) {
+  FloatLowering floats(lowering);
+  lowering.take("approx");  // implied before PTX 1.4
+  floats.finish(floats.step<Candidates>(pick));
+}
+
+template <float (*Function)(float)>
+void decode_f32_function(Lowering& lowering) {
+  emit_approximation<Types<float>>(lowering, []<class>() { return Function; });
+}
+
+void decode_ex2(Lowering& lowering) {
+  emit_approximation<UpToF32>(lowering, []<class T>() { return &approximate::ex2<T>; });
+}
+
+void decode_tanh(Lowering& lowering) {
+  emit_approximation<UpToF32>(lowering, []<class T>() { return &approximate::tanh<T>; });
+}
+
+void decode_rsqrt(Lowering& lowering) {
+  FloatLowering rsqrt(lowering);
+  lowering.take("approx");
+  if (rsqrt.type() == isa::Type::f64 && rsqrt.flushes()) {
+    return rsqrt.finish({lowering.vectorized<approximate::in_high_word<approximate::rsqrt<double>>>(), {}, true});
+  }
+  rsqrt.finish(rsqrt.step<HostFloats>([]<class T>() { return &approximate::rsqrt<T>; }));
+}
+
+}  // namespace
+
+Decoders approximation_decoders() {
+  static constexpr auto decoders = std::to_array<Decoder>({
+      {"rsqrt", decode_rsqrt},
+      {"sin", decode_f32_function<approximate::sin>},
+      {"cos", decode_f32_function<approximate::cos>},
+      {"lg2", decode_f32_function<approximate::lg2>},
+      {"ex2", decode_ex2},
+      {"tanh", decode_tanh},
+  });
+  return decoders;
+}
+
+}  // namespace ptxemu::emulator

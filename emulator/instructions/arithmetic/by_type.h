@@ -1,0 +1,93 @@
+// Picks the instance of a function template that suits an instruction's type.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+
+#include "emulator/decode/lowering.h"
+#include "emulator/semantics/float_format.h"
+#include "emulator/semantics/packed.h"
+#include "emulator/semantics/word_pair.h"
+#include "isa/types.h"
+
+namespace ptxemu::emulator {
+
+// Candidates for a PTX type: the first that fits it is taken. An unsigned one fits any type of its width.
+template <class... T>
+struct Types {};
+
+// Two of T in a word.
+template <class T>
+struct Two {
+  using Element = T;
+};
+
+using Widths = Types<std::uint16_t, std::uint32_t, WordPair>;
+using Integers = Types<std::int16_t, std::uint16_t, std::int32_t, std::uint32_t, SignedWordPair, WordPair>;
+using WordIntegers = Types<std::int32_t, std::uint32_t>;
+using HostFloats = Types<float, double>;
+using Floats = Types<float, double, Half, BFloat, Two<Half>, Two<BFloat>>;
+
+inline bool is_signed(isa::Type type) { return isa::kind_of(type) == isa::TypeKind::signed_integer; }
+inline bool is_float(isa::Type type) { return isa::kind_of(type) == isa::TypeKind::floating; }
+
+template <class T>
+concept Packed = std::same_as<T, Two<typename T::Element>>;
+
+template <class T>
+bool fits(isa::Type type) {
+  using enum isa::Type;
+  if constexpr (std::same_as<T, double>) return type == f64;
+  if constexpr (std::same_as<T, float>) return type == f32;
+  if constexpr (std::same_as<T, Half>) return type == f16;
+  if constexpr (std::same_as<T, BFloat>) return type == bf16;
+  if constexpr (std::same_as<T, Two<Half>>) return type == f16x2;
+  if constexpr (std::same_as<T, Two<BFloat>>) return type == bf16x2;
+  if constexpr (std::same_as<T, Two<std::int16_t>>) return type == s16x2;
+  if constexpr (std::same_as<T, Two<std::uint16_t>>) return type == u16x2 || type == s16x2;
+  return isa::bits_of(type) == width_of<T> && (!Signed<T> || is_signed(type));
+}
+
+// `Pick` is the type of a lambda such as `[]<class T>() { return &add<T>; }`.
+template <class Pick, class T>
+constexpr auto picked() {
+  if constexpr (Packed<T>) {
+    return on_both_halves<picked<Pick, typename T::Element>()>;
+  } else {
+    return Pick{}.template operator()<T>();
+  }
+}
+
+template <Pace Speed, class Pick, class T, class... Others>
+Handler first_fitting(const Lowering& lowering, isa::Type type, Types<T, Others...>) {
+  if (fits<T>(type)) {
+    if constexpr (Speed == Pace::vector) {
+      return lowering.vectorized<picked<Pick, T>()>();
+    } else {
+      return Lowering::scalar<picked<Pick, T>()>();
+    }
+  }
+  if constexpr (sizeof...(Others) == 0) {
+    lowering.unsupported();
+  } else {
+    return first_fitting<Speed, Pick>(lowering, type, Types<Others...>());
+  }
+}
+
+template <class Candidates, class Pick>
+Handler vectorized_for(const Lowering& lowering, isa::Type type, Pick) {
+  return first_fitting<Pace::vector, Pick>(lowering, type, Candidates());
+}
+
+template <class Candidates, class Pick>
+Handler scalar_for(const Lowering& lowering, isa::Type type, Pick) {
+  return first_fitting<Pace::scalar, Pick>(lowering, type, Candidates());
+}
+
+// All that is left of an instruction of the usual shape: takes its type, and emits the op.
+template <class Candidates, class Pick>
+void emit_by_type(Lowering& lowering, Pick pick, Settings settings = {}) {
+  lowering.emit(vectorized_for<Candidates>(lowering, lowering.take_type(), pick), settings);
+}
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,163 @@
+// Comparison and selection.
+#include "emulator/semantics/comparison.h"
+
+#include <array>
+#include <utility>
+
+#include "emulator/instructions/arithmetic/common.h"
+#include "emulator/instructions/arithmetic/float_lowering.h"
+#include "emulator/instructions/decoders.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+using isa::Type;
+
+template <Comparison Test>
+Handler float_test(const Lowering& lowering, Type type, bool flushes) {
+  if (flushes) return lowering.vectorized<floating::flushing<compare<Test, float>>>();
+  return vectorized_for<HostFloats>(lowering, type, []<class T>() { return &compare<Test, T>; });
+}
+
+template <Comparison Test, class Candidates>
+Handler any_test(const Lowering& lowering, Type type, bool flushes) {
+  if (is_float(type)) return float_test<Test>(lowering, type, flushes);
+  return vectorized_for<Candidates>(lowering, type, []<class T>() { return &compare<Test, T>; });
+}
+
+// Null for "greater", which is "less" the other way round.
+Handler test_handler(const Lowering& lowering, Comparison comparison, Type type, bool flushes) {
+  using enum Comparison;
+  switch (comparison) {
+    case eq: return any_test<eq, Widths>(lowering, type, flushes);
+    case ne: return any_test<ne, Widths>(lowering, type, flushes);
+    case lt: return any_test<lt, Integers>(lowering, type, flushes);
+    case le: return any_test<le, Integers>(lowering, type, flushes);
+    case equ: return float_test<equ>(lowering, type, flushes);
+    case neu: return float_test<neu>(lowering, type, flushes);
+    case ltu: return float_test<ltu>(lowering, type, flushes);
+    case leu: return float_test<leu>(lowering, type, flushes);
+    case num: return float_test<num>(lowering, type, flushes);
+    case nan: return float_test<nan>(lowering, type, flushes);
+    default: return nullptr;
+  }
+}
+
+// A comparison of two operands of one type, or of one element of each. Floats other than f64 are compared as f32s.
+class Comparer {
+ public:
+  // Takes the next type, and .ftz.
+  Comparer(Lowering& lowering, Comparison comparison) : lowering_(lowering), comparison_(comparison) {
+    const Type type = lowering.take_type();
+    element_ = type == Type::f16x2 ? Type::f16 : type == Type::bf16x2 ? Type::bf16 : type;
+    packed_ = element_ != type;
+    compared_ = is_float(type) && element_ != Type::f64 ? Type::f32 : computed_type(lowering, type);
+    flushes_ = take_flush(lowering, compared_) && compared_ == Type::f32;
+  }
+
+  bool packed() const { return packed_; }
+
+  void emit(Slot result, Slot a, Slot b, std::uint32_t element = 0) {
+    a = comparable(a, element);
+    b = comparable(b, element);
+    if (const Handler handler = test_handler(lowering_, comparison_, compared_, flushes_)) {
+      lowering_.emit(handler, {result}, {a, b});
+    } else {
+      lowering_.emit(test_handler(lowering_, mirrored(comparison_), compared_, flushes_), {result}, {b, a});
+    }
+  }
+
+  // Of the instruction's operands a and b.
+  Slot outcome(std::uint32_t element = 0) {
+    const Slot result = lowering_.temporary_predicate();
+    emit(result, lowering_.source(1), lowering_.source(2), element);
+    return result;
+  }
+
+ private:
+  Slot comparable(Slot operand, std::uint32_t element) {
+    if (element_ == compared_) return operand;
+    operand = field_of(lowering_, operand, element, 16);
+    if (flushes_ && element_ == Type::f16) operand = compute(lowering_, flush_handler(lowering_, element_), {operand});
+    return compute(lowering_, to_f32_handler(lowering_, element_), {operand});
+  }
+
+  Lowering& lowering_;
+  Comparison comparison_;
+  Type element_;
+  Type compared_;
+  bool packed_;
+  bool flushes_;
+};
+
+// An outcome, combined with the operand c if the instruction names a connective.
+Slot combined(Lowering& lowering, std::optional<Connective> connective, Slot outcome) {
+  if (!connective) return outcome;
+  const Slot result = lowering.temporary_predicate();
+  emit_connective(lowering, *connective, result, outcome, lowering.source(3));
+  return result;
+}
+
+void decode_setp(Lowering& lowering) {
+  Comparer comparer(lowering, take_comparison(lowering));
+  const auto connective = take_connective(lowering);
+  if (!lowering.instruction().predicate_result) {
+    if (!connective) return comparer.emit(lowering.result(0), lowering.source(1), lowering.source(2));
+    return emit_connective(lowering, *connective, lowering.result(0), comparer.outcome(), lowering.source(3));
+  }
+  const Slot outcome = comparer.outcome();
+  const Slot p = combined(lowering, connective, outcome);
+  const Slot q = combined(lowering, connective, comparer.packed() ? comparer.outcome(1) : negation_of(outcome));
+  lowering.emit_copy(lowering.result(0), p);
+  lowering.emit_copy(lowering.predicate_result(), q);
+}
+
+Handler selection(const Lowering& lowering, Type type) {
+  return vectorized_for<Widths>(lowering, type, []<class T>() { return &selp<T>; });
+}
+
+// 1.0 in a floating type, else all ones.
+std::uint32_t truth_in(Type type) {
+  if (type == Type::f32) return floating::bits(1.0F);
+  if (type == Type::f16 || type == Type::f16x2) return floating::bits(narrow<Half>(1));
+  if (type == Type::bf16 || type == Type::bf16x2) return floating::bits(narrow<BFloat>(1));
+  return ~0U;
+}
+
+void decode_set(Lowering& lowering) {
+  const Type type = lowering.take_type();
+  Comparer comparer(lowering, take_comparison(lowering));
+  const auto connective = take_connective(lowering);
+  const auto operands = [&](std::uint32_t element) -> Slots {
+    return {lowering.constant(truth_in(type)), lowering.constant(0),
+            combined(lowering, connective, comparer.outcome(element))};
+  };
+  if (!comparer.packed()) return lowering.emit(selection(lowering, type), {lowering.result(0)}, operands(0));
+
+  const Slot low = compute(lowering, selection(lowering, Type::b16), operands(0));
+  const Slot high = compute(lowering, selection(lowering, Type::b16), operands(1));
+  emit_fields(lowering, lowering.result(0), {low, high}, 16);
+}
+
+void decode_selp(Lowering& lowering) { lowering.emit(selection(lowering, lowering.take_type())); }
+
+void decode_slct(Lowering& lowering) {
+  const Handler handler = selection(lowering, lowering.take_type());
+  const Slot first = lowering.temporary_predicate();
+  Comparer(lowering, Comparison::ge).emit(first, lowering.source(3), lowering.constant(0));
+  lowering.emit(handler, {lowering.result(0)}, {lowering.source(1), lowering.source(2), first});
+}
+
+}  // namespace
+
+Decoders comparison_decoders() {
+  static constexpr auto decoders = std::to_array<Decoder>({
+      {"setp", decode_setp},
+      {"set", decode_set},
+      {"selp", decode_selp},
+      {"slct", decode_slct},
+  });
+  return decoders;
+}
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,123 @@
+// Floating-point arithmetic that rounds, in every precision.
+#include <array>
+
+#include "emulator/instructions/arithmetic/common.h"
+#include "emulator/instructions/arithmetic/float_lowering.h"
+#include "emulator/instructions/decoders.h"
+#include "emulator/semantics/approximate.h"
+#include "emulator/semantics/directed.h"
+#include "emulator/semantics/floating.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+using isa::Type;
+
+// Takes the rounding modifier. The default is to nearest.
+class RoundedLowering : public FloatLowering {
+ public:
+  explicit RoundedLowering(Lowering& lowering)
+      : FloatLowering(lowering), lowering_(lowering), written_(take_rounding(lowering)) {}
+
+  bool names_rounding() const { return written_.has_value(); }
+  bool is_f32(Rounding mode) const { return type() == Type::f32 && rounding() == mode; }
+
+  template <class Candidates, class PickNearest, class PickDirected>
+  Step rounded_step(PickNearest nearest, PickDirected directed) const {
+    if (rounding() == Rounding::nearest_even) return step<Candidates>(nearest);
+    return {scalar_for<HostFloats>(lowering_, type(), directed), Settings(rounding())};
+  }
+
+ private:
+  Rounding rounding() const { return written_.value_or(Rounding::nearest_even); }
+
+  Lowering& lowering_;
+  std::optional<Rounding> written_;
+};
+
+void decode_add(Lowering& lowering) {
+  RoundedLowering add(lowering);
+  add.finish(add.rounded_step<Floats>([]<class T>() { return &floating::add<T>; },
+                                      []<class T>() { return &directed::add<T>; }));
+}
+
+void decode_sub(Lowering& lowering) {
+  RoundedLowering sub(lowering);
+  sub.finish(sub.rounded_step<Floats>([]<class T>() { return &floating::sub<T>; },
+                                      []<class T>() { return &directed::sub<T>; }));
+}
+
+void decode_mul(Lowering& lowering) {
+  RoundedLowering mul(lowering);
+  if (mul.is_f32(Rounding::nearest_even) && mul.flushes()) {
+    return mul.finish({.handler = lowering.vectorized<floating::mul_ftz>(), .flushes = true});
+  }
+  mul.finish(mul.rounded_step<Floats>([]<class T>() { return &floating::mul<T>; },
+                                      []<class T>() { return &directed::mul<T>; }));
+}
+
+// mad too.
+void decode_fma(Lowering& lowering) {
+  RoundedLowering fma(lowering);
+  if (fma.type() == Type::f32 && !fma.names_rounding() && lowering.module().sm() < 20) {
+    return fma.finish(fma.step<Types<float>>([]<class>() { return &floating::truncating_mad; }));
+  }
+  if (fma.is_f32(Rounding::down)) {
+    return fma.finish(fma.step<Types<float>>([]<class>() { return &floating::fma_down; }));
+  }
+  const Step step = fma.rounded_step<Floats>([]<class T>() { return &floating::fma<T>; },
+                                             []<class T>() { return &directed::fma<T>; });
+  if (!lowering.take("oob")) return fma.finish(step);
+
+  const Slots sources = fma.sources();
+  const Handler guard = isa::bits_of(fma.type()) == 16
+                            ? Lowering::scalar<floating::zero_if_out_of_bounds>()
+                            : Lowering::scalar<on_both_halves<floating::zero_if_out_of_bounds>>();
+  fma.finish({guard}, {fma.compute(step, sources), sources[0], sources[1]});
+}
+
+void decode_div(Lowering& lowering) {
+  RoundedLowering div(lowering);
+  const bool full = lowering.take("full");
+  lowering.take("approx");  // which is also what no modifier meant, before PTX 1.4
+  if (lowering.operand(0).type == Type::f32 && !full && !div.names_rounding()) {
+    return div.finish(div.step<Types<float>>([]<class>() { return &approximate::div; }));
+  }
+  div.finish(div.rounded_step<HostFloats>([]<class T>() { return &floating::div<T>; },
+                                          []<class T>() { return &directed::div<T>; }));
+}
+
+// Here and in sqrt, the approximation is the nearest value.
+void decode_rcp(Lowering& lowering) {
+  RoundedLowering rcp(lowering);
+  if (lowering.take("approx") && rcp.type() == Type::f64) {
+    return rcp.finish({lowering.vectorized<approximate::in_high_word<floating::rcp<double>>>(), {}, true});
+  }
+  rcp.finish(rcp.rounded_step<HostFloats>([]<class T>() { return &floating::rcp<T>; },
+                                          []<class T>() { return &directed::rcp<T>; }));
+}
+
+void decode_sqrt(Lowering& lowering) {
+  RoundedLowering sqrt(lowering);
+  lowering.take("approx");
+  sqrt.finish(sqrt.rounded_step<HostFloats>([]<class T>() { return &floating::sqrt<T>; },
+                                            []<class T>() { return &directed::sqrt<T>; }));
+}
+
+}  // namespace
+
+Decoders float_decoders() {
+  static constexpr auto decoders = std::to_array<Decoder>({
+      {"add", decode_add, on_floats},
+      {"sub", decode_sub, on_floats},
+      {"mul", decode_mul, on_floats},
+      {"mad", decode_fma, on_floats},
+      {"fma", decode_fma},
+      {"div", decode_div, on_floats},
+      {"rcp", decode_rcp},
+      {"sqrt", decode_sqrt},
+  });
+  return decoders;
+}
+
+}  // namespace ptxemu::emulator

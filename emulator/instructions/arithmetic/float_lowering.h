@@ -1,0 +1,69 @@
+// What all floating-point instructions have in common: .ftz, .sat and .relu, and the types that are computed in f32.
+#pragma once
+
+#include <cstddef>
+
+#include "emulator/decode/lowering.h"
+#include "emulator/instructions/arithmetic/by_type.h"
+#include "emulator/semantics/floating.h"
+
+namespace ptxemu::emulator {
+
+// An op without its operands.
+struct Step {
+  Handler handler = nullptr;
+  Settings settings;
+  // It does what .ftz asks by itself.
+  bool flushes = false;
+};
+
+// Takes .ftz, and says whether values of this type are flushed: on sm_1x an f32 always is.
+bool take_flush(Lowering& lowering, isa::Type type);
+// The type itself; but f32 for f64 under .target map_f64_to_f32, where registers still hold f64s.
+isa::Type computed_type(const Lowering& lowering, isa::Type type);
+
+Handler flush_handler(const Lowering& lowering, isa::Type type);
+Handler saturate_handler(const Lowering& lowering, isa::Type type);
+// These round to nearest, and take f16, bf16, f32 and f64.
+Handler to_f32_handler(const Lowering& lowering, isa::Type from);
+Handler from_f32_handler(const Lowering& lowering, isa::Type to);
+
+// Lowers an instruction whose first type is a float's. A modifier or a type that no handler has built in becomes ops
+// before or after it, so that only the common forms need handlers of their own.
+class FloatLowering {
+ public:
+  // Takes the types and .ftz.
+  explicit FloatLowering(Lowering& lowering);
+
+  // What handlers compute in: f32 for f32x2 and for mixed precision.
+  isa::Type type() const { return type_; }
+  bool flushes() const { return flushes_; }
+
+  template <class Candidates, class Pick>
+  Step step(Pick pick) const {
+    if (type_ == isa::Type::f32 && flushes_) {
+      return {lowering_.vectorized<floating::flushing<picked<Pick, float>()>>(), {}, true};
+    }
+    return {vectorized_for<Candidates>(lowering_, type_, pick)};
+  }
+
+  // Every operand but the first, in the computed type.
+  Slots sources();
+  // Into a temporary.
+  Slot compute(const Step& step, Slots sources);
+  // Takes .sat and .relu, and writes the instruction's result.
+  void finish(const Step& step, const Slots& sources);
+  void finish(const Step& step) { finish(step, sources()); }
+
+ private:
+  Slot temporary();
+  void emit(const Step& step, Slot result, Slots sources);
+  void emit_for_each_element(Handler handler, Slot result, const Slots& sources, Settings settings = {});
+
+  Lowering& lowering_;
+  isa::Type written_type_;
+  isa::Type type_;
+  bool flushes_;
+};
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,230 @@
+// Integer arithmetic.
+#include "emulator/semantics/integer.h"
+
+#include <array>
+#include <bit>
+
+#include "emulator/instructions/arithmetic/by_type.h"
+#include "emulator/instructions/arithmetic/common.h"
+#include "emulator/instructions/decoders.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+using std::int16_t, std::int32_t, std::int64_t, std::uint16_t, std::uint32_t, std::uint64_t;
+
+using Addends = Types<Two<uint16_t>, uint16_t, uint32_t, WordPair>;
+using Ordered = Types<Two<int16_t>, Two<uint16_t>, int16_t, uint16_t, int32_t, uint32_t, SignedWordPair, WordPair>;
+using Widenable = Types<int16_t, uint16_t, int32_t, uint32_t>;
+using HostIntegers = Types<int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t>;
+
+// Takes .sat too.
+Handler addition(Lowering& lowering, isa::Type type) {
+  if (lowering.take("sat")) return lowering.vectorized<integer::add_sat>();
+  return vectorized_for<Addends>(lowering, type, []<class T>() { return &integer::add<T>; });
+}
+
+void decode_add(Lowering& lowering) { lowering.emit(addition(lowering, lowering.take_type())); }
+
+void decode_sub(Lowering& lowering) {
+  const isa::Type type = lowering.take_type();
+  if (lowering.take("sat")) return lowering.emit(lowering.vectorized<integer::sub_sat>());
+  lowering.emit(vectorized_for<Addends>(lowering, type, []<class T>() { return &integer::sub<T>; }));
+}
+
+// The whole instruction, where a multiplication by a constant can be a shift.
+bool emit_wide_shift(Lowering& lowering, isa::Type type) {
+  const uint64_t factor = immediate(lowering, 2).value_or(0);
+  if (isa::bits_of(type) != 32 || factor < 2 || factor > 1U << 30 || !std::has_single_bit(factor)) return false;
+  const auto pick = []<class T>() { return &integer::mul_wide_by_power<T>; };
+  const uint32_t exponent = std::countr_zero(factor);
+  lowering.emit(vectorized_for<WordIntegers>(lowering, type, pick), {lowering.result(0)}, {lowering.source(1)},
+                Settings(exponent));
+  return true;
+}
+
+Handler high_product(const Lowering& lowering, isa::Type type) {
+  return vectorized_for<HostIntegers>(lowering, type, []<class T>() { return &integer::mul_hi<T>; });
+}
+
+void decode_mul(Lowering& lowering) {
+  if (lowering.take("lo")) return emit_by_type<Widths>(lowering, []<class T>() { return &integer::mul_lo<T>; });
+  const isa::Type type = lowering.take_type();
+  if (lowering.take("hi")) return lowering.emit(high_product(lowering, type));
+  if (!lowering.take("wide")) lowering.unsupported();
+  if (emit_wide_shift(lowering, type)) return;
+  lowering.emit(vectorized_for<Widenable>(lowering, type, []<class T>() { return &integer::mul_wide<T>; }));
+}
+
+void emit_product_and_sum(Lowering& lowering, Handler multiplication, isa::Type type) {
+  const Slot product = compute(lowering, multiplication, {lowering.source(1), lowering.source(2)}, isa::words_of(type));
+  lowering.emit(addition(lowering, type), {lowering.result(0)}, {product, lowering.source(3)});
+}
+
+void decode_mad(Lowering& lowering) {
+  if (lowering.take("lo")) return emit_by_type<Widths>(lowering, []<class T>() { return &integer::mad_lo<T>; });
+  if (lowering.take("wide")) return emit_by_type<Widenable>(lowering, []<class T>() { return &integer::mad_wide<T>; });
+  if (!lowering.take("hi")) lowering.unsupported();
+  const isa::Type type = lowering.take_type();
+  emit_product_and_sum(lowering, high_product(lowering, type), type);
+}
+
+Handler product_of_24_bits(Lowering& lowering, isa::Type type) {
+  if (lowering.take("hi")) {
+    return vectorized_for<WordIntegers>(lowering, type, []<class T>() { return &integer::mul24_hi<T>; });
+  }
+  if (!lowering.take("lo")) lowering.unsupported();
+  return vectorized_for<WordIntegers>(lowering, type, []<class T>() { return &integer::mul24_lo<T>; });
+}
+
+void decode_mul24(Lowering& lowering) { lowering.emit(product_of_24_bits(lowering, lowering.take_type())); }
+
+void decode_mad24(Lowering& lowering) {
+  const isa::Type type = lowering.take_type();
+  emit_product_and_sum(lowering, product_of_24_bits(lowering, type), type);
+}
+
+void decode_sad(Lowering& lowering) {
+  lowering.emit(scalar_for<Integers>(lowering, lowering.take_type(), []<class T>() { return &integer::sad<T>; }));
+}
+
+template <class Pick>
+void emit_division(Lowering& lowering, Pick pick) {
+  const isa::Type type = lowering.take_type();
+  lowering.emit(isa::bits_of(type) == 32
+                    ? vectorized_for<WordIntegers>(lowering, type, pick)
+                    : scalar_for<Types<int16_t, uint16_t, int64_t, uint64_t>>(lowering, type, pick));
+}
+
+void decode_div(Lowering& lowering) {
+  emit_division(lowering, []<class T>() { return &integer::div<T>; });
+}
+
+void decode_rem(Lowering& lowering) {
+  emit_division(lowering, []<class T>() { return &integer::rem<T>; });
+}
+
+void decode_abs(Lowering& lowering) {
+  emit_by_type<Types<int16_t, int32_t, SignedWordPair>>(lowering, []<class T>() { return &integer::abs<T>; });
+}
+
+void decode_neg(Lowering& lowering) {
+  emit_by_type<Widths>(lowering, []<class T>() { return &integer::neg<T>; });
+}
+
+template <class Pick>
+void emit_extreme(Lowering& lowering, Pick pick) {
+  const isa::Type type = lowering.take_type();
+  lowering.emit(vectorized_for<Ordered>(lowering, type, pick));
+  if (!lowering.take("relu")) return;
+  const auto relu = []<class T>() { return &integer::relu<T>; };
+  const Slot result = lowering.result(0);
+  lowering.emit(vectorized_for<Types<Two<int16_t>, int32_t>>(lowering, type, relu), {result}, {result});
+}
+
+void decode_min(Lowering& lowering) {
+  emit_extreme(lowering, []<class T>() { return &integer::min<T>; });
+}
+
+void decode_max(Lowering& lowering) {
+  emit_extreme(lowering, []<class T>() { return &integer::max<T>; });
+}
+
+void decode_dp4a(Lowering& lowering) {
+  if (is_signed(lowering.take_type())) {
+    emit_by_type<WordIntegers>(lowering, []<class B>() { return &integer::dp4a<int32_t, B>; });
+  } else {
+    emit_by_type<WordIntegers>(lowering, []<class B>() { return &integer::dp4a<uint32_t, B>; });
+  }
+}
+
+void decode_dp2a(Lowering& lowering) {
+  const Settings first_byte(lowering.take_choice<uint32_t>({{"lo", 0}, {"hi", 2}}).value_or(0));
+  if (is_signed(lowering.take_type())) {
+    emit_by_type<WordIntegers>(lowering, []<class B>() { return &integer::dp2a<int32_t, B>; }, first_byte);
+  } else {
+    emit_by_type<WordIntegers>(lowering, []<class B>() { return &integer::dp2a<uint32_t, B>; }, first_byte);
+  }
+}
+
+// Carry chains.
+
+using ChainWords = Types<uint32_t, WordPair>;
+
+// A link that starts a chain takes this flag instead of the thread's.
+enum class Start : std::uint8_t { no, with_clear_flag, with_set_flag };
+
+void emit_link(Lowering& lowering, Handler handler, Slots sources, Start start) {
+  sources.push_back(start == Start::no ? lowering.carry() : lowering.constant_predicate(start == Start::with_set_flag));
+  const Slot flag = lowering.take("cc") ? lowering.carry() : lowering.temporary_predicate();
+  lowering.emit(handler, {lowering.result(0), flag}, sources);
+}
+
+Handler carrying_addition(const Lowering& lowering, isa::Type type) {
+  return vectorized_for<ChainWords>(lowering, type, []<class T>() { return &integer::addc<T>; });
+}
+
+template <Start Starts>
+void decode_addc(Lowering& lowering) {
+  const Handler handler = carrying_addition(lowering, lowering.take_type());
+  emit_link(lowering, handler, {lowering.source(1), lowering.source(2)}, Starts);
+}
+
+template <Start Starts>
+void decode_subc(Lowering& lowering) {
+  const auto pick = []<class T>() { return &integer::subc<T>; };
+  const Handler handler = vectorized_for<ChainWords>(lowering, lowering.take_type(), pick);
+  emit_link(lowering, handler, {lowering.source(1), lowering.source(2)}, Starts);
+}
+
+template <Start Starts>
+void decode_madc(Lowering& lowering) {
+  const isa::Type type = lowering.take_type();
+  const Slot a = lowering.source(1);
+  const Slot b = lowering.source(2);
+  const Slot c = lowering.source(3);
+  if (lowering.take("hi")) {
+    const Slot product = compute(lowering, high_product(lowering, type), {a, b}, isa::words_of(type));
+    return emit_link(lowering, carrying_addition(lowering, type), {product, c}, Starts);
+  }
+  lowering.take("lo");
+  const auto pick = []<class T>() { return &integer::madc_lo<T>; };
+  emit_link(lowering, vectorized_for<ChainWords>(lowering, type, pick), {a, b, c}, Starts);
+}
+
+}  // namespace
+
+Decoders integer_decoders() {
+  static constexpr auto decoders = std::to_array<Decoder>({
+      {"add", decode_add, on_integers},
+      {"sub", decode_sub, on_integers},
+      {"mul", decode_mul, on_integers},
+      {"mad", decode_mad, on_integers},
+      {"mul24", decode_mul24},
+      {"mad24", decode_mad24},
+      {"sad", decode_sad},
+      {"div", decode_div, on_integers},
+      {"rem", decode_rem},
+      {"abs", decode_abs, on_integers},
+      {"neg", decode_neg, on_integers},
+      {"min", decode_min, on_integers},
+      {"max", decode_max, on_integers},
+      {"dp4a", decode_dp4a},
+      {"dp2a", decode_dp2a},
+  });
+  return decoders;
+}
+
+Decoders carry_decoders() {
+  static constexpr auto decoders = std::to_array<Decoder>({
+      {"add", decode_addc<Start::with_clear_flag>, sets_carry},
+      {"sub", decode_subc<Start::with_set_flag>, sets_carry},
+      {"mad", decode_madc<Start::with_clear_flag>, sets_carry},
+      {"addc", decode_addc<Start::no>},
+      {"subc", decode_subc<Start::no>},
+      {"madc", decode_madc<Start::no>},
+  });
+  return decoders;
+}
+
+}  // namespace ptxemu::emulator

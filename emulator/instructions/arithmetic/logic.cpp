@@ -1,0 +1,107 @@
+// Logic and shifts.
+#include <array>
+
+#include "emulator/instructions/arithmetic/by_type.h"
+#include "emulator/instructions/arithmetic/common.h"
+#include "emulator/instructions/decoders.h"
+#include "emulator/semantics/bitwise.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+template <class Pick>
+void emit_logic(Lowering& lowering, Connective connective, Pick pick) {
+  const isa::Type type = lowering.take_type();
+  if (type != isa::Type::pred) return lowering.emit(vectorized_for<Widths>(lowering, type, pick));
+  emit_connective(lowering, connective, lowering.result(0), lowering.source(1), lowering.source(2));
+}
+
+void decode_and(Lowering& lowering) {
+  emit_logic(lowering, Connective::conjunction, []<class T>() { return &bitwise::bit_and<T>; });
+}
+
+void decode_or(Lowering& lowering) {
+  emit_logic(lowering, Connective::disjunction, []<class T>() { return &bitwise::bit_or<T>; });
+}
+
+void decode_xor(Lowering& lowering) {
+  emit_logic(lowering, Connective::exclusive, []<class T>() { return &bitwise::bit_xor<T>; });
+}
+
+void decode_not(Lowering& lowering) {
+  const isa::Type type = lowering.take_type();
+  if (type == isa::Type::pred) return lowering.emit_copy(lowering.result(0), negation_of(lowering.source(1)));
+  lowering.emit(vectorized_for<Widths>(lowering, type, []<class T>() { return &bitwise::bit_not<T>; }));
+}
+
+void decode_cnot(Lowering& lowering) {
+  emit_by_type<Widths>(lowering, []<class T>() { return &bitwise::cnot<T>; });
+}
+
+void decode_lop3(Lowering& lowering) {
+  lowering.take_type();
+  const auto table = immediate(lowering, 4);
+  if (!table) lowering.unsupported("its table is not a constant");
+  const Slot result = lowering.result(0);
+  lowering.emit(lowering.vectorized<bitwise::lop3>(), {result},
+                {lowering.source(1), lowering.source(2), lowering.source(3)},
+                Settings(static_cast<std::uint32_t>(*table)));
+  if (const auto connective = take_connective(lowering)) {
+    const Handler differs = Lowering::scalar<compare<Comparison::ne, std::uint32_t>>();
+    const Slot nonzero = compute(lowering, differs, {result, lowering.constant(0)}, 0);
+    emit_connective(lowering, *connective, lowering.predicate_result(), nonzero, lowering.source(5));
+  }
+}
+
+// A constant count within the width needs no clamping, and is the same in every lane, which any host can vectorize.
+template <class Candidates, class PickGeneral, class PickConstant>
+void emit_shift(Lowering& lowering, PickGeneral general, PickConstant by_constant) {
+  const isa::Type type = lowering.take_type();
+  const auto count = immediate(lowering, 2);
+  if (!count || *count >= isa::bits_of(type)) return lowering.emit(vectorized_for<Candidates>(lowering, type, general));
+  lowering.emit(vectorized_for<Candidates>(lowering, type, by_constant), {lowering.result(0)}, {lowering.source(1)},
+                Settings(static_cast<std::uint32_t>(*count)));
+}
+
+void decode_shl(Lowering& lowering) {
+  emit_shift<Widths>(
+      lowering, []<class T>() { return &bitwise::shl<T>; }, []<class T>() { return &bitwise::shl_by<T>; });
+}
+
+void decode_shr(Lowering& lowering) {
+  emit_shift<Integers>(
+      lowering, []<class T>() { return &bitwise::shr<T>; }, []<class T>() { return &bitwise::shr_by<T>; });
+}
+
+void decode_shf(Lowering& lowering) {
+  lowering.take_type();
+  const bool left = lowering.take_choice<bool>({{"l", true}, {"r", false}}).value_or(true);
+  const bitwise::Excess excess = take_excess(lowering);
+  const std::uint32_t count = bitwise::limited(excess, static_cast<std::uint32_t>(immediate(lowering, 3).value_or(0)));
+  if (count % 32 != 0) {
+    lowering.emit(lowering.vectorized<bitwise::shf_l_by>(), {lowering.result(0)},
+                  {lowering.source(1), lowering.source(2)}, Settings(left ? count : 32 - count));
+  } else {
+    lowering.emit(left ? lowering.vectorized<bitwise::shf_l>() : lowering.vectorized<bitwise::shf_r>(),
+                  Settings(excess));
+  }
+}
+
+}  // namespace
+
+Decoders logic_decoders() {
+  static constexpr auto decoders = std::to_array<Decoder>({
+      {"and", decode_and},
+      {"or", decode_or},
+      {"xor", decode_xor},
+      {"not", decode_not},
+      {"cnot", decode_cnot},
+      {"lop3", decode_lop3},
+      {"shl", decode_shl},
+      {"shr", decode_shr},
+      {"shf", decode_shf},
+  });
+  return decoders;
+}
+
+}  // namespace ptxemu::emulator

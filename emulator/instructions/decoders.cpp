@@ -1,0 +1,48 @@
+// Finds an instruction's decoder among those that this folder's files list.
+#include "emulator/instructions/decoders.h"
+
+#include <array>
+#include <unordered_map>
+#include <vector>
+
+#include "isa/instruction.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+// clang-format off
+constexpr std::array lists = {
+    integer_decoders,
+    carry_decoders,
+    logic_decoders,
+    bit_field_decoders,
+    float_decoders,
+    float_sign_decoders,
+    approximation_decoders,
+    comparison_decoders,
+    conversion_decoders,
+    video_decoders,
+};
+// clang-format on
+
+auto decoders_by_opcode() {
+  std::unordered_map<std::string_view, std::vector<const Decoder*>> by_opcode;
+  for (const auto list : lists) {
+    for (const Decoder& decoder : list()) by_opcode[decoder.opcode].push_back(&decoder);
+  }
+  return by_opcode;
+}
+
+}  // namespace
+
+const Decoder* decoder_for(const isa::Instruction& instruction) {
+  static const auto by_opcode = decoders_by_opcode();
+  const auto found = by_opcode.find(instruction.mnemonic.opcode());
+  if (found == by_opcode.end()) return nullptr;
+  for (const Decoder* decoder : found->second) {
+    if (decoder->applies == nullptr || decoder->applies(instruction)) return decoder;
+  }
+  return nullptr;
+}
+
+}  // namespace ptxemu::emulator
