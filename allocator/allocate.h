@@ -2,10 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "allocator/assignment_record.h"
+#include "isa/architecture.h"
 #include "isa/diagnostic.h"
 #include "isa/module.h"
 
@@ -13,18 +19,55 @@ namespace ptxemu::allocator {
 
 enum class Algorithm : std::uint8_t { linear_scan };
 
+// As the command line spells them, the default first.
+std::span<const std::string_view> algorithm_names();
+std::string_view name_of(Algorithm algorithm);
+std::optional<Algorithm> algorithm_named(std::string_view name);
+
+enum class SpillSpace : std::uint8_t { local, shared };
+
+// The largest block that a kernel will be launched with.
+struct BlockShape {
+  std::optional<std::uint32_t> threads;  // if absent, the kernel's .reqntid or .maxntid
+  std::uint64_t dynamic_shared_bytes = 0;
+};
+
 struct Options {
   Algorithm algorithm = Algorithm::linear_scan;
   // The most 32-bit registers a thread may use, callees included. A kernel's lower .maxnreg wins.
   std::uint32_t max_registers = 255;
   // In place of max_registers, for these kernels.
   std::map<isa::FunctionId, std::uint32_t> kernel_max_registers;
+  // The GPU whose limits apply. Null for that of the module's .target.
+  const isa::Architecture* architecture = nullptr;
+
+  // What does not fit in shared memory goes to local memory.
+  SpillSpace spill_to = SpillSpace::local;
+  BlockShape block;
+  // In place of block, for these kernels.
+  std::map<isa::FunctionId, BlockShape> kernel_blocks;
+
+  // If set, it is shown each function as soon as that is allocated.
+  std::function<void(const AssignmentRecord&)> on_assignment;
 };
 
 struct SpilledValue {
   std::string function;
   std::string register_name;
   std::uint32_t line = 0;  // of its first definition
+  isa::FunctionId function_id = 0;
+  // That definition, in the input function's body. A .reg parameter has none.
+  std::optional<std::uint32_t> instruction;
+};
+
+// The instruction of the input at which the most is live.
+struct PeakPressure {
+  std::string function;
+  isa::FunctionId function_id = 0;
+  std::optional<std::uint32_t> instruction;  // none in an empty function
+  std::uint32_t line = 0;
+  // The function's own registers, predicates aside. The rest of max_live is held by its callers.
+  std::vector<std::string> live;
 };
 
 // Callees are included throughout.
@@ -33,7 +76,10 @@ struct KernelReport {
   std::uint32_t cap = 0;
   std::uint32_t registers = 0;
   std::uint32_t max_live = 0;  // of the input
+  PeakPressure peak;
+  // Spill slots and the local arrays that are still in use, along the deepest chain of calls; recursion counts once.
   std::uint64_t frame_bytes = 0;
+  std::uint64_t shared_spill_bytes = 0;  // for a whole block
   std::uint64_t static_spill_store_bytes = 0;
   std::uint64_t static_spill_load_bytes = 0;
   std::vector<SpilledValue> spilled;
@@ -42,6 +88,7 @@ struct KernelReport {
 struct Allocation {
   isa::Module module;
   std::vector<KernelReport> kernels;
+  std::vector<isa::Diagnostic> warnings;
 };
 
 // A cap that is too small for some instruction.

@@ -1,0 +1,174 @@
+// Writing assigned operations as PTX instructions on physical registers.
+#include "allocator/code/function_writer.h"
+
+#include <fmt/core.h>
+
+#include "allocator/code/instructions.h"
+#include "isa/allocated_form.h"
+#include "isa/validator.h"
+
+namespace ptxemu::allocator {
+namespace {
+
+using isa::Type;
+
+constexpr std::string_view base_name = "the shared slots' address";
+
+}  // namespace
+
+FunctionWriter::FunctionWriter(const isa::Module& module, Code& code, const Frame& frame, Recording& recording)
+    : module_(module), code_(code), frame_(frame), recording_(recording), function_(recording.record.allocated) {
+  function_ = without_body(code.function);
+  function_.registers = {};
+  for (std::vector<isa::Parameter>* parameters : {&function_.results, &function_.parameters}) {
+    for (isa::Parameter& parameter : *parameters) {
+      if (parameter.space != isa::Space::reg) continue;
+      const Value value = std::exchange(parameter.index, static_cast<isa::RegisterId>(function_.registers.size()));
+      signature_[value] = parameter.index;
+      function_.registers.push_back(code.function.registers[value]);
+    }
+  }
+  if (frame.local_bytes > 0) local_array_ = add_array(isa::Space::local, frame.local_bytes, frame.local_alignment);
+  if (frame.shared_bytes > 0) shared_array_ = add_array(isa::Space::shared, frame.shared_bytes, sizeof(std::uint32_t));
+}
+
+isa::Symbol FunctionWriter::add_array(isa::Space space, std::uint64_t bytes, std::uint32_t alignment) {
+  const auto is_taken = [&](const std::string& name) {
+    return std::ranges::count(function_.variables, name, &isa::Variable::name) > 0 ||
+           std::ranges::count(module_.variables, name, &isa::Variable::name) > 0;
+  };
+  const std::string stem = fmt::format("{}{}", isa::spill_array_prefix, space == isa::Space::shared ? "_shared" : "");
+  std::string name = stem;
+  for (int number = 1; is_taken(name); ++number) name = fmt::format("{}{}", stem, number);
+  function_.variables.push_back(
+      {.name = name, .space = space, .dimensions = {bytes}, .declared_alignment = alignment, .span = function_.span});
+  return {isa::Symbol::Kind::function_variable, static_cast<std::uint32_t>(function_.variables.size() - 1)};
+}
+
+isa::RegisterId FunctionWriter::physical(Type type, Place place) {
+  const auto [entry, is_new] = physical_.try_emplace({type, place}, function_.registers.size());
+  if (is_new) {
+    function_.registers.push_back(isa::physical_register(type, place));
+    std::uint32_t& count = type == Type::pred ? footprint_.predicates : footprint_.registers;
+    count = std::max(count, place + std::max(isa::words_of(type), 1U));
+  }
+  return entry->second;
+}
+
+isa::Operand FunctionWriter::operand_at(Type type, Place place) { return register_operand(physical(type, place)); }
+
+void FunctionWriter::add(Kind kind, std::string origin, isa::Instruction instruction) {
+  instruction.span = anchor_ != nullptr ? anchor_->span : function_.span;
+  instruction.location = anchor_ != nullptr ? anchor_->location : std::nullopt;
+  instruction.origin = {anchor_ != nullptr ? anchor_->input_line() : function_.span.line, std::move(origin)};
+  isa::validate(module_, function_, instruction);
+  function_.body.push_back(std::move(instruction));
+  recording_.record.provenance.push_back({.kind = kind});
+}
+
+// base = array + 4 * (tid.x + ntid.x * (tid.y + ntid.y * tid.z)). Nothing is live yet, so R0 and R1 are free.
+void FunctionWriter::write_prologue() {
+  if (frame_.shared_bytes == 0) return;
+  const isa::Operand index = operand_at(Type::b32, 0);
+  const isa::Operand size = operand_at(Type::b32, 1);
+  const isa::Operand base = operand_at(Type::b32, frame_.shared_base);
+  const auto step = [&](const char* mnemonic, std::initializer_list<isa::Operand> operands) {
+    add(Kind::spill_address, fmt::format("compute {}", base_name), make_instruction(mnemonic, operands));
+  };
+  // Before PTX 2.0 these registers have 16 bits.
+  const char* const read = module_.effective_version().major < 2 ? "cvt.u32.u16" : "mov.u32";
+  step(read, {index, special_operand({isa::Special::tid, 2})});
+  for (const std::uint8_t axis : {1, 0}) {
+    step(read, {size, special_operand({isa::Special::ntid, axis})});
+    step(read, {base, special_operand({isa::Special::tid, axis})});
+    step("mad.lo.u32", {index, index, size, base});
+  }
+  step("mov.u32", {base, symbol_operand(shared_array_)});
+  step("mad.lo.u32", {base, index, integer_operand(sizeof(std::uint32_t)), base});
+  if (frame_.saved_base) {
+    write_transfer(Kind::spill, base_name, Type::b32, frame_.shared_base, {.offset = *frame_.saved_base});
+  }
+}
+
+void FunctionWriter::write(const Op& op) {
+  switch (op.kind) {
+    case Op::Kind::instruction:
+    case Op::Kind::rematerialisation: write_instruction(op); break;
+    case Op::Kind::undefined: break;
+    case Op::Kind::copy:
+      if (op.defs[0].place == op.uses[0].place) break;
+      add(Kind::copy, "copy " + code_.name(op.uses[0].value),
+          make_copy(code_.type(op.defs[0].value), operand_for(op.defs[0]), operand_for(op.uses[0])));
+      break;
+    case Op::Kind::swap: write_swap(op); break;
+    case Op::Kind::spill: write_slot_access(Kind::spill, op.uses[0], frame_.slots[op.defs[0].value]); break;
+    case Op::Kind::reload: write_slot_access(Kind::reload, op.defs[0], frame_.slots[op.uses[0].value]); break;
+  }
+}
+
+void FunctionWriter::write_instruction(const Op& op) {
+  function_.body.push_back(instantiate(
+      code_, op, [&](const Access& access) { return physical(code_.type(access.value), access.place); },
+      [&](Value value) { return signature_.at(value); }));
+  function_.body.back().pragmas.clear();
+  recording_.record.provenance.push_back(
+      {.kind = op.kind == Op::Kind::instruction ? Kind::original : Kind::rematerialisation,
+       .before = op.recorded,
+       .aliases = recording_.ties[op.recorded],
+       .clobbers = op.clobbers});
+  if (frame_.saved_base && op.clobbers.registers > frame_.shared_base) {
+    write_transfer(Kind::reload, base_name, Type::b32, frame_.shared_base, {.offset = *frame_.saved_base});
+  }
+}
+
+void FunctionWriter::write_swap(const Op& op) {
+  const isa::Operand a = operand_for(op.uses[0]);
+  const isa::Operand b = operand_for(op.uses[1]);
+  for (const isa::Operand* result : {&a, &b, &a}) {
+    add(Kind::swap, fmt::format("swap {}, {}", code_.name(op.uses[0].value), code_.name(op.uses[1].value)),
+        make_instruction(typed("xor", code_.type(op.uses[0].value)), {*result, a, b}));
+  }
+}
+
+void FunctionWriter::write_slot_access(Kind kind, const Access& held, Frame::Slot slot) {
+  const std::string& name = code_.name(held.value);
+  const Type type = code_.type(held.value);
+  if (!slot.shared || type != Type::b64) {
+    write_transfer(kind, name, type, held.place, slot);
+    return;
+  }
+  // The halves lie in different rows. In the register file they are the pair itself, so no more room is needed.
+  const isa::Operand halves = pair_operand(physical(Type::b32, held.place), physical(Type::b32, held.place + 1));
+  if (kind == Kind::spill) add(Kind::repack, "spill " + name, make_copy(type, halves, operand_for(held)));
+  write_transfer(kind, name, Type::b32, held.place, slot);
+  write_transfer(kind, name, Type::b32, held.place + 1, {.shared = true, .offset = slot.offset + frame_.row_bytes});
+  if (kind == Kind::reload) add(Kind::repack, "reload " + name, make_copy(type, operand_for(held), halves));
+}
+
+void FunctionWriter::write_transfer(Kind kind, std::string_view name, Type type, Place place, Frame::Slot slot) {
+  const isa::Operand held = operand_at(type, place);
+  const isa::Operand address =
+      address_operand(slot.shared ? operand_at(Type::b32, frame_.shared_base) : symbol_operand(local_array_),
+                      static_cast<std::int64_t>(slot.offset));
+  const std::string suffix = typed(slot.shared ? "shared" : "local", type);
+  if (kind == Kind::spill) {
+    add(kind, fmt::format("spill {}", name), make_instruction("st." + suffix, {address, held}));
+  } else {
+    add(kind, fmt::format("reload {}", name), make_instruction("ld." + suffix, {held, address}));
+  }
+}
+
+void FunctionWriter::write_input_jump(std::uint32_t instruction) {
+  function_.body.push_back(code_.function.body[instruction]);
+  function_.body.back().pragmas.clear();
+  recording_.record.provenance.push_back({.kind = Kind::jump});
+}
+
+void FunctionWriter::write_jump(isa::LabelId target) {
+  add(Kind::jump, "bra " + function_.labels[target].name,
+      make_instruction("bra", {symbol_operand({isa::Symbol::Kind::label, target})}));
+}
+
+void FunctionWriter::write_return() { add(Kind::jump, "ret", make_instruction("ret", {})); }
+
+}  // namespace ptxemu::allocator

@@ -1,0 +1,55 @@
+// Making the instructions that the allocator adds, and turning instructions into operations.
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "allocator/code/code.h"
+
+namespace ptxemu::allocator {
+
+isa::Operand register_operand(isa::RegisterId id);
+isa::Operand pair_operand(isa::RegisterId low, isa::RegisterId high);
+isa::Operand integer_operand(std::uint64_t value);
+isa::Operand special_operand(isa::SpecialRegister special);
+isa::Operand symbol_operand(isa::Symbol symbol);
+// [base+offset], where `base` is a register or a symbol.
+isa::Operand address_operand(isa::Operand base, std::int64_t offset = 0);
+
+isa::Instruction make_instruction(std::string mnemonic, std::initializer_list<isa::Operand> operands);
+// "xor" and b32 give "xor.b32".
+std::string typed(std::string_view mnemonic, isa::Type type);
+isa::Instruction make_copy(isa::Type type, isa::Operand to, isa::Operand from);
+// Between a predicate and a 32-bit register that holds 1 or 0.
+isa::Instruction make_predicate_save(isa::RegisterId word, isa::RegisterId predicate);
+isa::Instruction make_predicate_restore(isa::RegisterId predicate, isa::RegisterId word);
+
+// The operation that runs an instruction of the pool on the registers that it names.
+// An instruction with no form is taken to read and write them all.
+Op op_for(const Code& code, std::uint32_t instruction);
+
+// Appends new instructions to a list of operations, as if they stood at an instruction of the pool.
+class OpWriter {
+ public:
+  OpWriter(const isa::Module& module, Code& code, std::vector<Op>& ops) : module_(module), code_(code), ops_(ops) {}
+
+  // What follows has the line of `anchor`, and the origin "`verb` %r47".
+  OpWriter& serving(std::optional<std::uint32_t> anchor, std::string_view verb, Value value);
+  // What follows has the origin of `anchor`.
+  OpWriter& replacing(std::uint32_t anchor);
+  Op& add(isa::Instruction instruction);
+
+ private:
+  void stand_at(std::optional<std::uint32_t> anchor);
+
+  const isa::Module& module_;
+  Code& code_;
+  std::vector<Op>& ops_;
+  isa::Origin origin_;
+  isa::Span span_;
+  std::optional<std::uint32_t> location_;
+};
+
+}  // namespace ptxemu::allocator

@@ -1,0 +1,101 @@
+// Registers that a function shares with others: those in its signature, and those at module scope.
+#include "allocator/code/linkage.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "allocator/code/instructions.h"
+#include "isa/allocated_form.h"
+
+namespace ptxemu::allocator {
+namespace {
+
+struct SignatureCopy {
+  Value outer = no_value;
+  Value inner = no_value;
+};
+
+std::vector<SignatureCopy> detach(Code& code, std::vector<isa::Parameter>& parameters) {
+  std::vector<SignatureCopy> copies;
+  for (isa::Parameter& parameter : parameters) {
+    if (parameter.space != isa::Space::reg) continue;
+    const SignatureCopy copy{.outer = code.add_version(parameter.index), .inner = parameter.index};
+    // A name such as %R0 is ours.
+    std::string& name = code.function.registers[copy.outer].name;
+    if (name.starts_with("%R") || name.starts_with("%P")) name.replace(0, 1, "%signature_");
+    parameter.index = copy.outer;
+    copies.push_back(copy);
+  }
+  return copies;
+}
+
+// The variable that stands for a module-scope register. A '%' can only begin a name, so '$' takes its place.
+isa::Operand home_of(isa::Module& module, const Code& code, Value value) {
+  const std::string& name = code.name(value);
+  const isa::Variable home{
+      .name = fmt::format("{}{}{}", isa::spill_array_prefix, name[0] == '%' ? "$" : "_", name.substr(name[0] == '%')),
+      .space = isa::Space::local,
+      .type = code.file(value) == File::predicate ? isa::Type::b32 : code.type(value)};
+  const auto index = static_cast<std::uint32_t>(std::ranges::find(module.variables, home.name, &isa::Variable::name) -
+                                                module.variables.begin());
+  if (index == module.variables.size()) module.variables.push_back(home);
+  return address_operand(symbol_operand({.kind = isa::Symbol::Kind::module_variable, .index = index}));
+}
+
+Value word_for(Code& code, Value value) {
+  return code.file(value) == File::predicate ? code.add_value(code.name(value), isa::Type::b32) : value;
+}
+
+}  // namespace
+
+void copy_signature_registers(const isa::Module& module, Code& code) {
+  const auto copy = [&](std::vector<Op>& ops, std::optional<std::uint32_t> anchor, Value to, Value from) -> Op& {
+    return OpWriter(module, code, ops)
+        .serving(anchor, "copy", from)
+        .add(make_copy(code.type(to), register_operand(to), register_operand(from)));
+  };
+  for (const auto& [outer, inner] : detach(code, code.function.parameters)) {
+    copy(code.blocks.front().ops, std::nullopt, inner, outer).uses.clear();
+  }
+
+  const std::vector<SignatureCopy> results = detach(code, code.function.results);
+  for (Block& block : code.blocks) {
+    const bool returns = !block.ops.empty() && code.instruction(block.ops.back()).mnemonic.opcode() == "ret";
+    const bool runs_off = block.ops.empty() && block.successors.empty();
+    if (!returns && !runs_off) continue;
+    const auto anchor = returns ? std::optional(block.ops.back().instruction) : std::nullopt;
+    std::vector<Op> copies;
+    for (const auto& [outer, inner] : results) copy(copies, anchor, outer, inner).defs.clear();
+    block.ops.insert(block.ops.end() - (returns ? 1 : 0), copies.begin(), copies.end());
+  }
+}
+
+void move_module_registers_to_memory(isa::Module& module, Code& code) {
+  if (std::ranges::none_of(code.function.registers, &isa::Register::module_scope)) return;
+  const auto is_shared = [&](const Access& access) { return code.function.registers[access.value].module_scope; };
+  for (Block& block : code.blocks) {
+    OpWriter writer(module, code, block.ops);
+    for (const Op& op : std::exchange(block.ops, {})) {
+      for (const Access& use : op.uses) {
+        if (!is_shared(use)) continue;
+        const Value word = word_for(code, use.value);
+        writer.serving(op.instruction, "reload", use.value)
+            .add(make_instruction(typed("ld.local", code.type(word)),
+                                  {register_operand(word), home_of(module, code, use.value)}));
+        if (word != use.value) writer.add(make_predicate_restore(use.value, word));
+      }
+      block.ops.push_back(op);
+      for (const Access& def : op.defs) {
+        if (!is_shared(def)) continue;
+        const Value word = word_for(code, def.value);
+        writer.serving(op.instruction, "spill", def.value);
+        if (word != def.value) writer.add(make_predicate_save(word, def.value));
+        writer.add(make_instruction(typed("st.local", code.type(word)),
+                                    {home_of(module, code, def.value), register_operand(word)}));
+      }
+    }
+  }
+}
+
+}  // namespace ptxemu::allocator

@@ -1,0 +1,212 @@
+// Which values are live where, and how many registers they need.
+#include "allocator/code/liveness.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ptxemu::allocator {
+namespace {
+
+using BlockList = boost::container::small_vector<BlockId, 2>;
+
+struct Mentions {
+  BlockList written;
+  BlockList read_first;   // before any write in the block
+  BlockList read_by_phi;  // at the block's end
+
+  bool is_written_last_in(BlockId block) const { return !written.empty() && written.back() == block; }
+};
+
+void note(BlockList& list, BlockId block) {
+  if (list.empty() || list.back() != block) list.push_back(block);
+}
+
+std::vector<Mentions> mentions_of(const Code& code) {
+  std::vector<Mentions> mentions(code.values.size());
+  for (BlockId id = 0; id < code.blocks.size(); ++id) {
+    const Block& block = code.blocks[id];
+    for (const Phi& phi : block.phis) {
+      note(mentions[phi.result].written, id);
+      for (std::size_t edge = 0; edge < phi.operands.size(); ++edge) {
+        if (phi.operands[edge] != no_value) note(mentions[phi.operands[edge]].read_by_phi, block.predecessors[edge]);
+      }
+    }
+    for (const Op& op : block.ops) {
+      for (const Access& use : op.uses) {
+        if (!mentions[use.value].is_written_last_in(id)) note(mentions[use.value].read_first, id);
+      }
+      for (const Access& def : op.defs) note(mentions[def.value].written, id);
+    }
+  }
+  return mentions;
+}
+
+// Lists are built in order of value, so a value that is there already is the last.
+bool append_once(std::vector<Value>& list, Value value) {
+  if (!list.empty() && list.back() == value) return false;
+  list.push_back(value);
+  return true;
+}
+
+// For each block, those of its live-in values that some path has written.
+std::vector<std::vector<Value>> maybe_written(const Code& code, const Liveness& liveness) {
+  const std::vector<Mentions> mentions = mentions_of(code);
+  std::vector<std::vector<Value>> written(code.blocks.size());
+  for (Value value = 0; value < mentions.size(); ++value) {
+    BlockList work = mentions[value].written;
+    while (!work.empty()) {
+      const Block& block = code.blocks[work.back()];
+      work.pop_back();
+      for (const BlockId next : block.successors) {
+        if (std::ranges::binary_search(liveness.in[next], value) && append_once(written[next], value)) {
+          work.push_back(next);
+        }
+      }
+    }
+  }
+  return written;
+}
+
+}  // namespace
+
+Liveness liveness_of(const Code& code) {
+  Liveness liveness;
+  liveness.in.resize(code.blocks.size());
+  liveness.out.resize(code.blocks.size());
+  const std::vector<Mentions> mentions = mentions_of(code);
+  std::vector<Value> last_written(code.blocks.size(), no_value);
+  std::vector<BlockId> live_in;
+  for (Value value = 0; value < mentions.size(); ++value) {
+    const auto mark_live_out = [&](BlockId block) {
+      if (append_once(liveness.out[block], value) && last_written[block] != value) live_in.push_back(block);
+    };
+    for (const BlockId block : mentions[value].written) last_written[block] = value;
+    live_in.assign(mentions[value].read_first.begin(), mentions[value].read_first.end());
+    for (const BlockId block : mentions[value].read_by_phi) mark_live_out(block);
+    while (!live_in.empty()) {
+      const BlockId block = live_in.back();
+      live_in.pop_back();
+      if (!append_once(liveness.in[block], value)) continue;
+      for (const BlockId predecessor : code.blocks[block].predecessors) mark_live_out(predecessor);
+    }
+  }
+  return liveness;
+}
+
+void define_unwritten(Code& code) {
+  const Liveness liveness = liveness_of(code);
+  if (liveness.in.front().empty()) return;
+  const std::vector<std::vector<Value>> written_at_entry = maybe_written(code, liveness);
+  ValueSet written(code);
+  for (BlockId id = 0; id < code.blocks.size(); ++id) {
+    Block& block = code.blocks[id];
+    const auto define = [&](Value value) {
+      if (!written.contains(value)) block.ops.push_back(Op::undefined(value));
+      written.insert(value);
+    };
+    written.assign(written_at_entry[id]);
+    for (Op& op : std::exchange(block.ops, {})) {
+      for (const Access& use : op.uses) define(use.value);
+      for (const Access& def : op.defs) written.insert(def.value);
+      block.ops.push_back(std::move(op));
+    }
+    if (code.is_join_edge(block)) std::ranges::for_each(written_at_entry[block.successors[0]], define);
+  }
+}
+
+void ValueSet::insert(Value value) {
+  if (contains(value)) return;
+  if (value >= positions_.size()) positions_.resize(code_.values.size(), absent);
+  positions_[value] = static_cast<std::uint32_t>(values_.size());
+  values_.push_back(value);
+  widths_[static_cast<std::size_t>(code_.file(value))] += code_.width(value);
+}
+
+void ValueSet::erase(Value value) {
+  if (!contains(value)) return;
+  positions_[values_.back()] = positions_[value];
+  values_[positions_[value]] = values_.back();
+  values_.pop_back();
+  positions_[value] = absent;
+  widths_[static_cast<std::size_t>(code_.file(value))] -= code_.width(value);
+}
+
+void ValueSet::assign(const std::vector<Value>& values) {
+  while (!values_.empty()) erase(values_.back());
+  for (const Value value : values) insert(value);
+}
+
+void ValueSet::step_back(const Op& op) {
+  for (const Access& def : op.defs) erase(def.value);
+  for (const Access& use : op.uses) insert(use.value);
+}
+
+Demand demand_of(const Code& code, const Op& op, const ValueSet& live_after, File file) {
+  std::uint32_t through = live_after.width(file);
+  std::uint32_t results = 0;
+  for (const Access& def : op.defs) {
+    if (code.file(def.value) != file) continue;
+    results += code.width(def.value);
+    if (live_after.contains(def.value)) through -= code.width(def.value);
+  }
+  std::uint32_t sources = 0;
+  for (auto use = op.uses.begin(); use != op.uses.end(); ++use) {
+    const auto same = [&](const Access& other) { return other.value == use->value; };
+    const bool is_through = live_after.contains(use->value) && std::ranges::none_of(op.defs, same);
+    if (code.file(use->value) == file && !is_through && std::none_of(op.uses.begin(), use, same)) {
+      sources += code.width(use->value);
+    }
+  }
+  return {through, through + sources, through + results, through + op.clobbered(file)};
+}
+
+std::vector<std::uint32_t> block_pressures(const Code& code, const Liveness& liveness, File file) {
+  std::vector<std::uint32_t> pressures;
+  ValueSet live(code);
+  for (BlockId id = 0; id < code.blocks.size(); ++id) {
+    std::uint32_t peak = 0;
+    walk_backward(code.blocks[id].ops, liveness.out[id], live, [&](const Op& op, const ValueSet& after) {
+      peak = std::max(peak, demand_of(code, op, after, file).peak());
+    });
+    pressures.push_back(std::max(peak, live.width(file)));
+  }
+  return pressures;
+}
+
+std::uint32_t pressure_of(const Code& code, File file) {
+  return std::ranges::max(block_pressures(code, liveness_of(code), file));
+}
+
+Positions::Positions(const Code& code) : entries{0} {
+  for (const Block& block : code.blocks) entries.push_back(entries.back() + 2 * block.ops.size() + 2);
+}
+
+std::vector<Interval> intervals_of(const Code& code) {
+  const Liveness liveness = liveness_of(code);
+  const Positions positions(code);
+  std::vector<Interval> intervals(code.values.size());
+  const auto extend = [&](Value value, std::uint32_t position) {
+    intervals[value] = {std::min(intervals[value].first, position), position};
+  };
+  for (BlockId id = 0; id < code.blocks.size(); ++id) {
+    const std::vector<Op>& ops = code.blocks[id].ops;
+    for (const Value value : liveness.in[id]) extend(value, positions.entry(id));
+    for (std::size_t i = 0; i < ops.size(); ++i) {
+      for (const Access& use : ops[i].uses) extend(use.value, positions.read(id, i));
+      for (const Access& def : ops[i].defs) extend(def.value, positions.write(id, i));
+    }
+    for (const Value value : liveness.out[id]) extend(value, positions.exit(id));
+  }
+  return intervals;
+}
+
+std::vector<Value> by_start(const Code& code, const std::vector<Interval>& intervals, File file) {
+  std::vector<Value> values;
+  for (Value value = 0; value < intervals.size(); ++value) {
+    if (code.file(value) == file && !intervals[value].empty()) values.push_back(value);
+  }
+  std::ranges::stable_sort(values, {}, [&](Value value) { return intervals[value].first; });
+  return values;
+}
+
+}  // namespace ptxemu::allocator

@@ -1,0 +1,135 @@
+// From a function to blocks of operations.
+#include "allocator/code/lower.h"
+
+#include <unordered_set>
+#include <utility>
+
+#include "allocator/code/instructions.h"
+
+namespace ptxemu::allocator {
+namespace {
+
+bool is_jump(const isa::Instruction& instruction) {
+  return instruction.mnemonic.opcode() == "bra" && !instruction.guard;
+}
+
+bool is_transfer(const isa::Instruction& instruction) {
+  const std::string_view opcode = instruction.mnemonic.opcode();
+  return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit" || opcode == "trap";
+}
+
+class Lowering {
+ public:
+  explicit Lowering(const isa::Function& function) {
+    code_.function = function;
+    code_.input_flow = isa::control_flow_of(function);
+  }
+
+  Code run() && {
+    for (isa::Register& reg : std::exchange(code_.function.registers, {})) {
+      const Value value = code_.add_value(std::move(reg.name), reg.type);
+      code_.function.registers[value].module_scope = reg.module_scope;
+    }
+    count_entries();
+    code_.blocks.emplace_back();
+    edges_.push_back({.from = 0, .to = 0, .falls = true});
+    for (const isa::BlockId source : flow().order) add_block(source);
+    for (const Edge& edge : edges_) link(edge);
+    note_definitions();
+    return std::move(code_);
+  }
+
+ private:
+  // It ends at a block of the input, or else at the block that splits it.
+  struct Edge {
+    BlockId from = 0;
+    isa::BlockId to = 0;
+    std::optional<BlockId> split;
+    bool falls = false;
+  };
+
+  const isa::ControlFlowGraph& flow() const { return code_.input_flow; }
+
+  std::vector<isa::BlockId> distinct_successors(isa::BlockId source) const {
+    std::unordered_set<isa::BlockId> seen;
+    std::vector<isa::BlockId> successors;
+    for (const isa::BlockId next : flow().blocks[source].successors) {
+      if (seen.insert(next).second) successors.push_back(next);
+    }
+    return successors;
+  }
+
+  void count_entries() {
+    lowered_.resize(flow().blocks.size());
+    entries_.resize(flow().blocks.size());
+    entries_[0] = 1;
+    for (const isa::BlockId source : flow().order) {
+      for (const isa::BlockId next : distinct_successors(source)) ++entries_[next];
+    }
+  }
+
+  void add_block(isa::BlockId source) {
+    const isa::BasicBlock& input = flow().blocks[source];
+    const auto id = static_cast<BlockId>(code_.blocks.size());
+    lowered_[source] = id;
+    Block block{.loop = input.loop, .source = source};
+    for (std::uint32_t i = input.begin; i < input.end; ++i) {
+      if (is_jump(code_.function.body[i])) {
+        block.jump = i;
+      } else {
+        block.ops.push_back(op_for(code_, i));
+      }
+    }
+    const bool branches = !block.ops.empty() && is_transfer(code_.instruction(block.ops.back()));
+    const bool falls = branches ? code_.instruction(block.ops.back()).guard.has_value() : !block.jump;
+    code_.blocks.push_back(std::move(block));
+
+    for (const isa::BlockId next : distinct_successors(source)) {
+      Edge edge{.from = id, .to = next, .falls = falls && next == source + 1};
+      if (branches && entries_[next] > 1) {
+        edge.split = static_cast<BlockId>(code_.blocks.size());
+        code_.blocks.push_back({.loop = common_loop(input.loop, flow().blocks[next].loop)});
+        edges_.push_back({.from = *edge.split, .to = next, .falls = edge.falls});
+      }
+      edges_.push_back(edge);
+    }
+  }
+
+  std::optional<isa::LoopId> common_loop(std::optional<isa::LoopId> a, std::optional<isa::LoopId> b) const {
+    while (a && b && a != b) {
+      if (flow().loops[*a].depth < flow().loops[*b].depth) std::swap(a, b);
+      a = flow().loops[*a].parent;
+    }
+    return a == b ? a : std::nullopt;
+  }
+
+  void link(const Edge& edge) {
+    const BlockId to = edge.split.value_or(lowered_[edge.to]);
+    code_.blocks[edge.from].successors.push_back(to);
+    code_.blocks[to].predecessors.push_back(edge.from);
+    if (edge.falls) code_.blocks[edge.from].falls_into = to;
+  }
+
+  void note_definitions() {
+    for (const Block& block : code_.blocks) {
+      for (const Op& op : block.ops) {
+        for (const Access& def : op.defs) {
+          std::optional<std::uint32_t>& first = code_.values[def.value].definition;
+          first = std::min(first.value_or(op.instruction), op.instruction);
+        }
+      }
+    }
+  }
+
+  Code code_;
+  std::vector<Edge> edges_;
+  // By block of the input.
+  std::vector<BlockId> lowered_;
+  std::vector<std::uint32_t> entries_;
+};
+
+}  // namespace
+
+Code lower(const isa::Function& function) { return Lowering(function).run(); }
+
+}  // namespace ptxemu::allocator

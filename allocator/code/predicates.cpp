@@ -1,0 +1,112 @@
+// Keeping the predicates that do not fit in their file in 32-bit registers.
+#include "allocator/code/predicates.h"
+
+#include <unordered_map>
+#include <utility>
+
+#include "allocator/code/instructions.h"
+#include "allocator/code/liveness.h"
+
+namespace ptxemu::allocator {
+namespace {
+
+constexpr std::uint32_t word_bits = 32;
+
+struct Carrier {
+  Value word = no_value;
+  std::optional<std::uint32_t> mask;  // none if the whole word is the predicate's
+};
+
+using Carriers = std::unordered_map<Value, Carrier>;
+
+Value add_word(Code& code, Value predicate) {
+  return code.add_value(code.name(predicate), isa::Type::b32, code.values[predicate].definition);
+}
+
+void restore(OpWriter& writer, Code& code, const Access& predicate, const Carrier& carrier) {
+  Value word = carrier.word;
+  if (carrier.mask) {
+    word = add_word(code, predicate.value);
+    writer.add(make_instruction(
+        "and.b32", {register_operand(word), register_operand(carrier.word), integer_operand(*carrier.mask)}));
+  }
+  writer.add(make_predicate_restore(predicate.value, word)).defs[0].place = predicate.place;
+}
+
+void save(OpWriter& writer, const Access& predicate, const Carrier& carrier) {
+  if (!carrier.mask) {
+    writer.add(make_predicate_save(carrier.word, predicate.value)).uses[0].place = predicate.place;
+    return;
+  }
+  const isa::Operand word = register_operand(carrier.word);
+  writer.add(make_instruction("and.b32", {word, word, integer_operand(~*carrier.mask)}));
+  isa::Instruction set = make_instruction("or.b32", {word, word, integer_operand(*carrier.mask)});
+  set.guard = {.predicate = predicate.value};
+  writer.add(std::move(set)).uses[0].place = predicate.place;
+}
+
+void carry(const isa::Module& module, Code& code, const Carriers& carriers) {
+  for (Block& block : code.blocks) {
+    OpWriter writer(module, code, block.ops);
+    for (const Op& op : std::exchange(block.ops, {})) {
+      if (op.kind == Op::Kind::undefined) {
+        const auto found = carriers.find(op.defs[0].value);
+        if (found == carriers.end()) {
+          block.ops.push_back(op);
+        } else if (!found->second.mask) {
+          block.ops.push_back(Op::undefined(found->second.word));
+        }
+        continue;
+      }
+      for (const Access& use : op.uses) {
+        if (!carriers.contains(use.value)) continue;
+        restore(writer.serving(op.instruction, "reload", use.value), code, use, carriers.at(use.value));
+      }
+      block.ops.push_back(op);
+      for (const Access& def : op.defs) {
+        if (!carriers.contains(def.value)) continue;
+        save(writer.serving(op.instruction, "spill", def.value), def, carriers.at(def.value));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void spill_predicates_to_words(const isa::Module& module, Code& code, const std::vector<Value>& predicates) {
+  Carriers carriers;
+  for (const Value predicate : predicates) carriers[predicate] = {.word = add_word(code, predicate)};
+  carry(module, code, carriers);
+}
+
+void spill_predicates_to_bits(const isa::Module& module, Code& code, const std::vector<Value>& predicates) {
+  const std::vector<Interval> intervals = intervals_of(code);
+  std::vector<Value> in_order = predicates;
+  std::ranges::sort(in_order, {}, [&](Value predicate) { return std::pair(intervals[predicate].first, predicate); });
+
+  Carriers carriers;
+  std::vector<Value> words;
+  std::vector<std::uint32_t> taken_until;  // by bit
+  for (const Value predicate : in_order) {
+    const Interval interval = intervals[predicate];
+    const auto bit = static_cast<std::size_t>(
+        std::ranges::find_if(taken_until, [&](std::uint32_t last) { return last < interval.first; }) -
+        taken_until.begin());
+    if (bit == taken_until.size()) taken_until.emplace_back();
+    if (bit / word_bits == words.size()) words.push_back(add_word(code, predicate));
+    taken_until[bit] = interval.last;
+    carriers[predicate] = {.word = words[bit / word_bits], .mask = 1U << (bit % word_bits)};
+  }
+  carry(module, code, carriers);
+
+  std::vector<Op> clears;
+  for (const Value word : words) {
+    OpWriter(module, code, clears)
+        .serving(std::nullopt, "spill", word)
+        .add(make_copy(isa::Type::b32, register_operand(word), integer_operand(0)));
+  }
+  std::vector<Op>& entry = code.blocks.front().ops;
+  entry.insert(entry.begin(), clears.begin(), clears.end());
+}
+
+}  // namespace ptxemu::allocator

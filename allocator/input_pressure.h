@@ -1,0 +1,21 @@
+// How many registers the input has live at once, and where.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "allocator/allocate.h"
+#include "isa/call_graph.h"
+
+namespace ptxemu::allocator {
+
+struct InputPressure {
+  std::uint32_t max_live = 0;
+  PeakPressure peak;
+};
+
+// For each of `wanted`, which must include their own callees; the rest are left at zero. Recursion counts once.
+std::vector<InputPressure> input_pressures(const isa::Module& module, const isa::CallGraph& graph,
+                                           const std::vector<bool>& wanted);
+
+}  // namespace ptxemu::allocator

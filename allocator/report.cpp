@@ -1,0 +1,101 @@
+// Summing up, for each kernel, what allocation did to it and to its callees.
+#include "allocator/report.h"
+
+#include <map>
+#include <set>
+
+#include "isa/allocated_form.h"
+
+namespace ptxemu::allocator {
+namespace {
+
+std::vector<SpilledValue> spilled_values(const Code& code, isa::FunctionId id) {
+  // In SSA form a register has many values, of which the first speaks for all.
+  std::map<std::string_view, std::optional<std::uint32_t>> definitions;
+  for (const Block& block : code.blocks) {
+    for (const Op& op : block.ops) {
+      if (op.kind != Op::Kind::spill && op.kind != Op::Kind::reload) continue;
+      const Value value = (op.kind == Op::Kind::spill ? op.uses : op.defs)[0].value;
+      const std::optional<std::uint32_t> definition = code.values[value].definition;
+      const auto entry = definitions.try_emplace(code.name(value), definition).first;
+      entry->second = std::min(entry->second, definition);
+    }
+  }
+  std::vector<SpilledValue> spilled;
+  spilled.reserve(definitions.size());
+  for (const auto& [name, definition] : definitions) {
+    spilled.push_back({.function = code.function.name,
+                       .register_name = std::string(name),
+                       .line = definition ? code.function.body[*definition].input_line() : code.function.span.line,
+                       .function_id = id,
+                       .instruction = definition});
+  }
+  std::ranges::stable_sort(spilled, {}, &SpilledValue::line);
+  return spilled;
+}
+
+std::set<std::uint32_t> variables_in_use(const isa::Function& function) {
+  std::set<std::uint32_t> used;
+  for (const isa::Instruction& instruction : function.body) {
+    for (const isa::Operand& operand : instruction.operands) {
+      for (const isa::Term& term : operand.terms) {
+        const auto* symbol = term.as<isa::Symbol>();
+        if (symbol != nullptr && symbol->kind == isa::Symbol::Kind::function_variable) used.insert(symbol->index);
+      }
+    }
+  }
+  return used;
+}
+
+std::uint64_t deepest_frame(const isa::CallGraph& graph, const std::vector<FunctionReport>& functions,
+                            isa::FunctionId kernel) {
+  std::vector<std::uint64_t> depths(functions.size());
+  for (const std::vector<isa::FunctionId>& component : graph.components()) {
+    std::uint64_t own = 0;
+    std::uint64_t below = 0;
+    for (const isa::FunctionId id : component) {
+      own += functions[id].local_bytes;
+      for (const isa::FunctionId callee : graph.callees(id)) below = std::max(below, depths[callee]);
+    }
+    for (const isa::FunctionId id : component) depths[id] = own + below;
+  }
+  return depths[kernel];
+}
+
+}  // namespace
+
+FunctionReport report_on(const isa::Module& module, const Code& code, const AssignmentRecord& record) {
+  const isa::Function& function = record.allocated;
+  FunctionReport report{.spilled = spilled_values(code, record.function)};
+  for (const std::uint32_t index : variables_in_use(function)) {
+    const isa::Variable& variable = function.variables[index];
+    if (variable.space == isa::Space::local) {
+      report.local_bytes = isa::round_up(report.local_bytes, variable.alignment()) + variable.size();
+    } else if (variable.space == isa::Space::shared && isa::is_spill_array(variable)) {
+      report.shared_spill_bytes += variable.size();
+    }
+  }
+  for (const isa::Instruction& instruction : function.body) {
+    const isa::Mnemonic& mnemonic = instruction.mnemonic;
+    const bool stores = mnemonic.opcode() == "st";
+    if ((!stores && mnemonic.opcode() != "ld") || instruction.form == nullptr) continue;
+    if (!isa::is_spill_code(module, function, instruction)) continue;
+    (stores ? report.spill_store_bytes : report.spill_load_bytes) +=
+        mnemonic.vector_size() * isa::bytes_of(mnemonic.types().back());
+  }
+  return report;
+}
+
+void sum_up(const isa::CallGraph& graph, const std::vector<FunctionReport>& functions, isa::FunctionId kernel,
+            KernelReport& report) {
+  report.frame_bytes = deepest_frame(graph, functions, kernel);
+  for (const isa::FunctionId id : graph.reachable_from(kernel)) {
+    const FunctionReport& function = functions[id];
+    report.shared_spill_bytes += function.shared_spill_bytes;
+    report.static_spill_store_bytes += function.spill_store_bytes;
+    report.static_spill_load_bytes += function.spill_load_bytes;
+    report.spilled.insert(report.spilled.end(), function.spilled.begin(), function.spilled.end());
+  }
+}
+
+}  // namespace ptxemu::allocator
