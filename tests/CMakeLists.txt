@@ -23,3 +23,9 @@ ptxemu_add_tests(allocator)
 ptxemu_add_tests(traces)
 ptxemu_add_tests(harness)
 ptxemu_add_tests(cli nlohmann_json::nlohmann_json)
+
+# The toolkit's occupancy calculator is an oracle, where it is installed.
+find_path(CUDA_OCCUPANCY_DIR cuda_occupancy.h HINTS ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES include)
+if(CUDA_OCCUPANCY_DIR)
+  target_include_directories(isa_tests SYSTEM PRIVATE ${CUDA_OCCUPANCY_DIR})
+endif()

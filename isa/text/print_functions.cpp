@@ -194,16 +194,11 @@ std::string print_signature(const Module& module, const Function& function) {
   if (!has_parameters_in_body(module, function)) {
     text += function.parameters.empty() ? "()" : '(' + join(function.parameters, on_own_line, ",") + "\n)";
   }
-  text += print_tuning(module, function.tuning) + print_calling_directives(function);
-  if (!function.pragmas.empty()) {
-    text += '\n' + print_pragmas(function.pragmas, "");
-    text.pop_back();
-  }
-  return text;
+  return text + print_tuning(module, function.tuning) + print_calling_directives(function);
 }
 
 std::string print_body(const Module& module, const Function& function, const TakenPrefixes& module_prefixes) {
-  return BodyPrinter(module, function).print(module_prefixes);
+  return print_pragmas(function.pragmas, "") + BodyPrinter(module, function).print(module_prefixes);
 }
 
 }  // namespace ptxemu::isa::text

@@ -57,7 +57,7 @@ std::string print_registers(std::span<const Register* const> registers, const Ta
 
 // All that comes before the body or the semicolon.
 std::string print_signature(const Module& module, const Function& function);
-// Lines, braces included.
+// Lines: the pragmas that only a definition may have, then the braces and all between them.
 std::string print_body(const Module& module, const Function& function, const TakenPrefixes& module_prefixes);
 // Lines.
 std::string print_pragmas(const std::vector<std::string>& pragmas, std::string_view line_indent);
