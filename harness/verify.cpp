@@ -130,16 +130,11 @@ class Verifier {
       if (failure && failure->status == Status::mismatch) return failure;
       if (!doubt) doubt = std::move(failure);
     }
-    if (auto failure = check_expectations(before_)) return with_note(*std::move(failure), "in the original");
+    if (auto failure = check_expectations(before_, "in the original")) return failure;
     for (const Side& side : sides_) {
-      if (auto failure = check_expectations(side.device)) return with_note(*std::move(failure), side.when);
+      if (auto failure = check_expectations(side.device, side.when)) return failure;
     }
     return doubt;
-  }
-
-  static Failure with_note(Failure failure, std::string_view when) {
-    failure.diagnostic.message += fmt::format(" {}", when);
-    return failure;
   }
 
   std::optional<Failure> compare(const Side& side) {

@@ -37,7 +37,7 @@ std::string excerpt_of(std::string_view text, std::size_t position) {
 
 }  // namespace
 
-std::optional<Failure> check_expectations(const Device& device) {
+std::optional<Failure> check_expectations(const Device& device, std::string_view when) {
   for (const Expectation& expectation : device.workload().expectations) {
     const memory::Bytes bytes = expectation.data.bytes();
     const memory::ArrayView want{expectation.data.type(), bytes};
@@ -45,8 +45,8 @@ std::optional<Failure> check_expectations(const Device& device) {
     const auto differing = memory::differing_elements(got, want, expectation.tolerance);
     if (differing.none()) continue;
     const WrongElement wrong = first_wrong(expectation.buffer, got, want, differing);
-    Failure failure = mismatch(fmt::format("{}[{}] is {}, but {} is expected; {}", wrong.array, wrong.index, wrong.got,
-                                           wrong.want, tally_of(wrong)),
+    Failure failure = mismatch(fmt::format("{}[{}] is {}{}{}, but {} is expected; {}", wrong.array, wrong.index,
+                                           wrong.got, when.empty() ? "" : " ", when, wrong.want, tally_of(wrong)),
                                wrong);
     failure.diagnostic.file = expectation.place.file;
     failure.diagnostic.where.line = expectation.place.line;

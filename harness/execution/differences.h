@@ -16,8 +16,8 @@
 
 namespace ptxemu::harness {
 
-// The first expectation that does not hold.
-std::optional<Failure> check_expectations(const Device& device);
+// The first expectation that does not hold. `when` says which run this was, if there are several.
+std::optional<Failure> check_expectations(const Device& device, std::string_view when = {});
 
 // The elements and the threads' outputs that differ between two runs of a workload.
 class Differences {
