@@ -1,0 +1,242 @@
+// The instruction table against ptxas: both judge the table's own samples, and near misses of them.
+//
+// PTXEMU_SWEEP=N tries N times as many.
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "isa/parser.h"
+#include "isa/validator.h"
+#include "tests/support/sample_instructions.h"
+
+namespace ptxemu::isa {
+namespace {
+
+using testing::SampleInstruction;
+using Lines = std::vector<std::string>;
+
+constexpr Level newest = "9.0/100a";
+constexpr Level hopper = "9.0/90a";
+
+// Where we refuse what ptxas takes, or the reverse, on purpose.
+struct Departure {
+  std::string_view instruction_has;
+  std::string_view refusal_has;
+};
+
+constexpr auto departures = std::to_array<Departure>({
+    {"@@", ""},
+});
+
+bool is_deliberate(std::string_view instruction, std::string_view refusal) {
+  return std::ranges::any_of(departures, [&](const Departure& departure) {
+    return instruction.find(departure.instruction_has) != std::string_view::npos &&
+           refusal.find(departure.refusal_has) != std::string_view::npos;
+  });
+}
+
+std::size_t sweep() {
+  const char* factor = std::getenv("PTXEMU_SWEEP");
+  return factor != nullptr ? std::stoul(factor) : 1;
+}
+
+// What ptxas prints about a module.
+std::string run_ptxas(const std::string& module, const Level& level) {
+  const auto path = std::filesystem::path(::testing::TempDir()) / fmt::format("ptxemu_agreement_{}", getpid());
+  std::ofstream(path.string() + ".ptx") << module;
+  const std::string command = fmt::format("ptxas -arch=sm_{}{} '{path}.ptx' -o /dev/null >'{path}.txt' 2>&1",
+                                          std::max(level.sm, 75U), level.suffix != 0 ? "a" : "",
+                                          fmt::arg("path", path.string()));
+  std::ignore = std::system(command.c_str());
+  std::ifstream output(path.string() + ".txt");
+  std::string printed(std::istreambuf_iterator<char>(output), {});
+  for (const char* extension : {".ptx", ".txt"}) std::filesystem::remove(path.string() + extension);
+  return printed;
+}
+
+// Why ptxas refuses each instruction; empty if it does not. A last, illegal one shows that ptxas read them all, and
+// spares it compiling them.
+Lines ptxas_refusals(Lines instructions, const Level& level) {
+  const std::string empty = testing::sample_module(Lines(), level);
+  const std::size_t first_line = std::ranges::count(empty, '\n') - 1;
+  instructions.emplace_back("add.u32 %f32, %f32, %f32;");
+  Lines refusals(instructions.size());
+  while (refusals.back().empty()) {
+    const std::string printed = run_ptxas(testing::sample_module(instructions, level), level);
+    bool has_advanced = false;
+    std::istringstream lines(printed);
+    for (std::string line; std::getline(lines, line);) {
+      const std::size_t place = line.find(", line ");
+      if (place == std::string::npos || line.find("; warning") != std::string::npos) continue;
+      const std::size_t index = std::stoul(line.substr(place + 7)) - first_line;
+      if (index >= instructions.size() || !refusals[index].empty()) continue;
+      refusals[index] = line.substr(line.find(": ", place) + 2);
+      instructions[index].clear();
+      has_advanced = true;
+    }
+    if (!has_advanced) throw std::runtime_error("ptxas stopped early: " + printed);
+  }
+  refusals.pop_back();
+  return refusals;
+}
+
+Lines our_refusals(const Lines& instructions, const Level& level) {
+  Module module = parse({"samples.ptx", testing::sample_module(instructions, level)});
+  Function& kernel = module.functions[*module.find_function("sample")];
+  Lines refusals(instructions.size());
+  for (std::size_t i = 0; i < instructions.size(); ++i) {
+    try {
+      validate(module, kernel, kernel.body[i]);
+      if (kernel.body[i].form == nullptr) refusals[i] = "no form";
+    } catch (const Error& error) {
+      refusals[i] = error.what();
+    }
+  }
+  return refusals;
+}
+
+enum class Demand : std::uint8_t { same_verdict, never_stricter };
+
+void expect_agreement(const std::set<std::string>& distinct, const Level& level, Demand demand = Demand::same_verdict) {
+  const Lines instructions(distinct.begin(), distinct.end());
+  const Lines theirs = ptxas_refusals(instructions, level);
+  const Lines ours = our_refusals(instructions, level);
+  std::string disagreements;
+  for (std::size_t i = 0; i < instructions.size(); ++i) {
+    if (theirs[i].empty() == ours[i].empty() || (demand == Demand::never_stricter && ours[i].empty())) continue;
+    if (is_deliberate(instructions[i], theirs[i] + ours[i])) continue;
+    disagreements += fmt::format("{}  // only {} refuses: {}{}\n", instructions[i],
+                                 ours[i].empty() ? "ptxas" : "ptxemu", theirs[i], ours[i]);
+  }
+  EXPECT_TRUE(disagreements.empty()) << fmt::format("of {} in PTX {}.{} for sm_{}:\n{}", instructions.size(),
+                                                    level.version.major, level.version.minor, level.sm, disagreements);
+}
+
+class Ptxas : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (std::system("ptxas --version 2>/dev/null | grep -q 'release 13.0'") != 0) GTEST_SKIP() << "needs ptxas 13.0";
+  }
+
+  // Those that this ptxas is new enough to know.
+  static std::vector<SampleInstruction> samples(std::size_t most) {
+    std::vector<SampleInstruction> all;
+    for (const Chapter& chapter : chapters()) {
+      for (const Form& form : chapter.forms) {
+        std::ranges::copy_if(testing::samples_of(form, most), std::back_inserter(all),
+                             [](const SampleInstruction& sample) { return sample.since.version <= newest.version; });
+      }
+    }
+    return all;
+  }
+
+  // Judges what `vary` makes of each sample, on a recent target that has the sample.
+  template <class Vary>
+  static void expect_agreement_on(Vary vary, Demand demand = Demand::same_verdict) {
+    std::set<std::string> for_hopper;
+    std::set<std::string> for_newest;
+    for (const SampleInstruction& sample : samples(4 * sweep())) {
+      if (sample.form->removed.version <= newest.version) continue;
+      for (int i = 0; i < 4; ++i) (sample.since.sm == 90 ? for_hopper : for_newest).insert(vary(sample).text());
+    }
+    expect_agreement(for_hopper, hopper, demand);
+    expect_agreement(for_newest, newest, demand);
+  }
+
+  std::size_t below(std::size_t count) { return random_() % count; }
+
+  static Lines words_of(const SampleInstruction& sample) {
+    const Mnemonic mnemonic(sample.mnemonic.substr(sample.name.size()));
+    const Mnemonic::Words words = mnemonic.modifiers();
+    return {words.begin(), words.end()};
+  }
+
+  static SampleInstruction with_words(SampleInstruction sample, const Lines& words) {
+    sample.mnemonic = sample.name;
+    for (const std::string& word : words) sample.mnemonic += "." + word;
+    return sample;
+  }
+
+  std::mt19937 random_{1};
+};
+
+TEST_F(Ptxas, AgreesOnWhichVersionsAndTargetsHaveEachForm) {
+  for (const Level level : {"1.3/13", "1.4/10", "2.1/20", "3.1/35", "4.3/53", "6.0/61", "6.3/72", "6.4/70", "6.5/75",
+                            "7.0/80", "7.4/86", "7.8/90", "8.0/90a", "8.4/89", "8.6/100a", "9.0/75", "9.0/90a",
+                            "9.0/100", "9.0/100a", "9.0/120a"}) {
+    std::set<std::string> instructions;
+    for (const SampleInstruction& sample : samples(8 * sweep())) {
+      const std::string text = sample.text();
+      const std::string module = testing::sample_module(Lines(), level);
+      const auto is_undeclared = [&](const char* name) {
+        return text.find(name) != std::string::npos && module.find(name) == std::string::npos;
+      };
+      if (!std::ranges::any_of(std::array{"%b128", "targets", "surface"}, is_undeclared)) instructions.insert(text);
+    }
+    expect_agreement(instructions, level);
+  }
+}
+
+TEST_F(Ptxas, AgreesOnAModifierAddedDroppedOrReplaced) {
+  std::map<std::string_view, Lines> vocabulary;
+  const Lines common = {"rn",  "rz",  "rni", "ftz", "sat", "relu", "approx", "global", "shared", "v2",  "sync", "b8",
+                        "b16", "b32", "b64", "u16", "u32", "u64",  "s16",    "s32",    "s64",    "f16", "f32",  "f64"};
+  for (const SampleInstruction& sample : samples(1)) {
+    Lines& known = vocabulary.try_emplace(sample.name, common).first->second;
+    for (const std::string& word : words_of(sample)) {
+      if (std::ranges::find(known, word) == known.end()) known.push_back(word);
+    }
+  }
+  expect_agreement_on([&](const SampleInstruction& sample) {
+    Lines words = words_of(sample);
+    const Lines& known = vocabulary[sample.name];
+    const std::size_t place = below(words.size() + 1);
+    const std::size_t change = place == words.size() ? 0 : below(4);
+    if (change != 0) words.erase(words.begin() + static_cast<std::ptrdiff_t>(place));
+    if (change != 1) words.insert(words.begin() + static_cast<std::ptrdiff_t>(place), known[below(known.size())]);
+    return with_words(sample, words);
+  });
+}
+
+TEST_F(Ptxas, TakesNoOrderOfModifiersThatWeRefuse) {
+  expect_agreement_on(
+      [&](SampleInstruction sample) {
+        sample.name = sample.name.substr(0, sample.name.find('.'));
+        Lines words = words_of(sample);
+        if (!words.empty()) std::swap(words[below(words.size())], words[below(words.size())]);
+        return with_words(sample, words);
+      },
+      Demand::never_stricter);
+}
+
+TEST_F(Ptxas, AgreesOnAnOperandAddedDroppedOrReplaced) {
+  const Lines others = {"%p150",     "!%p150",    "%b8_150",     "%b16_150",    "%b32_150", "%b64_150",
+                        "%u16",      "%s32",      "%u64",        "%f32",        "%f64",     "1",
+                        "128",       "1.5",       "0f3F800000",  "_",           "%tid.x",   "in_global",
+                        "in_shared", "[%b64_150]", "[in_global]", "[in_shared]", "{%b32_150}", "{%b32_150, %b32_151}",
+                        "%b32_150.b1", "%b32_150.h10", "%b32_150.b3210"};
+  expect_agreement_on([&](SampleInstruction sample) {
+    Lines& operands = sample.operands;
+    const std::size_t place = below(operands.size() + 1);
+    if (place < operands.size()) {
+      operands[place] = others[below(others.size())];
+    } else if (operands.empty() || below(2) == 0) {
+      operands.emplace_back("%b32_150");
+    } else {
+      operands.pop_back();
+    }
+    return sample;
+  });
+}
+
+}  // namespace
+}  // namespace ptxemu::isa
