@@ -1,5 +1,7 @@
 #include "isa/table/form.h"
 
+#include <algorithm>
+
 #include "isa/table/rows/arithmetic.h"
 #include "isa/table/rows/conversion.h"
 #include "isa/table/rows/data_movement.h"
@@ -27,6 +29,17 @@ std::span<const Chapter> chapters() {
       {"Video", rows::video},
   });
   return all;
+}
+
+std::string_view shorthand(std::string_view name) {
+  using namespace rows;
+  static constexpr auto lists = std::to_array<std::span<const Shorthand>>(
+      {common_shorthands, arithmetic_shorthands, conversion_shorthands, data_movement_shorthands, images_shorthands,
+       matrix_shorthands, synchronization_shorthands, video_shorthands});
+  for (const std::span<const Shorthand> list : lists) {
+    if (const auto found = std::ranges::find(list, name, &Shorthand::name); found != list.end()) return found->text;
+  }
+  throw Error(ErrorKind::internal, "the instruction table has no shorthand $" + std::string(name));
 }
 
 }  // namespace ptxemu::isa

@@ -5,7 +5,7 @@
 //
 // Modifiers may stand in any order, except that types keep theirs, as do state spaces and layouts.
 //   .a|b        one of these words             {.a}  optional            {.a.b}  both or neither
-//   .a@7.0/80   needs PTX 7.0 and sm_80        $rnd  see shorthands.h    n(8..32/8)  n8, n16, n24 or n32
+//   .a@7.0/80   needs PTX 7.0 and sm_80        $rnd  a shorthand         n(8..32/8)  n8, n16, n24 or n32
 //   <.a.b;.c>   either .a.b or .c
 //
 // An operand is read, has the mnemonic's first type, and is a register or a constant, unless it is marked.
@@ -79,5 +79,7 @@ struct Chapter {
 
 // The whole table, in the manual's order.
 std::span<const Chapter> chapters();
+// What "$name" stands for.
+std::string_view shorthand(std::string_view name);
 
 }  // namespace ptxemu::isa

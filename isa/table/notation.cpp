@@ -1,20 +1,15 @@
 #include "isa/table/notation.h"
 
-#include <algorithm>
-#include <cassert>
 #include <charconv>
 
-#include "isa/table/rows/shorthands.h"
+#include "isa/table/form.h"
 
 namespace ptxemu::isa {
 
 std::string expand_shorthands(std::string_view text) {
   std::string expanded(take_until(text, "$"));
   while (take(text, "$")) {
-    const std::string_view name = take_until(text, ".|{}<>;$,?(");
-    const auto* shorthand = std::ranges::find(rows::shorthands, name, &rows::Shorthand::name);
-    assert(shorthand != rows::shorthands.end());
-    expanded += expand_shorthands(shorthand->text);
+    expanded += expand_shorthands(shorthand(take_until(text, ".|{}<>;$,?(")));
     expanded += take_until(text, "$");
   }
   return expanded;

@@ -164,7 +164,7 @@ class OperandCheck {
     const bool is_untyped = is_element() && is_integer(held) && bits_of(held) == bits_of(rule_.type);
     if (!is_untyped && !is_compatible(held, rule_.type, rule_.takes_wider)) return wrong_type(term, held);
     if (reference.negated && !(rule_.role == Role::read && (held == Type::pred || rule_.takes_minus))) {
-      return must_be(term.span, "without a negation");
+      return Problem{term.span, fmt::format("operand {} of {} cannot be negated", number_, site_.mnemonic())};
     }
     if (operand_.offset != 0 && rule_.kind == Kind::scalar) {
       return must_be(operand_.span, "a register without an offset", "add the offset with an instruction of its own");

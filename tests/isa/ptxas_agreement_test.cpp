@@ -21,7 +21,7 @@
 namespace ptxemu::isa {
 namespace {
 
-using testing::SampleInstruction;
+using test::SampleInstruction;
 using Lines = std::vector<std::string>;
 
 constexpr Level newest = "9.0/100a";
@@ -53,9 +53,9 @@ std::size_t sweep() {
 std::string run_ptxas(const std::string& module, const Level& level) {
   const auto path = std::filesystem::path(::testing::TempDir()) / fmt::format("ptxemu_agreement_{}", getpid());
   std::ofstream(path.string() + ".ptx") << module;
-  const std::string command = fmt::format("ptxas -arch=sm_{}{} '{path}.ptx' -o /dev/null >'{path}.txt' 2>&1",
-                                          std::max(level.sm, 75U), level.suffix != 0 ? "a" : "",
-                                          fmt::arg("path", path.string()));
+  const std::string command =
+      fmt::format("ptxas -arch=sm_{}{} '{path}.ptx' -o /dev/null >'{path}.txt' 2>&1", std::max(level.sm, 75U),
+                  level.suffix != 0 ? "a" : "", fmt::arg("path", path.string()));
   std::ignore = std::system(command.c_str());
   std::ifstream output(path.string() + ".txt");
   std::string printed(std::istreambuf_iterator<char>(output), {});
@@ -66,12 +66,12 @@ std::string run_ptxas(const std::string& module, const Level& level) {
 // Why ptxas refuses each instruction; empty if it does not. A last, illegal one shows that ptxas read them all, and
 // spares it compiling them.
 Lines ptxas_refusals(Lines instructions, const Level& level) {
-  const std::string empty = testing::sample_module(Lines(), level);
+  const std::string empty = test::sample_module(Lines(), level);
   const std::size_t first_line = std::ranges::count(empty, '\n') - 1;
   instructions.emplace_back("add.u32 %f32, %f32, %f32;");
   Lines refusals(instructions.size());
   while (refusals.back().empty()) {
-    const std::string printed = run_ptxas(testing::sample_module(instructions, level), level);
+    const std::string printed = run_ptxas(test::sample_module(instructions, level), level);
     bool has_advanced = false;
     std::istringstream lines(printed);
     for (std::string line; std::getline(lines, line);) {
@@ -90,7 +90,7 @@ Lines ptxas_refusals(Lines instructions, const Level& level) {
 }
 
 Lines our_refusals(const Lines& instructions, const Level& level) {
-  Module module = parse({"samples.ptx", testing::sample_module(instructions, level)});
+  Module module = parse({"samples.ptx", test::sample_module(instructions, level)});
   Function& kernel = module.functions[*module.find_function("sample")];
   Lines refusals(instructions.size());
   for (std::size_t i = 0; i < instructions.size(); ++i) {
@@ -132,7 +132,7 @@ class Ptxas : public ::testing::Test {
     std::vector<SampleInstruction> all;
     for (const Chapter& chapter : chapters()) {
       for (const Form& form : chapter.forms) {
-        std::ranges::copy_if(testing::samples_of(form, most), std::back_inserter(all),
+        std::ranges::copy_if(test::samples_of(form, most), std::back_inserter(all),
                              [](const SampleInstruction& sample) { return sample.since.version <= newest.version; });
       }
     }
@@ -170,13 +170,13 @@ class Ptxas : public ::testing::Test {
 };
 
 TEST_F(Ptxas, AgreesOnWhichVersionsAndTargetsHaveEachForm) {
-  for (const Level level : {"1.3/13", "1.4/10", "2.1/20", "3.1/35", "4.3/53", "6.0/61", "6.3/72", "6.4/70", "6.5/75",
-                            "7.0/80", "7.4/86", "7.8/90", "8.0/90a", "8.4/89", "8.6/100a", "9.0/75", "9.0/90a",
-                            "9.0/100", "9.0/100a", "9.0/120a"}) {
+  for (const Level level :
+       {"1.3/13", "1.4/10", "2.1/20",  "3.1/35", "4.3/53",   "6.0/61", "6.3/72",  "6.4/70",  "6.5/75",   "7.0/80",
+        "7.4/86", "7.8/90", "8.0/90a", "8.4/89", "8.6/100a", "9.0/75", "9.0/90a", "9.0/100", "9.0/100a", "9.0/120a"}) {
     std::set<std::string> instructions;
     for (const SampleInstruction& sample : samples(8 * sweep())) {
       const std::string text = sample.text();
-      const std::string module = testing::sample_module(Lines(), level);
+      const std::string module = test::sample_module(Lines(), level);
       const auto is_undeclared = [&](const char* name) {
         return text.find(name) != std::string::npos && module.find(name) == std::string::npos;
       };
@@ -219,11 +219,12 @@ TEST_F(Ptxas, TakesNoOrderOfModifiersThatWeRefuse) {
 }
 
 TEST_F(Ptxas, AgreesOnAnOperandAddedDroppedOrReplaced) {
-  const Lines others = {"%p150",     "!%p150",    "%b8_150",     "%b16_150",    "%b32_150", "%b64_150",
-                        "%u16",      "%s32",      "%u64",        "%f32",        "%f64",     "1",
-                        "128",       "1.5",       "0f3F800000",  "_",           "%tid.x",   "in_global",
-                        "in_shared", "[%b64_150]", "[in_global]", "[in_shared]", "{%b32_150}", "{%b32_150, %b32_151}",
-                        "%b32_150.b1", "%b32_150.h10", "%b32_150.b3210"};
+  const Lines others = {
+      "%p150",       "!%p150",       "%b8_150",       "%b16_150",    "%b32_150",   "%b64_150",
+      "%u16",        "%s32",         "%u64",          "%f32",        "%f64",       "1",
+      "128",         "1.5",          "0f3F800000",    "_",           "%tid.x",     "in_global",
+      "in_shared",   "[%b64_150]",   "[in_global]",   "[in_shared]", "{%b32_150}", "{%b32_150, %b32_151}",
+      "%b32_150.b1", "%b32_150.h10", "%b32_150.b3210"};
   expect_agreement_on([&](SampleInstruction sample) {
     Lines& operands = sample.operands;
     const std::size_t place = below(operands.size() + 1);

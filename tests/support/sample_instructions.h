@@ -13,7 +13,7 @@
 #include "isa/table/pattern.h"
 #include "isa/table/signature.h"
 
-namespace ptxemu::testing {
+namespace ptxemu::test {
 
 struct SampleInstruction {
   const isa::Form* form = nullptr;
@@ -163,4 +163,4 @@ inline std::string sample_module(const SampleInstruction& sample) {
   return sample_module(std::vector{sample.text()}, sample.since);
 }
 
-}  // namespace ptxemu::testing
+}  // namespace ptxemu::test

@@ -1,9 +1,20 @@
 // The rows for arithmetic, comparison and logic (the manual's 9.7.1 to 9.7.8).
 #pragma once
 
-#include "isa/table/rows/shorthands.h"
+#include "isa/table/rows/common.h"
 
 namespace ptxemu::isa::rows {
+
+inline constexpr auto arithmetic_shorthands = std::to_array<Shorthand>({
+    {"carry_int", "u32|s32|u64@4.3/20|s64@4.3/20"},
+    {"f16", "f16|f16x2"},
+    {"bf16", "bf16|bf16x2"},
+    {"rnd_sm20", "rn|rz|rm@2.0/20|rp@2.0/20"},
+    {"unsigned_order", "$order|lo|ls|hi|hs"},
+    {"float_order", "$order|equ|neu|ltu|leu|gtu|geu|num|nan"},
+    {"combine", "c:pred?and|or|xor"},
+    {"set_result", "u32|s32|f32|f16@4.2/53|bf16@7.8/90"},
+});
 
 inline constexpr auto integer = std::to_array<Form>({
     {"add sub div rem min max", ".$int", "=d, a, b"},

@@ -1,9 +1,16 @@
 // The rows for cvt (the manual's 9.7.9.21 and 9.7.9.22). The first type is the result's.
 #pragma once
 
-#include "isa/table/rows/shorthands.h"
+#include "isa/table/rows/common.h"
 
 namespace ptxemu::isa::rows {
+
+inline constexpr auto conversion_shorthands = std::to_array<Shorthand>({
+    {"any_int", "u8|s8|$int"},
+    {"irnd", "rni|rzi|rmi|rpi"},
+    {"scaled", "{.scaled::n2::ue8m0}"},
+    {"scale", "scale:b16?scaled::n2::ue8m0"},
+});
 
 inline constexpr auto conversion = std::to_array<Form>({
     // Between integers. Only a conversion that can overflow takes .sat.

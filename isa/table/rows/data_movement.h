@@ -1,9 +1,36 @@
 // The rows for moves, loads, stores and copies (the manual's 9.7.9).
 #pragma once
 
-#include "isa/table/rows/shorthands.h"
+#include "isa/table/rows/common.h"
 
 namespace ptxemu::isa::rows {
+
+inline constexpr auto data_movement_shorthands = std::to_array<Shorthand>({
+    {"narrow", "b8|u8|s8|b16|u16|s16"},
+    {"word", "b32|u32|s32|f32"},
+    {"long", "b64|u64|s64|f64"},
+    {"load_space", "global|local|const|$shared|param|param::entry@8.3|param::func@8.3"},
+    {"store_space", "global|local|$shared|param|param::func@8.3"},
+    {"window", "global|local|$shared|const@3.1|param@7.7/70|param::entry@8.3/70"},
+    {"weak", "{.weak@6.0/70}"},
+    {"data", "<{.v2|v4}.$narrow|$word;{.v2}.$long;.b128@8.3/70>"},
+    {"wide_data", "<.v8.$word;.v4.$long>"},
+    {"load_cache", "ca@2.0/20|cg@2.0/20|cs@2.0/20|lu@2.0/20|cv@2.0/20"},
+    {"l1_eviction",
+     "L1::evict_normal@7.4/70|L1::evict_unchanged@7.4/70|L1::evict_first@7.4/70|L1::evict_last@7.4/70|"
+     "L1::no_allocate@7.4/70"},
+    {"l2_eviction", "L2::evict_normal|L2::evict_first|L2::evict_last"},
+    {"eviction", "{.$l1_eviction}{.$l2_eviction}"},
+    {"priorities", ".$l2_eviction|L2::evict_unchanged{.L2::evict_first|L2::evict_unchanged}"},
+    {"prefetch", "{.L2::64B@7.4/75|L2::128B@7.4/75|L2::256B@7.4/80}"},
+    {"loaded", "=~_{d}, [a], $policy"},
+    {"stored", "[a], ~{b}, $policy"},
+    {"async_copy", ".$cta_shared.global$hint$prefetch"},
+    {"complete_tx", "mbarrier::complete_tx::bytes"},
+    {"bulk_size", "size:u32(0..1048560/16)"},
+    {"bulk", "[to], [from], $bulk_size"},
+    {"remote_reduction", "<.$bool.b32;.inc|dec.u32;.add.$int32|u64;.min|max.$int32>"},
+});
 
 inline constexpr auto data_movement = std::to_array<Form>({
     {"mov", ".pred|$scalar|b128@8.3/70", "={d}, %&{a}"},

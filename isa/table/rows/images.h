@@ -1,9 +1,21 @@
 // The rows for textures and surfaces (the manual's 9.7.10 and 9.7.11).
 #pragma once
 
-#include "isa/table/rows/shorthands.h"
+#include "isa/table/rows/common.h"
 
 namespace ptxemu::isa::rows {
+
+inline constexpr auto images_shorthands = std::to_array<Shorthand>({
+    {"texels", "<.v4.u32|s32|f32|f16@4.2/53;.v2.f16x2@4.2/53>"},
+    {"plain_geometry", "1d|2d|3d|a1d@2.3|a2d@2.3"},
+    {"fetch", "=_{d}[|p], <texture>:2*point"},
+    {"offset", "{offset}:s32*axes?"},
+    {"gradients", "{dx}:f32*axes, {dy}:f32*axes"},
+    {"image_query", "width|height|depth|channel_data_type@2.1|channel_order@2.1|array_size@4.1"},
+    {"surface", "1d|2d|3d@3.0/20|a1d@3.0/20|a2d@3.0/20"},
+    {"surface_data", "<{.v2|v4}.b8|b16|b32;{.v2}.b64>"},
+    {"out_of_range", "trap|clamp@2.0/20|zero@2.0/20"},
+});
 
 inline constexpr auto images = std::to_array<Form>({
     {"tex tex.base", ".$plain_geometry$texels.s32|f32", "$fetch, $offset, depth:f32?", "1.0", loads},

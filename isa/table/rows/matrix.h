@@ -1,9 +1,37 @@
 // The rows for the tensor cores (the manual's 9.7.14 and 9.7.15).
 #pragma once
 
-#include "isa/table/rows/shorthands.h"
+#include "isa/table/rows/common.h"
 
 namespace ptxemu::isa::rows {
+
+inline constexpr auto matrix_shorthands = std::to_array<Shorthand>({
+    {"f8", "e4m3|e5m2"},
+    {"wmma", ".sync{.aligned@6.3}"},
+    {"layout", "row|col"},
+    {"wmma_k16", "m16n16k16|m8n32k16@6.1|m32n8k16@6.1"},
+    {"wmma_space", "{.global|$cta_shared}"},
+    {"wmma_factor", "<.$wmma_k16.u8@6.3/72|s8@6.3/72|bf16@7.0/80;.m16n16k8.tf32@7.0/80;.m8n8k4.f64@7.0/80>"},
+    {"wmma_sub_byte", "<.m8n8k32.u4|s4;.m8n8k128.b1>"},
+    {"wmma_sum",
+     "<.$wmma_k16.f16|f32|s32@6.3/72;.m8n8k32|m8n8k128.s32@6.3/75;.m16n16k8.f32@7.0/80;.m8n8k4.f64@7.0/80>"},
+    {"strided", "[a], stride:u32?"},
+    {"wmma_f16_fragments", "={d}*mn, {a}:f16x2*8, {b}:f16x2*8, {c}:2*mn"},
+    {"quad_factors", "{a}:f16x2*2, {b}:f16x2*2"},
+    {"f16_product", "<.f16.f16.f16.f16;.f32.f16.f16.f32>"},
+    {"byte_product", "{.satfinite}.s32.u8|s8.u8|s8.s32"},
+    {"nibble_product", "{.satfinite}.s32.u4|s4.u4|s4.s32"},
+    {"fragments", "={d}*mn, {a}:2*mk, {b}:3*kn, {c}:4*mn"},
+    {"sparse", ".sp|sp::ordered_metadata@8.5.sync.aligned.row.col"},
+    {"sparse_fragments", "={d}*mn, {a}:2*mk/2, {b}:3*kn, {c}:4*mn, metadata:b32, #selector:u32"},
+    {"group_halves", "$warp.m64n(8..256/8)k16<.f16|f32.f16.f16;.f32.bf16.bf16>"},
+    {"group_floats", "$warp<.m64n(8..256/8)k8.f32.tf32.tf32;.m64n(8..256/8)k32.f16|f32.$f8.$f8>"},
+    {"group_integers",
+     "$warp<.m64n(8|24|16..256/16)k32{.satfinite}.s32.u8|s8.u8|s8;.m64n(8|24|16..256/16)k256.s32.b1.b1.and.popc>"},
+    {"from_shared", "+{d}*mn/4, a:b64, b:b64"},
+    {"from_registers", "+{d}*mn/4, {a}:b32*4, b:b64"},
+    {"group_scales", "scale_d:pred, #scale_a:s32(1|-1), #scale_b:s32(1|-1)"},
+});
 
 inline constexpr auto matrix = std::to_array<Form>({
     // A wmma fragment of f16 factors has eight registers whatever its shape.

@@ -1,9 +1,25 @@
 // The rows for control flow, barriers, atomics and votes (the manual's 9.7.12, 9.7.13, 9.7.17 and 9.7.19).
 #pragma once
 
-#include "isa/table/rows/shorthands.h"
+#include "isa/table/rows/common.h"
 
 namespace ptxemu::isa::rows {
+
+inline constexpr auto synchronization_shorthands = std::to_array<Shorthand>({
+    {"atom_order", "{.relaxed@6.0/70|acquire@6.0/70|release@6.0/70|acq_rel@6.0/70}$atomic_scope"},
+    {"red_order", "{.relaxed@6.0/70|release@6.0/70}$atomic_scope"},
+    {"atomic_scope", "{.cta@5.0/60|gpu@5.0/60|sys@5.0/60|cluster@7.8/90}"},
+    {"atomic_space", "<{.global}$hint;.shared@1.2/12|shared::cta@7.8|shared::cluster@7.8/90>"},
+    {"reduction",
+     "<.$bool.b32|b64@3.1/32;.inc|dec.u32;.min|max.$int32|u64@3.1/32|s64@3.1/32;"
+     ".add.$int32|u64@1.2/12|f32@2.0/20|f64@5.0/60;.add.noftz.f16x2@6.2/60|f16@6.3/70|bf16@7.8/90|bf16x2@7.8/90>"},
+    {"vector_reduction", "<.add.v2|v4.f32;.add|min|max.noftz.v2|v4|v8.f16|bf16;.add|min|max.noftz.v2|v4.f16x2|bf16x2>"},
+    {"sync_restrict", "<.acquire.sync_restrict::shared::cluster;.release.sync_restrict::shared::cta>.cluster"},
+    {"barrier", "barrier:u32(0..15)"},
+    {"threads", "threads:u32(0..1024/32)"},
+    {"arrival", "{.release@8.0|relaxed@8.0/90.cta|cluster@8.0/90}"},
+    {"awaiting", "{.acquire@8.0|relaxed@8.0/90.cta|cluster@8.0/90}{.$cta_shared}.b64"},
+});
 
 inline constexpr auto control = std::to_array<Form>({
     {"bra", "{.uni}", "target:label", "1.0", pinned},

@@ -1,9 +1,14 @@
 // The rows for the video instructions (the manual's 9.7.18).
 #pragma once
 
-#include "isa/table/rows/shorthands.h"
+#include "isa/table/rows/common.h"
 
 namespace ptxemu::isa::rows {
+
+inline constexpr auto video_shorthands = std::to_array<Shorthand>({
+    {"video_types", ".$int32.$int32.$int32"},
+    {"parts", "a:2.part, b:3.part"},
+});
 
 inline constexpr auto video = std::to_array<Form>({
     {"vadd vsub vabsdiff vmin vmax", "$video_types{.sat}{.add|min|max}", "=d, $parts, c?add|min|max", "2.0/20"},
