@@ -23,6 +23,7 @@
 //   .part .half_mask ...           takes such a video selector (operand_rule.h)
 //   (4|8|16) (0..15) (0..96/32)    the values that a constant may have
 //   |p [|p]                        is, or may be, followed by a predicate result
+//   @4.3/30                        needs that version and target
 //   ? ?a|b                         optional; present exactly if the modifier .a or .b is
 #pragma once
 

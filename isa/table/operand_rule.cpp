@@ -12,7 +12,7 @@ namespace {
 
 using Kind = OperandRule::Kind;
 
-constexpr std::string_view marks = ":*.(|[?";
+constexpr std::string_view marks = ":*.(|[@?";
 
 void take_signs(std::string_view& text, OperandRule& rule) {
   for (;; text.remove_prefix(1)) {
@@ -116,7 +116,7 @@ void set_count(std::string_view text, const Mnemonic& mnemonic, OperandRule& rul
     if (rule.kind == Kind::vector) set_count_from_modifier(mnemonic, rule);
   } else if (text == "point" || text == "axes") {
     rule.count = coordinates_of(mnemonic, text == "point");
-    rule.takes_padding = true;
+    rule.takes_padding = text == "point";
   } else if (text.front() == 'm' || text.front() == 'k') {
     set_fragment(text, mnemonic, rule);
   } else {
@@ -126,7 +126,7 @@ void set_count(std::string_view text, const Mnemonic& mnemonic, OperandRule& rul
 
 Selector selector_named(std::string_view name) {
   static constexpr auto names =
-      std::to_array<std::string_view>({"", "part", "merged_part", "halves", "bytes", "half_mask", "byte_mask"});
+      std::to_array<std::string_view>({"", "part", "halves", "bytes", "half_mask", "byte_mask"});
   return static_cast<Selector>(std::ranges::find(names, name) - names.begin());
 }
 
@@ -149,6 +149,7 @@ OperandRule read_rule(std::string_view text, const Mnemonic& mnemonic) {
   take(text, ")");
   if (take(text, "|p")) rule.predicate_result = Presence::always;
   if (take(text, "[|p]")) rule.predicate_result = Presence::optional;
+  if (take(text, "@")) rule.since = Level(take_until(text, "?"));
   assert(text.empty() || text.front() == '?');
   if (take(text, "?")) rule.presence = presence_given(text, mnemonic);
   return rule;

@@ -11,15 +11,15 @@
 
 namespace ptxemu::isa {
 
-// The suffixes with which a video instruction picks pieces of a register. Only merged_part must be there.
+// The suffixes with which a video instruction picks pieces of a register.
 enum class Selector : std::uint8_t {
   none,
-  part,         // .b0 to .b3, .h0, .h1
-  merged_part,  // the same, on a result
-  halves,       // .h32
-  bytes,        // .b7654
-  half_mask,    // .h0, .h1, .h10
-  byte_mask,    // .b0 to .b3210
+  part,  // .b0 to .b3, .h0, .h1
+
+  halves,     // .h32
+  bytes,      // .b7654
+  half_mask,  // .h0, .h1, .h10
+  byte_mask,  // .b0 to .b3210
 };
 
 enum class Presence : std::uint8_t { never, optional, always };
@@ -43,13 +43,16 @@ struct OperandRule {
   bool takes_symbol = false;
   bool takes_wider = false;
   bool takes_minus = false;
-  // Around a scalar; or, for a texture's vectors, around four elements where fewer would do.
+  // Around a scalar.
   bool takes_braces = false;
+  // More coordinates than the geometry has.
   bool takes_padding = false;
   Selector selector = Selector::none;
   // Empty if a constant may be anything.
   std::vector<NumberRange> values;
 
+  // What a module needs to have this operand.
+  Level since;
   Presence presence = Presence::always;
   Presence predicate_result = Presence::never;
 };

@@ -25,6 +25,7 @@ std::vector<Signature> signatures_under(const Form& form, const Fit& fitted, con
     const std::vector<Signature> without = rule.presence == Presence::optional ? signatures : std::vector<Signature>();
     for (Signature& signature : signatures) {
       signature.operands.push_back(rule);
+      raise(signature.since, rule.since);
       if (rule.kind == OperandRule::Kind::address && rule.space == Space::generic) {
         raise(signature.since, generic_addressing);
       }

@@ -32,9 +32,7 @@ bool has_shape(const OperandRule& rule, const Operand& operand) {
     case Kind::scalar:
       return operand.shape == Shape::scalar || (operand.shape == Shape::element && rule.takes_symbol) ||
              (operand.shape == Shape::vector && rule.takes_braces && operand.terms.size() == 1);
-    case Kind::vector:
-      return (operand.shape == Shape::vector || (operand.shape == Shape::scalar && rule.takes_padding)) &&
-             has_count(rule, operand.terms.size());
+    case Kind::vector: return operand.shape == Shape::vector && operand.terms.size() == rule.count;
     case Kind::address:
       return operand.shape == Shape::element || (operand.shape == Shape::address && operand.terms.size() <= 1);
     case Kind::image: return operand.shape == Shape::address && has_count(rule, operand.coordinates);
@@ -65,11 +63,10 @@ bool is_selector(Selector kind, std::string_view text) {
            std::ranges::all_of(digits, [&](char digit) { return digit >= '0' && digit <= highest; });
   };
   const auto descends = [&] { return std::ranges::adjacent_find(text, std::less_equal()) == text.end(); };
-  if (text.empty()) return kind != Selector::merged_part;
+  if (text.empty()) return true;
   switch (kind) {
     case Selector::none: return false;
-    case Selector::part:
-    case Selector::merged_part: return picks('b', 1, 1, '3') || picks('h', 1, 1, '1');
+    case Selector::part: return picks('b', 1, 1, '3') || picks('h', 1, 1, '1');
     case Selector::halves: return picks('h', 2, 2, '3');
     case Selector::bytes: return picks('b', 4, 4, '7');
     case Selector::half_mask: return picks('h', 1, 2, '1') && descends();
@@ -81,8 +78,7 @@ bool is_selector(Selector kind, std::string_view text) {
 std::string_view selector_hint(Selector kind) {
   switch (kind) {
     case Selector::none: return "only some operands of the video instructions take one";
-    case Selector::part:
-    case Selector::merged_part: return "it takes .b0, .b1, .b2, .b3, .h0 or .h1";
+    case Selector::part: return "it takes .b0, .b1, .b2, .b3, .h0 or .h1";
     case Selector::halves: return "it takes .h and two digits from 0 to 3, such as .h10";
     case Selector::bytes: return "it takes .b and four digits from 0 to 7, such as .b3210";
     case Selector::half_mask: return "it takes .h0, .h1 or .h10";
@@ -170,17 +166,15 @@ class OperandCheck {
       return must_be(operand_.span, "a register without an offset", "add the offset with an instruction of its own");
     }
     if (is_selector(rule_.selector, reference.selector)) return std::nullopt;
-    return Problem{term.span,
-                   fmt::format("operand {} of {} {}", number_, site_.mnemonic(),
-                               reference.selector.empty() ? "needs a selector"
-                                                          : "cannot take the selector ." + reference.selector),
-                   std::string(selector_hint(rule_.selector))};
+    return Problem{
+        term.span,
+        fmt::format("operand {} of {} cannot take the selector .{}", number_, site_.mnemonic(), reference.selector),
+        std::string(selector_hint(rule_.selector))};
   }
 
   Verdict constant(const Term& term, const Immediate& immediate) const {
     if (!rule_.takes_constant) return must_be(term.span, "a register");
-    const bool is_float_as_bits = is_element() && rule_.type == Type::b32;
-    if (!is_float_as_bits && !is_compatible(immediate, rule_.type)) {
+    if (!is_compatible(immediate, rule_.type)) {
       if (rule_.type == Type::f32 || rule_.type == Type::f64)
         return cannot_be(term, "write it with a point, as in 1.0");
       return cannot_be(term, can_hold_address(rule_.type) ? fmt::format("its type is .{}", name_of(rule_.type))

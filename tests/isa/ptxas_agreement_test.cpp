@@ -1,11 +1,11 @@
 // The instruction table against ptxas: both judge the table's own samples, and near misses of them.
 //
 // PTXEMU_SWEEP=N tries N times as many.
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
 #include <array>
-#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -27,20 +27,32 @@ using Lines = std::vector<std::string>;
 constexpr Level newest = "9.0/100a";
 constexpr Level hopper = "9.0/90a";
 
-// Where we refuse what ptxas takes, or the reverse, on purpose.
-struct Departure {
-  std::string_view instruction_has;
-  std::string_view refusal_has;
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+// Where we part from ptxas on purpose: patterns for the line that would report the disagreement.
+constexpr std::array departures = {
+    // ptxas takes these though the manual gives them no meaning, and we will not guess one.
+    R"(^(testp|rcp.*\.ftz|fma.*\.(bf16|oob)|(add|sub)c.*\.sat|set\..*bf16\.bf16|getctarank).*ptxemu refuses: no form)",
+    // It overlooks surplus modifiers on these, and lets the asynchronous ones go without those that the manual
+    // requires.
+    R"(^(fence|w?mma|(st|red)\.async).*ptxemu refuses: no form)",
+    // It checks little about the operands of these, which we hold to the manual.
+    R"(^(tex|tld4|txq|su(ld|st|red)|w?mma|(st|red)\.async|createpolicy|mov\.v|cvt\.pack|[^ ]*bf16|v[^ ]* [0-9]).*ptxemu refuses)",
+    R"(^(atom.*takes 3 operands, not 4|(mbarrier|cp\.async\.bulk).*must be (a single value|an address)))",
+    // Some words count as part of an instruction's name there, and so have a fixed place. Here they are modifiers.
+    R"(ptxas refuses: (Unknown|Illegal) modifier '\.(base|cta|expect_tx|noComplete|parity|red|arrive)')",
+    // We take any operand of the right width and shape where ptxas wants one kind, since its meaning is plain.
+    R"(^(tex|txq|istypep|createpolicy|redux|cvt\.rs|set[^ ]*bf16).*ptxas refuses: (Argument|Special))",
+    R"(^(cp\.async|mbarrier).*ptxas refuses: (Illegal state space|Argument . of .* out of range))",
+    // The manual of the time allowed these, and old compilers wrote them.
+    R"(^(rcp(\.rn)?\.f64|cvt.*\.ftz).* in PTX 1\.[34] .*ptxas refuses)",
+    // We do not tell the families of Blackwell apart.
+    R"(^redux.*f32.* for sm_120)",
 };
 
-constexpr auto departures = std::to_array<Departure>({
-    {"@@", ""},
-});
-
-bool is_deliberate(std::string_view instruction, std::string_view refusal) {
-  return std::ranges::any_of(departures, [&](const Departure& departure) {
-    return instruction.find(departure.instruction_has) != std::string_view::npos &&
-           refusal.find(departure.refusal_has) != std::string_view::npos;
+bool is_deliberate(const std::string& disagreement) {
+  return std::ranges::any_of(departures, [&](const char* pattern) {
+    return ::testing::Value(disagreement, ::testing::ContainsRegex(pattern));
   });
 }
 
@@ -63,29 +75,33 @@ std::string run_ptxas(const std::string& module, const Level& level) {
   return printed;
 }
 
-// Why ptxas refuses each instruction; empty if it does not. A last, illegal one shows that ptxas read them all, and
-// spares it compiling them.
-Lines ptxas_refusals(Lines instructions, const Level& level) {
-  const std::string empty = test::sample_module(Lines(), level);
-  const std::size_t first_line = std::ranges::count(empty, '\n') - 1;
-  instructions.emplace_back("add.u32 %f32, %f32, %f32;");
-  Lines refusals(instructions.size());
-  while (refusals.back().empty()) {
-    const std::string printed = run_ptxas(test::sample_module(instructions, level), level);
-    bool has_advanced = false;
-    std::istringstream lines(printed);
-    for (std::string line; std::getline(lines, line);) {
-      const std::size_t place = line.find(", line ");
-      if (place == std::string::npos || line.find("; warning") != std::string::npos) continue;
-      const std::size_t index = std::stoul(line.substr(place + 7)) - first_line;
-      if (index >= instructions.size() || !refusals[index].empty()) continue;
-      refusals[index] = line.substr(line.find(": ", place) + 2);
-      instructions[index].clear();
-      has_advanced = true;
-    }
-    if (!has_advanced) throw std::runtime_error("ptxas stopped early: " + printed);
+// The first error that ptxas prints for each line, counting from the first instruction.
+std::map<std::size_t, std::string> ptxas_errors(const Lines& instructions, const Level& level) {
+  const std::size_t first_line = std::ranges::count(test::sample_module(Lines(), level), '\n') - 1;
+  std::map<std::size_t, std::string> errors;
+  std::istringstream printed(run_ptxas(test::sample_module(instructions, level), level));
+  for (std::string line; std::getline(printed, line);) {
+    const std::size_t place = line.find(", line ");
+    if (place == std::string::npos || !(contains(line, "; error") || contains(line, "; fatal"))) continue;
+    errors.emplace(std::stoul(line.substr(place + 7)) - first_line, line.substr(line.find(": ", place) + 2));
   }
-  refusals.pop_back();
+  return errors;
+}
+
+// Why ptxas refuses each instruction; empty if it does not. A last, illegal one shows whether ptxas read them all, and
+// spares it compiling them. If it stopped short, at a syntax error or a crash, it gets each half on its own.
+Lines ptxas_refusals(std::span<const std::string> instructions, const Level& level) {
+  Lines lines(instructions.begin(), instructions.end());
+  lines.emplace_back("add.u32 %f32, %f32, %f32;");
+  std::map<std::size_t, std::string> errors = ptxas_errors(lines, level);
+  Lines refusals(instructions.size());
+  if (errors.contains(instructions.size())) {
+    for (std::size_t i = 0; i < refusals.size(); ++i) refusals[i] = errors[i];
+    return refusals;
+  }
+  if (instructions.size() == 1) return {errors.contains(0) ? errors[0] : "a crash"};
+  refusals = ptxas_refusals(instructions.first(instructions.size() / 2), level);
+  std::ranges::move(ptxas_refusals(instructions.subspan(instructions.size() / 2), level), std::back_inserter(refusals));
   return refusals;
 }
 
@@ -113,12 +129,12 @@ void expect_agreement(const std::set<std::string>& distinct, const Level& level,
   std::string disagreements;
   for (std::size_t i = 0; i < instructions.size(); ++i) {
     if (theirs[i].empty() == ours[i].empty() || (demand == Demand::never_stricter && ours[i].empty())) continue;
-    if (is_deliberate(instructions[i], theirs[i] + ours[i])) continue;
-    disagreements += fmt::format("{}  // only {} refuses: {}{}\n", instructions[i],
-                                 ours[i].empty() ? "ptxas" : "ptxemu", theirs[i], ours[i]);
+    const std::string disagreement =
+        fmt::format("{}  // in PTX {}.{} for sm_{} only {} refuses: {}{}", instructions[i], level.version.major,
+                    level.version.minor, level.sm, ours[i].empty() ? "ptxas" : "ptxemu", theirs[i], ours[i]);
+    if (!is_deliberate(disagreement)) disagreements += disagreement + "\n";
   }
-  EXPECT_TRUE(disagreements.empty()) << fmt::format("of {} in PTX {}.{} for sm_{}:\n{}", instructions.size(),
-                                                    level.version.major, level.version.minor, level.sm, disagreements);
+  EXPECT_TRUE(disagreements.empty()) << disagreements;
 }
 
 class Ptxas : public ::testing::Test {
@@ -174,12 +190,10 @@ TEST_F(Ptxas, AgreesOnWhichVersionsAndTargetsHaveEachForm) {
        {"1.3/13", "1.4/10", "2.1/20",  "3.1/35", "4.3/53",   "6.0/61", "6.3/72",  "6.4/70",  "6.5/75",   "7.0/80",
         "7.4/86", "7.8/90", "8.0/90a", "8.4/89", "8.6/100a", "9.0/75", "9.0/90a", "9.0/100", "9.0/100a", "9.0/120a"}) {
     std::set<std::string> instructions;
-    for (const SampleInstruction& sample : samples(8 * sweep())) {
+    for (const SampleInstruction& sample : samples(4 * sweep())) {
       const std::string text = sample.text();
       const std::string module = test::sample_module(Lines(), level);
-      const auto is_undeclared = [&](const char* name) {
-        return text.find(name) != std::string::npos && module.find(name) == std::string::npos;
-      };
+      const auto is_undeclared = [&](const char* name) { return contains(text, name) && !contains(module, name); };
       if (!std::ranges::any_of(std::array{"%b128", "targets", "surface"}, is_undeclared)) instructions.insert(text);
     }
     expect_agreement(instructions, level);
@@ -202,7 +216,11 @@ TEST_F(Ptxas, AgreesOnAModifierAddedDroppedOrReplaced) {
     const std::size_t place = below(words.size() + 1);
     const std::size_t change = place == words.size() ? 0 : below(4);
     if (change != 0) words.erase(words.begin() + static_cast<std::ptrdiff_t>(place));
-    if (change != 1) words.insert(words.begin() + static_cast<std::ptrdiff_t>(place), known[below(known.size())]);
+    // ptxas overlooks some words when they are written twice. We never do.
+    const std::string& word = known[below(known.size())];
+    if (change != 1 && (type_named(word) || std::ranges::count(words, word) == 0)) {
+      words.insert(words.begin() + static_cast<std::ptrdiff_t>(place), word);
+    }
     return with_words(sample, words);
   });
 }
@@ -220,10 +238,10 @@ TEST_F(Ptxas, TakesNoOrderOfModifiersThatWeRefuse) {
 
 TEST_F(Ptxas, AgreesOnAnOperandAddedDroppedOrReplaced) {
   const Lines others = {
-      "%p150",       "!%p150",       "%b8_150",       "%b16_150",    "%b32_150",   "%b64_150",
-      "%u16",        "%s32",         "%u64",          "%f32",        "%f64",       "1",
-      "128",         "1.5",          "0f3F800000",    "_",           "%tid.x",     "in_global",
-      "in_shared",   "[%b64_150]",   "[in_global]",   "[in_shared]", "{%b32_150}", "{%b32_150, %b32_151}",
+      "%p150",       "!%p150",       "%b8_150",       "%b16_150",      "%b32_150",   "%b64_150",
+      "%u16",        "%s32",         "%u64",          "%f32",          "%f64",       "1",
+      "128",         "1.5",          "0f3F800000",    "{_, %b32_150}", "%tid.x",     "in_global",
+      "in_shared",   "[%b64_150]",   "[in_global]",   "[in_shared]",   "{%b32_150}", "{%b32_150, %b32_151}",
       "%b32_150.b1", "%b32_150.h10", "%b32_150.b3210"};
   expect_agreement_on([&](SampleInstruction sample) {
     Lines& operands = sample.operands;

@@ -77,7 +77,7 @@ TEST(Validator, AMatrixFragmentHasTheTypeOfItsRegisters) {
   EXPECT_EQ(annotations("mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {%r0, %r1}, {%r2}, {%r3}, {%r0, %r1};"),
             "w:s32 r:b32 r:b32 r:s32");
   EXPECT_EQ(annotations("wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r0, %r1}, %d, %d, %p, 1, -1, 0, 1;"),
-            "rw:f16x2 r:b64 r:b64 r:pred r:s32 r:s32 r:s32 r:s32");
+            "rw:f16x2 r:u64 r:u64 r:pred r:s32 r:s32 r:s32 r:s32");
 }
 
 TEST(Validator, AScalarInBracesIsAScalar) {
@@ -136,15 +136,18 @@ TEST(Validator, AConstantMustSuitItsOperand) {
 TEST(Validator, SinksNegationsSelectorsAndPredicateResultsStandOnlyWhereAllowed) {
   EXPECT_EQ(complaint("mov.b64 {_, %r0}, %d; and.pred %p, !%p, %q; vadd.u32.u32.u32 %u, %u.b1, %u.h0;"), "");
   EXPECT_EQ(complaint("add.u32 _, %u, 1;"), "operand 1 of add.u32 cannot be the sink _");
-  EXPECT_EQ(complaint("add.u32 %u, !%u, 1;"), "operand 2 of add.u32 cannot be negated");
+  EXPECT_EQ(complaint("not.pred !%p, %q;"), "operand 1 of not.pred cannot be negated");
   EXPECT_EQ(complaint("add.u32 %u|%p, %u, 1;"), "add.u32 has no predicate result");
   EXPECT_EQ(complaint("vadd.u32.u32.u32 %u, %u.h10, %u;"),
             "operand 2 of vadd.u32.u32.u32 cannot take the selector .h10; it takes .b0, .b1, .b2, .b3, .h0 or .h1");
 }
 
-TEST(Validator, AGuardIsAPredicate) {
-  EXPECT_EQ(complaint("@%u ret;"),
-            "register %u is .u32, not a predicate; declare it with .reg .pred, and set it with setp");
+TEST(Validator, AGuardIsAPredicateOnAMadeInstructionToo) {
+  const Module module = load_body("mov.u32 %u, 1;");
+  Instruction made = last_of(module);
+  made.guard = Guard{.predicate = made.operands[0].terms[0].as<RegisterRef>()->id};
+  EXPECT_THAT([&] { validate(module, module.functions[*module.find_function("k")], made); },
+              ::testing::ThrowsMessage<Error>("register %u is .u32, not a predicate"));
 }
 
 TEST(Validator, AnAddressIsAnIntegerOrAVariableOfTheInstructionsSpace) {

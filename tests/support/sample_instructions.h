@@ -55,7 +55,7 @@ class OperandWriter {
   }
 
   std::string value(const isa::OperandRule& rule) {
-    if (rule.takes_register) return fresh(rule.type) + (rule.selector == isa::Selector::merged_part ? ".h1" : "");
+    if (rule.takes_register) return fresh(rule.type);
     if (rule.takes_sink) return "_";
     return std::to_string(rule.values.empty() ? 8 : rule.values.back().last);
   }

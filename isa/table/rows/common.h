@@ -30,7 +30,7 @@ inline constexpr auto common_shorthands = std::to_array<Shorthand>({
     {"scope", "cta|gpu|sys|cluster@7.8/90"},
     {"store_cache", "wb@2.0/20|cg@2.0/20|cs@2.0/20|wt@2.0/20"},
     {"hint", "{.L2::cache_hint@7.4/80}"},
-    {"policy", "policy:b64?L2::cache_hint"},
+    {"policy", "policy:u64?L2::cache_hint"},
     {"warp", ".sync.aligned"},
 });
 

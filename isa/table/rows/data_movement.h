@@ -13,19 +13,20 @@ inline constexpr auto data_movement_shorthands = std::to_array<Shorthand>({
     {"store_space", "global|local|$shared|param|param::func@8.3"},
     {"window", "global|local|$shared|const@3.1|param@7.7/70|param::entry@8.3/70"},
     {"weak", "{.weak@6.0/70}"},
-    {"data", "<{.v2|v4}.$narrow|$word;{.v2}.$long;.b128@8.3/70>"},
-    {"wide_data", "<.v8.$word;.v4.$long>"},
+    // Vectors and types of up to 128 bits in all, and of 256.
+    {"data", "<{.v2|v4|v8}.$narrow;{.v2|v4}.$word;{.v2}.$long;.b128@8.3/70>"},
+    {"wide_data", "{.$l2_eviction}<.v8.$word;.v4.$long>"},
     {"load_cache", "ca@2.0/20|cg@2.0/20|cs@2.0/20|lu@2.0/20|cv@2.0/20"},
     {"l1_eviction",
      "L1::evict_normal@7.4/70|L1::evict_unchanged@7.4/70|L1::evict_first@7.4/70|L1::evict_last@7.4/70|"
      "L1::no_allocate@7.4/70"},
     {"l2_eviction", "L2::evict_normal|L2::evict_first|L2::evict_last"},
-    {"eviction", "{.$l1_eviction}{.$l2_eviction}"},
+
     {"priorities", ".$l2_eviction|L2::evict_unchanged{.L2::evict_first|L2::evict_unchanged}"},
     {"prefetch", "{.L2::64B@7.4/75|L2::128B@7.4/75|L2::256B@7.4/80}"},
     {"loaded", "=~_{d}, [a], $policy"},
     {"stored", "[a], ~{b}, $policy"},
-    {"async_copy", ".$cta_shared.global$hint$prefetch"},
+    {"async_copy", ".shared|shared::cta.global$hint$prefetch"},
     {"complete_tx", "mbarrier::complete_tx::bytes"},
     {"bulk_size", "size:u32(0..1048560/16)"},
     {"bulk", "[to], [from], $bulk_size"},
@@ -33,7 +34,8 @@ inline constexpr auto data_movement_shorthands = std::to_array<Shorthand>({
 });
 
 inline constexpr auto data_movement = std::to_array<Form>({
-    {"mov", ".pred|$scalar|b128@8.3/70", "={d}, %&{a}"},
+    {"mov", ".pred|$int|f32|f64", "=d, %&a"},
+    {"mov", ".$bits|b128@8.3/70", "={d}, %&{a}"},
     {"mov", ".v2.$scalar", "={d}, {a}"},
     {"mov", ".v4.b16|u16|s16|$word", "={d}, {a}"},
     {"mov", ".$bits|b128@8.3/70", "=d, {a}:half*2"},
@@ -44,7 +46,6 @@ inline constexpr auto data_movement = std::to_array<Form>({
     {"shfl", ".up|down|bfly|idx.b32", "=d[|p], a, b, c", "3.0/30", collective, "6.4/70"},
     {"prmt", ".b32{.f4e|b4e|rc8|ecl|ecr|rc16}", "=d, a, b, c", "2.0/20"},
 
-    // $data stands for every vector and type, up to 128 bits in all; $wide_data for those of 256.
     {"ld", "$weak{.$load_space}{.$load_cache}$data", "$loaded", "1.0", loads},
     {"ld", "$weak{.global}{.$load_cache|$l1_eviction}$hint$prefetch$data", "$loaded", "2.0/20", loads},
     {"ld", ".volatile{.$shared|local@9.1}$data", "$loaded", "1.1", loads},
@@ -53,14 +54,14 @@ inline constexpr auto data_movement = std::to_array<Form>({
     {"ld", ".relaxed|acquire.$scope{.global}{.$l1_eviction}$hint$prefetch$data", "$loaded", "6.0/70", loads},
     {"ld", ".mmio.relaxed.sys{.global}.$narrow|$word|$long|b128@8.4", "$loaded", "8.2/70", loads},
     {"ld", ".global.nc{.ca|cg|cs|$l1_eviction}$hint$prefetch$data", "$loaded", "3.1/32", loads},
-    {"ld", "{.weak}{.global}{.$load_cache}$hint$prefetch$wide_data", "$loaded", "8.8/100", loads},
-    {"ld", "{.weak}{.global}$eviction$hint$prefetch$wide_data", "$loaded", "8.8/100", loads},
+
+    {"ld", "{.weak}{.global}{.$load_cache|$l1_eviction}$hint$prefetch$wide_data", "$loaded", "8.8/100", loads},
     {"ld", ".volatile{.global}$prefetch$wide_data", "$loaded", "8.8/100", loads},
-    {"ld", ".relaxed|acquire.$scope{.global}$eviction$hint$prefetch$wide_data", "$loaded", "8.8/100", loads},
-    {"ld", ".global.nc.ca|cg|cs$hint$prefetch$wide_data", "$loaded", "8.8/100", loads},
-    {"ld", ".global.nc$eviction$hint$prefetch$wide_data", "$loaded", "8.8/100", loads},
-    {"ld", ".const[(0..10)]$data", "$loaded", "1.0", loads, "2.2"},
-    {"ldu", "{.global}$data", "$loaded", "2.0", loads},
+    {"ld", ".relaxed|acquire.$scope{.global}{.$l1_eviction}$hint$prefetch$wide_data", "$loaded", "8.8/100", loads},
+
+    {"ld", ".global.nc{.ca|cg|cs|$l1_eviction}$hint$prefetch$wide_data", "$loaded", "8.8/100", loads},
+    {"ld", ".const[0]|const[(1..10)]@1.5$data", "$loaded", "1.0", loads, "2.2"},
+    {"ldu", "{.global}<{.v2|v4}.$narrow|$word;{.v2}.$long;.b128@8.3/70>", "$loaded", "2.0", loads},
 
     {"st", "$weak{.$store_space}{.$store_cache}$data", "$stored", "1.0", stores},
     {"st", "$weak{.global}{.$store_cache|$l1_eviction}$hint$data", "$stored", "2.0/20", stores},
@@ -68,15 +69,15 @@ inline constexpr auto data_movement = std::to_array<Form>({
     {"st", ".relaxed|release.$scope.$shared$data", "$stored", "6.0/70", stores},
     {"st", ".relaxed|release.$scope{.global}{.$l1_eviction}$hint$data", "$stored", "6.0/70", stores},
     {"st", ".mmio.relaxed.sys{.global}.$narrow|$word|$long|b128@8.4", "$stored", "8.2/70", stores},
-    {"st", "{.weak}{.global}{.$store_cache}$hint$wide_data", "$stored", "8.8/100", stores},
-    {"st", "{.weak}{.global}$eviction$hint$wide_data", "$stored", "8.8/100", stores},
+
+    {"st", "{.weak}{.global}{.$store_cache|$l1_eviction}$hint$wide_data", "$stored", "8.8/100", stores},
     {"st", ".volatile{.global}$wide_data", "$stored", "8.8/100", stores},
-    {"st", ".relaxed|release.$scope{.global}$eviction$hint$wide_data", "$stored", "8.8/100", stores},
+    {"st", ".relaxed|release.$scope{.global}{.$l1_eviction}$hint$wide_data", "$stored", "8.8/100", stores},
     {"st.bulk", "{.weak}{.shared::cta}", "[a], size:u64(8..16777216/8), #value:u64(0)", "8.6/100", stores},
-    {"st.bulk", "{.weak}{.shared::cta}", "[a], ^size:u32, #value:u64(0)", "9.0/100", stores},
+    {"st.bulk", "{.weak}{.shared::cta}", "[a], ^size:u32, #value:u64(0)", "8.6/100", stores},
 
     {"prefetch", "{.global|local}.L1|L2", "[a]", "2.0/20", loads},
-    {"prefetch", ".global.L2::evict_last|L2::evict_normal", "[a]", "7.4/80", loads},
+    {"prefetch", "{.global}.L2::evict_last|L2::evict_normal", "[a]", "7.4/80", loads},
     {"prefetch", "{.const|param}.tensormap", "[a]", "8.0/90", loads},
     {"prefetchu", ".L1", "[a]", "2.0/20", loads},
     {"applypriority", "{.global}.L2::evict_normal", "[a], #size(128)", "7.4/80", loads},
@@ -96,8 +97,8 @@ inline constexpr auto data_movement = std::to_array<Form>({
 });
 
 inline constexpr auto asynchronous = std::to_array<Form>({
-    {"cp.async", ".ca$async_copy", "[to], [from], #size(4|8|16), read:u32?, $policy", "7.0/80", fences},
-    {"cp.async", ".cg$async_copy", "[to], [from], #size(16), read:u32?, $policy", "7.0/80", fences},
+    {"cp.async", ".ca$async_copy", "[to], [from], #size(4|8|16), read:u32(0..16)?, $policy", "7.0/80", fences},
+    {"cp.async", ".cg$async_copy", "[to], [from], #size(16), read:u32(0..16)?, $policy", "7.0/80", fences},
     {"cp.async", ".ca$async_copy", "[to], [from], #size(4|8|16), ^ignore:pred, $policy", "7.5/80", fences},
     {"cp.async", ".cg$async_copy", "[to], [from], #size(16), ^ignore:pred, $policy", "7.5/80", fences},
     {"cp.async.commit_group cp.async.wait_all", "", "", "7.0/80", fences},
@@ -122,7 +123,7 @@ inline constexpr auto asynchronous = std::to_array<Form>({
 
     {"st.async", "{.weak}{.shared::cluster}.$complete_tx<{.v2|v4}.$word;{.v2}.$long>", "[a], {b}, [barrier]", "8.1/90",
      fences},
-    {"st.async", "<.gpu|sys;.mmio.sys>.release{.global}.$narrow|$word|$long", "[a], ~b", "8.7/100", fences},
+    {"st.async", "<.gpu|sys;.mmio.sys>.release{.global}.$narrow|$word|$long", "[a], b", "8.7/100", fences},
     {"red.async", ".relaxed.cluster{.shared::cluster}.$complete_tx$remote_reduction", "[a], b, [barrier]", "8.1/90",
      fences},
     {"red.async", "<.gpu|sys;.mmio.sys>.release{.global}.add.$int32|u64|s64", "[a], b", "8.7/100", fences},

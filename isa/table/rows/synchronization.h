@@ -17,8 +17,8 @@ inline constexpr auto synchronization_shorthands = std::to_array<Shorthand>({
     {"sync_restrict", "<.acquire.sync_restrict::shared::cluster;.release.sync_restrict::shared::cta>.cluster"},
     {"barrier", "barrier:u32(0..15)"},
     {"threads", "threads:u32(0..1024/32)"},
-    {"arrival", "{.release@8.0|relaxed@8.0/90.cta|cluster@8.0/90}"},
-    {"awaiting", "{.acquire@8.0|relaxed@8.0/90.cta|cluster@8.0/90}{.$cta_shared}.b64"},
+    {"arrival", "{.release@8.0|relaxed@8.6/90.cta|cluster@8.0/90}"},
+    {"awaiting", "{.acquire@8.0|relaxed@8.6/90.cta|cluster@8.0/90}{.$cta_shared}.b64"},
 });
 
 inline constexpr auto control = std::to_array<Form>({
@@ -39,8 +39,8 @@ inline constexpr auto control = std::to_array<Form>({
 });
 
 inline constexpr auto synchronization = std::to_array<Form>({
-    {"bar", ".sync", "#$barrier", "1.0", meets},
-    {"bar", "{.cta@7.8}.sync", "$barrier, $threads?", "2.0/20", meets},
+
+    {"bar", "{.cta@7.8}.sync", "$barrier, $threads?", "1.0", meets},
     {"bar", "{.cta@7.8}.arrive", "$barrier, $threads", "2.0/20", meets},
     {"bar", "{.cta@7.8}.red<.popc.u32;.and|or.pred>", "=d, $barrier, $threads?, c:pred", "2.0/20", meets},
     {"barrier", "{.cta@7.8}.sync{.aligned}", "$barrier, $threads?", "6.0/30", meets},
@@ -52,7 +52,7 @@ inline constexpr auto synchronization = std::to_array<Form>({
 
     {"membar", ".cta|gl|sys@2.0/20", "", "1.4", fences},
     {"membar.proxy", ".alias", "", "7.5/60", fences},
-    {"fence", "{.sc|acq_rel|acquire@8.6/90|release@8.6/90}.$scope", "", "6.0/70", fences},
+    {"fence", "{.sc|acq_rel|acquire|release}.$scope", "", "6.0/70", fences},
     {"fence", ".mbarrier_init.release.cluster", "", "8.0/90", fences},
     {"fence", "$sync_restrict", "", "8.6/90", fences},
     {"fence.proxy", ".alias", "", "7.5/70", fences},
@@ -84,16 +84,16 @@ inline constexpr auto synchronization = std::to_array<Form>({
     {"mbarrier.expect_tx mbarrier.complete_tx", "{.relaxed.cta|cluster}{.$shared}.b64", "[a], bytes:u32", "8.0/90",
      fences},
     {"mbarrier.arrive mbarrier.arrive_drop", "$arrival{.$cta_shared}.b64", "=_state, [a]", "7.0/80", fences},
-    {"mbarrier.arrive mbarrier.arrive_drop", "$arrival{.expect_tx@8.0}{.$cta_shared}.b64", "=_state, [a], count:u32",
+    {"mbarrier.arrive mbarrier.arrive_drop", "{.expect_tx@8.0}$arrival{.$cta_shared}.b64", "=_state, [a], count:u32",
      "7.8/90", fences},
     {"mbarrier.arrive mbarrier.arrive_drop", "$arrival.shared::cluster.b64", "=_, [a], count:u32?", "8.0/90", fences},
-    {"mbarrier.arrive mbarrier.arrive_drop", "$arrival.expect_tx.shared::cluster.b64", "=_, [a], bytes:u32", "8.0/90",
+    {"mbarrier.arrive mbarrier.arrive_drop", ".expect_tx$arrival.shared::cluster.b64", "=_, [a], bytes:u32", "8.0/90",
      fences},
     {"mbarrier.arrive mbarrier.arrive_drop", ".noComplete{.release@8.0.cta}{.$cta_shared}.b64",
      "=_state, [a], count:u32", "7.0/80", fences},
-    {"mbarrier.test_wait", "$awaiting", "=p:pred, [a], state", "7.0/80", fences},
+    {"mbarrier.test_wait", "$awaiting", "=p:pred, [a], state:u64", "7.0/80", fences},
     {"mbarrier.test_wait", ".parity$awaiting", "=p:pred, [a], parity:u32(0|1)", "7.1/80", fences},
-    {"mbarrier.try_wait", "$awaiting", "=p:pred, [a], state, time:u32?", "7.8/90", fences},
+    {"mbarrier.try_wait", "$awaiting", "=p:pred, [a], state:u64, time:u32?", "7.8/90", fences},
     {"mbarrier.try_wait", ".parity$awaiting", "=p:pred, [a], parity:u32(0|1), time:u32?", "7.8/90", fences},
     {"mbarrier.pending_count", ".b64", "=count:u32, state", "7.0/80"},
 });
