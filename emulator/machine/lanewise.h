@@ -85,15 +85,18 @@ template <>
 class Result<bool> {
  public:
   struct Staged {
-    LaneMask bits = 0;
+    // A bit in each lane. Gathering them here would keep an op with a second result from vectorizing.
+    Row bits;
 
-    void set(std::uint32_t lane, bool value) { bits |= lane_bit[lane] & (0U - static_cast<std::uint32_t>(value)); }
+    void set(std::uint32_t lane, bool value) { bits[lane] = lane_bit[lane] & (0U - static_cast<std::uint32_t>(value)); }
   };
 
   Result(RegisterFile& file, Slot slot) : masks_(&file.block_row(slot.row)) {}
 
   void commit(const Staged& staged, std::uint32_t warp, LaneMask mask) const {
-    (*masks_)[warp] = ((*masks_)[warp] & ~mask) | (staged.bits & mask);
+    LaneMask bits = 0;
+    for (const LaneMask bit : staged.bits) bits |= bit;
+    (*masks_)[warp] = ((*masks_)[warp] & ~mask) | (bits & mask);
   }
 
  private:
@@ -144,7 +147,8 @@ void run(Function function, const Op& op, RegisterFile& file, const LaneSet& lan
     const LaneMask mask = lanes[warp];
     Bundle<Member<O, typename Result<decltype(nth<O>(Returned()))>::Staged>...> staged;
     const auto compute = [&](std::uint32_t lane) {
-      const Returned returned = function(member<I>(sources)(warp, lane)...);
+      // Not const: GCC would keep a const pair in memory, and the loop would not vectorize.
+      Returned returned = function(member<I>(sources)(warp, lane)...);
       (member<O>(staged).set(lane, nth<O>(returned)), ...);
     };
     if constexpr (Speed == Pace::vector) {

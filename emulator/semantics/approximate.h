@@ -59,16 +59,16 @@ T ex2(T a) {
 inline float lg2(float a) {
   // With a = m * 2^e and m near 1, log m is 2 atanh((m - 1) / (m + 1)).
   static constexpr Series<7> atanh_over_s([](int n) { return 2 * std::numbers::log2e / (2 * n + 1); });
-  const bool subnormal = a < std::numeric_limits<float>::min();
-  const std::uint32_t normal = bits(subnormal ? a * 0x1p24F : a);
-  const std::int32_t e = static_cast<std::int32_t>(normal - bits(std::numbers::sqrt2_v<float> / 2)) >> 23;
-  const double m = from_bits<float>(normal - (static_cast<std::uint32_t>(e) << 23));
+  constexpr std::uint64_t exponent_field = 0xfff0000000000000;
+  const std::uint64_t offset = (bits(double{a}) - bits(std::numbers::sqrt2 / 2)) & exponent_field;
+  const std::int32_t e = static_cast<std::int32_t>(offset >> 32) >> 20;
+  const auto m = from_bits<double>(bits(double{a}) - offset);
   const double s = (m - 1) / (m + 1);
-  const auto logarithm = static_cast<float>((e - (subnormal ? 24 : 0)) + s * atanh_over_s(s * s));
+  const auto logarithm = static_cast<float>(e + s * atanh_over_s(s * s));
 
   constexpr float infinity = std::numeric_limits<float>::infinity();
-  const float not_positive = a == 0 ? -infinity : std::numeric_limits<float>::quiet_NaN();
-  return result<float>(a > 0 ? (a < infinity ? logarithm : infinity) : not_positive);
+  const float at_limits = a == 0 ? -infinity : a == infinity ? infinity : logarithm;
+  return a >= 0 ? at_limits : from_bits<float>(formats::f32.canonical_nan());
 }
 
 // sin(pi x), for |x| up to 1/2.
