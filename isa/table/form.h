@@ -13,12 +13,13 @@
 //   #a   must be a constant        ^a   must be a register            ~a   its register may be wider than its type
 //   %a   may be a special register &a   may be a variable's address   -a   may be negated
 //   [a]  an address; the nth is in the nth state space named, or else the first
-//   <a>  a texture or surface, followed by any coordinates
+//   <a>  a texture, a surface or a tensor map, followed by any coordinates
 //   {a}  a vector as long as the modifier .vN or .xN says; without one, a scalar
 //   :2 :u32 :wide :half :quarter   the second type named; that type; the first at another width
 //   :label :labels                 a branch target; a table of them
 //   *4                             so many elements
 //   *point *axes                   as many as the geometry has coordinates; as it has without an array's index
+//   *rank *rank-2                  as many as the tensor has dimensions; two fewer
 //   *mk *kn *mn *mk/2              a lane's share of a matrix of the mnemonic's shape, packed into registers
 //   .part .half_mask ...           takes such a video selector (operand_rule.h)
 //   (4|8|16) (0..15) (0..96/32)    the values that a constant may have

@@ -82,6 +82,13 @@ std::uint32_t coordinates_of(const Mnemonic& mnemonic, bool with_indices) {
   return std::bit_ceil(geometry.axes + (with_indices ? geometry.indices : 0));
 }
 
+// 3 for ".3d".
+std::int64_t rank_of(const Mnemonic& mnemonic) {
+std::int64_t rank = 0;
+for (std::string_view word : mnemonic.modifiers()) rank += take_number(word);
+return rank;
+}
+
 // One of the letters m, n and k in a shape such as "m16n8k8".
 std::uint32_t extent_of(const Mnemonic& mnemonic, char letter) {
   const Mnemonic::Words words = mnemonic.modifiers();
@@ -117,7 +124,9 @@ void set_count(std::string_view text, const Mnemonic& mnemonic, OperandRule& rul
   } else if (text == "point" || text == "axes") {
     rule.count = coordinates_of(mnemonic, text == "point");
     rule.takes_padding = text == "point";
-  } else if (text.front() == 'm' || text.front() == 'k') {
+  } else if (take(text, "rank")) {
+rule.count = static_cast<std::uint32_t>(rank_of(mnemonic) + take_number(text));
+} else if (text.front() == 'm' || text.front() == 'k') {
     set_fragment(text, mnemonic, rule);
   } else {
     rule.count = static_cast<std::uint32_t>(take_number(text));
@@ -171,7 +180,7 @@ std::vector<OperandRule> operand_rules(const Form& form, const Mnemonic& mnemoni
   std::size_t addresses = 0;
   for (const std::string_view text : split(operands, ", ")) {
     OperandRule rule = read_rule(text, mnemonic);
-    rule.space = nth_space(mnemonic, rule.kind == Kind::address ? addresses++ : 0);
+    rule.space = nth_space(mnemonic, rule.kind == Kind::address || rule.kind == Kind::image ? addresses++ : 0);
     if (rule.presence != Presence::never) rules.push_back(std::move(rule));
   }
   return rules;

@@ -280,7 +280,7 @@ class OperandCheck {
       const Variable* variable = site_.variable_of(handle);
       if (variable == nullptr) {
         if (Verdict problem = integer(handle)) return problem;
-      } else if (kind_of(variable->type) != TypeKind::opaque && variable->space != Space::tex) {
+      } else if (!rule_.takes_symbol && kind_of(variable->type) != TypeKind::opaque && variable->space != Space::tex) {
         return cannot_be(handle, fmt::format("it must name a {}", rule_.name));
       }
     }

@@ -32,13 +32,13 @@ bool contains(std::string_view text, std::string_view part) { return text.find(p
 // Where we part from ptxas on purpose: patterns for the line that would report the disagreement.
 constexpr std::array departures = {
     // ptxas takes these though the manual gives them no meaning, and we will not guess one.
-    R"(^(testp|rcp.*\.ftz|fma.*\.(bf16|oob)|(add|sub)c.*\.sat|set\..*bf16\.bf16|getctarank).*ptxemu refuses: no form)",
+    R"(^(testp|rcp.*\.ftz|fma.*\.(bf16|oob)|(add|sub)c.*\.sat|getctarank).*ptxemu refuses: no form)",
     // It overlooks surplus modifiers on these, and lets the asynchronous ones go without those that the manual
     // requires.
     R"(^(fence|w?mma|(st|red)\.async).*ptxemu refuses: no form)",
     // It checks little about the operands of these, which we hold to the manual.
-    R"(^(tex|tld4|txq|su(ld|st|red)|w?mma|(st|red)\.async|createpolicy|mov\.v|cvt\.pack|[^ ]*bf16|v[^ ]* [0-9]).*ptxemu refuses)",
-    R"(^(atom.*takes 3 operands, not 4|(mbarrier|cp\.async\.bulk).*must be (a single value|an address)))",
+    R"(^(tex|tld4|txq|su(ld|st|red)|w?mma|(st|red)\.async|createpolicy|mov\.v|cvt\.(pack|rs)|[^ ]*bf16|v[^ ]* [0-9]).*ptxemu refuses)",
+    R"(^(atom.*takes 3 operands, not 4|(mbarrier|cp.*\.bulk).*must be (a single value|an address)))",
     // Some words count as part of an instruction's name there, and so have a fixed place. Here they are modifiers.
     R"(ptxas refuses: (Unknown|Illegal) modifier '\.(base|cta|expect_tx|noComplete|parity|red|arrive)')",
     // We take any operand of the right width and shape where ptxas wants one kind, since its meaning is plain.

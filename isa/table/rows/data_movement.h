@@ -27,7 +27,11 @@ inline constexpr auto data_movement_shorthands = std::to_array<Shorthand>({
     {"loaded", "=~_{d}, [a], $policy"},
     {"stored", "[a], ~{b}, $policy"},
     {"async_copy", ".shared|shared::cta.global$hint$prefetch"},
-    {"complete_tx", "mbarrier::complete_tx::bytes"},
+    {"tensor", "&<map>:s32*rank"},
+{"tensor_load", "<.shared::cluster.global.$complete_tx{.multicast::cluster};.shared::cta@8.6.global.$complete_tx>"},
+{"tensor_store", "<.(1..5)d.global.shared::cta{.tile};.(3..5)d.global.shared::cta.im2col_no_offs>"},
+{"multicast", "blocks:u16?multicast::cluster"},
+{"complete_tx", "mbarrier::complete_tx::bytes"},
     {"bulk_size", "size:u32(0..1048560/16)"},
     {"bulk", "[to], [from], $bulk_size"},
     {"remote_reduction", "<.$bool.b32;.inc|dec.u32;.add.$int32|u64;.min|max.$int32>"},
@@ -107,7 +111,7 @@ inline constexpr auto asynchronous = std::to_array<Form>({
 
     {"cp.async.bulk", ".shared::cta.global.$complete_tx$hint", "$bulk, [barrier], $policy", "8.6/90", fences},
     {"cp.async.bulk", ".shared::cluster.global.$complete_tx{.multicast::cluster}$hint",
-     "$bulk, [barrier], blocks:b16?multicast::cluster, $policy", "8.0/90", fences},
+     "$bulk, [barrier], $multicast, $policy", "8.0/90", fences},
     {"cp.async.bulk", ".shared::cluster.shared::cta.$complete_tx", "$bulk, [barrier]", "8.0/90", fences},
     {"cp.async.bulk", ".global.shared::cta.bulk_group$hint{.cp_mask@8.6/100}", "$bulk, $policy, bytes:b16?cp_mask",
      "8.0/90", fences},
@@ -121,12 +125,19 @@ inline constexpr auto asynchronous = std::to_array<Form>({
      ".min|max.$int32|u64|s64|f16|bf16>",
      "$bulk, $policy", "8.0/90", fences},
 
-    {"st.async", "{.weak}{.shared::cluster}.$complete_tx<{.v2|v4}.$word;{.v2}.$long>", "[a], {b}, [barrier]", "8.1/90",
+    {"cp.async.bulk.tensor", ".(1..5)d$tensor_load{.tile}$hint", "[to], $tensor, [barrier], $multicast, $policy", "8.0/90", fences},
+{"cp.async.bulk.tensor", ".(3..5)d$tensor_load.im2col$hint", "[to], $tensor, [barrier], {offset}:u16*rank-2, $multicast, $policy", "8.0/90", fences},
+{"cp.async.bulk.tensor", "$tensor_store.bulk_group$hint", "$tensor, [from], $policy", "8.0/90", fences},
+{"cp.reduce.async.bulk.tensor", "$tensor_store.add|min|max|inc|dec|$bool.bulk_group$hint", "$tensor, [from], $policy", "8.0/90", fences},
+{"cp.async.bulk.prefetch.tensor", ".(1..5)d.L2.global{.tile}$hint", "$tensor, $policy", "8.0/90", loads},
+{"cp.async.bulk.prefetch.tensor", ".(3..5)d.L2.global.im2col$hint", "$tensor, {offset}:u16*rank-2, $policy", "8.0/90", loads},
+
+{"st.async", "{.weak}{.shared::cluster}.$complete_tx<{.v2|v4}.$word;{.v2}.$long>", "[a], {b}, [barrier]", "8.1/90",
      fences},
-    {"st.async", "<.gpu|sys;.mmio.sys>.release{.global}.$narrow|$word|$long", "[a], b", "8.7/100", fences},
+    {"st.async", "{.mmio}.release.gpu|sys{.global}.$narrow|$word|$long", "[a], b", "8.7/100", fences},
     {"red.async", ".relaxed.cluster{.shared::cluster}.$complete_tx$remote_reduction", "[a], b, [barrier]", "8.1/90",
      fences},
-    {"red.async", "<.gpu|sys;.mmio.sys>.release{.global}.add.$int32|u64|s64", "[a], b", "8.7/100", fences},
+    {"red.async", "{.mmio}.release.gpu|sys{.global}.add.$int32|u64|s64", "[a], b", "8.7/100", fences},
 });
 
 }  // namespace ptxemu::isa::rows

@@ -23,7 +23,7 @@ inline constexpr auto synchronization_shorthands = std::to_array<Shorthand>({
 
 inline constexpr auto control = std::to_array<Form>({
     {"bra", "{.uni}", "target:label", "1.0", pinned},
-    {"brx.idx", "{.uni}", "^index:u32, targets:labels", "6.0/30", pinned},
+    {"brx.idx", "{.uni}", "index:u32, targets:labels", "6.0/30", pinned},
     // A call's operands are its callee's to say.
     {"call", "{.uni}", "", "1.0", calls},
     {"ret", "{.uni}", "", "1.0", pinned},
@@ -83,14 +83,14 @@ inline constexpr auto synchronization = std::to_array<Form>({
     {"mbarrier.inval", "{.$cta_shared}.b64", "[a]", "7.0/80", fences},
     {"mbarrier.expect_tx mbarrier.complete_tx", "{.relaxed.cta|cluster}{.$shared}.b64", "[a], bytes:u32", "8.0/90",
      fences},
-    {"mbarrier.arrive mbarrier.arrive_drop", "$arrival{.$cta_shared}.b64", "=_state, [a]", "7.0/80", fences},
-    {"mbarrier.arrive mbarrier.arrive_drop", "{.expect_tx@8.0}$arrival{.$cta_shared}.b64", "=_state, [a], count:u32",
+    {"mbarrier.arrive mbarrier.arrive_drop", "$arrival{.$cta_shared}.b64", "=_state:u64, [a]", "7.0/80", fences},
+    {"mbarrier.arrive mbarrier.arrive_drop", "{.expect_tx@8.0}$arrival{.$cta_shared}.b64", "=_state:u64, [a], count:u32",
      "7.8/90", fences},
     {"mbarrier.arrive mbarrier.arrive_drop", "$arrival.shared::cluster.b64", "=_, [a], count:u32?", "8.0/90", fences},
     {"mbarrier.arrive mbarrier.arrive_drop", ".expect_tx$arrival.shared::cluster.b64", "=_, [a], bytes:u32", "8.0/90",
      fences},
     {"mbarrier.arrive mbarrier.arrive_drop", ".noComplete{.release@8.0.cta}{.$cta_shared}.b64",
-     "=_state, [a], count:u32", "7.0/80", fences},
+     "=_state:u64, [a], count:u32", "7.0/80", fences},
     {"mbarrier.test_wait", "$awaiting", "=p:pred, [a], state:u64", "7.0/80", fences},
     {"mbarrier.test_wait", ".parity$awaiting", "=p:pred, [a], parity:u32(0|1)", "7.1/80", fences},
     {"mbarrier.try_wait", "$awaiting", "=p:pred, [a], state:u64, time:u32?", "7.8/90", fences},
