@@ -84,9 +84,9 @@ std::uint32_t coordinates_of(const Mnemonic& mnemonic, bool with_indices) {
 
 // 3 for ".3d".
 std::int64_t rank_of(const Mnemonic& mnemonic) {
-std::int64_t rank = 0;
-for (std::string_view word : mnemonic.modifiers()) rank += take_number(word);
-return rank;
+  std::int64_t rank = 0;
+  for (std::string_view word : mnemonic.modifiers()) rank += take_number(word);
+  return rank;
 }
 
 // One of the letters m, n and k in a shape such as "m16n8k8".
@@ -125,8 +125,8 @@ void set_count(std::string_view text, const Mnemonic& mnemonic, OperandRule& rul
     rule.count = coordinates_of(mnemonic, text == "point");
     rule.takes_padding = text == "point";
   } else if (take(text, "rank")) {
-rule.count = static_cast<std::uint32_t>(rank_of(mnemonic) + take_number(text));
-} else if (text.front() == 'm' || text.front() == 'k') {
+    rule.count = static_cast<std::uint32_t>(rank_of(mnemonic) + take_number(text));
+  } else if (text.front() == 'm' || text.front() == 'k') {
     set_fragment(text, mnemonic, rule);
   } else {
     rule.count = static_cast<std::uint32_t>(take_number(text));

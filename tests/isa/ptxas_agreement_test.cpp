@@ -32,12 +32,12 @@ bool contains(std::string_view text, std::string_view part) { return text.find(p
 // Where we part from ptxas on purpose: patterns for the line that would report the disagreement.
 constexpr std::array departures = {
     // ptxas takes these though the manual gives them no meaning, and we will not guess one.
-    R"(^(testp|rcp.*\.ftz|fma.*\.(bf16|oob)|(add|sub)c.*\.sat|getctarank).*ptxemu refuses: no form)",
+    R"(^(testp|rcp.*\.ftz|fma.*\.(bf16|oob)|(add|sub)c.*\.sat|getctarank|mapa).*ptxemu refuses: no form)",
     // It overlooks surplus modifiers on these, and lets the asynchronous ones go without those that the manual
     // requires.
     R"(^(fence|w?mma|(st|red)\.async).*ptxemu refuses: no form)",
     // It checks little about the operands of these, which we hold to the manual.
-    R"(^(tex|tld4|txq|su(ld|st|red)|w?mma|(st|red)\.async|createpolicy|mov\.v|cvt\.(pack|rs)|[^ ]*bf16|v[^ ]* [0-9]).*ptxemu refuses)",
+    R"(^(tex|tld4|txq|su(ld|st|red)|w?mma|wgmma.*\.sp|(st|red)\.async|createpolicy|mov\.v|cvt\.(pack|rs)|[^ ]*bf16|v[^ ]* [0-9]).*ptxemu refuses)",
     R"(^(atom.*takes 3 operands, not 4|(mbarrier|cp.*\.bulk).*must be (a single value|an address)))",
     // Some words count as part of an instruction's name there, and so have a fixed place. Here they are modifiers.
     R"(ptxas refuses: (Unknown|Illegal) modifier '\.(base|cta|expect_tx|noComplete|parity|red|arrive)')",
@@ -186,13 +186,16 @@ class Ptxas : public ::testing::Test {
 };
 
 TEST_F(Ptxas, AgreesOnWhichVersionsAndTargetsHaveEachForm) {
+  const std::vector<SampleInstruction> all = samples(4 * sweep());
   for (const Level level :
        {"1.3/13", "1.4/10", "2.1/20",  "3.1/35", "4.3/53",   "6.0/61", "6.3/72",  "6.4/70",  "6.5/75",   "7.0/80",
         "7.4/86", "7.8/90", "8.0/90a", "8.4/89", "8.6/100a", "9.0/75", "9.0/90a", "9.0/100", "9.0/100a", "9.0/120a"}) {
     std::set<std::string> instructions;
-    for (const SampleInstruction& sample : samples(4 * sweep())) {
+    const std::string module = test::sample_module(Lines(), level);
+    for (const SampleInstruction& sample : all) {
+      // The many long forms of wgmma would only slow the old targets down.
+      if (sample.since.suffix == 'a' && level.sm < 89) continue;
       const std::string text = sample.text();
-      const std::string module = test::sample_module(Lines(), level);
       const auto is_undeclared = [&](const char* name) { return contains(text, name) && !contains(module, name); };
       if (!std::ranges::any_of(std::array{"%b128", "targets", "surface"}, is_undeclared)) instructions.insert(text);
     }

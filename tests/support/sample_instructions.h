@@ -42,7 +42,9 @@ class OperandWriter {
       case scalar: return value(rule) + (rule.predicate_result == isa::Presence::always ? "|%p99" : "");
       case vector: return elements(rule);
       case address: return rule.space == isa::Space::param ? "[argument]" : "[" + fresh(isa::Type::b64) + "]";
-      case image: return "[" + (rule.takes_symbol ? fresh(isa::Type::b64) : rule.name) + (rule.count == 0 ? "" : ", " + elements(rule)) + "]";
+      case image:
+        return "[" + (rule.takes_symbol ? fresh(isa::Type::b64) : rule.name) +
+               (rule.count == 0 ? "" : ", " + elements(rule)) + "]";
       case label: return "done";
       case label_table: return "targets";
     }

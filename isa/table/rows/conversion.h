@@ -56,7 +56,7 @@ inline constexpr auto conversion = std::to_array<Form>({
 
     // To and from packed values.
     {"cvt", ".rn|rz{.relu}{.satfinite@8.1}.f16x2.f32", "=~d, ~a:2, ~b:2", "7.0/80"},
-{"cvt", ".rn|rz{.relu}{.satfinite@8.1}.bf16x2.f32", "=d, a:2, b:2", "7.0/80"},
+    {"cvt", ".rn|rz{.relu}{.satfinite@8.1}.bf16x2.f32", "=d, a:2, b:2", "7.0/80"},
     {"cvt", ".rn.satfinite{.relu}.e4m3x2|e5m2x2.f32", "=d, a:2, b:2", "7.8/89"},
     {"cvt", ".rn.satfinite{.relu}.e4m3x2|e5m2x2.f16x2|bf16x2@9.1/100f", "=d, a:2", "7.8/89"},
     {"cvt", ".rn{.relu}.f16x2.e4m3x2|e5m2x2", "=d, a:2", "7.8/89"},
