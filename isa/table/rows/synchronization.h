@@ -95,7 +95,7 @@ inline constexpr auto synchronization = std::to_array<Form>({
     {"mbarrier.test_wait", ".parity$awaiting", "=p:pred, [a], parity:u32(0|1)", "7.1/80", fences},
     {"mbarrier.try_wait", "$awaiting", "=p:pred, [a], state:u64, time:u32?", "7.8/90", fences},
     {"mbarrier.try_wait", ".parity$awaiting", "=p:pred, [a], parity:u32(0|1), time:u32?", "7.8/90", fences},
-    {"mbarrier.pending_count", ".b64", "=count:u32, state", "7.0/80"},
+    {"mbarrier.pending_count", ".b64", "=count:u32, state:u64", "7.0/80"},
 });
 
 }  // namespace ptxemu::isa::rows
