@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -14,6 +14,9 @@
 namespace ptxemu::emulator {
 
 struct Program;
+
+// The .global and .const variables that a module defines, in functions too.
+using DeviceVariables = std::map<const isa::Variable*, memory::Allocation>;
 
 struct LoadOptions {
   // Run allocated functions as ordinary PTX, as ptxas would: no names overlap, and each function has its own.
@@ -35,11 +38,20 @@ class LoadedModule {
   const memory::Allocation* find_variable(std::string_view name) const;
   // A kernel with all that it can call, decoded on first use. Throws isa::Error.
   const Program& program(isa::FunctionId kernel);
+  // Counts the launches, for %gridid.
+  std::uint64_t next_grid_id() { return ++launches_; }
 
  private:
+  void initialize(const isa::Variable& variable, const isa::Function& scope);
+  std::uint64_t address_of(const isa::InitialAddress& initial, const isa::Variable& holder,
+                           const isa::Function& scope) const;
+
   const isa::Module& module_;
   memory::DeviceMemory& memory_;
   LoadOptions options_;
+  DeviceVariables variables_;
+  std::map<isa::FunctionId, std::unique_ptr<const Program>> programs_;
+  std::uint64_t launches_ = 0;
 };
 
 // The instructions, and calls of external functions, that parse but do not run; in the order of the text.

@@ -3,14 +3,13 @@
 
 #include <cstdint>
 #include <cstdlib>
-#include <map>
 #include <memory>
-#include <optional>
 #include <string>
+#include <vector>
 
-#include "isa/module.h"
 #include "memory/address_space.h"
 #include "memory/generic_addresses.h"
+#include "memory/heap.h"
 
 namespace ptxemu::memory {
 
@@ -29,12 +28,15 @@ class DeviceMemory {
   const AddressSpace& global() const { return global_; }
   const AddressSpace& constant() const { return constant_; }
   const GenericAddresses& generic() const { return generic_; }
+  // A part of global memory, though not of global().
+  Heap& heap() const { return *heap_; }
 
  private:
   struct Free {
     void operator()(std::byte* bytes) const { std::free(bytes); }
   };
 
+  Allocation back(std::string name, std::uint64_t size, std::uint64_t address);
   Allocation add(AddressSpace& space, std::string name, std::uint64_t size, std::uint64_t address);
 
   GenericAddresses generic_;
@@ -43,6 +45,7 @@ class DeviceMemory {
   std::uint64_t next_global_;
   std::uint64_t next_constant_ = 0;
   std::vector<std::unique_ptr<std::byte, Free>> storage_;
+  std::unique_ptr<Heap> heap_;
 };
 
 }  // namespace ptxemu::memory

@@ -16,6 +16,13 @@ inline AddressWidth address_width_of(const isa::Module& module) {
   return module.address_size == 64 ? AddressWidth::wide : AddressWidth::narrow;
 }
 
+// Functions have addresses too, which fit 32 bits and are never mapped.
+inline constexpr std::uint64_t first_function_address = 0xfa00'0000;
+inline constexpr std::uint64_t function_address_step = 16;
+constexpr std::uint64_t address_of_function(isa::FunctionId function) {
+  return first_function_address + function * function_address_step;
+}
+
 struct SpaceAddress {
   isa::Space space = isa::Space::global;
   std::uint64_t address = 0;
@@ -33,6 +40,8 @@ class GenericAddresses {
   constexpr std::uint64_t first_buffer() const { return first_buffer_; }
   constexpr std::uint64_t first_window() const { return first_window_; }
   constexpr std::uint64_t end_of_windows() const { return window_of(isa::Space::param) + window_size; }
+  // The malloc heap follows the windows.
+  constexpr std::uint64_t heap() const { return end_of_windows(); }
 
   // The generic address of a space's address 0.
   constexpr std::uint64_t window_of(isa::Space space) const {

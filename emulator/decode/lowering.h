@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,16 @@
 namespace ptxemu::emulator {
 
 class ProgramBuilder;
+struct Place;
+
+// base + offset, which wraps at the width of the base.
+struct Address {
+  isa::Space space = isa::Space::generic;
+  Slot base;
+  std::int64_t offset = 0;
+
+  Address plus(std::uint64_t bytes) const { return {space, base, offset + static_cast<std::int64_t>(bytes)}; }
+};
 
 // The validator has passed the instruction, so a decoder need not check what the table says. It must take every
 // modifier that it implements: one that is left over makes the instruction unsupported.
@@ -58,10 +69,18 @@ class Lowering {
   // Every element of a vector operand.
   Slots sources(std::size_t index);
   Slots results(std::size_t index);
+  // The variable that a term names, or null.
+  const isa::Variable* variable_of(const isa::Term& term) const;
+  const Place& place_of(const isa::Variable& variable) const;
+  Slot source(const isa::Term& term, isa::Type type, std::int64_t offset = 0);
+  Slot result(const isa::Term& term, isa::Type type);
   // The "|p", or a place for it to be thrown away.
   Slot predicate_result();
-  // An address operand's value in its space, offset included, as 64 bits.
+  // An address operand, for an instruction that names `space`.
+  Address address_in(isa::Space space, std::size_t index);
+  // Its value in the instruction's space, offset included, as 64 bits.
   Slot address(std::size_t index);
+  Slot flatten(const Address& parts);
 
   Slot constant(std::uint64_t bits, std::uint8_t words = 1);
   Slot constant_predicate(bool value);
@@ -87,6 +106,8 @@ class Lowering {
   void emit(Handler handler, Settings settings = {});
   // Copies a value, or a predicate, in the width of `to`.
   void emit_copy(Slot to, Slot from);
+  // Copies single words, as if all at once.
+  void emit_copies(const Slots& to, const Slots& from);
   // After a value of `type` was written to the low word of a register, fills any further words by the type's sign.
   void emit_extension(Slot written, isa::Type type);
   // An op on a whole warp, which ends the instruction. Its lanes first wait for the others that `members` names,
@@ -94,9 +115,14 @@ class Lowering {
   void emit_collective(Handler handler, Slot members, Slots results, Slots sources, Settings settings = {});
 
  private:
+  Slot address_of(const isa::Variable& variable, std::int64_t offset, std::uint8_t words);
+  Slot read_clock(isa::Special clock);
+
   ProgramBuilder& builder_;
   const isa::Instruction& instruction_;
   isa::Mnemonic::Words untaken_;
+  std::uint32_t temporaries_ = 0;
+  std::map<const isa::Term*, Slot> sinks_;
 };
 
 }  // namespace ptxemu::emulator

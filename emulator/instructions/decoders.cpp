@@ -12,6 +12,15 @@ namespace {
 
 // clang-format off
 constexpr std::array lists = {
+    move_decoders,
+    load_store_decoders,
+    atomic_decoders,
+    address_decoders,
+    stack_decoders,
+    asynchronous_decoders,
+    control_flow_decoders,
+    synchronization_decoders,
+    warp_decoders,
     integer_decoders,
     carry_decoders,
     logic_decoders,

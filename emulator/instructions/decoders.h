@@ -33,6 +33,19 @@ Decoders comparison_decoders();
 Decoders conversion_decoders();
 Decoders video_decoders();
 
+// memory/
+Decoders move_decoders();
+Decoders load_store_decoders();
+Decoders atomic_decoders();
+Decoders address_decoders();
+Decoders stack_decoders();
+Decoders asynchronous_decoders();
+
+// control/
+Decoders control_flow_decoders();
+Decoders synchronization_decoders();
+Decoders warp_decoders();
+
 // Null if there is none.
 const Decoder* decoder_for(const isa::Instruction& instruction);
 

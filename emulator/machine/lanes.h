@@ -74,6 +74,12 @@ inline void copy_lanes(Row& to, const Row& from, LaneMask mask) {
   }
 }
 
+inline LaneMask lanes_holding(const Row& row, std::uint32_t value) {
+  LaneMask mask = 0;
+  for (std::uint32_t lane = 0; lane < warp_size; ++lane) mask |= lane_bit[lane] & (row[lane] == value ? ~0U : 0U);
+  return mask;
+}
+
 struct ThreadId {
   std::uint32_t warp = 0;  // within the block
   std::uint32_t lane = 0;
@@ -115,10 +121,13 @@ class LaneSet {
     masks_[warp] &= ~lanes;
     if (masks_[warp] == 0) warps_ &= ~(1U << warp);
   }
+  // As operator=, but in moves as wide as those that will read it.
+  void assign(const LaneSet& other) {
+    copy_row(masks_, other.masks_);
+    warps_ = other.warps_;
+  }
   LaneSet& operator|=(const LaneSet& other) {
-    Row both;
-    for (std::uint32_t warp = 0; warp < max_warps_per_block; ++warp) both[warp] = masks_[warp] | other.masks_[warp];
-    copy_row(masks_, both);
+    for (std::uint32_t i = 0; i < octets_per_row; ++i) octets(masks_)[i] |= octets(other.masks_)[i];
     warps_ |= other.warps_;
     return *this;
   }

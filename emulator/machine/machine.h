@@ -2,20 +2,78 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
+#include <vector>
 
+#include "emulator/machine/async_copies.h"
+#include "emulator/machine/block_memory.h"
+#include "emulator/machine/launch_context.h"
 #include "emulator/machine/register_file.h"
-#include "isa/types.h"
 
 namespace ptxemu::emulator {
 
+// What a memory op remembers from its last run.
+struct AccessCache {
+  Window window;
+  // Whether neighbouring lanes last had the same address, rather than consecutive ones.
+  bool broadcast = false;
+};
+
+inline constexpr std::uint32_t polls_per_turn = 16;
+
+// One Machine serves one block after another.
 class Machine {
  public:
-  RegisterFile registers;
+  explicit Machine(LaunchContext& launch_context);
+
+  void start_block(std::uint64_t index);
 
   // One thread's access, aligned to its size. They throw Fault.
-  void load(ThreadId thread, isa::Space space, std::uint64_t address, std::span<std::byte> bytes);
-  void store(ThreadId thread, isa::Space space, std::uint64_t address, std::span<const std::byte> bytes);
+  void load(ThreadId thread, isa::Space space, std::uint64_t address, std::span<std::byte> bytes, bool spill = false);
+  void store(ThreadId thread, isa::Space space, std::uint64_t address, std::span<const std::byte> bytes,
+             bool spill = false);
+  // Checks an access, and finds its window; `request.address` is in it.
+  Window window_of(const Request& request);
+
+  // `space` is not generic.
+  void count_traffic(isa::Space space, Access access, std::uint64_t bytes, bool spill = false) {
+    if (space != isa::Space::local && space != isa::Space::shared) return;
+    Traffic& traffic = space == isa::Space::local ? counters.local : counters.shared;
+    if (access != Access::store) traffic.load_bytes += bytes;
+    if (access != Access::load) traffic.store_bytes += bytes;
+    if (spill) (access == Access::load ? traffic.spill_load_bytes : traffic.spill_store_bytes) += bytes;
+  }
+
+  // The running lanes give up their turn at the end of this iteration of their loop.
+  void yield_soon() { polls = polls_per_turn; }
+
+  // Equal states give equal digests.
+  std::uint64_t digest();
+
+  RegisterFile registers;
+  LaunchContext& context;
+  Placement placement;
+  BlockMemory memory;
+  std::vector<AccessCache> access_caches;
+  AsyncCopies async_copies;
+  // That of the lanes that are running.
+  const Frame* frame = nullptr;
+
+  // Ops that may be looking for another thread's write count themselves here, and the scheduler takes turns by it.
+  std::uint32_t polls = 0;
+  // Set by a strong write that changed memory: a sign that the block is not just waiting.
+  bool signalled = false;
+
+  // Of all the blocks that it has served.
+  Counters counters;
+  std::vector<PrintedText> output;
+
+ private:
+  void fill_with_garbage();
+
+  bool used_ = false;
+  std::vector<Preset> block_presets_;
 };
 
 }  // namespace ptxemu::emulator

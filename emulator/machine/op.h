@@ -2,11 +2,10 @@
 #pragma once
 
 #include <array>
-#include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstring>
-#include <optional>
 #include <type_traits>
+#include <vector>
 
 #include "emulator/machine/lanes.h"
 #include "emulator/machine/register_file.h"
@@ -24,7 +23,7 @@ struct Op;
 // registers freely, it reads all of a warp's sources before it writes any result.
 using Handler = void (*)(const Op& op, Machine& machine, const LaneSet& lanes);
 
-using Slots = boost::container::small_vector<Slot, 4>;
+using Slots = std::vector<Slot>;
 
 // A small struct of the handler's own choosing, fixed at decoding.
 class Settings {

@@ -24,10 +24,18 @@ struct Slot {
   std::uint8_t words = 1;
   bool negated = false;  // of a predicate
 
+  bool operator==(const Slot&) const = default;
   bool is_predicate() const { return words == 0; }
   // `count` words of it, from the word `first` on.
   Slot part(std::uint32_t first, std::uint8_t count = 1) const { return {row + first, kind, count}; }
 };
+
+// Appends each word of a slot as a slot of its own; a predicate stays whole.
+template <class Container>
+void append_words(Container& words, Slot slot) {
+  if (slot.is_predicate()) words.push_back(slot);
+  for (std::uint32_t word = 0; word < slot.words; ++word) words.push_back(slot.part(word));
+}
 
 // One word of a slot, in every warp.
 class Column {
@@ -65,6 +73,13 @@ class RegisterFile {
     return lanes.where(block_row(slot.row), value != slot.negated);
   }
 
+  // The lanes of a warp in which a slot of one or two words has this value.
+  LaneMask lanes_holding(std::uint32_t warp, Slot slot, std::uint64_t value) {
+    const LaneMask low = emulator::lanes_holding(row(warp, slot), static_cast<std::uint32_t>(value));
+    if (slot.words == 1) return low;
+    return low & emulator::lanes_holding(row(warp, slot, 1), static_cast<std::uint32_t>(value >> 32));
+  }
+
   // One thread's value of one or two words, or its predicate as 0 or 1.
   std::uint64_t read(ThreadId thread, Slot slot);
   void write(ThreadId thread, Slot slot, std::uint64_t value);
@@ -72,6 +87,7 @@ class RegisterFile {
   void copy(std::uint32_t warp, Slot to, Slot from, LaneMask mask);
 
   std::span<Row> all_registers() { return registers_; }
+  std::span<Row> all_block_rows() { return block_rows_; }
 
  private:
   std::uint32_t warps_;

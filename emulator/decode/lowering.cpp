@@ -1,0 +1,297 @@
+#include "emulator/decode/lowering.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/decode/program_builder.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+using isa::Special;
+
+std::uint8_t words_for(isa::Type type) { return static_cast<std::uint8_t>(isa::words_of(type)); }
+
+std::uint32_t add_word(std::uint32_t a, std::uint32_t b) { return a + b; }
+std::uint64_t add_wide(std::uint64_t a, std::uint64_t b) { return a + b; }
+std::uint64_t add_and_widen(std::uint32_t a, std::uint32_t b) { return std::uint32_t{a + b}; }
+std::uint32_t sign_of(std::int32_t low) { return static_cast<std::uint32_t>(low >> 31); }
+std::uint64_t element_at(std::uint64_t array, std::int32_t index, std::uint32_t size) {
+  return array + static_cast<std::uint64_t>(std::int64_t{index}) * size;
+}
+
+void copy_words(const Op& op, Machine& machine, const LaneSet& lanes) {
+  for (std::size_t i = 0; i < op.results.size(); ++i) {
+    const Column to = machine.registers.column(op.results[i]);
+    const Column from = machine.registers.column(op.sources[i]);
+    for (const std::uint32_t warp : lanes.warps()) copy_lanes(to[warp], from[warp], lanes[warp]);
+  }
+}
+
+void copy_predicate(const Op& op, Machine& machine, const LaneSet& lanes) {
+  for (const std::uint32_t warp : lanes.warps())
+    machine.registers.copy(warp, op.results[0], op.sources[0], lanes[warp]);
+}
+
+void write_frame_address(const Op& op, Machine& machine, const LaneSet& lanes) {
+  const WordPair address = to_words(machine.frame->base + op.settings.as<std::uint64_t>());
+  for (std::uint32_t word = 0; word < op.results[0].words; ++word) {
+    Row value;
+    value.fill(word == 0 ? address.low : address.high);
+    const Column to = machine.registers.column(op.results[0], word);
+    for (const std::uint32_t warp : lanes.warps()) copy_lanes(to[warp], value, lanes[warp]);
+  }
+}
+
+}  // namespace
+
+Lowering::Lowering(ProgramBuilder& builder, const isa::Instruction& instruction)
+    : builder_(builder), instruction_(instruction), untaken_(instruction.mnemonic.modifiers()) {}
+
+const isa::Module& Lowering::module() const { return *builder_.program().module; }
+HostTarget Lowering::host() const { return builder_.program().host; }
+
+void Lowering::unsupported(std::string_view why) const {
+  throw isa::Error(module().source->diagnose(
+      isa::ErrorKind::unsupported, instruction_.span,
+      fmt::format("{} is not supported{}{}", instruction_.mnemonic.text(), why.empty() ? "" : ": ", why),
+      "`ptxemu info` lists all of a module's unsupported instructions"));
+}
+
+bool Lowering::take(std::string_view modifier) {
+  const auto found = std::ranges::find(untaken_, modifier);
+  if (found == untaken_.end()) return false;
+  untaken_.erase(found);
+  return true;
+}
+
+void Lowering::take_any(std::initializer_list<std::string_view> modifiers) {
+  for (const std::string_view modifier : modifiers) take(modifier);
+}
+
+isa::Type Lowering::take_type() {
+  for (const std::string_view word : untaken_) {
+    if (const auto type = isa::type_named(word); type && take(word)) return *type;
+  }
+  unsupported("it lacks a type");
+}
+
+isa::Space Lowering::take_space() {
+  for (const std::string_view word : untaken_) {
+    if (const auto space = isa::space_named(word); space && take(word)) return *space;
+  }
+  return isa::Space::generic;
+}
+
+std::uint32_t Lowering::take_vector_size() {
+  return take_choice<std::uint32_t>({{"v2", 2}, {"v4", 4}, {"v8", 8}}).value_or(1);
+}
+
+const isa::Variable* Lowering::variable_of(const isa::Term& term) const {
+  const auto* symbol = term.as<isa::Symbol>();
+  return symbol != nullptr ? module().variable(*builder_.routine().function, *symbol) : nullptr;
+}
+
+const Place& Lowering::place_of(const isa::Variable& variable) const {
+  if (const Place* place = builder_.storage().place_of(variable)) return *place;
+  const bool opaque = isa::kind_of(variable.type) == isa::TypeKind::opaque || variable.space == isa::Space::tex;
+  unsupported(fmt::format("{} is {}", variable.name, opaque ? "a texture or surface" : "defined in another module"));
+}
+
+Slot Lowering::address_of(const isa::Variable& variable, std::int64_t offset, std::uint8_t words) {
+  const Place& place = place_of(variable);
+  const std::uint64_t address = place.address + static_cast<std::uint64_t>(offset);
+  if (!place.in_frame) return constant(address, words);
+  const Slot slot = temporary(words);
+  emit(compiled_for<&write_frame_address>(host()), {slot}, {}, Settings(address));
+  return slot;
+}
+
+// One counter serves as cycles and as nanoseconds. It counts a thread's own reads, so that no schedule shows in it.
+Slot Lowering::read_clock(Special clock) {
+  constexpr std::uint64_t step = 1000;
+  const Slot counter = builder_.clock();
+  emit(vectorized<add_wide>(), {counter}, {counter, constant(step, 2)});
+  if (clock == Special::clock64 || clock == Special::globaltimer) return counter;
+  return counter.part(clock == Special::clock_hi || clock == Special::globaltimer_hi ? 1 : 0);
+}
+
+Slot Lowering::source(const isa::Term& term, isa::Type type, std::int64_t offset) {
+  const std::uint8_t words = words_for(type);
+  if (const auto* immediate = term.as<isa::Immediate>()) {
+    return constant((words == 0 ? immediate->bits : immediate->bits_as(type)) + offset, words);
+  }
+  if (const isa::Variable* variable = variable_of(term)) return address_of(*variable, offset, words);
+  if (const auto* symbol = term.as<isa::Symbol>()) {
+    if (symbol->kind != isa::Symbol::Kind::function) unsupported("a label has no address");
+    return constant(memory::address_of_function(module().resolve_alias(symbol->index)) + offset, words);
+  }
+  if (term.as<isa::Sink>() != nullptr) return constant(0, words);
+
+  Slot slot;
+  if (const auto* reference = term.as<isa::RegisterRef>()) {
+    slot = builder_.storage().slot_of(*builder_.routine().function, reference->id);
+    slot.negated = slot.is_predicate() && reference->negated;
+  } else if (const auto* special = term.as<isa::SpecialRegister>()) {
+    const bool is_clock = special->which >= Special::clock && special->which <= Special::globaltimer_hi;
+    slot = is_clock ? read_clock(special->which) : builder_.slots().special(*special);
+  }
+  if (offset == 0) return slot;
+  const Slot sum = temporary(slot.words);
+  emit(slot.words == 2 ? vectorized<add_wide>() : vectorized<add_word>(), {sum}, {slot, constant(offset, slot.words)});
+  return sum;
+}
+
+Slot Lowering::source(std::size_t index, std::size_t element) {
+  const isa::Operand& given = operand(index);
+  if (given.shape != isa::Operand::Shape::element) return source(given.terms[element], given.type, given.offset);
+  return address(index).part(0, words_for(given.type));
+}
+
+Slot Lowering::result(const isa::Term& term, isa::Type type) {
+  if (const auto* reference = term.as<isa::RegisterRef>()) {
+    return builder_.storage().slot_of(*builder_.routine().function, reference->id);
+  }
+  if (!sinks_.contains(&term)) sinks_[&term] = temporary(words_for(type));
+  return sinks_[&term];
+}
+
+Slot Lowering::result(std::size_t index, std::size_t element) {
+  return result(operand(index).terms[element], operand(index).type);
+}
+
+Slots Lowering::sources(std::size_t index) {
+  if (operand(index).shape == isa::Operand::Shape::element) return {source(index)};
+  Slots slots;
+  for (std::size_t element = 0; element < operand(index).terms.size(); ++element)
+    slots.push_back(source(index, element));
+  return slots;
+}
+
+Slots Lowering::results(std::size_t index) {
+  Slots slots;
+  for (std::size_t element = 0; element < operand(index).terms.size(); ++element)
+    slots.push_back(result(index, element));
+  return slots;
+}
+
+Slot Lowering::predicate_result() {
+  return instruction_.predicate_result ? result(*instruction_.predicate_result, isa::Type::pred)
+                                       : temporary_predicate();
+}
+
+Address Lowering::address_in(isa::Space space, std::size_t index) {
+  const isa::Operand& given = operand(index);
+  if (given.terms.empty()) return {space, constant(0, 2), given.offset};
+  const isa::Variable* variable = variable_of(given.terms.front());
+  if (variable == nullptr) return {space, source(given.terms.front(), isa::Type::u64), given.offset};
+
+  const Address array{place_of(*variable).space, address_of(*variable, 0, 2), given.offset};
+  if (given.shape != isa::Operand::Shape::element) return array;
+  const std::uint32_t size = isa::bytes_of(variable->type);
+  const Slot element = temporary(2);
+  emit(scalar<element_at>(), {element}, {array.base, source(given.terms[1], isa::Type::s32), constant(size)});
+  return {array.space, element, given.offset * size};
+}
+
+Slot Lowering::address(std::size_t index) {
+  const isa::Space named = instruction_.mnemonic.space();
+  Address parts = address_in(named, index);
+  // A variable's name stands for its address in its own space.
+  if (named == isa::Space::generic && operand(index).shape == isa::Operand::Shape::address) {
+    parts.offset += static_cast<std::int64_t>(builder_.generic().window_of(parts.space));
+  }
+  return flatten(parts);
+}
+
+Slot Lowering::flatten(const Address& parts) {
+  const bool wide = parts.base.words > 1;
+  if (wide && parts.offset == 0) return parts.base.part(0, 2);
+  const Slot sum = temporary(2);
+  emit(wide ? vectorized<add_wide>() : vectorized<add_and_widen>(), {sum},
+       {parts.base, constant(parts.offset, wide ? 2 : 1)});
+  return sum;
+}
+
+Slot Lowering::constant(std::uint64_t bits, std::uint8_t words) {
+  if (words <= 2) return builder_.slots().constant(bits, words);
+  const Slot wide = temporary(words);
+  emit_copy(wide.part(0, 2), constant(bits, 2));
+  emit_copy(wide.part(2, 2), constant(0, 2));
+  return wide;
+}
+
+Slot Lowering::constant_predicate(bool value) { return constant(value ? 1 : 0, 0); }
+Slot Lowering::temporary(std::uint8_t words) { return builder_.slots().temporary(temporaries_++, words); }
+Slot Lowering::carry() { return builder_.carry(); }
+
+void Lowering::emit(Handler handler, Slots results, Slots sources, Settings settings) {
+  builder_.add_op({.handler = handler,
+                   .results = std::move(results),
+                   .sources = std::move(sources),
+                   .settings = settings,
+                   .instruction = &instruction_});
+}
+
+void Lowering::emit(Handler handler, Settings settings) {
+  Slots inputs;
+  for (std::size_t index = 1; index < operand_count(); ++index) inputs.push_back(source(index));
+  emit(handler, {result(0)}, std::move(inputs), settings);
+}
+
+void Lowering::emit_copy(Slot to, Slot from) {
+  if (to.is_predicate()) return emit(&copy_predicate, {to}, {from});
+  Slots to_words;
+  Slots from_words;
+  append_words(to_words, to);
+  append_words(from_words, from);
+  from_words.resize(to_words.size(), constant(0));
+  emit_copies(to_words, from_words);
+}
+
+void Lowering::emit_copies(const Slots& to, const Slots& from) {
+  Slots targets;
+  Slots origins;
+  bool clobbers_a_source = false;
+  for (std::size_t i = 0; i < to.size(); ++i) {
+    if (to[i] == from[i]) continue;
+    clobbers_a_source |= std::ranges::find(targets, from[i]) != targets.end();
+    targets.push_back(to[i]);
+    origins.push_back(from[i]);
+  }
+  if (targets.empty()) return;
+  if (clobbers_a_source) {
+    Slots held;
+    for (std::size_t i = 0; i < origins.size(); ++i) held.push_back(temporary());
+    emit(compiled_for<&copy_words>(host()), held, std::exchange(origins, held));
+  }
+  emit(compiled_for<&copy_words>(host()), std::move(targets), std::move(origins));
+}
+
+void Lowering::emit_extension(Slot written, isa::Type type) {
+  const std::uint8_t filled = words_for(type);
+  for (std::uint32_t word = filled; word < written.words; ++word) {
+    if (isa::kind_of(type) == isa::TypeKind::signed_integer) {
+      emit(vectorized<sign_of>(), {written.part(word)}, {written.part(filled - 1)});
+    } else {
+      emit_copy(written.part(word), constant(0));
+    }
+  }
+}
+
+void Lowering::emit_collective(Handler handler, Slot members, Slots results, Slots sources, Settings settings) {
+  const Op op{.handler = handler,
+              .results = std::move(results),
+              .sources = std::move(sources),
+              .settings = settings,
+              .instruction = &instruction_};
+  exits::Collective exit{
+      .op = op, .members = members, .staged_op = op, .staged_members = builder_.slots().staging(0, 1)};
+  std::uint32_t number = 1;
+  for (Slot& slot : exit.staged_op.sources) slot = builder_.slots().staging(number++, slot.words);
+  for (Slot& slot : exit.staged_op.results) slot = builder_.slots().staging(number++, slot.words);
+  builder_.end_segment_with(std::move(exit));
+}
+
+}  // namespace ptxemu::emulator

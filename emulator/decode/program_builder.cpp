@@ -1,0 +1,183 @@
+#include "emulator/decode/program_builder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "emulator/decode/lowering.h"
+#include "emulator/instructions/decoders.h"
+#include "isa/validator.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+std::uint32_t physical_registers_of(const isa::Module& module, std::span<const isa::FunctionId> functions) {
+  std::uint32_t most = 0;
+  for (const isa::FunctionId id : functions)
+    most = std::max(most, module.functions[id].allocated_registers.value_or(0));
+  return most;
+}
+
+template <class... Kinds>
+bool is_one_of(const Exit& exit) {
+  return (std::holds_alternative<Kinds>(exit) || ...);
+}
+
+}  // namespace
+
+ProgramBuilder::ProgramBuilder(const isa::Module& module, const isa::CallGraph& calls,
+                               std::span<const isa::FunctionId> functions, const DeviceVariables& variables,
+                               memory::GenericAddresses generic, LoadOptions options)
+    : program_{.module = &module, .host = options.portable ? HostTarget::portable : best_host_target()},
+      slots_(program_, options.ignore_allocation ? 0 : physical_registers_of(module, functions)),
+      storage_(program_, slots_, functions, calls, variables, options.ignore_allocation),
+      generic_(generic) {}
+
+Program ProgramBuilder::build() && {
+  for (Routine& routine : program_.routines) add_function(routine);
+  skip_empty_jumps();
+  return std::move(program_);
+}
+
+std::vector<UnsupportedInstruction> ProgramBuilder::survey() && {
+  std::vector<UnsupportedInstruction> unsupported;
+  for (const Routine& routine : program_.routines) {
+    routine_ = &routine;
+    for (const isa::Instruction& instruction : routine.function->body) {
+      try {
+        lower(instruction);
+      } catch (const isa::Error& error) {
+        unsupported.push_back({routine.function, &instruction, error.what()});
+      }
+      program_.ops.clear();
+    }
+  }
+  return unsupported;
+}
+
+Slot ProgramBuilder::carry() {
+  if (!carry_) carry_ = slots_.fresh(0);
+  return *carry_;
+}
+
+Slot ProgramBuilder::clock() {
+  if (!clock_) clock_ = slots_.fresh_counter();
+  return *clock_;
+}
+
+// Segments are numbered in the order in which they run: that of the blocks, with a loop's next iteration after its
+// last.
+void ProgramBuilder::add_function(Routine& routine) {
+  routine_ = &routine;
+  latest_ = nullptr;
+  edges_.clear();
+  const isa::ControlFlowGraph graph = isa::control_flow_of(*routine.function);
+  std::vector<SegmentId> first_segment(graph.blocks.size());
+  std::vector<SegmentId> next_iteration(graph.blocks.size());  // by the loop's header
+  routine.entry = static_cast<SegmentId>(program_.segments.size());
+  for (std::uint32_t position = 0; position < graph.order.size(); ++position) {
+    const isa::BlockId id = graph.order[position];
+    first_segment[id] = static_cast<SegmentId>(program_.segments.size());
+    add_block(graph, id);
+    for (auto loop = graph.blocks[id].loop; loop && graph.loops[*loop].end == position + 1;
+         loop = graph.loops[*loop].parent) {
+      const isa::BlockId header = graph.loops[*loop].header;
+      next_iteration[header] = close_segment(exits::NextIteration{});
+      program_.segments.back().successors = {first_segment[header]};
+    }
+  }
+  for (const Edge& edge : edges_) {
+    const bool backward = first_segment[edge.to] <= first_segment[edge.from];
+    program_.segments[edge.segment].successors[edge.successor] =
+        backward ? next_iteration[edge.to] : first_segment[edge.to];
+  }
+}
+
+void ProgramBuilder::add_block(const isa::ControlFlowGraph& graph, isa::BlockId id) {
+  const isa::BasicBlock& block = graph.blocks[id];
+  for (std::uint32_t index = block.begin; index < block.end; ++index) {
+    if (!add_instruction(routine_->function->body[index], id, block)) return;
+  }
+  if (block.successors.empty()) {
+    close_segment(exits::Return{});
+  } else {
+    add_edge(close_segment(exits::Jump{}), id, block.successors.back());
+  }
+}
+
+bool ProgramBuilder::add_instruction(const isa::Instruction& instruction, isa::BlockId id,
+                                     const isa::BasicBlock& block) {
+  std::optional<Slot> guard;
+  if (instruction.guard) {
+    guard = storage_.slot_of(*routine_->function, instruction.guard->predicate);
+    guard->negated = instruction.guard->negated;
+  }
+  const auto first_op = static_cast<std::uint32_t>(program_.ops.size());
+  program_.instructions.push_back({&instruction, guard, first_op});
+  latest_ = &instruction;
+  lower(instruction);
+
+  if (!pending_exit_) {
+    if (guard && first_op < program_.ops.size()) {
+      program_.ops[first_op].guard = *guard;
+      program_.ops[first_op].guarded_ops = static_cast<std::uint32_t>(program_.ops.size() - first_op);
+    }
+    return true;
+  }
+
+  // An instruction that ends its segment is guarded by a branch around it.
+  if (guard) {
+    const SegmentId test = close_segment(exits::Branch{*guard}, first_op);
+    program_.segments[test].successors = {test + 1, test + 2};
+  }
+  const bool branches = is_one_of<exits::Jump, exits::Switch>(*pending_exit_);
+  const bool continues = is_one_of<exits::Call, exits::Barrier, exits::Collective>(*pending_exit_);
+  const SegmentId segment = close_segment(*std::move(pending_exit_));
+  if (continues) program_.segments[segment].successors = {segment + 1};
+  if (branches) {
+    const std::size_t targets = block.successors.size() - (guard ? 1 : 0);
+    for (std::size_t i = 0; i < targets; ++i) add_edge(segment, id, block.successors[i]);
+  }
+  return continues || guard;
+}
+
+void ProgramBuilder::lower(const isa::Instruction& instruction) {
+  pending_exit_.reset();
+  if (instruction.form == nullptr) throw isa::Error(isa::explain_unknown(*program_.module, instruction));
+  Lowering lowering(*this, instruction);
+  const Decoder* decoder = decoder_for(instruction);
+  if (decoder == nullptr) lowering.unsupported();
+  decoder->decode(lowering);
+  if (!lowering.untaken().empty()) lowering.unsupported(fmt::format(".{} is not emulated", lowering.untaken().front()));
+}
+
+SegmentId ProgramBuilder::close_segment(Exit exit, std::size_t end_op) {
+  std::vector<Segment>& segments = program_.segments;
+  segments.push_back({.first_op = segments.empty() ? 0 : segments.back().end_op,
+                      .end_op = static_cast<std::uint32_t>(end_op),
+                      .first_instruction = segments.empty() ? 0 : segments.back().end_instruction,
+                      .end_instruction = static_cast<std::uint32_t>(program_.instructions.size()),
+                      .instruction = latest_,
+                      .exit = std::move(exit)});
+  return static_cast<SegmentId>(segments.size() - 1);
+}
+
+void ProgramBuilder::add_edge(SegmentId segment, isa::BlockId from, isa::BlockId to) {
+  auto& successors = program_.segments[segment].successors;
+  edges_.push_back({segment, successors.size(), from, to});
+  successors.push_back(0);
+}
+
+// Jumps go forward, so going backward resolves a chain of them in one pass.
+void ProgramBuilder::skip_empty_jumps() {
+  for (auto segment = program_.segments.rbegin(); segment != program_.segments.rend(); ++segment) {
+    for (SegmentId& successor : segment->successors) {
+      const Segment& next = program_.segments[successor];
+      const bool empty = next.first_op == next.end_op && next.first_instruction == next.end_instruction;
+      if (empty && is_one_of<exits::Jump>(next.exit)) successor = next.successors.front();
+    }
+  }
+}
+
+}  // namespace ptxemu::emulator

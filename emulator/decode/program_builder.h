@@ -1,0 +1,74 @@
+// Decodes functions into a program.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "emulator/decode/slot_allocator.h"
+#include "emulator/decode/storage.h"
+#include "emulator/loaded_module.h"
+#include "emulator/machine/program.h"
+#include "isa/control_flow.h"
+#include "memory/generic_addresses.h"
+
+namespace ptxemu::emulator {
+
+class ProgramBuilder {
+ public:
+  // `functions` are defined, and the first is the kernel. Their storage is laid out at once.
+  ProgramBuilder(const isa::Module& module, const isa::CallGraph& calls, std::span<const isa::FunctionId> functions,
+                 const DeviceVariables& variables, memory::GenericAddresses generic, LoadOptions options);
+
+  const Program& program() const { return program_; }
+  // Throws isa::Error at an instruction that can be reached but does not run.
+  Program build() &&;
+  // Instead of build(): tries every instruction.
+  std::vector<UnsupportedInstruction> survey() &&;
+
+  // For the decoders.
+  const Routine& routine() const { return *routine_; }
+  const Storage& storage() const { return storage_; }
+  SlotAllocator& slots() { return slots_; }
+  const memory::GenericAddresses& generic() const { return generic_; }
+  void add_op(Op op) { program_.ops.push_back(std::move(op)); }
+  std::uint32_t new_access_cache() { return program_.memory_ops++; }
+  // The instruction ends its segment. A Jump or a Switch goes to the targets that the instruction names.
+  void end_segment_with(Exit exit) { pending_exit_ = std::move(exit); }
+  Slot carry();
+  Slot clock();
+
+ private:
+  // A segment's successor that is a basic block, whose first segment may not exist yet.
+  struct Edge {
+    SegmentId segment = 0;
+    std::size_t successor = 0;
+    isa::BlockId from = 0;
+    isa::BlockId to = 0;
+  };
+
+  void add_function(Routine& routine);
+  void add_block(const isa::ControlFlowGraph& graph, isa::BlockId id);
+  // Whether control can go on to the next instruction.
+  bool add_instruction(const isa::Instruction& instruction, isa::BlockId id, const isa::BasicBlock& block);
+  void lower(const isa::Instruction& instruction);
+  SegmentId close_segment(Exit exit, std::size_t end_op);
+  SegmentId close_segment(Exit exit) { return close_segment(std::move(exit), program_.ops.size()); }
+  void add_edge(SegmentId segment, isa::BlockId from, isa::BlockId to);
+  void skip_empty_jumps();
+
+  Program program_;
+  SlotAllocator slots_;
+  Storage storage_;
+  memory::GenericAddresses generic_;
+  std::optional<Slot> carry_;
+  std::optional<Slot> clock_;
+
+  const Routine* routine_ = nullptr;
+  const isa::Instruction* latest_ = nullptr;
+  std::optional<Exit> pending_exit_;
+  std::vector<Edge> edges_;
+};
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,50 @@
+// Hands out the rows of a program's register file.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <utility>
+
+#include "emulator/machine/program.h"
+
+namespace ptxemu::emulator {
+
+class SlotAllocator {
+ public:
+  // The physical file, and the physical predicates, take the first rows.
+  SlotAllocator(Program& program, std::uint32_t physical_registers);
+
+  static Slot physical(std::uint32_t number, std::uint8_t words);
+  // 0 words make a predicate.
+  Slot fresh(std::uint8_t words);
+  // The first of `count` consecutive words.
+  Slot fresh_words(std::uint64_t count);
+  // 64 bits for each thread, which start as 0 in every block.
+  Slot fresh_counter();
+
+  // The same request gets the same slot.
+  Slot constant(std::uint64_t bits, std::uint8_t words);
+  Slot special(isa::SpecialRegister special);
+  Slot argument_word(Preset::ArgumentWord word);
+  Slot temporary(std::uint32_t number, std::uint8_t words);
+  Slot staging(std::uint32_t number, std::uint8_t words);
+
+ private:
+  enum class Use : std::uint8_t { constant, special, argument, temporary, staging };
+  struct Key {
+    Use use = Use::constant;
+    std::uint64_t which = 0;
+    std::uint8_t words = 0;
+
+    auto operator<=>(const Key&) const = default;
+  };
+
+  Slot take(Slot::Kind kind, std::uint8_t words);
+  // The slot for a key, and whether it is new.
+  std::pair<Slot, bool> intern(Key key, Slot::Kind kind);
+
+  Program& program_;
+  std::map<Key, Slot> interned_;
+};
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,204 @@
+#include "emulator/decode/storage.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "isa/allocated_form.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+using isa::Space;
+
+// Variables start on a multiple of this, and at least this far after the one before, so that a short overrun faults.
+constexpr std::uint32_t variable_gap = 16;
+// Swizzled layouts count on it.
+constexpr std::uint32_t dynamic_shared_alignment = 1024;
+// Above all that a block can have of its own, so that spilling moves none of that.
+constexpr std::uint64_t first_shared_spill = 1 << 20;
+
+// Returns where the variable goes, and moves `next` past it.
+std::uint64_t place_after(std::uint64_t& next, const isa::Variable& variable) {
+  const std::uint64_t address = isa::round_up(next, std::max(variable.alignment(), variable_gap));
+  next = address + variable.size() + variable_gap;
+  return address;
+}
+
+// Whether the operand uses a variable's contents alone, with no need for it to have an address.
+bool needs_no_address(const isa::Instruction& instruction, const isa::Operand& operand) {
+  const std::string_view opcode = instruction.mnemonic.opcode();
+  return operand.shape == isa::Operand::Shape::list ||
+         (operand.shape == isa::Operand::Shape::address && (opcode == "ld" || opcode == "st"));
+}
+
+}  // namespace
+
+Storage::Storage(Program& program, SlotAllocator& slots, std::span<const isa::FunctionId> functions,
+                 const isa::CallGraph& calls, const DeviceVariables& device_variables, bool ignore_allocation)
+    : program_(program), slots_(slots) {
+  const isa::Module& module = *program.module;
+  for (const auto& [variable, allocation] : device_variables) places_[variable] = {variable->space, allocation.address};
+  for (const isa::FunctionId id : functions) note_mentions(module.functions[id]);
+
+  std::vector<const isa::Variable*> shared;
+  program.routine_index.resize(module.functions.size());
+  for (const isa::FunctionId id : functions) {
+    const isa::Function& function = module.functions[id];
+    add_routine(id, calls.is_recursive(id), function.allocated_registers && !ignore_allocation);
+    for (const isa::Variable& variable : function.variables) {
+      if (variable.space == Space::shared) shared.push_back(&variable);
+    }
+  }
+
+  for (const isa::Variable& variable : module.variables) {
+    if (!mentioned_.contains(&variable)) continue;
+    if (variable.space == Space::shared) shared.push_back(&variable);
+    if (variable.space != Space::local) continue;
+    // The kernel's frame starts at 0, so its offsets are addresses that all functions can use.
+    Place& place = places_[&variable];
+    place_in_frame(variable, program.routines.front(), place);
+    place.in_frame = false;
+  }
+  place_shared(std::move(shared));
+}
+
+const Place* Storage::place_of(const isa::Variable& variable) const {
+  const auto found = places_.find(&variable);
+  return found == places_.end() ? nullptr : &found->second;
+}
+
+void Storage::note_mentions(const isa::Function& function) {
+  for (const isa::Instruction& instruction : function.body) {
+    for (const isa::Operand& operand : instruction.operands) {
+      for (const isa::Term& term : operand.terms) {
+        const auto* symbol = term.as<isa::Symbol>();
+        const isa::Variable* variable = symbol != nullptr ? program_.module->variable(function, *symbol) : nullptr;
+        if (variable == nullptr) continue;
+        mentioned_.insert(variable);
+        if (!needs_no_address(instruction, operand)) address_taken_.insert(variable);
+      }
+    }
+  }
+}
+
+void Storage::add_routine(isa::FunctionId id, bool recursive, bool physical) {
+  const isa::Function& function = program_.module->functions[id];
+  program_.routine_index[id] = static_cast<std::uint32_t>(program_.routines.size());
+  Routine& routine = program_.routines.emplace_back(Routine{.function = &function, .frame_alignment = variable_gap});
+
+  std::vector<Slot> own;
+  std::vector<Slot>& registers = registers_[&function];
+  for (const isa::Register& reg : function.registers) registers.push_back(place_register(function, reg, physical, own));
+  if (function.is_kernel) place_kernel_parameters(function);
+  for (const isa::Variable& variable : function.variables) {
+    if (!places_.contains(&variable)) place_variable(variable, routine, own);
+  }
+  const auto moves_the_stack = [](const isa::Instruction& instruction) {
+    const std::string_view opcode = instruction.mnemonic.opcode();
+    return opcode == "alloca" || opcode == "stacksave" || opcode == "stackrestore";
+  };
+  if (std::ranges::any_of(function.body, moves_the_stack)) routine.stack_top = own.emplace_back(slots_.fresh(1));
+  if (recursive) routine.saved = std::move(own);
+
+  if (function.is_kernel) return;
+  for (const isa::Parameter parameter : function.parameters) {
+    add_passing(function, parameter, routine.parameters, routine.homed_parameters);
+  }
+  for (const isa::Parameter result : function.results)
+    add_passing(function, result, routine.results, routine.homed_results);
+}
+
+Slot Storage::place_register(const isa::Function& function, const isa::Register& reg, bool physical,
+                             std::vector<Slot>& own) {
+  const auto words = static_cast<std::uint8_t>(isa::words_of(reg.type));
+  if (const auto number = physical ? isa::physical_number(reg) : std::nullopt) {
+    const std::uint32_t limit = words == 0 ? isa::physical_predicates : *function.allocated_registers;
+    if (*number < limit && words <= limit - *number) return SlotAllocator::physical(*number, words);
+    throw isa::Error(program_.module->source->diagnose(
+        isa::ErrorKind::invalid_ptx, function.span,
+        fmt::format("{} uses {}, but has only {} {}", function.name, reg.name, limit,
+                    words == 0 ? "predicates" : "registers"),
+        words == 0 ? "" : fmt::format("its label {}N gives the number", isa::allocated_label_prefix)));
+  }
+  if (reg.module_scope) {
+    const auto [entry, added] = module_registers_.try_emplace(reg.name);
+    if (added) entry->second = slots_.fresh(words);
+    return entry->second;
+  }
+  const Slot slot = slots_.fresh(words);
+  append_words(own, slot);
+  return slot;
+}
+
+void Storage::place_variable(const isa::Variable& variable, Routine& routine, std::vector<Slot>& own) {
+  if (variable.space != Space::local && variable.space != Space::param) return;
+  Place& place = places_[&variable];
+  place.space = Space::local;
+  const bool passed = variable.space == Space::param;
+  place.addressable = address_taken_.contains(&variable) || !(passed || isa::is_spill_array(variable));
+  if (place.addressable) place_in_frame(variable, routine, place);
+  if (place.addressable && !passed) return;
+  place.rows = slots_.fresh_words(words_in(variable));
+  for (std::uint32_t word = 0; word < words_in(variable); ++word) own.push_back(place.rows->part(word));
+}
+
+void Storage::place_in_frame(const isa::Variable& variable, Routine& routine, Place& place) {
+  place.space = Space::local;
+  place.address = place_after(routine.frame_size, variable);
+  // The first routine is never called, so its frame is always at 0.
+  place.in_frame = &routine != &program_.routines.front();
+  routine.frame_alignment = std::max(routine.frame_alignment, variable.alignment());
+  routine.locals.add({.name = variable.name, .address = place.address, .size = variable.size()});
+}
+
+void Storage::place_kernel_parameters(const isa::Function& kernel) {
+  std::uint64_t next = first_kernel_parameter;
+  for (std::uint32_t index = 0; index < kernel.parameters.size(); ++index) {
+    const isa::Variable& variable = kernel.variables[kernel.parameters[index].index];
+    const std::uint64_t address = place_after(next, variable);
+    places_[&variable] = {.space = Space::param, .address = address, .argument = index};
+    program_.parameters.push_back({.name = variable.name, .address = address, .size = variable.size()});
+  }
+}
+
+void Storage::add_passing(const isa::Function& function, isa::Parameter parameter, std::vector<Slot>& slots,
+                          std::vector<HomedWord>& homed) const {
+  if (parameter.space == Space::reg) return append_words(slots, slot_of(function, parameter.index));
+  const isa::Variable& variable = function.variables[parameter.index];
+  const Place& place = places_.at(&variable);
+  for (std::uint32_t word = 0; word < words_in(variable); ++word) {
+    slots.push_back(place.rows->part(word));
+    if (place.addressable) homed.push_back({slots.back(), static_cast<std::uint32_t>(place.address + 4 * word)});
+  }
+}
+
+void Storage::place_shared(std::vector<const isa::Variable*> variables) {
+  std::uint64_t next = 0;
+  std::uint64_t next_spill = first_shared_spill;
+  std::uint32_t dynamic_alignment = dynamic_shared_alignment;
+  // Spills are packed last, so that the kernel's own variables add up as they did without them.
+  std::ranges::stable_partition(variables,
+                                [](const isa::Variable* variable) { return !isa::is_spill_array(*variable); });
+  std::vector<const isa::Variable*> dynamic;
+  for (const isa::Variable* variable : variables) {
+    if (variable->is_unsized()) {
+      dynamic.push_back(variable);
+      dynamic_alignment = std::max(dynamic_alignment, variable->alignment());
+      continue;
+    }
+    const bool spill = isa::is_spill_array(*variable);
+    const std::uint64_t address = place_after(spill ? next_spill : next, *variable);
+    places_[variable] = {Space::shared, address};
+    program_.shared.push_back({.name = variable->name, .address = address, .size = variable->size()});
+    const std::uint64_t packed = isa::round_up(program_.static_shared_bytes, variable->alignment()) + variable->size();
+    if (spill) program_.shared_spill_bytes += packed - program_.static_shared_bytes;
+    program_.static_shared_bytes = packed;
+  }
+  // All the unsized arrays are the one dynamic allocation.
+  program_.dynamic_shared = {.name = dynamic.empty() ? "dynamic shared memory" : dynamic.front()->name,
+                             .address = isa::round_up(next, dynamic_alignment)};
+  for (const isa::Variable* variable : dynamic) places_[variable] = {Space::shared, program_.dynamic_shared.address};
+}
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,65 @@
+// Where the registers and variables of a program's functions live.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "emulator/decode/slot_allocator.h"
+#include "emulator/loaded_module.h"
+#include "emulator/machine/program.h"
+#include "isa/call_graph.h"
+
+namespace ptxemu::emulator {
+
+struct Place {
+  isa::Space space = isa::Space::global;
+  std::uint64_t address = 0;
+  // The address counts from the base of the running function's frame.
+  bool in_frame = false;
+  // A call's parameters pass in rows of the register file, from this one on. So that they need no addresses, and take
+  // nothing from the stack, they and local spill arrays live there too unless an instruction takes their address.
+  std::optional<Slot> rows;
+  bool addressable = true;
+  // Of a kernel's parameter.
+  std::optional<std::uint32_t> argument;
+};
+
+class Storage {
+ public:
+  // Lays out `functions`, the kernel first, and fills in the program's routines and layouts.
+  Storage(Program& program, SlotAllocator& slots, std::span<const isa::FunctionId> functions,
+          const isa::CallGraph& calls, const DeviceVariables& device_variables, bool ignore_allocation);
+
+  Slot slot_of(const isa::Function& function, isa::RegisterId id) const { return registers_.at(&function)[id]; }
+  // Null for a variable that has no storage here: an external one, or a texture.
+  const Place* place_of(const isa::Variable& variable) const;
+
+ private:
+  void note_mentions(const isa::Function& function);
+  void add_routine(isa::FunctionId id, bool recursive, bool physical);
+  Slot place_register(const isa::Function& function, const isa::Register& reg, bool physical, std::vector<Slot>& own);
+  void place_variable(const isa::Variable& variable, Routine& routine, std::vector<Slot>& own);
+  void place_in_frame(const isa::Variable& variable, Routine& routine, Place& place);
+  void place_kernel_parameters(const isa::Function& kernel);
+  void add_passing(const isa::Function& function, isa::Parameter parameter, std::vector<Slot>& slots,
+                   std::vector<HomedWord>& homed) const;
+  void place_shared(std::vector<const isa::Variable*> variables);
+
+  Program& program_;
+  SlotAllocator& slots_;
+  std::unordered_map<const isa::Function*, std::vector<Slot>> registers_;
+  std::map<std::string, Slot> module_registers_;
+  std::unordered_map<const isa::Variable*, Place> places_;
+  std::unordered_set<const isa::Variable*> mentioned_;
+  std::unordered_set<const isa::Variable*> address_taken_;
+};
+
+inline std::uint64_t words_in(const isa::Variable& variable) { return (variable.size() + 3) / 4; }
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,74 @@
+// Barriers, fences and sleeping.
+#include <atomic>
+
+#include "emulator/decode/lowering.h"
+#include "emulator/decode/program_builder.h"
+#include "emulator/instructions/decoders.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+using Kind = exits::Barrier::Kind;
+
+void run_nothing(const Op&, Machine&, const LaneSet&) {}
+
+void decode_barrier(Lowering& lowering) {
+  if (lowering.instruction().mnemonic.has("cluster")) lowering.unsupported();
+  lowering.take_any({"cta", "aligned", "sync", "red", "u32", "pred"});
+  if (lowering.take("warp")) return lowering.emit_collective(&run_nothing, lowering.source(0), {}, {});
+
+  exits::Barrier exit{
+      .kind = lowering
+                  .take_choice<Kind>(
+                      {{"arrive", Kind::arrive}, {"popc", Kind::count}, {"and", Kind::all}, {"or", Kind::any}})
+                  .value_or(Kind::sync)};
+  // A reduction's result and vote stand around the barrier's number and the count.
+  const std::size_t first = exit.reduces() ? 1 : 0;
+  exit.id = lowering.source(first);
+  exit.threads = lowering.operand_count() > 2 * first + 1 ? lowering.source(first + 1) : lowering.constant(0);
+  if (exit.reduces()) {
+    exit.result = lowering.result(0);
+    exit.vote = lowering.source(lowering.operand_count() - 1);
+  }
+  lowering.builder().end_segment_with(exit);
+}
+
+// A loop may wait with plain loads, and a fence to keep them from being hoisted.
+void run_fence(const Op&, Machine& machine, const LaneSet&) {
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  ++machine.polls;
+}
+
+// All proxies see the one memory, so the strongest fence serves for every kind.
+void decode_fence(Lowering& lowering) {
+  lowering.take_any({"sc", "acq_rel", "acquire", "release", "cta", "cluster", "gpu", "gl", "sys", "proxy", "alias",
+                     "async", "async::generic", "mbarrier_init", "sync_restrict::shared::cta",
+                     "sync_restrict::shared::cluster"});
+  lowering.take_space();
+  lowering.emit(&run_fence, {}, {});
+}
+
+void run_nanosleep(const Op&, Machine& machine, const LaneSet&) { machine.yield_soon(); }
+
+void decode_nanosleep(Lowering& lowering) {
+  lowering.take_type();
+  lowering.emit(&run_nanosleep, {}, {});
+}
+
+// No performance monitor listens.
+void decode_pmevent(Lowering& lowering) { lowering.take("mask"); }
+
+constexpr auto decoders = std::to_array<Decoder>({
+    {"bar", decode_barrier},
+    {"barrier", decode_barrier},
+    {"membar", decode_fence},
+    {"fence", decode_fence},
+    {"nanosleep", decode_nanosleep},
+    {"pmevent", decode_pmevent},
+});
+
+}  // namespace
+
+Decoders synchronization_decoders() { return decoders; }
+
+}  // namespace ptxemu::emulator

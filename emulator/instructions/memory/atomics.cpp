@@ -1,0 +1,177 @@
+// atom and red. Lanes take their turns in order, lowest first.
+#include <cstring>
+#include <utility>
+
+#include "emulator/instructions/arithmetic/by_type.h"
+#include "emulator/instructions/decoders.h"
+#include "emulator/instructions/memory/warp_access.h"
+#include "emulator/semantics/atomic.h"
+#include "emulator/semantics/bitwise.h"
+#include "emulator/semantics/floating.h"
+#include "emulator/semantics/integer.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+// A slot's words in one warp, as values of type T.
+template <class T>
+class WarpValues {
+ public:
+  WarpValues(RegisterFile& registers, std::uint32_t warp, Slot slot) {
+    for (std::uint32_t word = 0; word < words; ++word) rows_[word] = &registers.row(warp, slot, word);
+  }
+
+  T get(std::uint32_t lane) const {
+    std::array<std::uint32_t, words> bits;
+    for (std::uint32_t word = 0; word < words; ++word) bits[word] = (*rows_[word])[lane];
+    T value;
+    std::memcpy(static_cast<void*>(&value), bits.data(), sizeof(T));
+    return value;
+  }
+  void set(std::uint32_t lane, T value) const {
+    std::array<std::uint32_t, words> bits{};
+    std::memcpy(bits.data(), &value, sizeof(T));
+    for (std::uint32_t word = 0; word < words; ++word) (*rows_[word])[lane] = bits[word];
+  }
+
+ private:
+  static constexpr std::uint32_t words = (sizeof(T) + 3) / 4;
+  std::array<Row*, words> rows_;
+};
+
+template <auto Update, auto UpdateInShared = Update>
+struct Atomic;
+
+template <class T, class... Operands, T (*Update)(T, Operands...), T (*UpdateInShared)(T, Operands...)>
+struct Atomic<Update, UpdateInShared> {
+  static void run(const Op& op, Machine& machine, const LaneSet& lanes) {
+    WarpAccess<sizeof(T), Access::atomic> access(op, machine);
+    const auto lock = lock_if_strong(access.settings, machine);
+    ++machine.polls;
+    for (const std::uint32_t warp : lanes.warps()) {
+      const WarpValues<T> result(machine.registers, warp, op.results[0]);
+      const WarpValues<T> b(machine.registers, warp, op.sources[first_data_source]);
+      const WarpValues<T> c(machine.registers, warp, op.sources.back());
+      bool changed = false;
+      const auto update = [&](std::uint32_t lane, std::byte* object, isa::Space space) {
+        result.set(lane, apply(object, space, b.get(lane), c.get(lane), changed));
+      };
+      const LaneMask mask = lanes[warp];
+      if (Row offsets; access.find_window(warp, mask) && access.find_offsets(warp, mask, offsets)) {
+        const Window window = access.window();
+        for (const std::uint32_t lane : SetBits(mask)) update(lane, window.host + offsets[lane], window.space);
+        access.count(mask);
+      } else {
+        for (const std::uint32_t lane : SetBits(mask)) {
+          const Request request = access.request_of({warp, lane});
+          const Window window = machine.window_of(request);
+          update(lane, window.host + (request.address - window.start), window.space);
+          machine.count_traffic(window.space, Access::atomic, sizeof(T));
+        }
+      }
+      machine.signalled |= changed;
+    }
+  }
+
+  // Returns the old value.
+  static T apply(std::byte* object, isa::Space space, T b, T c, bool& changed) {
+    using Bits = std::conditional_t<sizeof(T) <= 8, BitsOf<T>, T>;
+    T old;
+    std::memcpy(static_cast<void*>(&old), object, sizeof(T));
+    T updated;
+    if constexpr (sizeof...(Operands) == 2) {
+      updated = Update(old, b, c);
+    } else {
+      updated = space == isa::Space::shared ? UpdateInShared(old, b) : Update(old, b);
+    }
+    // A failed attempt on a lock must not overwrite the plain store that another host thread releases it with.
+    if (std::bit_cast<Bits>(updated) == std::bit_cast<Bits>(old)) return old;
+    std::memcpy(object, &updated, sizeof(T));
+    changed = true;
+    return old;
+  }
+};
+
+template <class Pick, class T, class... Others>
+Handler atomic_for(const Lowering& lowering, isa::Type type, Pick pick, Types<T, Others...>) {
+  if (fits<T>(type)) return &Atomic<picked<Pick, T>()>::run;
+  if constexpr (sizeof...(Others) == 0) {
+    lowering.unsupported();
+  } else {
+    return atomic_for(lowering, type, pick, Types<Others...>());
+  }
+}
+
+using Words = Types<std::uint32_t, std::uint64_t>;
+using Ordered = Types<std::int32_t, std::uint32_t, std::int64_t, std::uint64_t>;
+using Halves = Types<Half, BFloat, Two<Half>, Two<BFloat>>;
+
+Handler float_handler(Lowering& lowering, isa::Type type) {
+  lowering.take("noftz");
+  if (lowering.take("min")) return atomic_for(lowering, type, []<class T>() { return &floating::min<T>; }, Halves());
+  if (lowering.take("max")) return atomic_for(lowering, type, []<class T>() { return &floating::max<T>; }, Halves());
+  lowering.take("add");
+  if (type == isa::Type::f64) return &Atomic<&floating::add<double>>::run;
+  if (type != isa::Type::f32) return atomic_for(lowering, type, []<class T>() { return &floating::add<T>; }, Halves());
+  // Only global memory's adder flushes subnormals.
+  return compiled_for<&Atomic<floating::flushing<floating::add<float>>, &floating::add<float>>::run>(lowering.host());
+}
+
+Handler integer_handler(Lowering& lowering, isa::Type type) {
+  if (lowering.take("add")) {
+    if (isa::bits_of(type) == 64) return &Atomic<&integer::add<std::uint64_t>>::run;
+    return compiled_for<&Atomic<&integer::add<std::uint32_t>>::run>(lowering.host());
+  }
+  if (lowering.take("inc")) return &Atomic<&atomic::inc>::run;
+  if (lowering.take("dec")) return &Atomic<&atomic::dec>::run;
+  if (lowering.take("min")) return atomic_for(lowering, type, []<class T>() { return &integer::min<T>; }, Ordered());
+  if (lowering.take("max")) return atomic_for(lowering, type, []<class T>() { return &integer::max<T>; }, Ordered());
+  if (lowering.take("and")) return atomic_for(lowering, type, []<class T>() { return &bitwise::bit_and<T>; }, Words());
+  if (lowering.take("or")) return atomic_for(lowering, type, []<class T>() { return &bitwise::bit_or<T>; }, Words());
+  if (lowering.take("xor")) return atomic_for(lowering, type, []<class T>() { return &bitwise::bit_xor<T>; }, Words());
+  if (lowering.take("exch")) {
+    if (type == isa::Type::b128) return &Atomic<&atomic::exch<atomic::Quad>>::run;
+    return atomic_for(lowering, type, []<class T>() { return &atomic::exch<T>; }, Words());
+  }
+  lowering.take("cas");
+  if (type == isa::Type::b128) return &Atomic<&atomic::cas<atomic::Quad>>::run;
+  return atomic_for(
+      lowering, type, []<class T>() { return &atomic::cas<T>; }, Types<std::uint16_t, std::uint32_t, std::uint64_t>());
+}
+
+void decode_atomic(Lowering& lowering) {
+  if (lowering.take("async")) lowering.unsupported();
+  const isa::Mnemonic& mnemonic = lowering.instruction().mnemonic;
+  const bool returns = mnemonic.opcode() == "atom";
+  const std::size_t first = returns ? 1 : 0;
+  const Address address = lowering.address_in(lowering.take_space(), first);
+  take_ordering(lowering);
+  const std::uint32_t count = lowering.take_vector_size();
+  const isa::Type type = lowering.take_type();
+  const Handler handler = is_float(type) ? float_handler(lowering, type) : integer_handler(lowering, type);
+  const auto words = static_cast<std::uint8_t>(isa::words_of(type));
+
+  if (count == 1) {
+    Slots data{lowering.source(first + 1)};
+    if (mnemonic.has("cas")) data.push_back(lowering.source(first + 2));
+    return emit_access(lowering, handler, address, true, {returns ? lowering.result(0) : lowering.temporary(words)},
+                       data);
+  }
+  // Each element of a vector is atomic on its own.
+  emit_access_check(lowering, address, count * isa::bytes_of(type), Access::atomic);
+  Slots old;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    old.push_back(lowering.temporary());
+    emit_access(lowering, handler, address.plus(i * isa::bytes_of(type)), true, {old.back()},
+                {lowering.source(first + 1, i)});
+  }
+  if (returns) lowering.emit_copies(lowering.results(0), old);
+}
+
+constexpr auto decoders = std::to_array<Decoder>({{"atom", decode_atomic}, {"red", decode_atomic}});
+
+}  // namespace
+
+Decoders atomic_decoders() { return decoders; }
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,14 @@
+// Loads and stores that name a variable whose words are rows of the register file (see Place). Their bounds are
+// checked at decoding, and they run as copies.
+#pragma once
+
+#include "emulator/decode/lowering.h"
+
+namespace ptxemu::emulator {
+
+// `words` has a slot for each word, or narrower element, of the access. They return false, having emitted nothing,
+// if the address is not of such a variable.
+bool emit_load_from_rows(Lowering& lowering, const isa::Operand& address, isa::Type type, const Slots& words);
+bool emit_store_to_rows(Lowering& lowering, const isa::Operand& address, isa::Type type, const Slots& words);
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,73 @@
+#include "emulator/instructions/memory/warp_access.h"
+
+#include "emulator/decode/program_builder.h"
+#include "isa/allocated_form.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+void check_access(const Op& op, Machine& machine, const LaneSet& lanes) {
+  auto request = op.settings.as<Request>();
+  lanes.for_each_thread([&](ThreadId thread) {
+    request.thread = thread;
+    request.address = machine.registers.read(thread, op.sources[0]);
+    machine.window_of(request);
+  });
+}
+
+}  // namespace
+
+bool take_ordering(Lowering& lowering) {
+  lowering.take_any({"weak",
+                     "nc",
+                     "ca",
+                     "cs",
+                     "lu",
+                     "wb",
+                     "cta",
+                     "cluster",
+                     "gpu",
+                     "sys",
+                     "L1::evict_normal",
+                     "L1::evict_unchanged",
+                     "L1::evict_first",
+                     "L1::evict_last",
+                     "L1::no_allocate",
+                     "L2::evict_normal",
+                     "L2::evict_first",
+                     "L2::evict_last",
+                     "L2::cache_hint",
+                     "L2::64B",
+                     "L2::128B",
+                     "L2::256B"});
+  bool strong = false;
+  // Code from before the memory model signals through accesses that bypass the L1 cache.
+  for (const std::string_view modifier :
+       {"volatile", "relaxed", "acquire", "release", "acq_rel", "mmio", "cg", "cv", "wt"}) {
+    strong |= lowering.take(modifier);
+  }
+  return strong;
+}
+
+void emit_access(Lowering& lowering, Handler handler, const Address& address, bool strong, Slots results,
+                 const Slots& data) {
+  ProgramBuilder& builder = lowering.builder();
+  const bool wide = address.base.words > 1;
+  Slots sources{address.base.part(0), wide ? address.base.part(1) : lowering.constant(0)};
+  sources.insert(sources.end(), data.begin(), data.end());
+  const AccessSettings settings{
+      .offset = static_cast<std::uint64_t>(address.offset),
+      .address_mask = wide ? ~std::uint64_t{0} : 0xffff'ffff,
+      .cache = builder.new_access_cache(),
+      .space = address.space,
+      .strong = strong,
+      .spill = isa::is_spill_code(lowering.module(), *builder.routine().function, lowering.instruction())};
+  lowering.emit(handler, std::move(results), std::move(sources), Settings(settings));
+}
+
+void emit_access_check(Lowering& lowering, const Address& address, std::uint32_t size, Access access) {
+  lowering.emit(&check_access, {}, {lowering.flatten(address)},
+                Settings(Request{.space = address.space, .size = size, .access = access}));
+}
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,148 @@
+#include "emulator/launch.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include "emulator/machine/launch_context.h"
+#include "emulator/machine/local_memory.h"
+#include "emulator/scheduling/grid.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+std::string spell(isa::Dim3 shape) { return fmt::format("{} x {} x {}", shape.x, shape.y, shape.z); }
+
+bool fits(isa::Dim3 shape, isa::Dim3 most) { return shape.x <= most.x && shape.y <= most.y && shape.z <= most.z; }
+
+// What a GPU would refuse, and how many blocks it would keep on an SM otherwise.
+class Admission {
+ public:
+  Admission(const Program& program, const Launch& launch, const isa::Architecture& gpu)
+      : program_(program), launch_(launch), gpu_(gpu) {}
+
+  std::uint32_t blocks_per_sm() const {
+    check_arguments();
+    check_shape();
+    check_tuning();
+    check_memory();
+    return check_registers();
+  }
+
+ private:
+  [[noreturn]] void refuse(const std::string& why, std::string hint = {}) const {
+    throw isa::Error(isa::ErrorKind::invalid_launch, fmt::format("cannot launch {}: {}", program_.kernel().name, why),
+                     std::move(hint));
+  }
+
+  void check_arguments() const {
+    const std::vector<memory::Allocation>& parameters = program_.parameters;
+    if (launch_.arguments.size() != parameters.size()) {
+      refuse(fmt::format("it takes {} arguments, not {}", parameters.size(), launch_.arguments.size()));
+    }
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      if (launch_.arguments[i].size() == parameters[i].size) continue;
+      refuse(
+          fmt::format("{} has {} bytes, not {}", parameters[i].name, parameters[i].size, launch_.arguments[i].size()));
+    }
+  }
+
+  void check_shape() const {
+    const auto has_zero = [](isa::Dim3 shape) { return shape.x == 0 || shape.y == 0 || shape.z == 0; };
+    if (has_zero(launch_.grid)) refuse(fmt::format("a grid of {} has no blocks", spell(launch_.grid)));
+    if (has_zero(launch_.block)) refuse(fmt::format("a block of {} has no threads", spell(launch_.block)));
+    if (!fits(launch_.grid, gpu_.max_grid())) {
+      refuse(fmt::format("a grid of {} is too large", spell(launch_.grid)),
+             fmt::format("{} allows {}", gpu_.name(), spell(gpu_.max_grid())));
+    }
+    if (!fits(launch_.block, gpu_.max_block()) || launch_.block.count() > gpu_.max_threads_per_block()) {
+      refuse(fmt::format("a block of {} threads is too large", spell(launch_.block)),
+             fmt::format("{} allows {} threads, within {}", gpu_.name(), gpu_.max_threads_per_block(),
+                         spell(gpu_.max_block())));
+    }
+  }
+
+  void check_tuning() const {
+    const isa::Tuning& tuning = program_.kernel().tuning;
+    if (tuning.reqntid && *tuning.reqntid != launch_.block) {
+      refuse(fmt::format("its .reqntid requires a block of {}, not {}", spell(*tuning.reqntid), spell(launch_.block)));
+    }
+    if (tuning.maxntid && launch_.block.count() > tuning.maxntid->count()) {
+      refuse(fmt::format("its .maxntid allows a block of {} threads, not {}", tuning.maxntid->count(),
+                         launch_.block.count()));
+    }
+    if (tuning.reqnctapercluster ? tuning.reqnctapercluster->count() > 1 : tuning.explicitcluster) {
+      throw isa::Error(program_.module->source->diagnose(
+          isa::ErrorKind::unsupported, program_.kernel().span,
+          fmt::format("{} needs a launch in clusters, which is not supported", program_.kernel().name)));
+    }
+  }
+
+  void check_memory() const {
+    const std::uint64_t declared = program_.static_shared_bytes;
+    if (declared > gpu_.max_shared_per_block || launch_.dynamic_shared > gpu_.max_shared_per_block - declared) {
+      refuse(fmt::format("{} bytes of static and {} of dynamic shared memory are too much", declared,
+                         launch_.dynamic_shared),
+             fmt::format("{} allows a block {} bytes", gpu_.name(), gpu_.max_shared_per_block));
+    }
+    if (const std::uint64_t frame = program_.routines.front().frame_size; frame > stack_limit) {
+      refuse(fmt::format("its local variables take {} bytes", frame), "a thread's stack holds 512 KiB");
+    }
+  }
+
+  std::uint32_t check_registers() const {
+    const auto threads = static_cast<std::uint32_t>(launch_.block.count());
+    const std::uint32_t registers = program_.physical_registers;
+    const std::uint32_t most = isa::max_registers_for(gpu_, threads);
+    if (registers > most) {
+      refuse(fmt::format("it uses {} registers a thread", registers),
+             fmt::format("{} allows {} in a block of {} threads", gpu_.name(), most, threads));
+    }
+    return std::max(
+        1U, isa::resident_blocks(gpu_, {threads, registers, program_.static_shared_bytes + launch_.dynamic_shared}));
+  }
+
+  const Program& program_;
+  const Launch& launch_;
+  const isa::Architecture& gpu_;
+};
+
+}  // namespace
+
+Traffic& Traffic::operator+=(const Traffic& other) {
+  load_bytes += other.load_bytes;
+  store_bytes += other.store_bytes;
+  spill_load_bytes += other.spill_load_bytes;
+  spill_store_bytes += other.spill_store_bytes;
+  return *this;
+}
+
+Counters& Counters::operator+=(const Counters& other) {
+  warp_instructions += other.warp_instructions;
+  thread_instructions += other.thread_instructions;
+  local += other.local;
+  shared += other.shared;
+  return *this;
+}
+
+LaunchResult run(LoadedModule& module, const Launch& launch, const LaunchOptions& options) {
+  const Program& program = module.program(launch.kernel);
+  const isa::Architecture& gpu =
+      options.architecture != nullptr ? *options.architecture : isa::architecture_for(module.module().sm());
+  const std::uint32_t own_occupancy = Admission(program, launch, gpu).blocks_per_sm();
+  LaunchContext context{.program = program,
+                        .launch = launch,
+                        .options = options,
+                        .architecture = gpu,
+                        .memory = module.memory(),
+                        .blocks_per_sm = options.blocks_per_sm.value_or(own_occupancy),
+                        .grid_id = module.next_grid_id()};
+
+  const auto start = std::chrono::steady_clock::now();
+  LaunchResult result = run_grid(context, options.observer != nullptr ? 1 : options.threads);
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  result.blocks_per_sm = context.blocks_per_sm;
+  return result;
+}
+
+}  // namespace ptxemu::emulator

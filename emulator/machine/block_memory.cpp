@@ -1,0 +1,161 @@
+#include "emulator/machine/block_memory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/machine/fault.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+using isa::Space;
+
+// A window's offsets fit 32 bits, so a larger buffer is seen a piece at a time.
+constexpr std::uint64_t largest_window = 1 << 30;
+
+bool permits(Space space, Access access) {
+  if (space == Space::constant || space == Space::param) return access == Access::load;
+  return space != Space::local || access != Access::atomic;
+}
+
+std::string_view name_of(Access access) {
+  return access == Access::load ? "load" : access == Access::store ? "store" : "atomic access";
+}
+
+// The innermost frame that starts at or below the address, and the start of the one above it.
+std::pair<const Frame*, std::optional<std::uint64_t>> frame_holding(const Frame& innermost, std::uint64_t address) {
+  const Frame* frame = &innermost;
+  std::optional<std::uint64_t> next_base;
+  for (; address < frame->base; frame = frame->caller) next_base = frame->base;
+  return {frame, next_base};
+}
+
+// The variable, or the memory from alloca, that holds a local access. It has no name and no host pointer.
+std::optional<memory::Allocation> find_local(std::uint64_t address, const Request& request, const Frame& innermost,
+                                             RegisterFile& registers, bool every_thread) {
+  const auto [frame, next_base] = frame_holding(innermost, address);
+  if (const auto* variable = frame->routine->locals.find(address - frame->base, request.size)) {
+    return memory::Allocation{.address = frame->base + variable->address, .size = variable->size};
+  }
+  const auto stack_top = frame->routine->stack_top;
+  if (!stack_top || every_thread) return std::nullopt;
+  // Recursion has reused the slots of outer frames, so those are bounded by the frame that follows them.
+  const bool reused = next_base && !frame->routine->saved.empty();
+  const std::uint64_t top = reused ? *next_base : registers.read(request.thread, *stack_top);
+  const memory::Allocation dynamic{.address = frame->end(), .size = top - frame->end()};
+  return dynamic.contains(address, request.size) ? std::optional(dynamic) : std::nullopt;
+}
+
+}  // namespace
+
+BlockMemory::BlockMemory(const LaunchContext& context)
+    : local(context.warps_per_block(), Garbage(context.options.garbage_seed, Garbage::Stream::local)),
+      device_(context.memory) {
+  std::vector<memory::Allocation> variables = context.program.shared;
+  variables.push_back(context.program.dynamic_shared);
+  variables.back().size = context.launch.dynamic_shared;
+
+  const auto rows_for = [](const memory::Allocation& variable) {
+    return (variable.size + sizeof(Row) - 1) / sizeof(Row);
+  };
+  // Spills go last, so that they change nothing that the kernel's own variables start with.
+  std::ranges::sort(variables, {}, &memory::Allocation::address);
+  std::size_t rows = 0;
+  for (const memory::Allocation& variable : variables) rows += rows_for(variable);
+  shared_storage_.resize(rows);
+  Row* next = shared_storage_.data();
+  for (memory::Allocation& variable : variables) {
+    variable.host = reinterpret_cast<std::byte*>(next);
+    next += rows_for(variable);
+    shared_.add(variable);
+  }
+
+  for (std::size_t i = 0; i < context.program.parameters.size(); ++i) {
+    memory::Allocation parameter = context.program.parameters[i];
+    parameter.host = const_cast<std::byte*>(context.launch.arguments[i].data());  // only loads are permitted
+    parameters_.add(std::move(parameter));
+  }
+}
+
+memory::SpaceAddress BlockMemory::resolve(const Request& request) const {
+  const memory::SpaceAddress where = request.space == Space::generic
+                                         ? device_.generic().resolve(request.address)
+                                         : memory::SpaceAddress{request.space, request.address};
+  // A device function's parameter is in its frame.
+  if (where.space == Space::param && where.address < stack_limit) return {Space::local, where.address};
+  // The parameter window is a part of the global one.
+  if (where.space == Space::global) {
+    const memory::SpaceAddress generic = device_.generic().resolve(where.address);
+    if (generic.space == Space::param) return generic;
+  }
+  return where;
+}
+
+const memory::AddressSpace& BlockMemory::space_of(Space space) const {
+  switch (space) {
+    case Space::shared: return shared_;
+    case Space::constant: return device_.constant();
+    case Space::param: return parameters_;
+    default: return device_.global();
+  }
+}
+
+std::optional<Window> BlockMemory::window_around(const Request& request, const Frame& frame, RegisterFile& registers,
+                                                 bool every_thread) const {
+  const auto [space, address] = resolve(request);
+  if (!permits(space, request.access)) return std::nullopt;
+
+  std::optional<memory::Allocation> changing;
+  const memory::Allocation* holder = nullptr;
+  if (space == Space::local) {
+    changing = find_local(address, request, frame, registers, every_thread);
+  } else if (space == Space::global && device_.heap().spans(address)) {
+    changing = device_.heap().find(address, request.size);
+  } else {
+    holder = space_of(space).find(address, request.size);
+  }
+  if (changing) holder = &*changing;
+  if (holder == nullptr) return std::nullopt;
+
+  const std::uint64_t skipped = (address - holder->address) / largest_window * largest_window;
+  const std::uint64_t first = holder->address + skipped;
+  return Window{.start = request.address - (address - first),
+                .size = static_cast<std::uint32_t>(std::min(holder->size - skipped, largest_window)),
+                .space = space,
+                .lasting = !changing,
+                .host = space == Space::local ? nullptr : holder->host + skipped,
+                .local = static_cast<std::uint32_t>(first)};
+}
+
+std::string BlockMemory::locate(memory::SpaceAddress where, std::uint32_t size, const Frame& frame) const {
+  if (where.space == Space::global && device_.heap().spans(where.address)) {
+    return device_.heap().locate(where.address, size);
+  }
+  if (where.space != Space::local) return space_of(where.space).locate(where.address, size);
+  memory::AddressSpace live;
+  const Frame& holder = *frame_holding(frame, where.address).first;
+  for (memory::Allocation variable : holder.routine->locals.allocations()) {
+    variable.address += holder.base;
+    live.add(std::move(variable));
+  }
+  return live.allocations().empty() ? "outside the thread's stack" : live.locate(where.address, size);
+}
+
+void BlockMemory::refuse(const Request& request, const Frame& frame) const {
+  const memory::SpaceAddress where = resolve(request);
+  const std::string what =
+      fmt::format("{} {} of {} byte{} at {:#x}, {}", isa::name_of(where.space), name_of(request.access), request.size,
+                  request.size == 1 ? "" : "s", where.address, locate(where, request.size, frame));
+  if (request.address % request.size != 0) {
+    throw Fault(isa::ErrorKind::misaligned, request.thread, "misaligned " + what,
+                fmt::format("the address must be a multiple of {}", request.size));
+  }
+  if (!permits(where.space, request.access)) {
+    throw Fault(isa::ErrorKind::out_of_bounds, request.thread, "forbidden " + what,
+                where.space == Space::local ? "atomics work on global and shared memory" : "this memory is read-only");
+  }
+  throw Fault(isa::ErrorKind::out_of_bounds, request.thread, "out-of-bounds " + what);
+}
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,66 @@
+// The state spaces as one block's threads see them, with exact bounds.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "emulator/machine/call_stack.h"
+#include "emulator/machine/launch_context.h"
+#include "emulator/machine/local_memory.h"
+#include "memory/address_space.h"
+
+namespace ptxemu::emulator {
+
+enum class Access : std::uint8_t { load, store, atomic };
+
+// One thread's access. It must be aligned to its size.
+struct Request {
+  ThreadId thread;
+  isa::Space space = isa::Space::generic;
+  std::uint64_t address = 0;
+  std::uint32_t size = 0;
+  Access access = Access::load;
+};
+
+// Addresses, as an instruction gives them, that all lie in one buffer or variable.
+struct Window {
+  std::uint64_t start = 0;
+  std::uint32_t size = 0;
+  isa::Space space = isa::Space::global;  // never generic
+  // False for local memory and the heap, whose bounds can change before the next op.
+  bool lasting = false;
+  // Where `start` is: a host pointer, or for local memory a local address.
+  std::byte* host = nullptr;
+  std::uint32_t local = 0;
+};
+
+class BlockMemory {
+ public:
+  explicit BlockMemory(const LaunchContext& context);
+
+  // Nothing if the access is out of bounds. Given `every_thread`, only a window that all threads in `frame` have.
+  std::optional<Window> window_around(const Request& request, const Frame& frame, RegisterFile& registers,
+                                      bool every_thread) const;
+  // Throws the Fault of an access that is misaligned or has no window.
+  [[noreturn]] void refuse(const Request& request, const Frame& frame) const;
+
+  std::span<Row> all_shared() { return shared_storage_; }
+
+  LocalMemory local;
+
+ private:
+  memory::SpaceAddress resolve(const Request& request) const;
+  const memory::AddressSpace& space_of(isa::Space space) const;
+  std::string locate(memory::SpaceAddress where, std::uint32_t size, const Frame& frame) const;
+
+  const memory::DeviceMemory& device_;
+  std::vector<Row> shared_storage_;
+  memory::AddressSpace shared_;
+  memory::AddressSpace parameters_;
+};
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,52 @@
+// What the blocks of one launch share.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <limits>
+#include <mutex>
+
+#include "emulator/launch.h"
+#include "emulator/machine/program.h"
+#include "memory/device_memory.h"
+
+namespace ptxemu::emulator {
+
+struct LaunchContext {
+  static constexpr std::uint64_t no_block = std::numeric_limits<std::uint64_t>::max();
+
+  const Program& program;
+  const Launch& launch;
+  const LaunchOptions& options;
+  const isa::Architecture& architecture;
+  const memory::DeviceMemory& memory;
+  std::uint32_t blocks_per_sm = 1;
+  std::uint64_t grid_id = 0;
+
+  // Held for each op that accesses global memory strongly, which makes those of any width atomic and orders them all.
+  std::mutex strong_accesses;
+  // Counted only against a limit.
+  std::atomic<std::uint64_t> warp_instructions = 0;
+  // The stop flag: higher blocks give up, and lower ones go on, so that the fault reported is always the same.
+  std::atomic<std::uint64_t> lowest_faulted_block = no_block;
+
+  std::uint32_t threads_per_block() const { return static_cast<std::uint32_t>(launch.block.count()); }
+  std::uint32_t warps_per_block() const { return (threads_per_block() + warp_size - 1) / warp_size; }
+};
+
+// Where a block runs.
+struct Placement {
+  Placement() = default;
+  Placement(const LaunchContext& context, std::uint64_t index)
+      : block(index),
+        coordinates(context.launch.grid.coordinates(index)),
+        sm(index % context.architecture.sm_count),
+        first_warp(index / context.architecture.sm_count % context.blocks_per_sm * context.warps_per_block()) {}
+
+  std::uint64_t block = 0;
+  isa::Dim3 coordinates;
+  std::uint32_t sm = 0;
+  std::uint32_t first_warp = 0;  // its warps' IDs follow from this one
+};
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,91 @@
+#include "emulator/machine/machine.h"
+
+#include <algorithm>
+#include <cstring>
+#include <iterator>
+
+#include "emulator/machine/garbage.h"
+#include "emulator/machine/presets.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+// Calls `move(host pointer, offset, size)` for each run of the access's bytes that is contiguous on the host.
+template <class Mover>
+void for_each_run(const Window& window, const Request& request, LocalMemory& local, Mover move) {
+  const std::uint64_t offset = request.address - window.start;
+  if (window.space != isa::Space::local) return move(window.host + offset, 0, request.size);
+  for (std::uint32_t done = 0; done < request.size; done += 4) {
+    move(local.byte(request.thread, window.local + offset + done), done, std::min(request.size, 4U));
+  }
+}
+
+std::uint64_t mix(std::uint64_t digest, std::span<const Row> rows) {
+  for (const Row& row : rows) {
+    for (const std::uint32_t word : row) digest = (std::rotl(digest, 23) ^ word) * 0x9e3779b97f4a7c15;
+  }
+  return digest;
+}
+
+}  // namespace
+
+Machine::Machine(LaunchContext& launch_context)
+    : registers(launch_context.warps_per_block(), launch_context.program.rows, launch_context.program.block_rows),
+      context(launch_context),
+      memory(launch_context),
+      access_caches(launch_context.program.memory_ops) {
+  std::ranges::copy_if(context.program.presets, std::back_inserter(block_presets_), varies_by_block);
+}
+
+void Machine::start_block(std::uint64_t index) {
+  placement = Placement(context, index);
+  polls = 0;
+  signalled = false;
+  const bool refill = !used_ || context.options.fresh_garbage;
+  used_ = true;
+  if (refill) fill_with_garbage();
+  for (const Preset& preset : refill ? context.program.presets : block_presets_) {
+    apply(preset, context, placement, registers);
+  }
+}
+
+void Machine::fill_with_garbage() {
+  const std::uint64_t seed = context.options.garbage_seed;
+  Garbage(seed, Garbage::Stream::registers).fill(registers.all_registers());
+  Garbage(seed, Garbage::Stream::predicates).fill(registers.all_block_rows());
+  Garbage(seed, Garbage::Stream::shared).fill(memory.all_shared());
+  memory.local.clear();
+}
+
+Window Machine::window_of(const Request& request) {
+  const std::optional<Window> window = memory.window_around(request, *frame, registers, false);
+  if (!window || request.address % request.size != 0) memory.refuse(request, *frame);
+  if (window->space == isa::Space::local) memory.local.reserve(request.thread.warp, window->local + window->size);
+  return *window;
+}
+
+void Machine::load(ThreadId thread, isa::Space space, std::uint64_t address, std::span<std::byte> bytes, bool spill) {
+  const Request request{thread, space, address, static_cast<std::uint32_t>(bytes.size()), Access::load};
+  const Window window = window_of(request);
+  for_each_run(window, request, memory.local, [&](const std::byte* host, std::size_t offset, std::size_t size) {
+    std::memcpy(&bytes[offset], host, size);
+  });
+  count_traffic(window.space, Access::load, bytes.size(), spill);
+}
+
+void Machine::store(ThreadId thread, isa::Space space, std::uint64_t address, std::span<const std::byte> bytes,
+                    bool spill) {
+  const Request request{thread, space, address, static_cast<std::uint32_t>(bytes.size()), Access::store};
+  const Window window = window_of(request);
+  for_each_run(window, request, memory.local,
+               [&](std::byte* host, std::size_t offset, std::size_t size) { std::memcpy(host, &bytes[offset], size); });
+  count_traffic(window.space, Access::store, bytes.size(), spill);
+}
+
+std::uint64_t Machine::digest() {
+  std::uint64_t digest = mix(mix(mix(0, registers.all_registers()), registers.all_block_rows()), memory.all_shared());
+  for (std::uint32_t warp = 0; warp < context.warps_per_block(); ++warp) digest = mix(digest, memory.local.rows(warp));
+  return digest;
+}
+
+}  // namespace ptxemu::emulator

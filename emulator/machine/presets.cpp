@@ -1,0 +1,91 @@
+#include "emulator/machine/presets.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace ptxemu::emulator {
+namespace {
+
+using isa::Special;
+
+std::uint64_t value_of(isa::SpecialRegister special, const LaunchContext& context, const Placement& place,
+                       ThreadId thread) {
+  const Launch& launch = context.launch;
+  const auto axis_of = [&](isa::Dim3 vector) { return special.index < 3 ? vector[special.index] : 0; };
+  const LaneMask self = lane_bit[thread.lane];
+  switch (special.which) {
+    case Special::tid: return axis_of(launch.block.coordinates(thread.linear()));
+    case Special::ntid: return axis_of(launch.block);
+    case Special::laneid: return thread.lane;
+    case Special::warpid: return place.first_warp + thread.warp;
+    case Special::nwarpid: return context.architecture.warps_per_sm;
+    // Without a cluster launch, each block is a cluster.
+    case Special::ctaid:
+    case Special::clusterid: return axis_of(place.coordinates);
+    case Special::nctaid:
+    case Special::nclusterid: return axis_of(launch.grid);
+    case Special::cluster_nctaid: return axis_of({1, 1, 1});
+    case Special::cluster_nctarank: return 1;
+    case Special::smid: return place.sm;
+    case Special::nsmid: return context.architecture.sm_count;
+    case Special::gridid: return context.grid_id;
+    case Special::lanemask_eq: return self;
+    case Special::lanemask_lt: return self - 1;
+    case Special::lanemask_le: return self | (self - 1);
+    case Special::lanemask_ge: return ~(self - 1);
+    case Special::lanemask_gt: return ~(self | (self - 1));
+    case Special::dynamic_smem_size: return launch.dynamic_shared;
+    case Special::total_smem_size:
+    case Special::aggr_smem_size: {
+      // Without spills, which must not change what a kernel computes.
+      const std::uint64_t declared = context.program.static_shared_bytes - context.program.shared_spill_bytes;
+      const std::uint64_t total = isa::round_up(declared + launch.dynamic_shared, context.architecture.shared_unit);
+      return total + (special.which == Special::aggr_smem_size ? context.architecture.reserved_shared_per_block : 0);
+    }
+    // No driver sets the environment, no graph runs, no counter counts, and no address is reserved.
+    default: return 0;
+  }
+}
+
+std::uint64_t value_of(Preset::Constant constant, const LaunchContext&, const Placement&, ThreadId) {
+  return constant.bits;
+}
+
+std::uint64_t value_of(Preset::ArgumentWord word, const LaunchContext& context, const Placement&, ThreadId) {
+  const std::vector<std::byte>& argument = context.launch.arguments[word.parameter];
+  std::uint32_t value = 0;
+  std::memcpy(&value, argument.data() + word.offset, std::min(sizeof(value), argument.size() - word.offset));
+  return value;
+}
+
+}  // namespace
+
+bool varies_by_thread(Special special) {
+  return special == Special::tid || special == Special::laneid || special == Special::warpid ||
+         (special >= Special::lanemask_eq && special <= Special::lanemask_gt);
+}
+
+bool varies_by_block(const Preset& preset) {
+  const auto* special = std::get_if<isa::SpecialRegister>(&preset.value);
+  // A constant that has rows in each warp is the first value of a counter.
+  if (special == nullptr) return preset.slot.kind == Slot::Kind::per_warp;
+  const Special which = special->which;
+  return which == Special::ctaid || which == Special::clusterid || which == Special::smid || which == Special::warpid;
+}
+
+void apply(const Preset& preset, const LaunchContext& context, const Placement& place, RegisterFile& registers) {
+  const auto value_for = [&](ThreadId thread) {
+    return std::visit([&](auto source) { return value_of(source, context, place, thread); }, preset.value);
+  };
+  if (preset.slot.kind == Slot::Kind::per_warp) {
+    LaneSet::first_threads(context.threads_per_block()).for_each_thread([&](ThreadId thread) {
+      registers.write(thread, preset.slot, value_for(thread));
+    });
+    return;
+  }
+  const std::uint64_t value = value_for({});
+  registers.block_row(preset.slot.row).fill(static_cast<std::uint32_t>(value));
+  if (preset.slot.words > 1) registers.block_row(preset.slot.row + 1).fill(static_cast<std::uint32_t>(value >> 32));
+}
+
+}  // namespace ptxemu::emulator

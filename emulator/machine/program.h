@@ -1,0 +1,161 @@
+// A kernel and all that it can call, decoded. It never changes, so host threads share it.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "emulator/machine/host_target.h"
+#include "emulator/machine/op.h"
+#include "isa/module.h"
+#include "memory/address_space.h"
+
+namespace ptxemu::emulator {
+
+// Within a function, the segment with the lower number runs first.
+using SegmentId = std::uint32_t;
+
+// How lanes leave a segment. Unless it says otherwise, they go on to the first successor.
+namespace exits {
+
+struct Jump {};
+// To the second successor where the predicate is false.
+struct Branch {
+  Slot predicate;
+};
+struct Switch {
+  Slot index;
+};
+// Stands after a loop's last block, and leads to its header. Lanes that have been polling yield here.
+struct NextIteration {};
+struct Return {};
+struct EndThread {};
+
+struct Call {
+  Slot address;
+  // A slot for each word or predicate.
+  std::vector<Slot> arguments;
+  std::vector<Slot> results;
+};
+
+struct Barrier {
+  enum class Kind : std::uint8_t { sync, arrive, count, all, any };
+
+  Kind kind = Kind::sync;
+  Slot id;
+  Slot threads;  // 0 for all
+  // For the reductions.
+  Slot vote;
+  Slot result;
+
+  bool reduces() const { return kind > Kind::arrive; }
+};
+
+// An op that a warp's member lanes run together.
+struct Collective {
+  Op op;
+  Slot members;
+  // The same on staging slots, which instructions of one kind share, so that lanes can meet from different places.
+  Op staged_op;
+  Slot staged_members;
+};
+
+}  // namespace exits
+
+using Exit = std::variant<exits::Jump, exits::Branch, exits::Switch, exits::NextIteration, exits::Return,
+                          exits::EndThread, exits::Call, exits::Barrier, exits::Collective>;
+
+struct DecodedInstruction {
+  const isa::Instruction* instruction = nullptr;
+  std::optional<Slot> guard;
+  std::uint32_t first_op = 0;
+};
+
+// Ops that lanes run through without a pause: a basic block, or a piece of one.
+struct Segment {
+  std::uint32_t first_op = 0;
+  std::uint32_t end_op = 0;
+  std::uint32_t first_instruction = 0;
+  std::uint32_t end_instruction = 0;
+  boost::container::small_vector<SegmentId, 2> successors;
+  // The one at which it ends, or else the last before it. Null in an empty function.
+  const isa::Instruction* instruction = nullptr;
+  Exit exit;
+};
+
+// A word of a parameter whose address is taken, and its offset in the frame.
+struct HomedWord {
+  Slot slot;
+  std::uint32_t offset = 0;
+};
+
+// A decoded function.
+struct Routine {
+  const isa::Function* function = nullptr;
+  SegmentId entry = 0;
+  // A slot for each word or predicate.
+  std::vector<Slot> parameters;
+  std::vector<Slot> results;
+  std::vector<HomedWord> homed_parameters;
+  std::vector<HomedWord> homed_results;
+  // What a call saves and restores: if it is recursive, all the slots that are its alone.
+  std::vector<Slot> saved;
+
+  // Its variables in local memory, by their offsets in the frame.
+  memory::AddressSpace locals;
+  std::uint64_t frame_size = 0;
+  std::uint32_t frame_alignment = 1;
+  // If it uses alloca: where each thread's frame ends now.
+  std::optional<Slot> stack_top;
+};
+
+// A slot that is filled before a block starts.
+struct Preset {
+  struct Constant {
+    std::uint64_t bits = 0;
+  };
+  struct ArgumentWord {
+    std::uint32_t parameter = 0;
+    std::uint32_t offset = 0;
+  };
+
+  Slot slot;
+  std::variant<Constant, ArgumentWord, isa::SpecialRegister> value;
+};
+
+// The kernel's parameters lie above any stack, so that a .param address tells whose parameter it is.
+inline constexpr std::uint64_t first_kernel_parameter = 1 << 23;
+
+struct Program {
+  const isa::Module* module = nullptr;
+  HostTarget host = HostTarget::portable;
+
+  std::vector<Op> ops;
+  std::vector<DecodedInstruction> instructions;
+  std::vector<Segment> segments;
+  // The kernel first.
+  std::vector<Routine> routines;
+  // By FunctionId.
+  std::vector<std::optional<std::uint32_t>> routine_index;
+
+  // The first `physical_registers` of a warp's `rows` are the physical file; 0 if no function is allocated.
+  std::uint32_t physical_registers = 0;
+  std::uint32_t rows = 0;
+  std::uint32_t block_rows = 0;
+  std::uint32_t memory_ops = 0;
+  std::vector<Preset> presets;
+
+  // Layouts, without host pointers.
+  std::vector<memory::Allocation> parameters;
+  std::vector<memory::Allocation> shared;
+  memory::Allocation dynamic_shared;  // the launch gives it its size
+  // As a GPU would pack the variables.
+  std::uint64_t static_shared_bytes = 0;
+  std::uint64_t shared_spill_bytes = 0;  // a part of the above
+
+  const isa::Function& kernel() const { return *routines.front().function; }
+};
+
+}  // namespace ptxemu::emulator

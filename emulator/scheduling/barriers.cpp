@@ -1,0 +1,116 @@
+#include "emulator/scheduling/barriers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/machine/fault.h"
+
+namespace ptxemu::emulator {
+
+using Kind = exits::Barrier::Kind;
+
+std::uint32_t Barriers::expected_warps(const State& state) const {
+  return state.expected_threads == 0 ? live_.warp_count() : state.expected_threads / warp_size;
+}
+
+// The common case: the whole block arrives together.
+bool Barriers::passes_at_once(const Path& path, const exits::Barrier& exit) const {
+  if (exit.kind != Kind::sync || exit.id.kind != Slot::Kind::per_block || exit.threads.kind != Slot::Kind::per_block) {
+    return false;
+  }
+  const std::uint32_t id = registers_.block_row(exit.id.row)[0];
+  return id < states_.size() && states_[id].arrived_warps == 0 && registers_.block_row(exit.threads.row)[0] == 0 &&
+         path.lanes == live_;
+}
+
+bool Barriers::arrive(const Path& path, const exits::Barrier& exit) {
+  if (passes_at_once(path, exit)) return true;
+  touched_ = true;
+  paths_.park(path.position, path.lanes);
+  for (const std::uint32_t warp : path.lanes.warps()) {
+    for (LaneMask left = path.lanes[warp]; left != 0;) {
+      const ThreadId first{warp, *SetBits(left)};
+      const std::uint64_t id = registers_.read(first, exit.id);
+      const std::uint64_t threads = registers_.read(first, exit.threads);
+      if (id >= states_.size()) {
+        throw Fault(isa::ErrorKind::trap, first, fmt::format("there is no barrier {}", id), "a block has 0 to 15");
+      }
+      if (threads % warp_size != 0) {
+        throw Fault(isa::ErrorKind::trap, first,
+                    fmt::format("barrier {} is given {} threads, which is not a multiple of 32", id, threads));
+      }
+      const LaneMask same = left & lanes_holding(registers_.row(warp, exit.id), static_cast<std::uint32_t>(id));
+      left &= ~same;
+      State& state = states_[id];
+      state.expected_threads = static_cast<std::uint32_t>(threads);
+      state.gathering.add(warp, same);
+      count_if_gathered(state, warp);
+    }
+  }
+  return false;
+}
+
+void Barriers::count_if_gathered(State& state, std::uint32_t warp) {
+  if (state.gathering[warp] != live_[warp]) return;
+  LaneSet passing;
+  for (const Path& path : paths_.parked()) {
+    if (path.lanes[warp] == 0) continue;
+    const bool waits = std::get<exits::Barrier>(paths_.exit_of(path)).kind != Kind::arrive;
+    (waits ? state.waiting : passing).add(warp, path.lanes[warp]);
+  }
+  state.gathering.remove(warp, all_lanes);
+  ++state.arrived_warps;
+  if (!passing.empty()) paths_.wake(passing);
+  release_if_complete(state);
+}
+
+void Barriers::release_if_complete(State& state) {
+  if (state.arrived_warps == 0 || state.arrived_warps < expected_warps(state)) return;
+  reduce(state.waiting);
+  paths_.wake(state.waiting);
+  state.waiting = {};
+  state.arrived_warps = 0;
+}
+
+void Barriers::reduce(const LaneSet& lanes) {
+  const auto for_each_reduction = [&](auto visit) {
+    for (const Path& path : paths_.parked()) {
+      const auto* exit = std::get_if<exits::Barrier>(&paths_.exit_of(path));
+      if (exit != nullptr && exit->reduces()) visit(*exit, path.lanes.where(lanes.masks(), true));
+    }
+  };
+  std::uint32_t voters = 0;
+  std::uint32_t ayes = 0;
+  for_each_reduction([&](const exits::Barrier& exit, const LaneSet& here) {
+    voters += here.thread_count();
+    ayes += registers_.lanes_where(here, exit.vote).thread_count();
+  });
+  for_each_reduction([&](const exits::Barrier& exit, const LaneSet& here) {
+    const std::uint32_t result = exit.kind == Kind::all ? std::uint32_t{ayes == voters} : ayes;
+    here.for_each_thread([&](ThreadId thread) { registers_.write(thread, exit.result, result); });
+  });
+}
+
+void Barriers::after_exit() {
+  for (State& state : states_) {
+    for (const std::uint32_t warp : state.gathering.warps()) count_if_gathered(state, warp);
+    release_if_complete(state);
+  }
+}
+
+void Barriers::reset() {
+  if (touched_) states_ = {};
+  touched_ = false;
+}
+
+std::string Barriers::awaited_by(ThreadId thread) const {
+  const auto holds = [&](const LaneSet& lanes) { return (lanes[thread.warp] & lane_bit[thread.lane]) != 0; };
+  const auto state =
+      std::ranges::find_if(states_, [&](const State& s) { return holds(s.gathering) || holds(s.waiting); });
+  const auto id = state - states_.begin();
+  if (holds(state->gathering)) return fmt::format("the rest of the warp to reach barrier {}", id);
+  return fmt::format("barrier {}, which {} of {} warps have reached", id, state->arrived_warps, expected_warps(*state));
+}
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,50 @@
+// A block's sixteen named barriers.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "emulator/scheduling/paths.h"
+
+namespace ptxemu::emulator {
+
+// A thread first waits for the rest of its warp. The warp then counts as 32 threads, however many it has left.
+class Barriers {
+ public:
+  // `live` is the block's threads that have not exited.
+  Barriers(Paths& paths, RegisterFile& registers, const LaneSet& live)
+      : paths_(paths), registers_(registers), live_(live) {}
+
+  // True if the lanes pass at once. Otherwise they are parked, to be woken when they may go on. Throws Fault.
+  bool arrive(const Path& path, const exits::Barrier& exit);
+  // Exited threads are no longer waited for.
+  void after_exit();
+  // Arrivals that nobody waited for do not outlive their block.
+  void reset();
+
+  // What parked lanes wait for, for a deadlock's message.
+  std::string awaited_by(ThreadId thread) const;
+
+ private:
+  struct State {
+    LaneSet gathering;  // waiting for their warps
+    LaneSet waiting;    // waiting for the other warps
+    std::uint32_t arrived_warps = 0;
+    std::uint32_t expected_threads = 0;  // 0 for all
+  };
+
+  std::uint32_t expected_warps(const State& state) const;
+  bool passes_at_once(const Path& path, const exits::Barrier& exit) const;
+  void count_if_gathered(State& state, std::uint32_t warp);
+  void release_if_complete(State& state);
+  void reduce(const LaneSet& lanes);
+
+  Paths& paths_;
+  RegisterFile& registers_;
+  const LaneSet& live_;
+  std::array<State, 16> states_;
+  bool touched_ = false;
+};
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,276 @@
+#include "emulator/scheduling/block.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "emulator/scheduling/deadlock.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+// A block is suspended after this many turns without a signal, or this many in all.
+constexpr std::uint32_t most_quiet_turns = 32;
+constexpr std::uint32_t most_turns = 4096;
+constexpr std::uint64_t check_in_interval = 1 << 16;
+
+// Calls `visit(value, lanes)` for each value that some of the lanes hold in the slot.
+template <class Visitor>
+void for_each_value(LaneSet lanes, RegisterFile& registers, Slot slot, Visitor visit) {
+  while (!lanes.empty()) {
+    const std::uint64_t value = registers.read(lanes.first(), slot);
+    Row holding{};
+    for (const std::uint32_t warp : lanes.warps()) holding[warp] = registers.lanes_holding(warp, slot, value);
+    visit(value, lanes.where(holding, true));
+    lanes = lanes.where(holding, false);
+  }
+}
+
+const Routine& routine_at(const Program& program, std::uint64_t address, ThreadId thread) {
+  const std::uint64_t function = (address - memory::first_function_address) / memory::function_address_step;
+  if (function >= program.routine_index.size() || address % memory::function_address_step != 0) {
+    throw Fault(isa::ErrorKind::out_of_bounds, thread,
+                fmt::format("call of {:#x}, which is not the address of a function", address));
+  }
+  const std::optional<std::uint32_t> index = program.routine_index[function];
+  if (!index || program.routines[*index].function->is_kernel) {
+    throw Fault(isa::ErrorKind::trap, thread,
+                fmt::format("call of {} through a pointer", program.module->functions[function].name),
+                "only a .func that the module defines can be called that way");
+  }
+  return program.routines[*index];
+}
+
+}  // namespace
+
+Block::Block(LaunchContext& context)
+    : everyone_(LaneSet::first_threads(context.threads_per_block())),
+      context_(context),
+      program_(context.program),
+      machine_(context),
+      calls_(program_, machine_.registers, machine_.memory.local),
+      paths_(program_),
+      barriers_(paths_, machine_.registers, live_),
+      rendezvous_(paths_, machine_, live_),
+      run_paths_(context.options.observer != nullptr ? &run_paths<true>
+                                                     : compiled_for<&run_paths<false>>(program_.host)) {}
+
+void Block::start(std::uint64_t index) {
+  machine_.start_block(index);
+  barriers_.reset();
+  live_.assign(everyone_);
+  paths_.make_ready({&calls_.start(live_), program_.routines.front().entry}, live_);
+  turns_ = quiet_turns_ = 0;
+  if (context_.options.observer != nullptr) steps_ = {};
+  // Against a limit, every block's instructions have to be counted as it goes.
+  if (context_.options.max_instructions) next_check_in_ = 0;
+}
+
+Block::Outcome Block::run() { return run_paths_(*this); }
+
+template <bool Observed>
+Block::Outcome Block::run_paths(Block& block) {
+  Paths& paths = block.paths_;
+  Path& path = block.running_;
+  for (paths.resume_deferred(); !block.live_.empty();) {
+    if (!paths.any_ready()) {
+      if (paths.deferred().empty()) throw block.deadlock();
+      if (block.should_suspend()) return Outcome::suspended;
+      paths.resume_deferred();
+    }
+    paths.take_earliest(path);
+    while (true) {
+      const Segment& segment = block.program_.segments[path.position.segment];
+      block.execute<Observed>(segment);
+      if (block.abandoned_) return Outcome::abandoned;
+      if (!block.leave(segment)) break;
+      if (paths.leads(path.position)) continue;
+      paths.make_ready(path.position, path.lanes);
+      break;
+    }
+  }
+  return Outcome::finished;
+}
+
+template <bool Observed>
+void Block::execute(const Segment& segment) {
+  const std::uint64_t instructions = segment.end_instruction - segment.first_instruction;
+  if (instructions != 0) {
+    machine_.counters.warp_instructions += instructions * running_.lanes.warp_count();
+    machine_.counters.thread_instructions += instructions * running_.lanes.thread_count();
+    if (machine_.counters.warp_instructions > next_check_in_) check_in(segment);
+  }
+  machine_.frame = running_.position.frame;
+  std::uint32_t next_op = segment.first_op;
+  if constexpr (Observed) {
+    for (const DecodedInstruction& decoded :
+         std::span(program_.instructions).subspan(segment.first_instruction, instructions)) {
+      run_ops(std::exchange(next_op, decoded.first_op), decoded.first_op);
+      notify(decoded);
+    }
+  }
+  run_ops(next_op, segment.end_op);
+}
+
+void Block::run_ops(std::uint32_t first, std::uint32_t end) {
+  const Op* op = program_.ops.data() + first;
+  try {
+    for (const Op* const stop = program_.ops.data() + end; op != stop;) {
+      if (op->guarded_ops == 0) {
+        op->handler(*op, machine_, running_.lanes);
+        ++op;
+        continue;
+      }
+      const LaneSet lanes = machine_.registers.lanes_where(running_.lanes, op->guard);
+      const Op* const after = op + op->guarded_ops;
+      for (op = lanes.empty() ? after : op; op != after; ++op) op->handler(*op, machine_, lanes);
+    }
+  } catch (Fault& fault) {
+    fault.instruction = op->instruction;
+    throw;
+  }
+}
+
+void Block::notify(const DecodedInstruction& decoded) {
+  const Placement& place = machine_.placement;
+  for (const std::uint32_t warp : running_.lanes.warps()) {
+    const LaneMask guard = decoded.guard ? machine_.registers.predicate(warp, *decoded.guard) : all_lanes;
+    context_.options.observer->on_instruction({.block = place.block,
+                                               .sm = place.sm,
+                                               .warp = place.first_warp + warp,
+                                               .step = steps_[warp]++,
+                                               .function = running_.position.frame->routine->function,
+                                               .instruction = decoded.instruction,
+                                               .mask = running_.lanes[warp] & guard});
+  }
+}
+
+// Now and then a block looks at the stop flag and the instruction limit.
+[[gnu::noinline]] void Block::check_in(const Segment& segment) {
+  abandoned_ = context_.lowest_faulted_block < machine_.placement.block;
+  const std::uint64_t now = machine_.counters.warp_instructions;
+  next_check_in_ = now + check_in_interval;
+  const std::optional<std::uint64_t> limit = context_.options.max_instructions;
+  if (!limit) return;
+  const std::uint64_t total = context_.warp_instructions += now - std::exchange(checked_in_at_, now);
+  if (total > *limit) {
+    Fault fault(isa::ErrorKind::instruction_limit, running_.lanes.first(),
+                fmt::format("still running after {} warp instructions", *limit), "is this loop endless?");
+    fault.instruction = segment.instruction;
+    throw std::move(fault);
+  }
+  next_check_in_ = now + std::min(check_in_interval, *limit - total);
+}
+
+bool Block::should_suspend() {
+  const bool signalled = std::exchange(machine_.signalled, false);
+  signals_ += signalled ? 1 : 0;
+  quiet_turns_ = signalled ? 0 : quiet_turns_ + 1;
+  if (++turns_ < most_turns && quiet_turns_ < most_quiet_turns) return false;
+  turns_ = quiet_turns_ = 0;
+  return true;
+}
+
+std::uint64_t Block::digest() {
+  std::uint64_t digest = machine_.digest() + signals_;
+  for (const auto& paths : {paths_.deferred(), paths_.parked()}) {
+    for (const Path& path : paths) digest = (digest * 31 + path.position.segment) * 1031 + path.lanes.thread_count();
+  }
+  return digest;
+}
+
+Fault Block::deadlock() const { return describe_deadlock(program_, paths_, barriers_, rendezvous_); }
+
+bool Block::leave(const Segment& segment) {
+  try {
+    return std::visit([&](const auto& exit) { return leave(segment, exit); }, segment.exit);
+  } catch (Fault& fault) {
+    fault.instruction = segment.instruction;
+    throw;
+  }
+}
+
+bool Block::leave(const Segment& segment, const exits::Jump&) {
+  running_.position.segment = segment.successors.front();
+  return true;
+}
+
+bool Block::leave(const Segment& segment, const exits::Branch& exit) {
+  // The lanes that go to the earlier segment run on, and the others wait.
+  const bool taken_first = segment.successors[0] < segment.successors[1];
+  const SegmentId sooner = segment.successors[taken_first ? 0 : 1];
+  const SegmentId later = segment.successors[taken_first ? 1 : 0];
+  const LaneSet waiting = machine_.registers.lanes_where(running_.lanes, exit.predicate, !taken_first);
+  running_.position.segment = sooner;
+  if (waiting.empty()) return true;
+  const LaneSet going = running_.lanes.without(waiting);
+  if (going.empty()) {
+    running_.position.segment = later;
+  } else {
+    paths_.make_ready({running_.position.frame, later}, waiting);
+    running_.lanes.assign(going);
+  }
+  return true;
+}
+
+bool Block::leave(const Segment& segment, const exits::Switch& exit) {
+  for_each_value(running_.lanes, machine_.registers, exit.index, [&](std::uint64_t index, const LaneSet& lanes) {
+    if (index >= segment.successors.size()) {
+      throw Fault(isa::ErrorKind::out_of_bounds, lanes.first(),
+                  fmt::format("branch to entry {} of a table of {} labels", index, segment.successors.size()));
+    }
+    paths_.make_ready({running_.position.frame, segment.successors[index]}, lanes);
+  });
+  return false;
+}
+
+bool Block::leave(const Segment& segment, const exits::NextIteration&) {
+  running_.position.segment = segment.successors.front();
+  if (machine_.polls < polls_per_turn) return true;
+  machine_.polls = 0;
+  // Before sm_70, code may rely on a warp's lanes staying in step.
+  paths_.defer(running_, context_.architecture.sm < 70);
+  return false;
+}
+
+bool Block::leave(const Segment& segment, const exits::Return&) {
+  Frame& frame = *running_.position.frame;
+  if (frame.caller == nullptr) return leave(segment, exits::EndThread{});
+  running_.position = {frame.caller, program_.segments[frame.call_site].successors.front()};
+  calls_.leave(frame, running_.lanes);
+  return true;
+}
+
+bool Block::leave(const Segment&, const exits::EndThread&) {
+  if (machine_.async_copies.ever_used()) {
+    running_.lanes.for_each_thread([&](ThreadId thread) { machine_.async_copies.flush(thread); });
+  }
+  calls_.unwind(*running_.position.frame, running_.lanes);
+  live_.assign(live_.without(running_.lanes));
+  if (!paths_.parked().empty()) {
+    barriers_.after_exit();
+    rendezvous_.complete_meetings(running_.lanes);
+  }
+  return false;
+}
+
+bool Block::leave(const Segment&, const exits::Call& exit) {
+  for_each_value(running_.lanes, machine_.registers, exit.address, [&](std::uint64_t address, const LaneSet& lanes) {
+    const Routine& callee = routine_at(program_, address, lanes.first());
+    Frame& frame = calls_.enter(*running_.position.frame, running_.position.segment, callee, lanes);
+    paths_.make_ready({&frame, callee.entry}, lanes);
+  });
+  return false;
+}
+
+bool Block::leave(const Segment& segment, const exits::Barrier& exit) {
+  return barriers_.arrive(running_, exit) && leave(segment, exits::Jump{});
+}
+
+bool Block::leave(const Segment& segment, const exits::Collective& exit) {
+  rendezvous_.arrive(running_, exit);
+  return !running_.lanes.empty() && leave(segment, exits::Jump{});
+}
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,207 @@
+#include "emulator/scheduling/grid.h"
+
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <atomic>
+#include <iterator>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "emulator/fault_report.h"
+#include "emulator/scheduling/block.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+// A suspended block is checked for progress once in this many suspensions, since a digest reads all of its state.
+constexpr std::uint32_t suspensions_per_check = 16;
+// After a fault, a lower block may be waiting for the one that faulted.
+constexpr std::uint32_t suspensions_after_fault = 1024;
+// The blocks that wait for one another may hold this much register storage together.
+constexpr std::uint64_t most_resident_bytes = std::uint64_t{1} << 30;
+
+// Hands out blocks, and finds when none of those resident can ever go on.
+class Dispatcher {
+ public:
+  explicit Dispatcher(LaunchContext& context)
+      : context_(context),
+        blocks_(context.launch.grid.count()),
+        capacity_(
+            std::min(std::uint64_t{context.architecture.sm_count} * context.blocks_per_sm,
+                     most_resident_bytes / ((context.program.rows + 1) * sizeof(Row) * context.warps_per_block()))) {}
+
+  bool can_admit() const { return started_ < blocks_ && !faulted() && started_ - finished_ < capacity_; }
+  std::optional<std::uint64_t> admit() {
+    std::uint64_t block = started_;
+    do {
+      if (block == blocks_ || faulted()) return std::nullopt;
+    } while (!started_.compare_exchange_weak(block, block + 1));
+    return block;
+  }
+  void retire() { ++finished_; }
+
+  bool faulted() const { return context_.lowest_faulted_block != LaunchContext::no_block; }
+  void record(const Fault& fault, const Placement& place) {
+    const std::scoped_lock lock(mutex_);
+    if (place.block >= context_.lowest_faulted_block) return;
+    context_.lowest_faulted_block = place.block;
+    fault_ = report(fault, context_, place);
+    faulting_instruction_ = fault.instruction;
+  }
+  void add_fault_to(LaunchResult& result) const {
+    result.fault = fault_;
+    result.faulting_instruction = faulting_instruction_;
+  }
+
+  // It moves whenever a block starts, ends or is seen to have changed.
+  std::uint64_t epoch() const { return started_ + finished_ + changes_; }
+  void note_change() { ++changes_; }
+  // Notes a block that went round in circles throughout an epoch. True if all did, and no other can start.
+  bool note_stuck(std::uint64_t block, std::uint64_t during) {
+    const std::scoped_lock lock(mutex_);
+    if (during != epoch()) return false;
+    if (std::exchange(stuck_epoch_, during) != during) stuck_.clear();
+    stuck_.insert(block);
+    const bool all = stuck_.size() == started_ - finished_ && !can_admit() && during == epoch();
+    return all && block == *stuck_.begin() && !faulted();
+  }
+
+ private:
+  LaunchContext& context_;
+  const std::uint64_t blocks_;
+  const std::uint64_t capacity_;
+  std::atomic<std::uint64_t> started_ = 0;
+  std::atomic<std::uint64_t> finished_ = 0;
+  std::atomic<std::uint64_t> changes_ = 0;
+
+  std::mutex mutex_;
+  std::optional<isa::Diagnostic> fault_;
+  const isa::Instruction* faulting_instruction_ = nullptr;
+  std::uint64_t stuck_epoch_ = 0;
+  std::set<std::uint64_t> stuck_;
+};
+
+// One host thread's share of a launch.
+class Worker {
+ public:
+  Worker(LaunchContext& context, Dispatcher& dispatcher) : context_(context), dispatcher_(dispatcher) {}
+
+  void run() {
+    while (!residents_.empty() || admit()) {
+      const std::size_t before = residents_.size();
+      std::erase_if(residents_, [this](Resident& resident) { return !take_turn(resident); });
+      if (residents_.size() < before) continue;
+      // All of them wait, perhaps for blocks that have not started. Doubling gets there in few rounds.
+      for (std::size_t i = 0; i < before && dispatcher_.can_admit(); ++i) admit();
+      std::this_thread::yield();
+    }
+  }
+
+  void add_to(LaunchResult& result) {
+    for (const std::unique_ptr<Block>& block : blocks_) {
+      result.counters += block->machine().counters;
+      std::ranges::move(block->machine().output, std::back_inserter(result.output));
+    }
+  }
+
+ private:
+  struct Resident {
+    Block* block = nullptr;
+    std::uint32_t suspensions = 0;
+    std::uint32_t suspensions_since_fault = 0;
+    // At the last check.
+    std::uint64_t digest = 0;
+    std::uint64_t epoch = 0;
+  };
+
+  bool admit() {
+    const std::optional<std::uint64_t> index = dispatcher_.admit();
+    if (!index) return false;
+    if (idle_.empty()) idle_.push_back(blocks_.emplace_back(std::make_unique<Block>(context_)).get());
+    residents_.push_back({idle_.back()});
+    idle_.pop_back();
+    residents_.back().block->start(*index);
+    return true;
+  }
+
+  // Whether the block stays resident.
+  bool take_turn(Resident& resident) {
+    Block& block = *resident.block;
+    try {
+      const Block::Outcome outcome = block.run();
+      if (outcome == Block::Outcome::suspended && worth_resuming(resident)) return true;
+      if (outcome == Block::Outcome::finished) idle_.push_back(&block);
+    } catch (const Fault& fault) {
+      dispatcher_.record(fault, block.machine().placement);
+    }
+    dispatcher_.retire();
+    return false;
+  }
+
+  bool worth_resuming(Resident& resident) {
+    Block& block = *resident.block;
+    const std::uint64_t index = block.machine().placement.block;
+    if (dispatcher_.faulted()) {
+      return index < context_.lowest_faulted_block && ++resident.suspensions_since_fault < suspensions_after_fault;
+    }
+    if (++resident.suspensions % suspensions_per_check != 0) return true;
+    const std::uint64_t digest = block.digest();
+    if (std::exchange(resident.digest, digest) != digest) {
+      dispatcher_.note_change();
+    } else if (dispatcher_.note_stuck(index, resident.epoch)) {
+      throw block.deadlock();
+    }
+    resident.epoch = dispatcher_.epoch();
+    return true;
+  }
+
+  LaunchContext& context_;
+  Dispatcher& dispatcher_;
+  std::vector<std::unique_ptr<Block>> blocks_;
+  std::vector<Block*> idle_;
+  std::vector<Resident> residents_;
+};
+
+}  // namespace
+
+LaunchResult run_grid(LaunchContext& context, std::uint32_t workers) {
+  const auto cores = static_cast<std::uint32_t>(tbb::info::default_concurrency());
+  const std::uint64_t count =
+      std::min<std::uint64_t>({workers == 0 ? cores : workers, cores, context.launch.grid.count()});
+
+  Dispatcher dispatcher(context);
+  LaunchResult result;
+  std::mutex merging;
+  const auto work = [&](std::uint64_t) {
+    Worker worker(context, dispatcher);
+    try {
+      worker.run();
+    } catch (...) {
+      context.lowest_faulted_block = 0;  // the others must not wait for this worker's blocks
+      throw;
+    }
+    const std::scoped_lock lock(merging);
+    worker.add_to(result);
+  };
+  if (count == 1) {
+    work(0);
+  } else {
+    tbb::task_arena(static_cast<int>(count)).execute([&] { tbb::parallel_for<std::uint64_t>(0, count, work); });
+  }
+
+  dispatcher.add_fault_to(result);
+  // What higher blocks printed depends on when they saw the stop flag.
+  std::erase_if(result.output, [&](const PrintedText& text) { return text.block > context.lowest_faulted_block; });
+  std::ranges::stable_sort(result.output, {}, &PrintedText::block);
+  return result;
+}
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,15 @@
+// Runs a launch's blocks on host threads.
+#pragma once
+
+#include <cstdint>
+
+#include "emulator/launch.h"
+#include "emulator/machine/launch_context.h"
+
+namespace ptxemu::emulator {
+
+// Blocks start in order. A worker runs one to its end, unless it waits for another: then more become resident, up to
+// what the GPU would hold.
+LaunchResult run_grid(LaunchContext& context, std::uint32_t workers);
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,74 @@
+// Where a block's threads are, and which run next.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "emulator/machine/call_stack.h"
+#include "emulator/machine/lanes.h"
+
+namespace ptxemu::emulator {
+
+struct Position {
+  Frame* frame = nullptr;
+  SegmentId segment = 0;
+
+  bool operator==(const Position&) const = default;
+};
+
+bool earlier_across_frames(Position a, Position b);
+// A callee's segments come between its call site and the segment after that.
+inline bool earlier(Position a, Position b) {
+  return a.frame == b.frame ? a.segment < b.segment : earlier_across_frames(a, b);
+}
+
+// The lanes that are at one position.
+struct Path {
+  LaneSet lanes;
+  Position position;
+};
+
+// A thread that is not running is ready at the start of a segment, deferred there, or parked at the end of one.
+// The earliest ready path runs next, which is also what reconverges lanes.
+class Paths {
+ public:
+  explicit Paths(const Program& program) : program_(program) {}
+
+  void make_ready(Position position, const LaneSet& lanes) {
+    auto place = ready_.end();
+    while (place != ready_.begin() && earlier(place[-1].position, position)) --place;
+    if (place != ready_.begin() && place[-1].position == position) {
+      place[-1].lanes |= lanes;
+    } else {
+      ready_.insert(place, {lanes, position});
+    }
+  }
+  bool any_ready() const { return !ready_.empty(); }
+  // Whether lanes here may go on at once: no others wait here, or earlier.
+  bool leads(Position position) const { return ready_.empty() || earlier(position, ready_.back().position); }
+  void take_earliest(Path& path) {
+    path.lanes.assign(ready_.back().lanes);
+    path.position = ready_.back().position;
+    ready_.pop_back();
+  }
+
+  // Deferred lanes let all the others run first. With `whole_warps`, their warps' other ready lanes are deferred too.
+  void defer(const Path& path, bool whole_warps);
+  std::span<const Path> deferred() const { return deferred_; }
+  void resume_deferred();
+
+  void park(Position position, const LaneSet& lanes);
+  std::span<const Path> parked() const { return parked_; }
+  // Sends parked lanes on to their segments' successors.
+  void wake(const LaneSet& lanes);
+
+  const Exit& exit_of(const Path& path) const { return program_.segments[path.position.segment].exit; }
+
+ private:
+  const Program& program_;
+  std::vector<Path> ready_;  // the earliest last
+  std::vector<Path> deferred_;
+  std::vector<Path> parked_;
+};
+
+}  // namespace ptxemu::emulator

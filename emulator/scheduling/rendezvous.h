@@ -1,0 +1,37 @@
+// Brings a warp's lanes together for shfl.sync, mma and the other collective instructions.
+#pragma once
+
+#include <string>
+
+#include "emulator/machine/machine.h"
+#include "emulator/scheduling/paths.h"
+
+namespace ptxemu::emulator {
+
+class Rendezvous {
+ public:
+  // `live` is the block's threads that have not exited.
+  Rendezvous(Paths& paths, Machine& machine, const LaneSet& live) : paths_(paths), machine_(machine), live_(live) {}
+
+  // Runs the op for the warps that have all their members here, and leaves only those in `path`. The other lanes are
+  // parked until their members reach an instruction of the same kind.
+  void arrive(Path& path, const exits::Collective& exit);
+  // Completes the meetings that became possible when these lanes arrived, or exited.
+  void complete_meetings(const LaneSet& changed);
+
+  // What parked lanes wait for, for a deadlock's message.
+  std::string awaited_by(ThreadId thread, const exits::Collective& exit) const;
+
+ private:
+  bool has_all_members(const exits::Collective& exit, std::uint32_t warp, LaneMask here) const;
+  LaneMask partners_of(ThreadId thread, const exits::Collective& exit) const;
+  LaneMask missing_for(ThreadId thread, const exits::Collective& exit) const;
+  bool complete_one_meeting(std::uint32_t warp);
+  void complete(const exits::Collective& exit, std::uint32_t warp, LaneMask members);
+
+  Paths& paths_;
+  Machine& machine_;
+  const LaneSet& live_;
+};
+
+}  // namespace ptxemu::emulator

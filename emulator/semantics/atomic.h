@@ -1,0 +1,24 @@
+// The updates that only atomics make. Each takes the old value first, and returns the new one.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace ptxemu::emulator::atomic {
+
+using Quad = std::array<std::uint32_t, 4>;
+
+template <class T>
+constexpr T exch(T /*old*/, T b) {
+  return b;
+}
+
+template <class T>
+constexpr T cas(T old, T b, T c) {
+  return old == b ? c : old;
+}
+
+constexpr std::uint32_t inc(std::uint32_t old, std::uint32_t b) { return old >= b ? 0 : old + 1; }
+constexpr std::uint32_t dec(std::uint32_t old, std::uint32_t b) { return old == 0 || old > b ? b : old - 1; }
+
+}  // namespace ptxemu::emulator::atomic

@@ -1,0 +1,90 @@
+#include "memory/device_memory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace ptxemu::memory {
+namespace {
+
+constexpr std::uint64_t buffer_alignment = 256;
+// Wide enough that an index which is off by a row or so lands in the gap, not in the next buffer.
+constexpr std::uint64_t buffer_gap = 64 << 10;
+constexpr std::uint64_t constant_gap = 16;
+
+bool overlaps(std::uint64_t start, std::uint64_t size, std::uint64_t other_start, std::uint64_t other_size) {
+  return start < other_start + other_size && other_start < start + size;
+}
+
+isa::Error no_room(const std::string& name, std::uint64_t size, std::string_view where) {
+  return {isa::ErrorKind::invalid_launch, fmt::format("'{}' ({} bytes) does not fit in {}", name, size, where)};
+}
+
+}  // namespace
+
+DeviceMemory::DeviceMemory(AddressWidth width)
+    : generic_(width),
+      next_global_(generic_.first_buffer()),
+      heap_(std::make_unique<Heap>(back("malloc heap", Heap::address_range, generic_.heap()))) {}
+
+Allocation DeviceMemory::back(std::string name, std::uint64_t size, std::uint64_t address) {
+  // calloc leaves untouched pages uncommitted. The host pointer starts a cache line, as the device address does.
+  constexpr std::uint64_t line = 64;
+  auto* bytes = static_cast<std::byte*>(std::calloc(size + line, 1));
+  if (bytes == nullptr) throw no_room(name, size, "the host's memory");
+  storage_.emplace_back(bytes);
+  return {std::move(name), address, size, bytes + (0 - reinterpret_cast<std::uintptr_t>(bytes)) % line};
+}
+
+Allocation DeviceMemory::add(AddressSpace& space, std::string name, std::uint64_t size, std::uint64_t address) {
+  Allocation allocation = back(std::move(name), size, address);
+  space.add(allocation);
+  return allocation;
+}
+
+Allocation DeviceMemory::allocate(std::string name, std::uint64_t size, std::uint64_t alignment) {
+  if (size > generic_.first_window()) throw no_room(name, size, "the module's address space");
+  alignment = std::max(alignment, buffer_alignment);
+  std::uint64_t address = isa::round_up(next_global_, alignment);
+  for (const Allocation& other : global_.allocations()) {
+    if (overlaps(address, size + buffer_gap, other.address, other.size + buffer_gap)) {
+      address = isa::round_up(other.address + other.size + buffer_gap, alignment);
+    }
+  }
+  if (address + size + buffer_gap > generic_.first_window()) throw no_room(name, size, "the module's address space");
+  next_global_ = address + size + buffer_gap;
+  return add(global_, std::move(name), size, address);
+}
+
+Allocation DeviceMemory::allocate_at(std::string name, std::uint64_t size, std::uint64_t address) {
+  const auto refuse = [&](std::string_view why) {
+    return isa::Error(isa::ErrorKind::invalid_launch,
+                      fmt::format("buffer '{}' cannot be at {:#x}: {}", name, address, why));
+  };
+  const std::uint64_t last = generic_.first_window() >> 32 == 0 ? 0xffff'ffff : ~std::uint64_t{0};
+  const std::uint64_t reserved = generic_.heap() + Heap::address_range - generic_.first_window();
+  if (address == 0) throw refuse("address 0 is never mapped");
+  if (address % buffer_alignment != 0) throw refuse("a buffer starts on a multiple of 256");
+  if (address > last || size > last - address) throw refuse("the module's pointers do not reach that far");
+  if (overlaps(address, size, generic_.first_window(), reserved)) {
+    throw refuse(fmt::format("the other state spaces take {:#x} bytes from {:#x}", reserved, generic_.first_window()));
+  }
+  for (const Allocation& other : global_.allocations()) {
+    if (other.address == address || overlaps(address, size, other.address, other.size)) {
+      throw refuse(fmt::format("it would overlap '{}'", other.name));
+    }
+  }
+  return add(global_, std::move(name), size, address);
+}
+
+Allocation DeviceMemory::allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment) {
+  const std::uint64_t address = isa::round_up(next_constant_, std::max(alignment, constant_gap));
+  if (size > GenericAddresses::window_size || address + size > GenericAddresses::window_size) {
+    throw no_room(name, size, "constant memory");
+  }
+  next_constant_ = address + size + constant_gap;
+  return add(constant_, std::move(name), size, address);
+}
+
+}  // namespace ptxemu::memory

@@ -1,0 +1,46 @@
+// The memory that device code gets from malloc.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "memory/address_space.h"
+
+namespace ptxemu::memory {
+
+// Blocks have exact bounds, and a freed address stays unused for as long as possible, so that stale pointers fault.
+// Safe to use from several threads.
+class Heap {
+ public:
+  // CUDA's default cudaLimitMallocHeapSize.
+  static constexpr std::uint64_t capacity = 8 << 20;
+  static constexpr std::uint64_t address_range = 8 * capacity;
+
+  // `arena` has address_range bytes.
+  explicit Heap(Allocation arena) : arena_(std::move(arena)) {}
+
+  // Nothing if the heap is full.
+  std::optional<Allocation> allocate(std::uint64_t size);
+  // False if no live block starts there.
+  bool release(std::uint64_t address);
+
+  bool spans(std::uint64_t address) const { return arena_.contains(address, 1); }
+  // The live block that holds all of these bytes.
+  std::optional<Allocation> find(std::uint64_t address, std::uint64_t length) const;
+  std::string locate(std::uint64_t address, std::uint64_t length) const;
+
+ private:
+  Allocation block_at(std::uint64_t offset, std::uint64_t size) const;
+  std::optional<std::uint64_t> first_fit(std::uint64_t from, std::uint64_t size) const;
+
+  Allocation arena_;
+  mutable std::mutex mutex_;
+  std::map<std::uint64_t, std::uint64_t> sizes_;  // of the live blocks, by offset
+  std::uint64_t used_ = 0;
+  std::uint64_t cursor_ = 0;
+};
+
+}  // namespace ptxemu::memory
