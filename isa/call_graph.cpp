@@ -11,7 +11,7 @@ using FunctionList = std::vector<FunctionId>;
 
 void sort_without_repeats(FunctionList& functions) {
   std::ranges::sort(functions);
-  functions.erase(std::unique(functions.begin(), functions.end()), functions.end());
+  functions.erase(std::ranges::unique(functions).begin(), functions.end());
 }
 
 void add_if_device_function(const Module& module, const Symbol* symbol, FunctionList& list) {

@@ -78,7 +78,7 @@ struct Term {
 // What an instruction does to the registers of an operand. Those inside an address are read.
 enum class Role : std::uint8_t { read, write, read_write };
 
-struct Operand {
+struct Operand {  // NOLINT(bugprone-exception-escape): moving a small_vector does not allocate
   enum class Shape : std::uint8_t {
     scalar,   // a, or a+4
     vector,   // {a, b}; a whole vector register becomes this too

@@ -136,7 +136,7 @@ class BodyPrinter {
     std::vector<const Label*> labels;
     labels.reserve(function_.labels.size());
     for (const Label& label : function_.labels) labels.push_back(&label);
-    std::ranges::stable_sort(labels, {}, &Label::position);
+    std::ranges::sort(labels, {}, [](const Label* each) { return std::pair(each->position, each); });
     auto label = labels.begin();
     for (std::size_t position = 0; position <= function_.body.size(); ++position) {
       for (; label != labels.end() && (*label)->position == position; ++label) text_ += (*label)->name + ":\n";

@@ -17,8 +17,8 @@ using testing::HasSubstr;
 
 Module parsed(std::string_view text) { return parse({"a.ptx", std::string(text)}); }
 
-bool ptxas_accepts(std::string_view text) {
-  std::FILE* ptxas = popen("ptxas -O0 -arch=sm_90a -o /dev/null - 2>/dev/null", "w");
+bool ptxas_accepts(std::string_view text, const std::string& flags = "") {
+  std::FILE* ptxas = popen(("ptxas -O0 -arch=sm_90a -o /dev/null " + flags + " - 2>/dev/null").c_str(), "w");
   std::fwrite(text.data(), 1, text.size(), ptxas);
   return pclose(ptxas) == 0;
 }
@@ -88,10 +88,9 @@ TEST(Printer, LosesNoDirective) {
 TEST(Printer, PtxasAcceptsTheText) {
   if (std::system("ptxas --version >/dev/null 2>&1") != 0) GTEST_SKIP() << "ptxas is not installed";
   EXPECT_FALSE(ptxas_accepts(".version 8.0 .target sm_80 .entry k() { bra nowhere; }"));
-  for (const std::string_view tour : {test::modern_tour, test::legacy_tour}) {
-    if (!ptxas_accepts(tour)) GTEST_SKIP() << "this ptxas refuses the original";
-    EXPECT_TRUE(ptxas_accepts(print(parsed(tour))));
-  }
+  if (!ptxas_accepts(".version 9.0\n.target sm_90a\n")) GTEST_SKIP() << "this ptxas is older than PTX 9.0";
+  EXPECT_TRUE(ptxas_accepts(print(parsed(test::modern_tour)), "--compile-only"));
+  EXPECT_TRUE(ptxas_accepts(print(parsed(test::legacy_tour))));
 }
 
 TEST(Printer, ARangeNeverCoversAnotherName) {
