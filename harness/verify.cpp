@@ -77,8 +77,7 @@ class Verifier {
         before_(workload, original, width_) {
     const std::string when = options.against ? "in " + options.against->string() : "after allocation";
     sides_.emplace_back(when, workload, rewrite, width_, emulator::LoadOptions{});
-    const auto is_allocated = [](const isa::Function& function) { return function.allocated_registers.has_value(); };
-    if (std::ranges::any_of(rewrite.module.functions, is_allocated)) {
+    if (has_allocated_code(rewrite.module)) {
       sides_.emplace_back(when + ", when it runs as ordinary PTX", workload, rewrite, width_,
                           emulator::LoadOptions{.ignore_allocation = true});
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <map>
 #include <vector>
 
 #include "isa/diagnostic.h"
@@ -65,14 +66,13 @@ std::string_view dtype_of(std::string_view header) {
 
 isa::Type type_of(std::string_view dtype, std::optional<isa::Type> wanted) {
   using enum isa::Type;
-  static constexpr std::pair<std::string_view, isa::Type> types[] = {
-      // NOLINT(modernize-avoid-c-arrays)
+  static const std::map<std::string_view, isa::Type> types = {
       {"b1", u8},  {"u1", u8},  {"u2", u16}, {"u4", u32}, {"u8", u64}, {"i1", s8},  {"i2", s16},
       {"i4", s32}, {"i8", s64}, {"f2", f16}, {"f4", f32}, {"f8", f64}, {"V2", bf16}};
   const std::string_view code = dtype.substr(std::min(dtype.find_first_not_of("<>|="), dtype.size()));
-  const auto* row = std::ranges::find(types, code, [](const auto& entry) { return entry.first; });
+  const auto row = types.find(code);
   // Raw pairs of bytes are how NumPy saves other libraries' bfloat16, but they could be anything.
-  if (row == std::end(types) || (row->second == bf16 && !wanted)) {
+  if (row == types.end() || (row->second == bf16 && !wanted)) {
     fail(fmt::format("the .npy element type '{}' is not supported", dtype),
          "save integers, bools or floats of at most 64 bits; for bfloat16, give the type bf16");
   }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # The set-up that the scripts share: packages and the build. Source it; it moves to the repository's root.
 
 set -euo pipefail

@@ -53,6 +53,12 @@ isa::Module read_back(const isa::Module& allocated, const std::string& input_fil
   }
 }
 
+// Allocating allocated code keeps its origins, whose lines are in a text that we do not have.
+std::shared_ptr<const isa::Source> source_of_origins(const isa::Module& module) {
+  if (!has_allocated_code(module)) return module.source;
+  return std::make_shared<isa::Source>(isa::Source{.file = module.source->file + " (before its allocation)"});
+}
+
 }  // namespace
 
 BlockSizes block_sizes_in(const Workload& workload, const isa::Module& module) {
@@ -68,7 +74,7 @@ AllocatedCode allocate(const isa::Module& module, const AllocationOptions& optio
                        const isa::Architecture& architecture, const BlockSizes& blocks, Warnings& warnings) {
   allocator::Allocation allocation =
       allocator::allocate(module, caps_for(module, options, architecture, blocks, warnings));
-  return {.code = {read_back(allocation.module, module.source->file), module.source},
+  return {.code = {read_back(allocation.module, module.source->file), source_of_origins(module)},
           .kernels = std::move(allocation.kernels)};
 }
 

@@ -104,6 +104,10 @@ std::string type_text(const isa::Variable& variable) {
   return text;
 }
 
+bool has_allocated_code(const isa::Module& module) {
+  return std::ranges::any_of(module.functions, [](const auto& each) { return each.allocated_registers.has_value(); });
+}
+
 std::optional<std::uint32_t> allocated_registers(const isa::Module& module, isa::FunctionId kernel) {
   if (!module.functions[kernel].allocated_registers) return std::nullopt;
   std::uint32_t most = 0;

@@ -29,6 +29,7 @@ std::string plain_name(const std::string& name);
 // As it is declared: "u64", "b8[24]".
 std::string type_text(const isa::Variable& variable);
 
+bool has_allocated_code(const isa::Module& module);
 // The size of the register file that a kernel and its callees use; nothing unless they are all allocated.
 std::optional<std::uint32_t> allocated_registers(const isa::Module& module, isa::FunctionId kernel);
 
