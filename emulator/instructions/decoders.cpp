@@ -31,6 +31,8 @@ constexpr std::array lists = {
     comparison_decoders,
     conversion_decoders,
     video_decoders,
+    matrix_product_decoders,
+    matrix_transfer_decoders,
 };
 // clang-format on
 

@@ -46,6 +46,10 @@ Decoders control_flow_decoders();
 Decoders synchronization_decoders();
 Decoders warp_decoders();
 
+// matrix/
+Decoders matrix_product_decoders();
+Decoders matrix_transfer_decoders();
+
 // Null if there is none.
 const Decoder* decoder_for(const isa::Instruction& instruction);
 

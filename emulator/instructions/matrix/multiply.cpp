@@ -1,0 +1,154 @@
+// mma, dense and sparse, and wmma.mma.
+#include <array>
+#include <utility>
+
+#include "emulator/instructions/arithmetic/common.h"
+#include "emulator/instructions/decoders.h"
+#include "emulator/instructions/matrix/fragment.h"
+#include "emulator/semantics/tensor_core.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+using isa::Type;
+using Layout = Fragment::Layout;
+using tensor_core::Product;
+
+// The op's sources are the registers of a, b and c, and then any metadata.
+struct Multiplication {
+  Product product;
+  Fragment d, a, b, c;
+  // Which of each four lanes have the metadata of a sparse A.
+  std::uint8_t selector = 0;
+};
+
+// The four bits that say which half of a chunk of a sparse row is stored.
+std::uint32_t metadata_of(const Multiplication& mma, const Row& metadata, std::uint32_t row, std::uint32_t chunk,
+                          std::uint32_t chunks) {
+  const std::uint32_t first_lane = row % 8 * 4 + mma.selector * chunks / 4;
+  // A lane describes four chunks of two rows; or, for 8 bits and less, eight chunks of one row.
+  if (mma.a.bits >= 16) return metadata[first_lane + chunk / 4] >> 4 * (chunk % 4 + row / 8 * 4) & 15;
+  return metadata[first_lane + row / 8 + chunk / 8 * 2] >> 4 * (chunk % 8) & 15;
+}
+
+// Each two bits of metadata name a quarter of a chunk: an element, a pair of 4-bit ones, or half of a tf32.
+void find_sparse_columns(const Multiplication& mma, const Row& metadata, std::uint8_t* columns) {
+  const std::uint32_t kept = mma.a.bits == 32 ? 1 : mma.a.bits == 4 ? 4 : 2;
+  const std::uint32_t chunks = mma.product.stored / kept;
+  for (std::uint32_t row = 0; row < mma.product.m; ++row) {
+    for (std::uint32_t chunk = 0; chunk < chunks; ++chunk) {
+      const std::uint32_t indices = metadata_of(mma, metadata, row, chunk, chunks);
+      for (std::uint32_t i = 0; i < kept; ++i) {
+        const std::uint32_t quarter = indices >> 2 * (2 * i / kept) & 3;
+        *columns++ = 2 * kept * chunk + quarter * kept / 2 + (kept == 4 ? i % 2 : 0);
+      }
+    }
+  }
+}
+
+void multiply_in_warp(const Multiplication& mma, const Op& op, RegisterFile& file, std::uint32_t warp) {
+  const Product& product = mma.product;
+  std::array<std::uint64_t, tensor_core::max_elements> a, b, sums;
+  const Slot* b_slots = op.sources.data() + mma.a.registers();
+  gather(file, warp, mma.a, op.sources.data(), a.data());
+  gather(file, warp, mma.b, b_slots, b.data());
+  gather(file, warp, mma.c, b_slots + mma.b.registers(), sums.data());
+
+  std::array<std::uint8_t, tensor_core::max_elements> columns;
+  if (product.stored != product.k) {
+    find_sparse_columns(mma, file.row(warp, op.sources.back()), columns.data());
+  } else {
+    for (std::uint32_t i = 0; i < product.m * product.k; ++i) columns[i] = i & (product.k - 1);
+  }
+
+  for (std::uint32_t row = 0; row < mma.d.rows; row += product.m) {
+    tensor_core::multiply(product, {&a[row * product.k], columns.data(), &b[row * product.k], &sums[row * product.n]});
+  }
+  scatter(file, warp, mma.d, op.results.data(), sums.data());
+}
+
+void run_multiplication(const Op& op, Machine& machine, const LaneSet& lanes) {
+  const auto mma = op.settings.as<Multiplication>();
+  for (const std::uint32_t warp : lanes.warps()) {
+    require_whole_warp(lanes, warp);
+    multiply_in_warp(mma, op, machine.registers, warp);
+  }
+}
+
+// Takes every modifier but the layouts.
+Product take_product(Lowering& lowering) {
+  Product product;
+  const bool names_factors = lowering.instruction().mnemonic.types().size() == 4;
+  product.d = lowering.take_type();
+  if (names_factors) {
+    product.a = lowering.take_type();
+    product.b = lowering.take_type();
+  }
+  product.c = lowering.take_type();
+
+  const MatrixShape shape = take_shape(lowering);
+  product.m = shape.m;
+  product.n = shape.n;
+  product.k = product.a == Type::b1 ? shape.k / 32 : shape.k;
+  product.stored = lowering.take("sp") || lowering.take("sp::ordered_metadata") ? product.k / 2 : product.k;
+
+  product.summation = tensor_core::summation_on(lowering.module().sm(), isa::bits_of(product.a));
+  product.rounding = take_rounding(lowering).value_or(Rounding::nearest_even);
+  product.satfinite = lowering.take("satfinite");
+  if (lowering.take("popc")) product.exclusive_or = take_connective(lowering) == Connective::exclusive;
+  return product;
+}
+
+std::uint8_t element_bits(Type type) { return type == Type::b1 ? 32 : isa::bits_of(type); }
+
+Multiplication in_tiles(const Product& product) {
+  return {.product = product,
+          .d = {Layout::sum, element_bits(product.d), product.m, product.n},
+          .a = {Layout::a, element_bits(product.a), product.m, product.stored},
+          .b = {Layout::b, element_bits(product.b), product.n, product.k},
+          .c = {Layout::sum, element_bits(product.c), product.m, product.n}};
+}
+
+Multiplication in_quads(const Product& product, bool a_by_rows, bool b_by_rows) {
+  const auto sum = [](Type type) {
+    return Fragment{type == Type::f32 ? Layout::quad_f32_sum : Layout::quad_rows, element_bits(type), 32, 8};
+  };
+  const auto factor = [](bool along_k) {
+    return Fragment{along_k ? Layout::quad_rows : Layout::quad_columns, 16, 32, 4};
+  };
+  return {product, sum(product.d), factor(a_by_rows), factor(!b_by_rows), sum(product.c)};
+}
+
+// A wmma fragment has one layout, however the matrix lay in memory.
+void decode_multiplication(Lowering& lowering) {
+  lowering.take("mma");
+  const Product product = take_product(lowering);
+  const bool a_by_rows = take_row_major(lowering);
+  const bool b_by_rows = take_row_major(lowering);
+  const bool quads = product.a == Type::f16 && product.k == 4;
+  Multiplication mma = quads ? in_quads(product, a_by_rows, b_by_rows) : in_tiles(product);
+
+  // The rest of a wmma fragment of f16 factors repeats its start.
+  Slots sources;
+  for (const auto& [operand, fragment] : {std::pair(1, mma.a), std::pair(2, mma.b), std::pair(3, mma.c)}) {
+    for (std::uint32_t i = 0; i < fragment.registers(); ++i) sources.push_back(lowering.source(operand, i));
+  }
+  if (product.stored != product.k) {
+    sources.push_back(lowering.source(4));
+    mma.selector = immediate(lowering, 5).value_or(0);
+  }
+  emit_for_warp(lowering, compiled_for<&run_multiplication>(lowering.host()), lowering.results(0), sources,
+                Settings(mma));
+}
+
+}  // namespace
+
+Decoders matrix_product_decoders() {
+  static constexpr auto decoders = std::to_array<Decoder>({
+      {"mma", decode_multiplication},
+      {"wmma", decode_multiplication, [](const isa::Instruction& wmma) { return wmma.mnemonic.has("mma"); }},
+  });
+  return decoders;
+}
+
+}  // namespace ptxemu::emulator

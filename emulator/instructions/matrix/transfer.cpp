@@ -1,0 +1,197 @@
+// Moving matrices: ldmatrix, stmatrix, movmatrix, wmma.load and wmma.store.
+#include <array>
+#include <cstddef>
+#include <span>
+
+#include "emulator/instructions/decoders.h"
+#include "emulator/instructions/matrix/fragment.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+// A register of a warp is an 8 by 8 matrix of 16-bit elements, row by row.
+Row transposed(const Row& matrix) {
+  const auto element = [&](std::uint32_t row, std::uint32_t column) {
+    return matrix[4 * row + column / 2] >> 16 * (column % 2) & 0xffff;
+  };
+  Row result;
+  for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
+    result[lane] = element(lane % 4 * 2, lane / 4) | element(lane % 4 * 2 + 1, lane / 4) << 16;
+  }
+  return result;
+}
+
+struct RowTransfer {
+  isa::Space space = isa::Space::generic;
+  bool transposes = false;
+};
+
+using Matrices = std::array<Row, 4>;
+
+// The matrix row whose address this lane gives.
+std::span<std::byte> row_of(Matrices& matrices, std::uint32_t lane) {
+  return std::as_writable_bytes(std::span(matrices[lane / 8]).subspan(lane % 8 * 4, 4));
+}
+
+void load_rows(const Op& op, Machine& machine, const LaneSet& lanes) {
+  const auto [space, transposes] = op.settings.as<RowTransfer>();
+  for (const std::uint32_t warp : lanes.warps()) {
+    require_whole_warp(lanes, warp);
+    Matrices matrices;
+    for (std::uint32_t lane = 0; lane < 8 * op.results.size(); ++lane) {
+      machine.load({warp, lane}, space, machine.registers.read({warp, lane}, op.sources[0]), row_of(matrices, lane));
+    }
+    for (std::size_t i = 0; i < op.results.size(); ++i) {
+      machine.registers.row(warp, op.results[i]) = transposes ? transposed(matrices[i]) : matrices[i];
+    }
+  }
+}
+
+// The last source is the address.
+void store_rows(const Op& op, Machine& machine, const LaneSet& lanes) {
+  const auto [space, transposes] = op.settings.as<RowTransfer>();
+  const std::size_t count = op.sources.size() - 1;
+  for (const std::uint32_t warp : lanes.warps()) {
+    require_whole_warp(lanes, warp);
+    Matrices matrices;
+    for (std::size_t i = 0; i < count; ++i) {
+      const Row& matrix = machine.registers.row(warp, op.sources[i]);
+      matrices[i] = transposes ? transposed(matrix) : matrix;
+    }
+    for (std::uint32_t lane = 0; lane < 8 * count; ++lane) {
+      machine.store({warp, lane}, space, machine.registers.read({warp, lane}, op.sources.back()),
+                    row_of(matrices, lane));
+    }
+  }
+}
+
+void transpose(const Op& op, Machine& machine, const LaneSet& lanes) {
+  for (const std::uint32_t warp : lanes.warps()) {
+    require_whole_warp(lanes, warp);
+    machine.registers.row(warp, op.results[0]) = transposed(machine.registers.row(warp, op.sources[0]));
+  }
+}
+
+Settings take_row_transfer(Lowering& lowering) {
+  lowering.take_any({"sync", "aligned", "m8n8", "b16", "x1", "x2", "x4"});
+  return Settings(RowTransfer{lowering.take_space(), lowering.take("trans")});
+}
+
+void decode_ldmatrix(Lowering& lowering) {
+  const Settings settings = take_row_transfer(lowering);
+  emit_for_warp(lowering, load_rows, lowering.results(0), {lowering.address(1)}, settings);
+}
+
+void decode_stmatrix(Lowering& lowering) {
+  const Settings settings = take_row_transfer(lowering);
+  Slots sources = lowering.sources(1);
+  sources.push_back(lowering.address(0));
+  emit_for_warp(lowering, store_rows, {}, sources, settings);
+}
+
+void decode_movmatrix(Lowering& lowering) {
+  lowering.take_any({"sync", "aligned", "m8n8", "b16", "trans"});
+  emit_for_warp(lowering, transpose, {lowering.result(0)}, {lowering.source(1)});
+}
+
+// The op's sources are the address, the stride, and what a store stores.
+struct FragmentTransfer {
+  Fragment fragment;
+  isa::Space space = isa::Space::generic;
+  // The fragment's rows lie contiguous in memory, rather than its columns.
+  bool by_rows = false;
+};
+
+// One lane's registers, end to end.
+using LaneWords = std::array<std::uint32_t, 8>;
+
+// Calls `access(address, bytes)` for each of a lane's elements, or for each register where those are neighbours.
+template <class Access>
+void for_each_access(const FragmentTransfer& transfer, const Op& op, RegisterFile& file, ThreadId thread,
+                     LaneWords& words, Access access) {
+  const Fragment& fragment = transfer.fragment;
+  const std::uint64_t base = file.read(thread, op.sources[0]);
+  const std::uint64_t stride = file.read(thread, op.sources[1]);
+  const std::uint32_t together = transfer.by_rows ? fragment.per_register() : 1;
+  const Place first = fragment.of_lane(thread.lane);
+  for (std::uint32_t index = 0; index < fragment.per_lane(); index += together) {
+    const Place offset = fragment.of_index(index);
+    const std::uint32_t row = first.row + offset.row;
+    const std::uint32_t column = first.column + offset.column;
+    const std::uint64_t element = transfer.by_rows ? row * stride + column : column * stride + row;
+    access(base + element * fragment.bits / 8,
+           std::as_writable_bytes(std::span(words)).subspan(index * fragment.bits / 8, together * fragment.bits / 8));
+  }
+}
+
+std::uint32_t words_per_register(const Fragment& fragment) { return fragment.bits == 64 ? 2 : 1; }
+
+void load_fragment(const Op& op, Machine& machine, const LaneSet& lanes) {
+  const auto transfer = op.settings.as<FragmentTransfer>();
+  const std::uint32_t width = words_per_register(transfer.fragment);
+  const std::uint32_t distinct = transfer.fragment.registers() * width;
+  for (const std::uint32_t warp : lanes.warps()) require_whole_warp(lanes, warp);
+  lanes.for_each_thread([&](ThreadId thread) {
+    LaneWords words;
+    for_each_access(transfer, op, machine.registers, thread, words,
+                    [&](std::uint64_t address, auto bytes) { machine.load(thread, transfer.space, address, bytes); });
+    // A fragment of f16 factors repeats itself to fill eight registers.
+    for (std::uint32_t i = 0; i < op.results.size() * width; ++i) {
+      machine.registers.row(thread.warp, op.results[i / width], i % width)[thread.lane] = words[i % distinct];
+    }
+  });
+}
+
+void store_fragment(const Op& op, Machine& machine, const LaneSet& lanes) {
+  const auto transfer = op.settings.as<FragmentTransfer>();
+  const std::uint32_t width = words_per_register(transfer.fragment);
+  for (const std::uint32_t warp : lanes.warps()) require_whole_warp(lanes, warp);
+  lanes.for_each_thread([&](ThreadId thread) {
+    LaneWords words;
+    for (std::uint32_t i = 0; i < transfer.fragment.registers() * width; ++i) {
+      words[i] = machine.registers.row(thread.warp, op.sources[2 + i / width], i % width)[thread.lane];
+    }
+    for_each_access(transfer, op, machine.registers, thread, words,
+                    [&](std::uint64_t address, auto bytes) { machine.store(thread, transfer.space, address, bytes); });
+  });
+}
+
+FragmentTransfer take_fragment_transfer(Lowering& lowering) {
+  using enum Fragment::Layout;
+  const auto layout =
+      lowering.take_choice<Fragment::Layout>({{"a", a}, {"b", b}, {"c", sum}, {"d", sum}}).value_or(sum);
+  const MatrixShape shape = take_shape(lowering);
+  const Fragment fragment{layout, static_cast<std::uint8_t>(isa::bits_of(lowering.take_type())),
+                          static_cast<std::uint8_t>(layout == b ? shape.n : shape.m),
+                          static_cast<std::uint8_t>(layout == sum ? shape.n : shape.k)};
+  return {fragment, lowering.take_space(), take_row_major(lowering) != (layout == b)};
+}
+
+void decode_fragment_transfer(Lowering& lowering) {
+  const FragmentTransfer transfer = take_fragment_transfer(lowering);
+  const Slot stride = lowering.operand_count() == 3
+                          ? lowering.source(2)
+                          : lowering.constant(transfer.by_rows ? transfer.fragment.columns : transfer.fragment.rows);
+  if (lowering.take("load")) {
+    return emit_for_warp(lowering, load_fragment, lowering.results(0), {lowering.address(1), stride},
+                         Settings(transfer));
+  }
+  lowering.take("store");
+  Slots sources = lowering.sources(1);
+  sources.insert(sources.begin(), {lowering.address(0), stride});
+  emit_for_warp(lowering, store_fragment, {}, sources, Settings(transfer));
+}
+
+}  // namespace
+
+Decoders matrix_transfer_decoders() {
+  static constexpr auto decoders = std::to_array<Decoder>({
+      {"ldmatrix", decode_ldmatrix},
+      {"stmatrix", decode_stmatrix},
+      {"movmatrix", decode_movmatrix},
+      {"wmma", decode_fragment_transfer, [](const isa::Instruction& wmma) { return !wmma.mnemonic.has("mma"); }},
+  });
+  return decoders;
+}
+
+}  // namespace ptxemu::emulator
