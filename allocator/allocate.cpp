@@ -8,6 +8,7 @@
 
 #include "allocator/budgets.h"
 #include "allocator/calls.h"
+#include "allocator/checker/checker.h"
 #include "allocator/code/emit.h"
 #include "allocator/code/linkage.h"
 #include "allocator/code/liveness.h"
@@ -56,6 +57,7 @@ class ModuleAllocator {
         graph_(module),
         budgets_(module, graph_, options),
         result_{.module = module},
+        checker_(module, result_.module),
         codes_(module.functions.size()),
         clobbers_(module.functions.size()),
         reports_(module.functions.size()) {}
@@ -191,7 +193,7 @@ class ModuleAllocator {
     }
     const Clobbers named = emit(result_.module, code, frame, recording);
 
-    // The record is complete: this is the place to check it.
+    checker_.check(recording.record, {.registers = cap, .threads = room.threads});
     if (options_.on_assignment) options_.on_assignment(recording.record);
     reports_[id] = report_on(result_.module, code, recording.record);
     result_.module.functions[id] = std::move(recording.record.allocated);
@@ -235,6 +237,7 @@ class ModuleAllocator {
   isa::CallGraph graph_;
   Budgets budgets_;
   Allocation result_;
+  Checker checker_;
   // By function.
   std::vector<std::optional<Code>> codes_;
   std::vector<Clobbers> clobbers_;
