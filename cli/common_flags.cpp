@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/predicate.hpp>
 #include <limits>
 
 #include "harness/input/argument_text.h"
@@ -16,7 +17,7 @@ namespace {
 constexpr std::uint64_t most_threads = 1024;
 constexpr std::uint64_t any_word = std::numeric_limits<std::uint32_t>::max();
 
-bool is_launch_file(const harness::Path& input) { return input.extension() == ".json"; }
+bool is_launch_file(const std::string& input) { return boost::iends_with(input, ".json"); }
 
 FlagGroup launch_flags() {
   return {.heading = "The launch, if INPUT is a .ptx file",

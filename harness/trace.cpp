@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include "harness/input/modules.h"
 #include "traces/csv_trace.h"
@@ -30,7 +31,7 @@ Code allocated_code(const Workload& workload, const RunOptions& options, Warning
 }  // namespace
 
 TraceResult trace(const Workload& workload, const Path& output, const RunOptions& options, Warnings& warnings) {
-  if (output.extension() != ".csv") {
+  if (!boost::iends_with(output.string(), ".csv")) {
     throw isa::Error(isa::ErrorKind::usage, fmt::format("cannot tell the trace's format from '{}'", output.string()),
                      "the name must end in .csv");
   }

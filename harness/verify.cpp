@@ -149,9 +149,9 @@ class Verifier {
     if (!differences.empty()) return differences.first(side.when);
     return Failure{Status::inconclusive,
                    {.kind = isa::ErrorKind::inconclusive,
-                    .message = "the original has no one result to compare with: " + first.diagnostic.message +
-                               ", but the original's own values there depend on what was never written",
-                    .hint = "it reads a register, local memory or shared memory before writing it"},
+                    .message = "the sides differ only where the original's own result is not repeatable: " +
+                               first.diagnostic.message,
+                    .hint = "the original reads a register, local memory or shared memory before it writes it"},
                    first.element};
   }
 

@@ -130,7 +130,8 @@ isa::Diagnostic Device::in_users_terms(isa::Diagnostic diagnostic) const {
     diagnostic.message += " (in the allocated code)";
     if (hint.empty() && instruction != nullptr) {
       const std::string_view text = code_.module.source->line(instruction->span.line);
-      hint = fmt::format("the allocated instruction is {}", text.substr(text.find_first_not_of(" \t")));
+      const std::size_t start = text.find_first_not_of(" \t");
+      hint = fmt::format("the allocated instruction is {}", text.substr(start, text.find(';') - start));
     }
   }
   return code_.allocated_from->diagnose(diagnostic.kind, {.line = line}, std::move(diagnostic.message),

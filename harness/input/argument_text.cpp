@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 
 namespace ptxemu::harness {
 
@@ -75,7 +75,7 @@ TypedArray array_in(std::string_view text, Workload& workload) {
   // Each buffer has a seed of its own, since two equal ones would hide a kernel's mixing them up.
   if (head.ends_with(']')) return generated(head, tail.value_or("zero"), workload.buffers.size() + 1);
   if (tail && isa::type_named(head)) return workload.read_array(*tail, memory::element_type_named(head));
-  if (!text.ends_with(".npy")) fail(fmt::format("'{}' is not TYPE[COUNT], TYPE:FILE or a .npy file", text));
+  if (!boost::iends_with(text, ".npy")) fail(fmt::format("'{}' is not TYPE[COUNT], TYPE:FILE or a .npy file", text));
   return workload.read_array(text, std::nullopt);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cctype>
 
 #include "isa/spelling.h"
@@ -52,7 +53,7 @@ memory::TypedArray Workload::read_array(const Path& path, std::optional<isa::Typ
   inputs.push_back(path);
   const std::string file = read_file(path, memory::largest_array);
   return at_place({}, path.string(), [&] {
-    if (path.extension() == ".npy") return memory::parse_npy(file, type);
+    if (boost::iends_with(path.string(), ".npy")) return memory::parse_npy(file, type);
     const auto bytes = std::as_bytes(std::span(file));
     return memory::TypedArray::of_bytes(type.value_or(isa::Type::b8), {bytes.begin(), bytes.end()});
   });

@@ -47,6 +47,12 @@ TEST_F(LaunchFile, DataComesFromValuesAFillAFileOrHex) {
   EXPECT_EQ(bytes_of(R"({"hex": "00ff"})"), parse_hex("00ff"));
 }
 
+TEST_F(LaunchFile, ANumpyFileIsKnownByItsExtensionInAnyCase) {
+  const std::string header = "{'descr': '>u2', 'fortran_order': False, 'shape': (1,)}";
+  scratch.write("A.NPY", "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + "\1\2");
+  EXPECT_EQ(bytes_of(R"({"file": "A.NPY"})"), parse_hex("0201"));
+}
+
 TEST_F(LaunchFile, PathsAreRelativeToItAndMissingDimensionsAreOne) {
   const Workload workload = read(with(word, R"(, "grid": [2, 3], "block": 64, "shared": 16)"));
   EXPECT_EQ(workload.module, scratch.path("k.ptx"));
