@@ -66,30 +66,30 @@ std::vector<std::string> modifiers_of(const std::vector<Attempt>& attempts) {
 }
 
 // The words that would fill the first gap of each of the nearest attempts.
-std::vector<std::string> wanted_words(const std::vector<Attempt>& attempts) {
+std::vector<std::string> wanted_words(const std::vector<Attempt>& attempts, const Attempt& nearest) {
   std::vector<std::string> words;
   for (const auto& attempt : attempts) {
-    if (attempt.distance() != attempts.front().distance() || attempt.fit.missing.empty()) continue;
-    if (attempt.fit.stray != attempts.front().fit.stray) continue;
+    if (attempt.distance() != nearest.distance() || attempt.fit.missing.empty()) continue;
+    if (attempt.fit.stray != nearest.fit.stray) continue;
     for (const Word& word : attempt.fit.missing.front()->words) add_once(words, "." + word.text);
   }
   return words;
 }
 
-Explanation bad_modifiers(const Mnemonic& mnemonic, std::vector<Attempt> attempts) {
-  std::ranges::stable_sort(attempts, {}, &Attempt::distance);
-  const Fit& nearest = attempts.front().fit;
-  const std::vector<std::string> wanted = wanted_words(attempts);
-  if (nearest.stray.empty()) return {mnemonic.text() + " lacks a modifier", "add " + one_of(wanted)};
+Explanation bad_modifiers(const Mnemonic& mnemonic, const std::vector<Attempt>& attempts) {
+  const Attempt& nearest = *std::ranges::min_element(attempts, {}, &Attempt::distance);
+  const std::vector<std::string_view>& strays = nearest.fit.stray;
+  const std::vector<std::string> wanted = wanted_words(attempts, nearest);
+  if (strays.empty()) return {mnemonic.text() + " lacks a modifier", "add " + one_of(wanted)};
 
   const std::vector<std::string> known = modifiers_of(attempts);
-  for (const std::string_view stray : nearest.stray) {
+  for (const std::string_view stray : strays) {
     const std::string word = fmt::format(".{}", stray);
     if (std::ranges::find(known, word) != known.end()) continue;
     return {fmt::format("unknown modifier '{}' in {}", word, mnemonic.text()),
             known.empty() ? "it takes none" : suggest(word, known, "modifiers")};
   }
-  return {fmt::format("'.{}' does not go with the rest of {}", nearest.stray.front(), mnemonic.text()),
+  return {fmt::format("'.{}' does not go with the rest of {}", strays.front(), mnemonic.text()),
           wanted.empty() ? "leave it out" : "use " + one_of(wanted)};
 }
 
@@ -100,7 +100,7 @@ Explanation explain(const Mnemonic& mnemonic) {
   for (const Pattern& pattern : patterns) {
     if (Fit fitted = fit(pattern, mnemonic); fitted.has_name) attempts.push_back({&pattern, std::move(fitted)});
   }
-  return attempts.empty() ? unknown_name(mnemonic, patterns) : bad_modifiers(mnemonic, std::move(attempts));
+  return attempts.empty() ? unknown_name(mnemonic, patterns) : bad_modifiers(mnemonic, attempts);
 }
 
 }  // namespace

@@ -83,7 +83,8 @@ inline std::vector<std::vector<std::string>> choices_of(const isa::Pattern& patt
         for (const isa::Word& word : slot->words) longer.push_back(text + "." + word.text);
       }
       texts = longer;
-    } while (++slot != pattern.slots.end() && group != 0 && slot->optional_group == group);
+      ++slot;
+    } while (slot != pattern.slots.end() && group != 0 && slot->optional_group == group);
     if (group != 0) texts.insert(texts.begin(), "");
     choices.push_back(texts);
   }
