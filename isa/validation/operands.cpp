@@ -142,8 +142,6 @@ class OperandCheck {
                            : "setp makes a predicate from a value, and selp a value from a predicate"};
   }
 
-  bool is_element() const { return rule_.kind != Kind::scalar; }
-
   Verdict value(const Term& term) const {
     if (term.as<Sink>() != nullptr) return rule_.takes_sink ? Verdict() : cannot_be(term);
     if (rule_.role != Role::read && term.as<RegisterRef>() == nullptr) return cannot_be(term, "it is written");
@@ -157,7 +155,7 @@ class OperandCheck {
     if (!rule_.takes_register) return must_be(term.span, rule_.takes_sink ? "the sink _" : "a constant");
     const Type held = site_.register_of(reference).type;
     // ptxas takes a vector of integer registers for untyped bits.
-    const bool is_untyped = is_element() && is_integer(held) && bits_of(held) == bits_of(rule_.type);
+    const bool is_untyped = rule_.kind != Kind::scalar && is_integer(held) && bits_of(held) == bits_of(rule_.type);
     if (!is_untyped && !is_compatible(held, rule_.type, rule_.takes_wider)) return wrong_type(term, held);
     if (reference.negated && !(rule_.role == Role::read && (held == Type::pred || rule_.takes_minus))) {
       return Problem{term.span, fmt::format("operand {} of {} cannot be negated", number_, site_.mnemonic())};
@@ -188,7 +186,7 @@ class OperandCheck {
   }
 
   Verdict special_register(const Term& term, Special special) const {
-    if (!rule_.takes_special && !is_element()) return cannot_be(term, "mov it to a register first");
+    if (!rule_.takes_special) return cannot_be(term, "mov it to a register first");
     const Type held = type_of(special);
     return is_compatible(held, rule_.type, rule_.takes_wider || may_be_read_narrower(special)) ? Verdict()
                                                                                                : wrong_type(term, held);
