@@ -2,10 +2,10 @@
 #include "emulator/semantics/conversion.h"
 
 #include <algorithm>
-#include <cassert>
 
 #include "emulator/semantics/bitwise.h"
-#include "emulator/semantics/soft_float.h"
+#include "emulator/semantics/float/soft_float.h"
+#include "emulator/semantics/type_facts.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -17,9 +17,6 @@ constexpr int scale_bias = 127;  // of ue8m0, which is an exponent and nothing e
 constexpr int scale_nan = 0xff;
 constexpr int s2f6_fraction_bits = 6;
 constexpr int tf32_padding = formats::f32.fraction_bits - formats::tf32.fraction_bits;
-
-bool is_signed(Type type) { return isa::kind_of(type) == isa::TypeKind::signed_integer; }
-bool is_float(Type type) { return isa::kind_of(type) == isa::TypeKind::floating; }
 
 Number decode_integer(Type type, std::uint64_t bits) {
   if (!is_signed(type)) return {.significand = bitwise::low_bits(bits, isa::bits_of(type))};
@@ -90,24 +87,6 @@ std::uint64_t encode_float(const Conversion& conversion, const Number& number, s
 }
 
 }  // namespace
-
-FloatFormat format_of_type(Type type) {
-  using enum Type;
-  // clang-format off
-  switch (type) {
-    case f64: return formats::f64;
-    case tf32: return formats::tf32;
-    case f16: case f16x2: return formats::f16;
-    case bf16: case bf16x2: return formats::bf16;
-    case e5m2: case e5m2x2: case e5m2x4: return formats::e5m2;
-    case e4m3: case e4m3x2: case e4m3x4: return formats::e4m3;
-    case e3m2: case e3m2x2: case e3m2x4: return formats::e3m2;
-    case e2m3: case e2m3x2: case e2m3x4: return formats::e2m3;
-    case e2m1: case e2m1x2: case e2m1x4: return formats::e2m1;
-    default: assert(type == f32); return formats::f32;
-  }
-  // clang-format on
-}
 
 std::uint64_t convert(const Conversion& conversion, std::uint64_t a, std::uint32_t extra) {
   Number number = decode(conversion.from, a);

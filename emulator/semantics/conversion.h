@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "emulator/semantics/float_format.h"
+#include "emulator/semantics/float/format.h"
 #include "isa/types.h"
 
 namespace ptxemu::emulator {
@@ -20,9 +20,6 @@ struct Conversion {
   // Which element of a packed result this is, from the low end.
   std::uint8_t element = 0;
 };
-
-// The format of a floating type, or of its elements.
-FloatFormat format_of_type(isa::Type type);
 
 // Bits above the source's are ignored. `extra` is the instruction's whole operand of random bits, or of scale factors.
 std::uint64_t convert(const Conversion& conversion, std::uint64_t a, std::uint32_t extra);

@@ -9,10 +9,10 @@
 #include <limits>
 
 #include "emulator/semantics/bitwise.h"
-#include "emulator/semantics/conversion.h"
-#include "emulator/semantics/directed.h"
-#include "emulator/semantics/floating.h"
+#include "emulator/semantics/float/directed.h"
+#include "emulator/semantics/float/floating.h"
 #include "emulator/semantics/integer.h"
+#include "emulator/semantics/type_facts.h"
 #include "isa/types.h"
 
 namespace ptxemu::emulator::tensor_core {

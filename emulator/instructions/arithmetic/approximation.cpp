@@ -3,7 +3,7 @@
 
 #include "emulator/instructions/arithmetic/float_lowering.h"
 #include "emulator/instructions/decoders.h"
-#include "emulator/semantics/approximate.h"
+#include "emulator/semantics/float/approximate.h"
 
 namespace ptxemu::emulator {
 namespace {

@@ -5,8 +5,9 @@
 #include <cstdint>
 
 #include "emulator/decode/lowering.h"
-#include "emulator/semantics/float_format.h"
+#include "emulator/semantics/float/format.h"
 #include "emulator/semantics/packed.h"
+#include "emulator/semantics/type_facts.h"
 #include "emulator/semantics/word_pair.h"
 #include "isa/types.h"
 
@@ -27,9 +28,6 @@ using Integers = Types<std::int16_t, std::uint16_t, std::int32_t, std::uint32_t,
 using WordIntegers = Types<std::int32_t, std::uint32_t>;
 using HostFloats = Types<float, double>;
 using Floats = Types<float, double, Half, BFloat, Two<Half>, Two<BFloat>>;
-
-inline bool is_signed(isa::Type type) { return isa::kind_of(type) == isa::TypeKind::signed_integer; }
-inline bool is_float(isa::Type type) { return isa::kind_of(type) == isa::TypeKind::floating; }
 
 template <class T>
 concept Packed = std::same_as<T, Two<typename T::Element>>;

@@ -8,7 +8,7 @@
 #include "emulator/decode/lowering.h"
 #include "emulator/semantics/bitwise.h"
 #include "emulator/semantics/comparison.h"
-#include "emulator/semantics/float_format.h"
+#include "emulator/semantics/float/format.h"
 
 namespace ptxemu::emulator {
 

@@ -49,7 +49,7 @@ class Comparer {
   // Takes the next type, and .ftz.
   Comparer(Lowering& lowering, Comparison comparison) : lowering_(lowering), comparison_(comparison) {
     const Type type = lowering.take_type();
-    element_ = type == Type::f16x2 ? Type::f16 : type == Type::bf16x2 ? Type::bf16 : type;
+    element_ = unpacked(type);
     packed_ = element_ != type;
     compared_ = is_float(type) && element_ != Type::f64 ? Type::f32 : computed_type(lowering, type);
     flushes_ = take_flush(lowering, compared_) && compared_ == Type::f32;
@@ -119,8 +119,8 @@ Handler selection(const Lowering& lowering, Type type) {
 // 1.0 in a floating type, else all ones.
 std::uint32_t truth_in(Type type) {
   if (type == Type::f32) return floating::bits(1.0F);
-  if (type == Type::f16 || type == Type::f16x2) return floating::bits(narrow<Half>(1));
-  if (type == Type::bf16 || type == Type::bf16x2) return floating::bits(narrow<BFloat>(1));
+  if (unpacked(type) == Type::f16) return floating::bits(narrow<Half>(1));
+  if (unpacked(type) == Type::bf16) return floating::bits(narrow<BFloat>(1));
   return ~0U;
 }
 

@@ -22,8 +22,6 @@ uint32_t elements_of(Type type) {
   return name.ends_with("x2") ? 2 : name.ends_with("x4") ? 4 : 1;
 }
 
-// The host's types stand in for the elements of f16x2 and bf16x2.
-Type unpacked(Type type) { return type == Type::f16x2 ? Type::f16 : type == Type::bf16x2 ? Type::bf16 : type; }
 bool is_half(Type type) { return unpacked(type) == Type::f16 || unpacked(type) == Type::bf16; }
 bool is_host_float(Type type) { return type == Type::f32 || type == Type::f64; }
 bool is_integer(Type type) { return !is_float(type) && type != Type::s2f6x2; }
@@ -181,6 +179,7 @@ class Converter {
     const Type from = unpacked(conversion_.from);
     if (conversion_.to_integral) return to == from && is_host_float(to) ? to_integral(to) : nullptr;
     if (conversion_.rounding != Rounding::nearest_even || conversion_.relu || conversion_.satfinite) return nullptr;
+    if (to == Type::f32 && from == to && !flushes_) return extension(Type::b32);  // a mere move, NaNs and all
     if (is_integer(from) && to == Type::f32) {
       return vectorized_for<HostIntegers>(lowering_, from, []<class T>() { return &floating::from_integer<float, T>; });
     }

@@ -4,9 +4,9 @@
 #include "emulator/instructions/arithmetic/common.h"
 #include "emulator/instructions/arithmetic/float_lowering.h"
 #include "emulator/instructions/decoders.h"
-#include "emulator/semantics/approximate.h"
-#include "emulator/semantics/directed.h"
-#include "emulator/semantics/floating.h"
+#include "emulator/semantics/float/approximate.h"
+#include "emulator/semantics/float/directed.h"
+#include "emulator/semantics/float/floating.h"
 
 namespace ptxemu::emulator {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "emulator/decode/lowering.h"
 #include "emulator/instructions/arithmetic/by_type.h"
-#include "emulator/semantics/floating.h"
+#include "emulator/semantics/float/floating.h"
 
 namespace ptxemu::emulator {
 

@@ -4,7 +4,7 @@
 #include "emulator/instructions/arithmetic/common.h"
 #include "emulator/instructions/arithmetic/float_lowering.h"
 #include "emulator/instructions/decoders.h"
-#include "emulator/semantics/floating.h"
+#include "emulator/semantics/float/floating.h"
 
 namespace ptxemu::emulator {
 namespace {

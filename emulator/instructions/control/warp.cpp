@@ -4,7 +4,7 @@
 #include "emulator/instructions/decoders.h"
 #include "emulator/machine/garbage.h"
 #include "emulator/semantics/bitwise.h"
-#include "emulator/semantics/floating.h"
+#include "emulator/semantics/float/floating.h"
 #include "emulator/semantics/integer.h"
 #include "emulator/semantics/shuffle.h"
 

@@ -7,7 +7,7 @@
 #include "emulator/instructions/memory/warp_access.h"
 #include "emulator/semantics/atomic.h"
 #include "emulator/semantics/bitwise.h"
-#include "emulator/semantics/floating.h"
+#include "emulator/semantics/float/floating.h"
 #include "emulator/semantics/integer.h"
 
 namespace ptxemu::emulator {

@@ -119,6 +119,7 @@ TEST(CvtBetweenFloats, RoundsOnceInEveryMode) {
         check_each(fmt::format("cvt{}.{}.{} d, a;", rounding, to.name, from.name), {to.width(), from.width()}, inputs,
                    [&](const Operands& in, uint64_t d) {
                      const double x = from.value(in[0]);
+                     if (from.name == "f32" && to.name == "f32") return d == in[0];
                      if (std::isnan(x) && from.width() == 64) return std::isnan(to.value(d));
                      return to.holds(d, rounded(to, mode.mpfr, x));
                    });

@@ -57,11 +57,11 @@ TEST(IntegerArithmetic, ClampsUnderSatAndRelu) {
 }
 
 TEST(IntegerArithmetic, KeepsTheHalvesOfAPackedTypeApart) {
-  EXPECT_EQ(result_of(32, "add.u16x2 d, 0x0001ffff, 0x00020002;"), 0x00030001);
-  EXPECT_EQ(result_of(32, "add.s16x2 d, 0xffffffff, 0x0002ffff;"), 0x0001fffe);
-  EXPECT_EQ(result_of(32, "min.u16x2 d, 0xffff0001, 0x0002fffe;"), 0x00020001);
-  EXPECT_EQ(result_of(32, "min.s16x2 d, 0xffff0001, 0x0002fffe;"), 0xfffffffe);
-  EXPECT_EQ(result_of(32, "max.relu.s16x2 d, 0xffff0001, 0xfff0fffe;"), 0x00000001);
+  EXPECT_EQ(result_of({32, 32, 32}, "add.u16x2 d, a, b;", {0x0001ffff, 0x00020002}), 0x00030001);
+  EXPECT_EQ(result_of({32, 32, 32}, "add.s16x2 d, a, b;", {0xffffffff, 0x0002ffff}), 0x0001fffe);
+  EXPECT_EQ(result_of({32, 32, 32}, "min.u16x2 d, a, b;", {0xffff0001, 0x0002fffe}), 0x00020001);
+  EXPECT_EQ(result_of({32, 32, 32}, "min.s16x2 d, a, b;", {0xffff0001, 0x0002fffe}), 0xfffffffe);
+  EXPECT_EQ(result_of({32, 32, 32}, "max.relu.s16x2 d, a, b;", {0xffff0001, 0xfff0fffe}), 0x00000001);
 }
 
 TEST(WideMultiply, KeepsTheWholeProduct) {

@@ -10,7 +10,7 @@
 #include <limits>
 #include <numbers>
 
-#include "emulator/semantics/floating.h"
+#include "emulator/semantics/float/floating.h"
 
 namespace ptxemu::emulator::approximate {
 

@@ -1,5 +1,5 @@
 // Exact arithmetic on 128-bit significands.
-#include "emulator/semantics/soft_float.h"
+#include "emulator/semantics/float/soft_float.h"
 
 #include <algorithm>
 #include <bit>

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "emulator/semantics/float_format.h"
+#include "emulator/semantics/float/format.h"
 
 namespace ptxemu::emulator {
 

@@ -8,8 +8,8 @@
 #include <limits>
 #include <type_traits>
 
-#include "emulator/semantics/float_format.h"
-#include "emulator/semantics/half.h"
+#include "emulator/semantics/float/format.h"
+#include "emulator/semantics/float/half.h"
 #include "emulator/semantics/words.h"
 
 namespace ptxemu::emulator::floating {

@@ -3,8 +3,8 @@
 
 #include <concepts>
 
-#include "emulator/semantics/floating.h"
-#include "emulator/semantics/soft_float.h"
+#include "emulator/semantics/float/floating.h"
+#include "emulator/semantics/float/soft_float.h"
 
 namespace ptxemu::emulator::directed {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "emulator/semantics/float_format.h"
+#include "emulator/semantics/float/format.h"
 
 namespace ptxemu::emulator::soft {
 
