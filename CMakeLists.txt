@@ -32,6 +32,8 @@ target_compile_options(ptxemu_emulator PRIVATE
   "$<$<NOT:$<CONFIG:Debug>>:-O3;-DBOOST_DISABLE_ASSERTS>" -fno-math-errno -fno-trapping-math)
 
 target_compile_definitions(ptxemu_cli PRIVATE PTXEMU_VERSION="${PROJECT_VERSION}")
+# GCC 12 sees an overread in moving a Boost small_vector, on a path that its size rules out.
+target_compile_options(ptxemu_allocator PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
 
 add_executable(ptxemu cli/main.cpp)
 target_link_libraries(ptxemu PRIVATE ptxemu_cli)

@@ -11,13 +11,12 @@
 #include "allocator/checker/checker.h"
 #include "allocator/code/emit.h"
 #include "allocator/code/linkage.h"
-#include "allocator/code/liveness.h"
 #include "allocator/code/lower.h"
 #include "allocator/code/occupancy.h"
-#include "allocator/code/predicates.h"
 #include "allocator/input_pressure.h"
 #include "allocator/linear_scan.h"
 #include "allocator/report.h"
+#include "allocator/ssa/pipeline.h"
 #include "isa/allocated_form.h"
 #include "isa/printer.h"
 #include "isa/validator.h"
@@ -26,7 +25,7 @@ namespace ptxemu::allocator {
 namespace {
 
 // By Algorithm.
-constexpr std::array<std::string_view, 1> names = {"linear-scan"};
+constexpr std::array<std::string_view, 2> names = {"ssa", "linear-scan"};
 
 Clobbers operator|(Clobbers a, Clobbers b) {
   return {std::max(a.registers, b.registers), std::max(a.predicates, b.predicates)};
@@ -167,18 +166,23 @@ class ModuleAllocator {
     return need < budgets_.cap(id).registers ? room : SharedRoom{};
   }
 
-  void prepare(Code& code) const {
-    define_unwritten(code);
-    spill_predicates_to_words(result_.module, code, scan_intervals(code, File::predicate, isa::physical_predicates));
+  void prepare(Code& code, std::uint32_t cap) const {
+    if (options_.algorithm == Algorithm::ssa) {
+      prepare_ssa(result_.module, code, cap);
+    } else {
+      prepare_linear_scan(result_.module, code);
+    }
   }
 
-  void assign(Code& code, std::uint32_t limit) const { assign_by_linear_scan(code, limit); }
+  void assign(Code& code, std::uint32_t cap) const {
+    (options_.algorithm == Algorithm::ssa ? assign_on_ssa : assign_by_linear_scan)(code, cap);
+  }
 
   Clobbers allocate_function(isa::FunctionId id, Code code) {
     const std::uint32_t cap = budgets_.cap(id).registers;
     const SharedRoom room = shared_room(id, code);
     note_clobbers(code);
-    prepare(code);
+    prepare(code, cap);
 
     Recording recording = start_recording(code);
     recording.record.function = id;

@@ -17,7 +17,10 @@
 
 namespace ptxemu::allocator {
 
-enum class Algorithm : std::uint8_t { linear_scan };
+enum class Algorithm : std::uint8_t {
+  ssa,          // spills by next use, then assigns registers, on SSA form
+  linear_scan,  // the classic baseline
+};
 
 // As the command line spells them, the default first.
 std::span<const std::string_view> algorithm_names();
@@ -33,7 +36,7 @@ struct BlockShape {
 };
 
 struct Options {
-  Algorithm algorithm = Algorithm::linear_scan;
+  Algorithm algorithm = Algorithm::ssa;
   // The most 32-bit registers a thread may use, callees included. A kernel's lower .maxnreg wins.
   std::uint32_t max_registers = 255;
   // In place of max_registers, for these kernels.

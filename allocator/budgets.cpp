@@ -6,6 +6,7 @@
 #include <set>
 
 #include "allocator/calls.h"
+#include "allocator/code/instructions.h"
 #include "allocator/code/occupancy.h"
 
 namespace ptxemu::allocator {
@@ -45,11 +46,8 @@ std::uint64_t static_shared_bytes(const isa::Module& module, const std::vector<i
     const isa::Function& function = module.functions[id];
     for (const isa::Variable& variable : function.variables) variables.insert(&variable);
     for (const isa::Instruction& instruction : function.body) {
-      for (const isa::Operand& operand : instruction.operands) {
-        for (const isa::Term& term : operand.terms) {
-          if (const auto* symbol = term.as<isa::Symbol>()) variables.insert(module.variable(function, *symbol));
-        }
-      }
+      for_each_term<isa::Symbol>(instruction,
+                                 [&](isa::Symbol symbol) { variables.insert(module.variable(function, symbol)); });
     }
   }
   std::erase_if(variables, [](const isa::Variable* variable) {

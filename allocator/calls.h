@@ -17,7 +17,7 @@ inline std::vector<isa::FunctionId> callees_of(const isa::Module& module, const 
   const isa::Term* callee = isa::call_operands(instruction).callee;
   const auto* symbol = callee != nullptr ? callee->as<isa::Symbol>() : nullptr;
   if (symbol == nullptr || symbol->kind != isa::Symbol::Kind::function) return graph.address_taken();
-  return {module.functions[symbol->index].alias_of.value_or(symbol->index)};
+  return {module.resolve_alias(symbol->index)};
 }
 
 }  // namespace ptxemu::allocator

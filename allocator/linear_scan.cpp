@@ -9,6 +9,8 @@
 
 #include "allocator/code/liveness.h"
 #include "allocator/code/occupancy.h"
+#include "allocator/code/predicates.h"
+#include "isa/allocated_form.h"
 
 namespace ptxemu::allocator {
 namespace {
@@ -19,7 +21,7 @@ class Scan {
       : code_(code),
         file_(file),
         positions_(code),
-        intervals_(intervals_of(code)),
+        intervals_(intervals_of(code, file)),
         waiting_(by_start(code, intervals_, file)),
         states_(code.values.size()),
         holders_(limit, no_value),
@@ -185,6 +187,11 @@ class Scan {
 }  // namespace
 
 std::vector<Value> scan_intervals(Code& code, File file, std::uint32_t limit) { return Scan(code, file, limit).run(); }
+
+void prepare_linear_scan(const isa::Module& module, Code& code) {
+  define_unwritten(code);
+  spill_predicates_to_words(module, code, scan_intervals(code, File::predicate, isa::physical_predicates));
+}
 
 void assign_by_linear_scan(Code& code, std::uint32_t limit) {
   std::vector<Value> slots(code.values.size(), no_value);

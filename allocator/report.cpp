@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "allocator/code/instructions.h"
 #include "isa/allocated_form.h"
 
 namespace ptxemu::allocator {
@@ -37,12 +38,9 @@ std::vector<SpilledValue> spilled_values(const Code& code, isa::FunctionId id) {
 std::set<std::uint32_t> variables_in_use(const isa::Function& function) {
   std::set<std::uint32_t> used;
   for (const isa::Instruction& instruction : function.body) {
-    for (const isa::Operand& operand : instruction.operands) {
-      for (const isa::Term& term : operand.terms) {
-        const auto* symbol = term.as<isa::Symbol>();
-        if (symbol != nullptr && symbol->kind == isa::Symbol::Kind::function_variable) used.insert(symbol->index);
-      }
-    }
+    for_each_term<isa::Symbol>(instruction, [&](isa::Symbol symbol) {
+      if (symbol.kind == isa::Symbol::Kind::function_variable) used.insert(symbol.index);
+    });
   }
   return used;
 }

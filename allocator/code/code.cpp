@@ -1,4 +1,4 @@
-// Adding values to a function's code.
+// Adding values to a function's code, and questions about its blocks.
 #include "allocator/code/code.h"
 
 #include <cmath>
@@ -19,6 +19,12 @@ Value Code::add_slot(Value of) {
   const Value slot = add_version(of);
   values[slot].file = File::memory;
   return slot;
+}
+
+bool Code::ends_in_branch(const Block& block) const {
+  if (block.ops.empty() || !block.ops.back().has_instruction()) return false;
+  const std::string_view opcode = instruction(block.ops.back()).mnemonic.opcode();
+  return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit" || opcode == "trap";
 }
 
 double Code::frequency(const Block& block) const {

@@ -52,6 +52,7 @@ struct Op {
   using Accesses = boost::container::small_vector<Access, 3>;
 
   Kind kind = Kind::instruction;
+  bool movable = false;           // its results depend on its uses alone: it may be moved, repeated or dropped
   std::uint32_t instruction = 0;  // into Code::function.body, for the first two kinds
   std::uint32_t recorded = 0;     // and into the code before assignment
   Clobbers clobbers;              // of a call
@@ -59,8 +60,10 @@ struct Op {
   Accesses uses;
   Accesses defs;
 
-  static Op undefined(Value value) { return {.kind = Kind::undefined, .defs = {{.value = value}}}; }
-  static Op transfer(Kind kind, Access to, Access from) { return {.kind = kind, .uses = {from}, .defs = {to}}; }
+  static Op undefined(Value value) { return {.kind = Kind::undefined, .movable = true, .defs = {{.value = value}}}; }
+  static Op transfer(Kind kind, Access to, Access from) {
+    return {.kind = kind, .movable = true, .uses = {from}, .defs = {to}};
+  }
 
   bool has_instruction() const { return kind == Kind::instruction || kind == Kind::rematerialisation; }
   bool has_tie() const { return std::ranges::any_of(defs, &Access::tied); }
@@ -79,7 +82,7 @@ struct Block {
   std::vector<Phi> phis;
   std::vector<Op> ops;
   boost::container::small_vector<BlockId, 2> successors;
-  boost::container::small_vector<BlockId, 2> predecessors;
+  boost::container::small_vector<BlockId, 2> predecessors;  // in ascending order
   std::optional<isa::LoopId> loop;
 
   // The input's block; none for the entry and for those that split an edge.
@@ -90,7 +93,7 @@ struct Block {
 
   bool is_join() const { return predecessors.size() > 1; }
   std::size_t edge_from(BlockId predecessor) const {
-    return static_cast<std::size_t>(std::ranges::find(predecessors, predecessor) - predecessors.begin());
+    return static_cast<std::size_t>(std::ranges::lower_bound(predecessors, predecessor) - predecessors.begin());
   }
 };
 
@@ -118,6 +121,8 @@ struct Code {
   Value add_slot(Value of);
 
   std::uint32_t loop_depth(const Block& block) const { return block.loop ? input_flow.loops[*block.loop].depth : 0; }
+  // Whether its last operation passes control on, so that nothing may follow.
+  bool ends_in_branch(const Block& block) const;
   // A guess at how often a block runs.
   double frequency(const Block& block) const;
 };

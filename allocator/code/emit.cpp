@@ -101,7 +101,7 @@ class Emitter {
     } else if (position() == begin && block.is_join()) {
       // Without this a join would merge with the next block, and lanes would reconverge in another order.
       writer_.write_jump(add_label("next", begin + 1));
-    } else if (!block.ops.empty() && block.ops.back().kind == Op::Kind::instruction && block.source) {
+    } else if (code_.ends_in_branch(block)) {
       make_detours(block);
     }
     if (block.source && position() > begin) keep_pragmas(*block.source, function_.body[begin]);

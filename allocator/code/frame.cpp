@@ -31,7 +31,7 @@ std::vector<double> traffic_of(const Code& code) {
 }
 
 std::vector<Cell> cells_of(const Code& code) {
-  const std::vector<Interval> intervals = intervals_of(code);
+  const std::vector<Interval> intervals = intervals_of(code, File::memory);
   const std::vector<double> traffic = traffic_of(code);
   std::vector<Cell> cells;
   std::map<std::uint32_t, std::multimap<std::uint32_t, std::size_t>> taken_until;  // by width, then last position

@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "isa/effects.h"
 #include "isa/validator.h"
 
 namespace ptxemu::allocator {
@@ -15,6 +16,13 @@ isa::Operand scalar_operand(T term) {
   isa::Operand operand;
   operand.terms.push_back({.value = std::move(term)});
   return operand;
+}
+
+bool reads_changing_register(const isa::Instruction& instruction) {
+  bool reads = false;
+  for_each_term<isa::SpecialRegister>(
+      instruction, [&](isa::SpecialRegister special) { reads |= !isa::is_invariant(special.which); });
+  return reads;
 }
 
 void add_access(Op::Accesses& accesses, isa::RegisterId id, bool tied) {
@@ -71,6 +79,7 @@ isa::Instruction make_predicate_restore(isa::RegisterId predicate, isa::Register
 Op op_for(const Code& code, std::uint32_t instruction) {
   Op op{.instruction = instruction};
   const isa::Instruction& text = code.instruction(op);
+  op.movable = text.form != nullptr && isa::effects_of(text).is_pure() && !reads_changing_register(text);
   isa::for_each_register(text, [&](isa::RegisterId id, isa::Role role) {
     if (text.form == nullptr) role = isa::Role::read_write;
     const bool tied = role == isa::Role::read_write || (role == isa::Role::write && text.guard);

@@ -26,6 +26,16 @@ isa::Instruction make_copy(isa::Type type, isa::Operand to, isa::Operand from);
 isa::Instruction make_predicate_save(isa::RegisterId word, isa::RegisterId predicate);
 isa::Instruction make_predicate_restore(isa::RegisterId predicate, isa::RegisterId word);
 
+// Calls `visit` on each of an instruction's terms that is a T.
+template <class T, class Visitor>
+void for_each_term(const isa::Instruction& instruction, Visitor visit) {
+  for (const isa::Operand& operand : instruction.operands) {
+    for (const isa::Term& term : operand.terms) {
+      if (const T* found = term.as<T>()) visit(*found);
+    }
+  }
+}
+
 // The operation that runs an instruction of the pool on the registers that it names.
 // An instruction with no form is taken to read and write them all.
 Op op_for(const Code& code, std::uint32_t instruction);

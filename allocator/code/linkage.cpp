@@ -51,9 +51,11 @@ Value word_for(Code& code, Value value) {
 
 void copy_signature_registers(const isa::Module& module, Code& code) {
   const auto copy = [&](std::vector<Op>& ops, std::optional<std::uint32_t> anchor, Value to, Value from) -> Op& {
-    return OpWriter(module, code, ops)
-        .serving(anchor, "copy", from)
-        .add(make_copy(code.type(to), register_operand(to), register_operand(from)));
+    Op& op = OpWriter(module, code, ops)
+                 .serving(anchor, "copy", from)
+                 .add(make_copy(code.type(to), register_operand(to), register_operand(from)));
+    op.movable = false;
+    return op;
   };
   for (const auto& [outer, inner] : detach(code, code.function.parameters)) {
     copy(code.blocks.front().ops, std::nullopt, inner, outer).uses.clear();

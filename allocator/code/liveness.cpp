@@ -69,7 +69,7 @@ std::vector<std::vector<Value>> maybe_written(const Code& code, const Liveness& 
 
 }  // namespace
 
-Liveness liveness_of(const Code& code) {
+Liveness liveness_of(const Code& code, std::optional<File> only) {
   Liveness liveness;
   liveness.in.resize(code.blocks.size());
   liveness.out.resize(code.blocks.size());
@@ -77,6 +77,7 @@ Liveness liveness_of(const Code& code) {
   std::vector<Value> last_written(code.blocks.size(), no_value);
   std::vector<BlockId> live_in;
   for (Value value = 0; value < mentions.size(); ++value) {
+    if (only && code.file(value) != *only) continue;
     const auto mark_live_out = [&](BlockId block) {
       if (append_once(liveness.out[block], value) && last_written[block] != value) live_in.push_back(block);
     };
@@ -174,15 +175,15 @@ std::vector<std::uint32_t> block_pressures(const Code& code, const Liveness& liv
 }
 
 std::uint32_t pressure_of(const Code& code, File file) {
-  return std::ranges::max(block_pressures(code, liveness_of(code), file));
+  return std::ranges::max(block_pressures(code, liveness_of(code, file), file));
 }
 
 Positions::Positions(const Code& code) : entries{0} {
   for (const Block& block : code.blocks) entries.push_back(entries.back() + 2 * block.ops.size() + 2);
 }
 
-std::vector<Interval> intervals_of(const Code& code) {
-  const Liveness liveness = liveness_of(code);
+std::vector<Interval> intervals_of(const Code& code, File file) {
+  const Liveness liveness = liveness_of(code, file);
   const Positions positions(code);
   std::vector<Interval> intervals(code.values.size());
   const auto extend = [&](Value value, std::uint32_t position) {

@@ -18,8 +18,8 @@ struct Liveness {
   std::vector<std::vector<Value>> out;
 };
 
-// Takes time in proportion to the size of the answer.
-Liveness liveness_of(const Code& code);
+// For the values of one file, or of all. Takes time in proportion to the size of the answer.
+Liveness liveness_of(const Code& code, std::optional<File> only = {});
 
 // Defines each register at the last point where it has certainly not been written, so that none is live from the
 // entry and each read has a definition on every path.
@@ -96,8 +96,8 @@ struct Positions {
   std::vector<std::uint32_t> entries;
 };
 
-// One for each value of code that has no phis.
-std::vector<Interval> intervals_of(const Code& code);
+// By value, and right for those of `file`. The code has no phis.
+std::vector<Interval> intervals_of(const Code& code, File file);
 // The values of a file that the code mentions, in the order in which they start.
 std::vector<Value> by_start(const Code& code, const std::vector<Interval>& intervals, File file);
 

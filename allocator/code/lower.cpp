@@ -13,11 +13,6 @@ bool is_jump(const isa::Instruction& instruction) {
   return instruction.mnemonic.opcode() == "bra" && !instruction.guard;
 }
 
-bool is_transfer(const isa::Instruction& instruction) {
-  const std::string_view opcode = instruction.mnemonic.opcode();
-  return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit" || opcode == "trap";
-}
-
 class Lowering {
  public:
   explicit Lowering(const isa::Function& function) {
@@ -35,6 +30,7 @@ class Lowering {
     edges_.push_back({.from = 0, .to = 0, .falls = true});
     for (const isa::BlockId source : flow().order) add_block(source);
     for (const Edge& edge : edges_) link(edge);
+    for (Block& block : code_.blocks) std::ranges::sort(block.predecessors);
     note_definitions();
     return std::move(code_);
   }
@@ -80,7 +76,7 @@ class Lowering {
         block.ops.push_back(op_for(code_, i));
       }
     }
-    const bool branches = !block.ops.empty() && is_transfer(code_.instruction(block.ops.back()));
+    const bool branches = code_.ends_in_branch(block);
     const bool falls = branches ? code_.instruction(block.ops.back()).guard.has_value() : !block.jump;
     code_.blocks.push_back(std::move(block));
 

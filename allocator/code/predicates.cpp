@@ -80,7 +80,7 @@ void spill_predicates_to_words(const isa::Module& module, Code& code, const std:
 }
 
 void spill_predicates_to_bits(const isa::Module& module, Code& code, const std::vector<Value>& predicates) {
-  const std::vector<Interval> intervals = intervals_of(code);
+  const std::vector<Interval> intervals = intervals_of(code, File::predicate);
   std::vector<Value> in_order = predicates;
   std::ranges::sort(in_order, {}, [&](Value predicate) { return std::pair(intervals[predicate].first, predicate); });
 

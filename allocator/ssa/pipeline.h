@@ -1,0 +1,16 @@
+// The default allocator: the passes on SSA form, in order.
+#pragma once
+
+#include <cstdint>
+
+#include "allocator/code/code.h"
+
+namespace ptxemu::allocator {
+
+// The passes that change what is computed where. The checker starts from their result.
+void prepare_ssa(const isa::Module& module, Code& code, std::uint32_t cap);
+
+// Spills, then assigns both files.
+void assign_on_ssa(Code& code, std::uint32_t cap);
+
+}  // namespace ptxemu::allocator
