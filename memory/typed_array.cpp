@@ -81,7 +81,7 @@ TypedArray TypedArray::random(isa::Type type, std::uint64_t count, std::uint64_t
 
 void TypedArray::write_to(std::span<std::byte> zeroed) const {
   if (const auto* bytes = std::get_if<Bytes>(&contents_)) {
-    std::ranges::copy(*bytes, zeroed.begin());
+    std::copy_n(bytes->data(), bytes->size(), zeroed.data());
   } else if (const auto* constant = std::get_if<Constant>(&contents_)) {
     if (constant->bits != 0) generate(type_, zeroed, [&](std::uint64_t) { return constant->bits; });
   } else if (const auto* random = std::get_if<Random>(&contents_)) {

@@ -33,7 +33,7 @@ Machine::Machine(LaunchContext& launch_context)
     : registers(launch_context.warps_per_block(), launch_context.program.rows, launch_context.program.block_rows),
       context(launch_context),
       memory(launch_context),
-      access_caches(launch_context.program.memory_ops) {
+      reaches(launch_context.program.memory_ops) {
   std::ranges::copy_if(context.program.presets, std::back_inserter(block_presets_), varies_by_block);
 }
 

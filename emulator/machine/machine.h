@@ -9,16 +9,10 @@
 #include "emulator/machine/async_copies.h"
 #include "emulator/machine/block_memory.h"
 #include "emulator/machine/launch_context.h"
+#include "emulator/machine/reach.h"
 #include "emulator/machine/register_file.h"
 
 namespace ptxemu::emulator {
-
-// What a memory op remembers from its last run.
-struct AccessCache {
-  Window window;
-  // Whether neighbouring lanes last had the same address, rather than consecutive ones.
-  bool broadcast = false;
-};
 
 inline constexpr std::uint32_t polls_per_turn = 16;
 
@@ -55,7 +49,7 @@ class Machine {
   LaunchContext& context;
   Placement placement;
   BlockMemory memory;
-  std::vector<AccessCache> access_caches;
+  std::vector<Reach> reaches;  // of each memory op
   AsyncCopies async_copies;
   // That of the lanes that are running.
   const Frame* frame = nullptr;

@@ -44,37 +44,43 @@ struct Atomic;
 
 template <class T, class... Operands, T (*Update)(T, Operands...), T (*UpdateInShared)(T, Operands...)>
 struct Atomic<Update, UpdateInShared> {
+  template <HostTarget Host = HostTarget::portable>
   static void run(const Op& op, Machine& machine, const LaneSet& lanes) {
-    WarpAccess<sizeof(T), Access::atomic> access(op, machine);
-    const auto lock = lock_if_strong(access.settings, machine);
-    ++machine.polls;
-    for (const std::uint32_t warp : lanes.warps()) {
+    bool changed = false;
+    // Returns a function that updates one lane's object.
+    const auto updater = [&](std::uint32_t warp) {
       const WarpValues<T> result(machine.registers, warp, op.results[0]);
       const WarpValues<T> b(machine.registers, warp, op.sources[first_data_source]);
       const WarpValues<T> c(machine.registers, warp, op.sources.back());
-      bool changed = false;
-      const auto update = [&](std::uint32_t lane, std::byte* object, isa::Space space) {
-        result.set(lane, apply(object, space, b.get(lane), c.get(lane), changed));
+      return [=, &changed](std::uint32_t lane, std::byte* object, bool shared) {
+        result.set(lane, apply(object, shared, b.get(lane), c.get(lane), changed));
       };
-      const LaneMask mask = lanes[warp];
-      if (Row offsets; access.find_window(warp, mask) && access.find_offsets(warp, mask, offsets)) {
-        const Window window = access.window();
-        for (const std::uint32_t lane : SetBits(mask)) update(lane, window.host + offsets[lane], window.space);
-        access.count(mask);
-      } else {
-        for (const std::uint32_t lane : SetBits(mask)) {
-          const Request request = access.request_of({warp, lane});
+    };
+    access_by_warp<sizeof(T), Access::atomic, Host>(
+        op, machine, lanes,
+        [&](std::uint32_t warp, LaneMask mask, Pattern, const Row& low, const Reach& reach) {
+          const auto update = updater(warp);
+          const bool shared = reach.space == isa::Space::shared;
+          const auto update_lane = [&](std::uint32_t lane) {
+            update(lane, reach.host + (low[lane] - reach.low), shared);
+          };
+          if (shared && mask == all_lanes) {
+            for (std::uint32_t lane = 0; lane < warp_size; ++lane) update_lane(lane);
+          } else {
+            for (const std::uint32_t lane : SetBits(mask)) update_lane(lane);
+          }
+        },
+        [&](const Request& request) {
           const Window window = machine.window_of(request);
-          update(lane, window.host + (request.address - window.start), window.space);
+          updater(request.thread.warp)(request.thread.lane, window.host + (request.address - window.start),
+                                       window.space == isa::Space::shared);
           machine.count_traffic(window.space, Access::atomic, sizeof(T));
-        }
-      }
-      machine.signalled |= changed;
-    }
+        });
+    machine.signalled |= changed;
   }
 
   // Returns the old value.
-  static T apply(std::byte* object, isa::Space space, T b, T c, bool& changed) {
+  static T apply(std::byte* object, bool shared, T b, T c, bool& changed) {
     using Bits = std::conditional_t<sizeof(T) <= 8, BitsOf<T>, T>;
     T old;
     std::memcpy(static_cast<void*>(&old), object, sizeof(T));
@@ -82,19 +88,19 @@ struct Atomic<Update, UpdateInShared> {
     if constexpr (sizeof...(Operands) == 2) {
       updated = Update(old, b, c);
     } else {
-      updated = space == isa::Space::shared ? UpdateInShared(old, b) : Update(old, b);
+      updated = shared ? UpdateInShared(old, b) : Update(old, b);
     }
+    const bool differs = std::bit_cast<Bits>(updated) != std::bit_cast<Bits>(old);
     // A failed attempt on a lock must not overwrite the plain store that another host thread releases it with.
-    if (std::bit_cast<Bits>(updated) == std::bit_cast<Bits>(old)) return old;
-    std::memcpy(object, &updated, sizeof(T));
-    changed = true;
+    if (shared || differs) std::memcpy(object, &updated, sizeof(T));
+    changed |= differs;
     return old;
   }
 };
 
 template <class Pick, class T, class... Others>
 Handler atomic_for(const Lowering& lowering, isa::Type type, Pick pick, Types<T, Others...>) {
-  if (fits<T>(type)) return &Atomic<picked<Pick, T>()>::run;
+  if (fits<T>(type)) return &Atomic<picked<Pick, T>()>::template run<>;
   if constexpr (sizeof...(Others) == 0) {
     lowering.unsupported();
   } else {
@@ -111,30 +117,30 @@ Handler float_handler(Lowering& lowering, isa::Type type) {
   if (lowering.take("min")) return atomic_for(lowering, type, []<class T>() { return &floating::min<T>; }, Halves());
   if (lowering.take("max")) return atomic_for(lowering, type, []<class T>() { return &floating::max<T>; }, Halves());
   lowering.take("add");
-  if (type == isa::Type::f64) return &Atomic<&floating::add<double>>::run;
+  if (type == isa::Type::f64) return &Atomic<&floating::add<double>>::run<>;
   if (type != isa::Type::f32) return atomic_for(lowering, type, []<class T>() { return &floating::add<T>; }, Halves());
   // Only global memory's adder flushes subnormals.
-  return compiled_for<&Atomic<floating::flushing<floating::add<float>>, &floating::add<float>>::run>(lowering.host());
+  return access_handler<Atomic<floating::flushing<floating::add<float>>, &floating::add<float>>>(lowering);
 }
 
 Handler integer_handler(Lowering& lowering, isa::Type type) {
   if (lowering.take("add")) {
-    if (isa::bits_of(type) == 64) return &Atomic<&integer::add<std::uint64_t>>::run;
-    return compiled_for<&Atomic<&integer::add<std::uint32_t>>::run>(lowering.host());
+    if (isa::bits_of(type) == 64) return &Atomic<&integer::add<std::uint64_t>>::run<>;
+    return access_handler<Atomic<&integer::add<std::uint32_t>>>(lowering);
   }
-  if (lowering.take("inc")) return &Atomic<&atomic::inc>::run;
-  if (lowering.take("dec")) return &Atomic<&atomic::dec>::run;
+  if (lowering.take("inc")) return &Atomic<&atomic::inc>::run<>;
+  if (lowering.take("dec")) return &Atomic<&atomic::dec>::run<>;
   if (lowering.take("min")) return atomic_for(lowering, type, []<class T>() { return &integer::min<T>; }, Ordered());
   if (lowering.take("max")) return atomic_for(lowering, type, []<class T>() { return &integer::max<T>; }, Ordered());
   if (lowering.take("and")) return atomic_for(lowering, type, []<class T>() { return &bitwise::bit_and<T>; }, Words());
   if (lowering.take("or")) return atomic_for(lowering, type, []<class T>() { return &bitwise::bit_or<T>; }, Words());
   if (lowering.take("xor")) return atomic_for(lowering, type, []<class T>() { return &bitwise::bit_xor<T>; }, Words());
   if (lowering.take("exch")) {
-    if (type == isa::Type::b128) return &Atomic<&atomic::exch<atomic::Quad>>::run;
+    if (type == isa::Type::b128) return &Atomic<&atomic::exch<atomic::Quad>>::run<>;
     return atomic_for(lowering, type, []<class T>() { return &atomic::exch<T>; }, Words());
   }
   lowering.take("cas");
-  if (type == isa::Type::b128) return &Atomic<&atomic::cas<atomic::Quad>>::run;
+  if (type == isa::Type::b128) return &Atomic<&atomic::cas<atomic::Quad>>::run<>;
   return atomic_for(
       lowering, type, []<class T>() { return &atomic::cas<T>; }, Types<std::uint16_t, std::uint32_t, std::uint64_t>());
 }

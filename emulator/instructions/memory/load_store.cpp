@@ -24,46 +24,38 @@ void write_element(std::byte* bytes, std::uint32_t word) {
   std::memcpy(bytes, &value, sizeof(T));
 }
 
-// The offset that all the active lanes have, if they have one.
-std::optional<std::uint32_t> common_offset(const Row& offsets, LaneMask mask) {
-  const std::uint32_t first = offsets[*SetBits(mask)];
-  return (lanes_holding(offsets, first) & mask) == mask ? std::optional(first) : std::nullopt;
+// The local address that all the active lanes access, if they agree.
+std::optional<std::uint32_t> common_address(const Row& low, LaneMask mask, const Reach& reach) {
+  const std::uint32_t first = low[*SetBits(mask)];
+  return (lanes_holding(low, first) & mask) == mask ? std::optional(reach.local + (first - reach.low)) : std::nullopt;
 }
 
 template <class T, std::uint32_t Count>
 class Load {
  public:
+  template <HostTarget Host>
   static void run(const Op& op, Machine& machine, const LaneSet& lanes) {
-    Addresses access(op, machine);
-    const auto lock = lock_if_strong(access.settings, machine);
-    machine.polls += access.settings.strong ? 1 : 0;
-    std::array<Row*, Count> results;
+    Results results;
     for (std::uint32_t i = 0; i < Count; ++i) results[i] = &machine.registers.row(0, op.results[i].row);
-
-    for (const std::uint32_t warp : lanes.warps()) {
-      const LaneMask mask = lanes[warp];
-      const bool windowed = access.find_window(warp, mask);
-      const bool local = access.window().space == isa::Space::local;
-      std::array<std::byte*, octets_per_row> runs;
-      Row offsets;
-      if (windowed && !local && mask == all_lanes && access.find_runs(warp, runs)) {
-        for (std::uint32_t i = 0; i < Count; ++i) from_runs(results[i][warp], runs, i, access.runs_are_broadcasts());
-      } else if (!windowed || !access.find_offsets(warp, mask, offsets)) {
-        by_thread(access, machine, results, warp, mask);
-        continue;
-      } else if (local) {
-        from_stack(machine.memory.local, access.window().local, offsets, results, warp, mask);
-      } else {
-        const std::byte* const host = access.window().host;
-        for (const std::uint32_t lane : SetBits(mask)) spread(host + offsets[lane], results, {warp, lane});
-      }
-      access.count(mask);
-    }
+    access_by_warp<size, Access::load, Host>(
+        op, machine, lanes,
+        [&](std::uint32_t warp, LaneMask mask, Pattern pattern, const Row& low, const Reach& reach) {
+          if (reach.space == isa::Space::local)
+            return from_stack(machine.memory.local, results, warp, mask, low, reach);
+          if (pattern != Pattern::scattered) return from_runs(results, warp, pattern, low, reach);
+          for (const std::uint32_t lane : SetBits(mask))
+            spread(reach.host + (low[lane] - reach.low), results, {warp, lane});
+        },
+        [&](const Request& request) {
+          std::array<std::byte, size> bytes;
+          machine.load(request.thread, request.space, request.address, bytes, op.settings.as<AccessSettings>().spill);
+          spread(bytes.data(), results, request.thread);
+        });
   }
 
  private:
   static constexpr std::uint32_t size = sizeof(T) * Count;
-  using Addresses = WarpAccess<size, Access::load>;
+  // Each result's row in warp 0.
   using Results = std::array<Row*, Count>;
 
   static void spread(const std::byte* bytes, const Results& results, ThreadId thread) {
@@ -71,41 +63,42 @@ class Load {
       results[i][thread.warp][thread.lane] = read_element<T>(bytes + i * sizeof(T));
   }
 
-  static void from_runs(Row& row, const std::array<std::byte*, octets_per_row>& runs, std::uint32_t element,
-                        bool broadcast) {
-    for (std::uint32_t i = 0; i < octets_per_row; ++i) {
-      const auto lane = [&](std::uint32_t n) { return read_element<T>(runs[i] + n * size + element * sizeof(T)); };
-      if (broadcast) {
-        octets(row)[i] = Octet{} + lane(0);
-      } else if constexpr (size == 4 && Count == 1) {
-        octets(row)[i] = *reinterpret_cast<const Octet*>(runs[i]);
-      } else {
-        octets(row)[i] = Octet{lane(0), lane(1), lane(2), lane(3), lane(4), lane(5), lane(6), lane(7)};
+  static void from_runs(const Results& results, std::uint32_t warp, Pattern pattern, const Row& low,
+                        const Reach& reach) {
+    std::array<const std::byte*, octets_per_row> runs;
+    for (std::uint32_t run = 0; run < octets_per_row; ++run) runs[run] = reach.host + (low[8 * run] - reach.low);
+    const auto load = [&](std::uint32_t stride) {
+      for (std::uint32_t i = 0; i < Count; ++i) {
+        Row values;
+        for (std::uint32_t run = 0; run < octets_per_row; ++run) {
+          for (std::uint32_t lane = 0; lane < 8; ++lane) {
+            values[8 * run + lane] = read_element<T>(runs[run] + lane * stride + i * sizeof(T));
+          }
+        }
+        copy_row(results[i][warp], values);
       }
+    };
+    if (pattern == Pattern::broadcast) return load(0);
+    if constexpr (sizeof(T) == 4 && Count == 1) {
+      for (std::uint32_t run = 0; run < octets_per_row; ++run) {
+        octets(results[0][warp])[run] = *reinterpret_cast<const Octet*>(runs[run]);
+      }
+    } else {
+      load(size);
     }
   }
 
-  static void from_stack(LocalMemory& stack, std::uint32_t start, const Row& offsets, const Results& results,
-                         std::uint32_t warp, LaneMask mask) {
-    const auto common = sizeof(T) == 4 ? common_offset(offsets, mask) : std::nullopt;
-    for (std::uint32_t i = 0; i < Count; ++i) {
-      const std::uint32_t element = start + i * sizeof(T);
-      if (common) {
-        copy_lanes(results[i][warp], stack.row(warp, element + *common), mask);
-        continue;
-      }
-      for (const std::uint32_t lane : SetBits(mask)) {
-        results[i][warp][lane] = read_element<T>(stack.byte({warp, lane}, element + offsets[lane]));
-      }
+  static void from_stack(LocalMemory& stack, const Results& results, std::uint32_t warp, LaneMask mask, const Row& low,
+                         const Reach& reach) {
+    if (const auto address = sizeof(T) == 4 ? common_address(low, mask, reach) : std::nullopt) {
+      for (std::uint32_t i = 0; i < Count; ++i) copy_lanes(results[i][warp], stack.row(warp, *address + 4 * i), mask);
+      return;
     }
-  }
-
-  [[gnu::noinline]] static void by_thread(Addresses access, Machine& machine, Results results, std::uint32_t warp,
-                                          LaneMask mask) {
     for (const std::uint32_t lane : SetBits(mask)) {
-      std::array<std::byte, size> bytes;
-      machine.load({warp, lane}, access.settings.space, access.address_of({warp, lane}), bytes, access.settings.spill);
-      spread(bytes.data(), results, {warp, lane});
+      const std::uint32_t address = reach.local + (low[lane] - reach.low);
+      for (std::uint32_t i = 0; i < Count; ++i) {
+        results[i][warp][lane] = read_element<T>(stack.byte({warp, lane}, address + i * sizeof(T)));
+      }
     }
   }
 };
@@ -113,73 +106,59 @@ class Load {
 template <class T, std::uint32_t Count>
 class Store {
  public:
+  template <HostTarget Host>
   static void run(const Op& op, Machine& machine, const LaneSet& lanes) {
-    Addresses access(op, machine);
-    const auto lock = lock_if_strong(access.settings, machine);
-    for (const std::uint32_t warp : lanes.warps()) {
-      const LaneMask mask = lanes[warp];
+    const auto data_of = [&](std::uint32_t warp) {
       Data data;
       for (std::uint32_t i = 0; i < Count; ++i)
         data[i] = &machine.registers.row(warp, op.sources[first_data_source + i]);
-      const bool windowed = access.find_window(warp, mask);
-      const bool local = access.window().space == isa::Space::local;
-      std::array<std::byte*, octets_per_row> runs;
-      Row offsets;
-      if (windowed && !local && mask == all_lanes && access.find_runs(warp, runs)) {
-        to_runs(runs, data);
-      } else if (!windowed || !access.find_offsets(warp, mask, offsets)) {
-        by_thread(access, machine, data, warp, mask);
-        continue;
-      } else if (local) {
-        to_stack(machine.memory.local, access.window().local, offsets, data, warp, mask);
-      } else {
-        std::byte* const host = access.window().host;
-        for (const std::uint32_t lane : SetBits(mask)) collect(host + offsets[lane], data, lane);
-      }
-      access.count(mask);
-    }
+      return data;
+    };
+    access_by_warp<size, Access::store, Host>(
+        op, machine, lanes,
+        [&](std::uint32_t warp, LaneMask mask, Pattern pattern, const Row& low, const Reach& reach) {
+          const Data data = data_of(warp);
+          if (reach.space == isa::Space::local) return to_stack(machine.memory.local, data, warp, mask, low, reach);
+          if (pattern == Pattern::consecutive) return to_runs(data, low, reach);
+          for (const std::uint32_t lane : SetBits(mask)) collect(reach.host + (low[lane] - reach.low), data, lane);
+        },
+        [&](const Request& request) {
+          std::array<std::byte, size> bytes;
+          collect(bytes.data(), data_of(request.thread.warp), request.thread.lane);
+          machine.store(request.thread, request.space, request.address, bytes, op.settings.as<AccessSettings>().spill);
+        });
   }
 
  private:
   static constexpr std::uint32_t size = sizeof(T) * Count;
-  using Addresses = WarpAccess<size, Access::store>;
   using Data = std::array<const Row*, Count>;
 
   static void collect(std::byte* bytes, const Data& data, std::uint32_t lane) {
     for (std::uint32_t i = 0; i < Count; ++i) write_element<T>(bytes + i * sizeof(T), (*data[i])[lane]);
   }
 
-  static void to_runs(const std::array<std::byte*, octets_per_row>& runs, const Data& data) {
-    for (std::uint32_t i = 0; i < octets_per_row; ++i) {
-      if constexpr (size == 4 && Count == 1) {
-        *reinterpret_cast<Octet*>(runs[i]) = octets(*data[0])[i];
+  static void to_runs(const Data& data, const Row& low, const Reach& reach) {
+    for (std::uint32_t run = 0; run < octets_per_row; ++run) {
+      std::byte* const bytes = reach.host + (low[8 * run] - reach.low);
+      if constexpr (sizeof(T) == 4 && Count == 1) {
+        *reinterpret_cast<Octet*>(bytes) = octets(*data[0])[run];
       } else {
-        for (std::uint32_t lane = 0; lane < 8; ++lane) collect(runs[i] + lane * size, data, 8 * i + lane);
+        for (std::uint32_t lane = 0; lane < 8; ++lane) collect(bytes + lane * size, data, 8 * run + lane);
       }
     }
   }
 
-  static void to_stack(LocalMemory& stack, std::uint32_t start, const Row& offsets, const Data& data,
-                       std::uint32_t warp, LaneMask mask) {
-    const auto common = sizeof(T) == 4 ? common_offset(offsets, mask) : std::nullopt;
-    for (std::uint32_t i = 0; i < Count; ++i) {
-      const std::uint32_t element = start + i * sizeof(T);
-      if (common) {
-        copy_lanes(stack.row(warp, element + *common), *data[i], mask);
-        continue;
-      }
-      for (const std::uint32_t lane : SetBits(mask)) {
-        write_element<T>(stack.byte({warp, lane}, element + offsets[lane]), (*data[i])[lane]);
-      }
+  static void to_stack(LocalMemory& stack, const Data& data, std::uint32_t warp, LaneMask mask, const Row& low,
+                       const Reach& reach) {
+    if (const auto address = sizeof(T) == 4 ? common_address(low, mask, reach) : std::nullopt) {
+      for (std::uint32_t i = 0; i < Count; ++i) copy_lanes(stack.row(warp, *address + 4 * i), *data[i], mask);
+      return;
     }
-  }
-
-  [[gnu::noinline]] static void by_thread(Addresses access, Machine& machine, Data data, std::uint32_t warp,
-                                          LaneMask mask) {
     for (const std::uint32_t lane : SetBits(mask)) {
-      std::array<std::byte, size> bytes;
-      collect(bytes.data(), data, lane);
-      machine.store({warp, lane}, access.settings.space, access.address_of({warp, lane}), bytes, access.settings.spill);
+      const std::uint32_t address = reach.local + (low[lane] - reach.low);
+      for (std::uint32_t i = 0; i < Count; ++i) {
+        write_element<T>(stack.byte({warp, lane}, address + i * sizeof(T)), (*data[i])[lane]);
+      }
     }
   }
 };
@@ -187,10 +166,10 @@ class Store {
 template <template <class, std::uint32_t> class Direction, class T>
 Handler handler_for(Lowering& lowering, std::size_t count) {
   switch (count) {
-    case 1: return compiled_for<&Direction<T, 1>::run>(lowering.host());
-    case 2: return compiled_for<&Direction<T, 2>::run>(lowering.host());
-    case 4: return compiled_for<&Direction<T, 4>::run>(lowering.host());
-    case 8: return &Direction<T, 8>::run;
+    case 1: return access_handler<Direction<T, 1>>(lowering);
+    case 2: return access_handler<Direction<T, 2>>(lowering);
+    case 4: return access_handler<Direction<T, 4>>(lowering);
+    case 8: return &Direction<T, 8>::template run<HostTarget::portable>;
     default: lowering.unsupported("it is wider than 32 bytes");
   }
 }

@@ -1,5 +1,7 @@
 #include "emulator/instructions/memory/warp_access.h"
 
+#include <algorithm>
+
 #include "emulator/decode/program_builder.h"
 #include "isa/allocated_form.h"
 
@@ -16,6 +18,31 @@ void check_access(const Op& op, Machine& machine, const LaneSet& lanes) {
 }
 
 }  // namespace
+
+Request request_of(const Op& op, Machine& machine, ThreadId thread, std::uint32_t size, Access access) {
+  const auto settings = op.settings.as<AccessSettings>();
+  const std::uint64_t base =
+      machine.registers.read(thread, op.sources[1]) << 32 | machine.registers.read(thread, op.sources[0]);
+  return {thread, settings.space, (base + settings.offset) & settings.address_mask, size, access};
+}
+
+Reach reach_around(const Op& op, Machine& machine, const Request& request) {
+  const auto window = machine.memory.window_around(request, *machine.frame, machine.registers, true);
+  if (!window || request.address % request.size != 0) return {};
+  // Go down and up from this thread's address, as far as the window goes and the register's low word does not wrap.
+  const auto low = static_cast<std::uint32_t>(machine.registers.read(request.thread, op.sources[0]));
+  const auto offset = static_cast<std::uint32_t>(request.address - window->start);
+  const std::uint32_t down = std::min(offset, low) / request.size * request.size;
+  const std::uint32_t up = std::min(window->size - request.size - offset, ~low);
+  return {.high = static_cast<std::uint32_t>(machine.registers.read(request.thread, op.sources[1])),
+          .low = low - down,
+          .last = down + up,
+          .space = window->space,
+          .known = true,
+          .lasting = window->lasting,
+          .host = window->host == nullptr ? nullptr : window->host + (offset - down),
+          .local = window->local + (offset - down)};
+}
 
 bool take_ordering(Lowering& lowering) {
   lowering.take_any({"weak",
@@ -58,7 +85,7 @@ void emit_access(Lowering& lowering, Handler handler, const Address& address, bo
   const AccessSettings settings{
       .offset = static_cast<std::uint64_t>(address.offset),
       .address_mask = wide ? ~std::uint64_t{0} : 0xffff'ffff,
-      .cache = builder.new_access_cache(),
+      .reach = builder.new_memory_op(),
       .space = address.space,
       .strong = strong,
       .spill = isa::is_spill_code(lowering.module(), *builder.routine().function, lowering.instruction())};

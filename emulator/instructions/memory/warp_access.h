@@ -1,15 +1,17 @@
 // What the handlers of loads, stores and atomics share: finding where a whole warp's addresses lie.
 //
-// A warp takes the first of these that fits: four runs of eight consecutive or equal addresses; any addresses in one
-// window; or one thread at a time, which alone raises faults.
+// A warp whose addresses are all within the op's reach goes ahead without further checks. Any other goes one thread
+// at a time, and only that path raises faults.
 #pragma once
 
-#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <utility>
 
 #include "emulator/decode/lowering.h"
+#include "emulator/instructions/memory/address_scan.h"
 #include "emulator/machine/machine.h"
 
 namespace ptxemu::emulator {
@@ -19,7 +21,7 @@ struct AccessSettings {
   std::uint64_t offset = 0;
   // An address wraps at the width of its register.
   std::uint64_t address_mask = 0;
-  std::uint32_t cache = 0;
+  std::uint32_t reach = 0;  // into Machine::reaches
   isa::Space space = isa::Space::generic;
   // It may race with other threads' accesses, and so may be part of a wait for them.
   bool strong = false;
@@ -35,106 +37,54 @@ void emit_access(Lowering& lowering, Handler handler, const Address& address, bo
 // For a vector that is accessed in pieces: faults unless the whole of it is aligned and in bounds.
 void emit_access_check(Lowering& lowering, const Address& address, std::uint32_t size, Access access);
 
-// Holds the launch's lock for as long as an op may be accessing global memory strongly.
-inline std::unique_lock<std::mutex> lock_if_strong(const AccessSettings& settings, Machine& machine) {
-  if (!settings.strong || settings.space == isa::Space::shared) return {};
-  return std::unique_lock(machine.context.strong_accesses);
+// One thread's access by a memory op.
+Request request_of(const Op& op, Machine& machine, ThreadId thread, std::uint32_t size, Access access);
+// The op's reach around one thread's address; not known if that address is bad, or good for that thread alone.
+Reach reach_around(const Op& op, Machine& machine, const Request& request);
+
+// Runs a memory op whose threads each access Size bytes. For each warp it calls either
+// `together(warp, mask, pattern, low, reach)`, where `low` is the address register's low word, or `alone(request)`
+// for each thread.
+template <std::uint32_t Size, Access Kind, HostTarget Host, class Together, class Alone>
+void access_by_warp(const Op& op, Machine& machine, const LaneSet& lanes, Together together, Alone alone) {
+  const auto settings = op.settings.as<AccessSettings>();
+  std::unique_lock<std::mutex> lock;
+  if (settings.strong) {
+    if (settings.space != isa::Space::shared) lock = std::unique_lock(machine.context.strong_accesses);
+    if (Kind != Access::store) ++machine.polls;
+  }
+  const Column low = machine.registers.column(op.sources[0]);
+  const Column high = machine.registers.column(op.sources[1]);
+  Reach& reach = machine.reaches[settings.reach];
+  reach.known = reach.lasting;
+
+  std::uint32_t threads = 0;
+  const auto count_traffic = [&] {
+    machine.count_traffic(reach.space, Kind, std::uint64_t{Size} * std::exchange(threads, 0), settings.spill);
+  };
+  for (const std::uint32_t warp : lanes.warps()) {
+    const LaneMask mask = lanes[warp];
+    Pattern pattern = reach.known ? scan<Size, Host>(low[warp], high[warp], mask, reach) : Pattern::outside;
+    if (pattern == Pattern::outside) [[unlikely]] {
+      count_traffic();
+      reach = reach_around(op, machine, request_of(op, machine, {warp, *SetBits(mask)}, Size, Kind));
+      if (reach.known) pattern = scan<Size, Host>(low[warp], high[warp], mask, reach);
+      if (pattern == Pattern::outside) {
+        for (const std::uint32_t lane : SetBits(mask)) alone(request_of(op, machine, {warp, lane}, Size, Kind));
+        continue;
+      }
+    }
+    together(warp, mask, pattern, low[warp], Reach(reach));
+    threads += std::popcount(mask);
+  }
+  count_traffic();
 }
 
-// One run of a memory op whose threads each access Size bytes.
-template <std::uint32_t Size, Access Kind>
-class WarpAccess {
- public:
-  WarpAccess(const Op& op, Machine& machine)
-      : settings(op.settings.as<AccessSettings>()),
-        machine_(machine),
-        low_(machine.registers.column(op.sources[0])),
-        high_(machine.registers.column(op.sources[1])),
-        cache_(machine.access_caches[settings.cache]) {
-    if (!cache_.window.lasting) cache_.window.size = 0;
-  }
-
-  std::uint64_t address_of(ThreadId thread) const {
-    const std::uint64_t base = std::uint64_t{high_[thread.warp][thread.lane]} << 32 | low_[thread.warp][thread.lane];
-    return (base + settings.offset) & settings.address_mask;
-  }
-  Request request_of(ThreadId thread) const { return {thread, settings.space, address_of(thread), Size, Kind}; }
-
-  // Moves the window to the warp's first thread. False if that one is out of bounds, or the window is not for all.
-  bool find_window(std::uint32_t warp, LaneMask mask) {
-    const ThreadId first{warp, *SetBits(mask)};
-    if (in_window(address_of(first))) return true;
-    const auto found = machine_.memory.window_around(request_of(first), *machine_.frame, machine_.registers, true);
-    if (found) cache_.window = *found;
-    return found.has_value();
-  }
-  const Window& window() const { return cache_.window; }
-
-  // For a whole warp: whether each octet's addresses are equal, or each's consecutive, whichever they were last time.
-  bool find_runs(std::uint32_t warp, std::array<std::byte*, octets_per_row>& runs) {
-    const std::uint32_t stride = cache_.broadcast ? 0 : Size;
-    const Row& low = low_[warp];
-    const Row& high = high_[warp];
-    const Octet steps = Octet{0, 1, 2, 3, 4, 5, 6, 7} * stride;
-    Octet differences{};
-    for (std::uint32_t i = 0; i < octets_per_row; ++i) {
-      differences |= ((octets(low)[i] - steps) ^ low[8 * i]) | (octets(high)[i] ^ high[0]);
-    }
-    if (any_bit(differences)) {
-      cache_.broadcast = Kind == Access::load && !cache_.broadcast;
-      return false;
-    }
-    const std::uint64_t span = 7 * stride + Size;
-    bool inside = span <= window().size;
-    for (std::uint32_t i = 0; i < octets_per_row; ++i) {
-      const std::uint64_t address = address_of({warp, 8 * i});
-      const std::uint64_t offset = address - window().start;
-      // A low word that wraps inside a run only looks consecutive.
-      inside &= (offset <= window().size - span) & (address % Size == 0) & (low[8 * i] <= low[8 * i + 7]);
-      runs[i] = window().host + static_cast<std::uint32_t>(offset);
-    }
-    return inside;
-  }
-  bool runs_are_broadcasts() const { return cache_.broadcast; }
-
-  // Each lane's offset in the window. False if one of the active lanes is outside it or misaligned.
-  bool find_offsets(std::uint32_t warp, LaneMask mask, Row& offsets) const {
-    const WordPair origin = to_words(window().start - settings.offset);
-    const auto high_matters = static_cast<std::uint32_t>(settings.address_mask >> 32);
-    const auto start = static_cast<std::uint32_t>(window().start);
-    const std::uint32_t last = window().size - Size;
-    const Row& low = low_[warp];
-    const Row& high = high_[warp];
-    std::uint32_t wrong = 0;
-    for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
-      const std::uint32_t offset = low[lane] - origin.low;
-      const std::uint32_t high_offset = high[lane] - origin.high - (low[lane] < origin.low ? 1 : 0);
-      wrong |= ((high_offset & high_matters) | (offset > last ? ~0U : 0U) | ((start + offset) % Size)) &
-               select_lane(mask, lane);
-      offsets[lane] = offset;
-    }
-    return wrong == 0;
-  }
-
-  void count(LaneMask mask) const {
-    machine_.count_traffic(window().space, Kind, std::uint64_t{Size} * std::popcount(mask), settings.spill);
-  }
-
-  const AccessSettings settings;
-
- private:
-  static bool any_bit(const Octet& octet) {
-    const auto quads = std::bit_cast<std::array<std::uint64_t, 4>>(octet);
-    return (quads[0] | quads[1] | quads[2] | quads[3]) != 0;
-  }
-  bool in_window(std::uint64_t address) const {
-    return Size <= window().size && address - window().start <= window().size - Size;
-  }
-
-  Machine& machine_;
-  Column low_;
-  Column high_;
-  AccessCache& cache_;
-};
+// The copy of `Handlers::run<Host>` for this host.
+template <class Handlers>
+Handler access_handler(const Lowering& lowering) {
+  if (lowering.host() == HostTarget::avx2) return &Copies<&Handlers::template run<HostTarget::avx2>>::avx2;
+  return &Handlers::template run<HostTarget::portable>;
+}
 
 }  // namespace ptxemu::emulator
