@@ -16,12 +16,15 @@ function(ptxemu_add_tests folder)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()
 
+add_library(random_kernels STATIC support/random/kernel.cpp support/random/writer.cpp)
+target_link_libraries(random_kernels PUBLIC ptxemu_isa)
+
 ptxemu_add_tests(isa)
 ptxemu_add_tests(memory)
 ptxemu_add_tests(emulator ${MPFR_LIBRARY})
 ptxemu_add_tests(allocator)
 ptxemu_add_tests(traces)
-ptxemu_add_tests(harness)
+ptxemu_add_tests(harness random_kernels)
 ptxemu_add_tests(cli nlohmann_json::nlohmann_json)
 
 # The toolkit's occupancy calculator is an oracle, where it is installed.
