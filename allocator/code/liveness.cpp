@@ -158,7 +158,7 @@ Demand demand_of(const Code& code, const Op& op, const ValueSet& live_after, Fil
       sources += code.width(use->value);
     }
   }
-  return {through, through + sources, through + results, through + op.clobbered(file)};
+  return {through, through + sources, through + results, through == 0 ? 0 : through + op.clobbered(file)};
 }
 
 std::vector<std::uint32_t> block_pressures(const Code& code, const Liveness& liveness, File file) {

@@ -65,7 +65,7 @@ struct Demand {
   std::uint32_t through = 0;  // by values that it does not write, and that outlive it
   std::uint32_t reading = 0;  // by those, and by its sources
   std::uint32_t writing = 0;  // by those, and by its results
-  std::uint32_t calling = 0;  // by those, and by a callee
+  std::uint32_t calling = 0;  // by those, if there are any, and by the callee that they must stay clear of
 
   std::uint32_t peak() const { return std::max({reading, writing, calling}); }
 };

@@ -259,7 +259,7 @@ class Assigner {
     const std::uint32_t width = code_.width(value);
     const std::optional<Place> wish = wish_of(value);
     const auto drawbacks = [&](Place place) {
-      const bool splits_a_pair = width == 1 && taken.is_free(place & ~1U, 2);
+      const bool splits_a_pair = file_ == File::general && width == 1 && taken.taken_in(place & ~1U, 2) == 0;
       const bool is_claimed_soon = is_claimed(place, last_read) || is_claimed(place + width - 1, last_read);
       return std::tuple(place < web_of(value).floor, place != wish, is_claimed_soon, splits_a_pair);
     };

@@ -62,8 +62,11 @@ void assign_on_ssa(Code& code, std::uint32_t cap) {
   const Liveness liveness = liveness_of(code);
   const Recipes recipes(code);
   Webs webs(code, liveness, recipes);
-  const std::uint32_t pressure = std::ranges::max(block_pressures(code, liveness, File::general));
-  if (pressure > cap) spill(code, liveness, recipes, webs, cap);
+  std::uint32_t pressure = std::ranges::max(block_pressures(code, liveness, File::general));
+  if (pressure > cap) {
+    spill(code, liveness, recipes, webs, cap);
+    pressure = pressure_of(code, File::general);
+  }
 
   // A spare register saves copies, but one that a callee takes is lost to all its callers.
   const std::uint32_t spare = code.function.is_kernel ? 1 : 0;

@@ -42,10 +42,9 @@ struct KernelRun {
   emulator::LaunchResult result;
 };
 
-// The output buffer has `count` elements, and starts as zeros.
+// Runs `module` in place of the kernel's own text. The output buffer has `count` elements, and starts as zeros.
 template <class Out, class In = std::uint32_t>
-KernelRun<Out> launch(const TestKernel& kernel, std::size_t count, const std::vector<In>& in = {}) {
-  const isa::Module module = isa::load({.file = "test.ptx", .text = kernel.text()});
+KernelRun<Out> launch(const isa::Module& module, const TestKernel& kernel, std::size_t count, const std::vector<In>& in) {
   memory::DeviceMemory memory(memory::address_width_of(module));
   const memory::Allocation input = memory.allocate("in", in.size() * sizeof(In));
   const memory::Allocation output = memory.allocate("out", count * sizeof(Out));
@@ -65,6 +64,11 @@ KernelRun<Out> launch(const TestKernel& kernel, std::size_t count, const std::ve
   run.result.faulting_instruction = nullptr;  // the module is about to go
   if (count != 0) std::memcpy(run.out.data(), output.host, output.size);
   return run;
+}
+
+template <class Out, class In = std::uint32_t>
+KernelRun<Out> launch(const TestKernel& kernel, std::size_t count, const std::vector<In>& in = {}) {
+  return launch<Out>(isa::load({.file = "test.ptx", .text = kernel.text()}), kernel, count, in);
 }
 
 // The output of a kernel that must not fault.
