@@ -118,13 +118,19 @@ class Assigner {
     exits_[id] = layout();
   }
 
+  // The predecessor whose layout a block takes over: the last that has been assigned, but an edge of its own first,
+  // since copies there cost a jump too.
+  BlockId model_for(BlockId id) const {
+    const auto& predecessors = code_.blocks[id].predecessors;
+    return std::ranges::max(predecessors, {}, [&](BlockId from) { return std::tuple(from < id, !code_.blocks[from].source, from); });
+  }
+
   void enter(BlockId id) {
     const Block& block = code_.blocks[id];
     vacate_all();
     if (block.predecessors.empty()) return;
-    // Predecessors are in the order of the blocks, so this is the last that has been assigned.
-    const BlockId from = *std::prev(std::ranges::lower_bound(block.predecessors, id));
-    std::vector<Guest> guests;
+    const BlockId from = model_for(id);
+std::vector<Guest> guests;
     for (const Value value : liveness_.in[id]) {
       if (is_ours(value)) guests.push_back({value, code_.width(value), place_in(exits_[from], value)});
     }

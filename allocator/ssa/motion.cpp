@@ -1,6 +1,7 @@
 // Moving pure operations: first down to the blocks that use them, then within each crowded block.
 #include "allocator/ssa/motion.h"
 
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
@@ -87,6 +88,44 @@ class Sinker {
   std::vector<std::optional<BlockId>> needed_;  // by value: the last block that comes before all its uses
 };
 
+// For each block, the phi operands that it defines.
+std::vector<std::vector<Replacement>> replacements_in(const Code& code) {
+  std::vector<std::optional<BlockId>> defined_in(code.values.size());
+  for (BlockId id = 0; id < code.blocks.size(); ++id) {
+    for (const Op& op : code.blocks[id].ops) {
+      for (const Access& def : op.defs) defined_in[def.value] = id;
+    }
+  }
+  std::vector<std::vector<Replacement>> replacements(code.blocks.size());
+  for (const Block& block : code.blocks) {
+    for (const Phi& phi : block.phis) {
+      for (const Value operand : phi.operands) {
+        if (operand != no_value && defined_in[operand]) replacements[*defined_in[operand]].push_back({phi.result, operand});
+      }
+    }
+  }
+  return replacements;
+}
+
+// The replacements whose new value is made while the old one is still to be read.
+std::vector<Replacement> overlapping(std::vector<Replacement> replacements, const std::vector<Op>& ops) {
+  if (replacements.empty()) return replacements;
+  std::unordered_map<Value, std::size_t> written;
+  std::unordered_map<Value, std::size_t> last_read;
+  for (const auto& [old_value, new_value] : replacements) written[new_value] = last_read[old_value] = 0;
+  const auto note = [](auto& positions, const Op::Accesses& accesses, std::size_t position) {
+    for (const Access& access : accesses) {
+      if (const auto found = positions.find(access.value); found != positions.end()) found->second = position;
+    }
+  };
+  for (std::size_t i = 0; i < ops.size(); ++i) {
+    note(last_read, ops[i].uses, i);
+    note(written, ops[i].defs, i);
+  }
+  std::erase_if(replacements, [&](const Replacement& each) { return last_read[each.old_value] <= written[each.new_value]; });
+  return replacements;
+}
+
 // Tries orders on a block and keeps the one that would spill least.
 class Scheduler {
  public:
@@ -96,7 +135,8 @@ class Scheduler {
         cap_(cap),
         liveness_(liveness_of(code)),
         next_uses_(next_uses_of(code, liveness_, {})),
-        residency_(code, recipes, cap, {}),
+        replacements_(replacements_in(code)),
+residency_(code, recipes, cap, {}),
         live_(code) {}
 
   void run() && {
@@ -109,21 +149,28 @@ class Scheduler {
  private:
   void improve(BlockId id) {
     constexpr int most_rounds = 3;
-    std::vector<Op>& best = code_.blocks[id].ops;
-    double least = cost_of(id, best);
+    double cost = cost_of(id, code_.blocks[id].ops);
     for (int round = 0; round < most_rounds; ++round) {
-      const double before = least;
-      const Dependences graph(code_, recipes_, code_.blocks[id], liveness_.out[id]);
-      const std::vector<Op> start = best;
-      for (const Order& order : candidate_orders(graph)) {
-        std::vector<Op> ops;
-        ops.reserve(order.size());
-        for (const std::uint32_t index : order) ops.push_back(start[index]);
-        const double cost = cost_of(id, ops);
-        if (cost < least) std::tie(best, least) = std::pair(std::move(ops), cost);
-      }
-      if (least == before) break;
+      const double before = cost;
+      if (!replacements_[id].empty()) cost = try_orders(id, replacements_[id], cost);
+      cost = try_orders(id, {}, cost);
+      if (cost == before) break;
     }
+  }
+
+  // Returns the cost of the order that the block is left in.
+  double try_orders(BlockId id, const std::vector<Replacement>& replacements, double least) {
+    Block& block = code_.blocks[id];
+    const std::vector<Op> start = block.ops;
+    std::vector<Op> ops;
+    for (const Order& order : candidate_orders({code_, recipes_, block, liveness_.out[id], replacements})) {
+      ops.clear();
+      for (const std::uint32_t index : order) ops.push_back(start[index]);
+      const double cost = cost_of(id, ops);
+      if (cost < least) std::swap(block.ops, ops);
+      least = std::min(least, cost);
+    }
+    return least;
   }
 
   // Bytes of spill code if the block stood alone, and a little for instructions and for pressure.
@@ -161,6 +208,10 @@ class Scheduler {
     for (const NextUse& use : next_uses_.at_exit[id]) {
       if (!residency_.resident().contains(use.value) && !recipes_.length_from_nothing(use.value)) reload(use.value);
     }
+    for (const auto& [old_value, new_value] : overlapping(replacements_[id], ops)) {
+      // A copy between registers, or from slot to slot.
+      bytes += stored.contains(new_value) ? 2 * isa::bytes_of(code_.type(new_value)) : 0.1;
+    }
     for (const Value value : stored) residency_.note_stored(value, false);
     return bytes + 0.1 * static_cast<double>(spilled.size()) + 0.1 * crowding / static_cast<double>(ops.size());
   }
@@ -170,7 +221,8 @@ class Scheduler {
   std::uint32_t cap_;
   Liveness liveness_;
   NextUses next_uses_;
-  Residency residency_;
+  std::vector<std::vector<Replacement>> replacements_;
+Residency residency_;
   ValueSet live_;
 };
 

@@ -145,8 +145,14 @@ Order greedy_backward(const Dependences& graph, bool depth_first) {
 
 }  // namespace
 
+void Dependences::order(std::uint32_t first, std::uint32_t second) {
+  if (!nodes[first].before.empty() && nodes[first].before.back() == second) return;
+  nodes[first].before.push_back(second);
+  nodes[second].after.push_back(first);
+}
+
 Dependences::Dependences(const Code& code, const Recipes& recipes, const Block& block,
-                         const std::vector<Value>& live_out)
+                         const std::vector<Value>& live_out, const std::vector<Replacement>& replacements)
     : nodes(block.ops.size()) {
   struct Known {
     std::uint32_t datum = 0;
@@ -164,13 +170,8 @@ Dependences::Dependences(const Code& code, const Recipes& recipes, const Block& 
     }
     return entry->second;
   };
-  const auto order = [&](std::uint32_t first, std::uint32_t second) {
-    if (!nodes[first].before.empty() && nodes[first].before.back() == second) return;
-    nodes[first].before.push_back(second);
-    nodes[second].after.push_back(first);
-  };
-
-  std::optional<std::uint32_t> last_fixed;
+  
+std::optional<std::uint32_t> last_fixed;
   for (std::uint32_t id = 0; id < nodes.size(); ++id) {
     const Op& op = block.ops[id];
     Node& node = nodes[id];
@@ -190,6 +191,14 @@ Dependences::Dependences(const Code& code, const Recipes& recipes, const Block& 
     }
     if (!op.movable && last_fixed) order(*last_fixed, id);
     if (!op.movable) last_fixed = id;
+  }
+  for (const auto& [old_value, new_value] : replacements) {
+    const auto old_one = known.find(old_value);
+    const std::uint32_t writer = *known.at(new_value).writer;
+    if (old_one == known.end() || nodes[writer].recomputable) continue;
+    for (const std::uint32_t reader : data[old_one->second.datum].readers) {
+      if (reader < writer) order(reader, writer);
+    }
   }
   if (!code.ends_in_branch(block)) return;
   for (std::uint32_t id = 0; id + 1 < nodes.size(); ++id) {

@@ -12,7 +12,15 @@ namespace ptxemu::allocator {
 // Indexes into a block's operations.
 using Order = std::vector<std::uint32_t>;
 
+// A value that a block passes to a phi, and the phi's own, which it replaces. Only if the old one has died first can
+// they share a register or a slot.
+struct Replacement {
+  Value old_value = no_value;
+  Value new_value = no_value;
+};
+
 // An operation follows those whose results it reads, and those that are not movable follow each other.
+// A replacement that comes after the readers of the old value stays there.
 struct Dependences {
   using Indexes = boost::container::small_vector<std::uint32_t, 4>;
 
@@ -31,9 +39,11 @@ struct Dependences {
     Indexes readers;
   };
 
-  Dependences(const Code& code, const Recipes& recipes, const Block& block, const std::vector<Value>& live_out);
+  Dependences(const Code& code, const Recipes& recipes, const Block& block, const std::vector<Value>& live_out, const std::vector<Replacement>& replacements);
 
-  std::vector<Node> nodes;
+  void order(std::uint32_t first, std::uint32_t second);
+
+ std::vector<Node> nodes;
   std::vector<Datum> data;
 };
 

@@ -17,7 +17,7 @@ void mark_invariant_loads(const isa::Module& module, Code& code);
 class Recipes {
  public:
   // The most instructions that are run to spare one reload.
-  static constexpr std::uint32_t longest = 10;
+  static constexpr std::uint32_t longest = 16;
 
   explicit Recipes(const Code& code);
 
