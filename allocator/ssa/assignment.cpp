@@ -122,7 +122,8 @@ class Assigner {
   // since copies there cost a jump too.
   BlockId model_for(BlockId id) const {
     const auto& predecessors = code_.blocks[id].predecessors;
-    return std::ranges::max(predecessors, {}, [&](BlockId from) { return std::tuple(from < id, !code_.blocks[from].source, from); });
+    return std::ranges::max(predecessors, {},
+                            [&](BlockId from) { return std::tuple(from < id, !code_.blocks[from].source, from); });
   }
 
   void enter(BlockId id) {
@@ -130,7 +131,7 @@ class Assigner {
     vacate_all();
     if (block.predecessors.empty()) return;
     const BlockId from = model_for(id);
-std::vector<Guest> guests;
+    std::vector<Guest> guests;
     for (const Value value : liveness_.in[id]) {
       if (is_ours(value)) guests.push_back({value, code_.width(value), place_in(exits_[from], value)});
     }

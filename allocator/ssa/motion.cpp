@@ -100,7 +100,8 @@ std::vector<std::vector<Replacement>> replacements_in(const Code& code) {
   for (const Block& block : code.blocks) {
     for (const Phi& phi : block.phis) {
       for (const Value operand : phi.operands) {
-        if (operand != no_value && defined_in[operand]) replacements[*defined_in[operand]].push_back({phi.result, operand});
+        if (operand != no_value && defined_in[operand])
+          replacements[*defined_in[operand]].push_back({phi.result, operand});
       }
     }
   }
@@ -122,7 +123,8 @@ std::vector<Replacement> overlapping(std::vector<Replacement> replacements, cons
     note(last_read, ops[i].uses, i);
     note(written, ops[i].defs, i);
   }
-  std::erase_if(replacements, [&](const Replacement& each) { return last_read[each.old_value] <= written[each.new_value]; });
+  std::erase_if(replacements,
+                [&](const Replacement& each) { return last_read[each.old_value] <= written[each.new_value]; });
   return replacements;
 }
 
@@ -136,7 +138,7 @@ class Scheduler {
         liveness_(liveness_of(code)),
         next_uses_(next_uses_of(code, liveness_, {})),
         replacements_(replacements_in(code)),
-residency_(code, recipes, cap, {}),
+        residency_(code, recipes, cap, {}),
         live_(code) {}
 
   void run() && {
@@ -222,7 +224,7 @@ residency_(code, recipes, cap, {}),
   Liveness liveness_;
   NextUses next_uses_;
   std::vector<std::vector<Replacement>> replacements_;
-Residency residency_;
+  Residency residency_;
   ValueSet live_;
 };
 

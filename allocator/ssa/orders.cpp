@@ -170,8 +170,8 @@ Dependences::Dependences(const Code& code, const Recipes& recipes, const Block& 
     }
     return entry->second;
   };
-  
-std::optional<std::uint32_t> last_fixed;
+
+  std::optional<std::uint32_t> last_fixed;
   for (std::uint32_t id = 0; id < nodes.size(); ++id) {
     const Op& op = block.ops[id];
     Node& node = nodes[id];

@@ -39,11 +39,12 @@ struct Dependences {
     Indexes readers;
   };
 
-  Dependences(const Code& code, const Recipes& recipes, const Block& block, const std::vector<Value>& live_out, const std::vector<Replacement>& replacements);
+  Dependences(const Code& code, const Recipes& recipes, const Block& block, const std::vector<Value>& live_out,
+              const std::vector<Replacement>& replacements);
 
   void order(std::uint32_t first, std::uint32_t second);
 
- std::vector<Node> nodes;
+  std::vector<Node> nodes;
   std::vector<Datum> data;
 };
 

@@ -44,7 +44,8 @@ struct KernelRun {
 
 // Runs `module` in place of the kernel's own text. The output buffer has `count` elements, and starts as zeros.
 template <class Out, class In = std::uint32_t>
-KernelRun<Out> launch(const isa::Module& module, const TestKernel& kernel, std::size_t count, const std::vector<In>& in) {
+KernelRun<Out> launch(const isa::Module& module, const TestKernel& kernel, std::size_t count,
+                      const std::vector<In>& in) {
   memory::DeviceMemory memory(memory::address_width_of(module));
   const memory::Allocation input = memory.allocate("in", in.size() * sizeof(In));
   const memory::Allocation output = memory.allocate("out", count * sizeof(Out));
