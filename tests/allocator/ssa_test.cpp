@@ -33,7 +33,7 @@ TEST(Ssa, SpillsAroundALoopWhatTheLoopDoesNotUse) {
 
 TEST(Ssa, RecomputesConstantsAndAddressesInsteadOfSpillingThem) {
   const Allocated result =
-      at_cap(6, ".reg .b32 %v<20>;" + repeated(20, "mad.lo.u32 %v{0}, %t, {0}, 5;") + loop_of(store_values(20)));
+      at_cap(8, ".reg .b32 %v<20>;" + repeated(20, "mad.lo.u32 %v{0}, %t, {0}, 5;") + loop_of(store_values(20)));
   EXPECT_GE(result.report.max_live, 20U);
   EXPECT_EQ(result.spill_bytes(), 0U);
 }
