@@ -1,0 +1,56 @@
+#include "memory/device_memory.h"
+
+#include <gmock/gmock.h>
+
+namespace ptxemu::memory {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+TEST(DeviceMemory, BuffersStartOn256ByteBoundariesWithGapsBetween) {
+  DeviceMemory memory(AddressWidth::narrow);
+  const Allocation first = memory.allocate("first", 256);
+  const Allocation second = memory.allocate("second", 3);
+  EXPECT_EQ(second.address % 256, 0U);
+  EXPECT_LT(second.address, std::uint64_t{1} << 32);
+  EXPECT_EQ(memory.global().find(first.address + 256, 1), nullptr);
+  EXPECT_EQ(memory.global().find(second.address + 2, 2), nullptr);
+  EXPECT_EQ(memory.global().find(second.address + 2, 1)->name, "second");
+  EXPECT_EQ(memory.global().find(0, 1), nullptr);
+}
+
+TEST(DeviceMemory, KeepsClearOfABufferAtAFixedAddress) {
+  const std::uint64_t usual = DeviceMemory(AddressWidth::wide).allocate("probe", 1).address;
+  DeviceMemory memory(AddressWidth::wide);
+  memory.allocate_at("fixed", 1000, usual);
+  EXPECT_GT(memory.allocate("free", 1).address, usual + 1000);
+  EXPECT_THAT([&] { memory.allocate_at("clash", 1, usual + 512); },
+              ThrowsMessage<isa::Error>(HasSubstr("overlap 'fixed'")));
+}
+
+TEST(DeviceMemory, RefusesWhatNarrowPointersCannotReach) {
+  DeviceMemory memory(AddressWidth::narrow);
+  EXPECT_THROW(memory.allocate("huge", std::uint64_t{1} << 32), isa::Error);
+  EXPECT_THROW(memory.allocate_at("high", 1, std::uint64_t{1} << 32), isa::Error);
+}
+
+TEST(Heap, ReusesAddressesOnlyAfterGoingRoundAndNeverOverlapsALiveBlock) {
+  const DeviceMemory memory(AddressWidth::wide);
+  Heap& heap = memory.heap();
+  const Allocation kept = heap.allocate(100).value();
+  std::uint64_t previous = kept.address;
+  int rounds = 0;
+  for (int i = 0; i < 40; ++i) {
+    const Allocation block = heap.allocate(Heap::capacity / 2).value();
+    EXPECT_GT(block.address, kept.address + 100);
+    EXPECT_FALSE(heap.allocate(Heap::capacity / 2));
+    if (block.address < previous) ++rounds;
+    previous = block.address;
+    EXPECT_TRUE(heap.release(block.address));
+  }
+  EXPECT_EQ(rounds, 2);
+}
+
+}  // namespace
+}  // namespace ptxemu::memory
