@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "emulator/decode/lowering.h"
@@ -171,8 +172,8 @@ void ProgramBuilder::add_edge(SegmentId segment, isa::BlockId from, isa::BlockId
 
 // Jumps go forward, so going backward resolves a chain of them in one pass.
 void ProgramBuilder::skip_empty_jumps() {
-  for (auto segment = program_.segments.rbegin(); segment != program_.segments.rend(); ++segment) {
-    for (SegmentId& successor : segment->successors) {
+  for (Segment& segment : std::views::reverse(program_.segments)) {
+    for (SegmentId& successor : segment.successors) {
       const Segment& next = program_.segments[successor];
       const bool empty = next.first_op == next.end_op && next.first_instruction == next.end_instruction;
       if (empty && is_one_of<exits::Jump>(next.exit)) successor = next.successors.front();
