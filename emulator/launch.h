@@ -23,11 +23,21 @@ struct Launch {
   std::vector<std::vector<std::byte>> arguments;
 };
 
+// Which of a block's ready warps run next. A kernel without races gives the same results under all of these.
+enum class Schedule : std::uint8_t {
+  // All that wait at the earliest instruction.
+  in_step,
+  // One alone, until it has to wait.
+  lowest_warp_first,
+  highest_warp_first,
+};
+
 struct LaunchOptions {
   // Null for the one that the module targets.
   const isa::Architecture* architecture = nullptr;
   // Host threads; 0 for all cores. On one, every kernel is repeatable.
   std::uint32_t threads = 0;
+  Schedule schedule = Schedule::in_step;
   // Fault after this many warp instructions.
   std::optional<std::uint64_t> max_instructions;
   // In place of the kernel's own occupancy, so that two versions of it see the same %warpid.

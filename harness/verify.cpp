@@ -5,6 +5,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <exception>
 
@@ -23,6 +24,9 @@ constexpr std::uint64_t instruction_allowance = 1'000'000;
 // those that are left must last for many more.
 constexpr std::uint64_t reruns_if_steady = 8;
 constexpr std::uint64_t reruns_if_changing = 40;
+
+constexpr std::array schedules = {emulator::Schedule::in_step, emulator::Schedule::lowest_warp_first,
+                                  emulator::Schedule::highest_warp_first};
 
 // Of two errors, the first task's is thrown, however many threads there are.
 void run_in_parallel(std::size_t tasks, std::uint32_t threads, const std::function<void(std::size_t)>& task) {
@@ -68,11 +72,13 @@ struct Side {
 
 class Verifier {
  public:
-  Verifier(const Workload& workload, const Code& original, const Code& rewrite, const VerifyOptions& options)
+  Verifier(const Workload& workload, const Code& original, const Code& rewrite, const VerifyOptions& options,
+           emulator::Schedule schedule)
       : workload_(workload),
         original_(original),
         rewrite_(rewrite),
         options_(options),
+        schedule_(schedule),
         width_(common_width(original, rewrite)),
         before_(workload, original, width_) {
     const std::string when = options.against ? "in " + options.against->string() : "after allocation";
@@ -83,9 +89,9 @@ class Verifier {
     }
   }
 
-  VerifyResult verify(Warnings& warnings) {
-    warnings.insert(warnings.end(), before_.warnings().begin(), before_.warnings().end());
-    const BufferFiles files(options_.run.save, workload_);
+  const Warnings& warnings() const { return before_.warnings(); }
+
+  VerifyResult verify(const BufferFiles& files) {
     before_.run([&](std::size_t) { return repeatable(options_.run.max_instructions); });
     VerifyResult result{.before = report_side(before_, original_),
                         .buffers = workload_.buffers.size(),
@@ -96,7 +102,7 @@ class Verifier {
       return result;
     }
     run_in_parallel(sides_.size(), options_.run.threads,
-                    [&](std::size_t side) { sides_[side].device.run(like_the_original(0)); });
+                    [&](std::size_t side) { sides_[side].device.run(like_the_original(schedule_, 0)); });
     files.save(sides_.front().device);
     result.after = report_side(sides_.front().device, rewrite_);
     result.failure = judge();
@@ -107,15 +113,17 @@ class Verifier {
   emulator::LaunchOptions repeatable(std::optional<std::uint64_t> max_instructions) const {
     return {.architecture = &architecture_of(original_.module, options_.run.architecture),
             .threads = 1,
+            .schedule = schedule_,
             .max_instructions = max_instructions,
             .fresh_garbage = true};
   }
 
-  Device::Plan like_the_original(std::uint64_t garbage_seed) const {
-    return [this, garbage_seed](std::size_t index) {
+  Device::Plan like_the_original(emulator::Schedule schedule, std::uint64_t garbage_seed) const {
+    return [this, schedule, garbage_seed](std::size_t index) {
       const LaunchReport& original = before_.execution().launches[index];
       auto launch = repeatable(instruction_factor * original.counters.warp_instructions + instruction_allowance);
       launch.blocks_per_sm = original.blocks_per_sm;
+      launch.schedule = schedule;
       launch.garbage_seed = garbage_seed;
       return launch;
     };
@@ -145,13 +153,14 @@ class Verifier {
     Differences differences(before_, counterparts_in(side.device), side.device.execution(), options_.tolerance);
     if (differences.empty()) return std::nullopt;
     const Failure first = differences.first(side.when);
-    discard_what_garbage_changes(differences);
+    discard_what_is_not_repeatable(differences);
     if (!differences.empty()) return differences.first(side.when);
     return Failure{Status::inconclusive,
                    {.kind = isa::ErrorKind::inconclusive,
                     .message = "the sides differ only where the original's own result is not repeatable: " +
                                first.diagnostic.message,
-                    .hint = "the original reads a register, local memory or shared memory before it writes it"},
+                    .hint = "the original depends on the order of its warps, or reads a register, local memory or "
+                            "shared memory before it writes it"},
                    first.element};
   }
 
@@ -178,12 +187,12 @@ class Verifier {
     return arrays;
   }
 
-  // Reruns the original on other garbage. If it then faults, none of its results can be relied on.
-  void discard_what_garbage_changes(Differences& differences) const {
+  // Reruns the original on other garbage and schedules. If it then faults, none of its results can be relied on.
+  void discard_what_is_not_repeatable(Differences& differences) const {
     std::uint64_t reruns = reruns_if_steady;
     for (std::uint64_t seed = 1; seed <= reruns && !differences.empty(); ++seed) {
       Device again(workload_, original_, width_);
-      again.run(like_the_original(seed));
+      again.run(like_the_original(schedules[seed % schedules.size()], seed));
       if (again.execution().fault) {
         differences.clear();
       } else if (differences.subtract(Differences(before_, again.arrays(), again.execution(), options_.tolerance))) {
@@ -196,6 +205,7 @@ class Verifier {
   const Code& original_;
   const Code& rewrite_;
   const VerifyOptions& options_;
+  emulator::Schedule schedule_;
   memory::AddressWidth width_;
   Device before_;
   std::deque<Side> sides_;
@@ -215,7 +225,20 @@ VerifyResult verify(Workload workload, const VerifyOptions& options, Warnings& w
     const BlockSizes blocks = block_sizes_in(workload, original.module);
     rewrite = allocate(original.module, options.run.allocation, architecture, blocks, warnings).code;
   }
-  return Verifier(workload, original, rewrite, options).verify(warnings);
+  const BufferFiles files(options.run.save, workload);
+  const auto verify_under = [&](emulator::Schedule schedule) {
+    Verifier verifier(workload, original, rewrite, options, schedule);
+    if (schedule == schedules.front())
+      warnings.insert(warnings.end(), verifier.warnings().begin(), verifier.warnings().end());
+    return verifier.verify(files);
+  };
+  VerifyResult in_step = verify_under(emulator::Schedule::in_step);
+  if (!options.against || (in_step.failure && in_step.failure->status != Status::inconclusive)) return in_step;
+  // Allocation cannot change a schedule, but another rewrite can lose a barrier, which warps in step would hide.
+  VerifyResult apart = verify_under(emulator::Schedule::lowest_warp_first);
+  if (!apart.failure) return in_step;
+  apart.failure->diagnostic.message += ", when a block's warps run one at a time";
+  return apart;
 }
 
 }  // namespace ptxemu::harness

@@ -50,7 +50,7 @@ Block::Block(LaunchContext& context)
       program_(context.program),
       machine_(context),
       calls_(program_, machine_.registers, machine_.memory.local),
-      paths_(program_),
+      paths_(program_, context.options.schedule),
       barriers_(paths_, machine_.registers, live_),
       rendezvous_(paths_, machine_, live_),
       run_paths_(context.options.observer != nullptr ? &run_paths<true>
@@ -79,7 +79,7 @@ Block::Outcome Block::run_paths(Block& block) {
       if (block.should_suspend()) return Outcome::suspended;
       paths.resume_deferred();
     }
-    paths.take_earliest(path);
+    paths.take_next(path);
     while (true) {
       const Segment& segment = block.program_.segments[path.position.segment];
       block.execute<Observed>(segment);

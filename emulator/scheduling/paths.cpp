@@ -1,6 +1,7 @@
 #include "emulator/scheduling/paths.h"
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 
 namespace ptxemu::emulator {
@@ -30,6 +31,21 @@ bool earlier_across_frames(Position a, Position b) {
   if (a.segment != b.segment) return a.segment < b.segment;
   if (under_a == nullptr || under_b == nullptr) return under_a == nullptr;
   return std::tie(under_a->routine, under_a->base) < std::tie(under_b->routine, under_b->base);
+}
+
+void Paths::take_one_warp(Path& path) {
+  std::uint32_t ready_warps = 0;
+  for (const Path& ready : ready_) {
+    for (const std::uint32_t warp : ready.lanes.warps()) ready_warps |= lane_bit[warp];
+  }
+  const std::uint32_t warp =
+      schedule_ == Schedule::lowest_warp_first ? std::countr_zero(ready_warps) : std::bit_width(ready_warps) - 1;
+  Path& earliest =
+      *std::find_if(ready_.rbegin(), ready_.rend(), [&](const Path& ready) { return ready.lanes[warp] != 0; });
+  path = {.position = earliest.position};
+  path.lanes.add(warp, earliest.lanes[warp]);
+  earliest.lanes.remove(warp, all_lanes);
+  drop_empty(ready_);
 }
 
 void Paths::defer(const Path& path, bool whole_warps) {

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "emulator/launch.h"
 #include "emulator/machine/call_stack.h"
 #include "emulator/machine/lanes.h"
 
@@ -32,7 +33,7 @@ struct Path {
 // The earliest ready path runs next, which is also what reconverges lanes.
 class Paths {
  public:
-  explicit Paths(const Program& program) : program_(program) {}
+  Paths(const Program& program, Schedule schedule) : program_(program), schedule_(schedule) {}
 
   void make_ready(Position position, const LaneSet& lanes) {
     auto place = ready_.end();
@@ -45,8 +46,11 @@ class Paths {
   }
   bool any_ready() const { return !ready_.empty(); }
   // Whether lanes here may go on at once: no others wait here, or earlier.
-  bool leads(Position position) const { return ready_.empty() || earlier(position, ready_.back().position); }
-  void take_earliest(Path& path) {
+  bool leads(Position position) const {
+    return ready_.empty() || (schedule_ == Schedule::in_step && earlier(position, ready_.back().position));
+  }
+  void take_next(Path& path) {
+    if (schedule_ != Schedule::in_step) return take_one_warp(path);
     path.lanes.assign(ready_.back().lanes);
     path.position = ready_.back().position;
     ready_.pop_back();
@@ -65,7 +69,10 @@ class Paths {
   const Exit& exit_of(const Path& path) const { return program_.segments[path.position.segment].exit; }
 
  private:
+  void take_one_warp(Path& path);
+
   const Program& program_;
+  Schedule schedule_;
   std::vector<Path> ready_;  // the earliest last
   std::vector<Path> deferred_;
   std::vector<Path> parked_;

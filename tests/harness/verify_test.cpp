@@ -51,6 +51,25 @@ TEST_F(Verify, TheBundledExampleSpillsAt32RegistersAndStillComputesTheSame) {
   EXPECT_GT(result.after.execution.launches[0].counters.local.spill_load_bytes, 0U);
 }
 
+TEST_F(Verify, CatchesALostBarrierThatWarpsInStepWouldHide) {
+  const auto mirror = [](const std::string& barrier) {
+    return module_with(".shared .u32 s[64]; mov.u32 %r1, s; mad.lo.u32 %r2, %r0, 4, %r1; st.shared.u32 [%r2], %r0;" +
+                       barrier +
+                       "mad.lo.s32 %r2, %r0, -4, %r1; ld.shared.u32 %r3, [%r2+252]; st.global.u32 [%d0], %r3;");
+  };
+  const auto failure = against(workload_for(mirror("bar.sync 0;"), 64, {"out=u32[64]"}), mirror(""));
+  ASSERT_TRUE(failure);
+  EXPECT_EQ(failure->status, Status::mismatch);
+  EXPECT_THAT(failure->diagnostic.message, EndsWith("when a block's warps run one at a time"));
+}
+
+TEST_F(Verify, CannotJudgeAResultThatDependsOnTheOrderOfWarps) {
+  const auto last_writer = [](const std::string& value) {
+    return module_with("ld.param.u64 %d0, [out]; add.u32 %r1, %r0, " + value + "; st.volatile.global.u32 [%d0], %r1;");
+  };
+  EXPECT_EQ(against(workload_for(last_writer("0"), 64), last_writer("1")).value().status, Status::inconclusive);
+}
+
 TEST_F(Verify, CatchesTwoLiveValuesInOneRegister) {
   const Workload workload = workload_for(module_with(pressure(4)));
   std::string text = allocated(workload, 32);
