@@ -16,6 +16,7 @@
 #include "allocator/input_pressure.h"
 #include "allocator/linear_scan.h"
 #include "allocator/report.h"
+#include "allocator/source_terms.h"
 #include "allocator/ssa/pipeline.h"
 #include "isa/allocated_form.h"
 #include "isa/printer.h"
@@ -68,6 +69,7 @@ class ModuleAllocator {
     require_workable_caps();
     for (const std::vector<isa::FunctionId>& component : graph_.components()) allocate_component(component);
     report_on_kernels();
+    add_source_terms(input_, result_.kernels);
     return std::move(result_);
   }
 

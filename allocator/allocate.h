@@ -12,6 +12,7 @@
 
 #include "allocator/assignment_record.h"
 #include "isa/architecture.h"
+#include "isa/debug/source_line.h"
 #include "isa/diagnostic.h"
 #include "isa/module.h"
 
@@ -61,6 +62,9 @@ struct SpilledValue {
   isa::FunctionId function_id = 0;
   // That definition, in the input function's body. A .reg parameter has none.
   std::optional<std::uint32_t> instruction;
+  // Where the input's debug information gives them.
+  std::optional<isa::SourceLine> source;
+  std::optional<std::string> variable;
 };
 
 // The instruction of the input at which the most is live.
@@ -71,6 +75,9 @@ struct PeakPressure {
   std::uint32_t line = 0;
   // The function's own registers, predicates aside. The rest of max_live is held by its callers.
   std::vector<std::string> live;
+  // Where the input's debug information gives them.
+  std::optional<isa::SourceLine> source;
+  std::map<std::string, std::string> variables;  // by register
 };
 
 // Callees are included throughout.

@@ -43,13 +43,27 @@ std::optional<std::uint64_t> number_from(const Arguments& arguments, const std::
   return text ? std::optional(whole_number(flag, *text, least, most)) : std::nullopt;
 }
 
-allocator::Algorithm algorithm_named(const std::string& name) {
-  const std::vector<std::string> names = {"linear-scan"};  // in the order of the enumeration
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) {
-    bad_usage(fmt::format("unknown allocator '{}'", name), isa::suggest(name, names, "allocators"));
+allocator::Algorithm algorithm_from(const std::string& name) {
+  if (const auto algorithm = allocator::algorithm_named(name)) return *algorithm;
+  const std::vector<std::string> names(allocator::algorithm_names().begin(), allocator::algorithm_names().end());
+  bad_usage(fmt::format("unknown allocator '{}'", name), isa::suggest(name, names, "allocators"));
+}
+
+std::string algorithm_choices() {
+  std::string text;
+  for (const std::string_view name : allocator::algorithm_names()) {
+    text += text.empty() ? fmt::format("{} (the default)", name) : fmt::format(" or {}", name);
   }
-  return static_cast<allocator::Algorithm>(found - names.begin());
+  return text;
+}
+
+allocator::SpillSpace spill_space_from(const std::string& name) {
+  if (name != "local" && name != "shared") bad_usage(fmt::format("--spill-to takes local or shared, not '{}'", name));
+  return name == "local" ? allocator::SpillSpace::local : allocator::SpillSpace::shared;
+}
+
+std::uint32_t cap_from(std::string_view text) {
+  return static_cast<std::uint32_t>(whole_number("maxreg", text, 1, any_word));
 }
 
 harness::Workload workload_from_flags(const Arguments& arguments) {
@@ -59,7 +73,7 @@ harness::Workload workload_from_flags(const Arguments& arguments) {
   workload.launches.push_back({.kernel = arguments.value("kernel").value_or(""),
                                .grid = dimensions_from(arguments, "grid").value_or(isa::Dim3{}),
                                .block = dimensions_from(arguments, "block").value_or(isa::Dim3{}),
-                               .dynamic_shared = number_from(arguments, "shared", 0, any_word).value_or(0)});
+                               .dynamic_shared = dynamic_shared_from(arguments)});
   for (const std::string& text : arguments.values("arg")) harness::add_argument(workload, text);
   return workload;
 }
@@ -69,8 +83,13 @@ harness::Workload workload_from_flags(const Arguments& arguments) {
 FlagGroup allocation_flags() {
   return {.heading = "Registers",
           .flags = {{"maxreg", "[KERNEL=]N", "allocate to at most N 32-bit registers a thread; repeatable", true},
-                    {"allocator", "NAME", "linear-scan"},
+                    {"allocator", "NAME", algorithm_choices()},
+                    {"spill-to", "SPACE", "local (the default), or shared for as much as fits there"},
                     {"arch", "sm_XX", "the simulated GPU (default: the module's .target)"}}};
+}
+
+Flag ptxas_flag() {
+  return {.name = "ptxas", .help = "show the figures of NVIDIA's ptxas too; it must be on the PATH"};
 }
 
 std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own) {
@@ -102,27 +121,42 @@ harness::Workload workload_from(const Arguments& arguments) {
   return workload;
 }
 
-harness::RunOptions run_options_from(const Arguments& arguments) {
+harness::RunOptions run_options_from(const Arguments& arguments, Caps caps) {
   return {.architecture = architecture_from(arguments),
           .threads = static_cast<std::uint32_t>(number_from(arguments, "threads", 1, most_threads).value_or(0)),
           .max_instructions = number_from(arguments, "max-instructions", 1, std::numeric_limits<std::int64_t>::max()),
-          .allocation = allocation_options_from(arguments),
+          .allocation = allocation_options_from(arguments, caps),
           .save = arguments.value("save")};
 }
 
-harness::AllocationOptions allocation_options_from(const Arguments& arguments) {
+harness::AllocationOptions allocation_options_from(const Arguments& arguments, Caps caps) {
   harness::AllocationOptions options;
-  if (const auto name = arguments.value("allocator")) options.algorithm = algorithm_named(*name);
+  if (const auto name = arguments.value("allocator")) options.algorithm = algorithm_from(*name);
+  if (const auto name = arguments.value("spill-to")) options.spill_to = spill_space_from(*name);
   for (const std::string& text : arguments.values("maxreg")) {
-    const std::size_t equals = text.rfind('=');
-    const auto cap = static_cast<std::uint32_t>(whole_number("maxreg", text.substr(equals + 1), 1, any_word));
-    if (equals == std::string::npos) {
-      options.cap = cap;
-    } else {
-      options.kernel_caps.emplace_back(text.substr(0, equals), cap);
+    if (const std::size_t equals = text.rfind('='); equals != std::string::npos) {
+      options.kernel_caps.emplace_back(text.substr(0, equals), cap_from(text.substr(equals + 1)));
+    } else if (caps == Caps::one) {
+      options.cap = cap_from(text);
     }
   }
   return options;
+}
+
+std::vector<std::uint32_t> common_caps_from(const Arguments& arguments) {
+  std::vector<std::uint32_t> caps;
+  for (const std::string& list : arguments.values("maxreg")) {
+    if (list.find('=') != std::string::npos) continue;
+    for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
+      end = list.find(',', start);
+      caps.push_back(cap_from(list.substr(start, end - start)));
+    }
+  }
+  return caps;
+}
+
+std::uint64_t dynamic_shared_from(const Arguments& arguments) {
+  return number_from(arguments, "shared", 0, any_word).value_or(0);
 }
 
 const isa::Architecture* architecture_from(const Arguments& arguments) {

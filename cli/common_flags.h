@@ -10,7 +10,11 @@
 
 namespace ptxemu::cli {
 
+// Whether --maxreg may be a list.
+enum class Caps : std::uint8_t { one, many };
+
 FlagGroup allocation_flags();
+Flag ptxas_flag();
 // All that a command needs which runs kernels, after `own`.
 std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own);
 
@@ -18,8 +22,11 @@ std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own);
 // The input of a command that takes no launch file.
 harness::Path module_from(const Arguments& arguments);
 harness::Workload workload_from(const Arguments& arguments);
-harness::RunOptions run_options_from(const Arguments& arguments);
-harness::AllocationOptions allocation_options_from(const Arguments& arguments);
+harness::RunOptions run_options_from(const Arguments& arguments, Caps caps = Caps::one);
+harness::AllocationOptions allocation_options_from(const Arguments& arguments, Caps caps = Caps::one);
+// Those of --maxreg that name no kernel.
+std::vector<std::uint32_t> common_caps_from(const Arguments& arguments);
+std::uint64_t dynamic_shared_from(const Arguments& arguments);
 const isa::Architecture* architecture_from(const Arguments& arguments);
 std::optional<isa::Dim3> dimensions_from(const Arguments& arguments, const std::string& flag);
 

@@ -50,8 +50,61 @@ Json json_of(const harness::LaunchReport& launch) {
           {"shared", json_of(launch.counters.shared)}};
 }
 
+Json json_of(const std::optional<isa::SourceLine>& source) {
+  return source ? Json{{"file", source->file}, {"line", source->line}} : Json();
+}
+
 Json json_of(const allocator::SpilledValue& value) {
-  return {{"register", value.register_name}, {"line", value.line}, {"function", value.function}};
+  return {{"register", value.register_name},
+          {"line", value.line},
+          {"function", value.function},
+          {"source", json_of(value.source)},
+          {"variable", or_null(value.variable)}};
+}
+
+Json json_of(const allocator::PeakPressure& peak) {
+  Json live = Json::array();
+  for (const std::string& reg : peak.live) {
+    live.push_back(
+        {{"register", reg}, {"variable", peak.variables.contains(reg) ? Json(peak.variables.at(reg)) : Json()}});
+  }
+  return {{"function", peak.function}, {"line", known(peak.line)}, {"source", json_of(peak.source)}, {"live", live}};
+}
+
+Json json_of(const harness::PtxasFigures& ptxas) {
+  return {{"architecture", ptxas.architecture},
+          {"registers", ptxas.registers},
+          {"frame_bytes", ptxas.frame_bytes},
+          {"static_spill_store_bytes", ptxas.static_spill_store_bytes},
+          {"static_spill_load_bytes", ptxas.static_spill_load_bytes}};
+}
+
+Json json_of(const harness::SweepRow& row) {
+  Json json{{"kernel", row.allocation.kernel},
+            {"maxreg", row.cap},
+            {"registers", row.allocation.registers},
+            {"blocks_per_sm", row.blocks_per_sm},
+            {"occupancy", row.occupancy},
+            {"spill_load_bytes", row.spill_load_bytes()},
+            {"spill_store_bytes", row.spill_store_bytes()},
+            {"warp_instructions", row.counters.warp_instructions},
+            {"static_spill_store_bytes", row.allocation.static_spill_store_bytes},
+            {"static_spill_load_bytes", row.allocation.static_spill_load_bytes}};
+  if (row.ptxas) json["ptxas"] = json_of(*row.ptxas);
+  return json;
+}
+
+Json json_of(const harness::LocalVariable& local) {
+  return {{"function", local.function},
+          {"array", local.array},
+          {"offset", local.offset},
+          {"bytes", local.bytes},
+          {"line", local.line},
+          {"variable", or_null(local.variable)},
+          {"source", json_of(local.source)},
+          {"cause", harness::cause_of(local)},
+          {"cause_line", or_null(local.cause_line)},
+          {"cause_source", json_of(local.cause_source)}};
 }
 
 Json json_of(const harness::ParameterInfo& parameter) {
@@ -81,8 +134,10 @@ Json json_of(const allocator::KernelReport& kernel) {
           {"registers", kernel.registers},
           {"max_live", kernel.max_live},
           {"frame_bytes", kernel.frame_bytes},
+          {"shared_spill_bytes", kernel.shared_spill_bytes},
           {"static_spill_store_bytes", kernel.static_spill_store_bytes},
           {"static_spill_load_bytes", kernel.static_spill_load_bytes},
+          {"peak", json_of(kernel.peak)},
           {"spilled", json_of(kernel.spilled)}};
 }
 
@@ -108,7 +163,17 @@ struct JobKeys {
     return report.text.empty() ? Json::object() : Json{{"text", report.text}};
   }
   Json operator()(const harness::RunResult& result) const { return json_of(result.execution); }
-  Json operator()(const harness::AllocResult& result) const { return {{"kernels", json_of(result.kernels)}}; }
+  Json operator()(const harness::AllocResult& result) const {
+    Json kernels = json_of(result.kernels);
+    for (Json& kernel : kernels) {
+      const auto ptxas = result.ptxas.find(kernel["kernel"].get<std::string>());
+      if (ptxas != result.ptxas.end()) kernel["ptxas"] = json_of(ptxas->second);
+    }
+    return {{"kernels", kernels}};
+  }
+  Json operator()(const harness::SweepResult& result) const {
+    return {{"architecture", result.architecture}, {"rows", json_of(result.rows)}};
+  }
   Json operator()(const harness::VerifyResult& result) const {
     return {{"before", json_of(result.before.execution)},
             {"after", json_of(result.after.execution)},
@@ -122,7 +187,8 @@ struct JobKeys {
   Json operator()(const harness::InfoResult& result) const {
     return {{"version", or_null(result.version)},           {"target", or_null(result.target)},
             {"address_size", or_null(result.address_size)}, {"architecture", result.architecture},
-            {"kernels", json_of(result.kernels)},           {"unsupported", json_of(result.unsupported)}};
+            {"kernels", json_of(result.kernels)},           {"local_arrays", json_of(result.local_variables)},
+            {"unsupported", json_of(result.unsupported)}};
   }
 };
 

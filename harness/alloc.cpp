@@ -9,22 +9,22 @@ namespace ptxemu::harness {
 AllocResult alloc(const Path& input, const AllocOptions& options, Warnings& warnings) {
   const isa::Module module = read_module(input, warnings);
   const isa::Architecture& architecture = architecture_of(module, options.architecture);
-  BlockSizes blocks;
-  if (options.block) {
-    if (options.block->count() > architecture.max_threads_per_block()) {
-      throw isa::Error(isa::ErrorKind::invalid_launch,
-                       fmt::format("a block on {} has at most {} threads, not {}", architecture.name(),
-                                   architecture.max_threads_per_block(), options.block->count()));
-    }
-    for (const isa::FunctionId kernel : kernels_of(module)) blocks[kernel] = options.block->count();
+  const std::uint64_t threads = options.block ? options.block->count() : 0;
+  if (threads > architecture.max_threads_per_block()) {
+    throw isa::Error(isa::ErrorKind::invalid_launch,
+                     fmt::format("a block on {} has at most {} threads, not {}", architecture.name(),
+                                 architecture.max_threads_per_block(), threads));
   }
+  BlockSizes blocks;
+  for (const isa::FunctionId kernel : kernels_of(module)) blocks[kernel] = {threads, options.dynamic_shared_bytes};
   AllocatedCode allocated = allocate(module, options.allocation, architecture, blocks, warnings);
+  PtxasReport ptxas = options.with_ptxas ? ask_ptxas(module, architecture, allocated.kernels) : PtxasReport{};
   if (options.output) {
     OutputFile file(*options.output, {&input, 1});
     file.write(allocated.code.module.source->text);
     file.commit();
   }
-  return {std::move(allocated.kernels)};
+  return {std::move(allocated.kernels), std::move(ptxas)};
 }
 
 }  // namespace ptxemu::harness

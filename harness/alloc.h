@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/execution/allocation.h"
+#include "harness/execution/ptxas.h"
 #include "harness/files.h"
 #include "harness/outcome.h"
 
@@ -17,11 +18,14 @@ struct AllocOptions {
   const isa::Architecture* architecture = nullptr;
   // The largest block that any kernel will be launched with.
   std::optional<isa::Dim3> block;
+  std::uint64_t dynamic_shared_bytes = 0;
   AllocationOptions allocation;
+  bool with_ptxas = false;
 };
 
 struct AllocResult {
   std::vector<allocator::KernelReport> kernels;
+  PtxasReport ptxas;  // empty unless it was asked for
 };
 
 // Throws isa::Error.

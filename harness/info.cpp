@@ -57,6 +57,7 @@ InfoResult info(const Path& input, Warnings& warnings) {
   if (module.version) result.version = fmt::format("{}.{}", module.version->major, module.version->minor);
   if (module.target) result.target = fmt::format("sm_{}{}", module.target->sm, module.target->suffix);
   for (const isa::FunctionId kernel : kernels_of(module)) result.kernels.push_back(describe_kernel(module, kernel));
+  result.local_variables = local_variables_of(module);
   for (const auto& [function, instruction, reason] : emulator::unsupported_instructions(module)) {
     result.unsupported.push_back({function->name, instruction->span.line, instruction->mnemonic.text(), reason});
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/files.h"
+#include "harness/local_variables.h"
 #include "harness/outcome.h"
 #include "isa/module.h"
 
@@ -49,6 +50,7 @@ struct InfoResult {
   std::optional<std::uint32_t> address_size;
   std::string architecture;
   std::vector<KernelInfo> kernels;
+  std::vector<LocalVariable> local_variables;
   std::vector<UnsupportedInfo> unsupported;
 };
 

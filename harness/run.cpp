@@ -13,10 +13,7 @@ RunResult run(const Workload& workload, const RunOptions& options, Warnings& war
     code =
         allocate(code.module, options.allocation, architecture, block_sizes_in(workload, code.module), warnings).code;
   }
-  const auto plan = [&](std::size_t) {
-    return emulator::LaunchOptions{
-        .architecture = &architecture, .threads = options.threads, .max_instructions = options.max_instructions};
-  };
+  const auto plan = [&](std::size_t) { return options.launch_options(architecture); };
   return run(workload, code, plan, options.save, warnings);
 }
 

@@ -21,6 +21,10 @@ struct RunOptions {
   AllocationOptions allocation;
   // The directory that gets the buffers.
   std::optional<Path> save;
+
+  emulator::LaunchOptions launch_options(const isa::Architecture& gpu) const {
+    return {.architecture = &gpu, .threads = threads, .max_instructions = max_instructions};
+  }
 };
 
 struct RunResult {

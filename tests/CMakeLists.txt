@@ -16,16 +16,21 @@ function(ptxemu_add_tests folder)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()
 
-add_library(random_kernels STATIC support/random/kernel.cpp support/random/writer.cpp)
-target_link_libraries(random_kernels PUBLIC ptxemu_isa)
-
 ptxemu_add_tests(isa)
 ptxemu_add_tests(memory)
 ptxemu_add_tests(emulator ${MPFR_LIBRARY})
 ptxemu_add_tests(allocator ptxemu_emulator)
 ptxemu_add_tests(traces)
-ptxemu_add_tests(harness random_kernels)
+ptxemu_add_tests(harness)
 ptxemu_add_tests(cli nlohmann_json::nlohmann_json)
+
+add_library(random_kernels STATIC support/random/kernel.cpp support/random/writer.cpp)
+target_link_libraries(random_kernels PUBLIC ptxemu_isa)
+
+# These are run in great numbers, so they have an optimised program of their own.
+add_executable(property_tests properties/random_kernels_test.cpp)
+target_link_libraries(property_tests PRIVATE ptxemu_allocator ptxemu_emulator random_kernels GTest::gtest_main)
+gtest_discover_tests(property_tests DISCOVERY_MODE PRE_TEST)
 
 # The toolkit's occupancy calculator is an oracle, where it is installed.
 find_path(CUDA_OCCUPANCY_DIR cuda_occupancy.h HINTS ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES include)

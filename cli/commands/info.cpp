@@ -3,7 +3,10 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "cli/common_flags.h"
+#include "cli/spill_text.h"
 #include "cli/text.h"
 #include "harness/input/modules.h"
 
@@ -38,6 +41,28 @@ std::string describe(const harness::KernelInfo& kernel) {
   return text;
 }
 
+std::string describe(const harness::LocalVariable& local) {
+  constexpr std::array causes{"needless, since it is accessed at constant offsets only",
+                              "accessed out of bounds, as volatile or in uneven pieces", "indexed at run time",
+                              "its address escapes"};
+  const std::string place = local.offset == 0 ? local.array : fmt::format("{}+{}", local.array, local.offset);
+  return fmt::format("  {}, {}, {}: {}{}\n", local.variable ? fmt::format("{} ({})", *local.variable, place) : place,
+                     counted(local.bytes, "byte"), describe_line(local.line, local.source),
+                     causes[static_cast<std::size_t>(local.use)],
+                     local.cause_line ? ", at " + describe_line(*local.cause_line, local.cause_source) : "");
+}
+
+std::string describe(const std::vector<harness::LocalVariable>& locals) {
+  std::string text;
+  for (std::size_t i = 0; i < locals.size(); ++i) {
+    if (i == 0 || locals[i].function != locals[i - 1].function) {
+      text += fmt::format("\nlocal arrays of {}, which are not spills:\n", harness::plain_name(locals[i].function));
+    }
+    text += describe(locals[i]);
+  }
+  return text;
+}
+
 std::string describe(const std::vector<harness::UnsupportedInfo>& unsupported) {
   if (unsupported.empty()) return "\nevery instruction is supported\n";
   std::string text = fmt::format("\n{}:\n", counted(unsupported.size(), "unsupported instruction"));
@@ -52,7 +77,7 @@ Report execute(const Arguments& arguments, harness::Warnings& warnings) {
   std::string text = fmt::format("{}: {}", arguments.input(), describe_header(result));
   for (const harness::KernelInfo& kernel : result.kernels) text += describe(kernel);
   if (result.kernels.empty()) text += "\nthere are no kernels\n";
-  return {.text = text + describe(result.unsupported), .result = std::move(result)};
+  return {.text = text + describe(result.local_variables) + describe(result.unsupported), .result = std::move(result)};
 }
 
 }  // namespace
@@ -63,7 +88,7 @@ Command info_command() {
           .usage = "FILE.ptx",
           .description =
               "Parses and validates a module. Lists its kernels with their parameters, register pressure and static\n"
-              "shared memory, and every instruction that parses but does not run.",
+              "shared memory; its own local arrays, with the reason for each; and every instruction that does not run.",
           .examples = {"examples/blur/blur.ptx"},
           .execute = execute};
 }

@@ -9,7 +9,7 @@ namespace {
 
 Report execute(const Arguments& arguments, harness::Warnings& warnings) {
   const harness::RunOptions options = run_options_from(arguments);
-  if (arguments.has("allocator") && !options.allocation.has_cap()) {
+  if ((arguments.has("allocator") || arguments.has("spill-to")) && !options.allocation.has_cap()) {
     warnings.push_back({.kind = isa::ErrorKind::usage, .message = "without --maxreg, 'run' allocates no registers"});
   }
   harness::RunResult result = harness::run(workload_from(arguments), options, warnings);

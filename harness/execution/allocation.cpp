@@ -12,22 +12,29 @@ namespace ptxemu::harness {
 namespace {
 
 std::uint64_t block_size_of(const isa::Module& module, isa::FunctionId kernel, const BlockSizes& blocks) {
-  if (const auto known = blocks.find(kernel); known != blocks.end()) return known->second;
+  if (blocks.contains(kernel) && blocks.at(kernel).threads > 0) return blocks.at(kernel).threads;
   const isa::Tuning& tuning = module.functions[kernel].tuning;
   return tuning.reqntid.value_or(tuning.maxntid.value_or(isa::Dim3{})).count();
 }
 
-allocator::Options caps_for(const isa::Module& module, const AllocationOptions& options,
-                            const isa::Architecture& architecture, const BlockSizes& blocks, Warnings& warnings) {
+allocator::Options options_for(const isa::Module& module, const AllocationOptions& options,
+                               const isa::Architecture& architecture, const BlockSizes& blocks, Warnings& warnings) {
   std::map<isa::FunctionId, std::uint32_t> named;
   for (const auto& [name, cap] : options.kernel_caps) named[find_kernel(module, name)] = cap;
 
   const std::uint32_t most = architecture.max_registers_per_thread;
-  allocator::Options caps{.algorithm = options.algorithm, .max_registers = std::min(options.cap.value_or(most), most)};
+  allocator::Options caps{.algorithm = options.algorithm,
+                          .max_registers = std::min(options.cap.value_or(most), most),
+                          .architecture = &architecture,
+                          .spill_to = options.spill_to};
   for (const isa::FunctionId kernel : kernels_of(module)) {
     // A block that the architecture refuses is the launch's error to report.
     const auto threads = static_cast<std::uint32_t>(
         std::clamp<std::uint64_t>(block_size_of(module, kernel, blocks), 1, architecture.max_threads_per_block()));
+    if (const auto block = blocks.find(kernel); block != blocks.end()) {
+      caps.kernel_blocks[kernel] = {block->second.threads > 0 ? std::optional(threads) : std::nullopt,
+                                    block->second.dynamic_shared_bytes};
+    }
     const std::uint32_t allowed = isa::max_registers_for(architecture, threads);
     const auto asked = named.contains(kernel) ? named[kernel] : options.cap;
     caps.kernel_max_registers[kernel] = std::min(asked.value_or(allowed), allowed);
@@ -64,8 +71,8 @@ std::shared_ptr<const isa::Source> source_of_origins(const isa::Module& module) 
 BlockSizes block_sizes_in(const Workload& workload, const isa::Module& module) {
   BlockSizes blocks;
   for (const KernelCall& call : workload.launches) {
-    std::uint64_t& threads = blocks[at_place(call.place, {}, [&] { return find_kernel(module, call.kernel); })];
-    threads = std::max(threads, call.block.count());
+    BlockSize& most = blocks[at_place(call.place, {}, [&] { return find_kernel(module, call.kernel); })];
+    most = {std::max(most.threads, call.block.count()), std::max(most.dynamic_shared_bytes, call.dynamic_shared)};
   }
   return blocks;
 }
@@ -73,7 +80,8 @@ BlockSizes block_sizes_in(const Workload& workload, const isa::Module& module) {
 AllocatedCode allocate(const isa::Module& module, const AllocationOptions& options,
                        const isa::Architecture& architecture, const BlockSizes& blocks, Warnings& warnings) {
   allocator::Allocation allocation =
-      allocator::allocate(module, caps_for(module, options, architecture, blocks, warnings));
+      allocator::allocate(module, options_for(module, options, architecture, blocks, warnings));
+  warnings.insert(warnings.end(), allocation.warnings.begin(), allocation.warnings.end());
   return {.code = {read_back(allocation.module, module.source->file), source_of_origins(module)},
           .kernels = std::move(allocation.kernels)};
 }

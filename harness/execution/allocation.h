@@ -19,6 +19,7 @@ namespace ptxemu::harness {
 // A kernel with no cap gets the most that the architecture and its block size allow.
 struct AllocationOptions {
   allocator::Algorithm algorithm = allocator::Options{}.algorithm;
+  allocator::SpillSpace spill_to = allocator::SpillSpace::local;
   std::optional<std::uint32_t> cap;
   // In place of `cap`, by mangled or plain name.
   std::vector<std::pair<std::string, std::uint32_t>> kernel_caps;
@@ -26,8 +27,13 @@ struct AllocationOptions {
   bool has_cap() const { return cap || !kernel_caps.empty(); }
 };
 
-// The most threads that a block of each kernel will have, where that is known.
-using BlockSizes = std::map<isa::FunctionId, std::uint64_t>;
+// The most that a kernel will be launched with.
+struct BlockSize {
+  std::uint64_t threads = 0;  // 0 if it is not known
+  std::uint64_t dynamic_shared_bytes = 0;
+};
+
+using BlockSizes = std::map<isa::FunctionId, BlockSize>;
 
 struct AllocatedCode {
   // Parsed from the printed text, which is its source, so that what runs is what `alloc` writes.

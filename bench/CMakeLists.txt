@@ -1,0 +1,3 @@
+add_executable(allocation_bench EXCLUDE_FROM_ALL allocation.cpp)
+target_link_libraries(allocation_bench PRIVATE ptxemu_allocator random_kernels)
+add_custom_target(bench_allocation COMMAND allocation_bench USES_TERMINAL)

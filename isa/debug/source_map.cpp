@@ -1,0 +1,90 @@
+// From PTX back to the source program: its lines and its variables.
+#include "isa/debug/source_map.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ptxemu::isa {
+namespace {
+
+// Null unless the operand is one register.
+const std::string* register_name(const Function& function, const Operand& operand) {
+  const auto* reg = operand.shape == Operand::Shape::scalar ? operand.terms.front().as<RegisterRef>() : nullptr;
+  return reg != nullptr ? &function.registers[reg->id].name : nullptr;
+}
+
+}  // namespace
+
+SourceMap::SourceMap(const Module& module)
+    : module_(module), variables_(module.functions.size()), names_(module.functions.size()) {
+  std::vector<DebugVariable> variables = debug_variables(module.sections);
+  if (variables.empty()) return;
+  std::map<std::string_view, FunctionId> owners;  // by label
+  for (FunctionId id = 0; id < module.functions.size(); ++id) {
+    for (const Label& label : module.functions[id].labels) owners[label.name] = id;
+  }
+  for (DebugVariable& variable : variables) {
+    const auto owner = owners.find(variable.function_label);
+    if (owner == owners.end()) continue;
+    for (const std::string& reg : variable.registers) names_[owner->second].try_emplace(reg, variable.name);
+    variables_[owner->second].push_back(std::move(variable));
+  }
+  for (FunctionId id = 0; id < module.functions.size(); ++id) name_sources_of_copies(id);
+}
+
+// Unoptimised code computes into a temporary, and copies that to the variable's register.
+void SourceMap::name_sources_of_copies(FunctionId id) {
+  const Function& function = module_.functions[id];
+  std::map<std::string, std::string>& names = names_[id];
+  for (auto instruction = function.body.rbegin(); instruction != function.body.rend(); ++instruction) {
+    if (instruction->operands.size() != 2) continue;
+    const std::string* to = register_name(function, instruction->operands[0]);
+    if (to == nullptr) continue;
+    const Operand& source = instruction->operands[1];
+    const std::string_view opcode = instruction->mnemonic.opcode();
+    if (const std::string* from = register_name(function, source); from && opcode == "mov" && names.contains(*to)) {
+      names.try_emplace(*from, names[*to]);
+    } else if (opcode == "ld" && instruction->mnemonic.space() == Space::param) {
+      const auto* symbol = source.terms.front().as<Symbol>();
+      const Variable* parameter = symbol != nullptr ? module_.variable(function, *symbol) : nullptr;
+      if (parameter == nullptr) continue;
+      const auto declared = variables_in(id, *parameter);
+      if (!declared.empty()) names.try_emplace(*to, declared.begin()->second->name);
+    }
+  }
+}
+
+std::optional<SourceLine> SourceMap::line_at(std::uint32_t file, std::uint32_t line) const {
+  const auto found = std::ranges::find(module_.files, file, &SourceFile::index);
+  if (line == 0 || found == module_.files.end()) return std::nullopt;
+  return SourceLine{found->path, line};
+}
+
+// The line that called inlined code says more than one in another file, which is mostly a library's header.
+std::optional<SourceLine> SourceMap::line_of(FunctionId function, std::optional<std::uint32_t> instruction) const {
+  const Function& owner = module_.functions[function];
+  if (!instruction || *instruction >= owner.body.size() || !owner.body[*instruction].location) return std::nullopt;
+  const SourceLocation& location = owner.locations[*owner.body[*instruction].location];
+  const std::uint32_t own_file = owner.locations.front().position.file;
+  const bool is_foreign = location.position.file != own_file && location.inlined_at;
+  const SourceLocation::Position& position =
+      is_foreign && location.inlined_at->file == own_file ? *location.inlined_at : location.position;
+  return line_at(position.file, position.line);
+}
+
+std::optional<std::string> SourceMap::variable_in(FunctionId function, const std::string& reg) const {
+  const auto found = names_[function].find(reg);
+  return found != names_[function].end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::map<std::uint64_t, const DebugVariable*> SourceMap::variables_in(FunctionId function,
+                                                                      const Variable& storage) const {
+  std::map<std::uint64_t, const DebugVariable*> found;
+  for (const DebugVariable& variable : variables_[function]) {
+    if (variable.address && variable.address->symbol == storage.name)
+      found.try_emplace(variable.address->offset, &variable);
+  }
+  return found;
+}
+
+}  // namespace ptxemu::isa
