@@ -1,6 +1,7 @@
 #include "memory/device_memory.h"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <utility>
@@ -15,6 +16,15 @@ constexpr std::uint64_t constant_gap = 16;
 
 bool overlaps(std::uint64_t start, std::uint64_t size, std::uint64_t other_start, std::uint64_t other_size) {
   return start < other_start + other_size && other_start < start + size;
+}
+
+// A block touches many rows of a large array at once, which overwhelms the host's TLB.
+void prefer_huge_pages([[maybe_unused]] std::span<std::byte> bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = 2 << 20;
+  const std::size_t skipped = (0 - reinterpret_cast<std::uintptr_t>(bytes.data())) % huge_page;
+  if (bytes.size() >= skipped + huge_page) madvise(&bytes[skipped], bytes.size() - skipped, MADV_HUGEPAGE);
+#endif
 }
 
 isa::Error no_room(const std::string& name, std::uint64_t size, std::string_view where) {
@@ -39,6 +49,7 @@ Allocation DeviceMemory::back(std::string name, std::uint64_t size, std::uint64_
 
 Allocation DeviceMemory::add(AddressSpace& space, std::string name, std::uint64_t size, std::uint64_t address) {
   Allocation allocation = back(std::move(name), size, address);
+  prefer_huge_pages(allocation.bytes());
   space.add(allocation);
   return allocation;
 }

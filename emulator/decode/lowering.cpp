@@ -251,6 +251,7 @@ void Lowering::emit_copy(Slot to, Slot from) {
 }
 
 void Lowering::emit_copies(const Slots& to, const Slots& from) {
+  if (builder_.make_synonym(instruction_, to, from)) return;
   Slots targets;
   Slots origins;
   bool clobbers_a_source = false;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "emulator/decode/lowering.h"
+#include "emulator/decode/synonyms.h"
 #include "emulator/instructions/decoders.h"
 #include "isa/validator.h"
 
@@ -57,6 +58,24 @@ std::vector<UnsupportedInstruction> ProgramBuilder::survey() && {
   return unsupported;
 }
 
+bool ProgramBuilder::make_synonym(const isa::Instruction& instruction, const Slots& to, const Slots& from) {
+  if (instruction.operands.empty() || instruction.operands.front().terms.size() != 1) return false;
+  const isa::Operand& result = instruction.operands.front();
+  const auto* reference = result.terms.front().as<isa::RegisterRef>();
+  if (result.role != isa::Role::write || reference == nullptr || reference->id >= possible_synonyms_.size() ||
+      !possible_synonyms_[reference->id]) {
+    return false;
+  }
+  const Slot own = storage_.slot_of(*routine_->function, reference->id);
+  if (to.size() != own.words) return false;
+  for (std::uint32_t word = 0; word < own.words; ++word) {
+    if (to[word] != own.part(word) || from[word] != from.front().part(word) || !slots_.is_fixed(from[word]))
+      return false;
+  }
+  storage_.rebind(*routine_->function, reference->id, from.front().part(0, own.words));
+  return true;
+}
+
 Slot ProgramBuilder::carry() {
   if (!carry_) carry_ = slots_.fresh(0);
   return *carry_;
@@ -74,6 +93,7 @@ void ProgramBuilder::add_function(Routine& routine) {
   latest_ = nullptr;
   edges_.clear();
   const isa::ControlFlowGraph graph = isa::control_flow_of(*routine.function);
+  possible_synonyms_ = possible_synonyms(*routine.function, graph);
   std::vector<SegmentId> first_segment(graph.blocks.size());
   std::vector<SegmentId> next_iteration(graph.blocks.size());  // by the loop's header
   routine.entry = static_cast<SegmentId>(program_.segments.size());

@@ -36,6 +36,8 @@ class ProgramBuilder {
   std::uint32_t new_memory_op() { return program_.memory_ops++; }
   // The instruction ends its segment. A Jump or a Switch goes to the targets that the instruction names.
   void end_segment_with(Exit exit) { pending_exit_ = std::move(exit); }
+  // If the copy fills a register that can be a synonym of its source, makes it one, and the copy is not needed.
+  bool make_synonym(const isa::Instruction& instruction, const Slots& to, const Slots& from);
   Slot carry();
   Slot clock();
 
@@ -69,6 +71,7 @@ class ProgramBuilder {
   const isa::Instruction* latest_ = nullptr;
   std::optional<Exit> pending_exit_;
   std::vector<Edge> edges_;
+  std::vector<bool> possible_synonyms_;
 };
 
 }  // namespace ptxemu::emulator

@@ -72,7 +72,12 @@ Slot SlotAllocator::special(isa::SpecialRegister special) {
       intern({Use::special, static_cast<std::uint64_t>(special.which) << 8 | special.index, words},
              varies_by_thread(special.which) ? Kind::per_warp : Kind::per_block);
   if (added) program_.presets.push_back({slot, special});
+  if (slot.kind == Kind::per_warp) special_rows_.insert(slot.row);
   return slot;
+}
+
+bool SlotAllocator::is_fixed(Slot word) const {
+  return word.kind == Kind::per_block ? !word.is_predicate() : special_rows_.contains(word.row);
 }
 
 Slot SlotAllocator::argument_word(Preset::ArgumentWord word) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "emulator/machine/program.h"
@@ -29,6 +30,9 @@ class SlotAllocator {
   Slot temporary(std::uint32_t number, std::uint8_t words);
   Slot staging(std::uint32_t number, std::uint8_t words);
 
+  // Whether a word holds a constant, an argument or a special register, and so stays the same while a block runs.
+  bool is_fixed(Slot word) const;
+
  private:
   enum class Use : std::uint8_t { constant, special, argument, temporary, staging };
   struct Key {
@@ -45,6 +49,7 @@ class SlotAllocator {
 
   Program& program_;
   std::map<Key, Slot> interned_;
+  std::set<std::uint32_t> special_rows_;
 };
 
 }  // namespace ptxemu::emulator

@@ -37,6 +37,7 @@ class Storage {
           const isa::CallGraph& calls, const DeviceVariables& device_variables, bool ignore_allocation);
 
   Slot slot_of(const isa::Function& function, isa::RegisterId id) const { return registers_.at(&function)[id]; }
+  void rebind(const isa::Function& function, isa::RegisterId id, Slot slot) { registers_.at(&function)[id] = slot; }
   // Null for a variable that has no storage here: an external one, or a texture.
   const Place* place_of(const isa::Variable& variable) const;
 

@@ -191,6 +191,14 @@ TEST(Garbage, UnwrittenStorageDependsOnTheSeedAndIsNotZero) {
   }
 }
 
+TEST(Garbage, AReadThatCanComeBeforeARegistersOnlyWriteFindsIt) {
+  EXPECT_NE(eval<std::uint32_t>("add.u32 d, %r0, 0; mov.u32 %r0, 7;"), 7U);
+  EXPECT_THAT(
+      eval_each<std::uint32_t>(
+          {.body = "setp.eq.u32 %p0, %t, 1; @%p0 bra skip; mov.u32 %r0, 7; skip: add.u32 d, %r0, 0;", .threads = 2}),
+      ElementsAre(7, testing::Ne(7)));
+}
+
 TEST(Atomics, LanesTakeTurnsAndBlocksLoseNoUpdate) {
   EXPECT_THAT(eval_each<std::uint32_t>(
                   {.body = "atom.global.inc.u32 d, [c], 2;", .declarations = ".global .u32 c;", .threads = 5}),

@@ -1,6 +1,7 @@
 // Checks a whole warp's addresses at once, and finds their pattern.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #if defined(__x86_64__)
@@ -44,56 +45,70 @@ Pattern scan_portably(const Row& low, const Row& high, LaneMask mask, const Reac
 }
 
 #if defined(__x86_64__)
-// By hand, since compilers reduce each of the three answers across lanes instead of testing it in one instruction.
-template <std::uint32_t Size>
-[[PTXEMU_AVX2]] Pattern scan_with_avx2(const Row& low, const Row& high, LaneMask mask, const Reach& reach) {
-  using Vector = __m256i;
-  const auto* const lows = reinterpret_cast<const Vector*>(low.data());
-  const auto* const highs = reinterpret_cast<const Vector*>(high.data());
-  const Vector origin = _mm256_set1_epi32(static_cast<int>(reach.low));
-  const Vector expected_high = _mm256_set1_epi32(static_cast<int>(reach.high));
-  const Vector last = _mm256_set1_epi32(static_cast<int>(reach.last));
-  Vector farthest = last;
-  Vector offset_bits{};
-  Vector wrong_high{};
-  if (mask == all_lanes) {
-    for (std::uint32_t i = 0; i < octets_per_row; ++i) {
-      const Vector offsets = _mm256_sub_epi32(lows[i], origin);
-      farthest = _mm256_max_epu32(farthest, offsets);
-      offset_bits |= offsets;
-      wrong_high |= highs[i] ^ expected_high;
-    }
-  } else {
-    const auto* const bits = reinterpret_cast<const Vector*>(lane_bit.data());
-    for (std::uint32_t i = 0; i < octets_per_row; ++i) {
-      const Vector active = _mm256_cmpeq_epi32(_mm256_set1_epi32(static_cast<int>(mask)) & bits[i], bits[i]);
-      const Vector offsets = _mm256_sub_epi32(lows[i], origin) & active;
-      farthest = _mm256_max_epu32(farthest, offsets);
-      offset_bits |= offsets;
-      wrong_high |= (highs[i] ^ expected_high) & active;
-    }
-  }
-  const Vector outside = wrong_high | (farthest ^ last) | (offset_bits & _mm256_set1_epi32(Size - 1));
-  if (_mm256_testz_si256(outside, outside) == 0) return Pattern::outside;
-  if (mask != all_lanes) return Pattern::scattered;
+// By hand, since compilers reduce each answer across lanes instead of testing it in one instruction.
+namespace avx2 {
 
-  const Vector steps = _mm256_setr_epi32(0, Size, 2 * Size, 3 * Size, 4 * Size, 5 * Size, 6 * Size, 7 * Size);
-  Vector uneven{};
-  Vector unequal{};
-  for (std::uint32_t i = 0; i < octets_per_row; ++i) {
-    const Vector distances = _mm256_sub_epi32(lows[i], _mm256_set1_epi32(static_cast<int>(low[8 * i])));
-    uneven |= distances ^ steps;
-    unequal |= distances;
-  }
-  if (_mm256_testz_si256(uneven, uneven) != 0) return Pattern::consecutive;
-  return _mm256_testz_si256(unequal, unequal) != 0 ? Pattern::broadcast : Pattern::scattered;
+using Vector = __m256i;
+
+[[PTXEMU_AVX2]] inline Vector splat(std::uint32_t value) { return _mm256_set1_epi32(static_cast<int>(value)); }
+[[PTXEMU_AVX2]] inline Vector octet(const Row& row, std::uint32_t index) {
+  return reinterpret_cast<const Vector*>(row.data())[index];
 }
+[[PTXEMU_AVX2]] inline bool is_zero(Vector vector) { return _mm256_testz_si256(vector, vector) != 0; }
+
+template <std::uint32_t Size>
+[[PTXEMU_AVX2]] bool all_within(const Row& low, const Row& high, LaneMask mask, const Reach& reach) {
+  Vector farthest = splat(reach.last);
+  Vector wrong{};
+  for (std::uint32_t i = 0; i < octets_per_row; ++i) {
+    const Vector active = _mm256_cmpeq_epi32(splat(mask) & octet(lane_bit, i), octet(lane_bit, i));
+    const Vector offsets = _mm256_sub_epi32(octet(low, i), splat(reach.low)) & active;
+    farthest = _mm256_max_epu32(farthest, offsets);
+    wrong |= ((octet(high, i) ^ splat(reach.high)) & active) | (offsets & splat(Size - 1));
+  }
+  return is_zero(wrong | (farthest ^ splat(reach.last)));
+}
+
+// Whether each octet's first lane, and `span` bytes after it, are within reach.
+template <std::uint32_t Size>
+bool runs_within(const Row& low, std::uint64_t span, const Reach& reach) {
+  std::uint32_t farthest = 0;
+  std::uint32_t bits = 0;
+  for (std::uint32_t first = 0; first < warp_size; first += 8) {
+    farthest = std::max(farthest, low[first] - reach.low);
+    bits |= low[first] - reach.low;
+  }
+  return farthest + span <= reach.last && bits % Size == 0;
+}
+
+template <std::uint32_t Size>
+[[PTXEMU_AVX2]] Pattern scan(const Row& low, const Row& high, LaneMask mask, const Reach& reach) {
+  if (mask == all_lanes) {
+    const Vector steps = _mm256_setr_epi32(0, Size, 2 * Size, 3 * Size, 4 * Size, 5 * Size, 6 * Size, 7 * Size);
+    Vector wrong_high{};
+    Vector in_some{};
+    Vector in_all = steps;
+    for (std::uint32_t i = 0; i < octets_per_row; ++i) {
+      const Vector distances = _mm256_sub_epi32(octet(low, i), splat(low[8 * i]));
+      in_some |= distances;
+      in_all &= distances;
+      wrong_high |= octet(high, i) ^ splat(reach.high);
+    }
+    if (is_zero(wrong_high | (in_some ^ in_all) | (in_all ^ steps))) {
+      return runs_within<Size>(low, 7 * Size, reach) ? Pattern::consecutive : Pattern::outside;
+    }
+    if (is_zero(wrong_high | in_some)) return runs_within<Size>(low, 0, reach) ? Pattern::broadcast : Pattern::outside;
+  }
+  return all_within<Size>(low, high, mask, reach) ? Pattern::scattered : Pattern::outside;
+}
+
+}  // namespace avx2
 #endif
 
 template <std::uint32_t Size, HostTarget Host>
 Pattern scan(const Row& low, const Row& high, LaneMask mask, const Reach& reach) {
 #if defined(__x86_64__)
-  if constexpr (Host == HostTarget::avx2) return scan_with_avx2<Size>(low, high, mask, reach);
+  if constexpr (Host == HostTarget::avx2) return avx2::scan<Size>(low, high, mask, reach);
 #endif
   return scan_portably<Size>(low, high, mask, reach);
 }

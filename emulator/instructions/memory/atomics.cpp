@@ -46,41 +46,42 @@ template <class T, class... Operands, T (*Update)(T, Operands...), T (*UpdateInS
 struct Atomic<Update, UpdateInShared> {
   template <HostTarget Host = HostTarget::portable>
   static void run(const Op& op, Machine& machine, const LaneSet& lanes) {
-    bool changed = false;
-    // Returns a function that updates one lane's object.
+    // Returns a function that updates one lane's object, and says whether that changed it.
     const auto updater = [&](std::uint32_t warp) {
       const WarpValues<T> result(machine.registers, warp, op.results[0]);
       const WarpValues<T> b(machine.registers, warp, op.sources[first_data_source]);
       const WarpValues<T> c(machine.registers, warp, op.sources.back());
-      return [=, &changed](std::uint32_t lane, std::byte* object, bool shared) {
-        result.set(lane, apply(object, shared, b.get(lane), c.get(lane), changed));
+      return [=](std::uint32_t lane, std::byte* object, bool shared) {
+        const auto [old, changed] = apply(object, shared, b.get(lane), c.get(lane));
+        result.set(lane, old);
+        return changed;
       };
     };
     access_by_warp<sizeof(T), Access::atomic, Host>(
         op, machine, lanes,
         [&](std::uint32_t warp, LaneMask mask, Pattern, const Row& low, const Reach& reach) {
           const auto update = updater(warp);
+          const auto object_of = [&](std::uint32_t lane) { return reach.host + (low[lane] - reach.low); };
           const bool shared = reach.space == isa::Space::shared;
-          const auto update_lane = [&](std::uint32_t lane) {
-            update(lane, reach.host + (low[lane] - reach.low), shared);
-          };
           if (shared && mask == all_lanes) {
-            for (std::uint32_t lane = 0; lane < warp_size; ++lane) update_lane(lane);
+            // No other block sees shared memory, so one lane's word for it will do.
+            machine.signalled |= update(0, object_of(0), true);
+#pragma GCC unroll 4
+            for (std::uint32_t lane = 1; lane < warp_size; ++lane) update(lane, object_of(lane), true);
           } else {
-            for (const std::uint32_t lane : SetBits(mask)) update_lane(lane);
+            for (const std::uint32_t lane : SetBits(mask)) machine.signalled |= update(lane, object_of(lane), shared);
           }
         },
         [&](const Request& request) {
           const Window window = machine.window_of(request);
-          updater(request.thread.warp)(request.thread.lane, window.host + (request.address - window.start),
-                                       window.space == isa::Space::shared);
+          machine.signalled |= updater(request.thread.warp)(
+              request.thread.lane, window.host + (request.address - window.start), window.space == isa::Space::shared);
           machine.count_traffic(window.space, Access::atomic, sizeof(T));
         });
-    machine.signalled |= changed;
   }
 
-  // Returns the old value.
-  static T apply(std::byte* object, bool shared, T b, T c, bool& changed) {
+  // Returns the old value, and whether the new one differs.
+  static std::pair<T, bool> apply(std::byte* object, bool shared, T b, T c) {
     using Bits = std::conditional_t<sizeof(T) <= 8, BitsOf<T>, T>;
     T old;
     std::memcpy(static_cast<void*>(&old), object, sizeof(T));
@@ -93,8 +94,7 @@ struct Atomic<Update, UpdateInShared> {
     const bool differs = std::bit_cast<Bits>(updated) != std::bit_cast<Bits>(old);
     // A failed attempt on a lock must not overwrite the plain store that another host thread releases it with.
     if (shared || differs) std::memcpy(object, &updated, sizeof(T));
-    changed |= differs;
-    return old;
+    return {old, differs};
   }
 };
 

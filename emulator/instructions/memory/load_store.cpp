@@ -67,24 +67,29 @@ class Load {
                         const Reach& reach) {
     std::array<const std::byte*, octets_per_row> runs;
     for (std::uint32_t run = 0; run < octets_per_row; ++run) runs[run] = reach.host + (low[8 * run] - reach.low);
-    const auto load = [&](std::uint32_t stride) {
+    if (pattern == Pattern::broadcast) {
       for (std::uint32_t i = 0; i < Count; ++i) {
         Row values;
         for (std::uint32_t run = 0; run < octets_per_row; ++run) {
-          for (std::uint32_t lane = 0; lane < 8; ++lane) {
-            values[8 * run + lane] = read_element<T>(runs[run] + lane * stride + i * sizeof(T));
-          }
+          for (std::uint32_t lane = 0; lane < 8; ++lane)
+            values[8 * run + lane] = read_element<T>(runs[run] + i * sizeof(T));
         }
         copy_row(results[i][warp], values);
       }
-    };
-    if (pattern == Pattern::broadcast) return load(0);
-    if constexpr (sizeof(T) == 4 && Count == 1) {
+    } else if constexpr (sizeof(T) == 4 && Count == 1) {
       for (std::uint32_t run = 0; run < octets_per_row; ++run) {
         octets(results[0][warp])[run] = *reinterpret_cast<const Octet*>(runs[run]);
       }
     } else {
-      load(size);
+      // Side by side, the elements can be widened and dealt out in vectors.
+      std::array<T, warp_size * Count> elements;
+      for (std::uint32_t run = 0; run < octets_per_row; ++run)
+        std::memcpy(&elements[8 * Count * run], runs[run], 8 * size);
+      std::array<Row, Count> rows;
+      for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
+        for (std::uint32_t i = 0; i < Count; ++i) rows[i][lane] = to_words(elements[lane * Count + i]).low;
+      }
+      for (std::uint32_t i = 0; i < Count; ++i) copy_row(results[i][warp], rows[i]);
     }
   }
 

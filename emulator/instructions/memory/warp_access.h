@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "emulator/decode/lowering.h"
@@ -42,6 +43,13 @@ Request request_of(const Op& op, Machine& machine, ThreadId thread, std::uint32_
 // The op's reach around one thread's address; not known if that address is bad, or good for that thread alone.
 Reach reach_around(const Op& op, Machine& machine, const Request& request);
 
+// A block's own accesses come in a burst, too late for the host's prefetcher. Later blocks' often follow on from them.
+inline void prefetch(const std::byte* accessed, std::uintptr_t distance, std::uint32_t size) {
+  for (std::uint32_t line = 0; line < size; line += 64) {
+    __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(accessed) + distance + line));
+  }
+}
+
 // Runs a memory op whose threads each access Size bytes. For each warp it calls either
 // `together(warp, mask, pattern, low, reach)`, where `low` is the address register's low word, or `alone(request)`
 // for each thread.
@@ -55,29 +63,39 @@ void access_by_warp(const Op& op, Machine& machine, const LaneSet& lanes, Togeth
   }
   const Column low = machine.registers.column(op.sources[0]);
   const Column high = machine.registers.column(op.sources[1]);
-  Reach& reach = machine.reaches[settings.reach];
-  reach.known = reach.lasting;
+  const std::uint32_t block_span = machine.context.launch.block.x * Size;
+  Reach& remembered = machine.reaches[settings.reach];
+  remembered.known = remembered.lasting;
 
-  std::uint32_t threads = 0;
-  const auto count_traffic = [&] {
-    machine.count_traffic(reach.space, Kind, std::uint64_t{Size} * std::exchange(threads, 0), settings.spill);
-  };
-  for (const std::uint32_t warp : lanes.warps()) {
-    const LaneMask mask = lanes[warp];
-    Pattern pattern = reach.known ? scan<Size, Host>(low[warp], high[warp], mask, reach) : Pattern::outside;
-    if (pattern == Pattern::outside) [[unlikely]] {
-      count_traffic();
-      reach = reach_around(op, machine, request_of(op, machine, {warp, *SetBits(mask)}, Size, Kind));
-      if (reach.known) pattern = scan<Size, Host>(low[warp], high[warp], mask, reach);
-      if (pattern == Pattern::outside) {
-        for (const std::uint32_t lane : SetBits(mask)) alone(request_of(op, machine, {warp, lane}, Size, Kind));
-        continue;
+  // Returns the warps that are left when one is out of reach. It calls nothing, so that all stays in registers.
+  const auto run_within = [&](const Reach reach, SetBits warps) {
+    std::uint32_t threads = 0;
+    for (; reach.known && warps != SetBits::end(); ++warps) {
+      const std::uint32_t warp = *warps;
+      const LaneMask mask = lanes[warp];
+      const Pattern pattern = scan<Size, Host>(low[warp], high[warp], mask, reach);
+      if (pattern == Pattern::outside) break;
+      if (reach.space == isa::Space::global && pattern == Pattern::consecutive) {
+        prefetch(reach.host + (low[warp][0] - reach.low), 2 * block_span, warp_size * Size);
       }
+      together(warp, mask, pattern, low[warp], reach);
+      threads += std::popcount(mask);
     }
-    together(warp, mask, pattern, low[warp], Reach(reach));
-    threads += std::popcount(mask);
+    machine.count_traffic(reach.space, Kind, std::uint64_t{Size} * threads, settings.spill);
+    return warps;
+  };
+
+  // The warp that the reach was last moved to.
+  std::optional<std::uint32_t> tried;
+  for (SetBits warps = lanes.warps(); (warps = run_within(remembered, warps)) != SetBits::end();) {
+    const std::uint32_t warp = *warps;
+    if (std::exchange(tried, warp) != warp) {
+      remembered = reach_around(op, machine, request_of(op, machine, {warp, *SetBits(lanes[warp])}, Size, Kind));
+      continue;
+    }
+    for (const std::uint32_t lane : SetBits(lanes[warp])) alone(request_of(op, machine, {warp, lane}, Size, Kind));
+    ++warps;
   }
-  count_traffic();
 }
 
 // The copy of `Handlers::run<Host>` for this host.
