@@ -120,6 +120,8 @@ struct Code {
   Value add_version(Value of) { return add_value(name(of), type(of), values[of].definition); }
   Value add_slot(Value of);
 
+  // Passes that search for a better result try less on such a function.
+  bool is_huge() const { return function.body.size() > 5000; }
   std::uint32_t loop_depth(const Block& block) const { return block.loop ? input_flow.loops[*block.loop].depth : 0; }
   // Whether its last operation passes control on, so that nothing may follow.
   bool ends_in_branch(const Block& block) const;

@@ -41,6 +41,18 @@ std::vector<Mentions> mentions_of(const Code& code) {
   return mentions;
 }
 
+// For each block, the first that control can reach from it: itself, or the header of its outermost loop.
+std::vector<BlockId> first_reachable(const Code& code) {
+  std::vector<BlockId> first(code.blocks.size());
+  for (BlockId id = first.size(); id-- > 0;) {
+    first[id] = id;
+    for (const BlockId next : code.blocks[id].successors)
+      first[id] = std::min(first[id], next <= id ? next : first[next]);
+  }
+  for (BlockId& id : first) id = first[id];
+  return first;
+}
+
 // Lists are built in order of value, so a value that is there already is the last.
 bool append_once(std::vector<Value>& list, Value value) {
   if (!list.empty() && list.back() == value) return false;
@@ -75,10 +87,15 @@ Liveness liveness_of(const Code& code, std::optional<File> only) {
   liveness.out.resize(code.blocks.size());
   const std::vector<Mentions> mentions = mentions_of(code);
   std::vector<Value> last_written(code.blocks.size(), no_value);
+  const std::vector<BlockId> first = first_reachable(code);
   std::vector<BlockId> live_in;
   for (Value value = 0; value < mentions.size(); ++value) {
     if (only && code.file(value) != *only) continue;
+    // No write reaches an earlier block, so a read of garbage is not followed back to the entry.
+    BlockId earliest = no_value;
+    for (const BlockId block : mentions[value].written) earliest = std::min(earliest, first[block]);
     const auto mark_live_out = [&](BlockId block) {
+      if (block < earliest) return;
       if (append_once(liveness.out[block], value) && last_written[block] != value) live_in.push_back(block);
     };
     for (const BlockId block : mentions[value].written) last_written[block] = value;
@@ -96,7 +113,7 @@ Liveness liveness_of(const Code& code, std::optional<File> only) {
 
 void define_unwritten(Code& code) {
   const Liveness liveness = liveness_of(code);
-  if (liveness.in.front().empty()) return;
+
   const std::vector<std::vector<Value>> written_at_entry = maybe_written(code, liveness);
   ValueSet written(code);
   for (BlockId id = 0; id < code.blocks.size(); ++id) {

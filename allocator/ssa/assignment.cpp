@@ -109,6 +109,9 @@ class Assigner {
     enter(id);
     std::vector<Op> ops = std::exchange(code_.blocks[id].ops, {});
     const std::vector<Lifetimes> lifetimes = lifetimes_in(id, ops);
+    for (const Phi& phi : code_.blocks[id].phis) {
+      if (!ahead_.contains(phi.result)) vacate(phi.result);
+    }
     for (std::vector<std::uint32_t>& claims : claims_) claims.clear();
     for (auto i = static_cast<std::uint32_t>(ops.size()); i-- > 0;) note_claims(ops[i], i);
     for (now_ = 0; now_ < ops.size(); ++now_) {
@@ -172,6 +175,7 @@ class Assigner {
     }
   }
 
+  // Leaves `ahead_` with what is live before the first.
   std::vector<Lifetimes> lifetimes_in(BlockId id, const std::vector<Op>& ops) {
     std::vector<Lifetimes> lifetimes(ops.size());
     for (const Value value : liveness_.out[id]) values_[value].last_read = Lifetimes::past_the_block;

@@ -150,7 +150,7 @@ class Scheduler {
 
  private:
   void improve(BlockId id) {
-    constexpr int most_rounds = 3;
+    const int most_rounds = code_.is_huge() ? 1 : 3;
     double cost = cost_of(id, code_.blocks[id].ops);
     for (int round = 0; round < most_rounds; ++round) {
       const double before = cost;

@@ -70,11 +70,16 @@ bool Residency::follows_from_later_values(Value value) const {
          });
 }
 
+double Residency::apparent_distance(Value value, double distance) const {
+  const std::optional<std::uint32_t> length = recipes_.length_from_nothing(value);
+  return length ? (distance + 1) * policy_.recomputable / *length : distance + 1;
+}
+
 double Residency::eviction_score(Value value) const {
   const State& state = states_[value];
   if (state.next_use == never) return std::numeric_limits<double>::infinity();
-  const double distance = state.next_use - now_ + 1.0;
-  if (const auto length = recipes_.length_from_nothing(value)) return distance * policy_.recomputable / *length;
+  const double distance = apparent_distance(value, state.next_use - now_);
+  if (recipes_.length_from_nothing(value)) return distance;
   return state.stored || follows_from_later_values(value) ? distance * policy_.stored : distance;
 }
 

@@ -27,6 +27,9 @@ class Residency {
   const ValueSet& resident() const { return resident_; }
   void note_stored(Value value, bool stored = true) { state(value).stored = stored; }
 
+  // The higher, the sooner a value gives up its register.
+  double apparent_distance(Value value, double distance) const;
+
   // Returns `ops` with the rematerialisations and reloads that they need, the reloads still without their slots.
   // It starts with `entry` in registers, and ends with at least `wanted` there.
   std::vector<Op> run(const std::vector<Value>& entry, std::span<const Op> ops, std::span<const NextUse> at_exit,

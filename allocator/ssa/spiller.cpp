@@ -115,25 +115,24 @@ class Pass {
     return holds(exits_[blocks_[id].predecessors[edge]], value);
   }
 
-  // In order of preference. At a loop's header, what the loop uses comes first; elsewhere, what arrives on every edge.
+  // In order of preference: what arrives on every forward edge or a loop uses, the nearest first, and then the phis
+  // that arrive on some. A reload on one edge for any other value seldom pays.
   std::vector<Value> entry_candidates(BlockId id) {
     const Block& block = blocks_[id];
     const auto phis = phis_by_result(id);
     const auto forward =
         static_cast<std::size_t>(std::ranges::count_if(block.predecessors, [&](BlockId from) { return from < id; }));
     const bool is_header = forward < block.predecessors.size();
-    std::vector<std::tuple<bool, Distance, Value>> ranked;
+    std::vector<std::tuple<bool, double, Value>> ranked;
     for (const auto& [value, distance] : next_uses_.at_entry[id]) {
       if (hindsight_.in_memory.contains({id, value})) continue;
       std::size_t arrivals = 0;
       for (std::size_t edge = 0; edge < block.predecessors.size(); ++edge) {
         arrivals += block.predecessors[edge] < id && arrives(id, edge, value, phis) ? 1 : 0;
       }
-      const bool is_near = distance < loop_exit_distance;
-      if (is_header ? is_near : arrivals == forward) {
-        ranked.emplace_back(false, distance, value);
-      } else if (is_header ? arrivals == forward : arrivals > 0 && phis.contains(value)) {
-        ranked.emplace_back(true, distance, value);
+      const bool is_sure = arrivals == forward || (is_header && distance < loop_exit_distance);
+      if (is_sure || (arrivals > 0 && phis.contains(value))) {
+        ranked.emplace_back(!is_sure, residency_.apparent_distance(value, distance), value);
       }
     }
     std::ranges::sort(ranked);
@@ -276,10 +275,12 @@ class Pass {
   std::unordered_map<Value, BlockId> needs_;
 };
 
-// Drops what was loaded or computed only to be evicted again.
+// Drops what was loaded or computed only to be evicted again. A round follows a chain through one more block.
 void remove_unused_results(Code& code) {
+  constexpr int most_rounds = 4;
   ValueSet live(code);
-  for (bool changed = true; changed;) {
+  bool changed = true;
+  for (int round = 0; changed && round < most_rounds; ++round) {
     changed = false;
     const Liveness liveness = liveness_of(code);
     for (BlockId id = 0; id < code.blocks.size(); ++id) {
@@ -316,14 +317,15 @@ double cost_of(const Code& code) {
 }  // namespace
 
 void spill(Code& code, const Liveness& liveness, const Recipes& recipes, Webs& webs, std::uint32_t limit) {
-  constexpr int most_passes = 4;
+  const bool is_huge = code.is_huge();
+  const int most_passes = is_huge ? 2 : 4;
   // Recompute all that can be, or only what is not needed very soon.
   constexpr std::array<EvictionPolicy, 2> policies = {
       {{.stored = 3, .recomputable = 1e9}, {.stored = 1.5, .recomputable = 64}}};
   Problem problem{code, liveness, recipes, webs, Dominators(code), limit, code.values.size()};
   std::vector<Block> best;
   double least_cost = std::numeric_limits<double>::infinity();
-  for (const EvictionPolicy policy : policies) {
+  for (const EvictionPolicy policy : std::span(policies).first(is_huge ? 1 : policies.size())) {
     Hindsight hindsight;
     for (int pass = 0; pass < most_passes; ++pass) {
       Hindsight next;
