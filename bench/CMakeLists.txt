@@ -1,3 +1,3 @@
-add_executable(allocation_bench EXCLUDE_FROM_ALL allocation.cpp)
-target_link_libraries(allocation_bench PRIVATE ptxemu_allocator random_kernels)
-add_custom_target(bench_allocation COMMAND allocation_bench USES_TERMINAL)
+add_custom_target(bench_allocation USES_TERMINAL
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/allocation_scaling.py ${PROJECT_BINARY_DIR})
+add_dependencies(bench_allocation ptxemu random_kernel)

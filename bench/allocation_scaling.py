@@ -44,6 +44,12 @@ def kernel(instructions: int, branches: bool) -> str:
     return "\n".join([HEAD, *lines, "}\n"])
 
 
+def kernel_of_shape(build: Path, shape: str, instructions: int) -> str:
+    if shape != "random":
+        return kernel(instructions, branches=shape == "loops")
+    return subprocess.check_output([build / "tests" / "random_kernel", "1", str(instructions)], text=True)
+
+
 def measure(program: Path, text: str, allocator: str) -> tuple[float, float]:
     """Processor seconds, and the peak of resident memory in MiB."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -60,13 +66,14 @@ def measure(program: Path, text: str, allocator: str) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", nargs="?", type=Path, default=Path("build/ptxemu"))
-    program = parser.parse_args().program
+    parser.add_argument("build", nargs="?", type=Path, default=Path("build"), help="the build directory")
+    build = parser.parse_args().build
+    program = build / "ptxemu"
     print(f"{'allocator':13}{'shape':11}{'10,000':>9}{'100,000':>10}{'ratio':>7}{'memory':>10}")
     for allocator in ("ssa", "linear-scan"):
-        for shape, branches in (("one block", False), ("loops", True)):
-            small, _ = measure(program, kernel(10_000, branches), allocator)
-            large, memory = measure(program, kernel(100_000, branches), allocator)
+        for shape in ("one block", "loops", "random"):
+            small, _ = measure(program, kernel_of_shape(build, shape, 10_000), allocator)
+            large, memory = measure(program, kernel_of_shape(build, shape, 100_000), allocator)
             print(f"{allocator:13}{shape:11}{small:7.2f} s{large:8.2f} s{large / small:7.1f}{memory:6.0f} MiB")
 
 

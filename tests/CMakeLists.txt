@@ -26,6 +26,8 @@ ptxemu_add_tests(cli nlohmann_json::nlohmann_json)
 
 add_library(random_kernels STATIC support/random/kernel.cpp support/random/writer.cpp)
 target_link_libraries(random_kernels PUBLIC ptxemu_isa)
+add_executable(random_kernel support/random/main.cpp)
+target_link_libraries(random_kernel PRIVATE random_kernels)
 
 # These are run in great numbers, so they have an optimised program of their own.
 add_executable(property_tests properties/random_kernels_test.cpp)

@@ -59,19 +59,63 @@ class Wanted {
   std::vector<Value> candidates_;
 };
 
-std::vector<Values> wanted_at_entries(const AssignmentRecord& record, const Steps& steps) {
-  std::vector<std::vector<std::uint32_t>> predecessors(record.blocks.size());
-  std::set<std::uint32_t, std::greater<>> waiting;
+using Predecessors = std::vector<std::vector<std::uint32_t>>;  // by block
+
+Predecessors predecessors_in(const AssignmentRecord& record) {
+  Predecessors predecessors(record.blocks.size());
   for (std::uint32_t id = 0; id < record.blocks.size(); ++id) {
-    waiting.insert(id);
     for (const std::uint32_t next : record.blocks[id].successors) predecessors[next].push_back(id);
   }
+  return predecessors;
+}
+
+// For each value, the first block that a write of it can come before or lie in. In earlier ones it is anywhere, and
+// needs no following.
+class Horizons {
+ public:
+  Horizons(const Steps& steps, const Predecessors& predecessors)
+      : steps_(steps), first_(steps.shared_base + 1, UINT32_MAX) {
+    std::vector<bool> seen(predecessors.size());
+    for (std::uint32_t target = 0; target < predecessors.size(); ++target) {
+      for (std::vector<std::uint32_t> reaching = {target}; !reaching.empty();) {
+        const std::uint32_t id = reaching.back();
+        reaching.pop_back();
+        if (seen[id]) continue;
+        seen[id] = true;
+        note_writes(id, target);
+        reaching.insert(reaching.end(), predecessors[id].begin(), predecessors[id].end());
+      }
+    }
+    first_[steps.shared_base] = 0;
+  }
+
+  bool is_unwritten_in(std::uint32_t block, Value value) const { return block < first_[value]; }
+
+ private:
+  void note_writes(std::uint32_t block, std::uint32_t reached) {
+    const auto note = [&](Value value) { first_[value] = std::min(first_[value], reached); };
+    for (const Step& step : steps_.blocks[block]) {
+      if (const auto* write = std::get_if<Write>(&step)) note(write->value);
+      if (const auto* rename = std::get_if<Rename>(&step)) std::ranges::for_each(rename->aliases, note, &Alias::to);
+    }
+  }
+
+  const Steps& steps_;
+  std::vector<std::uint32_t> first_;
+};
+
+std::vector<Values> wanted_at_entries(const AssignmentRecord& record, const Steps& steps,
+                                      const Predecessors& predecessors, const Horizons& horizons) {
+  std::set<std::uint32_t, std::greater<>> waiting;
+  for (std::uint32_t id = 0; id < record.blocks.size(); ++id) waiting.insert(id);
   std::vector<Values> entries(record.blocks.size());
   Wanted wanted(steps.shared_base + 1);
   while (!waiting.empty()) {
     const std::uint32_t id = waiting.extract(waiting.begin()).value();
     for (const std::uint32_t next : record.blocks[id].successors) {
-      for (const Value value : entries[next]) wanted.add(value);
+      for (const Value value : entries[next]) {
+        if (!horizons.is_unwritten_in(id, value)) wanted.add(value);
+      }
     }
     std::for_each(steps.blocks[id].rbegin(), steps.blocks[id].rend(),
                   [&](const Step& step) { wanted.step_back(step); });
@@ -88,7 +132,9 @@ class Proof {
   Proof(const AssignmentRecord& record, const Steps& steps)
       : record_(record),
         steps_(steps),
-        wanted_(wanted_at_entries(record, steps)),
+        predecessors_(predecessors_in(record)),
+        horizons_(steps, predecessors_),
+        wanted_(wanted_at_entries(record, steps, predecessors_, horizons_)),
         entries_(record.blocks.size()),
         holdings_(steps.places, steps.shared_base + 1) {}
 
@@ -102,11 +148,18 @@ class Proof {
       const std::uint32_t id = waiting_.extract(waiting_.begin()).value();
       holdings_.reset(*entries_[id]);
       for (const Step& step : steps_.blocks[id]) std::visit([this](const auto& kind) { take(kind); }, step);
-      for (const std::uint32_t next : record_.blocks[id].successors) arrive(next, holdings_.about(wanted_[next]));
+      for (const std::uint32_t next : record_.blocks[id].successors) arrive(next, facts_on_edge(id, next));
     }
   }
 
  private:
+  Facts facts_on_edge(std::uint32_t from, std::uint32_t to) {
+    for (const Value value : wanted_[to]) {
+      if (horizons_.is_unwritten_in(from, value)) holdings_.note_unwritten(value);
+    }
+    return holdings_.about(wanted_[to]);
+  }
+
   void arrive(std::uint32_t id, Facts facts) {
     if (entries_[id]) facts = meet(*entries_[id], facts);
     if (entries_[id] == facts) return;
@@ -134,6 +187,8 @@ class Proof {
 
   const AssignmentRecord& record_;
   const Steps& steps_;
+  Predecessors predecessors_;
+  Horizons horizons_;
   // By block, at its entry.
   std::vector<Values> wanted_;
   std::vector<std::optional<Facts>> entries_;

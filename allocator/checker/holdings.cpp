@@ -44,6 +44,11 @@ void Holdings::reset(const Facts& facts) {
   for (const Fact& fact : facts) add(fact);
 }
 
+void Holdings::note_unwritten(Value value) {
+  forget(value);
+  add({value, anywhere});
+}
+
 Facts Holdings::about(std::span<const Value> values) const {
   Facts facts;
   facts.reserve(values.size());

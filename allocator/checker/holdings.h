@@ -36,6 +36,7 @@ class Holdings {
   Holdings(const Places& places, std::size_t values) : places_(places), by_value_(values), by_place_(places.size()) {}
 
   void reset(const Facts& facts);
+  void note_unwritten(Value value);
   // `values` is sorted.
   Facts about(std::span<const Value> values) const;
   bool holds(Place place, Value value) const;

@@ -49,31 +49,24 @@ class Translator {
         steps_{.shared_base = static_cast<Value>(record.before.registers.size())},
         storage_(record, limits, steps_.places),
         repeatable_(record.before),
-        is_written_(before_.registers.size()),
         is_repeated_(before_.body.size()) {}
 
   Steps run() && {
-    survey();
+    find_recipes();
     for (const RecordedBlock& block : record_.blocks) translate_block(block);
     return std::move(steps_);
   }
 
  private:
-  void survey() {
-    const auto note_aliases = [&](const std::vector<Alias>& aliases) {
-      for (const Alias& alias : aliases) is_written_[alias.to] = true;
-    };
-    for (const RecordedBlock& block : record_.blocks) note_aliases(block.aliases);
+  void find_recipes() {
     for (const Provenance& provenance : record_.provenance) {
-      note_aliases(provenance.aliases);
       if (provenance.kind == Kind::rematerialisation) is_repeated_[provenance.before] = true;
     }
     for (std::uint32_t index = 0; index < before_.body.size(); ++index) {
+      if (!is_repeated_[index]) continue;
       const Mentions mentions = mentions_of(before_.body[index]);
       for (std::size_t i = 0; i < mentions.size(); ++i) {
         if (!mentions[i].writes) continue;
-        is_written_[mentions[i].reg] = true;
-        if (!is_repeated_[index]) continue;
         for (const Mention& source : mentions) {
           if (source.reads) recipes_reading_[source.reg].push_back(recipe(index, i));
         }
@@ -167,7 +160,7 @@ class Translator {
         throw Flaw(at_,
                    fmt::format("cannot keep {} in {}", before_.registers[value].name, allocated_.registers[reg].name));
       }
-      if (reads && is_written_[value]) add(Read{value, place, at_, reg});
+      if (reads) add(Read{value, place, at_, reg});
       if (!writes) continue;
       for (const Result& other : results) {
         if (other.value != value && steps_.places.overlap(other.place, place))
@@ -320,7 +313,6 @@ class Translator {
   Steps steps_;
   Storage storage_;
   Repeatable repeatable_;
-  std::vector<bool> is_written_;   // by value
   std::vector<bool> is_repeated_;  // by instruction of the code before assignment
   std::unordered_map<Value, std::vector<Place>> recipes_reading_;
   std::optional<isa::Symbol> shared_array_;

@@ -1,54 +1,17 @@
 // The command line as users and scripts meet it.
-#include "cli/command_line.h"
-
-#include <gmock/gmock.h>
-
-#include <nlohmann/json.hpp>
-#include <sstream>
-
+#include "tests/cli/program.h"
 #include "tests/support/scratch.h"
 
 namespace ptxemu::cli {
 namespace {
 
-using Json = nlohmann::json;
-using Words = std::vector<std::string>;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-const std::string blur = PTXEMU_SOURCE_DIR "/examples/blur/launch.json";
-const std::string blur_ptx = PTXEMU_SOURCE_DIR "/examples/blur/blur.ptx";
-const std::string saxpy = PTXEMU_SOURCE_DIR "/examples/saxpy/launch.json";
-const std::string saxpy_ptx = PTXEMU_SOURCE_DIR "/examples/saxpy/saxpy.ptx";
-
-struct Outcome {
-  int code = 0;
-  std::string out;
-  std::string err;
-};
-
-Outcome ptxemu(const Words& words) {
-  std::ostringstream out;
-  std::ostringstream err;
-  const int code = run_command_line(words, out, err);
-  return {code, out.str(), err.str()};
-}
-
-// Standard output must be one valid object, whose status goes with the exit code.
-Json report_of(Words words, int code = 0) {
-  words.emplace_back("--json");
-  const Outcome outcome = ptxemu(words);
-  EXPECT_EQ(outcome.code, code) << outcome.out;
-  Json report = Json::parse(outcome.out);
-  EXPECT_EQ(report["status"], (Words{"ok", "mismatch", "error", "fault", "inconclusive"}).at(code));
-  EXPECT_EQ(report.contains("error"), code != 0);
-  return report;
-}
-
 TEST(Help, TheProgramAndEachCommandShowAnExample) {
   EXPECT_THAT(ptxemu({"--help"}).out, HasSubstr("Example:\n  ptxemu verify "));
-  for (const std::string command : {"run", "alloc", "verify", "trace", "info"}) {
+  for (const std::string command : {"run", "alloc", "verify", "trace", "sweep", "info"}) {
     const Outcome help = ptxemu({command, "--help"});
     EXPECT_EQ(help.code, 0);
     EXPECT_THAT(help.out, ContainsRegex("Examples?:\n  ptxemu " + command + " examples/"));

@@ -50,7 +50,7 @@ Outcome run(const isa::Module& module, isa::Dim3 block, std::uint64_t garbage, e
       emulator::run(loaded,
                     {.kernel = *module.find_function("random_kernel"),
                      .block = block,
-                     .arguments = {bytes_of(out.address), bytes_of(std::uint32_t{0x9e3779b9})}},
+                     .arguments = {bytes_of(out.address), bytes_of(RandomKernel::scale)}},
                     {.threads = 1, .max_instructions = 10'000'000, .garbage_seed = garbage, .fresh_garbage = true});
   if (result.fault) throw isa::Error(*result.fault);
   Outcome outcome{std::vector<std::uint32_t>(out.size / sizeof(std::uint32_t)), result.counters};
@@ -80,7 +80,8 @@ testing::AssertionResult survives_allocation(std::uint64_t seed, emulator::Count
   const RandomKernel kernel = test::random_kernel(seed);
   std::string trial = "before allocation";
   const auto failure = [&](std::string_view why) {
-    return testing::AssertionFailure() << fmt::format("seed {}, {}: {}\n{}", seed, trial, why, kernel.text);
+    return testing::AssertionFailure() << fmt::format("the kernel that `random_kernel {}` prints, {}: {}", seed, trial,
+                                                      why);
   };
   try {
     const isa::Module module = load(kernel.text);
@@ -89,9 +90,8 @@ testing::AssertionResult survives_allocation(std::uint64_t seed, emulator::Count
     test::Dice dice(seed);
     for (const std::string_view algorithm : allocator::algorithm_names()) {
       const allocator::Options options = random_options(dice, algorithm, least, kernel.block);
-      trial = fmt::format("--allocator {} --maxreg {} --spill-to {} --block {},{},{}", algorithm, options.max_registers,
-                          options.spill_to == allocator::SpillSpace::shared ? "shared" : "local", kernel.block.x,
-                          kernel.block.y, kernel.block.z);
+      trial = fmt::format("with --allocator {} --maxreg {} --spill-to {}", algorithm, options.max_registers,
+                          options.spill_to == allocator::SpillSpace::shared ? "shared" : "local");
       const isa::Module allocated = load(isa::print(allocator::allocate(module, options).module));
       const Outcome after = run(allocated, kernel.block, seed + 1);
       total += after.counters;
@@ -110,7 +110,7 @@ TEST(RandomKernels, GiveTheSameResultsAfterAllocation) {
   const std::uint64_t first = setting("PTXEMU_RANDOM_SEED", 0);
   const std::uint64_t count = setting("PTXEMU_RANDOM_KERNELS", 200);
   emulator::Counters total;
-  for (std::uint64_t seed = first; seed < first + count; ++seed) ASSERT_TRUE(survives_allocation(seed, total));
+  for (std::uint64_t seed = first; seed < first + count; ++seed) EXPECT_TRUE(survives_allocation(seed, total));
   if (count < 100) return;
   EXPECT_GT(total.local.spill_load_bytes, 0U);
   EXPECT_GT(total.shared.spill_load_bytes, 0U);
