@@ -38,9 +38,8 @@ target_compile_options(ptxemu_allocator PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-st
 add_executable(ptxemu cli/main.cpp)
 target_link_libraries(ptxemu PRIVATE ptxemu_cli)
 
-add_subdirectory(bench/speed)
 if(PTXEMU_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  add_subdirectory(bench)
 endif()
+add_subdirectory(bench)

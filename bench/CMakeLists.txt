@@ -1,3 +1,7 @@
-add_custom_target(bench_allocation USES_TERMINAL
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/allocation_scaling.py ${PROJECT_BINARY_DIR})
-add_dependencies(bench_allocation ptxemu random_kernel)
+add_subdirectory(speed)
+
+if(TARGET random_kernel)
+  add_custom_target(bench_allocation USES_TERMINAL
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/allocation_scaling.py ${PROJECT_BINARY_DIR})
+  add_dependencies(bench_allocation ptxemu random_kernel)
+endif()

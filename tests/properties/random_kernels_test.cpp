@@ -1,6 +1,6 @@
 // Random kernels give the same results before and after allocation.
 //
-// PTXEMU_RANDOM_KERNELS says how many are tried, and PTXEMU_RANDOM_SEED the seed of the first.
+// docs/checker.md lists the environment variables that say which are tried.
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
@@ -77,11 +77,12 @@ allocator::Options random_options(test::Dice& dice, std::string_view algorithm, 
 
 // Adds what the allocated code executes to `total`.
 testing::AssertionResult survives_allocation(std::uint64_t seed, emulator::Counters& total) {
-  const RandomKernel kernel = test::random_kernel(seed);
+  const std::uint64_t length = setting("PTXEMU_RANDOM_LENGTH", RandomKernel::usual_length);
+  const RandomKernel kernel = test::random_kernel(seed, length);
   std::string trial = "before allocation";
   const auto failure = [&](std::string_view why) {
-    return testing::AssertionFailure() << fmt::format("the kernel that `random_kernel {}` prints, {}: {}", seed, trial,
-                                                      why);
+    return testing::AssertionFailure() << fmt::format("the kernel that `random_kernel {} {}` prints, {}: {}", seed,
+                                                      length, trial, why);
   };
   try {
     const isa::Module module = load(kernel.text);

@@ -46,7 +46,7 @@ end:
   .b8 0
 }
 .section .debug_info {
-  .b32 103 .b8 2, 0 .b32 .debug_abbrev .b8 8
+  .b32 101 .b8 2, 0 .b32 .debug_abbrev .b8 8
   .b8 1
   .b8 2 .b64 begin
   .b8 5, 110, 0, 9, 3 .b64 kernel_param_0
