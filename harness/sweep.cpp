@@ -46,7 +46,8 @@ class Sweeper {
     return allocate(module_, allocation, architecture_, blocks_, warnings);
   }
 
-  // For each number of resident blocks, the most registers that allow it, down from the first cap that spills nothing.
+  // For each number of resident blocks, the most registers that allow it, down from the first cap that holds
+  // the uncapped allocation.
   std::set<std::uint32_t> caps_where_occupancy_changes() const {
     Warnings repeated_later;
     std::set<std::uint32_t> caps;

@@ -103,7 +103,7 @@ TEST(Sweep, WithoutCapsTriesThoseWhereOccupancyChangesUntilNothingSpills) {
   caps.resize(4);
   EXPECT_THAT(caps, ElementsAre(32, 40, 48, 56));
   EXPECT_EQ(rows.back()["spill_load_bytes"], 0);
-  EXPECT_GT(rows[rows.size() - 2]["spill_load_bytes"], 0);
+  EXPECT_GT(rows.front()["spill_load_bytes"], 0);
   EXPECT_EQ(report_of({"sweep", saxpy})["rows"].size(), 1U);
 }
 
