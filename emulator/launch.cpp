@@ -4,6 +4,7 @@
 
 #include <chrono>
 
+#include "emulator/driver.h"
 #include "emulator/machine/launch_context.h"
 #include "emulator/machine/local_memory.h"
 #include "emulator/scheduling/grid.h"
@@ -130,8 +131,9 @@ LaunchResult run(LoadedModule& module, const Launch& launch, const LaunchOptions
   const isa::Architecture& gpu =
       options.architecture != nullptr ? *options.architecture : isa::architecture_for(module.module().sm());
   const std::uint32_t own_occupancy = Admission(program, launch, gpu).blocks_per_sm();
+  const Launch prepared = prepare_launch(program, launch, module.memory());
   LaunchContext context{.program = program,
-                        .launch = launch,
+                        .launch = prepared,
                         .options = options,
                         .architecture = gpu,
                         .memory = module.memory(),

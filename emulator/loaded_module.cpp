@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "emulator/decode/program_builder.h"
+#include "emulator/instructions/control/system_calls.h"
 #include "isa/call_graph.h"
 
 namespace ptxemu::emulator {
@@ -33,6 +34,15 @@ void for_each_device_variable(const isa::Module& module, Visitor visit) {
 std::vector<isa::FunctionId> with_bodies(const isa::Module& module, std::vector<isa::FunctionId> functions) {
   std::erase_if(functions,
                 [&](isa::FunctionId id) { return !module.functions[id].is_defined || module.functions[id].alias_of; });
+  return functions;
+}
+
+// A direct call of one of the driver's functions is a single op, but a pointer to one needs a routine to lead to.
+std::vector<isa::FunctionId> routines_for(const isa::Module& module, const isa::CallGraph& calls,
+                                          isa::FunctionId kernel) {
+  std::vector<isa::FunctionId> functions = with_bodies(module, calls.reachable_from(kernel));
+  std::ranges::copy_if(calls.address_taken(), std::back_inserter(functions),
+                       [&](isa::FunctionId id) { return is_system_function(module.functions[id]); });
   return functions;
 }
 
@@ -104,10 +114,9 @@ const Program& LoadedModule::program(isa::FunctionId kernel) {
                      fmt::format("{} is not a kernel that the module defines", function.name));
   }
   const isa::CallGraph calls(module_);
-  program =
-      std::make_unique<const Program>(ProgramBuilder(module_, calls, with_bodies(module_, calls.reachable_from(kernel)),
-                                                     variables_, memory_.generic(), options_)
-                                          .build());
+  program = std::make_unique<const Program>(
+      ProgramBuilder(module_, calls, routines_for(module_, calls, kernel), variables_, memory_.generic(), options_)
+          .build());
   return *program;
 }
 

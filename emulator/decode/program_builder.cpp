@@ -8,6 +8,7 @@
 
 #include "emulator/decode/lowering.h"
 #include "emulator/decode/synonyms.h"
+#include "emulator/instructions/control/system_calls.h"
 #include "emulator/instructions/decoders.h"
 #include "isa/validator.h"
 
@@ -92,6 +93,7 @@ void ProgramBuilder::add_function(Routine& routine) {
   routine_ = &routine;
   latest_ = nullptr;
   edges_.clear();
+  if (!routine.function->is_defined) add_op(body_of_system_function(*this));
   const isa::ControlFlowGraph graph = isa::control_flow_of(*routine.function);
   possible_synonyms_ = possible_synonyms(*routine.function, graph);
   std::vector<SegmentId> first_segment(graph.blocks.size());

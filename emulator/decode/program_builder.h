@@ -17,7 +17,7 @@ namespace ptxemu::emulator {
 
 class ProgramBuilder {
  public:
-  // `functions` are defined, and the first is the kernel. Their storage is laid out at once.
+  // `functions` are defined or the driver's, and the first is the kernel. Their storage is laid out at once.
   ProgramBuilder(const isa::Module& module, const isa::CallGraph& calls, std::span<const isa::FunctionId> functions,
                  const DeviceVariables& variables, memory::GenericAddresses generic, LoadOptions options);
 

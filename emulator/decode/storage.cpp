@@ -19,9 +19,9 @@ constexpr std::uint32_t dynamic_shared_alignment = 1024;
 constexpr std::uint64_t first_shared_spill = 1 << 20;
 
 // Returns where the variable goes, and moves `next` past it.
-std::uint64_t place_after(std::uint64_t& next, const isa::Variable& variable) {
+std::uint64_t place_after(std::uint64_t& next, const isa::Variable& variable, std::uint64_t size) {
   const std::uint64_t address = isa::round_up(next, std::max(variable.alignment(), variable_gap));
-  next = address + variable.size() + variable_gap;
+  next = address + size + variable_gap;
   return address;
 }
 
@@ -77,9 +77,17 @@ void Storage::note_mentions(const isa::Function& function) {
         if (variable == nullptr) continue;
         mentioned_.insert(variable);
         if (!needs_no_address(instruction, operand)) address_taken_.insert(variable);
+        if (operand.shape == isa::Operand::Shape::list && variable->space == Space::param) {
+          largest_argument_ = std::max(largest_argument_, variable->size());
+        }
       }
     }
   }
+}
+
+// A variadic function's last parameter has no size of its own, and must hold whatever a call passes.
+std::uint64_t Storage::size_of(const isa::Variable& variable) const {
+  return variable.is_unsized() ? largest_argument_ : variable.size();
 }
 
 void Storage::add_routine(isa::FunctionId id, bool recursive, bool physical) {
@@ -136,27 +144,29 @@ void Storage::place_variable(const isa::Variable& variable, Routine& routine, st
   Place& place = places_[&variable];
   place.space = Space::local;
   const bool passed = variable.space == Space::param;
-  place.addressable = address_taken_.contains(&variable) || !(passed || isa::is_spill_array(variable));
+  place.addressable =
+      address_taken_.contains(&variable) || variable.is_unsized() || !(passed || isa::is_spill_array(variable));
   if (place.addressable) place_in_frame(variable, routine, place);
   if (place.addressable && !passed) return;
-  place.rows = slots_.fresh_words(words_in(variable));
-  for (std::uint32_t word = 0; word < words_in(variable); ++word) own.push_back(place.rows->part(word));
+  const std::uint64_t words = words_in(size_of(variable));
+  place.rows = slots_.fresh_words(words);
+  for (std::uint32_t word = 0; word < words; ++word) own.push_back(place.rows->part(word));
 }
 
 void Storage::place_in_frame(const isa::Variable& variable, Routine& routine, Place& place) {
   place.space = Space::local;
-  place.address = place_after(routine.frame_size, variable);
+  place.address = place_after(routine.frame_size, variable, size_of(variable));
   // The first routine is never called, so its frame is always at 0.
   place.in_frame = &routine != &program_.routines.front();
   routine.frame_alignment = std::max(routine.frame_alignment, variable.alignment());
-  routine.locals.add({.name = variable.name, .address = place.address, .size = variable.size()});
+  routine.locals.add({.name = variable.name, .address = place.address, .size = size_of(variable)});
 }
 
 void Storage::place_kernel_parameters(const isa::Function& kernel) {
   std::uint64_t next = first_kernel_parameter;
   for (std::uint32_t index = 0; index < kernel.parameters.size(); ++index) {
     const isa::Variable& variable = kernel.variables[kernel.parameters[index].index];
-    const std::uint64_t address = place_after(next, variable);
+    const std::uint64_t address = place_after(next, variable, variable.size());
     places_[&variable] = {.space = Space::param, .address = address, .argument = index};
     program_.parameters.push_back({.name = variable.name, .address = address, .size = variable.size()});
   }
@@ -167,7 +177,7 @@ void Storage::add_passing(const isa::Function& function, isa::Parameter paramete
   if (parameter.space == Space::reg) return append_words(slots, slot_of(function, parameter.index));
   const isa::Variable& variable = function.variables[parameter.index];
   const Place& place = places_.at(&variable);
-  for (std::uint32_t word = 0; word < words_in(variable); ++word) {
+  for (std::uint32_t word = 0; word < words_in(size_of(variable)); ++word) {
     slots.push_back(place.rows->part(word));
     if (place.addressable) homed.push_back({slots.back(), static_cast<std::uint32_t>(place.address + 4 * word)});
   }
@@ -188,7 +198,7 @@ void Storage::place_shared(std::vector<const isa::Variable*> variables) {
       continue;
     }
     const bool spill = isa::is_spill_array(*variable);
-    const std::uint64_t address = place_after(spill ? next_spill : next, *variable);
+    const std::uint64_t address = place_after(spill ? next_spill : next, *variable, variable->size());
     places_[variable] = {Space::shared, address};
     program_.shared.push_back({.name = variable->name, .address = address, .size = variable->size()});
     const std::uint64_t packed = isa::round_up(program_.static_shared_bytes, variable->alignment()) + variable->size();

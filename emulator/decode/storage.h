@@ -43,6 +43,7 @@ class Storage {
 
  private:
   void note_mentions(const isa::Function& function);
+  std::uint64_t size_of(const isa::Variable& variable) const;
   void add_routine(isa::FunctionId id, bool recursive, bool physical);
   Slot place_register(const isa::Function& function, const isa::Register& reg, bool physical, std::vector<Slot>& own);
   void place_variable(const isa::Variable& variable, Routine& routine, std::vector<Slot>& own);
@@ -59,8 +60,9 @@ class Storage {
   std::unordered_map<const isa::Variable*, Place> places_;
   std::unordered_set<const isa::Variable*> mentioned_;
   std::unordered_set<const isa::Variable*> address_taken_;
+  std::uint64_t largest_argument_ = 0;
 };
 
-inline std::uint64_t words_in(const isa::Variable& variable) { return (variable.size() + 3) / 4; }
+inline std::uint64_t words_in(std::uint64_t bytes) { return (bytes + 3) / 4; }
 
 }  // namespace ptxemu::emulator

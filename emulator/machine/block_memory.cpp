@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "emulator/machine/driver_memory.h"
 #include "emulator/machine/fault.h"
 
 namespace ptxemu::emulator {
@@ -61,10 +62,17 @@ BlockMemory::BlockMemory(const LaunchContext& context)
   };
   // Spills go last, so that they change nothing that the kernel's own variables start with.
   std::ranges::sort(variables, {}, &memory::Allocation::address);
-  std::size_t rows = 0;
+  std::size_t rows = reserved_shared_rows;
   for (const memory::Allocation& variable : variables) rows += rows_for(variable);
   shared_storage_.resize(rows);
-  Row* next = shared_storage_.data();
+  // Reserved memory comes first, and a block that does not ask for its address cannot reach it.
+  if (reads_any(context.program, isa::Special::reserved_smem_offset_begin, isa::Special::reserved_smem_offset)) {
+    shared_.add({.name = "reserved shared memory",
+                 .address = reserved_shared_address,
+                 .size = reserved_shared_size,
+                 .host = reinterpret_cast<std::byte*>(shared_storage_.data())});
+  }
+  Row* next = shared_storage_.data() + reserved_shared_rows;
   for (memory::Allocation& variable : variables) {
     variable.host = reinterpret_cast<std::byte*>(next);
     next += rows_for(variable);

@@ -18,6 +18,15 @@ bool same_shape(std::span<const Slot> a, std::span<const Slot> b) {
   return std::ranges::equal(a, b, {}, &Slot::words, &Slot::words);
 }
 
+// Those that a call fills: a variadic function has room for more words than most calls pass.
+std::span<const Slot> parameters_for(const exits::Call& call, const Routine& callee) {
+  const std::span<const Slot> all = callee.parameters;
+  if (call.arguments.size() >= all.size()) return all;
+  const isa::Parameter last = callee.function->parameters.back();
+  const bool variadic = last.space == isa::Space::param && callee.function->variables[last.index].is_unsized();
+  return variadic ? all.first(call.arguments.size()) : all;
+}
+
 }  // namespace
 
 Frame& CallStack::start(const LaneSet& lanes) {
@@ -30,7 +39,8 @@ Frame& CallStack::start(const LaneSet& lanes) {
 
 Frame& CallStack::enter(Frame& caller, SegmentId site, const Routine& callee, const LaneSet& lanes) {
   const auto& call = std::get<exits::Call>(program_.segments[site].exit);
-  if (!same_shape(call.arguments, callee.parameters) || !same_shape(call.results, callee.results)) {
+  const std::span<const Slot> parameters = parameters_for(call, callee);
+  if (!same_shape(call.arguments, parameters) || !same_shape(call.results, callee.results)) {
     throw Fault(isa::ErrorKind::trap, lanes.first(),
                 fmt::format("the call does not match the signature of {}", callee.function->name));
   }
@@ -50,7 +60,7 @@ Frame& CallStack::enter(Frame& caller, SegmentId site, const Routine& callee, co
       if (frame.saved.size() <= warp) frame.saved.resize(warp + 1);
       stash(callee.saved, frame.saved[warp], warp, lanes[warp]);
     }
-    unstash(callee.parameters, in_transit_, warp, lanes[warp]);
+    unstash(parameters, in_transit_, warp, lanes[warp]);
     open(frame, warp, lanes[warp]);
   }
   return frame;

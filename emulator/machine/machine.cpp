@@ -4,6 +4,7 @@
 #include <cstring>
 #include <iterator>
 
+#include "emulator/machine/driver_memory.h"
 #include "emulator/machine/garbage.h"
 #include "emulator/machine/presets.h"
 
@@ -44,6 +45,7 @@ void Machine::start_block(std::uint64_t index) {
   const bool refill = !used_ || context.options.fresh_garbage;
   used_ = true;
   if (refill) fill_with_garbage();
+  std::ranges::fill(memory.all_shared().first(reserved_shared_rows), Row{});
   for (const Preset& preset : refill ? context.program.presets : block_presets_) {
     apply(preset, context, placement, registers);
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "emulator/machine/driver_memory.h"
+
 namespace ptxemu::emulator {
 namespace {
 
@@ -42,7 +44,16 @@ std::uint64_t value_of(isa::SpecialRegister special, const LaunchContext& contex
       const std::uint64_t total = isa::round_up(declared + launch.dynamic_shared, context.architecture.shared_unit);
       return total + (special.which == Special::aggr_smem_size ? context.architecture.reserved_shared_per_block : 0);
     }
-    // No driver sets the environment, no graph runs, no counter counts, and no address is reserved.
+    case Special::reserved_smem_offset_begin:
+    case Special::reserved_smem_offset: return reserved_shared_address;
+    case Special::reserved_smem_offset_end: return reserved_shared_address + reserved_shared_size;
+    case Special::reserved_smem_offset_cap: return reserved_shared_size;
+    case Special::envreg: {
+      const std::uint64_t workspace = grid_workspace_address(context.memory.generic());
+      if (special.index == 1) return workspace >> 32;
+      return special.index == 2 ? static_cast<std::uint32_t>(workspace) : 0;
+    }
+    // No graph runs, and no counter counts.
     default: return 0;
   }
 }

@@ -37,7 +37,7 @@ const Routine& routine_at(const Program& program, std::uint64_t address, ThreadI
   if (!index || program.routines[*index].function->is_kernel) {
     throw Fault(isa::ErrorKind::trap, thread,
                 fmt::format("call of {} through a pointer", program.module->functions[function].name),
-                "only a .func that the module defines can be called that way");
+                "only a .func that the module or the driver defines can be called that way");
   }
   return program.routines[*index];
 }

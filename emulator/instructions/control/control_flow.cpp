@@ -71,7 +71,7 @@ std::vector<Passed> passed_by(Lowering& lowering, const isa::CallOperands& call,
     if (variable != nullptr && variable->space == isa::Space::param) {
       const Place& place = lowering.place_of(*variable);
       if (place.addressable) lowering.unsupported(fmt::format("{} is passed on, and has an address", variable->name));
-      passed.push_back({*place.rows, words_in(*variable)});
+      passed.push_back({*place.rows, words_in(variable->size())});
       continue;
     }
     const isa::Type type =

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <string>
 
+#include "emulator/decode/program_builder.h"
 #include "emulator/machine/fault.h"
 #include "emulator/machine/garbage.h"
 #include "emulator/semantics/printf.h"
@@ -94,6 +95,28 @@ void emit_system_call(Lowering& lowering, std::string_view name, Slots results, 
     lowering.unsupported(fmt::format("{} takes {} arguments", name, call->arguments));
   if (results.empty()) results.push_back(lowering.temporary(2));
   lowering.emit(call->handler, std::move(results), std::move(arguments));
+}
+
+bool is_system_function(const isa::Function& function) {
+  const auto* call = std::ranges::find(system_calls, function.name, &SystemCall::name);
+  return !function.is_defined && !function.alias_of && call != system_calls.end() &&
+         function.parameters.size() == call->arguments && function.registers.empty() &&
+         std::ranges::none_of(function.variables, &isa::Variable::is_unsized);
+}
+
+Op body_of_system_function(ProgramBuilder& builder) {
+  const isa::Function& function = *builder.routine().function;
+  const auto slots_of = [&](const std::vector<isa::Parameter>& parameters) {
+    Slots slots;
+    for (const isa::Parameter parameter : parameters) {
+      const isa::Variable& variable = function.variables[parameter.index];
+      slots.push_back(builder.storage().place_of(variable)->rows->part(0, variable.size() > 4 ? 2 : 1));
+    }
+    return slots;
+  };
+  return {.handler = std::ranges::find(system_calls, function.name, &SystemCall::name)->handler,
+          .results = function.results.empty() ? Slots{builder.slots().temporary(0, 2)} : slots_of(function.results),
+          .sources = slots_of(function.parameters)};
 }
 
 }  // namespace ptxemu::emulator
