@@ -290,7 +290,7 @@ template <std::integral To, std::floating_point From>
 To truncate(From a) {
   using Limits = std::numeric_limits<To>;
   constexpr auto least = static_cast<From>(Limits::min());
-  constexpr From beyond = 2 * static_cast<From>(Limits::max() / 2 + 1);
+  constexpr From beyond = 2 * static_cast<From>((Limits::max() >> 1) + 1);
   constexpr auto top_bit = static_cast<To>(std::uint64_t{1} << (8 * sizeof(To) - 1));
   constexpr To for_nan = sizeof(To) == 8 || sizeof(From) == 8 ? top_bit : 0;
   const From raised = a > least ? a : least;
