@@ -199,6 +199,7 @@ class Scheduler {
       }
     }
 
+    // A predicate too many costs no memory, but it does cost a few instructions.
     double bytes = predicates - std::min(predicates, isa::physical_predicates);
     const auto reload = [&](Value value) {
       bytes += isa::bytes_of(code_.type(value)) * (stored.insert(value).second ? 2 : 1);
@@ -212,10 +213,11 @@ class Scheduler {
     }
     for (const auto& [old_value, new_value] : overlapping(replacements_[id], ops)) {
       // A copy between registers, or from slot to slot.
-      bytes += stored.contains(new_value) ? 2 * isa::bytes_of(code_.type(new_value)) : 0.1;
+      bytes += stored.contains(new_value) ? 2 * isa::bytes_of(code_.type(new_value)) : instruction_cost;
     }
     for (const Value value : stored) residency_.note_stored(value, false);
-    return bytes + 0.1 * static_cast<double>(spilled.size()) + 0.1 * crowding / static_cast<double>(ops.size());
+    return bytes +
+           instruction_cost * (static_cast<double>(spilled.size()) + crowding / static_cast<double>(ops.size()));
   }
 
   Code& code_;

@@ -45,7 +45,6 @@ void prepare_ssa(const isa::Module& module, Code& code, std::uint32_t cap) {
   promote_local_arrays(module, code);
   mark_invariant_loads(module, code);
   define_unwritten(code);
-
   convert_to_ssa(code);
   remove_dead_values(code);
   align_clobbers(code);

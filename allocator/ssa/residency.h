@@ -12,6 +12,9 @@
 
 namespace ptxemu::allocator {
 
+// What an instruction counts for, beside a byte of spill code.
+inline constexpr double instruction_cost = 0.1;
+
 // How much further away a value seems when it is cheap to bring back.
 struct EvictionPolicy {
   double stored = 3;         // it is in memory anyway

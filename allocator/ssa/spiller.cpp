@@ -2,7 +2,7 @@
 // edges into joins, and stores each reloaded value once.
 //
 // A value that enters a loop in a register but does not come round in one has only cost a reload on the back edge, so
-// the next pass leaves it in memory. The cheapest pass wins.
+// the next pass leaves it in memory. That pass also knows which values get stored in any case. The cheapest one wins.
 #include "allocator/ssa/spiller.h"
 
 #include <array>
@@ -45,7 +45,6 @@ class Pass {
   Pass(Problem& problem, EvictionPolicy policy, const Hindsight& hindsight)
       : problem_(problem),
         code_(problem.code),
-
         hindsight_(hindsight),
         next_uses_(next_uses_of(code_, problem.liveness, hindsight.in_memory)),
         residency_(code_, problem.recipes, problem.limit, policy),
@@ -55,8 +54,9 @@ class Pass {
         late_(blocks_.size()) {}
 
   std::vector<Block> run(Hindsight& next) && {
-    for (Value value = 0; value < hindsight_.stored.size(); ++value)
+    for (Value value = 0; value < hindsight_.stored.size(); ++value) {
       residency_.note_stored(value, hindsight_.stored[value]);
+    }
     for (BlockId id = 0; id < blocks_.size(); ++id) {
       entries_[id] = choose_entry(id);
       std::vector<Op> ops = std::exchange(blocks_[id].ops, {});
@@ -66,7 +66,6 @@ class Pass {
     }
     for (BlockId id = 0; id < blocks_.size(); ++id) {
       if (!blocks_[id].is_join()) continue;
-
       for (std::size_t edge = 0; edge < blocks_[id].predecessors.size(); ++edge) mend_edge(id, edge);
     }
     next = {.in_memory = hindsight_.in_memory, .stored = std::vector<bool>(problem_.input_values)};
@@ -261,7 +260,6 @@ class Pass {
 
   Problem& problem_;
   Code& code_;
-
   const Hindsight& hindsight_;
   NextUses next_uses_;
   Residency residency_;
@@ -300,14 +298,14 @@ void remove_unused_results(Code& code) {
   }
 }
 
-// In bytes of spill code, weighted by loops; an instruction that touches no memory counts for a little.
+// In bytes of spill code, weighted by loops.
 double cost_of(const Code& code) {
   double cost = 0;
   for (const Block& block : code.blocks) {
     double own = 0;
     for (const Op& op : block.ops) {
       const bool is_traffic = op.kind == Op::Kind::spill || op.kind == Op::Kind::reload;
-      own += is_traffic ? isa::bytes_of(code.type(op.defs[0].value)) : 0.1;
+      own += is_traffic ? isa::bytes_of(code.type(op.defs[0].value)) : instruction_cost;
     }
     cost += own * std::sqrt(code.frequency(block));
   }
