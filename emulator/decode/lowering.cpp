@@ -25,7 +25,7 @@ void copy_words(const Op& op, Machine& machine, const LaneSet& lanes) {
   for (std::size_t i = 0; i < op.results.size(); ++i) {
     const Column to = machine.registers.column(op.results[i]);
     const Column from = machine.registers.column(op.sources[i]);
-    for (const std::uint32_t warp : lanes.warps()) copy_lanes(to[warp], from[warp], lanes[warp]);
+    lanes.for_each_warp([&](std::uint32_t warp, auto mask) { write_lanes(to[warp], from[warp], mask); });
   }
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <type_traits>
 
 #include "isa/architecture.h"
 
@@ -66,12 +67,15 @@ inline Row select_lanes(LaneMask mask) {
   return selected;
 }
 
-inline void copy_lanes(Row& to, const Row& from, LaneMask mask) {
-  if (mask == all_lanes) return copy_row(to, from);
+inline void blend_lanes(Row& to, const Row& from, LaneMask mask) {
   const Row selected = select_lanes(mask);
   for (std::uint32_t i = 0; i < octets_per_row; ++i) {
     octets(to)[i] ^= (octets(to)[i] ^ octets(from)[i]) & octets(selected)[i];
   }
+}
+
+inline void copy_lanes(Row& to, const Row& from, LaneMask mask) {
+  mask == all_lanes ? copy_row(to, from) : blend_lanes(to, from, mask);
 }
 
 inline LaneMask lanes_holding(const Row& row, std::uint32_t value) {
@@ -79,6 +83,13 @@ inline LaneMask lanes_holding(const Row& row, std::uint32_t value) {
   for (std::uint32_t lane = 0; lane < warp_size; ++lane) mask |= lane_bit[lane] & (row[lane] == value ? ~0U : 0U);
   return mask;
 }
+
+// A mask that is known to have every lane when the code is compiled.
+using WholeWarp = std::integral_constant<LaneMask, all_lanes>;
+
+// For loops over warps. Among diverged ones, a test for a whole warp is mispredicted too often to pay.
+inline void write_lanes(Row& to, const Row& from, WholeWarp) { copy_row(to, from); }
+inline void write_lanes(Row& to, const Row& from, LaneMask mask) { blend_lanes(to, from, mask); }
 
 struct ThreadId {
   std::uint32_t warp = 0;  // within the block
@@ -108,27 +119,24 @@ class LaneSet {
 
   std::uint32_t warp_count() const { return std::popcount(warps_); }
   std::uint32_t thread_count() const {
-    std::uint32_t count = 0;
-    for (const std::uint32_t warp : warps()) count += std::popcount(masks_[warp]);
+    std::uint32_t count = warp_size * std::popcount(warps_ & ~partial_);
+    for (const std::uint32_t warp : SetBits(partial_)) count += std::popcount(masks_[warp]);
     return count;
   }
+  // Whether it is all of the first warp_count() warps: the usual case, which needs no masks.
+  bool is_dense() const { return (partial_ | (warps_ & (warps_ + 1))) == 0; }
 
-  void add(std::uint32_t warp, LaneMask lanes) {
-    masks_[warp] |= lanes;
-    if (lanes != 0) warps_ |= 1U << warp;
-  }
-  void remove(std::uint32_t warp, LaneMask lanes) {
-    masks_[warp] &= ~lanes;
-    if (masks_[warp] == 0) warps_ &= ~(1U << warp);
-  }
+  void add(std::uint32_t warp, LaneMask lanes) { set(warp, masks_[warp] | lanes); }
+  void remove(std::uint32_t warp, LaneMask lanes) { set(warp, masks_[warp] & ~lanes); }
   // As operator=, but in moves as wide as those that will read it.
   void assign(const LaneSet& other) {
     copy_row(masks_, other.masks_);
     warps_ = other.warps_;
+    partial_ = other.partial_;
   }
   LaneSet& operator|=(const LaneSet& other) {
     for (std::uint32_t i = 0; i < octets_per_row; ++i) octets(masks_)[i] |= octets(other.masks_)[i];
-    warps_ |= other.warps_;
+    summarize();
     return *this;
   }
 
@@ -136,15 +144,22 @@ class LaneSet {
   LaneSet where(const Row& predicate, bool value) const {
     const LaneMask flip = value ? 0 : all_lanes;
     LaneSet subset;
-    std::uint32_t warps = 0;
-    for (std::uint32_t warp = 0; warp < max_warps_per_block; ++warp) {
+    for (std::uint32_t warp = 0; warp < max_warps_per_block; ++warp)
       subset.masks_[warp] = masks_[warp] & (predicate[warp] ^ flip);
-      warps |= lane_bit[warp] & (subset.masks_[warp] == 0 ? 0U : ~0U);
-    }
-    subset.warps_ = warps;
+    subset.summarize();
     return subset;
   }
   LaneSet without(const LaneSet& other) const { return where(other.masks_, false); }
+
+  // Calls `visit(warp, mask)`, where the mask is a WholeWarp if the set is dense.
+  template <class Visitor>
+  void for_each_warp(Visitor visit) const {
+    if (is_dense()) {
+      for (std::uint32_t warp = 0, count = warp_count(); warp < count; ++warp) visit(warp, WholeWarp());
+    } else {
+      for (const std::uint32_t warp : warps()) visit(warp, masks_[warp]);
+    }
+  }
 
   template <class Visitor>
   void for_each_thread(Visitor visit) const {
@@ -156,8 +171,20 @@ class LaneSet {
   bool operator==(const LaneSet&) const = default;
 
  private:
+  void set(std::uint32_t warp, LaneMask mask) {
+    masks_[warp] = mask;
+    warps_ = (warps_ & ~lane_bit[warp]) | (mask != 0 ? lane_bit[warp] : 0);
+    partial_ = (partial_ & ~lane_bit[warp]) | (mask != 0 && mask != all_lanes ? lane_bit[warp] : 0);
+  }
+  void summarize() {
+    warps_ = ~lanes_holding(masks_, 0);
+    partial_ = warps_ & ~lanes_holding(masks_, all_lanes);
+  }
+
   Row masks_{};
+  // A bit for each warp that has some lanes, and for each that has some but not all.
   std::uint32_t warps_ = 0;
+  std::uint32_t partial_ = 0;
 };
 
 }  // namespace ptxemu::emulator

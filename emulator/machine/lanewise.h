@@ -71,9 +71,9 @@ class Result {
   Result(RegisterFile& file, Slot slot)
       : low_(&file.row(0, slot.row)), high_(&file.row(0, slot.row + (sizeof(T) == 8 ? 1 : 0))) {}
 
-  void commit(const Staged& staged, std::uint32_t warp, LaneMask mask) const {
-    copy_lanes(low_[warp], staged.low, mask);
-    if constexpr (sizeof(T) == 8) copy_lanes(high_[warp], staged.high, mask);
+  void commit(const Staged& staged, std::uint32_t warp, auto mask) const {
+    write_lanes(low_[warp], staged.low, mask);
+    if constexpr (sizeof(T) == 8) write_lanes(high_[warp], staged.high, mask);
   }
 
  private:
@@ -143,8 +143,7 @@ void run(Function function, const Op& op, RegisterFile& file, const LaneSet& lan
          std::index_sequence<O...>) {
   Bundle<Member<I, Source<In>>...> sources{{Source<In>(file, op.sources[I])}...};
   Bundle<Member<O, Result<decltype(nth<O>(Returned()))>>...> results{{{file, op.results[O]}}...};
-  for (const std::uint32_t warp : lanes.warps()) {
-    const LaneMask mask = lanes[warp];
+  const auto run_warp = [&](std::uint32_t warp, auto mask) {
     Bundle<Member<O, typename Result<decltype(nth<O>(Returned()))>::Staged>...> staged;
     const auto compute = [&](std::uint32_t lane) {
       // Not const: GCC would keep a const pair in memory, and the loop would not vectorize.
@@ -158,6 +157,11 @@ void run(Function function, const Op& op, RegisterFile& file, const LaneSet& lan
       for (const std::uint32_t lane : SetBits(mask)) compute(lane);
     }
     (member<O>(results).commit(member<O>(staged), warp, mask), ...);
+  };
+  if constexpr (Speed == Pace::vector) {
+    lanes.for_each_warp(run_warp);
+  } else {
+    for (const std::uint32_t warp : lanes.warps()) run_warp(warp, lanes[warp]);
   }
 }
 

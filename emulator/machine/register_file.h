@@ -1,6 +1,7 @@
 // The part of an SM's register file that one resident block owns.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -40,13 +41,18 @@ void append_words(Container& words, Slot slot) {
 // One word of a slot, in every warp.
 class Column {
  public:
-  Column(Row* first, std::uint32_t warp_mask) : first_(first), warp_mask_(warp_mask) {}
+  // Unless each warp has a row of its own, they all have the first.
+  Column(Row* first, bool per_warp)
+      : first_(reinterpret_cast<std::byte*>(first)), offset_mask_(per_warp ? ~std::size_t{0} : 0) {}
 
-  Row& operator[](std::uint32_t warp) const { return first_[warp & warp_mask_]; }
+  // Masking the offset in bytes lets all of an op's operands share the multiplication.
+  Row& operator[](std::uint32_t warp) const {
+    return *reinterpret_cast<Row*>(first_ + (warp * sizeof(Row) & offset_mask_));
+  }
 
  private:
-  Row* first_;
-  std::uint32_t warp_mask_;
+  std::byte* first_;
+  std::size_t offset_mask_;
 };
 
 // A register's rows lie side by side, since an instruction runs for all of its waiting warps in turn.
@@ -59,8 +65,8 @@ class RegisterFile {
   Row& block_row(std::uint32_t index) { return block_rows_[index]; }
 
   Column column(Slot slot, std::uint32_t word = 0) {
-    if (slot.kind == Slot::Kind::per_block) return {&block_row(slot.row + word), 0};
-    return {&row(0, slot.row + word), ~0U};
+    if (slot.kind == Slot::Kind::per_block) return {&block_row(slot.row + word), false};
+    return {&row(0, slot.row + word), true};
   }
   Row& row(std::uint32_t warp, Slot slot, std::uint32_t word = 0) { return column(slot, word)[warp]; }
 

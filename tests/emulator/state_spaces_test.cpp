@@ -45,10 +45,9 @@ TEST(Access, EveryWidthAndPatternCopiesTheRightBytesOnEveryHost) {
       {"shr.u32 %r0, %t, 3;", [](std::uint32_t t) { return t / 8; }},
       {"xor.b32 %r0, %t, 24;", [](std::uint32_t t) { return t ^ 24; }},
       {"mul.lo.u32 %r0, %t, 37; and.b32 %r0, %r0, 127;", [](std::uint32_t t) { return t * 37 % 128; }}};
-  constexpr std::uint32_t threads = 75;
   Bytes in(128 * 16);
   std::ranges::generate(in, std::mt19937(1));
-  for (const bool portable : {false, true}) {
+  for (const auto& [portable, threads] : {std::pair(false, 75U), {false, 96U}, {true, 75U}, {true, 96U}}) {
     for (const auto& [type, registers, size] : widths) {
       for (const auto& [code, from] : patterns) {
         const auto load = [&](const std::string& space) {
@@ -92,8 +91,9 @@ TEST(AddressScan, TheHandVectorisedPathAgreesWithThePortableOne) {
     }
     if (below(4) == 0) (below(2) == 0 ? low : high)[below(32)] ^= 1U << below(32);
     const auto mask = below(2) == 0 ? emulator::all_lanes : static_cast<std::uint32_t>(random() | 1);
-    const emulator::Pattern want = emulator::scan_portably<4>(low, high, mask, reach);
-    ASSERT_EQ((emulator::scan<4, HostTarget::avx2>(low, high, mask, reach)), want);
+    const emulator::Addresses addresses{{&low, true}, {&high, true}, 0, 1, mask};
+    const emulator::Pattern want = emulator::scan_portably<4>(addresses, reach);
+    ASSERT_EQ((emulator::scan<4, HostTarget::avx2>(addresses, reach)), want);
     ++seen[static_cast<std::size_t>(want)];
   }
   EXPECT_THAT(seen, Each(testing::Gt(100)));

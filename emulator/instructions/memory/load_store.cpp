@@ -43,8 +43,7 @@ class Load {
           if (reach.space == isa::Space::local)
             return from_stack(machine.memory.local, results, warp, mask, low, reach);
           if (pattern != Pattern::scattered) return from_runs(results, warp, pattern, low, reach);
-          for (const std::uint32_t lane : SetBits(mask))
-            spread(reach.host + (low[lane] - reach.low), results, {warp, lane});
+          gather(results, warp, mask, low, reach);
         },
         [&](const Request& request) {
           std::array<std::byte, size> bytes;
@@ -61,6 +60,21 @@ class Load {
   static void spread(const std::byte* bytes, const Results& results, ThreadId thread) {
     for (std::uint32_t i = 0; i < Count; ++i)
       results[i][thread.warp][thread.lane] = read_element<T>(bytes + i * sizeof(T));
+  }
+
+  static void gather(const Results& results, std::uint32_t warp, LaneMask mask, const Row& low, const Reach& reach) {
+    if (Count > 1 || std::popcount(mask) < 6) {
+      for (const std::uint32_t lane : SetBits(mask))
+        spread(reach.host + (low[lane] - reach.low), results, {warp, lane});
+      return;
+    }
+    // Idle lanes read the start of the reach. With no branch to mispredict, many cache misses are in flight at once.
+    Row offsets;
+    for (std::uint32_t lane = 0; lane < warp_size; ++lane)
+      offsets[lane] = (low[lane] - reach.low) & select_lane(mask, lane);
+    Row values;
+    for (std::uint32_t lane = 0; lane < warp_size; ++lane) values[lane] = read_element<T>(reach.host + offsets[lane]);
+    blend_lanes(results[0][warp], values, mask);
   }
 
   static void from_runs(const Results& results, std::uint32_t warp, Pattern pattern, const Row& low,

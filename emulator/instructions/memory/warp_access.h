@@ -8,8 +8,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
-#include <optional>
-#include <utility>
 
 #include "emulator/decode/lowering.h"
 #include "emulator/instructions/memory/address_scan.h"
@@ -67,34 +65,30 @@ void access_by_warp(const Op& op, Machine& machine, const LaneSet& lanes, Togeth
   Reach& remembered = machine.reaches[settings.reach];
   remembered.known = remembered.lasting;
 
-  // Returns the warps that are left when one is out of reach. It calls nothing, so that all stays in registers.
-  const auto run_within = [&](const Reach reach, SetBits warps) {
-    std::uint32_t threads = 0;
-    for (; reach.known && warps != SetBits::end(); ++warps) {
-      const std::uint32_t warp = *warps;
-      const LaneMask mask = lanes[warp];
-      const Pattern pattern = scan<Size, Host>(low[warp], high[warp], mask, reach);
-      if (pattern == Pattern::outside) break;
-      if (reach.space == isa::Space::global && pattern == Pattern::consecutive) {
+  // Runs the warps from `first` to `end`, if they are within reach. It calls nothing, so that all stays in registers.
+  const auto run_together = [&](std::uint32_t first, std::uint32_t end, auto mask) {
+    const Reach reach = remembered;
+    const Pattern pattern = reach.known ? scan<Size, Host>({low, high, first, end, mask}, reach) : Pattern::outside;
+    if (pattern == Pattern::outside) return false;
+    if (reach.space == isa::Space::global && pattern == Pattern::consecutive) {
+      for (std::uint32_t warp = first; warp < end; ++warp) {
         prefetch(reach.host + (low[warp][0] - reach.low), 2 * block_span, warp_size * Size);
       }
-      together(warp, mask, pattern, low[warp], reach);
-      threads += std::popcount(mask);
     }
-    machine.count_traffic(reach.space, Kind, std::uint64_t{Size} * threads, settings.spill);
-    return warps;
+    for (std::uint32_t warp = first; warp < end; ++warp) together(warp, mask, pattern, low[warp], reach);
+    machine.count_traffic(reach.space, Kind, Size * (end - first) * std::popcount(LaneMask{mask}), settings.spill);
+    return true;
   };
 
-  // The warp that the reach was last moved to.
-  std::optional<std::uint32_t> tried;
-  for (SetBits warps = lanes.warps(); (warps = run_within(remembered, warps)) != SetBits::end();) {
-    const std::uint32_t warp = *warps;
-    if (std::exchange(tried, warp) != warp) {
+  if (lanes.is_dense() && run_together(0, lanes.warp_count(), WholeWarp())) return;
+  for (const std::uint32_t warp : lanes.warps()) {
+    for (bool moved = false; !run_together(warp, warp + 1, lanes[warp]); moved = true) {
+      if (moved) {
+        for (const std::uint32_t lane : SetBits(lanes[warp])) alone(request_of(op, machine, {warp, lane}, Size, Kind));
+        break;
+      }
       remembered = reach_around(op, machine, request_of(op, machine, {warp, *SetBits(lanes[warp])}, Size, Kind));
-      continue;
     }
-    for (const std::uint32_t lane : SetBits(lanes[warp])) alone(request_of(op, machine, {warp, lane}, Size, Kind));
-    ++warps;
   }
 }
 
