@@ -1,6 +1,7 @@
 // Checks the addresses of whole warps at once, and finds their pattern.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #if defined(__x86_64__)
@@ -103,6 +104,10 @@ template <std::uint32_t Size>
   return is_zero(in_some) ? Pattern::broadcast : Pattern::scattered;
 }
 
+[[PTXEMU_AVX2]] inline void fill_octet(Row& row, std::uint32_t index, std::uint32_t value) {
+  reinterpret_cast<Vector*>(row.data())[index] = splat(value);
+}
+
 }  // namespace avx2
 #endif
 
@@ -112,6 +117,15 @@ Pattern scan(const Addresses& addresses, const Reach& reach) {
   if constexpr (Host == HostTarget::avx2) return avx2::scan<Size>(addresses, reach);
 #endif
   return scan_portably<Size>(addresses, reach);
+}
+
+// What a broadcast becomes. GCC makes eight stores of a plain loop.
+template <HostTarget Host>
+void fill_octet(Row& row, std::uint32_t index, std::uint32_t value) {
+#if defined(__x86_64__)
+  if constexpr (Host == HostTarget::avx2) return avx2::fill_octet(row, index, value);
+#endif
+  std::fill_n(&row[8 * index], 8, value);
 }
 
 }  // namespace ptxemu::emulator

@@ -61,13 +61,16 @@ struct Atomic<Update, UpdateInShared> {
         op, machine, lanes,
         [&](std::uint32_t warp, LaneMask mask, Pattern, const Row& low, const Reach& reach) {
           const auto update = updater(warp);
-          const auto object_of = [&](std::uint32_t lane) { return reach.host + (low[lane] - reach.low); };
+          Row offsets;
+          for (std::uint32_t lane = 0; lane < warp_size; ++lane) offsets[lane] = low[lane] - reach.low;
+          const auto object_of = [&](std::uint32_t lane) { return reach.host + offsets[lane]; };
           const bool shared = reach.space == isa::Space::shared;
           if (shared && mask == all_lanes) {
             // No other block sees shared memory, so one lane's word for it will do.
-            machine.signalled |= update(0, object_of(0), true);
-#pragma GCC unroll 4
+            const bool changed = update(0, object_of(0), true);
+#pragma GCC unroll 32
             for (std::uint32_t lane = 1; lane < warp_size; ++lane) update(lane, object_of(lane), true);
+            machine.signalled |= changed;
           } else {
             for (const std::uint32_t lane : SetBits(mask)) machine.signalled |= update(lane, object_of(lane), shared);
           }

@@ -42,7 +42,7 @@ class Load {
         [&](std::uint32_t warp, LaneMask mask, Pattern pattern, const Row& low, const Reach& reach) {
           if (reach.space == isa::Space::local)
             return from_stack(machine.memory.local, results, warp, mask, low, reach);
-          if (pattern != Pattern::scattered) return from_runs(results, warp, pattern, low, reach);
+          if (pattern != Pattern::scattered) return from_runs<Host>(results, warp, pattern, low, reach);
           gather(results, warp, mask, low, reach);
         },
         [&](const Request& request) {
@@ -77,18 +77,16 @@ class Load {
     blend_lanes(results[0][warp], values, mask);
   }
 
+  template <HostTarget Host>
   static void from_runs(const Results& results, std::uint32_t warp, Pattern pattern, const Row& low,
                         const Reach& reach) {
     std::array<const std::byte*, octets_per_row> runs;
     for (std::uint32_t run = 0; run < octets_per_row; ++run) runs[run] = reach.host + (low[8 * run] - reach.low);
     if (pattern == Pattern::broadcast) {
       for (std::uint32_t i = 0; i < Count; ++i) {
-        Row values;
         for (std::uint32_t run = 0; run < octets_per_row; ++run) {
-          for (std::uint32_t lane = 0; lane < 8; ++lane)
-            values[8 * run + lane] = read_element<T>(runs[run] + i * sizeof(T));
+          fill_octet<Host>(results[i][warp], run, read_element<T>(runs[run] + i * sizeof(T)));
         }
-        copy_row(results[i][warp], values);
       }
     } else if constexpr (sizeof(T) == 4 && Count == 1) {
       for (std::uint32_t run = 0; run < octets_per_row; ++run) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
@@ -70,12 +71,22 @@ void access_by_warp(const Op& op, Machine& machine, const LaneSet& lanes, Togeth
     const Reach reach = remembered;
     const Pattern pattern = reach.known ? scan<Size, Host>({low, high, first, end, mask}, reach) : Pattern::outside;
     if (pattern == Pattern::outside) return false;
+    // A loop for each of the usual cases, so that nothing is decided again for each warp.
+    const auto each_warp = [&](Pattern known) {
+      for (std::uint32_t warp = first; warp < end; ++warp) together(warp, mask, known, low[warp], reach);
+    };
+    if (!std::same_as<decltype(mask), WholeWarp> || reach.space == isa::Space::local || pattern == Pattern::scattered) {
+      each_warp(pattern);
+    } else if (pattern == Pattern::broadcast) {
+      each_warp(Pattern::broadcast);
+    } else {
+      each_warp(Pattern::consecutive);
+    }
     if (reach.space == isa::Space::global && pattern == Pattern::consecutive) {
       for (std::uint32_t warp = first; warp < end; ++warp) {
         prefetch(reach.host + (low[warp][0] - reach.low), 2 * block_span, warp_size * Size);
       }
     }
-    for (std::uint32_t warp = first; warp < end; ++warp) together(warp, mask, pattern, low[warp], reach);
     machine.count_traffic(reach.space, Kind, Size * (end - first) * std::popcount(LaneMask{mask}), settings.spill);
     return true;
   };
