@@ -87,16 +87,17 @@ const Patterns sequences = {
     "mov.u32 $0, %tid.x; mov.u32 $1, %ntid.x; mad.lo.u32 $R, $1, $k, $0"};
 
 // For the kernel, where all of a block's threads run together.
-const Patterns collective = {"shfl.sync.bfly.b32 $R, $r, $n, 31, -1",
-                             "shfl.sync.up.b32 $R|$P, $r, $n, 0, -1",
-                             "vote.sync.ballot.b32 $R, $p, -1",
-                             "vote.sync.any.pred $P, !$p, -1",
-                             "bar.red.popc.u32 $R, 0, $p",
-                             "ld.param.u32 $R, [scale]",
-                             "mov.u32 $0, exchange; mad.lo.u32 $1, %thread, 4, $0; st.shared.u32 [$1], $r; bar.sync 0; "
-                             "and.b32 $2, $r, 124; add.u32 $2, $2, $0; ld.shared.u32 $R, [$2]; bar.sync 0",
-                             "st.global.u32 [%out+4], $r",
-                             "atom.global.add.u64 $D, [%out+8], $d"};
+const Patterns collective = {
+    "shfl.sync.bfly.b32 $R, $r, $n, 31, -1",
+    "shfl.sync.up.b32 $R|$P, $r, $n, 0, -1",
+    "vote.sync.ballot.b32 $R, $p, -1",
+    "vote.sync.any.pred $P, !$p, -1",
+    "bar.red.popc.u32 $R, 0, $p",
+    "ld.param.u32 $R, [scale]",
+    ("mov.u32 $0, exchange; mad.lo.u32 $1, %thread, 4, $0; st.shared.u32 [$1], $r; bar.sync 0; "
+     "and.b32 $2, $r, 124; add.u32 $2, $2, $0; ld.shared.u32 $R, [$2]; bar.sync 0"),
+    "st.global.u32 [%out+4], $r",
+    "atom.global.add.u64 $D, [%out+8], $d"};
 
 // Every function takes the depth of calls that it may still make, and then one value for each letter.
 struct Signature {

@@ -76,7 +76,7 @@ std::string BodyWriter::expand(std::string_view instruction, std::map<char, std:
 
 std::string BodyWriter::result(char letter, const std::vector<std::string>& taken, bool guarded) {
   if (!guarded && (pools_[letter].empty() || !dice_.one_in(3))) return new_register(letter);
-  const std::string old = source(letter);
+  std::string old = source(letter);
   if (std::ranges::count(taken, old) == 0) return old;
   return guarded ? "_" : new_register(letter);
 }
