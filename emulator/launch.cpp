@@ -7,6 +7,7 @@
 #include "emulator/driver.h"
 #include "emulator/machine/launch_context.h"
 #include "emulator/machine/local_memory.h"
+#include "emulator/observer.h"
 #include "emulator/scheduling/grid.h"
 
 namespace ptxemu::emulator {
@@ -140,8 +141,12 @@ LaunchResult run(LoadedModule& module, const Launch& launch, const LaunchOptions
                         .blocks_per_sm = options.blocks_per_sm.value_or(own_occupancy),
                         .grid_id = module.next_grid_id()};
 
+  for (Observer* observer : options.observers) {
+    observer->on_launch({module.module(), prepared, gpu, module.memory(), context.blocks_per_sm});
+  }
+
   const auto start = std::chrono::steady_clock::now();
-  LaunchResult result = run_grid(context, options.observer != nullptr ? 1 : options.threads);
+  LaunchResult result = run_grid(context, options.observers.empty() ? options.threads : 1);
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   result.blocks_per_sm = context.blocks_per_sm;
   return result;

@@ -1,6 +1,7 @@
 // Running a kernel: what goes in, and what comes out.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -8,11 +9,12 @@
 #include <vector>
 
 #include "emulator/loaded_module.h"
-#include "emulator/observer.h"
 #include "isa/architecture.h"
 #include "isa/diagnostic.h"
 
 namespace ptxemu::emulator {
+
+class Observer;
 
 struct Launch {
   isa::FunctionId kernel = 0;
@@ -21,6 +23,8 @@ struct Launch {
   std::uint64_t dynamic_shared = 0;
   // The bytes of each parameter.
   std::vector<std::vector<std::byte>> arguments;
+  // In blocks. Without it, the kernel's .reqnctapercluster decides.
+  std::optional<isa::Dim3> cluster;
 };
 
 // Which of a block's ready warps run next. A kernel without races gives the same results under all of these.
@@ -46,7 +50,9 @@ struct LaunchOptions {
   std::uint64_t garbage_seed = 0;
   // Refill them for every block, instead of leaving an earlier block's values there.
   bool fresh_garbage = false;
-  Observer* observer = nullptr;
+  std::vector<Observer*> observers;
+  // Once it is set, the launch soon ends with the fault `interrupted`.
+  const std::atomic<bool>* stop = nullptr;
 };
 
 // Summed over the threads that executed the accesses. The first two include the last two.

@@ -59,13 +59,25 @@ ProgramBuilder unloaded_builder(const isa::Module& module, const isa::CallGraph&
 
 LoadedModule::LoadedModule(const isa::Module& module, memory::DeviceMemory& memory, LoadOptions options)
     : module_(module), memory_(memory), options_(options) {
-  for_each_device_variable(module, [&](const isa::Variable& variable, const isa::Function&) {
-    variables_[&variable] = variable.space == isa::Space::global
-                                ? memory.allocate(variable.name, variable.size(), variable.alignment())
-                                : memory.allocate_constant(variable.name, variable.size(), variable.alignment());
+  // Functions may have variables of one name.
+  std::map<std::pair<std::string, std::string>, memory::Allocation> shared;
+  if (const LoadedModule* sibling = options.sibling) {
+    for_each_device_variable(sibling->module_, [&](const isa::Variable& variable, const isa::Function& scope) {
+      shared[{scope.name, variable.name}] = sibling->variables_.at(&variable);
+    });
+  }
+  for_each_device_variable(module, [&](const isa::Variable& variable, const isa::Function& scope) {
+    if (const auto found = shared.find({scope.name, variable.name}); found != shared.end()) {
+      variables_[&variable] = found->second;
+    } else if (variable.space == isa::Space::global) {
+      variables_[&variable] = memory.allocate(variable.name, variable.size(), variable.alignment());
+    } else {
+      variables_[&variable] = memory.allocate_constant(variable.name, variable.size(), variable.alignment());
+    }
   });
-  for_each_device_variable(
-      module, [&](const isa::Variable& variable, const isa::Function& scope) { initialize(variable, scope); });
+  for_each_device_variable(module, [&](const isa::Variable& variable, const isa::Function& scope) {
+    if (!shared.contains({scope.name, variable.name})) initialize(variable, scope);
+  });
 }
 
 LoadedModule::~LoadedModule() = default;

@@ -13,6 +13,7 @@
 
 namespace ptxemu::emulator {
 
+class LoadedModule;
 struct Program;
 
 // The .global and .const variables that a module defines, in functions too.
@@ -23,6 +24,9 @@ struct LoadOptions {
   bool ignore_allocation = false;
   // Use the handlers that run on any host, even if this one has AVX2.
   bool portable = false;
+  // Another version of the module, in the same memory. A variable that it has under the same name is shared with it,
+  // and not initialised again.
+  const LoadedModule* sibling = nullptr;
 };
 
 class LoadedModule {
@@ -36,6 +40,7 @@ class LoadedModule {
   memory::DeviceMemory& memory() const { return memory_; }
   // A .global or .const variable of the module; null if there is none of this name.
   const memory::Allocation* find_variable(std::string_view name) const;
+  const DeviceVariables& variables() const { return variables_; }
   // A kernel with all that it can call, decoded on first use. Throws isa::Error.
   const Program& program(isa::FunctionId kernel);
   // Counts the launches, for %gridid.

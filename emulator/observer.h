@@ -2,29 +2,100 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
+#include "emulator/machine/access.h"
+#include "emulator/machine/register_file.h"
+#include "isa/architecture.h"
 #include "isa/module.h"
 
+namespace ptxemu::memory {
+class DeviceMemory;
+}
+
 namespace ptxemu::emulator {
+
+struct Launch;
+
+// What it refers to lasts until the launch has ended.
+struct LaunchEvent {
+  const isa::Module& module;
+  const Launch& launch;
+  const isa::Architecture& architecture;
+  const memory::DeviceMemory& memory;
+  std::uint32_t blocks_per_sm = 0;
+};
+
+// What a warp holds now in the registers of the running function.
+class WarpRegisters {
+ public:
+  WarpRegisters() = default;
+  WarpRegisters(RegisterFile& file, std::span<const Slot> slots, std::uint32_t warp)
+      : file_(&file), slots_(slots), warp_(warp) {}
+
+  // Word 0 is the low one. The bits above a narrow register's own mean nothing.
+  const Row& word(isa::RegisterId id, std::uint32_t index = 0) const { return file_->row(warp_, slots_[id], index); }
+  LaneMask predicate(isa::RegisterId id) const { return file_->predicate(warp_, slots_[id]); }
+
+ private:
+  RegisterFile* file_ = nullptr;
+  std::span<const Slot> slots_;
+  std::uint32_t warp_ = 0;
+};
 
 struct WarpEvent {
   std::uint64_t block = 0;  // linear index
   std::uint32_t sm = 0;
   std::uint32_t warp = 0;  // its slot on the SM
+  std::uint32_t warp_in_block = 0;
   std::uint64_t step = 0;  // how many instructions this warp issued before
   const isa::Function* function = nullptr;
+  std::uint32_t call_depth = 0;  // 0 in the kernel
   const isa::Instruction* instruction = nullptr;
-  // The lanes that execute it. None do if its guard is false in all.
-  std::uint32_t mask = 0;
+  // The lanes that reach it, and of those the ones that execute it: none, if its guard is false in all.
+  LaneMask reached = 0;
+  LaneMask mask = 0;
+  WarpRegisters registers;
 };
 
-// An observed launch runs on the calling thread, in a repeatable order. What an observer throws ends the launch.
+// What some lanes of a warp access in one state space. One instruction may make several.
+struct AccessEvent {
+  LaneMask mask = 0;
+  Access access = Access::load;
+  isa::Space space = isa::Space::global;  // never generic
+  std::uint32_t size = 0;                 // for each lane
+  bool spill = false;
+  Lanes<std::uint64_t> addresses{};  // in `space`
+};
+
+// The events that cost time, and so come only on request.
+struct Interests {
+  bool instructions = true;
+  bool results = false;
+  bool accesses = false;
+};
+
+// An observed launch runs on the calling thread, in a repeatable order. What an observer throws ends the launch; a
+// Fault is reported as the kernel's.
 class Observer {
  public:
   virtual ~Observer() = default;
 
-  // Before a warp issues an instruction.
-  virtual void on_instruction(const WarpEvent& event) = 0;
+  virtual Interests interests() const { return {}; }
+
+  virtual void on_launch(const LaunchEvent&) {}
+  // Several blocks are resident only if they wait for one another. One that faults has no end.
+  virtual void on_block_start(std::uint64_t /*block*/) {}
+  virtual void on_block_end(std::uint64_t /*block*/) {}
+
+  // Before a warp issues an instruction. Warps that wait at it together all issue it before any has results.
+  virtual void on_instruction(const WarpEvent&) {}
+  // Just before the access, so it may yet fault. Parameters that are named are passed without one.
+  virtual void on_access(const WarpEvent&, const AccessEvent&) {}
+  // Once the lanes of `mask` have the instruction's results. After a barrier, a warp's collective or a call, that is
+  // when they go on, which they may do in several groups, and after other lanes of the warp have taken later steps.
+  // An instruction that branches or ends a thread has no such event.
+  virtual void on_result(const WarpEvent&) {}
 };
 
 }  // namespace ptxemu::emulator

@@ -42,7 +42,7 @@ TraceResult trace(const Workload& workload, const Path& output, const RunOptions
   const auto plan = [&](std::size_t launch) {
     csv.begin_launch(launch);
     return emulator::LaunchOptions{
-        .architecture = &architecture, .threads = 1, .max_instructions = options.max_instructions, .observer = &csv};
+        .architecture = &architecture, .threads = 1, .max_instructions = options.max_instructions, .observers = {&csv}};
   };
   RunResult result = run(workload, code, plan, options.save, warnings);
   if (result.execution.fault) return {.run = std::move(result)};

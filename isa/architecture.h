@@ -10,8 +10,6 @@
 
 namespace ptxemu::isa {
 
-inline constexpr std::uint32_t warp_size = 32;
-
 struct Architecture {
   std::uint32_t sm = 0;        // 80 for sm_80
   std::uint32_t sm_count = 0;  // of a typical GPU

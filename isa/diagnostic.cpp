@@ -53,6 +53,9 @@ std::string_view name_of(ErrorKind kind) {
     case ErrorKind::failed_assert: return "assert";
     case ErrorKind::stack_overflow: return "stack-overflow";
     case ErrorKind::instruction_limit: return "instruction-limit";
+    case ErrorKind::race: return "race";
+    case ErrorKind::uninitialized: return "uninitialized";
+    case ErrorKind::interrupted: return "interrupted";
   }
   return "internal";
 }

@@ -31,6 +31,9 @@ enum class ErrorKind : std::uint8_t {
   failed_assert,
   stack_overflow,
   instruction_limit,
+  race,
+  uninitialized,
+  interrupted,  // by the user
 };
 
 // As reports spell it: "out-of-bounds", "assert".

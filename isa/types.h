@@ -7,6 +7,8 @@
 
 namespace ptxemu::isa {
 
+inline constexpr std::uint32_t warp_size = 32;
+
 // clang-format off
 enum class Type : std::uint8_t {
   pred,

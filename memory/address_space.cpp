@@ -25,6 +25,11 @@ void AddressSpace::add(Allocation allocation) {
   allocations_.insert(place, std::move(allocation));
 }
 
+void AddressSpace::remove(std::uint64_t address) {
+  const auto [first, last] = std::ranges::equal_range(allocations_, address, {}, &Allocation::address);
+  allocations_.erase(first, last);
+}
+
 const Allocation* AddressSpace::find(std::uint64_t address, std::uint64_t length) const {
   const auto above = std::ranges::upper_bound(allocations_, address, {}, &Allocation::address);
   if (above == allocations_.begin()) return nullptr;

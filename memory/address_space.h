@@ -26,6 +26,8 @@ class AddressSpace {
  public:
   // It must overlap no other.
   void add(Allocation allocation);
+  // Forgets the one that starts here.
+  void remove(std::uint64_t address);
 
   // The one that holds all of these bytes, or null. The pointer lasts until the space changes.
   const Allocation* find(std::uint64_t address, std::uint64_t length) const;

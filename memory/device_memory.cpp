@@ -31,6 +31,10 @@ isa::Error no_room(const std::string& name, std::uint64_t size, std::string_view
   return {isa::ErrorKind::invalid_launch, fmt::format("'{}' ({} bytes) does not fit in {}", name, size, where)};
 }
 
+isa::Error bad_address(const std::string& name, std::uint64_t address, std::string_view why) {
+  return {isa::ErrorKind::invalid_launch, fmt::format("buffer '{}' cannot be at {:#x}: {}", name, address, why)};
+}
+
 }  // namespace
 
 DeviceMemory::DeviceMemory(AddressWidth width)
@@ -43,8 +47,9 @@ Allocation DeviceMemory::back(std::string name, std::uint64_t size, std::uint64_
   constexpr std::uint64_t line = 64;
   auto* bytes = static_cast<std::byte*>(std::calloc(size + line, 1));
   if (bytes == nullptr) throw no_room(name, size, "the host's memory");
-  storage_.emplace_back(bytes);
-  return {std::move(name), address, size, bytes + (0 - reinterpret_cast<std::uintptr_t>(bytes)) % line};
+  std::byte* const host = bytes + (0 - reinterpret_cast<std::uintptr_t>(bytes)) % line;
+  storage_[host].reset(bytes);
+  return {std::move(name), address, size, host};
 }
 
 Allocation DeviceMemory::add(AddressSpace& space, std::string name, std::uint64_t size, std::uint64_t address) {
@@ -68,15 +73,11 @@ Allocation DeviceMemory::allocate(std::string name, std::uint64_t size, std::uin
   return add(global_, std::move(name), size, address);
 }
 
-Allocation DeviceMemory::allocate_at(std::string name, std::uint64_t size, std::uint64_t address) {
-  const auto refuse = [&](std::string_view why) {
-    return isa::Error(isa::ErrorKind::invalid_launch,
-                      fmt::format("buffer '{}' cannot be at {:#x}: {}", name, address, why));
-  };
+void DeviceMemory::check_vacant(const std::string& name, std::uint64_t size, std::uint64_t address) const {
+  const auto refuse = [&](std::string_view why) { return bad_address(name, address, why); };
   const std::uint64_t last = generic_.first_window() >> 32 == 0 ? 0xffff'ffff : ~std::uint64_t{0};
   const std::uint64_t reserved = generic_.heap() + Heap::address_range - generic_.first_window();
   if (address == 0) throw refuse("address 0 is never mapped");
-  if (address % buffer_alignment != 0) throw refuse("a buffer starts on a multiple of 256");
   if (address > last || size > last - address) throw refuse("the module's pointers do not reach that far");
   if (overlaps(address, size, generic_.first_window(), reserved)) {
     throw refuse(fmt::format("the other state spaces take {:#x} bytes from {:#x}", reserved, generic_.first_window()));
@@ -86,7 +87,43 @@ Allocation DeviceMemory::allocate_at(std::string name, std::uint64_t size, std::
       throw refuse(fmt::format("it would overlap '{}'", other.name));
     }
   }
+}
+
+Allocation DeviceMemory::allocate_at(std::string name, std::uint64_t size, std::uint64_t address) {
+  if (address % buffer_alignment != 0) throw bad_address(name, address, "a buffer starts on a multiple of 256");
+  check_vacant(name, size, address);
   return add(global_, std::move(name), size, address);
+}
+
+Allocation DeviceMemory::map(std::string name, std::span<std::byte> bytes) {
+  Allocation mapped{std::move(name), reinterpret_cast<std::uintptr_t>(bytes.data()), bytes.size(), bytes.data()};
+  check_vacant(mapped.name, mapped.size, mapped.address);
+  global_.add(mapped);
+  return mapped;
+}
+
+void DeviceMemory::release(isa::Space space, std::uint64_t address) {
+  AddressSpace& holder = space == isa::Space::constant ? constant_ : global_;
+  const Allocation* allocation = holder.find(address, 0);
+  if (allocation == nullptr || allocation->address != address) return;
+  // Mapped memory is the caller's, and has its host address.
+  if (reinterpret_cast<std::uintptr_t>(allocation->host) != address) storage_.erase(allocation->host);
+  holder.remove(address);
+}
+
+DeviceMemory::Snapshot DeviceMemory::save() const {
+  Snapshot snapshot{.heap = heap_->save()};
+  for (const Allocation& allocation : global_.allocations()) {
+    snapshot.allocations[allocation.address].assign(allocation.host, allocation.host + allocation.size);
+  }
+  return snapshot;
+}
+
+void DeviceMemory::restore(const Snapshot& snapshot) {
+  for (const auto& [address, bytes] : snapshot.allocations) {
+    std::ranges::copy(bytes, global_.find(address, bytes.size())->host);
+  }
+  heap_->restore(snapshot.heap);
 }
 
 Allocation DeviceMemory::allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment) {

@@ -3,7 +3,11 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
+#include <map>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,6 +28,27 @@ class DeviceMemory {
   Allocation allocate_at(std::string name, std::uint64_t size, std::uint64_t address);
   // Zeroed memory in the constant space.
   Allocation allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment);
+  // Makes the caller's bytes global memory, at the address that they have on the host. Throws isa::Error.
+  Allocation map(std::string name, std::span<std::byte> bytes);
+  // Frees or unmaps what starts at this address of the global or the constant space.
+  void release(isa::Space space, std::uint64_t address);
+
+  // The contents of global memory and the heap, which is all that a launch can change.
+  struct Snapshot {
+    std::map<std::uint64_t, std::vector<std::byte>> allocations;  // by address
+    Heap::Snapshot heap;
+  };
+  Snapshot save() const;
+  // Allocations made since then stay as they are, and none may have been released.
+  void restore(const Snapshot& snapshot);
+
+  // Gives the memory that holds an access which no allocation does, or nothing if the access is to fault. What it gives
+  // must stay in place while the launch runs. Unless that has one host thread, it is called from several.
+  using UnmappedHandler = std::function<std::optional<Allocation>(std::uint64_t address, std::uint64_t length)>;
+  void handle_unmapped(UnmappedHandler handler) { unmapped_ = std::move(handler); }
+  std::optional<Allocation> find_unmapped(std::uint64_t address, std::uint64_t length) const {
+    return unmapped_ ? unmapped_(address, length) : std::nullopt;
+  }
 
   const AddressSpace& global() const { return global_; }
   const AddressSpace& constant() const { return constant_; }
@@ -36,6 +61,7 @@ class DeviceMemory {
     void operator()(std::byte* bytes) const { std::free(bytes); }
   };
 
+  void check_vacant(const std::string& name, std::uint64_t size, std::uint64_t address) const;
   Allocation back(std::string name, std::uint64_t size, std::uint64_t address);
   Allocation add(AddressSpace& space, std::string name, std::uint64_t size, std::uint64_t address);
 
@@ -44,8 +70,9 @@ class DeviceMemory {
   AddressSpace constant_;
   std::uint64_t next_global_;
   std::uint64_t next_constant_ = 0;
-  std::vector<std::unique_ptr<std::byte, Free>> storage_;
+  std::map<const std::byte*, std::unique_ptr<std::byte, Free>> storage_;  // by Allocation::host
   std::unique_ptr<Heap> heap_;
+  UnmappedHandler unmapped_;
 };
 
 }  // namespace ptxemu::memory

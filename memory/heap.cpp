@@ -39,6 +39,25 @@ std::optional<Allocation> Heap::allocate(std::uint64_t size) {
   return block_at(*offset, size);
 }
 
+Heap::Snapshot Heap::save() const {
+  const std::scoped_lock lock(mutex_);
+  Snapshot snapshot{.used = used_, .cursor = cursor_};
+  for (const auto [offset, size] : sizes_)
+    snapshot.blocks[offset].assign(arena_.host + offset, arena_.host + offset + size);
+  return snapshot;
+}
+
+void Heap::restore(const Snapshot& snapshot) {
+  const std::scoped_lock lock(mutex_);
+  sizes_.clear();
+  for (const auto& [offset, bytes] : snapshot.blocks) {
+    sizes_[offset] = bytes.size();
+    std::ranges::copy(bytes, arena_.host + offset);
+  }
+  used_ = snapshot.used;
+  cursor_ = snapshot.cursor;
+}
+
 bool Heap::release(std::uint64_t address) {
   const std::scoped_lock lock(mutex_);
   const auto block = sizes_.extract(address - arena_.address);

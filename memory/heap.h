@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "memory/address_space.h"
 
@@ -26,6 +27,14 @@ class Heap {
   std::optional<Allocation> allocate(std::uint64_t size);
   // False if no live block starts there.
   bool release(std::uint64_t address);
+
+  struct Snapshot {
+    std::map<std::uint64_t, std::vector<std::byte>> blocks;  // by offset
+    std::uint64_t used = 0;
+    std::uint64_t cursor = 0;
+  };
+  Snapshot save() const;
+  void restore(const Snapshot& snapshot);
 
   bool spans(std::uint64_t address) const { return arena_.contains(address, 1); }
   // The live block that holds all of these bytes.

@@ -131,7 +131,7 @@ Slot Lowering::source(const isa::Term& term, isa::Type type, std::int64_t offset
 
   Slot slot;
   if (const auto* reference = term.as<isa::RegisterRef>()) {
-    slot = builder_.storage().slot_of(*builder_.routine().function, reference->id);
+    slot = builder_.routine().registers[reference->id];
     slot.negated = slot.is_predicate() && reference->negated;
   } else if (const auto* special = term.as<isa::SpecialRegister>()) {
     const bool is_clock = special->which >= Special::clock && special->which <= Special::globaltimer_hi;
@@ -151,7 +151,7 @@ Slot Lowering::source(std::size_t index, std::size_t element) {
 
 Slot Lowering::result(const isa::Term& term, isa::Type type) {
   if (const auto* reference = term.as<isa::RegisterRef>()) {
-    return builder_.storage().slot_of(*builder_.routine().function, reference->id);
+    return builder_.routine().registers[reference->id];
   }
   if (!sinks_.contains(&term)) sinks_[&term] = temporary(words_for(type));
   return sinks_[&term];

@@ -45,7 +45,7 @@ Program ProgramBuilder::build() && {
 
 std::vector<UnsupportedInstruction> ProgramBuilder::survey() && {
   std::vector<UnsupportedInstruction> unsupported;
-  for (const Routine& routine : program_.routines) {
+  for (Routine& routine : program_.routines) {
     routine_ = &routine;
     for (const isa::Instruction& instruction : routine.function->body) {
       try {
@@ -67,13 +67,13 @@ bool ProgramBuilder::make_synonym(const isa::Instruction& instruction, const Slo
       !possible_synonyms_[reference->id]) {
     return false;
   }
-  const Slot own = storage_.slot_of(*routine_->function, reference->id);
+  const Slot own = routine_->registers[reference->id];
   if (to.size() != own.words) return false;
   for (std::uint32_t word = 0; word < own.words; ++word) {
     if (to[word] != own.part(word) || from[word] != from.front().part(word) || !slots_.is_fixed(from[word]))
       return false;
   }
-  storage_.rebind(*routine_->function, reference->id, from.front().part(0, own.words));
+  routine_->registers[reference->id] = from.front().part(0, own.words);
   return true;
 }
 
@@ -133,7 +133,7 @@ bool ProgramBuilder::add_instruction(const isa::Instruction& instruction, isa::B
                                      const isa::BasicBlock& block) {
   std::optional<Slot> guard;
   if (instruction.guard) {
-    guard = storage_.slot_of(*routine_->function, instruction.guard->predicate);
+    guard = routine_->registers[instruction.guard->predicate];
     guard->negated = instruction.guard->negated;
   }
   const auto first_op = static_cast<std::uint32_t>(program_.ops.size());
@@ -156,6 +156,8 @@ bool ProgramBuilder::add_instruction(const isa::Instruction& instruction, isa::B
   }
   const bool branches = is_one_of<exits::Jump, exits::Switch>(*pending_exit_);
   const bool continues = is_one_of<exits::Call, exits::Barrier, exits::Collective>(*pending_exit_);
+  using Completion = DecodedInstruction::Completion;
+  program_.instructions.back().completion = continues ? Completion::on_resuming : Completion::never;
   const SegmentId segment = close_segment(*std::move(pending_exit_));
   if (continues) program_.segments[segment].successors = {segment + 1};
   if (branches) {

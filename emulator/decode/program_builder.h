@@ -67,7 +67,7 @@ class ProgramBuilder {
   std::optional<Slot> carry_;
   std::optional<Slot> clock_;
 
-  const Routine* routine_ = nullptr;
+  Routine* routine_ = nullptr;
   const isa::Instruction* latest_ = nullptr;
   std::optional<Exit> pending_exit_;
   std::vector<Edge> edges_;

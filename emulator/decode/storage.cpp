@@ -96,8 +96,9 @@ void Storage::add_routine(isa::FunctionId id, bool recursive, bool physical) {
   Routine& routine = program_.routines.emplace_back(Routine{.function = &function, .frame_alignment = variable_gap});
 
   std::vector<Slot> own;
-  std::vector<Slot>& registers = registers_[&function];
-  for (const isa::Register& reg : function.registers) registers.push_back(place_register(function, reg, physical, own));
+  for (const isa::Register& reg : function.registers) {
+    routine.registers.push_back(place_register(function, reg, physical, own));
+  }
   if (function.is_kernel) place_kernel_parameters(function);
   for (const isa::Variable& variable : function.variables) {
     if (!places_.contains(&variable)) place_variable(variable, routine, own);
@@ -111,10 +112,10 @@ void Storage::add_routine(isa::FunctionId id, bool recursive, bool physical) {
 
   if (function.is_kernel) return;
   for (const isa::Parameter parameter : function.parameters) {
-    add_passing(function, parameter, routine.parameters, routine.homed_parameters);
+    add_passing(routine, parameter, routine.parameters, routine.homed_parameters);
   }
   for (const isa::Parameter result : function.results)
-    add_passing(function, result, routine.results, routine.homed_results);
+    add_passing(routine, result, routine.results, routine.homed_results);
 }
 
 Slot Storage::place_register(const isa::Function& function, const isa::Register& reg, bool physical,
@@ -172,10 +173,10 @@ void Storage::place_kernel_parameters(const isa::Function& kernel) {
   }
 }
 
-void Storage::add_passing(const isa::Function& function, isa::Parameter parameter, std::vector<Slot>& slots,
+void Storage::add_passing(const Routine& routine, isa::Parameter parameter, std::vector<Slot>& slots,
                           std::vector<HomedWord>& homed) const {
-  if (parameter.space == Space::reg) return append_words(slots, slot_of(function, parameter.index));
-  const isa::Variable& variable = function.variables[parameter.index];
+  if (parameter.space == Space::reg) return append_words(slots, routine.registers[parameter.index]);
+  const isa::Variable& variable = routine.function->variables[parameter.index];
   const Place& place = places_.at(&variable);
   for (std::uint32_t word = 0; word < words_in(size_of(variable)); ++word) {
     slots.push_back(place.rows->part(word));

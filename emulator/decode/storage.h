@@ -36,8 +36,6 @@ class Storage {
   Storage(Program& program, SlotAllocator& slots, std::span<const isa::FunctionId> functions,
           const isa::CallGraph& calls, const DeviceVariables& device_variables, bool ignore_allocation);
 
-  Slot slot_of(const isa::Function& function, isa::RegisterId id) const { return registers_.at(&function)[id]; }
-  void rebind(const isa::Function& function, isa::RegisterId id, Slot slot) { registers_.at(&function)[id] = slot; }
   // Null for a variable that has no storage here: an external one, or a texture.
   const Place* place_of(const isa::Variable& variable) const;
 
@@ -49,13 +47,12 @@ class Storage {
   void place_variable(const isa::Variable& variable, Routine& routine, std::vector<Slot>& own);
   void place_in_frame(const isa::Variable& variable, Routine& routine, Place& place);
   void place_kernel_parameters(const isa::Function& kernel);
-  void add_passing(const isa::Function& function, isa::Parameter parameter, std::vector<Slot>& slots,
+  void add_passing(const Routine& routine, isa::Parameter parameter, std::vector<Slot>& slots,
                    std::vector<HomedWord>& homed) const;
   void place_shared(std::vector<const isa::Variable*> variables);
 
   Program& program_;
   SlotAllocator& slots_;
-  std::unordered_map<const isa::Function*, std::vector<Slot>> registers_;
   std::map<std::string, Slot> module_registers_;
   std::unordered_map<const isa::Variable*, Place> places_;
   std::unordered_set<const isa::Variable*> mentioned_;

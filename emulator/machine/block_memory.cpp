@@ -122,6 +122,7 @@ std::optional<Window> BlockMemory::window_around(const Request& request, const F
     changing = device_.heap().find(address, request.size);
   } else {
     holder = space_of(space).find(address, request.size);
+    if (holder == nullptr && space == Space::global) changing = device_.find_unmapped(address, request.size);
   }
   if (changing) holder = &*changing;
   if (holder == nullptr) return std::nullopt;

@@ -8,23 +8,13 @@
 #include <string>
 #include <vector>
 
+#include "emulator/machine/access.h"
 #include "emulator/machine/call_stack.h"
 #include "emulator/machine/launch_context.h"
 #include "emulator/machine/local_memory.h"
 #include "memory/address_space.h"
 
 namespace ptxemu::emulator {
-
-enum class Access : std::uint8_t { load, store, atomic };
-
-// One thread's access. It must be aligned to its size.
-struct Request {
-  ThreadId thread;
-  isa::Space space = isa::Space::generic;
-  std::uint64_t address = 0;
-  std::uint32_t size = 0;
-  Access access = Access::load;
-};
 
 // Addresses, as an instruction gives them, that all lie in one buffer or variable.
 struct Window {
@@ -42,6 +32,8 @@ class BlockMemory {
  public:
   explicit BlockMemory(const LaunchContext& context);
 
+  // The space that an access lies in, which is never generic, and its address there.
+  memory::SpaceAddress resolve(const Request& request) const;
   // Nothing if the access is out of bounds. Given `every_thread`, only a window that all threads in `frame` have.
   std::optional<Window> window_around(const Request& request, const Frame& frame, RegisterFile& registers,
                                       bool every_thread) const;
@@ -53,7 +45,6 @@ class BlockMemory {
   LocalMemory local;
 
  private:
-  memory::SpaceAddress resolve(const Request& request) const;
   const memory::AddressSpace& space_of(isa::Space space) const;
   std::string locate(memory::SpaceAddress where, std::uint32_t size, const Frame& frame) const;
 

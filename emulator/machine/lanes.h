@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "isa/architecture.h"
+#include "isa/types.h"
 
 namespace ptxemu::emulator {
 

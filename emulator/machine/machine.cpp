@@ -6,6 +6,7 @@
 
 #include "emulator/machine/driver_memory.h"
 #include "emulator/machine/garbage.h"
+#include "emulator/machine/observation.h"
 #include "emulator/machine/presets.h"
 
 namespace ptxemu::emulator {
@@ -36,7 +37,10 @@ Machine::Machine(LaunchContext& launch_context)
       memory(launch_context),
       reaches(launch_context.program.memory_ops) {
   std::ranges::copy_if(context.program.presets, std::back_inserter(block_presets_), varies_by_block);
+  if (!context.options.observers.empty()) observation = std::make_unique<Observation>(*this);
 }
+
+Machine::~Machine() = default;
 
 void Machine::start_block(std::uint64_t index) {
   placement = Placement(context, index);
@@ -49,6 +53,7 @@ void Machine::start_block(std::uint64_t index) {
   for (const Preset& preset : refill ? context.program.presets : block_presets_) {
     apply(preset, context, placement, registers);
   }
+  if (observation) observation->start_block();
 }
 
 void Machine::fill_with_garbage() {
@@ -66,22 +71,31 @@ Window Machine::window_of(const Request& request) {
   return *window;
 }
 
-void Machine::load(ThreadId thread, isa::Space space, std::uint64_t address, std::span<std::byte> bytes, bool spill) {
+void Machine::load(ThreadId thread, isa::Space space, std::uint64_t address, std::span<std::byte> bytes) {
   const Request request{thread, space, address, static_cast<std::uint32_t>(bytes.size()), Access::load};
-  const Window window = window_of(request);
-  for_each_run(window, request, memory.local, [&](const std::byte* host, std::size_t offset, std::size_t size) {
-    std::memcpy(&bytes[offset], host, size);
-  });
-  count_traffic(window.space, Access::load, bytes.size(), spill);
+  if (observation) observation->access(request);
+  read(request, bytes.data(), false);
 }
 
-void Machine::store(ThreadId thread, isa::Space space, std::uint64_t address, std::span<const std::byte> bytes,
-                    bool spill) {
+void Machine::store(ThreadId thread, isa::Space space, std::uint64_t address, std::span<const std::byte> bytes) {
   const Request request{thread, space, address, static_cast<std::uint32_t>(bytes.size()), Access::store};
+  if (observation) observation->access(request);
+  write(request, bytes.data(), false);
+}
+
+void Machine::read(const Request& request, std::byte* bytes, bool spill) {
+  const Window window = window_of(request);
+  for_each_run(window, request, memory.local, [&](const std::byte* host, std::size_t offset, std::size_t size) {
+    std::memcpy(bytes + offset, host, size);
+  });
+  count_traffic(window.space, Access::load, request.size, spill);
+}
+
+void Machine::write(const Request& request, const std::byte* bytes, bool spill) {
   const Window window = window_of(request);
   for_each_run(window, request, memory.local,
-               [&](std::byte* host, std::size_t offset, std::size_t size) { std::memcpy(host, &bytes[offset], size); });
-  count_traffic(window.space, Access::store, bytes.size(), spill);
+               [&](std::byte* host, std::size_t offset, std::size_t size) { std::memcpy(host, bytes + offset, size); });
+  count_traffic(window.space, Access::store, request.size, spill);
 }
 
 std::uint64_t Machine::digest() {

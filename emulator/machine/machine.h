@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -14,19 +15,24 @@
 
 namespace ptxemu::emulator {
 
+class Observation;
+
 inline constexpr std::uint32_t polls_per_turn = 16;
 
 // One Machine serves one block after another.
 class Machine {
  public:
   explicit Machine(LaunchContext& launch_context);
+  ~Machine();
 
   void start_block(std::uint64_t index);
 
   // One thread's access, aligned to its size. They throw Fault.
-  void load(ThreadId thread, isa::Space space, std::uint64_t address, std::span<std::byte> bytes, bool spill = false);
-  void store(ThreadId thread, isa::Space space, std::uint64_t address, std::span<const std::byte> bytes,
-             bool spill = false);
+  void load(ThreadId thread, isa::Space space, std::uint64_t address, std::span<std::byte> bytes);
+  void store(ThreadId thread, isa::Space space, std::uint64_t address, std::span<const std::byte> bytes);
+  // The same for one that the observers have been told of.
+  void read(const Request& request, std::byte* bytes, bool spill);
+  void write(const Request& request, const std::byte* bytes, bool spill);
   // Checks an access, and finds its window; `request.address` is in it.
   Window window_of(const Request& request);
 
@@ -51,6 +57,7 @@ class Machine {
   BlockMemory memory;
   std::vector<Reach> reaches;  // of each memory op
   AsyncCopies async_copies;
+  std::unique_ptr<Observation> observation;  // null without observers
   // That of the lanes that are running.
   const Frame* frame = nullptr;
 

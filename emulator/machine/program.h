@@ -71,6 +71,8 @@ struct DecodedInstruction {
   const isa::Instruction* instruction = nullptr;
   std::optional<Slot> guard;
   std::uint32_t first_op = 0;
+  // When its lanes have its results.
+  enum class Completion : std::uint8_t { at_once, on_resuming, never } completion = Completion::at_once;
 };
 
 // Ops that lanes run through without a pause: a basic block, or a piece of one.
@@ -95,6 +97,7 @@ struct HomedWord {
 struct Routine {
   const isa::Function* function = nullptr;
   SegmentId entry = 0;
+  std::vector<Slot> registers;  // by RegisterId
   // A slot for each word or predicate.
   std::vector<Slot> parameters;
   std::vector<Slot> results;

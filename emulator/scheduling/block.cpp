@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "emulator/machine/observation.h"
 #include "emulator/scheduling/deadlock.h"
 
 namespace ptxemu::emulator {
@@ -53,8 +54,7 @@ Block::Block(LaunchContext& context)
       paths_(program_, context.options.schedule),
       barriers_(paths_, machine_.registers, live_),
       rendezvous_(paths_, machine_, live_),
-      run_paths_(context.options.observer != nullptr ? &run_paths<true>
-                                                     : compiled_for<&run_paths<false>>(program_.host)) {}
+      run_paths_(machine_.observation ? &run_paths<true> : compiled_for<&run_paths<false>>(program_.host)) {}
 
 void Block::start(std::uint64_t index) {
   machine_.start_block(index);
@@ -62,7 +62,6 @@ void Block::start(std::uint64_t index) {
   live_.assign(everyone_);
   paths_.make_ready({&calls_.start(live_), program_.routines.front().entry}, live_);
   turns_ = quiet_turns_ = 0;
-  if (context_.options.observer != nullptr) steps_ = {};
   // Against a limit, every block's instructions have to be counted as it goes.
   if (context_.options.max_instructions) next_check_in_ = 0;
 }
@@ -90,6 +89,7 @@ Block::Outcome Block::run_paths(Block& block) {
       break;
     }
   }
+  if constexpr (Observed) block.machine_.observation->end_block();
   return Outcome::finished;
 }
 
@@ -102,15 +102,31 @@ void Block::execute(const Segment& segment) {
     if (machine_.counters.warp_instructions > next_check_in_) check_in(segment);
   }
   machine_.frame = running_.position.frame;
-  std::uint32_t next_op = segment.first_op;
   if constexpr (Observed) {
-    for (const DecodedInstruction& decoded :
-         std::span(program_.instructions).subspan(segment.first_instruction, instructions)) {
-      run_ops(std::exchange(next_op, decoded.first_op), decoded.first_op);
-      notify(decoded);
-    }
+    run_observed(segment);
+  } else {
+    run_ops(segment.first_op, segment.end_op);
   }
-  run_ops(next_op, segment.end_op);
+}
+
+void Block::run_observed(const Segment& segment) {
+  Observation& observation = *machine_.observation;
+  const LaneSet& lanes = running_.lanes;
+  // A guarded instruction that ends its segment has its ops and its exit in the next one, which has no instructions.
+  if (segment.first_instruction != segment.end_instruction || std::holds_alternative<exits::Return>(segment.exit)) {
+    observation.resume(lanes);
+  }
+  const auto first_op_of = [&](std::uint32_t index) {
+    return index < segment.end_instruction ? program_.instructions[index].first_op : segment.end_op;
+  };
+  run_ops(segment.first_op, first_op_of(segment.first_instruction));
+  for (std::uint32_t index = segment.first_instruction; index < segment.end_instruction; ++index) {
+    const DecodedInstruction& decoded = program_.instructions[index];
+    observation.issue(decoded, lanes);
+    run_ops(decoded.first_op, first_op_of(index + 1));
+    if (decoded.completion == DecodedInstruction::Completion::at_once) observation.complete(lanes);
+    if (decoded.completion == DecodedInstruction::Completion::on_resuming) observation.postpone(lanes);
+  }
 }
 
 void Block::run_ops(std::uint32_t first, std::uint32_t end) {
@@ -132,33 +148,23 @@ void Block::run_ops(std::uint32_t first, std::uint32_t end) {
   }
 }
 
-void Block::notify(const DecodedInstruction& decoded) {
-  const Placement& place = machine_.placement;
-  for (const std::uint32_t warp : running_.lanes.warps()) {
-    const LaneMask guard = decoded.guard ? machine_.registers.predicate(warp, *decoded.guard) : all_lanes;
-    context_.options.observer->on_instruction({.block = place.block,
-                                               .sm = place.sm,
-                                               .warp = place.first_warp + warp,
-                                               .step = steps_[warp]++,
-                                               .function = running_.position.frame->routine->function,
-                                               .instruction = decoded.instruction,
-                                               .mask = running_.lanes[warp] & guard});
-  }
-}
-
 // Now and then a block looks at the stop flag and the instruction limit.
 [[gnu::noinline]] void Block::check_in(const Segment& segment) {
   abandoned_ = context_.lowest_faulted_block < machine_.placement.block;
+  const auto stop_here = [&](isa::ErrorKind kind, std::string message, std::string hint = {}) {
+    Fault fault(kind, running_.lanes.first(), std::move(message), std::move(hint));
+    fault.instruction = segment.instruction;
+    throw std::move(fault);
+  };
+  if (context_.options.stop != nullptr && *context_.options.stop) stop_here(isa::ErrorKind::interrupted, "interrupted");
   const std::uint64_t now = machine_.counters.warp_instructions;
   next_check_in_ = now + check_in_interval;
   const std::optional<std::uint64_t> limit = context_.options.max_instructions;
   if (!limit) return;
   const std::uint64_t total = context_.warp_instructions += now - std::exchange(checked_in_at_, now);
   if (total > *limit) {
-    Fault fault(isa::ErrorKind::instruction_limit, running_.lanes.first(),
-                fmt::format("still running after {} warp instructions", *limit), "is this loop endless?");
-    fault.instruction = segment.instruction;
-    throw std::move(fault);
+    stop_here(isa::ErrorKind::instruction_limit, fmt::format("still running after {} warp instructions", *limit),
+              "is this loop endless?");
   }
   next_check_in_ = now + std::min(check_in_interval, *limit - total);
 }

@@ -1,7 +1,6 @@
 // Runs one resident block.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 
@@ -46,7 +45,7 @@ class Block {
   template <bool Observed>
   void execute(const Segment& segment);
   void run_ops(std::uint32_t first, std::uint32_t end);
-  void notify(const DecodedInstruction& decoded);
+  void run_observed(const Segment& segment);
   void check_in(const Segment& segment);
   bool should_suspend();
 
@@ -82,7 +81,6 @@ class Block {
   std::uint32_t turns_ = 0;
   std::uint32_t quiet_turns_ = 0;
   std::uint64_t signals_ = 0;
-  std::array<std::uint64_t, max_warps_per_block> steps_{};  // when observed
 };
 
 }  // namespace ptxemu::emulator

@@ -7,6 +7,7 @@
 #include "emulator/instructions/decoders.h"
 #include "emulator/instructions/memory/warp_access.h"
 #include "emulator/machine/fault.h"
+#include "emulator/machine/observation.h"
 #include "emulator/semantics/mbarrier.h"
 
 namespace ptxemu::emulator {
@@ -15,6 +16,7 @@ namespace {
 using isa::Space;
 
 std::byte* host_pointer(Machine& machine, const Request& request) {
+  if (machine.observation) machine.observation->access(request);
   const Window window = machine.window_of(request);
   return window.host + (request.address - window.start);
 }

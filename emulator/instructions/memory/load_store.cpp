@@ -47,7 +47,7 @@ class Load {
         },
         [&](const Request& request) {
           std::array<std::byte, size> bytes;
-          machine.load(request.thread, request.space, request.address, bytes, op.settings.as<AccessSettings>().spill);
+          machine.read(request, bytes.data(), op.settings.as<AccessSettings>().spill);
           spread(bytes.data(), results, request.thread);
         });
   }
@@ -142,7 +142,7 @@ class Store {
         [&](const Request& request) {
           std::array<std::byte, size> bytes;
           collect(bytes.data(), data_of(request.thread.warp), request.thread.lane);
-          machine.store(request.thread, request.space, request.address, bytes, op.settings.as<AccessSettings>().spill);
+          machine.write(request, bytes.data(), op.settings.as<AccessSettings>().spill);
         });
   }
 

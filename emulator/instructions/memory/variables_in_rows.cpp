@@ -7,6 +7,7 @@
 
 #include "emulator/decode/program_builder.h"
 #include "emulator/machine/fault.h"
+#include "emulator/machine/observation.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -32,6 +33,7 @@ struct NamedAccess {
   std::uint64_t offset = 0;
   std::uint32_t size = 0;
   Access access = Access::load;
+  std::uint32_t first_row = 0;  // of the variable
 
   bool is_aligned() const { return offset % size == 0; }
   bool is_inside() const { return size <= variable->size() && offset <= variable->size() - size; }
@@ -49,6 +51,14 @@ void refuse(const Op& op, Machine&, const LaneSet& lanes) {
 void count_spill(const Op& op, Machine& machine, const LaneSet& lanes) {
   const auto named = op.settings.as<NamedAccess>();
   machine.count_traffic(isa::Space::local, named.access, std::uint64_t{named.size} * lanes.thread_count(), true);
+  if (!machine.observation || !machine.observation->wants_accesses()) return;
+  // The array has no address, so observers get one past the stack, where it overlaps nothing.
+  AccessEvent event{.access = named.access, .space = isa::Space::local, .size = named.size, .spill = true};
+  event.addresses.fill(stack_limit + 16 * std::uint64_t{named.first_row} + named.offset);
+  for (const std::uint32_t warp : lanes.warps()) {
+    event.mask = lanes[warp];
+    machine.observation->access(warp, event);
+  }
 }
 
 // The part of a variable that an instruction accesses.
@@ -61,6 +71,7 @@ class Rows {
               static_cast<std::uint32_t>(count * element_size_), access};
     if (named_.variable == nullptr) return;
     const Place& place = lowering.place_of(*named_.variable);
+    if (place.rows) named_.first_row = place.rows->row;
     if (!place.addressable || (place.argument && access == Access::load)) place_ = &place;
   }
 

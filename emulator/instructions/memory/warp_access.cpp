@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emulator/decode/program_builder.h"
+#include "emulator/machine/observation.h"
 #include "isa/allocated_form.h"
 
 namespace ptxemu::emulator {
@@ -24,6 +25,21 @@ Request request_of(const Op& op, Machine& machine, ThreadId thread, std::uint32_
   const std::uint64_t base =
       machine.registers.read(thread, op.sources[1]) << 32 | machine.registers.read(thread, op.sources[0]);
   return {thread, settings.space, (base + settings.offset) & settings.address_mask, size, access};
+}
+
+void announce_accesses(const Op& op, Machine& machine, const LaneSet& lanes, std::uint32_t size, Access access) {
+  if (!machine.observation->wants_accesses()) return;
+  const auto settings = op.settings.as<AccessSettings>();
+  AccessEvent event{.access = access, .space = settings.space, .size = size, .spill = settings.spill};
+  for (const std::uint32_t warp : lanes.warps()) {
+    const Row& low = machine.registers.row(warp, op.sources[0]);
+    const Row& high = machine.registers.row(warp, op.sources[1]);
+    event.mask = lanes[warp];
+    for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
+      event.addresses[lane] = ((std::uint64_t{high[lane]} << 32 | low[lane]) + settings.offset) & settings.address_mask;
+    }
+    machine.observation->access(warp, event);
+  }
 }
 
 Reach reach_around(const Op& op, Machine& machine, const Request& request) {

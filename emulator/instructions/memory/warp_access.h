@@ -39,6 +39,8 @@ void emit_access_check(Lowering& lowering, const Address& address, std::uint32_t
 
 // One thread's access by a memory op.
 Request request_of(const Op& op, Machine& machine, ThreadId thread, std::uint32_t size, Access access);
+// Tells the observers of all that it is about to access.
+void announce_accesses(const Op& op, Machine& machine, const LaneSet& lanes, std::uint32_t size, Access access);
 // The op's reach around one thread's address; not known if that address is bad, or good for that thread alone.
 Reach reach_around(const Op& op, Machine& machine, const Request& request);
 
@@ -55,6 +57,7 @@ inline void prefetch(const std::byte* accessed, std::uintptr_t distance, std::ui
 template <std::uint32_t Size, Access Kind, HostTarget Host, class Together, class Alone>
 void access_by_warp(const Op& op, Machine& machine, const LaneSet& lanes, Together together, Alone alone) {
   const auto settings = op.settings.as<AccessSettings>();
+  if (machine.observation) announce_accesses(op, machine, lanes, Size, Kind);
   std::unique_lock<std::mutex> lock;
   if (settings.strong) {
     if (settings.space != isa::Space::shared) lock = std::unique_lock(machine.context.strong_accesses);

@@ -1,0 +1,22 @@
+// One thread's access to memory.
+#pragma once
+
+#include <cstdint>
+
+#include "emulator/machine/lanes.h"
+#include "isa/types.h"
+
+namespace ptxemu::emulator {
+
+enum class Access : std::uint8_t { load, store, atomic };
+
+// It must be aligned to its size.
+struct Request {
+  ThreadId thread;
+  isa::Space space = isa::Space::generic;
+  std::uint64_t address = 0;
+  std::uint32_t size = 0;
+  Access access = Access::load;
+};
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,101 @@
+#include "emulator/machine/observation.h"
+
+#include "emulator/machine/machine.h"
+
+namespace ptxemu::emulator {
+
+Observation::Observation(Machine& machine) : machine_(machine) {
+  for (Observer* observer : machine.context.options.observers) {
+    const Interests interests = observer->interests();
+    if (interests.instructions) instruction_observers_.push_back(observer);
+    if (interests.results) result_observers_.push_back(observer);
+    if (interests.accesses) access_observers_.push_back(observer);
+  }
+}
+
+void Observation::start_block() {
+  const Placement& place = machine_.placement;
+  steps_ = {};
+  postponed_.clear();
+  for (std::uint32_t warp = 0; warp < machine_.context.warps_per_block(); ++warp) {
+    issued_[warp] = {.block = place.block, .sm = place.sm, .warp = place.first_warp + warp, .warp_in_block = warp};
+  }
+  for (Observer* observer : machine_.context.options.observers) observer->on_block_start(place.block);
+}
+
+void Observation::end_block() const {
+  for (Observer* observer : machine_.context.options.observers) observer->on_block_end(machine_.placement.block);
+}
+
+void Observation::issue(const DecodedInstruction& decoded, const LaneSet& lanes) {
+  const Frame& frame = *machine_.frame;
+  for (const std::uint32_t warp : lanes.warps()) {
+    WarpEvent& event = issued_[warp];
+    event.step = steps_[warp]++;
+    event.function = frame.routine->function;
+    event.call_depth = frame.depth;
+    event.instruction = decoded.instruction;
+    event.reached = lanes[warp];
+    event.mask = lanes[warp] & (decoded.guard ? machine_.registers.predicate(warp, *decoded.guard) : all_lanes);
+    event.registers = {machine_.registers, frame.routine->registers, warp};
+    for (Observer* observer : instruction_observers_) observer->on_instruction(event);
+  }
+}
+
+void Observation::complete(const LaneSet& lanes) const {
+  for (Observer* observer : result_observers_) {
+    for (const std::uint32_t warp : lanes.warps()) {
+      if (issued_[warp].mask != 0) observer->on_result(issued_[warp]);
+    }
+  }
+}
+
+void Observation::postpone(const LaneSet& lanes) {
+  if (result_observers_.empty()) return;
+  for (const std::uint32_t warp : lanes.warps()) {
+    if (issued_[warp].mask != 0) postponed_.push_back({machine_.frame, issued_[warp]});
+  }
+}
+
+void Observation::resume(const LaneSet& lanes) {
+  if (postponed_.empty()) return;
+  for (Postponed& waiting : postponed_) {
+    WarpEvent event = waiting.event;
+    event.mask &= lanes[event.warp_in_block];
+    if (event.mask == 0 || waiting.frame != machine_.frame) continue;
+    waiting.event.mask &= ~event.mask;
+    for (Observer* observer : result_observers_) observer->on_result(event);
+  }
+  std::erase_if(postponed_, [](const Postponed& waiting) { return waiting.event.mask == 0; });
+}
+
+void Observation::access(std::uint32_t warp, const AccessEvent& event) const {
+  const auto tell = [&](const AccessEvent& resolved) {
+    for (Observer* observer : access_observers_) observer->on_access(issued_[warp], resolved);
+  };
+  if (event.space != isa::Space::generic && event.space != isa::Space::param) return tell(event);
+
+  AccessEvent part = event;
+  Lanes<isa::Space> spaces{};
+  for (const std::uint32_t lane : SetBits(event.mask)) {
+    const memory::SpaceAddress where =
+        machine_.memory.resolve({.space = event.space, .address = event.addresses[lane]});
+    spaces[lane] = where.space;
+    part.addresses[lane] = where.address;
+  }
+  for (LaneMask rest = event.mask; rest != 0; rest &= ~part.mask) {
+    part.space = spaces[*SetBits(rest)];
+    part.mask = 0;
+    for (const std::uint32_t lane : SetBits(rest)) part.mask |= spaces[lane] == part.space ? lane_bit[lane] : 0;
+    tell(part);
+  }
+}
+
+void Observation::access(const Request& request, bool spill) const {
+  if (!wants_accesses()) return;
+  AccessEvent event{lane_bit[request.thread.lane], request.access, request.space, request.size, spill};
+  event.addresses[request.thread.lane] = request.address;
+  access(request.thread.warp, event);
+}
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,51 @@
+// Tells a launch's observers what one block does.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "emulator/observer.h"
+
+namespace ptxemu::emulator {
+
+class Machine;
+struct DecodedInstruction;
+struct Frame;
+
+class Observation {
+ public:
+  explicit Observation(Machine& machine);
+
+  void start_block();
+  void end_block() const;
+
+  void issue(const DecodedInstruction& decoded, const LaneSet& lanes);
+  // The instruction that these lanes issued last has its results,
+  void complete(const LaneSet& lanes) const;
+  // or will have them when they next run in this frame.
+  void postpone(const LaneSet& lanes);
+  void resume(const LaneSet& lanes);
+
+  bool wants_accesses() const { return !access_observers_.empty(); }
+  // Of the instruction that the warp issued last. Its space may be generic.
+  void access(std::uint32_t warp, const AccessEvent& event) const;
+  void access(const Request& request, bool spill = false) const;
+
+ private:
+  struct Postponed {
+    const Frame* frame = nullptr;
+    WarpEvent event;
+  };
+
+  Machine& machine_;
+  std::vector<Observer*> instruction_observers_;
+  std::vector<Observer*> result_observers_;
+  std::vector<Observer*> access_observers_;
+  // By warp.
+  std::array<std::uint64_t, max_warps_per_block> steps_{};
+  std::array<WarpEvent, max_warps_per_block> issued_;
+  std::vector<Postponed> postponed_;
+};
+
+}  // namespace ptxemu::emulator
