@@ -1,0 +1,54 @@
+// The results of the wgmma products that a block's warps have in flight.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <unordered_map>
+
+#include "emulator/machine/lanes.h"
+#include "emulator/machine/register_file.h"
+
+namespace ptxemu::emulator {
+
+// They reach their registers at the wait, as late as they may, so that a missing wait shows.
+class PendingProducts {
+ public:
+  // Where a product that is issued now finds an accumulator, and leaves its own sum.
+  Row& accumulator(RegisterFile& file, std::uint32_t warp, Slot slot) {
+    Queue& queue = queues_[warp];
+    Sum& sum = queue.sums.try_emplace(slot.row, file.row(warp, slot)).first->second;
+    sum.group = queue.committed;
+    return sum.value;
+  }
+
+  void commit(std::uint32_t warp) { ++queues_[warp].committed; }
+
+  // Completes the committed groups but the newest `pending`. A register that a later group adds to stays in flight.
+  void wait(RegisterFile& file, std::uint32_t warp, std::uint64_t pending) {
+    Queue& queue = queues_[warp];
+    const std::uint64_t complete = queue.committed - std::min(queue.committed, pending);
+    std::erase_if(queue.sums, [&](const auto& entry) {
+      const auto& [row, sum] = entry;
+      if (sum.group < complete) file.row(warp, row) = sum.value;
+      return sum.group < complete;
+    });
+  }
+
+ private:
+  struct Sum {
+    explicit Sum(const Row& start) : value(start) {}
+
+    Row value;
+    std::uint64_t group = 0;
+  };
+
+  struct Queue {
+    std::unordered_map<std::uint32_t, Sum> sums;  // by the register's row
+    std::uint64_t committed = 0;
+  };
+
+  std::array<Queue, max_warps_per_block> queues_;
+};
+
+}  // namespace ptxemu::emulator
