@@ -1,0 +1,179 @@
+// What a profile says, as data. docs/profile.md has the definitions.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "isa/debug/source_line.h"
+#include "isa/types.h"
+
+namespace ptxemu::traces {
+
+// Of 32-bit registers, each by one warp instruction.
+struct Accesses {
+  std::uint64_t reads = 0;
+  std::uint64_t writes = 0;
+
+  bool operator==(const Accesses&) const = default;
+  Accesses& operator+=(const Accesses& other) {
+    reads += other.reads;
+    writes += other.writes;
+    return *this;
+  }
+};
+
+// What one mapping of registers to banks would give.
+struct BankUse {
+  std::string mapping;
+  std::vector<Accesses> banks;
+  // Extra cycles.
+  std::uint64_t conflicts = 0;
+  std::uint64_t conflicts_with_reuse = 0;
+  std::uint64_t reuse_hits = 0;
+};
+
+// The values from `least` up to the next bin's.
+struct Bin {
+  std::uint64_t least = 0;
+  std::uint64_t values = 0;
+
+  bool operator==(const Bin&) const = default;
+};
+
+// The accesses to the main file that a cache in front of it removes.
+struct CacheGain {
+  std::uint32_t entries = 0;
+  std::uint64_t reads = 0;
+  std::uint64_t writes = 0;       // if every evicted value is written back
+  std::uint64_t live_writes = 0;  // if only those are that will be read again
+
+  bool operator==(const CacheGain&) const = default;
+};
+
+struct ValueUse {
+  std::vector<Bin> reads;
+  std::vector<Bin> lifetimes;  // of those that are read
+  std::uint64_t read_once_within_3 = 0;
+  std::vector<CacheGain> caches;  // from one entry up
+
+  std::uint64_t dead() const { return reads[0].values; }
+  std::uint64_t read_once() const { return reads[1].values; }
+};
+
+// Writes by the size of their lanes' deltas from the first: 0, 1 or 2 bytes, or more.
+struct Compression {
+  static constexpr std::array<std::uint32_t, 4> bytes_of_kind{4, 4 + 31, 4 + 2 * 31, 128};
+
+  std::array<std::uint64_t, 4> writes{};
+
+  std::uint64_t total() const;
+  std::uint64_t bytes() const;
+  // Nothing if there were no writes.
+  std::optional<double> ratio() const;
+};
+
+struct Transfers {
+  std::uint64_t instructions = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t sectors = 0;  // in local memory only
+
+  bool operator==(const Transfers&) const = default;
+};
+
+struct LoadsAndStores {
+  Transfers loads;
+  Transfers stores;
+};
+
+struct LocalTraffic {
+  LoadsAndStores own;  // the program's arrays and frames
+  LoadsAndStores spills;
+  LoadsAndStores shared_spills;
+};
+
+// What some instructions did.
+struct Counts {
+  // These three are the most that any of them has.
+  std::uint64_t executions = 0;
+  std::uint32_t live = 0;
+  std::optional<std::uint32_t> pressure;  // what was live before allocation
+
+  std::uint64_t warp_instructions = 0;
+  std::uint64_t lanes = 0;  // that executed them
+  Accesses accesses;
+  std::uint64_t dead_writes = 0;
+  std::uint64_t conflicts = 0;  // on the simulated GPU
+  std::uint64_t spill_load_bytes = 0;
+  std::uint64_t spill_store_bytes = 0;
+  std::uint64_t own_local_bytes = 0;
+
+  Counts& operator+=(const Counts& other);
+  std::optional<double> active_lanes() const;
+};
+
+// An allocated instruction, a line of PTX or a line of the source.
+struct Row {
+  std::string function;
+  std::uint32_t line = 0;  // in the input; for a source line, its first there
+  std::optional<isa::SourceLine> source;
+  std::string label;
+  std::string text;
+  bool spill = false;  // of an instruction
+  Counts counts;
+};
+
+// A kernel, allocated and run at one cap.
+struct CapCost {
+  std::uint32_t cap = 0;
+  std::uint32_t registers = 0;
+  std::uint32_t blocks_per_sm = 0;
+  double occupancy = 0;
+  std::uint64_t spill_load_bytes = 0;
+  std::uint64_t spill_store_bytes = 0;
+};
+
+// A kernel's launches are summed, and its callees included.
+struct KernelProfile {
+  std::string kernel;
+  std::string name;  // demangled
+  std::string module;
+  std::string architecture;
+  std::uint32_t registers = 0;
+  std::uint64_t launches = 0;
+  // Of the first launch.
+  isa::Dim3 grid;
+  isa::Dim3 block;
+  std::uint32_t blocks_per_sm = 0;
+  double occupancy = 0;
+
+  Counts totals;
+  std::vector<Accesses> by_register;
+  std::vector<std::vector<Accesses>> by_warp;  // by slot on the SM, then by register
+  std::vector<BankUse> mappings;               // the simulated GPU's first
+  bool has_reuse_cache = false;
+  ValueUse values;
+  std::uint32_t cache_entries = 0;
+  std::vector<std::uint64_t> live;  // warp instructions, by how many registers were live
+  Compression whole_writes;
+  Compression divergent_writes;
+  LocalTraffic local;
+
+  std::vector<Row> instructions;
+  std::vector<Row> lines;
+  std::vector<Row> source_lines;
+  std::vector<CapCost> caps;  // empty without a sweep
+
+  const CacheGain& cache() const { return values.caches[cache_entries - 1]; }
+  double mean_live() const;
+};
+
+struct Profile {
+  std::vector<KernelProfile> kernels;  // in the order of their first launches
+  // The message of the fault that cut it short.
+  std::optional<std::string> fault;
+};
+
+}  // namespace ptxemu::traces
