@@ -66,6 +66,23 @@ std::uint32_t cap_from(std::string_view text) {
   return static_cast<std::uint32_t>(whole_number("maxreg", text, 1, any_word));
 }
 
+// "0,8-15"
+traces::Selection selection_from(const Arguments& arguments, const std::string& flag) {
+  constexpr std::uint64_t most = std::numeric_limits<std::int64_t>::max();
+  traces::Selection selection;
+  const auto list = arguments.value(flag);
+  for (std::size_t start = 0, end = 0; list && end != std::string::npos; start = end + 1) {
+    end = list->find(',', start);
+    const std::string range = list->substr(start, end - start);
+    const std::size_t dash = range.find('-', 1);
+    const std::uint64_t first = whole_number(flag, range.substr(0, dash), 0, most);
+    const std::uint64_t last = dash == std::string::npos ? first : whole_number(flag, range.substr(dash + 1), 0, most);
+    if (last < first) bad_usage(fmt::format("--{} has the range '{}', which runs backwards", flag, range));
+    selection.ranges.push_back({first, last});
+  }
+  return selection;
+}
+
 harness::Workload workload_from_flags(const Arguments& arguments) {
   if (arguments.has("module")) bad_usage("--module replaces a launch file's module, but the input is not a .json file");
   harness::Workload workload;
@@ -85,7 +102,16 @@ FlagGroup allocation_flags() {
           .flags = {{"maxreg", "[KERNEL=]N", "allocate to at most N 32-bit registers a thread; repeatable", true},
                     {"allocator", "NAME", algorithm_choices()},
                     {"spill-to", "SPACE", "local (the default), or shared for as much as fits there"},
-                    {"arch", "sm_XX", "the simulated GPU (default: the module's .target)"}}};
+                    {"arch", "sm_XX", "the simulated GPU (default: the module's .target)"},
+                    {"gpu", "FILE.json", "change that GPU's SMs, register file, banks and caches"}}};
+}
+
+FlagGroup filter_flags() {
+  return {.heading = "Filters (what they leave out still runs)",
+          .flags = {{"only-kernel", "NAME", "launches of this kernel; repeatable", true},
+                    {"only-blocks", "LIST", "blocks by linear index, such as 0,8-15"},
+                    {"only-warps", "LIST", "warps by their slot on the SM"},
+                    {"only-lines", "LIST", "lines of the PTX input"}}};
 }
 
 Flag ptxas_flag() {
@@ -159,9 +185,18 @@ std::uint64_t dynamic_shared_from(const Arguments& arguments) {
   return number_from(arguments, "shared", 0, any_word).value_or(0);
 }
 
-const isa::Architecture* architecture_from(const Arguments& arguments) {
+harness::GpuChoice architecture_from(const Arguments& arguments) {
   const auto name = arguments.value("arch");
-  return name ? &isa::architecture_named(*name) : nullptr;
+  const isa::Architecture* built_in = name ? &isa::architecture_named(*name) : nullptr;
+  const auto file = arguments.value("gpu");
+  return file ? harness::GpuChoice(built_in, *file) : harness::GpuChoice(built_in);
+}
+
+traces::Filter filter_from(const Arguments& arguments) {
+  return {.kernels = arguments.values("only-kernel"),
+          .blocks = selection_from(arguments, "only-blocks"),
+          .warps = selection_from(arguments, "only-warps"),
+          .lines = selection_from(arguments, "only-lines")};
 }
 
 std::optional<isa::Dim3> dimensions_from(const Arguments& arguments, const std::string& flag) {

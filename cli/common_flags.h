@@ -7,6 +7,7 @@
 
 #include "cli/command.h"
 #include "harness/run.h"
+#include "traces/filter.h"
 
 namespace ptxemu::cli {
 
@@ -14,6 +15,7 @@ namespace ptxemu::cli {
 enum class Caps : std::uint8_t { one, many };
 
 FlagGroup allocation_flags();
+FlagGroup filter_flags();
 Flag ptxas_flag();
 // All that a command needs which runs kernels, after `own`.
 std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own);
@@ -27,7 +29,8 @@ harness::AllocationOptions allocation_options_from(const Arguments& arguments, C
 // Those of --maxreg that name no kernel.
 std::vector<std::uint32_t> common_caps_from(const Arguments& arguments);
 std::uint64_t dynamic_shared_from(const Arguments& arguments);
-const isa::Architecture* architecture_from(const Arguments& arguments);
+harness::GpuChoice architecture_from(const Arguments& arguments);
+traces::Filter filter_from(const Arguments& arguments);
 std::optional<isa::Dim3> dimensions_from(const Arguments& arguments, const std::string& flag);
 
 [[noreturn]] void bad_usage(std::string message, std::string hint = {});

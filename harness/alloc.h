@@ -7,6 +7,7 @@
 #include "harness/execution/allocation.h"
 #include "harness/execution/ptxas.h"
 #include "harness/files.h"
+#include "harness/input/gpu_choice.h"
 #include "harness/outcome.h"
 
 namespace ptxemu::harness {
@@ -14,8 +15,7 @@ namespace ptxemu::harness {
 struct AllocOptions {
   // Without one, there is only the report.
   std::optional<Path> output;
-  // Null for the one that the module targets.
-  const isa::Architecture* architecture = nullptr;
+  GpuChoice architecture;
   // The largest block that any kernel will be launched with.
   std::optional<isa::Dim3> block;
   std::uint64_t dynamic_shared_bytes = 0;

@@ -6,14 +6,14 @@
 
 #include "harness/execution/allocation.h"
 #include "harness/execution/device.h"
+#include "harness/input/gpu_choice.h"
 #include "harness/input/workload.h"
 #include "harness/outcome.h"
 
 namespace ptxemu::harness {
 
 struct RunOptions {
-  // Null for the one that the module targets.
-  const isa::Architecture* architecture = nullptr;
+  GpuChoice architecture;
   // Host threads; 0 for all cores.
   std::uint32_t threads = 0;
   // Of one launch, in warp instructions.

@@ -9,7 +9,6 @@
 #include "traces/csv_trace.h"
 
 namespace ptxemu::harness {
-namespace {
 
 Code allocated_code(const Workload& workload, const RunOptions& options, Warnings& warnings) {
   isa::Module module = read_module(workload.module, warnings);
@@ -28,8 +27,6 @@ Code allocated_code(const Workload& workload, const RunOptions& options, Warning
   return {.module = std::move(module)};
 }
 
-}  // namespace
-
 TraceResult trace(const Workload& workload, const Path& output, const RunOptions& options, Warnings& warnings) {
   if (!boost::iends_with(output.string(), ".csv")) {
     throw isa::Error(isa::ErrorKind::usage, fmt::format("cannot tell the trace's format from '{}'", output.string()),
@@ -38,7 +35,8 @@ TraceResult trace(const Workload& workload, const Path& output, const RunOptions
   const Code code = allocated_code(workload, options, warnings);
   const isa::Architecture& architecture = architecture_of(code.module, options.architecture);
   OutputFile file(output, workload.inputs);
-  traces::CsvTrace csv(code.module, architecture, [&](std::string_view text) { file.write(text); });
+  traces::CsvTrace csv(code.module, options.architecture.for_target(code.module.sm()).register_file.layout,
+                       [&](std::string_view text) { file.write(text); });
   const auto plan = [&](std::size_t launch) {
     csv.begin_launch(launch);
     return emulator::LaunchOptions{

@@ -34,14 +34,14 @@ std::array<char, 11> ending_of(std::uint32_t mask, bool spill) {
 
 }  // namespace
 
-CsvTrace::CsvTrace(const isa::Module& module, const isa::Architecture& architecture, Sink sink)
-    : module_(module), architecture_(architecture), sink_(std::move(sink)), buffer_(buffer_size) {
+CsvTrace::CsvTrace(const isa::Module& module, BankLayout layout, Sink sink)
+    : module_(module), layout_(layout), sink_(std::move(sink)), buffer_(buffer_size) {
   sink_(header);
 }
 
 CsvTrace::Rows CsvTrace::rows_of(const isa::Function& function, const isa::Instruction& instruction) const {
   Rows result{.spill = isa::is_spill_code(module_, function, instruction)};
-  for (const RegisterAccess& access : register_accesses(function, instruction)) {
+  for (const RegisterAccess& access : accesses_of(module_, function, instruction).registers) {
     result.rows.push_back({fmt::format("{},{},{},{},", instruction.input_line(), instruction.mnemonic.text(),
                                        access.is_write ? 'W' : 'R', access.reg),
                            access.reg});
@@ -70,7 +70,7 @@ void CsvTrace::on_instruction(const emulator::WarpEvent& event) {
       buffer_.resize(std::max(buffer_.size(), longest));
     }
     char* out = put(&buffer_[used_], {place.data(), place_end});
-    out = put_field(put(out, row.text), architecture_.bank_of(event.warp, row.reg));
+    out = put_field(put(out, row.text), layout_.bank_of(event.warp, row.reg));
     used_ = put(out, {ending.data(), ending.size()}) - buffer_.data();
   }
   rows_ += known.rows.size();

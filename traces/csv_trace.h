@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "emulator/observer.h"
-#include "isa/architecture.h"
 #include "isa/module.h"
+#include "traces/register_file_model.h"
 
 namespace ptxemu::traces {
 
@@ -19,7 +19,7 @@ class CsvTrace final : public emulator::Observer {
  public:
   using Sink = std::function<void(std::string_view)>;
 
-  CsvTrace(const isa::Module& module, const isa::Architecture& architecture, Sink sink);
+  CsvTrace(const isa::Module& module, BankLayout layout, Sink sink);
 
   void begin_launch(std::uint64_t index) { launch_ = index; }
   void on_instruction(const emulator::WarpEvent& event) override;
@@ -42,7 +42,7 @@ class CsvTrace final : public emulator::Observer {
   Rows rows_of(const isa::Function& function, const isa::Instruction& instruction) const;
 
   const isa::Module& module_;
-  const isa::Architecture& architecture_;
+  traces::BankLayout layout_;
   Sink sink_;
   std::unordered_map<const isa::Instruction*, Rows> known_;
   std::vector<char> buffer_;

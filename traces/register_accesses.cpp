@@ -1,11 +1,84 @@
 #include "traces/register_accesses.h"
 
 #include <algorithm>
+#include <cctype>
+#include <string_view>
 
 #include "isa/allocated_form.h"
 
 namespace ptxemu::traces {
 namespace {
+
+using Words = std::vector<std::string_view>;
+
+// An origin's guard, mnemonic and terms: "@!%p1 ld.u32 %r1, [%rd2+4]" has "%p1", "ld.u32", "%r1" and "%rd2".
+Words words_of(std::string_view text) {
+  constexpr std::string_view separators = " \t,@!|[]{}()";
+  Words words;
+  for (std::size_t end = 0, start = 0; (start = text.find_first_not_of(separators, end)) != std::string_view::npos;) {
+    end = text.find_first_of(separators, start);
+    const std::string_view word = text.substr(start, end - start);
+    words.push_back(word.substr(0, word.find('+')));
+  }
+  return words;
+}
+
+// An origin is a comment, and may hold anything. Only a name gets through, so none can be a formula in a CSV.
+std::string name_in(std::string_view word, const isa::RegisterRef& reference) {
+  if (reference.negated && word.starts_with('-')) word.remove_prefix(1);
+  if (!reference.selector.empty()) word = word.substr(0, word.rfind('.'));
+  const auto fits = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '$' || c == '%' || c == '.';
+  };
+  const bool is_name =
+      !word.empty() && std::isdigit(static_cast<unsigned char>(word[0])) == 0 && std::ranges::all_of(word, fits);
+  return is_name ? std::string(word) : std::string();
+}
+
+struct PlacedTerm {
+  const isa::Term* term = nullptr;
+  const isa::Operand* operand = nullptr;
+};
+
+std::vector<PlacedTerm> terms_of(const isa::Instruction& instruction) {
+  std::vector<PlacedTerm> terms;
+  for (const isa::Operand& operand : instruction.operands) {
+    for (const isa::Term& term : operand.terms) terms.push_back({&term, &operand});
+    if (&operand == instruction.operands.data() && instruction.predicate_result) {
+      terms.push_back({&*instruction.predicate_result});
+    }
+  }
+  return terms;
+}
+
+// The word of the origin that goes with the instruction's guard, then one for each of its terms.
+Words names_from_origin(const isa::Instruction& instruction, const std::vector<PlacedTerm>& terms) {
+  Words names(1 + terms.size());
+  if (!instruction.origin) return names;
+  Words words = words_of(instruction.origin->text);
+  if (!instruction.origin->text.starts_with('@')) words.insert(words.begin(), "");
+  if (words.size() < 3 && !instruction.guard) return names;
+  words.resize(std::max<std::size_t>(words.size(), 2));
+  const std::string_view verb = words[1];
+  words.erase(words.begin() + 1);
+
+  if (verb == instruction.mnemonic.text()) return words.size() == names.size() ? words : names;
+  if (verb == "swap" && words.size() == 3 && terms.size() == 3) {
+    // Each of its three steps is "xor a or b, a, b".
+    const auto* result = terms[0].term->as<isa::RegisterRef>();
+    const auto* first = terms[1].term->as<isa::RegisterRef>();
+    return {"", words[result != nullptr && first != nullptr && result->id == first->id ? 1 : 2], words[1], words[2]};
+  }
+  // Other added code serves one value: "spill %r47", or the result of a load that was split in two.
+  const bool serves_one = words.size() == 2 || (words.size() > 2 && verb.starts_with("ld."));
+  if (!serves_one) return names;
+  names[0] = words[1];
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const isa::Operand* operand = terms[i].operand;
+    if (operand == nullptr || operand->shape != isa::Operand::Shape::address) names[1 + i] = words[1];
+  }
+  return names;
+}
 
 bool is_parameter(const isa::Function& function, isa::RegisterId id) {
   const auto names_it = [&](const isa::Parameter& parameter) {
@@ -14,20 +87,59 @@ bool is_parameter(const isa::Function& function, isa::RegisterId id) {
   return std::ranges::any_of(function.parameters, names_it) || std::ranges::any_of(function.results, names_it);
 }
 
+std::uint32_t slot_of(const isa::Instruction& instruction, const isa::Operand* operand) {
+  if (operand == nullptr) return 0;
+  return static_cast<std::uint32_t>(std::count_if(
+      instruction.operands.data(), operand, [](const isa::Operand& each) { return each.role != isa::Role::write; }));
+}
+
+void add_unless_repeated(std::vector<RegisterAccess>& accesses, RegisterAccess access) {
+  const auto is_same = [&](const RegisterAccess& other) {
+    return other.reg == access.reg && other.is_write == access.is_write;
+  };
+  if (std::ranges::none_of(accesses, is_same)) accesses.push_back(std::move(access));
+}
+
 }  // namespace
 
-std::vector<RegisterAccess> register_accesses(const isa::Function& function, const isa::Instruction& instruction) {
-  std::vector<RegisterAccess> accesses;
+std::vector<RegisterMention> register_mentions(const isa::Instruction& instruction) {
+  const std::vector<PlacedTerm> terms = terms_of(instruction);
+  const Words names = names_from_origin(instruction, terms);
+  std::vector<RegisterMention> mentions;
+  if (instruction.guard)
+    mentions.push_back({.id = instruction.guard->predicate, .virtual_name = name_in(names[0], {})});
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const auto [term, operand] = terms[i];
+    const auto* reference = term->as<isa::RegisterRef>();
+    if (reference == nullptr) continue;
+    mentions.push_back({.id = reference->id,
+                        .role = operand != nullptr ? operand->role : isa::Role::write,
+                        .operand = operand,
+                        .virtual_name = name_in(names[1 + i], *reference)});
+  }
+  return mentions;
+}
+
+InstructionAccesses accesses_of(const isa::Module& module, const isa::Function& function,
+                                const isa::Instruction& instruction) {
+  InstructionAccesses accesses{.spill = isa::is_spill_code(module, function, instruction)};
+  const std::vector<RegisterMention> mentions = register_mentions(instruction);
   for (const bool is_write : {false, true}) {
-    isa::for_each_register(instruction, [&](isa::RegisterId id, isa::Role role) {
-      const isa::Register& reg = function.registers[id];
+    for (const RegisterMention& mention : mentions) {
+      const isa::Register& reg = function.registers[mention.id];
       const auto first = isa::physical_number(reg);
-      if (role == (is_write ? isa::Role::read : isa::Role::write) || !first || is_parameter(function, id)) return;
-      for (std::uint32_t word = 0; word < isa::words_of(reg.type); ++word) {
-        const RegisterAccess access{*first + word, is_write};
-        if (std::ranges::find(accesses, access) == accesses.end()) accesses.push_back(access);
+      if (mention.role == (is_write ? isa::Role::read : isa::Role::write)) continue;
+      if (!first || is_parameter(function, mention.id)) continue;
+      for (std::uint32_t word = 0; word < std::max(isa::words_of(reg.type), 1U); ++word) {
+        add_unless_repeated(reg.type == isa::Type::pred ? accesses.predicates : accesses.registers,
+                            {.reg = *first + word,
+                             .is_write = is_write,
+                             .slot = is_write ? 0 : slot_of(instruction, mention.operand),
+                             .id = mention.id,
+                             .word = word,
+                             .virtual_name = mention.virtual_name});
       }
-    });
+    }
   }
   return accesses;
 }

@@ -1,22 +1,47 @@
-// What an allocated instruction does to the register file.
+// What an instruction does to registers, and which of the input's registers they stand for.
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "isa/module.h"
 
 namespace ptxemu::traces {
 
-struct RegisterAccess {
-  std::uint32_t reg = 0;  // one 32-bit register
-  bool is_write = false;
-
-  bool operator==(const RegisterAccess&) const = default;
+// A place where an instruction, virtual or allocated, names a register.
+struct RegisterMention {
+  isa::RegisterId id = 0;
+  isa::Role role = isa::Role::read;
+  // Null for the guard and for "|p".
+  const isa::Operand* operand = nullptr;
+  // In allocated code, the input's register that it stands for. It is a PTX name, or empty if the origin gives none.
+  std::string virtual_name;
 };
 
-// Reads before writes, in operand order, low word first, without repeats. Predicates and a .func's own .reg parameters
-// are not in the file.
-std::vector<RegisterAccess> register_accesses(const isa::Function& function, const isa::Instruction& instruction);
+// In the order of the text.
+std::vector<RegisterMention> register_mentions(const isa::Instruction& instruction);
+
+struct RegisterAccess {
+  std::uint32_t reg = 0;  // one 32-bit register, or one predicate
+  bool is_write = false;
+  // Of a read: its operand's place among those that the instruction reads, constants included, from 0.
+  std::uint32_t slot = 0;
+  // Where emulator::WarpRegisters has its value.
+  isa::RegisterId id = 0;
+  std::uint32_t word = 0;
+  std::string virtual_name;
+};
+
+// Each list has reads before writes, in operand order, low word first. Of a repeat only the first is listed.
+struct InstructionAccesses {
+  std::vector<RegisterAccess> registers;
+  std::vector<RegisterAccess> predicates;  // the guard first
+  bool spill = false;
+};
+
+// Of an allocated instruction. A .func's own .reg parameters are not in the file.
+InstructionAccesses accesses_of(const isa::Module& module, const isa::Function& function,
+                                const isa::Instruction& instruction);
 
 }  // namespace ptxemu::traces

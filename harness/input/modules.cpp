@@ -51,8 +51,8 @@ isa::Module read_module(const Path& path, Warnings& warnings) {
   return module;
 }
 
-const isa::Architecture& architecture_of(const isa::Module& module, const isa::Architecture* chosen) {
-  return chosen != nullptr ? *chosen : isa::architecture_for(module.sm());
+const isa::Architecture& architecture_of(const isa::Module& module, const GpuChoice& choice) {
+  return choice.for_target(module.sm()).architecture;
 }
 
 std::vector<isa::FunctionId> kernels_of(const isa::Module& module) {
@@ -86,6 +86,11 @@ isa::FunctionId find_kernel(const isa::Module& module, std::string_view name) {
   }
   fail(fmt::format("{} has {} kernels named '{}'", file, best_names.size(), name),
        isa::suggest({}, best_names, "mangled names"));
+}
+
+bool is_selected(const traces::Filter& filter, const std::string& kernel) {
+  return filter.kernels.empty() ||
+         std::ranges::any_of(filter.kernels, [&](const std::string& name) { return closeness(kernel, name) > 0; });
 }
 
 std::string plain_name(const std::string& name) {

@@ -8,22 +8,26 @@
 #include <vector>
 
 #include "harness/files.h"
+#include "harness/input/gpu_choice.h"
 #include "harness/outcome.h"
 #include "isa/architecture.h"
 #include "isa/module.h"
+#include "traces/filter.h"
 
 namespace ptxemu::harness {
 
 // Parsed and validated. Throws isa::Error.
 isa::Module read_module(const Path& path, Warnings& warnings);
 
-// `chosen` if it is not null, else the one that the module targets.
-const isa::Architecture& architecture_of(const isa::Module& module, const isa::Architecture* chosen);
+// Of the GPU that runs the module. It lasts as long as `choice`, or for ever if that has no file.
+const isa::Architecture& architecture_of(const isa::Module& module, const GpuChoice& choice);
 
 std::vector<isa::FunctionId> kernels_of(const isa::Module& module);
 // By its mangled name or a plain one, with or without namespaces and template arguments. The empty name stands for a
 // module's only kernel. Throws isa::Error.
 isa::FunctionId find_kernel(const isa::Module& module, std::string_view name);
+// Whether the filter lets a kernel with this mangled name through. A plain name selects all that share it.
+bool is_selected(const traces::Filter& filter, const std::string& kernel);
 // "ns::scale<float>" for a mangled name; any other stays as it is.
 std::string plain_name(const std::string& name);
 // As it is declared: "u64", "b8[24]".

@@ -23,7 +23,7 @@ $ptxemu_allocated_8:
 )" + instruction + "\n}"});
   const isa::Function& function = module.functions.front();
   std::string text;
-  CsvTrace trace(module, isa::architecture_named("sm_80"), [&](std::string_view piece) { text += piece; });
+  CsvTrace trace(module, BankLayout{}, [&](std::string_view piece) { text += piece; });
   trace.begin_launch(1);
   for (std::uint64_t i = 0; i < times; ++i) {
     trace.on_instruction({.block = 4,
@@ -41,7 +41,7 @@ $ptxemu_allocated_8:
 }
 
 // The access and register columns alone: "R1 W0".
-std::string accesses_of(const std::string& instruction) {
+std::string rows_of(const std::string& instruction) {
   std::string accesses;
   std::istringstream rows(rows_for(instruction));
   for (std::string row; std::getline(rows, row);) {
@@ -58,21 +58,21 @@ TEST(CsvTrace, ARowSaysWhoAccessedWhichRegisterAndWhen) {
 }
 
 TEST(CsvTrace, ReadsComeBeforeWritesInOperandOrderLowWordFirst) {
-  EXPECT_EQ(accesses_of("mad.wide.u32 %RD0, %R7, %R2, %RD4;"), "R7 R2 R4 R5 W0 W1");
-  EXPECT_EQ(accesses_of("ld.global.v2.b32 {%R3, %R0}, [%RD6+8];"), "R6 R7 W3 W0");
-  EXPECT_EQ(accesses_of("st.global.b128 [%RD0], %RQ4;"), "R0 R1 R4 R5 R6 R7");
-  EXPECT_EQ(accesses_of("cvt.u32.u16 %R1, %RH5;"), "R5 W1");
+  EXPECT_EQ(rows_of("mad.wide.u32 %RD0, %R7, %R2, %RD4;"), "R7 R2 R4 R5 W0 W1");
+  EXPECT_EQ(rows_of("ld.global.v2.b32 {%R3, %R0}, [%RD6+8];"), "R6 R7 W3 W0");
+  EXPECT_EQ(rows_of("st.global.b128 [%RD0], %RQ4;"), "R0 R1 R4 R5 R6 R7");
+  EXPECT_EQ(rows_of("cvt.u32.u16 %R1, %RH5;"), "R5 W1");
 }
 
 TEST(CsvTrace, ARegisterThatIsReadTwiceHasOneRowWhateverItsName) {
-  EXPECT_EQ(accesses_of("add.s32 %R1, %R1, %R1;"), "R1 W1");
-  EXPECT_EQ(accesses_of("mad.wide.u32 %RD0, %R5, %R5, %RD4;"), "R5 R4 W0 W1");
+  EXPECT_EQ(rows_of("add.s32 %R1, %R1, %R1;"), "R1 W1");
+  EXPECT_EQ(rows_of("mad.wide.u32 %RD0, %R5, %R5, %RD4;"), "R5 R4 W0 W1");
 }
 
 TEST(CsvTrace, PredicatesAndAFunctionsOwnParametersHaveNoRows) {
-  EXPECT_EQ(accesses_of("@%P1 setp.eq.u32 %P2|%P3, %R4, 0;"), "R4");
-  EXPECT_EQ(accesses_of("mov.b32 %R0, %R8;"), "W0");
-  EXPECT_EQ(accesses_of("mov.b32 %R9, %R0;"), "R0");
+  EXPECT_EQ(rows_of("@%P1 setp.eq.u32 %P2|%P3, %R4, 0;"), "R4");
+  EXPECT_EQ(rows_of("mov.b32 %R0, %R8;"), "W0");
+  EXPECT_EQ(rows_of("mov.b32 %R9, %R0;"), "R0");
 }
 
 TEST(CsvTrace, AnInstructionThatNoLaneExecutesHasNoRow) { EXPECT_EQ(rows_for("@%P0 mov.b32 %R0, 1;", 0), ""); }

@@ -1,0 +1,38 @@
+// Which part of a run is watched. What is left out still runs.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace ptxemu::traces {
+
+// A set of numbers. With no ranges it holds them all.
+struct Selection {
+  struct Range {
+    std::uint64_t first = 0;
+    std::uint64_t last = 0;  // included
+  };
+
+  std::vector<Range> ranges;
+
+  bool contains(std::uint64_t number) const {
+    return ranges.empty() ||
+           std::ranges::any_of(ranges, [&](Range range) { return range.first <= number && number <= range.last; });
+  }
+};
+
+struct Filter {
+  // By mangled or plain name; none for all. See harness::is_selected().
+  std::vector<std::string> kernels;
+  Selection blocks;  // linear indices
+  Selection warps;   // slots on an SM
+  Selection lines;   // of the input
+
+  bool admits_warp(std::uint64_t block, std::uint32_t warp) const {
+    return blocks.contains(block) && warps.contains(warp);
+  }
+};
+
+}  // namespace ptxemu::traces
