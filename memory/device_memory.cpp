@@ -18,6 +18,39 @@ bool overlaps(std::uint64_t start, std::uint64_t size, std::uint64_t other_start
   return start < other_start + other_size && other_start < start + size;
 }
 
+// The allocations from the first that reaches `address`.
+std::span<const Allocation> reaching(const AddressSpace& space, std::uint64_t address) {
+  const std::span<const Allocation> all = space.allocations();
+  const auto ends_before = [&](const Allocation& allocation) { return allocation.address + allocation.size < address; };
+  return {std::ranges::partition_point(all, ends_before), all.end()};
+}
+
+// Where a space's allocations may lie, and how far apart.
+struct Territory {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint64_t gap = 0;
+};
+
+// The first room from `cursor` on, which it moves past. Freed addresses come round again only when the others are used
+// up, so that stale pointers fault.
+std::optional<std::uint64_t> next_fit(const AddressSpace& space, Territory territory, std::uint64_t& cursor,
+                                      std::uint64_t size, std::uint64_t alignment) {
+  if (size > territory.end) return std::nullopt;
+  const std::uint64_t gap = territory.gap;
+  for (const std::uint64_t from : {cursor, territory.start}) {
+    std::uint64_t address = isa::round_up(from, alignment);
+    for (const Allocation& other : reaching(space, address - std::min(address, gap))) {
+      if (address + size + gap <= other.address) break;
+      address = std::max(address, isa::round_up(other.address + other.size + gap, alignment));
+    }
+    if (address + size + gap > territory.end) continue;
+    cursor = address + size + gap;
+    return address;
+  }
+  return std::nullopt;
+}
+
 // A block touches many rows of a large array at once, which overwhelms the host's TLB.
 void prefer_huge_pages([[maybe_unused]] std::span<std::byte> bytes) {
 #ifdef MADV_HUGEPAGE
@@ -37,10 +70,18 @@ isa::Error bad_address(const std::string& name, std::uint64_t address, std::stri
 
 }  // namespace
 
-DeviceMemory::DeviceMemory(AddressWidth width)
-    : generic_(width),
-      next_global_(generic_.first_buffer()),
-      heap_(std::make_unique<Heap>(back("malloc heap", Heap::address_range, generic_.heap()))) {}
+DeviceMemory::DeviceMemory(AddressWidth width) : generic_(width), next_global_(generic_.first_buffer()) {
+  reset_heap(Heap::default_capacity);
+}
+
+void DeviceMemory::reset_heap(std::uint64_t capacity) {
+  const std::string name = "malloc heap";
+  // It may take as many addresses as all that lies below it, and narrow ones end at the first function's.
+  const std::uint64_t room = generic_.heap() >> 32 == 0 ? first_function_address - generic_.heap() : generic_.heap();
+  if (capacity > room / Heap::spread) throw no_room(name, capacity, "the module's address space");
+  const auto old = std::exchange(heap_, std::make_unique<Heap>(back(name, capacity * Heap::spread, generic_.heap())));
+  if (old) storage_.erase(old->arena().host);
+}
 
 Allocation DeviceMemory::back(std::string name, std::uint64_t size, std::uint64_t address) {
   // calloc leaves untouched pages uncommitted. The host pointer starts a cache line, as the device address does.
@@ -60,29 +101,23 @@ Allocation DeviceMemory::add(AddressSpace& space, std::string name, std::uint64_
 }
 
 Allocation DeviceMemory::allocate(std::string name, std::uint64_t size, std::uint64_t alignment) {
-  if (size > generic_.first_window()) throw no_room(name, size, "the module's address space");
-  alignment = std::max(alignment, buffer_alignment);
-  std::uint64_t address = isa::round_up(next_global_, alignment);
-  for (const Allocation& other : global_.allocations()) {
-    if (overlaps(address, size + buffer_gap, other.address, other.size + buffer_gap)) {
-      address = isa::round_up(other.address + other.size + buffer_gap, alignment);
-    }
-  }
-  if (address + size + buffer_gap > generic_.first_window()) throw no_room(name, size, "the module's address space");
-  next_global_ = address + size + buffer_gap;
-  return add(global_, std::move(name), size, address);
+  const Territory territory{generic_.first_buffer(), generic_.first_window(), buffer_gap};
+  const auto address = next_fit(global_, territory, next_global_, size, std::max(alignment, buffer_alignment));
+  if (!address) throw no_room(name, size, "the module's address space");
+  return add(global_, std::move(name), size, *address);
 }
 
 void DeviceMemory::check_vacant(const std::string& name, std::uint64_t size, std::uint64_t address) const {
   const auto refuse = [&](std::string_view why) { return bad_address(name, address, why); };
   const std::uint64_t last = generic_.first_window() >> 32 == 0 ? 0xffff'ffff : ~std::uint64_t{0};
-  const std::uint64_t reserved = generic_.heap() + Heap::address_range - generic_.first_window();
+  const std::uint64_t reserved = generic_.heap() + heap_->arena().size - generic_.first_window();
   if (address == 0) throw refuse("address 0 is never mapped");
   if (address > last || size > last - address) throw refuse("the module's pointers do not reach that far");
   if (overlaps(address, size, generic_.first_window(), reserved)) {
     throw refuse(fmt::format("the other state spaces take {:#x} bytes from {:#x}", reserved, generic_.first_window()));
   }
-  for (const Allocation& other : global_.allocations()) {
+  for (const Allocation& other : reaching(global_, address)) {
+    if (other.address > address + size) break;
     if (other.address == address || overlaps(address, size, other.address, other.size)) {
       throw refuse(fmt::format("it would overlap '{}'", other.name));
     }
@@ -127,12 +162,10 @@ void DeviceMemory::restore(const Snapshot& snapshot) {
 }
 
 Allocation DeviceMemory::allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment) {
-  const std::uint64_t address = isa::round_up(next_constant_, std::max(alignment, constant_gap));
-  if (size > GenericAddresses::window_size || address + size > GenericAddresses::window_size) {
-    throw no_room(name, size, "constant memory");
-  }
-  next_constant_ = address + size + constant_gap;
-  return add(constant_, std::move(name), size, address);
+  const Territory territory{0, GenericAddresses::window_size, constant_gap};
+  const auto address = next_fit(constant_, territory, next_constant_, size, std::max(alignment, constant_gap));
+  if (!address) throw no_room(name, size, "constant memory");
+  return add(constant_, std::move(name), size, *address);
 }
 
 }  // namespace ptxemu::memory

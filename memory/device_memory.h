@@ -50,6 +50,15 @@ class DeviceMemory {
     return unmapped_ ? unmapped_(address, length) : std::nullopt;
   }
 
+  // For a host that can write memory while a kernel runs. When all of a grid's blocks only poll, the waiter is asked
+  // again and again whether they should go on, or are deadlocked. `progress` changes if they got anywhere in between.
+  using HostWaiter = std::function<bool(std::uint64_t progress)>;
+  void wait_for_host_with(HostWaiter waiter) { host_waiter_ = std::move(waiter); }
+  bool wait_for_host(std::uint64_t progress) const { return host_waiter_ && host_waiter_(progress); }
+
+  // Replaces the heap with an empty one. Throws isa::Error.
+  void reset_heap(std::uint64_t capacity);
+
   const AddressSpace& global() const { return global_; }
   const AddressSpace& constant() const { return constant_; }
   const GenericAddresses& generic() const { return generic_; }
@@ -73,6 +82,7 @@ class DeviceMemory {
   std::map<const std::byte*, std::unique_ptr<std::byte, Free>> storage_;  // by Allocation::host
   std::unique_ptr<Heap> heap_;
   UnmappedHandler unmapped_;
+  HostWaiter host_waiter_;
 };
 
 }  // namespace ptxemu::memory

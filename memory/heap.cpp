@@ -29,10 +29,10 @@ std::optional<std::uint64_t> Heap::first_fit(std::uint64_t from, std::uint64_t s
 
 std::optional<Allocation> Heap::allocate(std::uint64_t size) {
   const std::scoped_lock lock(mutex_);
-  if (size > capacity - used_) return std::nullopt;
+  if (size > capacity() - used_) return std::nullopt;
   std::optional<std::uint64_t> offset = first_fit(cursor_, size);
   if (!offset) offset = first_fit(0, size);
-  if (!offset || charge_for(size) > capacity - used_) return std::nullopt;
+  if (!offset || charge_for(size) > capacity() - used_) return std::nullopt;
   sizes_[*offset] = size;
   used_ += charge_for(size);
   cursor_ = *offset + footprint_of(size);

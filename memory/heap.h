@@ -17,11 +17,14 @@ namespace ptxemu::memory {
 class Heap {
  public:
   // CUDA's default cudaLimitMallocHeapSize.
-  static constexpr std::uint64_t capacity = 8 << 20;
-  static constexpr std::uint64_t address_range = 8 * capacity;
+  static constexpr std::uint64_t default_capacity = 8 << 20;
+  // A heap spreads over this many times the addresses that it can have in use.
+  static constexpr std::uint64_t spread = 8;
 
-  // `arena` has address_range bytes.
   explicit Heap(Allocation arena) : arena_(std::move(arena)) {}
+
+  const Allocation& arena() const { return arena_; }
+  std::uint64_t capacity() const { return arena_.size / spread; }
 
   // Nothing if the heap is full.
   std::optional<Allocation> allocate(std::uint64_t size);

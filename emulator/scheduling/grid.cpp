@@ -156,7 +156,7 @@ class Worker {
     const std::uint64_t digest = block.digest();
     if (std::exchange(resident.digest, digest) != digest) {
       dispatcher_.note_change();
-    } else if (dispatcher_.note_stuck(index, resident.epoch)) {
+    } else if (dispatcher_.note_stuck(index, resident.epoch) && !context_.memory.wait_for_host(resident.epoch)) {
       throw block.deadlock();
     }
     resident.epoch = dispatcher_.epoch();

@@ -42,14 +42,33 @@ TEST(Heap, ReusesAddressesOnlyAfterGoingRoundAndNeverOverlapsALiveBlock) {
   std::uint64_t previous = kept.address;
   int rounds = 0;
   for (int i = 0; i < 40; ++i) {
-    const Allocation block = heap.allocate(Heap::capacity / 2).value();
+    const Allocation block = heap.allocate(heap.capacity() / 2).value();
     EXPECT_GT(block.address, kept.address + 100);
-    EXPECT_FALSE(heap.allocate(Heap::capacity / 2));
+    EXPECT_FALSE(heap.allocate(heap.capacity() / 2));
     if (block.address < previous) ++rounds;
     previous = block.address;
     EXPECT_TRUE(heap.release(block.address));
   }
   EXPECT_EQ(rounds, 2);
+}
+
+TEST(DeviceMemory, ReusesFreedConstantAddressesOnlyWhenTheOthersAreUsedUp) {
+  constexpr std::uint64_t third = 5 << 20;
+  DeviceMemory memory(AddressWidth::wide);
+  const Allocation first = memory.allocate_constant("first", third, 4);
+  memory.allocate_constant("second", third, 4);
+  memory.release(isa::Space::constant, first.address);
+  EXPECT_GT(memory.allocate_constant("third", third, 4).address, 2 * third);
+  EXPECT_EQ(memory.allocate_constant("fourth", third, 4).address, first.address);
+  EXPECT_THROW(memory.allocate_constant("fifth", third, 4), isa::Error);
+}
+
+TEST(Heap, CanBeGivenAnotherCapacity) {
+  DeviceMemory memory(AddressWidth::wide);
+  EXPECT_FALSE(memory.heap().allocate(9 << 20));
+  memory.reset_heap(16 << 20);
+  EXPECT_TRUE(memory.heap().allocate(9 << 20));
+  EXPECT_FALSE(memory.heap().allocate(9 << 20));
 }
 
 }  // namespace
