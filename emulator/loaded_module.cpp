@@ -58,10 +58,10 @@ ProgramBuilder unloaded_builder(const isa::Module& module, const isa::CallGraph&
 }  // namespace
 
 LoadedModule::LoadedModule(const isa::Module& module, memory::DeviceMemory& memory, LoadOptions options)
-    : module_(module), memory_(memory), options_(options) {
+    : module_(module), memory_(memory), options_(std::move(options)) {
   // Functions may have variables of one name.
   std::map<std::pair<std::string, std::string>, memory::Allocation> shared;
-  if (const LoadedModule* sibling = options.sibling) {
+  if (const LoadedModule* sibling = options_.sibling) {
     for_each_device_variable(sibling->module_, [&](const isa::Variable& variable, const isa::Function& scope) {
       shared[{scope.name, variable.name}] = sibling->variables_.at(&variable);
     });
@@ -69,6 +69,8 @@ LoadedModule::LoadedModule(const isa::Module& module, memory::DeviceMemory& memo
   for_each_device_variable(module, [&](const isa::Variable& variable, const isa::Function& scope) {
     if (const auto found = shared.find({scope.name, variable.name}); found != shared.end()) {
       variables_[&variable] = found->second;
+    } else if (const auto placed = options_.place ? options_.place(variable) : std::nullopt) {
+      variables_[&variable] = *placed;
     } else if (variable.space == isa::Space::global) {
       variables_[&variable] = memory.allocate(variable.name, variable.size(), variable.alignment());
     } else {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +29,8 @@ struct LoadOptions {
   // Another version of the module, in the same memory. A variable that it has under the same name is shared with it,
   // and not initialised again.
   const LoadedModule* sibling = nullptr;
+  // Gives a variable zeroed memory of the caller's choosing, or nothing to leave that to the loader.
+  std::function<std::optional<memory::Allocation>(const isa::Variable&)> place;
 };
 
 class LoadedModule {

@@ -137,6 +137,13 @@ Allocation DeviceMemory::map(std::string name, std::span<std::byte> bytes) {
   return mapped;
 }
 
+void DeviceMemory::remap(std::uint64_t address, std::byte* host) {
+  Allocation mapped = *global_.find(address, 0);
+  mapped.host = host;
+  global_.remove(address);
+  global_.add(std::move(mapped));
+}
+
 void DeviceMemory::release(isa::Space space, std::uint64_t address) {
   AddressSpace& holder = space == isa::Space::constant ? constant_ : global_;
   const Allocation* allocation = holder.find(address, 0);
@@ -166,6 +173,17 @@ Allocation DeviceMemory::allocate_constant(std::string name, std::uint64_t size,
   const auto address = next_fit(constant_, territory, next_constant_, size, std::max(alignment, constant_gap));
   if (!address) throw no_room(name, size, "constant memory");
   return add(constant_, std::move(name), size, *address);
+}
+
+Allocation DeviceMemory::allocate_constant_at(std::string name, std::uint64_t size, std::uint64_t address) {
+  const auto is_in_the_way = [&](const Allocation& other) {
+    return overlaps(address, size, other.address, other.size);
+  };
+  if (address > GenericAddresses::window_size || size > GenericAddresses::window_size - address ||
+      std::ranges::any_of(constant_.allocations(), is_in_the_way)) {
+    throw no_room(name, size, fmt::format("constant memory at {:#x}", address));
+  }
+  return add(constant_, std::move(name), size, address);
 }
 
 }  // namespace ptxemu::memory

@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "memory/address_space.h"
@@ -28,8 +29,12 @@ class DeviceMemory {
   Allocation allocate_at(std::string name, std::uint64_t size, std::uint64_t address);
   // Zeroed memory in the constant space.
   Allocation allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment);
+  // The same at a given address, which is vacant. Throws isa::Error.
+  Allocation allocate_constant_at(std::string name, std::uint64_t size, std::uint64_t address);
   // Makes the caller's bytes global memory, at the address that they have on the host. Throws isa::Error.
   Allocation map(std::string name, std::span<std::byte> bytes);
+  // Has other bytes of the caller's stand for those that were mapped at this address.
+  void remap(std::uint64_t address, std::byte* host);
   // Frees or unmaps what starts at this address of the global or the constant space.
   void release(isa::Space space, std::uint64_t address);
 
@@ -53,7 +58,8 @@ class DeviceMemory {
   // For a host that can write memory while a kernel runs. When all of a grid's blocks only poll, the waiter is asked
   // again and again whether they should go on, or are deadlocked. `progress` changes if they got anywhere in between.
   using HostWaiter = std::function<bool(std::uint64_t progress)>;
-  void wait_for_host_with(HostWaiter waiter) { host_waiter_ = std::move(waiter); }
+  // Returns the one that it replaces.
+  HostWaiter wait_for_host_with(HostWaiter waiter) { return std::exchange(host_waiter_, std::move(waiter)); }
   bool wait_for_host(std::uint64_t progress) const { return host_waiter_ && host_waiter_(progress); }
 
   // Replaces the heap with an empty one. Throws isa::Error.

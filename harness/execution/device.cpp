@@ -42,17 +42,39 @@ auto Device::located(const Place& place, Action action) const {
   try {
     return at_place(place, {}, action);
   } catch (const isa::Error& error) {
-    throw isa::Error(in_users_terms(error.diagnostic()));
+    throw isa::Error(in_users_terms(code_, error.diagnostic()));
   }
 }
 
 Device::Device(const Workload& workload, const Code& code, memory::AddressWidth width, emulator::LoadOptions options)
     : workload_(workload), code_(code), memory_(width) {
-  // Buffers come first, so that their addresses do not depend on the module.
+  options.place = [fixed = place_fixed_variables()](const isa::Variable& variable) {
+    return fixed.contains(&variable) ? std::optional(fixed.at(&variable)) : std::nullopt;
+  };
+  // Buffers come next, so that their addresses do not depend on the module.
   allocate_buffers();
   located({}, [&] { loaded_.emplace(code.module, memory_, options); });
   for (const SymbolData& symbol : workload.symbols) located(symbol.place, [&] { set_symbol(symbol); });
   for (const KernelCall& call : workload.launches) launches_.push_back(located(call.place, [&] { return bind(call); }));
+}
+
+emulator::DeviceVariables Device::place_fixed_variables() {
+  emulator::DeviceVariables placed;
+  for (const SymbolData& symbol : workload_.symbols) {
+    if (!symbol.address) continue;
+    const auto variable = std::ranges::find(code_.module.variables, symbol.name, &isa::Variable::name);
+    if (variable == code_.module.variables.end()) continue;
+    placed[&*variable] = located(symbol.place, [&] {
+      if (*symbol.address % variable->alignment() != 0) {
+        throw isa::Error(isa::ErrorKind::invalid_launch, fmt::format("the address of '{}' must be a multiple of {}",
+                                                                     symbol.name, variable->alignment()));
+      }
+      return variable->space == isa::Space::constant
+                 ? memory_.allocate_constant_at(symbol.name, variable->size(), *symbol.address)
+                 : memory_.allocate_at(symbol.name, variable->size(), *symbol.address);
+    });
+  }
+  return placed;
 }
 
 void Device::allocate_buffers() {
@@ -117,25 +139,24 @@ void Device::run(const Plan& plan) {
                                    .counters = result.counters,
                                    .seconds = result.seconds,
                                    .output = std::move(result.output)});
-    if (result.fault) execution_.fault = in_users_terms(*std::move(result.fault));
+    if (result.fault) execution_.fault = in_users_terms(code_, *std::move(result.fault));
   }
 }
 
-isa::Diagnostic Device::in_users_terms(isa::Diagnostic diagnostic) const {
-  if (!code_.allocated_from || diagnostic.file != code_.module.source->file) return diagnostic;
-  const isa::Instruction* instruction = instruction_on_line(code_.module, diagnostic.where.line);
+isa::Diagnostic in_users_terms(const Code& code, isa::Diagnostic diagnostic) {
+  if (!code.allocated_from || diagnostic.file != code.module.source->file) return diagnostic;
+  const isa::Instruction* instruction = instruction_on_line(code.module, diagnostic.where.line);
   const std::uint32_t line = instruction != nullptr && instruction->origin ? instruction->input_line() : 0;
   std::string hint = std::move(diagnostic.hint);
   if (isa::is_fault(diagnostic.kind)) {
     diagnostic.message += " (in the allocated code)";
     if (hint.empty() && instruction != nullptr) {
-      const std::string_view text = code_.module.source->line(instruction->span.line);
+      const std::string_view text = code.module.source->line(instruction->span.line);
       const std::size_t start = text.find_first_not_of(" \t");
       hint = fmt::format("the allocated instruction is {}", text.substr(start, text.find(';') - start));
     }
   }
-  return code_.allocated_from->diagnose(diagnostic.kind, {.line = line}, std::move(diagnostic.message),
-                                        std::move(hint));
+  return code.allocated_from->diagnose(diagnostic.kind, {.line = line}, std::move(diagnostic.message), std::move(hint));
 }
 
 std::vector<NamedArray> Device::arrays() const {

@@ -23,6 +23,9 @@ struct Code {
   std::shared_ptr<const isa::Source> allocated_from;
 };
 
+// Points a diagnostic about code that we allocated at the allocator's input.
+isa::Diagnostic in_users_terms(const Code& code, isa::Diagnostic diagnostic);
+
 struct LaunchReport {
   std::string kernel;
   isa::Dim3 grid;
@@ -68,13 +71,13 @@ class Device {
   std::vector<NamedArray> arrays() const;
 
  private:
+  emulator::DeviceVariables place_fixed_variables();
   void allocate_buffers();
   void set_symbol(const SymbolData& symbol);
   emulator::Launch bind(const KernelCall& call);
   // Calls `action`, and points its errors at what the user wrote.
   template <class Action>
   auto located(const Place& place, Action action) const;
-  isa::Diagnostic in_users_terms(isa::Diagnostic diagnostic) const;
 
   const Workload& workload_;
   const Code& code_;

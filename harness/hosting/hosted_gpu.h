@@ -46,7 +46,7 @@ struct HostedOutcome {
   std::vector<isa::Diagnostic> warnings;
 };
 
-// One for a process. Its user serialises the calls, those of its modules and kernels included. They throw isa::Error.
+// One for a process. Its user serialises the calls but architecture(), and a module's first use. They throw isa::Error.
 class HostedGpu {
  public:
   // With the settings that `ptxemu exec` left in the environment, or else the defaults.
@@ -84,8 +84,6 @@ class HostedGpu {
   // ErrorKind::unsupported if the kernel can reach an instruction that does not run.
   HostedOutcome launch(HostedKernel& kernel, HostedLaunch launch);
 
-  // Frees all allocations and gives variables their initial values, where they are. Modules and kernels stay valid.
-  void reset();
   // Completes the trace and the profile. Call it as the process exits.
   void finish();
 

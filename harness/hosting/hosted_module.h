@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,6 +39,9 @@ class HostedKernel {
   HostedKernel(ModuleOnDevice& module, isa::FunctionId id);
   ~HostedKernel();
 
+  // As it was written, before any allocation.
+  const isa::Module& module() const;
+  isa::FunctionId id() const;
   // Its name and its tuning directives are here.
   const isa::Function& function() const;
   const std::vector<KernelParameter>& parameters() const { return parameters_; }
@@ -49,7 +53,8 @@ class HostedKernel {
  private:
   std::unique_ptr<KernelVersions> versions_;
   std::vector<KernelParameter> parameters_;
-  std::optional<KernelAttributes> attributes_;
+  std::once_flag attributes_known_;
+  KernelAttributes attributes_;
 };
 
 struct HostedVariable {
@@ -61,6 +66,7 @@ struct HostedVariable {
 
 // The first call of any member parses the PTX, and allocates and initialises its variables. If that fails, every call
 // throws: isa::NoPtxError if the images hold only machine code, and isa::Error otherwise.
+// Once it has succeeded, the members, and those of the kernels, may be called during another thread's launch.
 class HostedModule {
  public:
   virtual ~HostedModule() = default;

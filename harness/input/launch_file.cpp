@@ -95,9 +95,7 @@ class LaunchFileReader {
     root.allow_keys({"version", "module", "buffers", "symbols", "launches", "expect"});
     workload_.use_module(folder_ / root.require("module").string());
     for (const JsonField& buffer : members_of(root, "buffers")) read_buffer(buffer);
-    for (const JsonField& symbol : members_of(root, "symbols")) {
-      workload_.symbols.push_back({symbol.key(), read_data(symbol, {}), symbol.place()});
-    }
+    for (const JsonField& symbol : members_of(root, "symbols")) read_symbol(symbol);
     const JsonField launches = root.require("launches");
     if (launches.array_size() == 0) launches.fail("there is nothing to run");
     for (std::size_t i = 0; i < launches.array_size(); ++i) read_launch(launches.element(i));
@@ -129,6 +127,12 @@ class LaunchFileReader {
     Buffer buffer{.name = field.key(), .data = read_data(field, {"address"}), .place = field.place()};
     if (const auto address = field.find("address")) buffer.address = address->bits(Type::u64);
     field.attempt([&] { workload_.add_buffer(std::move(buffer)); });
+  }
+
+  void read_symbol(const JsonField& field) {
+    SymbolData symbol{.name = field.key(), .data = read_data(field, {"address"}), .place = field.place()};
+    if (const auto address = field.find("address")) symbol.address = address->bits(Type::u64);
+    workload_.symbols.push_back(std::move(symbol));
   }
 
   void read_expectation(const JsonField& field) {

@@ -28,6 +28,8 @@ struct SymbolData {
   std::string name;
   memory::TypedArray data;
   Place place;
+  // In its own state space.
+  std::optional<std::uint64_t> address;
 };
 
 struct Expectation {
