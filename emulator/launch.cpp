@@ -142,7 +142,7 @@ LaunchResult run(LoadedModule& module, const Launch& launch, const LaunchOptions
                         .grid_id = module.next_grid_id()};
 
   for (Observer* observer : options.observers) {
-    observer->on_launch({module.module(), prepared, gpu, module.memory(), context.blocks_per_sm});
+    observer->on_launch({module.module(), prepared, gpu, module.memory(), context.blocks_per_sm, &context});
   }
 
   const auto start = std::chrono::steady_clock::now();

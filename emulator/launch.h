@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "emulator/loaded_module.h"
+#include "emulator/sanitizer/finding.h"
 #include "isa/architecture.h"
 #include "isa/diagnostic.h"
 
@@ -53,6 +54,8 @@ struct LaunchOptions {
   std::vector<Observer*> observers;
   // Once it is set, the launch soon ends with the fault `interrupted`.
   const std::atomic<bool>* stop = nullptr;
+  // Watch it with the module's sanitizer, whose first finding is then the fault.
+  bool sanitize = false;
 };
 
 // Summed over the threads that executed the accesses. The first two include the last two.
@@ -92,6 +95,8 @@ struct LaunchResult {
   std::optional<isa::Diagnostic> fault;
   // The instruction that faulted, in that module.
   const isa::Instruction* faulting_instruction = nullptr;
+  // With `sanitize`.
+  std::vector<Finding> findings;
 };
 
 // Throws isa::Error if the architecture would refuse the launch, or the kernel can reach an unsupported instruction.

@@ -16,6 +16,7 @@
 namespace ptxemu::emulator {
 
 class LoadedModule;
+class Sanitizer;
 struct Program;
 
 // The .global and .const variables that a module defines, in functions too.
@@ -49,6 +50,8 @@ class LoadedModule {
   const Program& program(isa::FunctionId kernel);
   // Counts the launches, for %gridid.
   std::uint64_t next_grid_id() { return ++launches_; }
+  // For the launches that ask for one; null before the first.
+  std::shared_ptr<Sanitizer>& sanitizer() { return sanitizer_; }
 
  private:
   void initialize(const isa::Variable& variable, const isa::Function& scope);
@@ -61,6 +64,7 @@ class LoadedModule {
   DeviceVariables variables_;
   std::map<isa::FunctionId, std::unique_ptr<const Program>> programs_;
   std::uint64_t launches_ = 0;
+  std::shared_ptr<Sanitizer> sanitizer_;
 };
 
 // The instructions, and calls of external functions, that parse but do not run; in the order of the text.

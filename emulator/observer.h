@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "emulator/machine/access.h"
@@ -15,7 +16,9 @@ class DeviceMemory;
 
 namespace ptxemu::emulator {
 
+struct Frame;
 struct Launch;
+struct LaunchContext;
 
 // What it refers to lasts until the launch has ended.
 struct LaunchEvent {
@@ -24,6 +27,7 @@ struct LaunchEvent {
   const isa::Architecture& architecture;
   const memory::DeviceMemory& memory;
   std::uint32_t blocks_per_sm = 0;
+  const LaunchContext* context = nullptr;  // with the decoded program
 };
 
 // What a warp holds now in the registers of the running function.
@@ -66,6 +70,58 @@ struct AccessEvent {
   std::uint32_t size = 0;                 // for each lane
   bool spill = false;
   Lanes<std::uint64_t> addresses{};  // in `space`
+  // The block whose shared memory it is, if that is another of the cluster. The addresses are then that block's own.
+  std::optional<std::uint64_t> owner;
+  // It writes, or combines into memory, the bytes that the event before it loaded.
+  bool copied = false;
+};
+
+// Some of a block's lanes, all in one frame.
+struct BlockEvent {
+  std::uint64_t block = 0;
+  const LaneSet& lanes;
+  const Frame& frame;
+  RegisterFile& registers;
+};
+
+struct BarrierEvent {
+  enum class Step : std::uint8_t {
+    // The lanes arrive, and do not wait.
+    arrive,
+    // The barrier completes, and the lanes that waited go on.
+    pass,
+    // The same, when those are all the threads that have not exited.
+    pass_together,
+  };
+
+  std::uint32_t id = 0;
+  Step step = Step::arrive;
+};
+
+struct MbarrierEvent {
+  // One instruction may take several of these, in this order.
+  enum class Step : std::uint8_t {
+    initialize,
+    // The thread's cp.async copies so far, or what this bulk copy or st.async has accessed, will complete on it.
+    attach,
+    arrive,
+    // Whatever the cause, so the thread means nothing.
+    complete_phase,
+    // A test or a wait succeeds.
+    pass,
+  };
+
+  Step step = Step::initialize;
+  std::uint64_t owner = 0;    // the block that holds it
+  std::uint64_t address = 0;  // in that block's shared memory
+};
+
+// A thread has called malloc, or is calling free.
+struct HeapEvent {
+  std::uint32_t lane = 0;
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  bool freed = false;
 };
 
 // The events that cost time, and so come only on request.
@@ -73,6 +129,7 @@ struct Interests {
   bool instructions = true;
   bool results = false;
   bool accesses = false;
+  bool mechanics = false;
 };
 
 // An observed launch runs on the calling thread, in a repeatable order. What an observer throws ends the launch; a
@@ -96,6 +153,19 @@ class Observer {
   // when they go on, which they may do in several groups, and after other lanes of the warp have taken later steps.
   // An instruction that branches or ends a thread has no such event.
   virtual void on_result(const WarpEvent&) {}
+
+  // The mechanics: how values pass between frames, and how threads wait for one another.
+  // As on_instruction, but once for all the warps, with an index into Program::instructions.
+  virtual void on_issue(const BlockEvent&, std::uint32_t /*instruction*/) {}
+  // Both are in the callee's frame: after the arguments are passed, and before the results are.
+  virtual void on_call(const BlockEvent&) {}
+  virtual void on_return(const BlockEvent&) {}
+  // The lanes are about to run a warp's collective. Each issued one of its kind last, perhaps not the same one.
+  virtual void on_meeting(const BlockEvent&, const Slot& /*members*/) {}
+  // The frame is that of the lanes that came last.
+  virtual void on_barrier(const BlockEvent&, const BarrierEvent&) {}
+  virtual void on_mbarrier(std::uint64_t /*block*/, ThreadId, const MbarrierEvent&) {}
+  virtual void on_heap(const WarpEvent&, const HeapEvent&) {}
 };
 
 }  // namespace ptxemu::emulator

@@ -21,9 +21,11 @@ struct RunOptions {
   AllocationOptions allocation;
   // The directory that gets the buffers.
   std::optional<Path> save;
+  // Also fault on races, and on uses of values that were never written.
+  bool sanitize = false;
 
   emulator::LaunchOptions launch_options(const isa::Architecture& gpu) const {
-    return {.architecture = &gpu, .threads = threads, .max_instructions = max_instructions};
+    return {.architecture = &gpu, .threads = threads, .max_instructions = max_instructions, .sanitize = sanitize};
   }
 };
 

@@ -102,6 +102,8 @@ void Storage::add_routine(isa::FunctionId id, bool recursive, bool physical) {
   if (function.is_kernel) place_kernel_parameters(function);
   for (const isa::Variable& variable : function.variables) {
     if (!places_.contains(&variable)) place_variable(variable, routine, own);
+    const Place* place = place_of(variable);
+    routine.variables.push_back(place != nullptr && !place->addressable ? place->rows : std::nullopt);
   }
   const auto moves_the_stack = [](const isa::Instruction& instruction) {
     const std::string_view opcode = instruction.mnemonic.opcode();

@@ -3,6 +3,15 @@
 #include "emulator/machine/machine.h"
 
 namespace ptxemu::emulator {
+namespace {
+
+AccessEvent event_of(const Request& request) {
+  AccessEvent event{lane_bit[request.thread.lane], request.access, request.space, request.size};
+  event.addresses[request.thread.lane] = request.address;
+  return event;
+}
+
+}  // namespace
 
 Observation::Observation(Machine& machine) : machine_(machine) {
   for (Observer* observer : machine.context.options.observers) {
@@ -10,6 +19,7 @@ Observation::Observation(Machine& machine) : machine_(machine) {
     if (interests.instructions) instruction_observers_.push_back(observer);
     if (interests.results) result_observers_.push_back(observer);
     if (interests.accesses) access_observers_.push_back(observer);
+    if (interests.mechanics) mechanics_observers_.push_back(observer);
   }
 }
 
@@ -40,6 +50,8 @@ void Observation::issue(const DecodedInstruction& decoded, const LaneSet& lanes)
     event.registers = {machine_.registers, frame.routine->registers, warp};
     for (Observer* observer : instruction_observers_) observer->on_instruction(event);
   }
+  const auto index = static_cast<std::uint32_t>(&decoded - machine_.context.program.instructions.data());
+  for (Observer* observer : mechanics_observers_) observer->on_issue(event_for(lanes, frame), index);
 }
 
 void Observation::complete(const LaneSet& lanes) const {
@@ -93,9 +105,45 @@ void Observation::access(std::uint32_t warp, const AccessEvent& event) const {
 
 void Observation::access(const Request& request, bool spill) const {
   if (!wants_accesses()) return;
-  AccessEvent event{lane_bit[request.thread.lane], request.access, request.space, request.size, spill};
-  event.addresses[request.thread.lane] = request.address;
+  AccessEvent event = event_of(request);
+  event.spill = spill;
   access(request.thread.warp, event);
+}
+
+void Observation::copy(const Request& to, const Request& from) const {
+  if (!wants_accesses()) return;
+  access(from);
+  AccessEvent event = event_of(to);
+  event.copied = true;
+  access(to.thread.warp, event);
+}
+
+BlockEvent Observation::event_for(const LaneSet& lanes, const Frame& frame) const {
+  return {machine_.placement.block, lanes, frame, machine_.registers};
+}
+
+void Observation::call(const Frame& callee, const LaneSet& lanes) const {
+  for (Observer* observer : mechanics_observers_) observer->on_call(event_for(lanes, callee));
+}
+
+void Observation::return_from(const Frame& callee, const LaneSet& lanes) const {
+  for (Observer* observer : mechanics_observers_) observer->on_return(event_for(lanes, callee));
+}
+
+void Observation::meet(const LaneSet& lanes, const Slot& members) const {
+  for (Observer* observer : mechanics_observers_) observer->on_meeting(event_for(lanes, *machine_.frame), members);
+}
+
+void Observation::barrier(const LaneSet& lanes, BarrierEvent event) const {
+  for (Observer* observer : mechanics_observers_) observer->on_barrier(event_for(lanes, *machine_.frame), event);
+}
+
+void Observation::mbarrier(ThreadId thread, MbarrierEvent event) const {
+  for (Observer* observer : mechanics_observers_) observer->on_mbarrier(machine_.placement.block, thread, event);
+}
+
+void Observation::heap(std::uint32_t warp, HeapEvent event) const {
+  for (Observer* observer : mechanics_observers_) observer->on_heap(issued_[warp], event);
 }
 
 }  // namespace ptxemu::emulator

@@ -31,6 +31,15 @@ class Observation {
   // Of the instruction that the warp issued last. Its space may be generic.
   void access(std::uint32_t warp, const AccessEvent& event) const;
   void access(const Request& request, bool spill = false) const;
+  // One thread's contiguous piece of a copy, of any size. `to.access` is atomic if the copy reduces.
+  void copy(const Request& to, const Request& from) const;
+
+  void call(const Frame& callee, const LaneSet& lanes) const;
+  void return_from(const Frame& callee, const LaneSet& lanes) const;
+  void meet(const LaneSet& lanes, const Slot& members) const;
+  void barrier(const LaneSet& lanes, BarrierEvent event) const;
+  void mbarrier(ThreadId thread, MbarrierEvent event) const;
+  void heap(std::uint32_t warp, HeapEvent event) const;
 
  private:
   struct Postponed {
@@ -38,10 +47,13 @@ class Observation {
     WarpEvent event;
   };
 
+  BlockEvent event_for(const LaneSet& lanes, const Frame& frame) const;
+
   Machine& machine_;
   std::vector<Observer*> instruction_observers_;
   std::vector<Observer*> result_observers_;
   std::vector<Observer*> access_observers_;
+  std::vector<Observer*> mechanics_observers_;
   // By warp.
   std::array<std::uint64_t, max_warps_per_block> steps_{};
   std::array<WarpEvent, max_warps_per_block> issued_;

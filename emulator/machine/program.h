@@ -98,6 +98,8 @@ struct Routine {
   const isa::Function* function = nullptr;
   SegmentId entry = 0;
   std::vector<Slot> registers;  // by RegisterId
+  // By index into Function::variables: the first word of each that lives in rows alone.
+  std::vector<std::optional<Slot>> variables;
   // A slot for each word or predicate.
   std::vector<Slot> parameters;
   std::vector<Slot> results;

@@ -5,10 +5,12 @@
 #include <algorithm>
 
 #include "emulator/machine/fault.h"
+#include "emulator/machine/observation.h"
 
 namespace ptxemu::emulator {
 
 using Kind = exits::Barrier::Kind;
+using Step = BarrierEvent::Step;
 
 std::uint32_t Barriers::expected_warps(const State& state) const {
   return state.expected_threads == 0 ? live_.warp_count() : state.expected_threads / warp_size;
@@ -25,7 +27,12 @@ bool Barriers::passes_at_once(const Path& path, const exits::Barrier& exit) cons
 }
 
 bool Barriers::arrive(const Path& path, const exits::Barrier& exit) {
-  if (passes_at_once(path, exit)) return true;
+  if (passes_at_once(path, exit)) {
+    if (observation_ != nullptr) {
+      observation_->barrier(live_, {registers_.block_row(exit.id.row)[0], Step::pass_together});
+    }
+    return true;
+  }
   touched_ = true;
   paths_.park(path.position, path.lanes);
   for (const std::uint32_t warp : path.lanes.warps()) {
@@ -61,12 +68,18 @@ void Barriers::count_if_gathered(State& state, std::uint32_t warp) {
   }
   state.gathering.remove(warp, all_lanes);
   ++state.arrived_warps;
-  if (!passing.empty()) paths_.wake(passing);
+  if (!passing.empty()) {
+    if (observation_ != nullptr) observation_->barrier(passing, {id_of(state), Step::arrive});
+    paths_.wake(passing);
+  }
   release_if_complete(state);
 }
 
 void Barriers::release_if_complete(State& state) {
   if (state.arrived_warps == 0 || state.arrived_warps < expected_warps(state)) return;
+  if (observation_ != nullptr) {
+    observation_->barrier(state.waiting, {id_of(state), state.waiting == live_ ? Step::pass_together : Step::pass});
+  }
   reduce(state.waiting);
   paths_.wake(state.waiting);
   state.waiting = {};
@@ -108,7 +121,7 @@ std::string Barriers::awaited_by(ThreadId thread) const {
   const auto holds = [&](const LaneSet& lanes) { return (lanes[thread.warp] & lane_bit[thread.lane]) != 0; };
   const auto state =
       std::ranges::find_if(states_, [&](const State& s) { return holds(s.gathering) || holds(s.waiting); });
-  const auto id = state - states_.begin();
+  const std::uint32_t id = id_of(*state);
   if (holds(state->gathering)) return fmt::format("the rest of the warp to reach barrier {}", id);
   return fmt::format("barrier {}, which {} of {} warps have reached", id, state->arrived_warps, expected_warps(*state));
 }

@@ -9,12 +9,14 @@
 
 namespace ptxemu::emulator {
 
+class Observation;
+
 // A thread first waits for the rest of its warp. The warp then counts as 32 threads, however many it has left.
 class Barriers {
  public:
   // `live` is the block's threads that have not exited.
-  Barriers(Paths& paths, RegisterFile& registers, const LaneSet& live)
-      : paths_(paths), registers_(registers), live_(live) {}
+  Barriers(Paths& paths, RegisterFile& registers, const LaneSet& live, const Observation* observation)
+      : paths_(paths), registers_(registers), live_(live), observation_(observation) {}
 
   // True if the lanes pass at once. Otherwise they are parked, to be woken when they may go on. Throws Fault.
   bool arrive(const Path& path, const exits::Barrier& exit);
@@ -34,6 +36,7 @@ class Barriers {
     std::uint32_t expected_threads = 0;  // 0 for all
   };
 
+  std::uint32_t id_of(const State& state) const { return static_cast<std::uint32_t>(&state - states_.data()); }
   std::uint32_t expected_warps(const State& state) const;
   bool passes_at_once(const Path& path, const exits::Barrier& exit) const;
   void count_if_gathered(State& state, std::uint32_t warp);
@@ -43,6 +46,7 @@ class Barriers {
   Paths& paths_;
   RegisterFile& registers_;
   const LaneSet& live_;
+  const Observation* observation_;  // null without observers
   std::array<State, 16> states_;
   bool touched_ = false;
 };

@@ -52,7 +52,7 @@ Block::Block(LaunchContext& context)
       machine_(context),
       calls_(program_, machine_.registers, machine_.memory.local),
       paths_(program_, context.options.schedule),
-      barriers_(paths_, machine_.registers, live_),
+      barriers_(paths_, machine_.registers, live_, machine_.observation.get()),
       rendezvous_(paths_, machine_, live_),
       run_paths_(machine_.observation ? &run_paths<true> : compiled_for<&run_paths<false>>(program_.host)) {}
 
@@ -244,6 +244,7 @@ bool Block::leave(const Segment& segment, const exits::Return&) {
   Frame& frame = *running_.position.frame;
   if (frame.caller == nullptr) return leave(segment, exits::EndThread{});
   running_.position = {frame.caller, program_.segments[frame.call_site].successors.front()};
+  if (machine_.observation) machine_.observation->return_from(frame, running_.lanes);
   calls_.leave(frame, running_.lanes);
   return true;
 }
@@ -265,6 +266,7 @@ bool Block::leave(const Segment&, const exits::Call& exit) {
   for_each_value(running_.lanes, machine_.registers, exit.address, [&](std::uint64_t address, const LaneSet& lanes) {
     const Routine& callee = routine_at(program_, address, lanes.first());
     Frame& frame = calls_.enter(*running_.position.frame, running_.position.segment, callee, lanes);
+    if (machine_.observation) machine_.observation->call(frame, lanes);
     paths_.make_ready({&frame, callee.entry}, lanes);
   });
   return false;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "emulator/machine/observation.h"
+
 namespace ptxemu::emulator {
 namespace {
 
@@ -34,7 +36,10 @@ void Rendezvous::arrive(Path& path, const exits::Collective& exit) {
     early.add(warp, here);
     path.lanes.remove(warp, here);
   }
-  if (!path.lanes.empty()) exit.op.handler(exit.op, machine_, path.lanes);
+  if (!path.lanes.empty()) {
+    if (machine_.observation) machine_.observation->meet(path.lanes, exit.members);
+    exit.op.handler(exit.op, machine_, path.lanes);
+  }
   if (early.empty()) return;
   paths_.park(path.position, early);
   complete_meetings(early);
@@ -82,6 +87,7 @@ bool Rendezvous::complete_one_meeting(std::uint32_t warp) {
 void Rendezvous::complete(const exits::Collective& exit, std::uint32_t warp, LaneMask members) {
   LaneSet lanes;
   lanes.add(warp, members);
+  if (machine_.observation) machine_.observation->meet(lanes, exit.staged_members);
   exit.staged_op.handler(exit.staged_op, machine_, lanes);
   for (const Path& path : paths_.parked()) {
     if ((path.lanes[warp] & members) == 0) continue;

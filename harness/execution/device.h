@@ -41,6 +41,8 @@ struct Execution {
   // Those that started. A fault ends the last.
   std::vector<LaunchReport> launches;
   std::optional<isa::Diagnostic> fault;
+  // The sanitizer's, of which the fault is the first.
+  std::vector<emulator::Finding> findings;
 
   // All that the kernels printed.
   std::string output() const;

@@ -10,6 +10,7 @@
 #include "emulator/decode/program_builder.h"
 #include "emulator/machine/fault.h"
 #include "emulator/machine/garbage.h"
+#include "emulator/machine/observation.h"
 #include "emulator/semantics/printf.h"
 
 namespace ptxemu::emulator {
@@ -51,6 +52,8 @@ void run_malloc(const Op& op, Machine& machine, const LaneSet& lanes) {
     const auto block = machine.context.memory.heap().allocate(machine.registers.read(thread, op.sources[0]));
     for (std::uint32_t i = 0; block && i < block->size; ++i)
       block->host[i] = static_cast<std::byte>(garbage.word(i) >> 24);
+    if (block && machine.observation)
+      machine.observation->heap(thread.warp, {thread.lane, block->address, block->size});
     machine.registers.write(thread, op.results[0], block ? block->address : 0);
   });
 }
@@ -58,6 +61,9 @@ void run_malloc(const Op& op, Machine& machine, const LaneSet& lanes) {
 void run_free(const Op& op, Machine& machine, const LaneSet& lanes) {
   lanes.for_each_thread([&](ThreadId thread) {
     const std::uint64_t address = machine.registers.read(thread, op.sources[0]);
+    if (const auto block = machine.observation ? machine.context.memory.heap().find(address, 0) : std::nullopt) {
+      machine.observation->heap(thread.warp, {thread.lane, block->address, block->size, true});
+    }
     if (address == 0 || machine.context.memory.heap().release(address)) return;
     throw Fault(isa::ErrorKind::out_of_bounds, thread,
                 fmt::format("free of {:#x}, which malloc did not return or which is already free", address));
