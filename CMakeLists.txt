@@ -19,6 +19,7 @@ find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
+find_package(zstd REQUIRED CONFIG)
 
 include(cmake/Folders.cmake)
 
@@ -27,7 +28,7 @@ ptxemu_add_folder(isa PUBLIC Boost::headers fmt::fmt)
 ptxemu_add_folder(memory PUBLIC ptxemu_isa)
 ptxemu_add_folder(emulator PUBLIC ptxemu_memory PRIVATE TBB::tbb)
 ptxemu_add_folder(allocator PUBLIC ptxemu_isa)
-ptxemu_add_folder(traces PUBLIC ptxemu_emulator)
+ptxemu_add_folder(traces PUBLIC ptxemu_emulator PRIVATE zstd::libzstd_shared)
 ptxemu_add_folder(harness PUBLIC ptxemu_allocator ptxemu_traces PRIVATE nlohmann_json::nlohmann_json TBB::tbb)
 ptxemu_add_folder(cli PUBLIC ptxemu_harness PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 

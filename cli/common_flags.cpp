@@ -29,14 +29,6 @@ FlagGroup launch_flags() {
           .notes = "\n" + std::string(harness::argument_forms)};
 }
 
-std::uint64_t whole_number(std::string_view flag, std::string_view text, std::uint64_t least, std::uint64_t most) {
-  const auto number = memory::parse_number(text);
-  if (!number || number->form == memory::Number::Form::real || number->value < least || number->value > most) {
-    bad_usage(fmt::format("--{} takes a whole number from {} to {}, not '{}'", flag, least, most, text));
-  }
-  return static_cast<std::uint64_t>(number->value);
-}
-
 std::optional<std::uint64_t> number_from(const Arguments& arguments, const std::string& flag, std::uint64_t least,
                                          std::uint64_t most) {
   const auto text = arguments.value(flag);
@@ -211,6 +203,14 @@ std::optional<isa::Dim3> dimensions_from(const Arguments& arguments, const std::
     start = end + 1;
   }
   bad_usage(fmt::format("--{} takes at most three dimensions, not '{}'", flag, *text));
+}
+
+std::uint64_t whole_number(std::string_view flag, std::string_view text, std::uint64_t least, std::uint64_t most) {
+  const auto number = memory::parse_number(text);
+  if (!number || number->form == memory::Number::Form::real || number->value < least || number->value > most) {
+    bad_usage(fmt::format("--{} takes a whole number from {} to {}, not '{}'", flag, least, most, text));
+  }
+  return static_cast<std::uint64_t>(number->value);
 }
 
 void bad_usage(std::string message, std::string hint) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/command.h"
@@ -32,6 +33,7 @@ std::uint64_t dynamic_shared_from(const Arguments& arguments);
 harness::GpuChoice architecture_from(const Arguments& arguments);
 traces::Filter filter_from(const Arguments& arguments);
 std::optional<isa::Dim3> dimensions_from(const Arguments& arguments, const std::string& flag);
+std::uint64_t whole_number(std::string_view flag, std::string_view text, std::uint64_t least, std::uint64_t most);
 
 [[noreturn]] void bad_usage(std::string message, std::string hint = {});
 

@@ -118,6 +118,22 @@ Json json_of(const harness::UnsupportedInfo& unsupported) {
           {"reason", unsupported.reason}};
 }
 
+Json json_of(const traces::StepValue& value) {
+  return {{"register", value.reg},
+          {"virtual", known(value.virtual_name)},
+          {"type", isa::name_of(value.type)},
+          {"value", value.text},
+          {"bits", value.bits}};
+}
+
+Json json_of(const traces::StepAccess& access) {
+  return {{"access", access.kind},
+          {"space", isa::name_of(access.space)},
+          {"address", access.address},
+          {"bytes", access.bytes}};
+}
+
+Json json_of(const traces::Step& step);
 Json json_of(const allocator::KernelReport& kernel);
 Json json_of(const harness::KernelInfo& kernel);
 
@@ -151,6 +167,19 @@ Json json_of(const harness::KernelInfo& kernel) {
           {"static_shared_bytes", kernel.static_shared_bytes}};
 }
 
+Json json_of(const traces::Step& step) {
+  return {{"launch", step.launch},
+          {"step", step.step},
+          {"function", step.function},
+          {"call_depth", step.call_depth},
+          {"line", step.line},
+          {"instruction", step.instruction},
+          {"executed", step.executed},
+          {"reads", json_of(step.reads)},
+          {"writes", json_of(step.writes)},
+          {"memory", json_of(step.accesses)}};
+}
+
 Json json_of(const harness::Execution& execution) {
   return {{"launches", json_of(execution.launches)}, {"output", execution.output()}};
 }
@@ -181,7 +210,16 @@ struct JobKeys {
   }
   Json operator()(const harness::TraceResult& result) const {
     Json keys = json_of(result.run.execution);
-    keys["rows"] = result.rows;
+    keys["rows"] = result.trace.rows;
+    keys["memory_rows"] = result.trace.memory_rows;
+    keys["complete"] = result.trace.complete;
+    keys["description"] = known(result.trace.description.value_or("").string());
+    return keys;
+  }
+  Json operator()(const harness::StepResult& result) const {
+    Json keys = json_of(result.run.execution);
+    keys["steps"] = json_of(result.steps);
+    keys["omitted_steps"] = result.omitted;
     return keys;
   }
   Json operator()(const harness::InfoResult& result) const {

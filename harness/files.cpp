@@ -83,8 +83,17 @@ void OutputFile::write(std::string_view bytes) {
   if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail();
 }
 
+void OutputFile::rewrite_start(std::string_view bytes) {
+  if (std::fseek(file_.get(), 0, SEEK_SET) != 0) fail();
+  write(bytes);
+}
+
+void OutputFile::close() {
+  if (file_ && std::fclose(file_.release()) != 0) fail();
+}
+
 void OutputFile::commit() {
-  if (std::fclose(file_.release()) != 0) fail();
+  close();
   if (!draft_.empty() && std::rename(draft_.c_str(), destination_.c_str()) != 0) fail();
   draft_.clear();
 }

@@ -31,7 +31,13 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  // Replaces the first bytes. Nothing more can be written after it.
+  void rewrite_start(std::string_view bytes);
+  // Finds out whether all was written, so that several files can appear together. commit() does so otherwise.
+  void close();
   void commit();
+
+  bool is_regular() const { return !destination_.empty(); }
 
  private:
   [[noreturn]] void fail() const;

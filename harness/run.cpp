@@ -6,13 +6,16 @@
 
 namespace ptxemu::harness {
 
+Code code_to_run(const Workload& workload, const RunOptions& options, Warnings& warnings) {
+  isa::Module module = read_module(workload.module, warnings);
+  if (!options.allocation.has_cap()) return {.module = std::move(module)};
+  const isa::Architecture& architecture = architecture_of(module, options.architecture);
+  return allocate(module, options.allocation, architecture, block_sizes_in(workload, module), warnings).code;
+}
+
 RunResult run(const Workload& workload, const RunOptions& options, Warnings& warnings) {
-  Code code{.module = read_module(workload.module, warnings)};
+  const Code code = code_to_run(workload, options, warnings);
   const isa::Architecture& architecture = architecture_of(code.module, options.architecture);
-  if (options.allocation.has_cap()) {
-    code =
-        allocate(code.module, options.allocation, architecture, block_sizes_in(workload, code.module), warnings).code;
-  }
   const auto plan = [&](std::size_t) { return options.launch_options(architecture); };
   return run(workload, code, plan, options.save, warnings);
 }

@@ -35,7 +35,8 @@ struct RunResult {
   std::optional<Failure> failure;
 };
 
-// Allocates registers first if there is a cap. Throws isa::Error.
+// The workload's module, allocated if there is a cap. These throw isa::Error.
+Code code_to_run(const Workload& workload, const RunOptions& options, Warnings& warnings);
 RunResult run(const Workload& workload, const RunOptions& options, Warnings& warnings);
 // The same for code that is ready, and launches that follow `plan`.
 RunResult run(const Workload& workload, const Code& code, const Device::Plan& plan, const std::optional<Path>& save,

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/predicate.hpp>
+#include <iterator>
 
 #include "harness/input/modules.h"
-#include "traces/csv_trace.h"
+#include "isa/spelling.h"
 
 namespace ptxemu::harness {
 
@@ -27,26 +27,41 @@ Code allocated_code(const Workload& workload, const RunOptions& options, Warning
   return {.module = std::move(module)};
 }
 
-TraceResult trace(const Workload& workload, const Path& output, const RunOptions& options, Warnings& warnings) {
-  if (!boost::iends_with(output.string(), ".csv")) {
-    throw isa::Error(isa::ErrorKind::usage, fmt::format("cannot tell the trace's format from '{}'", output.string()),
-                     "the name must end in .csv");
+void require_launched(const traces::Filter& filter, const Workload& workload, const isa::Module& module) {
+  std::vector<std::string> launched;
+  for (const auto& [kernel, size] : block_sizes_in(workload, module)) launched.push_back(module.functions[kernel].name);
+  for (const std::string& name : filter.kernels) {
+    const traces::Filter alone{.kernels = {name}};
+    if (std::ranges::any_of(launched, [&](const std::string& kernel) { return is_selected(alone, kernel); })) continue;
+    std::ranges::transform(launched, launched.begin(), plain_name);
+    throw isa::Error(isa::ErrorKind::usage, fmt::format("no launch is of a kernel '{}'", name),
+                     isa::suggest(name, launched, "kernels"));
   }
+}
+
+TraceResult trace(const Workload& workload, const TraceOptions& trace_options, const RunOptions& options,
+                  Warnings& warnings, const std::atomic<bool>* stop) {
+  std::vector<Path> inputs = workload.inputs;
+  if (const auto& file = options.architecture.file()) inputs.push_back(*file);
+  TraceWriter writer(trace_options, inputs);
   const Code code = allocated_code(workload, options, warnings);
-  const isa::Architecture& architecture = architecture_of(code.module, options.architecture);
-  OutputFile file(output, workload.inputs);
-  traces::CsvTrace csv(code.module, options.architecture.for_target(code.module.sm()).register_file.layout,
-                       [&](std::string_view text) { file.write(text); });
-  const auto plan = [&](std::size_t launch) {
-    csv.begin_launch(launch);
-    return emulator::LaunchOptions{
-        .architecture = &architecture, .threads = 1, .max_instructions = options.max_instructions, .observers = {&csv}};
+  require_launched(trace_options.filter, workload, code.module);
+  const traces::Gpu& gpu = options.architecture.for_target(code.module.sm());
+
+  const auto plan = [&](std::size_t index) {
+    emulator::LaunchOptions launch = options.launch_options(gpu.architecture);
+    launch.threads = 1;
+    launch.stop = stop;
+    const isa::FunctionId kernel = find_kernel(code.module, workload.launches[index].kernel);
+    std::ranges::copy(writer.begin_launch(code.module, kernel, gpu), std::back_inserter(launch.observers));
+    return launch;
   };
-  RunResult result = run(workload, code, plan, options.save, warnings);
-  if (result.execution.fault) return {.run = std::move(result)};
-  csv.flush();
-  file.commit();
-  return {.run = std::move(result), .rows = csv.rows()};
+  TraceResult result{.run = run(workload, code, plan, options.save, warnings)};
+  result.trace = writer.finish(result.run.execution.fault);
+  if (result.trace.rows == 0 && !trace_options.filter.admits_all()) {
+    warnings.push_back({.kind = isa::ErrorKind::usage, .message = "the filters leave no row of the register trace"});
+  }
+  return result;
 }
 
 }  // namespace ptxemu::harness

@@ -22,7 +22,7 @@ ptxemu_add_tests(emulator ${MPFR_LIBRARY})
 ptxemu_add_tests(allocator ptxemu_emulator)
 ptxemu_add_tests(traces)
 ptxemu_add_tests(harness)
-ptxemu_add_tests(cli nlohmann_json::nlohmann_json)
+ptxemu_add_tests(cli nlohmann_json::nlohmann_json zstd::libzstd_shared)
 
 add_library(random_kernels STATIC support/random/kernel.cpp support/random/writer.cpp)
 target_link_libraries(random_kernels PUBLIC ptxemu_isa)

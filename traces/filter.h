@@ -30,6 +30,9 @@ struct Filter {
   Selection warps;   // slots on an SM
   Selection lines;   // of the input
 
+  bool admits_all() const {
+    return kernels.empty() && blocks.ranges.empty() && warps.ranges.empty() && lines.ranges.empty();
+  }
   bool admits_warp(std::uint64_t block, std::uint32_t warp) const {
     return blocks.contains(block) && warps.contains(warp);
   }

@@ -3,6 +3,7 @@
 
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"
+#include "cli/stepping.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -11,6 +12,12 @@ Report execute(const Arguments& arguments, harness::Warnings& warnings) {
   const harness::RunOptions options = run_options_from(arguments);
   if ((arguments.has("allocator") || arguments.has("spill-to")) && !options.allocation.has_cap()) {
     warnings.push_back({.kind = isa::ErrorKind::usage, .message = "without --maxreg, 'run' allocates no registers"});
+  }
+  if (const auto step_options = step_options_from(arguments)) {
+    harness::StepResult result = harness::step(workload_from(arguments), *step_options, options, warnings);
+    return {.text = describe_steps(result) + describe_run(result.run),
+            .failure = result.run.failure,
+            .result = std::move(result)};
   }
   harness::RunResult result = harness::run(workload_from(arguments), options, warnings);
   return {.text = describe_run(result), .failure = result.failure, .result = std::move(result)};
@@ -25,10 +32,10 @@ Command run_command() {
           .description =
               "Runs the kernels, checks the launch file's \"expect\", and prints what ran and its memory traffic.\n"
               "INPUT is a launch file (.json), or a .ptx file with the launch given as flags.",
-          .examples = {"examples/saxpy/launch.json",
+          .examples = {"examples/saxpy/launch.json", "examples/saxpy/launch.json --step 0:5",
                        "examples/saxpy/saxpy.ptx --grid 4 --block 256 --save out \\\n"
                        "      --arg 1024 --arg 2.0 --arg 'x=f32[1024]:iota' --arg 'y=f32[1024]:random'"},
-          .groups = with_running_flags({}),
+          .groups = with_running_flags({step_flags()}),
           .execute = execute};
 }
 

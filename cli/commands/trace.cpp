@@ -3,6 +3,9 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+#include <csignal>
+
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"
 #include "cli/text.h"
@@ -10,14 +13,70 @@
 namespace ptxemu::cli {
 namespace {
 
-Report execute(const Arguments& arguments, harness::Warnings& warnings) {
+std::atomic<bool> interrupted;
+
+// A second signal has its usual effect.
+void interrupt(int signal) {
+  interrupted = true;
+  std::signal(signal, SIG_DFL);
+}
+
+class ScopedHandler {
+ public:
+  ScopedHandler(int signal, void (*handler)(int)) : signal_(signal), earlier_(std::signal(signal, handler)) {}
+  ScopedHandler(const ScopedHandler&) = delete;
+  ScopedHandler& operator=(const ScopedHandler&) = delete;
+  ~ScopedHandler() { std::signal(signal_, earlier_); }
+
+ private:
+  int signal_;
+  void (*earlier_)(int);
+};
+
+harness::TraceOptions trace_options_from(const Arguments& arguments) {
   const auto output = arguments.value("output");
-  if (!output) bad_usage("the trace needs a file to go to", "give -o FILE.csv");
+  if (!output) bad_usage("the trace needs a file to go to", "give -o FILE.csv, FILE.csv.zst or FILE.npy");
+  return {.output = *output,
+          .memory_output = arguments.value("memory"),
+          .filter = filter_from(arguments),
+          .values = arguments.has("values"),
+          .predicates = arguments.has("predicates")};
+}
+
+std::string describe_files(const harness::TraceOptions& options, const harness::TraceSummary& trace) {
+  const auto wrote = [&](std::uint64_t rows, const harness::Path& path) {
+    return fmt::format("wrote {} to {}{}\n", counted(rows, "row"), path.string(),
+                       trace.complete ? "" : ", up to the fault");
+  };
+  std::string text = wrote(trace.rows, options.output);
+  if (options.memory_output) text += wrote(trace.memory_rows, *options.memory_output);
+  if (trace.description) text += fmt::format("wrote its description to {}\n", trace.description->string());
+  return text;
+}
+
+Report execute(const Arguments& arguments, harness::Warnings& warnings) {
+  const harness::TraceOptions trace_options = trace_options_from(arguments);
   const harness::RunOptions options = run_options_from(arguments);
-  harness::TraceResult result = harness::trace(workload_from(arguments), *output, options, warnings);
-  std::string text = describe_run(result.run);
-  if (!result.run.execution.fault) text += fmt::format("wrote {} to {}\n", counted(result.rows, "row"), *output);
-  return {.text = std::move(text), .failure = result.run.failure, .result = std::move(result)};
+  const harness::Workload workload = workload_from(arguments);
+
+  // Each of these would end the process and leave a draft behind, which may be huge.
+  interrupted = false;
+  const ScopedHandler on_interrupt(SIGINT, interrupt);
+  const ScopedHandler on_termination(SIGTERM, interrupt);
+  const ScopedHandler on_file_size_limit(SIGXFSZ, SIG_IGN);
+
+  harness::TraceResult result = harness::trace(workload, trace_options, options, warnings, &interrupted);
+  return {.text = describe_run(result.run) + describe_files(trace_options, result.trace),
+          .failure = result.run.failure,
+          .result = std::move(result)};
+}
+
+FlagGroup tracing_flags() {
+  return {.heading = "Tracing",
+          .flags = {{.name = "output", .value = "FILE", .help = "the trace: .csv, .csv.zst or .npy", .letter = 'o'},
+                    {.name = "values", .help = "add a column for each lane's value"},
+                    {.name = "predicates", .help = "add rows for the predicate registers"},
+                    {"memory", "FILE", "also trace accesses to memory, in one of the same formats"}}};
 }
 
 }  // namespace
@@ -26,15 +85,15 @@ Command trace_command() {
   return {
       .name = "trace",
       .summary = "write each access to the physical register file",
-      .usage = "INPUT -o FILE.csv [flags]",
+      .usage = "INPUT -o FILE [flags]",
       .description =
           "Allocates the module unless it is allocated already, runs it, and writes a row for each 32-bit register\n"
           "that a warp reads or writes. Without --maxreg, a kernel may use the most that its block size allows.\n"
+          "FILE.json gets the launches, the GPU and the listing. After a fault or Ctrl-C the trace so far is kept.\n"
           "INPUT is a launch file (.json), or a .ptx file with the launch given as flags.",
-      .examples = {"examples/blur/launch.json --maxreg 32 -o blur.csv"},
-      .groups = with_running_flags(
-          {{.heading = "Tracing",
-            .flags = {{.name = "output", .value = "FILE.csv", .help = "where the trace goes", .letter = 'o'}}}}),
+      .examples = {"examples/blur/launch.json --maxreg 32 -o blur.npy",
+                   "examples/blur/launch.json --maxreg 32 --only-blocks 0 --values -o blur.csv --memory memory.csv"},
+      .groups = with_running_flags({tracing_flags(), filter_flags()}),
       .execute = execute};
 }
 

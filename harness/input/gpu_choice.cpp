@@ -128,4 +128,10 @@ const Gpu& GpuChoice::for_target(std::uint32_t sm) const {
   return gpu;
 }
 
+std::vector<std::pair<const char*, std::uint32_t>> quantities_of(Gpu gpu) {
+  std::vector<std::pair<const char*, std::uint32_t>> values;
+  for (const Quantity& quantity : quantities) values.emplace_back(quantity.key, quantity.in(gpu));
+  return values;
+}
+
 }  // namespace ptxemu::harness

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "harness/files.h"
@@ -30,5 +31,8 @@ class GpuChoice {
   // One for each built-in architecture.
   std::shared_ptr<const std::vector<traces::Gpu>> gpus_;
 };
+
+// The keys of a GPU file that hold numbers, with this GPU's values.
+std::vector<std::pair<const char*, std::uint32_t>> quantities_of(traces::Gpu gpu);
 
 }  // namespace ptxemu::harness

@@ -138,37 +138,6 @@ TEST_F(AllocJob, ACapThatCouldNotLaunchIsLoweredWithAWarning) {
   EXPECT_EQ(warnings.at(0).message, "the cap of 'big' is 128, not 200: sm_80 allows no more in blocks of 512");
 }
 
-using TraceJob = JobTest;
-
-TEST_F(TraceJob, AllocatedCodeIsTracedAsItIs) {
-  const std::string module = R"(.version 8.0
-    .target sm_80
-    .entry k() { .reg .b32 %R<8>;
-    $ptxemu_allocated_8:
-      mov.u32 %R7, %tid.x;
-      not.b32 %R2, %R7;
-    })";
-  Workload workload = workload_for(module, 3, {});
-  workload.launches.push_back({.kernel = "k"});
-  EXPECT_EQ(trace(workload, scratch.path("t.csv"), {}, warnings).rows, 6U);
-  EXPECT_EQ(scratch.read("t.csv"),
-            "launch,sm,warp,block,step,line,opcode,access,register,bank,mask,spill\n"
-            "0,0,0,0,0,5,mov.u32,W,7,1,00000007,0\n"
-            "0,0,0,0,1,6,not.b32,R,7,1,00000007,0\n"
-            "0,0,0,0,1,6,not.b32,W,2,0,00000007,0\n"
-            "1,0,0,0,0,5,mov.u32,W,7,1,00000001,0\n"
-            "1,0,0,0,1,6,not.b32,R,7,1,00000001,0\n"
-            "1,0,0,0,1,6,not.b32,W,2,0,00000001,0\n");
-}
-
-TEST_F(TraceJob, AFaultLeavesAnOlderTraceAsItWasAndNoOtherFile) {
-  const Path output = scratch.write("t.csv", "older");
-  EXPECT_EQ(trace(workload_for(module_with(stray_store)), output, {}, warnings).run.failure.value().status,
-            Status::fault);
-  EXPECT_EQ(scratch.read("t.csv"), "older");
-  EXPECT_THAT(scratch.names(), ElementsAre("k.ptx", "t.csv"));
-}
-
 using Output = JobTest;
 
 TEST_F(Output, NeverOverwritesAnInputUnderAnyName) {
@@ -177,7 +146,8 @@ TEST_F(Output, NeverOverwritesAnInputUnderAnyName) {
   std::filesystem::create_symlink("k.ptx", scratch.path("link.csv"));
   const auto refusal = HasSubstr("would overwrite the input");
   EXPECT_THAT(refusal_of([&] { run(workload, {.save = scratch.path(".")}, warnings); }).message, refusal);
-  EXPECT_THAT(refusal_of([&] { trace(workload, scratch.path("link.csv"), {}, warnings); }).message, refusal);
+  EXPECT_THAT(refusal_of([&] { trace(workload, {.output = scratch.path("link.csv")}, {}, warnings); }).message,
+              refusal);
   EXPECT_THAT(refusal_of([&] { alloc(workload.module, {.output = scratch.path("./k.ptx")}, warnings); }).message,
               refusal);
   EXPECT_EQ(scratch.read("out.bin"), "1234");

@@ -1,0 +1,62 @@
+// Numbers the instructions and the virtual registers of the functions that a trace meets, in any number of modules.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "isa/module.h"
+
+namespace ptxemu::traces {
+
+// A register access as a row shows it.
+struct ListedAccess {
+  isa::RegisterId id = 0;
+  std::uint32_t word = 0;
+  std::uint32_t name = 0;  // into Listing::names()
+  std::uint16_t reg = 0;
+  bool is_predicate = false;
+  bool is_guard = false;
+};
+
+struct ListedInstruction {
+  std::uint32_t line = 0;  // of the input
+  bool spill = false;
+  std::vector<ListedAccess> reads;
+  std::vector<ListedAccess> writes;
+  std::string function;
+  std::string text;
+  std::string origin;
+};
+
+class Listing {
+ public:
+  explicit Listing(bool with_predicates) : with_predicates_(with_predicates) {}
+
+  // The index of the function's first instruction; the others follow. It is listed now unless it was before.
+  std::uint32_t start_of(const isa::Module& module, const isa::Function& function);
+
+  const std::vector<ListedInstruction>& instructions() const { return instructions_; }
+  // One for each instruction.
+  const std::vector<std::string>& opcodes() const { return opcodes_; }
+  // The first is empty, and stands for an unknown name.
+  const std::vector<std::string>& names() const { return names_; }
+
+ private:
+  void add(const isa::Module& module, const isa::Function& function, const isa::Instruction& instruction);
+  std::uint32_t index_of(const std::string& name);
+
+  bool with_predicates_;
+  // Not by address, since a module may go and another take its place.
+  std::map<std::pair<std::shared_ptr<const isa::Source>, std::string>, std::uint32_t> starts_;
+  std::vector<ListedInstruction> instructions_;
+  std::vector<std::string> opcodes_;
+  std::vector<std::string> names_{""};
+  std::unordered_map<std::string, std::uint32_t> name_indices_{{"", 0}};
+};
+
+}  // namespace ptxemu::traces
