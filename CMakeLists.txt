@@ -21,6 +21,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(zstd REQUIRED CONFIG)
 
+include(cmake/Embed.cmake)
 include(cmake/Folders.cmake)
 
 # A folder may include only those above it.
@@ -28,13 +29,16 @@ ptxemu_add_folder(isa PUBLIC Boost::headers fmt::fmt)
 ptxemu_add_folder(memory PUBLIC ptxemu_isa)
 ptxemu_add_folder(emulator PUBLIC ptxemu_memory PRIVATE TBB::tbb)
 ptxemu_add_folder(allocator PUBLIC ptxemu_isa)
-ptxemu_add_folder(traces PUBLIC ptxemu_emulator PRIVATE zstd::libzstd_shared)
+ptxemu_add_folder(traces PUBLIC ptxemu_emulator PRIVATE nlohmann_json::nlohmann_json zstd::libzstd_shared)
 ptxemu_add_folder(harness PUBLIC ptxemu_allocator ptxemu_traces PRIVATE nlohmann_json::nlohmann_json TBB::tbb)
 ptxemu_add_folder(cli PUBLIC ptxemu_harness PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 
 # Only the emulator's lane loops repay -O3. Without errno and traps they vectorize.
 target_compile_options(ptxemu_emulator PRIVATE
   "$<$<NOT:$<CONFIG:Debug>>:-O3;-DBOOST_DISABLE_ASSERTS>" -fno-math-errno -fno-trapping-math)
+
+file(GLOB profile_page CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} traces/profile/page/*)
+ptxemu_embed(ptxemu_traces ${profile_page})
 
 target_compile_definitions(ptxemu_cli PRIVATE PTXEMU_VERSION="${PROJECT_VERSION}")
 # GCC 12 sees an overread in moving a Boost small_vector, on a path that its size rules out.

@@ -63,6 +63,7 @@ Command run_command();
 Command alloc_command();
 Command verify_command();
 Command trace_command();
+Command profile_command();
 Command sweep_command();
 Command info_command();
 

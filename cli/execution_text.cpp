@@ -80,13 +80,12 @@ std::string describe(const harness::RegisterUse& use) {
   return use.max_live ? grouped(*use.max_live) + " live" : "";
 }
 
-// Set apart from what follows.
+}  // namespace
+
 std::string output_of(const harness::Execution& execution) {
   const std::string output = execution.output();
   return output.empty() ? output : output + (output.ends_with('\n') ? "\n" : "\n\n");
 }
-
-}  // namespace
 
 std::string describe_run(const harness::RunResult& result) {
   std::string text = output_of(result.execution);

@@ -8,7 +8,9 @@
 
 namespace ptxemu::cli {
 
-// What the kernels printed, then the tables, then the verdict if all is well.
+// What the kernels printed, set apart from what follows.
+std::string output_of(const harness::Execution& execution);
+// That, then the tables, then the verdict if all is well.
 std::string describe_run(const harness::RunResult& result);
 // What the original printed, then tables with a column for each side.
 std::string describe_sides(const harness::VerifiedSide& before, const harness::VerifiedSide& after);

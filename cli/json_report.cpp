@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/input/modules.h"
+#include "traces/profile/formats.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -220,6 +221,11 @@ struct JobKeys {
     Json keys = json_of(result.run.execution);
     keys["steps"] = json_of(result.steps);
     keys["omitted_steps"] = result.omitted;
+    return keys;
+  }
+  Json operator()(const harness::ProfileResult& result) const {
+    Json keys = json_of(result.run.execution);
+    keys.update(traces::json_of(result.profile));
     return keys;
   }
   Json operator()(const harness::InfoResult& result) const {

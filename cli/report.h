@@ -8,6 +8,7 @@
 
 #include "harness/alloc.h"
 #include "harness/info.h"
+#include "harness/profile.h"
 #include "harness/run.h"
 #include "harness/step.h"
 #include "harness/sweep.h"
@@ -20,7 +21,7 @@ struct Report {
   std::string text;
   std::optional<harness::Failure> failure;
   std::variant<std::monostate, harness::RunResult, harness::AllocResult, harness::VerifyResult, harness::TraceResult,
-               harness::StepResult, harness::SweepResult, harness::InfoResult>
+               harness::StepResult, harness::ProfileResult, harness::SweepResult, harness::InfoResult>
       result;
   // If the failure is a cap that is too small.
   std::optional<std::uint32_t> least_maxreg;

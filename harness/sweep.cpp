@@ -66,6 +66,9 @@ class Sweeper {
         caps.insert(isa::max_registers_for(architecture_, threads, std::max(blocks, 1U)));
       }
     }
+    for (const std::uint32_t cap : options_.further_caps) {
+      if (caps.upper_bound(cap) != caps.end()) caps.insert(cap);
+    }
     return caps;
   }
 

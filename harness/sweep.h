@@ -16,6 +16,8 @@ struct SweepOptions {
   RunOptions run;
   // If empty, those at which a launch's occupancy changes.
   std::vector<std::uint32_t> caps;
+  // Tried beside the caps that we choose, where they are below the highest of those and not too small.
+  std::vector<std::uint32_t> further_caps;
   bool with_ptxas = false;
 };
 

@@ -9,6 +9,7 @@
 
 #include "isa/debug/source_line.h"
 #include "isa/types.h"
+#include "traces/register_file_model.h"
 
 namespace ptxemu::traces {
 
@@ -25,13 +26,15 @@ struct Accesses {
   }
 };
 
-// What one mapping of registers to banks would give.
+// What one design of the banks would give.
 struct BankUse {
-  std::string mapping;
+  std::string design;
+  BankLayout layout;
+  ReuseCache reuse = ReuseCache::none;
   std::vector<Accesses> banks;
   // Extra cycles.
   std::uint64_t conflicts = 0;
-  std::uint64_t conflicts_with_reuse = 0;
+  std::uint64_t conflicts_without_reuse = 0;
   std::uint64_t reuse_hits = 0;
 };
 
@@ -57,7 +60,7 @@ struct ValueUse {
   std::vector<Bin> reads;
   std::vector<Bin> lifetimes;  // of those that are read
   std::uint64_t read_once_within_3 = 0;
-  std::vector<CacheGain> caches;  // from one entry up
+  std::vector<CacheGain> caches;  // by entries, from none
 
   std::uint64_t dead() const { return reads[0].values; }
   std::uint64_t read_once() const { return reads[1].values; }
@@ -152,8 +155,7 @@ struct KernelProfile {
   Counts totals;
   std::vector<Accesses> by_register;
   std::vector<std::vector<Accesses>> by_warp;  // by slot on the SM, then by register
-  std::vector<BankUse> mappings;               // the simulated GPU's first
-  bool has_reuse_cache = false;
+  std::vector<BankUse> designs;                // the simulated GPU's first
   ValueUse values;
   std::uint32_t cache_entries = 0;
   std::vector<std::uint64_t> live;  // warp instructions, by how many registers were live
@@ -166,8 +168,9 @@ struct KernelProfile {
   std::vector<Row> source_lines;
   std::vector<CapCost> caps;  // empty without a sweep
 
-  const CacheGain& cache() const { return values.caches[cache_entries - 1]; }
+  const CacheGain& cache() const { return values.caches[cache_entries]; }
   double mean_live() const;
+  double utilisation() const { return registers != 0 ? mean_live() / registers : 0; }
 };
 
 struct Profile {

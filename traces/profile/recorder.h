@@ -1,0 +1,111 @@
+// The observer that profiles the launches of one allocated kernel.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "emulator/observer.h"
+#include "traces/filter.h"
+#include "traces/profile/banks.h"
+#include "traces/profile/lanes.h"
+#include "traces/profile/listing.h"
+#include "traces/profile/profile.h"
+#include "traces/profile/values.h"
+#include "traces/register_file_model.h"
+
+namespace ptxemu::traces {
+
+// While a kernel runs it only follows values and counts executions. All that an instruction does each time alike is
+// multiplied out at the end.
+class ProfileRecorder final : public emulator::Observer {
+ public:
+  // It keeps no pointer into the module past a launch. Of the filter it heeds the blocks and warps.
+  ProfileRecorder(const isa::Module& module, KernelListing listing, const RegisterFileModel& model, Filter filter);
+
+  emulator::Interests interests() const override { return {.results = true, .accesses = may_use_local_memory_}; }
+  void on_launch(const emulator::LaunchEvent& event) override;
+  void on_block_end(std::uint64_t block) override;
+  void on_instruction(const emulator::WarpEvent& event) override;
+  void on_access(const emulator::WarpEvent& event, const emulator::AccessEvent& access) override;
+  void on_result(const emulator::WarpEvent& event) override;
+
+  bool has_launches() const { return counted_.launches != 0; }
+  // After a launch, and not during one.
+  KernelProfile profile();
+
+ private:
+  // A register that an instruction reads or writes.
+  struct Use {
+    std::uint32_t reg = 0;
+    isa::RegisterId id = 0;
+    std::uint32_t word = 0;
+    std::uint32_t bits = 0;  // those that the value has
+  };
+
+  // An instruction. It reads uses_[first_read, first_write), and writes uses_[first_write, end).
+  struct Site {
+    std::uint32_t first_read = 0;
+    std::uint32_t first_write = 0;
+    std::uint32_t end = 0;
+    bool is_call = false;
+    std::uint32_t live = 0;
+    std::uint32_t live_throughout = 0;
+
+    std::uint32_t most_held_by_callers = 0;
+    std::uint64_t calls_deep = 0;  // the times that it was issued in a callee
+    std::uint64_t skipped = 0;     // and with no lane to execute it
+    std::uint64_t idle_lanes = 0;  // in the other times
+    std::uint64_t spill_load_bytes = 0;
+    std::uint64_t spill_store_bytes = 0;
+    std::uint64_t own_local_bytes = 0;
+  };
+
+  struct Warp {
+    WarpValues values;
+    std::uint64_t* executions = nullptr;  // its slot's, by site; null if the filter leaves it out
+    // By call depth, the live registers of the functions above.
+    std::vector<std::uint32_t> held_by_callers{0};
+    std::uint64_t steps_with_traffic = 0;  // one past the last that had any
+  };
+  using Block = std::vector<Warp>;
+
+  void decode(const isa::Module& module, const FunctionListing& listing);
+  std::uint32_t site_of(const emulator::WarpEvent& event);
+  Warp& warp_of(const emulator::WarpEvent& event);
+  void enter_block(const emulator::WarpEvent& event);
+  void follow_calls(const emulator::WarpEvent& event, Site& site, Warp& warp);
+  void end_blocks();
+
+  std::vector<std::uint64_t> executed_by_site() const;
+  void add_accesses(KernelProfile& profile) const;
+  std::vector<Counts> counts_by_site(const std::vector<std::uint64_t>& executed) const;
+  void add_conflicts(KernelProfile& profile, const std::vector<std::uint64_t>& executed,
+                     std::vector<Counts>& counts) const;
+
+  KernelListing listing_;
+  RegisterFileModel model_;
+  Filter filter_;
+  std::vector<std::uint32_t> first_sites_;  // by function
+  std::vector<Site> sites_;
+  std::vector<Operands> operands_;  // by site
+  std::vector<Use> uses_;
+  bool may_use_local_memory_ = false;
+  CompressionTest compression_of_ = compression_test();
+
+  // What is counted directly.
+  KernelProfile counted_;
+  ValueTally tally_;
+  std::vector<std::vector<std::uint64_t>> executions_;  // by warp slot, then by site; only those with some lanes
+
+  // The launch that is running.
+  const isa::Function* functions_ = nullptr;
+  std::uint32_t warps_per_block_ = 0;
+  std::map<std::uint64_t, Block> resident_;
+  std::vector<Block> spare_;
+  // Where the last event was.
+  std::uint64_t block_ = 0;
+  Warp* warps_ = nullptr;
+};
+
+}  // namespace ptxemu::traces
