@@ -95,13 +95,19 @@ class Admission {
   std::uint32_t check_registers() const {
     const auto threads = static_cast<std::uint32_t>(launch_.block.count());
     const std::uint32_t registers = program_.physical_registers;
+    const std::uint64_t shared = program_.static_shared_bytes + launch_.dynamic_shared;
+    // Only a GPU that was changed can have an SM too small for a block that it allows.
+    if (isa::resident_blocks(gpu_, {.threads = threads, .shared_bytes = shared}) == 0) {
+      refuse(fmt::format("a block of {} threads and {} bytes of shared memory does not fit on an SM", threads, shared),
+             fmt::format("this {} has warps_per_sm {} and shared_per_sm {}, and reserves {} bytes for a block",
+                         gpu_.name(), gpu_.warps_per_sm, gpu_.shared_per_sm, gpu_.reserved_shared_per_block));
+    }
     const std::uint32_t most = isa::max_registers_for(gpu_, threads);
     if (registers > most) {
       refuse(fmt::format("it uses {} registers a thread", registers),
              fmt::format("{} allows {} in a block of {} threads", gpu_.name(), most, threads));
     }
-    return std::max(
-        1U, isa::resident_blocks(gpu_, {threads, registers, program_.static_shared_bytes + launch_.dynamic_shared}));
+    return isa::resident_blocks(gpu_, {threads, registers, shared});
   }
 
   const Program& program_;

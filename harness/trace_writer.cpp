@@ -10,6 +10,7 @@
 #include "emulator/launch.h"
 #include "harness/input/gpu_choice.h"
 #include "harness/input/modules.h"
+#include "harness/input/place.h"
 #include "traces/writing/recorder.h"
 
 namespace ptxemu::harness {
@@ -30,9 +31,13 @@ Format format_of(const Path& path) {
 
 class TableFile final : public traces::Sink {
  public:
-  TableFile(const Path& path, std::span<const Path> inputs) : format_(format_for(path)), file_(path, inputs) {}
+  TableFile(const Path& path, std::span<const Path> inputs)
+      : name_(path.string()), format_(format_for(path)), file_(path, inputs) {}
 
-  void write(std::string_view bytes) override { file_.write(bytes); }
+  // An error with no place would be given that of the launch, which is not at fault.
+  void write(std::string_view bytes) override {
+    at_place({.file = name_}, {}, [&] { file_.write(bytes); });
+  }
   void rewrite_start(std::string_view bytes) override { file_.rewrite_start(bytes); }
 
   traces::Recorder::Output output() { return {format_, this}; }
@@ -49,6 +54,7 @@ class TableFile final : public traces::Sink {
     return format;
   }
 
+  std::string name_;
   Format format_;
   OutputFile file_;
 };

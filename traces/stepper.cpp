@@ -41,14 +41,13 @@ std::optional<Type> half_of(Type type) {
 }
 
 std::string show_number(Type type, std::uint64_t bits) {
-  // Beyond this, a 64-bit integer is likely to be an address.
-  constexpr long double large = 1 << 16;
+  // From here on, an integer is likely to be an address.
+  constexpr long double large = std::uint64_t{1} << 40;
   bits = low_bits(bits, isa::bits_of(type));
   const long double value = memory::decode(type, bits);
   if (type == Type::f64) return fmt::format("{}", static_cast<double>(value));
   if (isa::kind_of(type) == TypeKind::floating) return fmt::format("{}", static_cast<float>(value));
-  const std::string decimal = memory::describe_element(type, bits);
-  return isa::bits_of(type) == 64 && value >= large ? fmt::format("{} ({:#x})", decimal, bits) : decimal;
+  return value >= large ? fmt::format("{:#x}", bits) : memory::describe_element(type, bits);
 }
 
 std::string show(Type type, Bits bits) {
@@ -57,6 +56,7 @@ std::string show(Type type, Bits bits) {
   if (const auto half = half_of(type)) {
     return fmt::format("{{{}, {}}}", show_number(*half, bits[0]), show_number(*half, bits[0] >> isa::bits_of(*half)));
   }
+  if (type == Type::b64) return fmt::format("{:#x}", bits[0]);
   const bool is_number = std::ranges::count(memory::element_type_names(), isa::name_of(type)) != 0;
   return is_number ? show_number(type, bits[0]) : hex(bits, isa::bits_of(type));
 }

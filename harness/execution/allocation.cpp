@@ -35,7 +35,8 @@ allocator::Options options_for(const isa::Module& module, const AllocationOption
       caps.kernel_blocks[kernel] = {block->second.threads > 0 ? std::optional(threads) : std::nullopt,
                                     block->second.dynamic_shared_bytes};
     }
-    const std::uint32_t allowed = isa::max_registers_for(architecture, threads);
+    const std::uint32_t fitting = isa::max_registers_for(architecture, threads);
+    const std::uint32_t allowed = fitting > 0 ? fitting : most;
     const auto asked = named.contains(kernel) ? named[kernel] : options.cap;
     caps.kernel_max_registers[kernel] = std::min(asked.value_or(allowed), allowed);
     if (asked <= allowed) continue;
