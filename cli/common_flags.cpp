@@ -24,6 +24,7 @@ FlagGroup launch_flags() {
           .flags = {{"kernel", "NAME", "by its mangled or plain name (default: the only one)"},
                     {"grid", "X[,Y[,Z]]", "blocks (default: 1)"},
                     {"block", "X[,Y[,Z]]", "threads in a block (default: 1)"},
+                    {"cluster", "X[,Y[,Z]]", "blocks in a cluster (default: the kernel's .reqnctapercluster)"},
                     {"shared", "BYTES", "dynamic shared memory (default: 0)"},
                     {"arg", "VALUE", "once for each parameter, in order, in one of these forms:", true}},
           .notes = "\n" + std::string(harness::argument_forms)};
@@ -82,7 +83,8 @@ harness::Workload workload_from_flags(const Arguments& arguments) {
   workload.launches.push_back({.kernel = arguments.value("kernel").value_or(""),
                                .grid = dimensions_from(arguments, "grid").value_or(isa::Dim3{}),
                                .block = dimensions_from(arguments, "block").value_or(isa::Dim3{}),
-                               .dynamic_shared = dynamic_shared_from(arguments)});
+                               .dynamic_shared = dynamic_shared_from(arguments),
+                               .cluster = dimensions_from(arguments, "cluster")});
   for (const std::string& text : arguments.values("arg")) harness::add_argument(workload, text);
   return workload;
 }

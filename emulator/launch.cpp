@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
+#include <limits>
+#include <variant>
 
 #include "emulator/driver.h"
+#include "emulator/machine/cluster_addresses.h"
 #include "emulator/machine/launch_context.h"
 #include "emulator/machine/local_memory.h"
 #include "emulator/observer.h"
@@ -17,6 +21,46 @@ std::string spell(isa::Dim3 shape) { return fmt::format("{} x {} x {}", shape.x,
 
 bool fits(isa::Dim3 shape, isa::Dim3 most) { return shape.x <= most.x && shape.y <= most.y && shape.z <= most.z; }
 
+// More than 8 is not portable, and a program has to ask for it.
+std::uint32_t largest_cluster_on(const isa::Architecture& gpu) {
+  if (gpu.sm < 90) return 1;
+  return gpu.sm < 120 ? largest_cluster : 8;
+}
+
+// The launch with the cluster that the kernel's directives give it, and its grid in blocks.
+Launch in_clusters(Launch launch, const isa::Tuning& tuning) {
+  if (!launch.cluster) launch.cluster = tuning.reqnctapercluster;
+  if (!tuning.blocksareclusters || !launch.cluster) return launch;
+  const auto blocks = [&](std::uint32_t axis) {
+    const std::uint64_t product = std::uint64_t{launch.grid[axis]} * (*launch.cluster)[axis];
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(product, std::numeric_limits<std::uint32_t>::max()));
+  };
+  launch.grid = {blocks(0), blocks(1), blocks(2)};
+  return launch;
+}
+
+// For a kernel that uses setmaxnreg: the most registers that its threads can start with.
+std::optional<std::uint32_t> most_at_entry(const Program& program, const Launch& launch, const isa::Architecture& gpu) {
+  const auto resizes = [](const Segment& segment) {
+    return std::holds_alternative<exits::RegisterCount>(segment.exit);
+  };
+  if (std::ranges::none_of(program.segments, resizes)) return std::nullopt;
+  const isa::Tuning& tuning = program.kernel().tuning;
+  const auto threads = static_cast<std::uint32_t>(launch.block.count());
+  // A number of blocks that can never be resident is ignored.
+  std::uint32_t most = isa::max_registers_for(gpu, threads, tuning.minnctapersm.value_or(1));
+  if (most == 0) most = isa::max_registers_for(gpu, threads);
+  return std::min(most, tuning.maxnreg.value_or(most));
+}
+
+std::optional<std::uint32_t> registers_at_entry(const Program& program, const Launch& launch,
+                                                const isa::Architecture& gpu) {
+  const isa::Tuning& tuning = program.kernel().tuning;
+  const std::optional<std::uint32_t> most = most_at_entry(program, launch, gpu);
+  if (!most || !(tuning.maxnreg || tuning.maxntid || tuning.reqntid)) return std::nullopt;
+  return isa::round_up(*most, gpu.register_unit / warp_size);
+}
+
 // What a GPU would refuse, and how many blocks it would keep on an SM otherwise.
 class Admission {
  public:
@@ -27,6 +71,7 @@ class Admission {
     check_arguments();
     check_shape();
     check_tuning();
+    check_cluster();
     check_memory();
     return check_registers();
   }
@@ -73,10 +118,31 @@ class Admission {
       refuse(fmt::format("its .maxntid allows a block of {} threads, not {}", tuning.maxntid->count(),
                          launch_.block.count()));
     }
-    if (tuning.reqnctapercluster ? tuning.reqnctapercluster->count() > 1 : tuning.explicitcluster) {
-      throw isa::Error(program_.module->source->diagnose(
-          isa::ErrorKind::unsupported, program_.kernel().span,
-          fmt::format("{} needs a launch in clusters, which is not supported", program_.kernel().name)));
+  }
+
+  void check_cluster() const {
+    const isa::Tuning& tuning = program_.kernel().tuning;
+    const isa::Dim3 cluster = launch_.cluster.value_or(isa::Dim3{});
+    if (tuning.explicitcluster && !launch_.cluster) {
+      refuse("its .explicitcluster requires a launch in clusters", "give the launch a `cluster`");
+    }
+    if (tuning.reqnctapercluster && *tuning.reqnctapercluster != cluster) {
+      refuse(fmt::format("its .reqnctapercluster requires a cluster of {}, not {}", spell(*tuning.reqnctapercluster),
+                         spell(cluster)));
+    }
+    const std::uint32_t most = largest_cluster_on(gpu_);
+    if (!fits(cluster, {most, most, most}) || cluster.count() > most || cluster.count() == 0) {
+      refuse(fmt::format("there is no cluster of {} blocks", spell(cluster)),
+             most == 1 ? fmt::format("{} has no clusters", gpu_.name())
+                       : fmt::format("{} allows 1 to {} blocks", gpu_.name(), most));
+    }
+    if (tuning.maxclusterrank && cluster.count() > *tuning.maxclusterrank) {
+      refuse(fmt::format("its .maxclusterrank allows a cluster of {} blocks, not {}", *tuning.maxclusterrank,
+                         cluster.count()));
+    }
+    const isa::Dim3 grid = launch_.grid;
+    if (grid.x % cluster.x != 0 || grid.y % cluster.y != 0 || grid.z % cluster.z != 0) {
+      refuse(fmt::format("a grid of {} does not divide into clusters of {}", spell(grid), spell(cluster)));
     }
   }
 
@@ -94,7 +160,8 @@ class Admission {
 
   std::uint32_t check_registers() const {
     const auto threads = static_cast<std::uint32_t>(launch_.block.count());
-    const std::uint32_t registers = program_.physical_registers;
+    const std::uint32_t used = program_.physical_registers;
+    const std::uint32_t registers = std::min(used, most_at_entry(program_, launch_, gpu_).value_or(used));
     const std::uint64_t shared = program_.static_shared_bytes + launch_.dynamic_shared;
     // Only a GPU that was changed can have an SM too small for a block that it allows.
     if (isa::resident_blocks(gpu_, {.threads = threads, .shared_bytes = shared}) == 0) {
@@ -137,15 +204,17 @@ LaunchResult run(LoadedModule& module, const Launch& launch, const LaunchOptions
   const Program& program = module.program(launch.kernel);
   const isa::Architecture& gpu =
       options.architecture != nullptr ? *options.architecture : isa::architecture_for(module.module().sm());
-  const std::uint32_t own_occupancy = Admission(program, launch, gpu).blocks_per_sm();
-  const Launch prepared = prepare_launch(program, launch, module.memory());
+  const Launch clustered = in_clusters(launch, program.kernel().tuning);
+  const std::uint32_t own_occupancy = Admission(program, clustered, gpu).blocks_per_sm();
+  const Launch prepared = prepare_launch(program, clustered, module.memory());
   LaunchContext context{.program = program,
                         .launch = prepared,
                         .options = options,
                         .architecture = gpu,
                         .memory = module.memory(),
                         .blocks_per_sm = options.blocks_per_sm.value_or(own_occupancy),
-                        .grid_id = module.next_grid_id()};
+                        .grid_id = module.next_grid_id(),
+                        .registers_at_entry = registers_at_entry(program, prepared, gpu)};
 
   for (Observer* observer : options.observers) {
     observer->on_launch({module.module(), prepared, gpu, module.memory(), context.blocks_per_sm, &context});

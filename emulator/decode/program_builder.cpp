@@ -155,7 +155,7 @@ bool ProgramBuilder::add_instruction(const isa::Instruction& instruction, isa::B
     program_.segments[test].successors = {test + 1, test + 2};
   }
   const bool branches = is_one_of<exits::Jump, exits::Switch>(*pending_exit_);
-  const bool continues = is_one_of<exits::Call, exits::Barrier, exits::Collective>(*pending_exit_);
+  const bool continues = !branches && !is_one_of<exits::Return, exits::EndThread>(*pending_exit_);
   using Completion = DecodedInstruction::Completion;
   program_.instructions.back().completion = continues ? Completion::on_resuming : Completion::never;
   const SegmentId segment = close_segment(*std::move(pending_exit_));

@@ -5,13 +5,17 @@
 #include <unordered_map>
 #include <vector>
 
+#include "emulator/instructions/bulk/decoders.h"
 #include "isa/instruction.h"
 
 namespace ptxemu::emulator {
 namespace {
 
+// An instruction goes to the first that applies.
 // clang-format off
 constexpr std::array lists = {
+    bulk_copy_decoders,
+    tensor_map_decoders,
     move_decoders,
     load_store_decoders,
     atomic_decoders,

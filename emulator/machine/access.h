@@ -17,6 +17,8 @@ struct Request {
   std::uint64_t address = 0;
   std::uint32_t size = 0;
   Access access = Access::load;
+  // A shared address may be another block's, as a generic one always may.
+  bool cluster_wide = false;
 };
 
 }  // namespace ptxemu::emulator

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "emulator/machine/cluster_addresses.h"
 #include "emulator/machine/driver_memory.h"
 #include "emulator/machine/fault.h"
 
@@ -19,6 +20,8 @@ bool permits(Space space, Access access) {
   if (space == Space::constant || space == Space::param) return access == Access::load;
   return space != Space::local || access != Access::atomic;
 }
+
+bool may_be_remote(const Request& request) { return request.cluster_wide || request.space == Space::generic; }
 
 std::string_view name_of(Access access) {
   return access == Access::load ? "load" : access == Access::store ? "store" : "atomic access";
@@ -109,6 +112,16 @@ const memory::AddressSpace& BlockMemory::space_of(Space space) const {
   }
 }
 
+std::optional<memory::Allocation> BlockMemory::find_remote(const Request& request, std::uint64_t address) const {
+  const std::uint32_t rank = *remote_rank_of(address);
+  if (!may_be_remote(request) || rank >= cluster.size() || cluster[rank]->exited) return std::nullopt;
+  const memory::Allocation* variable = cluster[rank]->shared_.find(owners_address(address), request.size);
+  if (variable == nullptr) return std::nullopt;
+  return memory::Allocation{.address = address - (owners_address(address) - variable->address),
+                            .size = variable->size,
+                            .host = variable->host};
+}
+
 std::optional<Window> BlockMemory::window_around(const Request& request, const Frame& frame, RegisterFile& registers,
                                                  bool every_thread) const {
   const auto [space, address] = resolve(request);
@@ -120,6 +133,8 @@ std::optional<Window> BlockMemory::window_around(const Request& request, const F
     changing = find_local(address, request, frame, registers, every_thread);
   } else if (space == Space::global && device_.heap().spans(address)) {
     changing = device_.heap().find(address, request.size);
+  } else if (space == Space::shared && remote_rank_of(address)) {
+    changing = find_remote(request, address);
   } else {
     holder = space_of(space).find(address, request.size);
     if (holder == nullptr && space == Space::global) changing = device_.find_unmapped(address, request.size);
@@ -141,6 +156,9 @@ std::string BlockMemory::locate(memory::SpaceAddress where, std::uint32_t size, 
   if (where.space == Space::global && device_.heap().spans(where.address)) {
     return device_.heap().locate(where.address, size);
   }
+  if (where.space == Space::shared && remote_rank_of(where.address) && cluster.size() > 1) {
+    return locate_remote(where.address, size);
+  }
   if (where.space != Space::local) return space_of(where.space).locate(where.address, size);
   memory::AddressSpace live;
   const Frame& holder = *frame_holding(frame, where.address).first;
@@ -151,20 +169,37 @@ std::string BlockMemory::locate(memory::SpaceAddress where, std::uint32_t size, 
   return live.allocations().empty() ? "outside the thread's stack" : live.locate(where.address, size);
 }
 
-void BlockMemory::refuse(const Request& request, const Frame& frame) const {
+std::string BlockMemory::locate_remote(std::uint64_t address, std::uint32_t size) const {
+  const std::uint32_t rank = *remote_rank_of(address);
+  if (rank >= cluster.size()) return fmt::format("in a block that a cluster of {} does not have", cluster.size());
+  return fmt::format("{} in the block of rank {}{}", cluster[rank]->shared_.locate(owners_address(address), size), rank,
+                     cluster[rank]->exited ? ", which has exited" : "");
+}
+
+void BlockMemory::refuse(const Request& request, const Frame& frame, std::uint32_t alignment) const {
   const memory::SpaceAddress where = resolve(request);
   const std::string what =
       fmt::format("{} {} of {} byte{} at {:#x}, {}", isa::name_of(where.space), name_of(request.access), request.size,
                   request.size == 1 ? "" : "s", where.address, locate(where, request.size, frame));
-  if (request.address % request.size != 0) {
+  if (request.address % alignment != 0) {
     throw Fault(isa::ErrorKind::misaligned, request.thread, "misaligned " + what,
-                fmt::format("the address must be a multiple of {}", request.size));
+                fmt::format("the address must be a multiple of {}", alignment));
   }
   if (!permits(where.space, request.access)) {
     throw Fault(isa::ErrorKind::out_of_bounds, request.thread, "forbidden " + what,
                 where.space == Space::local ? "atomics work on global and shared memory" : "this memory is read-only");
   }
-  throw Fault(isa::ErrorKind::out_of_bounds, request.thread, "out-of-bounds " + what);
+  std::string hint;
+  if (const auto rank = where.space == Space::shared ? remote_rank_of(where.address) : std::nullopt) {
+    if (cluster.size() == 1) {
+      hint = "if mapa gave this address, the launch lacks its clusters";
+    } else if (!may_be_remote(request)) {
+      hint = "only .shared::cluster and generic addresses reach another block";
+    } else if (*rank < cluster.size() && cluster[*rank]->exited) {
+      hint = "a block must stay until the others are done with its shared memory: end with barrier.cluster";
+    }
+  }
+  throw Fault(isa::ErrorKind::out_of_bounds, request.thread, "out-of-bounds " + what, std::move(hint));
 }
 
 }  // namespace ptxemu::emulator

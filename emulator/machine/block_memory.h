@@ -21,7 +21,7 @@ struct Window {
   std::uint64_t start = 0;
   std::uint32_t size = 0;
   isa::Space space = isa::Space::global;  // never generic
-  // False for local memory and the heap, whose bounds can change before the next op.
+  // False for local memory, the heap and another block's shared memory, whose bounds can change before the next op.
   bool lasting = false;
   // Where `start` is: a host pointer, or for local memory a local address.
   std::byte* host = nullptr;
@@ -38,15 +38,21 @@ class BlockMemory {
   std::optional<Window> window_around(const Request& request, const Frame& frame, RegisterFile& registers,
                                       bool every_thread) const;
   // Throws the Fault of an access that is misaligned or has no window.
-  [[noreturn]] void refuse(const Request& request, const Frame& frame) const;
+  [[noreturn]] void refuse(const Request& request, const Frame& frame, std::uint32_t alignment) const;
 
   std::span<Row> all_shared() { return shared_storage_; }
 
   LocalMemory local;
+  // Those of the cluster's blocks, by rank.
+  std::vector<const BlockMemory*> cluster;
+  // The other blocks can no longer reach its shared memory.
+  bool exited = false;
 
  private:
   const memory::AddressSpace& space_of(isa::Space space) const;
+  std::optional<memory::Allocation> find_remote(const Request& request, std::uint64_t address) const;
   std::string locate(memory::SpaceAddress where, std::uint32_t size, const Frame& frame) const;
+  std::string locate_remote(std::uint64_t address, std::uint32_t size) const;
 
   const memory::DeviceMemory& device_;
   std::vector<Row> shared_storage_;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <mutex>
+#include <optional>
 
 #include "emulator/launch.h"
 #include "emulator/machine/program.h"
@@ -22,16 +23,24 @@ struct LaunchContext {
   const memory::DeviceMemory& memory;
   std::uint32_t blocks_per_sm = 1;
   std::uint64_t grid_id = 0;
+  // What setmaxnreg counts from, if the kernel's directives bound it.
+  std::optional<std::uint32_t> registers_at_entry;
 
   // Held for each op that accesses global memory strongly, which makes those of any width atomic and orders them all.
   std::mutex strong_accesses;
   // Counted only against a limit.
   std::atomic<std::uint64_t> warp_instructions = 0;
   // The stop flag: higher blocks give up, and lower ones go on, so that the fault reported is always the same.
+  // A cluster's first block stands for all of them.
   std::atomic<std::uint64_t> lowest_faulted_block = no_block;
 
   std::uint32_t threads_per_block() const { return static_cast<std::uint32_t>(launch.block.count()); }
   std::uint32_t warps_per_block() const { return (threads_per_block() + warp_size - 1) / warp_size; }
+  // A cluster's shape in blocks, and the grid's in clusters.
+  isa::Dim3 cluster() const { return launch.cluster.value_or(isa::Dim3{}); }
+  isa::Dim3 clusters() const {
+    return {launch.grid.x / cluster().x, launch.grid.y / cluster().y, launch.grid.z / cluster().z};
+  }
 };
 
 // Where a block runs.

@@ -4,10 +4,13 @@
 #include <cstring>
 #include <iterator>
 
+#include "emulator/machine/cluster_addresses.h"
 #include "emulator/machine/driver_memory.h"
 #include "emulator/machine/garbage.h"
 #include "emulator/machine/observation.h"
+#include "emulator/machine/pending_products.h"
 #include "emulator/machine/presets.h"
+#include "emulator/machine/transfers.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -42,10 +45,19 @@ Machine::Machine(LaunchContext& launch_context)
 
 Machine::~Machine() = default;
 
+void Machine::join(std::span<Machine* const> machines) {
+  cluster = machines;
+  rank = static_cast<std::uint32_t>(std::ranges::find(machines, this) - machines.begin());
+  for (const Machine* machine : machines) memory.cluster.push_back(&machine->memory);
+}
+
 void Machine::start_block(std::uint64_t index) {
   placement = Placement(context, index);
   polls = 0;
   signalled = false;
+  awaited_mbarrier.reset();
+  pending_products.reset();
+  memory.exited = false;
   const bool refill = !used_ || context.options.fresh_garbage;
   used_ = true;
   if (refill) fill_with_garbage();
@@ -54,6 +66,11 @@ void Machine::start_block(std::uint64_t index) {
     apply(preset, context, placement, registers);
   }
   if (observation) observation->start_block();
+}
+
+void Machine::end_block() {
+  if (transfers) transfers->land_all();
+  memory.exited = true;
 }
 
 void Machine::fill_with_garbage() {
@@ -66,9 +83,21 @@ void Machine::fill_with_garbage() {
 
 Window Machine::window_of(const Request& request) {
   const std::optional<Window> window = memory.window_around(request, *frame, registers, false);
-  if (!window || request.address % request.size != 0) memory.refuse(request, *frame);
+  if (!window || request.address % request.size != 0) memory.refuse(request, *frame, request.size);
   if (window->space == isa::Space::local) memory.local.reserve(request.thread.warp, window->local + window->size);
   return *window;
+}
+
+std::byte* Machine::bytes_of(const Request& request, std::uint32_t alignment) {
+  const std::optional<Window> window = memory.window_around(request, *frame, registers, false);
+  if (!window || window->space == isa::Space::local || request.address % alignment != 0) {
+    memory.refuse(request, *frame, alignment);
+  }
+  return window->host + (request.address - window->start);
+}
+
+Machine& Machine::owner_of(const Request& request) {
+  return *cluster[remote_rank_of(memory.resolve(request).address).value_or(rank)];
 }
 
 void Machine::load(ThreadId thread, isa::Space space, std::uint64_t address, std::span<std::byte> bytes) {

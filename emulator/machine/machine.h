@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,6 +17,8 @@
 namespace ptxemu::emulator {
 
 class Observation;
+class PendingProducts;
+class Transfers;
 
 inline constexpr std::uint32_t polls_per_turn = 16;
 
@@ -25,7 +28,10 @@ class Machine {
   explicit Machine(LaunchContext& launch_context);
   ~Machine();
 
+  // The machines of its cluster, itself included, in the order of their ranks.
+  void join(std::span<Machine* const> machines);
   void start_block(std::uint64_t index);
+  void end_block();
 
   // One thread's access, aligned to its size. They throw Fault.
   void load(ThreadId thread, isa::Space space, std::uint64_t address, std::span<std::byte> bytes);
@@ -35,6 +41,10 @@ class Machine {
   void write(const Request& request, const std::byte* bytes, bool spill);
   // Checks an access, and finds its window; `request.address` is in it.
   Window window_of(const Request& request);
+  // Checks an access of any size outside local memory, and finds its bytes. The observers are not told.
+  std::byte* bytes_of(const Request& request, std::uint32_t alignment);
+  // The machine whose shared memory a checked access lies in.
+  Machine& owner_of(const Request& request);
 
   // `space` is not generic.
   void count_traffic(isa::Space space, Access access, std::uint64_t bytes, bool spill = false) {
@@ -54,10 +64,14 @@ class Machine {
   RegisterFile registers;
   LaunchContext& context;
   Placement placement;
+  std::span<Machine* const> cluster;
+  std::uint32_t rank = 0;
   BlockMemory memory;
   std::vector<Reach> reaches;  // of each memory op
   AsyncCopies async_copies;
-  std::unique_ptr<Observation> observation;  // null without observers
+  std::unique_ptr<Transfers> transfers;               // null until a bulk copy runs
+  std::unique_ptr<PendingProducts> pending_products;  // null until a wgmma runs
+  std::unique_ptr<Observation> observation;           // null without observers
   // That of the lanes that are running.
   const Frame* frame = nullptr;
 
@@ -65,6 +79,8 @@ class Machine {
   std::uint32_t polls = 0;
   // Set by a strong write that changed memory: a sign that the block is not just waiting.
   bool signalled = false;
+  // The state of the mbarrier that was tested last, if its phase was not complete.
+  std::optional<std::uint64_t> awaited_mbarrier;
 
   // Of all the blocks that it has served.
   Counters counters;

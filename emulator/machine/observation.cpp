@@ -1,5 +1,8 @@
 #include "emulator/machine/observation.h"
 
+#include <utility>
+
+#include "emulator/machine/cluster_addresses.h"
 #include "emulator/machine/machine.h"
 
 namespace ptxemu::emulator {
@@ -85,20 +88,25 @@ void Observation::access(std::uint32_t warp, const AccessEvent& event) const {
   const auto tell = [&](const AccessEvent& resolved) {
     for (Observer* observer : access_observers_) observer->on_access(issued_[warp], resolved);
   };
-  if (event.space != isa::Space::generic && event.space != isa::Space::param) return tell(event);
+  const bool may_be_remote = event.space == isa::Space::shared && machine_.cluster.size() > 1;
+  if (event.space != isa::Space::generic && event.space != isa::Space::param && !may_be_remote) return tell(event);
 
   AccessEvent part = event;
-  Lanes<isa::Space> spaces{};
+  Lanes<std::pair<isa::Space, std::optional<std::uint64_t>>> homes{};
   for (const std::uint32_t lane : SetBits(event.mask)) {
-    const memory::SpaceAddress where =
-        machine_.memory.resolve({.space = event.space, .address = event.addresses[lane]});
-    spaces[lane] = where.space;
-    part.addresses[lane] = where.address;
+    const auto [space, address] = machine_.memory.resolve({.space = event.space, .address = event.addresses[lane]});
+    const auto rank = space == isa::Space::shared ? remote_rank_of(address) : std::nullopt;
+    const bool remote = rank && *rank < machine_.cluster.size();
+    homes[lane].first = space;
+    if (remote && *rank != machine_.rank) homes[lane].second = machine_.cluster[*rank]->placement.block;
+    part.addresses[lane] = remote ? owners_address(address) : address;
   }
   for (LaneMask rest = event.mask; rest != 0; rest &= ~part.mask) {
-    part.space = spaces[*SetBits(rest)];
+    const auto home = homes[*SetBits(rest)];
+    part.space = home.first;
+    part.owner = home.second;
     part.mask = 0;
-    for (const std::uint32_t lane : SetBits(rest)) part.mask |= spaces[lane] == part.space ? lane_bit[lane] : 0;
+    for (const std::uint32_t lane : SetBits(rest)) part.mask |= homes[lane] == home ? lane_bit[lane] : 0;
     tell(part);
   }
 }

@@ -14,6 +14,8 @@ std::uint64_t value_of(isa::SpecialRegister special, const LaunchContext& contex
                        ThreadId thread) {
   const Launch& launch = context.launch;
   const auto axis_of = [&](isa::Dim3 vector) { return special.index < 3 ? vector[special.index] : 0; };
+  const isa::Dim3 cluster = context.cluster();
+  const auto within_cluster = [&](std::uint32_t axis) { return place.coordinates[axis] % cluster[axis]; };
   const LaneMask self = lane_bit[thread.lane];
   switch (special.which) {
     case Special::tid: return axis_of(launch.block.coordinates(thread.linear()));
@@ -21,13 +23,16 @@ std::uint64_t value_of(isa::SpecialRegister special, const LaunchContext& contex
     case Special::laneid: return thread.lane;
     case Special::warpid: return place.first_warp + thread.warp;
     case Special::nwarpid: return context.architecture.warps_per_sm;
-    // Without a cluster launch, each block is a cluster.
-    case Special::ctaid:
-    case Special::clusterid: return axis_of(place.coordinates);
-    case Special::nctaid:
-    case Special::nclusterid: return axis_of(launch.grid);
-    case Special::cluster_nctaid: return axis_of({1, 1, 1});
-    case Special::cluster_nctarank: return 1;
+    case Special::ctaid: return axis_of(place.coordinates);
+    case Special::nctaid: return axis_of(launch.grid);
+    case Special::is_explicit_cluster: return launch.cluster ? all_lanes : 0;
+    case Special::clusterid: return axis_of(place.coordinates) / std::max(axis_of(cluster), 1U);
+    case Special::nclusterid: return axis_of(context.clusters());
+    case Special::cluster_ctaid: return axis_of({within_cluster(0), within_cluster(1), within_cluster(2)});
+    case Special::cluster_nctaid: return axis_of(cluster);
+    case Special::cluster_ctarank:
+      return (within_cluster(2) * cluster.y + within_cluster(1)) * cluster.x + within_cluster(0);
+    case Special::cluster_nctarank: return cluster.count();
     case Special::smid: return place.sm;
     case Special::nsmid: return context.architecture.sm_count;
     case Special::gridid: return context.grid_id;
@@ -80,6 +85,7 @@ bool varies_by_block(const Preset& preset) {
   const auto* special = std::get_if<isa::SpecialRegister>(&preset.value);
   // A constant that has rows in each warp is the first value of a counter.
   if (special == nullptr) return preset.slot.kind == Slot::Kind::per_warp;
+  // A machine keeps its place in the cluster.
   const Special which = special->which;
   return which == Special::ctaid || which == Special::clusterid || which == Special::smid || which == Special::warpid;
 }

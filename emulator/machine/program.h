@@ -41,7 +41,15 @@ struct Call {
 };
 
 struct Barrier {
-  enum class Kind : std::uint8_t { sync, arrive, count, all, any };
+  enum class Kind : std::uint8_t {
+    sync,
+    arrive,
+    // Each four warps wait for one another. It has no operands.
+    warpgroup,
+    count,
+    all,
+    any,
+  };
 
   Kind kind = Kind::sync;
   Slot id;
@@ -50,7 +58,14 @@ struct Barrier {
   Slot vote;
   Slot result;
 
-  bool reduces() const { return kind > Kind::arrive; }
+  bool reduces() const { return kind >= Kind::count; }
+};
+
+struct ClusterArrival {};
+struct ClusterWait {};
+// setmaxnreg.
+struct RegisterCount {
+  std::uint32_t count = 0;
 };
 
 // An op that a warp's member lanes run together.
@@ -65,7 +80,8 @@ struct Collective {
 }  // namespace exits
 
 using Exit = std::variant<exits::Jump, exits::Branch, exits::Switch, exits::NextIteration, exits::Return,
-                          exits::EndThread, exits::Call, exits::Barrier, exits::Collective>;
+                          exits::EndThread, exits::Call, exits::Barrier, exits::Collective, exits::ClusterArrival,
+                          exits::ClusterWait, exits::RegisterCount>;
 
 struct DecodedInstruction {
   const isa::Instruction* instruction = nullptr;

@@ -13,16 +13,30 @@ using Kind = exits::Barrier::Kind;
 using Step = BarrierEvent::Step;
 
 std::uint32_t Barriers::expected_warps(const State& state) const {
-  return state.expected_threads == 0 ? live_.warp_count() : state.expected_threads / warp_size;
+  const std::uint32_t id = id_of(state);
+  if (id < named) return state.expected_threads == 0 ? live_.warp_count() : state.expected_threads / warp_size;
+  std::uint32_t count = 0;
+  for (const std::uint32_t warp : live_.warps()) count += warp / warps_per_group == id - named ? 1 : 0;
+  return count;
 }
 
-// The common case: the whole block arrives together.
+bool Barriers::has_whole_warpgroups(const LaneSet& lanes) const {
+  const auto groups_of = [](const LaneSet& set) {
+    std::uint32_t groups = 0;
+    for (const std::uint32_t warp : set.warps()) groups |= 1U << warp / warps_per_group;
+    return groups;
+  };
+  return (groups_of(lanes) & groups_of(live_.without(lanes))) == 0;
+}
+
+// The common case: all that take part arrive together.
 bool Barriers::passes_at_once(const Path& path, const exits::Barrier& exit) const {
-  if (exit.kind != Kind::sync || exit.id.kind != Slot::Kind::per_block || exit.threads.kind != Slot::Kind::per_block) {
+  // Observers hear of each warpgroup on its own.
+  if (exit.kind == Kind::warpgroup) return observation_ == nullptr && has_whole_warpgroups(path.lanes);
+  if (exit.kind != Kind::sync || exit.id.kind != Slot::Kind::per_block || exit.threads.kind != Slot::Kind::per_block)
     return false;
-  }
   const std::uint32_t id = registers_.block_row(exit.id.row)[0];
-  return id < states_.size() && states_[id].arrived_warps == 0 && registers_.block_row(exit.threads.row)[0] == 0 &&
+  return id < named && states_[id].arrived_warps == 0 && registers_.block_row(exit.threads.row)[0] == 0 &&
          path.lanes == live_;
 }
 
@@ -36,26 +50,36 @@ bool Barriers::arrive(const Path& path, const exits::Barrier& exit) {
   touched_ = true;
   paths_.park(path.position, path.lanes);
   for (const std::uint32_t warp : path.lanes.warps()) {
-    for (LaneMask left = path.lanes[warp]; left != 0;) {
-      const ThreadId first{warp, *SetBits(left)};
-      const std::uint64_t id = registers_.read(first, exit.id);
-      const std::uint64_t threads = registers_.read(first, exit.threads);
-      if (id >= states_.size()) {
-        throw Fault(isa::ErrorKind::trap, first, fmt::format("there is no barrier {}", id), "a block has 0 to 15");
-      }
-      if (threads % warp_size != 0) {
-        throw Fault(isa::ErrorKind::trap, first,
-                    fmt::format("barrier {} is given {} threads, which is not a multiple of 32", id, threads));
-      }
-      const LaneMask same = left & lanes_holding(registers_.row(warp, exit.id), static_cast<std::uint32_t>(id));
-      left &= ~same;
-      State& state = states_[id];
-      state.expected_threads = static_cast<std::uint32_t>(threads);
-      state.gathering.add(warp, same);
+    if (exit.kind == Kind::warpgroup) {
+      State& state = states_[named + warp / warps_per_group];
+      state.gathering.add(warp, path.lanes[warp]);
       count_if_gathered(state, warp);
+    } else {
+      gather_at_named(warp, path.lanes[warp], exit);
     }
   }
   return false;
+}
+
+void Barriers::gather_at_named(std::uint32_t warp, LaneMask lanes, const exits::Barrier& exit) {
+  for (LaneMask left = lanes; left != 0;) {
+    const ThreadId first{warp, *SetBits(left)};
+    const std::uint64_t id = registers_.read(first, exit.id);
+    const std::uint64_t threads = registers_.read(first, exit.threads);
+    if (id >= named) {
+      throw Fault(isa::ErrorKind::trap, first, fmt::format("there is no barrier {}", id), "a block has 0 to 15");
+    }
+    if (threads % warp_size != 0) {
+      throw Fault(isa::ErrorKind::trap, first,
+                  fmt::format("barrier {} is given {} threads, which is not a multiple of 32", id, threads));
+    }
+    const LaneMask same = left & lanes_holding(registers_.row(warp, exit.id), static_cast<std::uint32_t>(id));
+    left &= ~same;
+    State& state = states_[id];
+    state.expected_threads = static_cast<std::uint32_t>(threads);
+    state.gathering.add(warp, same);
+    count_if_gathered(state, warp);
+  }
 }
 
 void Barriers::count_if_gathered(State& state, std::uint32_t warp) {
@@ -122,6 +146,7 @@ std::string Barriers::awaited_by(ThreadId thread) const {
   const auto state =
       std::ranges::find_if(states_, [&](const State& s) { return holds(s.gathering) || holds(s.waiting); });
   const std::uint32_t id = id_of(*state);
+  if (id >= named) return "the rest of its warpgroup";
   if (holds(state->gathering)) return fmt::format("the rest of the warp to reach barrier {}", id);
   return fmt::format("barrier {}, which {} of {} warps have reached", id, state->arrived_warps, expected_warps(*state));
 }

@@ -1,4 +1,4 @@
-// A block's sixteen named barriers.
+// A block's sixteen named barriers, and one for each of its warpgroups.
 #pragma once
 
 #include <array>
@@ -29,6 +29,9 @@ class Barriers {
   std::string awaited_by(ThreadId thread) const;
 
  private:
+  static constexpr std::uint32_t named = 16;
+  static constexpr std::uint32_t warps_per_group = 4;
+
   struct State {
     LaneSet gathering;  // waiting for their warps
     LaneSet waiting;    // waiting for the other warps
@@ -39,6 +42,8 @@ class Barriers {
   std::uint32_t id_of(const State& state) const { return static_cast<std::uint32_t>(&state - states_.data()); }
   std::uint32_t expected_warps(const State& state) const;
   bool passes_at_once(const Path& path, const exits::Barrier& exit) const;
+  bool has_whole_warpgroups(const LaneSet& lanes) const;
+  void gather_at_named(std::uint32_t warp, LaneMask lanes, const exits::Barrier& exit);
   void count_if_gathered(State& state, std::uint32_t warp);
   void release_if_complete(State& state);
   void reduce(const LaneSet& lanes);
@@ -47,7 +52,7 @@ class Barriers {
   RegisterFile& registers_;
   const LaneSet& live_;
   const Observation* observation_;  // null without observers
-  std::array<State, 16> states_;
+  std::array<State, named + max_warps_per_block / warps_per_group> states_;
   bool touched_ = false;
 };
 

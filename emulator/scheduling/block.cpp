@@ -11,9 +11,6 @@
 namespace ptxemu::emulator {
 namespace {
 
-// A block is suspended after this many turns without a signal, or this many in all.
-constexpr std::uint32_t most_quiet_turns = 32;
-constexpr std::uint32_t most_turns = 4096;
 constexpr std::uint64_t check_in_interval = 1 << 16;
 
 // Calls `visit(value, lanes)` for each value that some of the lanes hold in the slot.
@@ -45,7 +42,7 @@ const Routine& routine_at(const Program& program, std::uint64_t address, ThreadI
 
 }  // namespace
 
-Block::Block(LaunchContext& context)
+Block::Block(LaunchContext& context, ClusterBarrier& cluster_barrier)
     : everyone_(LaneSet::first_threads(context.threads_per_block())),
       context_(context),
       program_(context.program),
@@ -54,30 +51,28 @@ Block::Block(LaunchContext& context)
       paths_(program_, context.options.schedule),
       barriers_(paths_, machine_.registers, live_, machine_.observation.get()),
       rendezvous_(paths_, machine_, live_),
-      run_paths_(machine_.observation ? &run_paths<true> : compiled_for<&run_paths<false>>(program_.host)) {}
+      cluster_barrier_(cluster_barrier),
+      register_pool_(paths_, machine_),
+      run_paths_(machine_.observation ? &run_paths<true> : compiled_for<&run_paths<false>>(program_.host)) {
+  cluster_barrier.add_block(paths_, live_);
+}
 
 void Block::start(std::uint64_t index) {
   machine_.start_block(index);
   barriers_.reset();
+  register_pool_.reset();
   live_.assign(everyone_);
   paths_.make_ready({&calls_.start(live_), program_.routines.front().entry}, live_);
-  turns_ = quiet_turns_ = 0;
   // Against a limit, every block's instructions have to be counted as it goes.
   if (context_.options.max_instructions) next_check_in_ = 0;
 }
-
-Block::Outcome Block::run() { return run_paths_(*this); }
 
 template <bool Observed>
 Block::Outcome Block::run_paths(Block& block) {
   Paths& paths = block.paths_;
   Path& path = block.running_;
   for (paths.resume_deferred(); !block.live_.empty();) {
-    if (!paths.any_ready()) {
-      if (paths.deferred().empty()) throw block.deadlock();
-      if (block.should_suspend()) return Outcome::suspended;
-      paths.resume_deferred();
-    }
+    if (!paths.any_ready()) return paths.deferred().empty() ? Outcome::parked : Outcome::polling;
     paths.take_next(path);
     while (true) {
       const Segment& segment = block.program_.segments[path.position.segment];
@@ -89,6 +84,7 @@ Block::Outcome Block::run_paths(Block& block) {
       break;
     }
   }
+  block.machine_.end_block();
   if constexpr (Observed) block.machine_.observation->end_block();
   return Outcome::finished;
 }
@@ -150,7 +146,7 @@ void Block::run_ops(std::uint32_t first, std::uint32_t end) {
 
 // Now and then a block looks at the stop flag and the instruction limit.
 [[gnu::noinline]] void Block::check_in(const Segment& segment) {
-  abandoned_ = context_.lowest_faulted_block < machine_.placement.block;
+  abandoned_ = context_.lowest_faulted_block < machine_.cluster.front()->placement.block;
   const auto stop_here = [&](isa::ErrorKind kind, std::string message, std::string hint = {}) {
     Fault fault(kind, running_.lanes.first(), std::move(message), std::move(hint));
     fault.instruction = segment.instruction;
@@ -169,24 +165,27 @@ void Block::run_ops(std::uint32_t first, std::uint32_t end) {
   next_check_in_ = now + std::min(check_in_interval, *limit - total);
 }
 
-bool Block::should_suspend() {
-  const bool signalled = std::exchange(machine_.signalled, false);
-  signals_ += signalled ? 1 : 0;
-  quiet_turns_ = signalled ? 0 : quiet_turns_ + 1;
-  if (++turns_ < most_turns && quiet_turns_ < most_quiet_turns) return false;
-  turns_ = quiet_turns_ = 0;
-  return true;
-}
-
 std::uint64_t Block::digest() {
-  std::uint64_t digest = machine_.digest() + signals_;
+  std::uint64_t digest = machine_.digest();
   for (const auto& paths : {paths_.deferred(), paths_.parked()}) {
     for (const Path& path : paths) digest = (digest * 31 + path.position.segment) * 1031 + path.lanes.thread_count();
   }
   return digest;
 }
 
-Fault Block::deadlock() const { return describe_deadlock(program_, paths_, barriers_, rendezvous_); }
+Fault Block::deadlock() const {
+  return describe_deadlock(machine_, paths_, [this](const Path& parked) { return awaited_by(parked); });
+}
+
+std::string Block::awaited_by(const Path& parked) const {
+  const Exit& exit = paths_.exit_of(parked);
+  const ThreadId thread = parked.lanes.first();
+  if (const auto* collective = std::get_if<exits::Collective>(&exit))
+    return rendezvous_.awaited_by(thread, *collective);
+  if (const auto* count = std::get_if<exits::RegisterCount>(&exit)) return register_pool_.awaited_by(thread, *count);
+  if (std::holds_alternative<exits::Barrier>(exit)) return barriers_.awaited_by(thread);
+  return cluster_barrier_.awaited_by(machine_.rank, thread);
+}
 
 bool Block::leave(const Segment& segment) {
   try {
@@ -259,6 +258,7 @@ bool Block::leave(const Segment&, const exits::EndThread&) {
     barriers_.after_exit();
     rendezvous_.complete_meetings(running_.lanes);
   }
+  cluster_barrier_.after_exit(machine_.rank);
   return false;
 }
 
@@ -279,6 +279,21 @@ bool Block::leave(const Segment& segment, const exits::Barrier& exit) {
 bool Block::leave(const Segment& segment, const exits::Collective& exit) {
   rendezvous_.arrive(running_, exit);
   return !running_.lanes.empty() && leave(segment, exits::Jump{});
+}
+
+bool Block::leave(const Segment&, const exits::ClusterArrival&) {
+  cluster_barrier_.arrive(machine_.rank, running_);
+  return false;
+}
+
+bool Block::leave(const Segment&, const exits::ClusterWait&) {
+  cluster_barrier_.wait(machine_.rank, running_);
+  return false;
+}
+
+bool Block::leave(const Segment&, const exits::RegisterCount& exit) {
+  register_pool_.request(running_, exit);
+  return false;
 }
 
 }  // namespace ptxemu::emulator

@@ -3,11 +3,14 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include "emulator/machine/fault.h"
 #include "emulator/machine/machine.h"
 #include "emulator/scheduling/barriers.h"
+#include "emulator/scheduling/cluster_barrier.h"
 #include "emulator/scheduling/paths.h"
+#include "emulator/scheduling/register_pool.h"
 #include "emulator/scheduling/rendezvous.h"
 
 namespace ptxemu::emulator {
@@ -18,28 +21,35 @@ class Block {
  public:
   enum class Outcome : std::uint8_t {
     finished,
-    // It polls, and may be waiting for another block. run() resumes it.
-    suspended,
-    // A lower block has faulted.
+    // It may be waiting for a write to memory.
+    polling,
+    // All of its threads wait at barriers.
+    parked,
+    // A lower cluster has faulted.
     abandoned,
   };
 
-  explicit Block(LaunchContext& context);
+  // A cluster's blocks are made in the order of their ranks.
+  Block(LaunchContext& context, ClusterBarrier& cluster_barrier);
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
   // The block before must have finished.
   void start(std::uint64_t index);
-  // Throws Fault.
-  Outcome run();
+  // Runs until each thread has exited, waits or has polled. Throws Fault.
+  Outcome take_turn() { return run_paths_(*this); }
+  bool has_finished() const { return live_.empty(); }
+  // By another block, since its last turn.
+  bool was_woken() const { return paths_.any_ready(); }
 
   Machine& machine() { return machine_; }
-  // For a block that is suspended: equal states give equal digests, and a block that has signalled has a new state.
+  // Between turns, equal states give equal digests.
   std::uint64_t digest();
   // Who waits where, and for what.
   Fault deadlock() const;
 
  private:
+  std::string awaited_by(const Path& parked) const;
   template <bool Observed>
   static Outcome run_paths(Block& block);
   template <bool Observed>
@@ -47,7 +57,6 @@ class Block {
   void run_ops(std::uint32_t first, std::uint32_t end);
   void run_observed(const Segment& segment);
   void check_in(const Segment& segment);
-  bool should_suspend();
 
   // Each takes the running path out of its segment, and returns whether it has lanes left to go on with.
   bool leave(const Segment& segment);
@@ -60,6 +69,9 @@ class Block {
   bool leave(const Segment& segment, const exits::Call& exit);
   bool leave(const Segment& segment, const exits::Barrier& exit);
   bool leave(const Segment& segment, const exits::Collective& exit);
+  bool leave(const Segment& segment, const exits::ClusterArrival& exit);
+  bool leave(const Segment& segment, const exits::ClusterWait& exit);
+  bool leave(const Segment& segment, const exits::RegisterCount& exit);
 
   Path running_;
   LaneSet everyone_;
@@ -71,16 +83,14 @@ class Block {
   Paths paths_;
   Barriers barriers_;
   Rendezvous rendezvous_;
+  ClusterBarrier& cluster_barrier_;
+  RegisterPool register_pool_;
   Outcome (*run_paths_)(Block& block);
 
   // In the machine's count of warp instructions.
   std::uint64_t checked_in_at_ = 0;
   std::uint64_t next_check_in_ = 0;
   bool abandoned_ = false;
-  // Of the deferred lanes' turns.
-  std::uint32_t turns_ = 0;
-  std::uint32_t quiet_turns_ = 0;
-  std::uint64_t signals_ = 0;
 };
 
 }  // namespace ptxemu::emulator

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "emulator/semantics/mbarrier.h"
+
 namespace ptxemu::emulator {
 namespace {
 
@@ -27,26 +29,31 @@ std::string name_threads(const LaneSet& lanes) {
   return runs.size() > most_listed ? fmt::format("{}, ... ({} in all)", text, lanes.thread_count()) : text;
 }
 
+std::string describe(Mbarrier barrier) {
+  const std::int32_t bytes = barrier.transactions();
+  return fmt::format("the mbarrier that was tested last is in an {} phase, which lacks {} arrival{} and {}",
+                     barrier.phase() ? "odd" : "even", barrier.pending(), barrier.pending() == 1 ? "" : "s",
+                     bytes < 0 ? fmt::format("has {} bytes too many", -bytes) : fmt::format("{} bytes", bytes));
+}
+
 }  // namespace
 
-Fault describe_deadlock(const Program& program, const Paths& paths, const Barriers& barriers,
-                        const Rendezvous& rendezvous) {
-  Fault fault(isa::ErrorKind::deadlock, std::nullopt, "deadlock:");
+Fault describe_deadlock(const Machine& machine, const Paths& paths,
+                        const std::function<std::string(const Path& parked)>& awaited_by) {
+  const Program& program = machine.context.program;
+  Fault fault(isa::ErrorKind::deadlock, std::nullopt, "");
   std::size_t groups = 0;
   const auto add = [&](const Path& path, const std::string& awaited) {
     if (++groups > most_listed) return;
     const isa::Instruction* instruction = program.segments[path.position.segment].instruction;
     if (fault.instruction == nullptr) fault.instruction = instruction;
-    fault.message += fmt::format("{} {} {} at line {} for {}", groups == 1 ? "" : ";", name_threads(path.lanes),
+    fault.message += fmt::format("{}{} {} at line {} for {}", groups == 1 ? "" : "; ", name_threads(path.lanes),
                                  path.lanes.thread_count() == 1 ? "waits" : "wait",
                                  instruction == nullptr ? 0 : instruction->input_line(), awaited);
   };
   for (const Path& path : paths.deferred()) add(path, "a write to memory that no thread is left to make");
-  for (const Path& path : paths.parked()) {
-    const auto* collective = std::get_if<exits::Collective>(&paths.exit_of(path));
-    const ThreadId thread = path.lanes.first();
-    add(path, collective != nullptr ? rendezvous.awaited_by(thread, *collective) : barriers.awaited_by(thread));
-  }
+  for (const Path& path : paths.parked()) add(path, awaited_by(path));
+  if (machine.awaited_mbarrier) fault.hint = describe(Mbarrier::from_bits(*machine.awaited_mbarrier));
   if (groups > most_listed) fault.message += fmt::format("; and {} more groups of threads", groups - most_listed);
   return fault;
 }

@@ -1,15 +1,17 @@
 // Explains a block that cannot go on.
 #pragma once
 
+#include <functional>
+#include <string>
+
 #include "emulator/machine/fault.h"
-#include "emulator/scheduling/barriers.h"
+#include "emulator/machine/machine.h"
 #include "emulator/scheduling/paths.h"
-#include "emulator/scheduling/rendezvous.h"
 
 namespace ptxemu::emulator {
 
 // Says who waits where, and for what. Some lanes are parked or deferred.
-Fault describe_deadlock(const Program& program, const Paths& paths, const Barriers& barriers,
-                        const Rendezvous& rendezvous);
+Fault describe_deadlock(const Machine& machine, const Paths& paths,
+                        const std::function<std::string(const Path& parked)>& awaited_by);
 
 }  // namespace ptxemu::emulator

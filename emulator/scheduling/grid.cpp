@@ -16,44 +16,48 @@
 #include <vector>
 
 #include "emulator/fault_report.h"
-#include "emulator/scheduling/block.h"
+#include "emulator/scheduling/cluster.h"
 
 namespace ptxemu::emulator {
 namespace {
 
-// A suspended block is checked for progress once in this many suspensions, since a digest reads all of its state.
+// A suspended cluster is checked for progress once in this many suspensions, since a digest reads all of its state.
 constexpr std::uint32_t suspensions_per_check = 16;
-// After a fault, a lower block may be waiting for the one that faulted.
+// After a fault, a lower cluster may be waiting for the one that faulted.
 constexpr std::uint32_t suspensions_after_fault = 1024;
 // The blocks that wait for one another may hold this much register storage together.
 constexpr std::uint64_t most_resident_bytes = std::uint64_t{1} << 30;
 
-// Hands out blocks, and finds when none of those resident can ever go on.
+// How many clusters may wait for one another.
+std::uint64_t capacity_for(const LaunchContext& context) {
+  const std::uint64_t block_bytes = (context.program.rows + 1) * sizeof(Row) * context.warps_per_block();
+  const std::uint64_t blocks =
+      std::min(std::uint64_t{context.architecture.sm_count} * context.blocks_per_sm, most_resident_bytes / block_bytes);
+  return blocks / context.cluster().count();
+}
+
+// Hands out clusters, and finds when none of those resident can ever go on.
 class Dispatcher {
  public:
   explicit Dispatcher(LaunchContext& context)
-      : context_(context),
-        blocks_(context.launch.grid.count()),
-        capacity_(
-            std::min(std::uint64_t{context.architecture.sm_count} * context.blocks_per_sm,
-                     most_resident_bytes / ((context.program.rows + 1) * sizeof(Row) * context.warps_per_block()))) {}
+      : context_(context), clusters_(context.clusters().count()), capacity_(capacity_for(context)) {}
 
-  bool can_admit() const { return started_ < blocks_ && !faulted() && started_ - finished_ < capacity_; }
+  bool can_admit() const { return started_ < clusters_ && !faulted() && started_ - finished_ < capacity_; }
   std::optional<std::uint64_t> admit() {
-    std::uint64_t block = started_;
+    std::uint64_t cluster = started_;
     do {
-      if (block == blocks_ || faulted()) return std::nullopt;
-    } while (!started_.compare_exchange_weak(block, block + 1));
-    return block;
+      if (cluster == clusters_ || faulted()) return std::nullopt;
+    } while (!started_.compare_exchange_weak(cluster, cluster + 1));
+    return cluster;
   }
   void retire() { ++finished_; }
 
   bool faulted() const { return context_.lowest_faulted_block != LaunchContext::no_block; }
-  void record(const Fault& fault, const Placement& place) {
+  void record(const Fault& fault, const Cluster& cluster) {
     const std::scoped_lock lock(mutex_);
-    if (place.block >= context_.lowest_faulted_block) return;
-    context_.lowest_faulted_block = place.block;
-    fault_ = report(fault, context_, place);
+    if (cluster.first_block() >= context_.lowest_faulted_block) return;
+    context_.lowest_faulted_block = cluster.first_block();
+    fault_ = report(fault, context_, cluster.current());
     faulting_instruction_ = fault.instruction;
   }
   void add_fault_to(LaunchResult& result) const {
@@ -61,22 +65,22 @@ class Dispatcher {
     result.faulting_instruction = faulting_instruction_;
   }
 
-  // It moves whenever a block starts, ends or is seen to have changed.
+  // It moves whenever a cluster starts, ends or is seen to have changed.
   std::uint64_t epoch() const { return started_ + finished_ + changes_; }
   void note_change() { ++changes_; }
-  // Notes a block that went round in circles throughout an epoch. True if all did, and no other can start.
-  bool note_stuck(std::uint64_t block, std::uint64_t during) {
+  // Notes a cluster that went round in circles throughout an epoch. True if all did, and no other can start.
+  bool note_stuck(std::uint64_t cluster, std::uint64_t during) {
     const std::scoped_lock lock(mutex_);
     if (during != epoch()) return false;
     if (std::exchange(stuck_epoch_, during) != during) stuck_.clear();
-    stuck_.insert(block);
+    stuck_.insert(cluster);
     const bool all = stuck_.size() == started_ - finished_ && !can_admit() && during == epoch();
-    return all && block == *stuck_.begin() && !faulted();
+    return all && cluster == *stuck_.begin() && !faulted();
   }
 
  private:
   LaunchContext& context_;
-  const std::uint64_t blocks_;
+  const std::uint64_t clusters_;
   const std::uint64_t capacity_;
   std::atomic<std::uint64_t> started_ = 0;
   std::atomic<std::uint64_t> finished_ = 0;
@@ -99,22 +103,24 @@ class Worker {
       const std::size_t before = residents_.size();
       std::erase_if(residents_, [this](Resident& resident) { return !take_turn(resident); });
       if (residents_.size() < before) continue;
-      // All of them wait, perhaps for blocks that have not started. Doubling gets there in few rounds.
+      // All of them wait, perhaps for clusters that have not started. Doubling gets there in few rounds.
       for (std::size_t i = 0; i < before && dispatcher_.can_admit(); ++i) admit();
       std::this_thread::yield();
     }
   }
 
   void add_to(LaunchResult& result) {
-    for (const std::unique_ptr<Block>& block : blocks_) {
-      result.counters += block->machine().counters;
-      std::ranges::move(block->machine().output, std::back_inserter(result.output));
+    for (const std::unique_ptr<Cluster>& cluster : clusters_) {
+      for (Machine* machine : cluster->machines()) {
+        result.counters += machine->counters;
+        std::ranges::move(machine->output, std::back_inserter(result.output));
+      }
     }
   }
 
  private:
   struct Resident {
-    Block* block = nullptr;
+    Cluster* cluster = nullptr;
     std::uint32_t suspensions = 0;
     std::uint32_t suspensions_since_fault = 0;
     // At the last check.
@@ -125,39 +131,39 @@ class Worker {
   bool admit() {
     const std::optional<std::uint64_t> index = dispatcher_.admit();
     if (!index) return false;
-    if (idle_.empty()) idle_.push_back(blocks_.emplace_back(std::make_unique<Block>(context_)).get());
+    if (idle_.empty()) idle_.push_back(clusters_.emplace_back(std::make_unique<Cluster>(context_)).get());
     residents_.push_back({idle_.back()});
     idle_.pop_back();
-    residents_.back().block->start(*index);
+    residents_.back().cluster->start(*index);
     return true;
   }
 
-  // Whether the block stays resident.
+  // Whether the cluster stays resident.
   bool take_turn(Resident& resident) {
-    Block& block = *resident.block;
+    Cluster& cluster = *resident.cluster;
     try {
-      const Block::Outcome outcome = block.run();
-      if (outcome == Block::Outcome::suspended && worth_resuming(resident)) return true;
-      if (outcome == Block::Outcome::finished) idle_.push_back(&block);
+      const Cluster::Outcome outcome = cluster.run();
+      if (outcome == Cluster::Outcome::suspended && worth_resuming(resident)) return true;
+      if (outcome == Cluster::Outcome::finished) idle_.push_back(&cluster);
     } catch (const Fault& fault) {
-      dispatcher_.record(fault, block.machine().placement);
+      dispatcher_.record(fault, cluster);
     }
     dispatcher_.retire();
     return false;
   }
 
   bool worth_resuming(Resident& resident) {
-    Block& block = *resident.block;
-    const std::uint64_t index = block.machine().placement.block;
+    Cluster& cluster = *resident.cluster;
+    const std::uint64_t index = cluster.first_block();
     if (dispatcher_.faulted()) {
       return index < context_.lowest_faulted_block && ++resident.suspensions_since_fault < suspensions_after_fault;
     }
     if (++resident.suspensions % suspensions_per_check != 0) return true;
-    const std::uint64_t digest = block.digest();
+    const std::uint64_t digest = cluster.digest();
     if (std::exchange(resident.digest, digest) != digest) {
       dispatcher_.note_change();
     } else if (dispatcher_.note_stuck(index, resident.epoch) && !context_.memory.wait_for_host(resident.epoch)) {
-      throw block.deadlock();
+      throw cluster.deadlock();
     }
     resident.epoch = dispatcher_.epoch();
     return true;
@@ -165,8 +171,8 @@ class Worker {
 
   LaunchContext& context_;
   Dispatcher& dispatcher_;
-  std::vector<std::unique_ptr<Block>> blocks_;
-  std::vector<Block*> idle_;
+  std::vector<std::unique_ptr<Cluster>> clusters_;
+  std::vector<Cluster*> idle_;
   std::vector<Resident> residents_;
 };
 
@@ -175,7 +181,7 @@ class Worker {
 LaunchResult run_grid(LaunchContext& context, std::uint32_t workers) {
   const auto cores = static_cast<std::uint32_t>(tbb::info::default_concurrency());
   const std::uint64_t count =
-      std::min<std::uint64_t>({workers == 0 ? cores : workers, cores, context.launch.grid.count()});
+      std::min<std::uint64_t>({workers == 0 ? cores : workers, cores, context.clusters().count()});
 
   Dispatcher dispatcher(context);
   LaunchResult result;
@@ -199,7 +205,9 @@ LaunchResult run_grid(LaunchContext& context, std::uint32_t workers) {
 
   dispatcher.add_fault_to(result);
   // What higher blocks printed depends on when they saw the stop flag.
-  std::erase_if(result.output, [&](const PrintedText& text) { return text.block > context.lowest_faulted_block; });
+  std::erase_if(result.output, [&](const PrintedText& text) {
+    return first_block_of_cluster_with(context, text.block) > context.lowest_faulted_block;
+  });
   std::ranges::stable_sort(result.output, {}, &PrintedText::block);
   return result;
 }

@@ -8,8 +8,8 @@
 
 namespace ptxemu::emulator {
 
-// Blocks start in order. A worker runs one to its end, unless it waits for another: then more become resident, up to
-// what the GPU would hold.
+// Clusters start in order, a lone block being one. A worker runs one to its end, unless it waits for another: then more
+// become resident, up to what the GPU would hold.
 LaunchResult run_grid(LaunchContext& context, std::uint32_t workers);
 
 }  // namespace ptxemu::emulator

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <bit>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace ptxemu::emulator {
 
@@ -19,10 +21,17 @@ class Mbarrier {
   // The state that an arrival returns is the whole object.
   static Mbarrier from_bits(std::uint64_t bits) { return std::bit_cast<Mbarrier>(bits); }
   std::uint64_t bits() const { return std::bit_cast<std::uint64_t>(*this); }
+  static Mbarrier at(const std::byte* object) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, object, sizeof(bits));
+    return from_bits(bits);
+  }
+  void store_to(std::byte* object) const { std::memcpy(object, this, sizeof(*this)); }
 
   // Two bits are all that is spare, so some garbage passes.
   bool is_valid() const { return mark_ == valid_mark; }
   std::uint32_t pending() const { return pending_; }
+  std::int32_t transactions() const { return static_cast<std::int32_t>(transactions_ << 11U) >> 11; }
   bool phase() const { return phase_ != 0; }
   bool has_completed(bool parity) const { return phase() != parity; }
 

@@ -66,6 +66,14 @@ struct Binder {
     return bytes;
   }
 
+  Bytes operator()(const TensorMapSource& source) const {
+    if (parameter.size() != emulator::tensor_map_size) {
+      fail(fmt::format("it cannot hold a tensor map, which has {} bytes", emulator::tensor_map_size),
+           "for a pointer to one, make the map a buffer of its own");
+    }
+    return bind_tensor_map(source, buffers);
+  }
+
   static Bytes bytes_of(std::uint64_t bits, std::size_t size) {
     Bytes bytes;
     memory::append_bits(bytes, bits, size);
@@ -82,6 +90,13 @@ std::string signature_of(const isa::Function& kernel) {
 }
 
 }  // namespace
+
+Bytes bind_tensor_map(const TensorMapSource& source, const BufferMap& buffers) {
+  emulator::TensorMap map = source.map;
+  map.address += buffers.at(source.buffer).address;
+  const emulator::TensorMapBytes bytes = emulator::pack(map);
+  return {bytes.begin(), bytes.end()};
+}
 
 std::vector<Bytes> bind_arguments(const isa::Function& kernel, const KernelCall& call, const BufferMap& buffers,
                                   Warnings& warnings) {

@@ -15,6 +15,8 @@ namespace ptxemu::harness {
 
 using BufferMap = std::map<std::string, memory::Allocation, std::less<>>;
 
+memory::Bytes bind_tensor_map(const TensorMapSource& source, const BufferMap& buffers);
+
 // Throws isa::Error if their number, a size or a type is wrong.
 std::vector<memory::Bytes> bind_arguments(const isa::Function& kernel, const KernelCall& call, const BufferMap& buffers,
                                           Warnings& warnings);

@@ -89,6 +89,10 @@ void Device::allocate_buffers() {
       buffers_.emplace(buffer.name, allocation);
     }
   }
+  for (const Buffer& buffer : workload_.buffers) {
+    if (buffer.tensor_map)
+      std::ranges::copy(bind_tensor_map(*buffer.tensor_map, buffers_), buffers_.at(buffer.name).host);
+  }
 }
 
 void Device::set_symbol(const SymbolData& symbol) {
@@ -112,7 +116,8 @@ void Device::set_symbol(const SymbolData& symbol) {
     misfit.hint = "the rest keeps its initial value";
     warnings_.push_back(std::move(misfit));
   }
-  std::ranges::copy(symbol.data.bytes(), variable->host);
+  std::ranges::copy(symbol.tensor_map ? bind_tensor_map(*symbol.tensor_map, buffers_) : symbol.data.bytes(),
+                    variable->host);
 }
 
 emulator::Launch Device::bind(const KernelCall& call) {
@@ -121,7 +126,8 @@ emulator::Launch Device::bind(const KernelCall& call) {
           .grid = call.grid,
           .block = call.block,
           .dynamic_shared = call.dynamic_shared,
-          .arguments = bind_arguments(code_.module.functions[kernel], call, buffers_, warnings_)};
+          .arguments = bind_arguments(code_.module.functions[kernel], call, buffers_, warnings_),
+          .cluster = call.cluster};
 }
 
 void Device::run(const Plan& plan) {

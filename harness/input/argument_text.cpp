@@ -4,6 +4,9 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 
+#include "harness/input/tensor_maps.h"
+#include "isa/spelling.h"
+
 namespace ptxemu::harness {
 
 const std::string_view argument_forms = R"(  1024  -3  2.5            a number, converted to the parameter's type
@@ -14,6 +17,8 @@ const std::string_view argument_forms = R"(  1024  -3  2.5            a number, 
   y=s32[3]:7,8,9           ... with these values
   y=a.npy  y=f32:a.bin     ... from a NumPy file, or from raw bytes
   y  y+16                  a buffer from an earlier argument; 16 bytes into it
+  map:y,dims=64x16,box=32x8 a tensor map of it; also type, strides, element_strides, interleave, swizzle, fill
+  m=map:y,dims=64,box=32   ... in a new buffer m
 )";
 
 namespace {
@@ -79,10 +84,51 @@ TypedArray array_in(std::string_view text, Workload& workload) {
   return workload.read_array(text, std::nullopt);
 }
 
+// "y" or "y+16".
+Pointer pointer_in(std::string_view text, const Workload& workload) {
+  const auto [name, offset] = split(text, '+');
+  return {workload.buffer_named(name).name, static_cast<std::int64_t>(bits_in(offset.value_or("0"), Type::s64))};
+}
+
+void set_field(TensorMapFields& fields, std::string_view key, std::string_view value) {
+  if (std::vector<std::uint64_t>* list = fields.list_named(key)) {
+    if (!list->empty()) fail(fmt::format("'{}' is given twice", key));
+    for (Parts parts{.after = value}; parts.after;) {
+      parts = split(*parts.after, 'x');
+      list->push_back(bits_in(parts.before, Type::u64));
+    }
+  } else if (key == "type") {
+    fields.type = value;
+  } else if (key == "fill") {
+    fields.fill = value;
+  } else {
+    throw isa::Error(isa::ErrorKind::usage, fmt::format("a tensor map has no field '{}'", key),
+                     isa::suggest(std::string(key), TensorMapFields::keys(), "fields"));
+  }
+}
+
+// Nothing unless the text starts with "map:".
+std::optional<TensorMapSource> tensor_map_in(std::string_view text, const Workload& workload) {
+  const auto [prefix, rest] = split(text, ':');
+  if (prefix != "map" || !rest) return std::nullopt;
+  Parts parts = split(*rest, ',');
+  TensorMapFields fields{.tensor = pointer_in(parts.before, workload)};
+  while (parts.after) {
+    parts = split(*parts.after, ',');
+    const auto [key, value] = split(parts.before, '=');
+    set_field(fields, key, value.value_or(""));
+  }
+  return tensor_map_from(fields, workload);
+}
+
 Argument argument_in(std::string_view text, Workload& workload) {
   if (const auto number = memory::parse_number(text)) return *number;
+  if (const auto map = tensor_map_in(text, workload)) return *map;
   if (const auto [name, data] = split(text, '='); data) {
-    workload.add_buffer({.name = std::string(name), .data = array_in(*data, workload)});
+    const auto map = tensor_map_in(*data, workload);
+    workload.add_buffer({.name = std::string(name),
+                         .data = map ? room_for_tensor_map() : array_in(*data, workload),
+                         .tensor_map = map});
     return Pointer{.buffer = std::string(name)};
   }
   if (text.find_first_of("[.") < text.find(':')) fail("a new buffer needs a name, as in y=f32[1024]");
@@ -91,9 +137,8 @@ Argument argument_in(std::string_view text, Workload& workload) {
     const Type type = memory::element_type_named(prefix);
     return Scalar{type, bits_in(*value, type)};
   }
-  const auto [name, offset] = split(text, '+');
   if (workload.buffers.empty()) fail("this is not a number, and no earlier argument makes a buffer");
-  return Pointer{workload.buffer_named(name).name, static_cast<std::int64_t>(bits_in(offset.value_or("0"), Type::s64))};
+  return pointer_in(text, workload);
 }
 
 }  // namespace

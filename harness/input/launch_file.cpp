@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "harness/input/json_field.h"
+#include "harness/input/tensor_maps.h"
 
 namespace ptxemu::harness {
 namespace {
@@ -85,6 +86,14 @@ isa::Dim3 read_dimensions(const std::optional<JsonField>& field) {
   return {extents[0], extents[1], extents[2]};
 }
 
+// A list of them, or one alone.
+std::vector<std::uint64_t> read_numbers(const JsonField& field) {
+  if (field.is(Kind::number)) return {field.bits(Type::u64)};
+  std::vector<std::uint64_t> numbers(field.array_size());
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = field.element(i).bits(Type::u64);
+  return numbers;
+}
+
 class LaunchFileReader {
  public:
   explicit LaunchFileReader(const Path& path) : folder_(path.parent_path()) { workload_.inputs.push_back(path); }
@@ -123,17 +132,25 @@ class LaunchFileReader {
     });
   }
 
+  // A Buffer or a SymbolData.
+  template <class Contents>
+  Contents read_contents(const JsonField& field) {
+    const auto map = field.find("tensor_map");
+    if (map) field.allow_keys({"tensor_map", "address"});
+    Contents contents{.name = field.key(),
+                      .data = map ? room_for_tensor_map() : read_data(field, {"address", "tensor_map"}),
+                      .place = field.place()};
+    if (const auto address = field.find("address")) contents.address = address->bits(Type::u64);
+    if (map) contents.tensor_map = read_tensor_map(*map);
+    return contents;
+  }
+
   void read_buffer(const JsonField& field) {
-    Buffer buffer{.name = field.key(), .data = read_data(field, {"address"}), .place = field.place()};
-    if (const auto address = field.find("address")) buffer.address = address->bits(Type::u64);
+    auto buffer = read_contents<Buffer>(field);
     field.attempt([&] { workload_.add_buffer(std::move(buffer)); });
   }
 
-  void read_symbol(const JsonField& field) {
-    SymbolData symbol{.name = field.key(), .data = read_data(field, {"address"}), .place = field.place()};
-    if (const auto address = field.find("address")) symbol.address = address->bits(Type::u64);
-    workload_.symbols.push_back(std::move(symbol));
-  }
+  void read_symbol(const JsonField& field) { workload_.symbols.push_back(read_contents<SymbolData>(field)); }
 
   void read_expectation(const JsonField& field) {
     const TypedArray& buffer = find_buffer(field, field.key()).data;
@@ -149,11 +166,12 @@ class LaunchFileReader {
   }
 
   void read_launch(const JsonField& field) {
-    field.allow_keys({"kernel", "grid", "block", "shared", "args"});
+    field.allow_keys({"kernel", "grid", "block", "cluster", "shared", "args"});
     KernelCall call{.kernel = field.require("kernel").string(),
                     .grid = read_dimensions(field.find("grid")),
                     .block = read_dimensions(field.find("block")),
                     .place = field.place()};
+    if (const auto cluster = field.find("cluster")) call.cluster = read_dimensions(cluster);
     if (const auto shared = field.find("shared")) call.dynamic_shared = shared->bits(Type::u32);
     if (const auto arguments = field.find("args")) {
       for (std::size_t i = 0; i < arguments->array_size(); ++i) {
@@ -166,21 +184,39 @@ class LaunchFileReader {
   Argument read_argument(const JsonField& field) const {
     if (field.is(Kind::string)) return Pointer{.buffer = find_buffer(field, field.string()).name};
     if (!field.is(Kind::object)) return field.number();
-    if (const auto buffer = field.find("buffer")) {
+    if (field.find("buffer")) {
       field.allow_keys({"buffer", "offset"});
-      const auto offset = field.find("offset");
-      return Pointer{find_buffer(*buffer, buffer->string()).name,
-                     static_cast<std::int64_t>(offset ? offset->bits(Type::s64) : 0)};
+      return read_pointer(field);
     }
     Keys keys = memory::element_type_names();
-    keys.insert(keys.begin(), {"buffer", "hex"});
+    keys.insert(keys.begin(), {"buffer", "hex", "tensor_map"});
     field.allow_keys(keys);
     const std::vector<JsonField> members = field.members();
     if (members.size() != 1) field.fail("an argument has one value", R"(such as {"f32": 2} or {"hex": "00ff"})");
     const JsonField& value = members.front();
     if (value.key() == "hex") return read_hex(value);
+    if (value.key() == "tensor_map") return read_tensor_map(value);
     const Type type = value.attempt([&] { return memory::element_type_named(value.key()); });
     return Scalar{type, value.bits(type)};
+  }
+
+  Pointer read_pointer(const JsonField& field) const {
+    const JsonField buffer = field.require("buffer");
+    const auto offset = field.find("offset");
+    return {find_buffer(buffer, buffer.string()).name, static_cast<std::int64_t>(offset ? offset->bits(Type::s64) : 0)};
+  }
+
+  TensorMapSource read_tensor_map(const JsonField& field) const {
+    Keys keys = TensorMapFields::keys();
+    keys.insert(keys.begin(), {"buffer", "offset"});
+    field.allow_keys(keys);
+    TensorMapFields fields{.tensor = read_pointer(field)};
+    if (const auto type = field.find("type")) fields.type = type->string();
+    if (const auto fill = field.find("fill")) fields.fill = fill->string();
+    for (const JsonField& member : field.members()) {
+      if (std::vector<std::uint64_t>* list = fields.list_named(member.key())) *list = read_numbers(member);
+    }
+    return field.attempt([&] { return tensor_map_from(fields, workload_); });
   }
 
   const Buffer& find_buffer(const JsonField& mention, const std::string& name) const {

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "emulator/semantics/tensor_map.h"
 #include "harness/files.h"
 #include "harness/input/place.h"
 #include "isa/types.h"
@@ -16,11 +17,18 @@
 
 namespace ptxemu::harness {
 
+// The map's address counts from the start of the buffer.
+struct TensorMapSource {
+  std::string buffer;
+  emulator::TensorMap map;
+};
+
 struct Buffer {
   std::string name;
   memory::TypedArray data;
   std::optional<std::uint64_t> address;
   Place place;
+  std::optional<TensorMapSource> tensor_map;  // written over the data
 };
 
 // What one of the module's variables starts with.
@@ -30,6 +38,7 @@ struct SymbolData {
   Place place;
   // In its own state space.
   std::optional<std::uint64_t> address;
+  std::optional<TensorMapSource> tensor_map;  // written over the data
 };
 
 struct Expectation {
@@ -50,7 +59,7 @@ struct Pointer {
 };
 
 // A plain number takes its parameter's type. Bytes are a struct passed by value.
-using Argument = std::variant<memory::Number, Scalar, Pointer, memory::Bytes>;
+using Argument = std::variant<memory::Number, Scalar, Pointer, memory::Bytes, TensorMapSource>;
 
 struct KernelCall {
   // Mangled or plain; empty for the module's only kernel.
@@ -60,6 +69,7 @@ struct KernelCall {
   std::uint64_t dynamic_shared = 0;
   std::vector<Argument> arguments;
   Place place;
+  std::optional<isa::Dim3> cluster;
 };
 
 // The member functions throw isa::Error.

@@ -8,6 +8,7 @@
 #include "isa/table/rows/images.h"
 #include "isa/table/rows/matrix.h"
 #include "isa/table/rows/synchronization.h"
+#include "isa/table/rows/tensor_maps.h"
 #include "isa/table/rows/video.h"
 
 namespace ptxemu::isa {
@@ -22,6 +23,7 @@ std::span<const Chapter> chapters() {
       {"Data movement", rows::data_movement},
       {"Conversion", rows::conversion},
       {"Asynchronous copies", rows::asynchronous},
+      {"Tensor maps", rows::tensor_maps},
       {"Textures and surfaces", rows::images},
       {"Control flow and the stack", rows::control},
       {"Synchronization and communication", rows::synchronization},
@@ -35,7 +37,7 @@ std::string_view shorthand(std::string_view name) {
   using namespace rows;
   static constexpr auto lists = std::to_array<std::span<const Shorthand>>(
       {common_shorthands, arithmetic_shorthands, conversion_shorthands, data_movement_shorthands, images_shorthands,
-       matrix_shorthands, synchronization_shorthands, video_shorthands});
+       matrix_shorthands, synchronization_shorthands, tensor_map_shorthands, video_shorthands});
   for (const std::span<const Shorthand> list : lists) {
     if (const auto found = std::ranges::find(list, name, &Shorthand::name); found != list.end()) return found->text;
   }

@@ -1,4 +1,4 @@
-// Barriers, fences and sleeping.
+// Barriers, fences, sleeping, and the other waits.
 #include <atomic>
 
 #include "emulator/decode/lowering.h"
@@ -12,8 +12,15 @@ using Kind = exits::Barrier::Kind;
 
 void run_nothing(const Op&, Machine&, const LaneSet&) {}
 
+void decode_cluster_barrier(Lowering& lowering) {
+  lowering.take_any({"aligned", "release", "relaxed", "acquire"});
+  if (lowering.take("wait")) return lowering.builder().end_segment_with(exits::ClusterWait{});
+  lowering.take("arrive");
+  lowering.builder().end_segment_with(exits::ClusterArrival{});
+}
+
 void decode_barrier(Lowering& lowering) {
-  if (lowering.instruction().mnemonic.has("cluster")) lowering.unsupported();
+  if (lowering.take("cluster")) return decode_cluster_barrier(lowering);
   lowering.take_any({"cta", "aligned", "sync", "red", "u32", "pred"});
   if (lowering.take("warp")) return lowering.emit_collective(&run_nothing, lowering.source(0), {}, {});
 
@@ -42,7 +49,7 @@ void run_fence(const Op&, Machine& machine, const LaneSet&) {
 // All proxies see the one memory, so the strongest fence serves for every kind.
 void decode_fence(Lowering& lowering) {
   lowering.take_any({"sc", "acq_rel", "acquire", "release", "cta", "cluster", "gpu", "gl", "sys", "proxy", "alias",
-                     "async", "async::generic", "mbarrier_init", "sync_restrict::shared::cta",
+                     "async", "async::generic", "tensormap::generic", "mbarrier_init", "sync_restrict::shared::cta",
                      "sync_restrict::shared::cluster"});
   lowering.take_space();
   lowering.emit(&run_fence, {}, {});
@@ -55,6 +62,15 @@ void decode_nanosleep(Lowering& lowering) {
   lowering.emit(&run_nanosleep, {}, {});
 }
 
+void decode_setmaxnreg(Lowering& lowering) {
+  lowering.take_any({"inc", "dec", "sync", "aligned", "u32"});
+  const std::uint64_t count = lowering.operand(0).terms.front().as<isa::Immediate>()->bits;
+  lowering.builder().end_segment_with(exits::RegisterCount{static_cast<std::uint32_t>(count)});
+}
+
+// A launch starts when the one before has ended.
+void decode_griddepcontrol(Lowering& lowering) { lowering.take_any({"launch_dependents", "wait"}); }
+
 // No performance monitor listens.
 void decode_pmevent(Lowering& lowering) { lowering.take("mask"); }
 
@@ -64,6 +80,8 @@ constexpr auto decoders = std::to_array<Decoder>({
     {"membar", decode_fence},
     {"fence", decode_fence},
     {"nanosleep", decode_nanosleep},
+    {"setmaxnreg", decode_setmaxnreg},
+    {"griddepcontrol", decode_griddepcontrol},
     {"pmevent", decode_pmevent},
 });
 

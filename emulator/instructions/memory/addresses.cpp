@@ -1,8 +1,9 @@
-// Instructions about addresses and caches: cvta, isspacep, and the hints.
+// Instructions about addresses and caches: cvta, isspacep, mapa, getctarank, and the hints.
 #include "emulator/decode/lowering.h"
 #include "emulator/decode/program_builder.h"
 #include "emulator/instructions/decoders.h"
 #include "emulator/instructions/memory/warp_access.h"
+#include "emulator/machine/cluster_addresses.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -12,10 +13,12 @@ using isa::Space;
 struct SpaceTest {
   memory::GenericAddresses generic{memory::AddressWidth::wide};
   Space space = Space::global;
+  bool cluster_wide = false;
 };
 
 bool lies_in(const SpaceTest& test, std::uint64_t address) {
-  const Space space = test.generic.resolve(address).space;
+  const auto [space, offset] = test.generic.resolve(address);
+  if (space == Space::shared && remote_rank_of(offset)) return test.cluster_wide;
   // The parameter window is a part of the global one.
   return space == test.space || (space == Space::param && test.space == Space::global);
 }
@@ -37,9 +40,35 @@ void decode_cvta(Lowering& lowering) {
 }
 
 void decode_isspacep(Lowering& lowering) {
-  const SpaceTest test{lowering.builder().generic(), lowering.take_space()};
+  const SpaceTest test{lowering.builder().generic(), lowering.take_space(),
+                       lowering.instruction().mnemonic.has("shared::cluster")};
   const Slot address = lowering.flatten({.base = lowering.source(1)});
   lowering.emit(Lowering::scalar<lies_in>(), {lowering.result(0)}, {address}, Settings(test));
+}
+
+// The setting of these two is where shared memory starts among their addresses.
+void run_mapa(const Op& op, Machine& machine, const LaneSet& lanes) {
+  const auto window = op.settings.as<std::uint64_t>();
+  lanes.for_each_thread([&](ThreadId thread) {
+    const std::uint64_t address = machine.registers.read(thread, op.sources[0]) - window;
+    const auto rank = static_cast<std::uint32_t>(machine.registers.read(thread, op.sources[1]));
+    machine.registers.write(thread, op.results[0], window + address_in_rank(address, rank, machine.rank));
+  });
+}
+
+void run_getctarank(const Op& op, Machine& machine, const LaneSet& lanes) {
+  lanes.for_each_thread([&](ThreadId thread) {
+    const std::uint64_t address = machine.registers.read(thread, op.sources[0]) - op.settings.as<std::uint64_t>();
+    machine.registers.write(thread, op.results[0], remote_rank_of(address).value_or(machine.rank));
+  });
+}
+
+template <Handler Run>
+void decode_cluster_address(Lowering& lowering) {
+  const bool generic = lowering.take_space() == Space::generic;
+  const std::uint64_t window = generic ? lowering.builder().generic().window_of(Space::shared) : 0;
+  const bool narrow = lowering.take_type() == isa::Type::u32;
+  lowering.emit(Run, Settings(narrow ? window & 0xffff'ffff : window));
 }
 
 // There are no caches. Leaving data as it is, is one of the things that discard may do.
@@ -60,6 +89,8 @@ void decode_createpolicy(Lowering& lowering) {
 constexpr auto decoders = std::to_array<Decoder>({
     {"cvta", decode_cvta},
     {"isspacep", decode_isspacep},
+    {"mapa", decode_cluster_address<run_mapa>},
+    {"getctarank", decode_cluster_address<run_getctarank>},
     {"prefetch", decode_hint},
     {"prefetchu", decode_hint},
     {"applypriority", decode_hint},

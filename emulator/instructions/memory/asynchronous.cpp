@@ -7,23 +7,21 @@
 #include "emulator/instructions/decoders.h"
 #include "emulator/instructions/memory/warp_access.h"
 #include "emulator/machine/fault.h"
+#include "emulator/machine/mbarrier_site.h"
 #include "emulator/machine/observation.h"
+#include "emulator/machine/transfers.h"
 #include "emulator/semantics/mbarrier.h"
 
 namespace ptxemu::emulator {
 namespace {
 
 using isa::Space;
-
-std::byte* host_pointer(Machine& machine, const Request& request) {
-  if (machine.observation) machine.observation->access(request);
-  const Window window = machine.window_of(request);
-  return window.host + (request.address - window.start);
-}
+using Step = MbarrierEvent::Step;
 
 // What one instruction does to an mbarrier, in this order.
 struct BarrierSteps {
   Space space = Space::generic;
+  bool cluster_wide = false;
   bool initialize = false;
   bool invalidate = false;
   bool complete_copies = false;
@@ -33,6 +31,9 @@ struct BarrierSteps {
   bool arrive = false;
   bool test_state = false;
   bool test_parity = false;
+
+  bool tests() const { return test_state || test_parity; }
+  bool works_remotely() const { return !complete_copies && (arrive || transactions != 0); }
 };
 
 // Returns the instruction's result.
@@ -47,8 +48,6 @@ std::uint64_t take_steps(const BarrierSteps& steps, Mbarrier& barrier, std::uint
   }
   require(barrier.is_valid(), "the mbarrier is not initialised");
   if (steps.invalidate) barrier = {};
-  if (steps.test_state) return barrier.has_completed(Mbarrier::from_bits(operand).phase()) ? 1 : 0;
-  if (steps.test_parity) return barrier.has_completed(operand % 2 != 0) ? 1 : 0;
   const std::uint64_t before = barrier.bits();
   if (steps.transactions != 0) barrier.add_transactions(steps.transactions * static_cast<std::int32_t>(operand));
   if (steps.arrive) {
@@ -59,23 +58,61 @@ std::uint64_t take_steps(const BarrierSteps& steps, Mbarrier& barrier, std::uint
   return before;
 }
 
+MbarrierSite find_barrier(Machine& machine, const Request& request, const BarrierSteps& steps) {
+  if (machine.memory.resolve(request).space != Space::shared) {
+    throw Fault(isa::ErrorKind::trap, request.thread, "an mbarrier must be in shared memory");
+  }
+  if (machine.observation) machine.observation->access(request);
+  const MbarrierSite site = MbarrierSite::find(machine, request);
+  if (!steps.works_remotely() && site.owner != &machine) {
+    throw Fault(isa::ErrorKind::trap, request.thread, "this is another block's mbarrier",
+                "those take only arrivals and transaction counts");
+  }
+  return site;
+}
+
+std::uint64_t change(Machine& machine, ThreadId thread, const MbarrierSite& site, const BarrierSteps& steps,
+                     std::uint64_t operand) {
+  if (steps.complete_copies) machine.async_copies.flush(thread);
+  const Mbarrier before = site.state();
+  Mbarrier after = before;
+  const std::uint64_t result = take_steps(steps, after, operand, thread);
+  after.store_to(site.object);
+  machine.signalled = true;
+  if (steps.initialize) site.announce(machine, thread, Step::initialize);
+  if (steps.complete_copies) site.announce(machine, thread, Step::attach);
+  if (steps.arrive) site.announce(machine, thread, Step::arrive);
+  if (!steps.initialize && !steps.invalidate && after.phase() != before.phase()) {
+    site.announce(machine, thread, Step::complete_phase);
+  }
+  return result;
+}
+
+bool test(Machine& machine, ThreadId thread, const MbarrierSite& site, bool parity) {
+  if (!site.state().is_valid()) throw Fault(isa::ErrorKind::trap, thread, "the mbarrier is not initialised");
+  if (!site.state().has_completed(parity) && machine.transfers) machine.transfers->complete_phase(site);
+  if (site.state().has_completed(parity)) {
+    site.announce(machine, thread, Step::pass);
+    return true;
+  }
+  machine.awaited_mbarrier = site.state().bits();
+  machine.yield_soon();
+  return false;
+}
+
 void run_mbarrier(const Op& op, Machine& machine, const LaneSet& lanes) {
   const auto steps = op.settings.as<BarrierSteps>();
-  const bool tests = steps.test_state || steps.test_parity;
-  machine.signalled |= !tests;
-  bool must_wait = false;
+  if (steps.tests()) machine.awaited_mbarrier.reset();
   lanes.for_each_thread([&](ThreadId thread) {
-    const Request request{thread, steps.space, machine.registers.read(thread, op.sources[0]), 8, Access::atomic};
-    std::byte* const object = host_pointer(machine, request);
-    if (steps.complete_copies) machine.async_copies.flush(thread);
-    Mbarrier barrier;
-    std::memcpy(static_cast<void*>(&barrier), object, sizeof(barrier));
-    const std::uint64_t result = take_steps(steps, barrier, machine.registers.read(thread, op.sources[1]), thread);
-    std::memcpy(object, &barrier, sizeof(barrier));
-    machine.registers.write(thread, op.results[0], result);
-    must_wait |= tests && result == 0;
+    const std::uint64_t address = machine.registers.read(thread, op.sources[0]);
+    const std::uint64_t operand = machine.registers.read(thread, op.sources[1]);
+    const MbarrierSite site = find_barrier(
+        machine, {thread, steps.space, address, sizeof(Mbarrier), Access::atomic, steps.cluster_wide}, steps);
+    const bool parity = steps.test_state ? Mbarrier::from_bits(operand).phase() : operand % 2 != 0;
+    machine.registers.write(thread, op.results[0],
+                            steps.tests() ? std::uint64_t{test(machine, thread, site, parity)}
+                                          : change(machine, thread, site, steps, operand));
   });
-  if (must_wait) machine.yield_soon();
 }
 
 std::uint32_t pending_count(std::uint64_t state) { return Mbarrier::from_bits(state).pending(); }
@@ -87,6 +124,7 @@ void decode_mbarrier(Lowering& lowering) {
   lowering.take("noComplete");
   BarrierSteps steps{
       .space = lowering.take_space(),
+      .cluster_wide = lowering.instruction().mnemonic.has("shared::cluster"),
       .initialize = lowering.take("init"),
       .invalidate = lowering.take("inval"),
       .transactions = lowering.take_choice<std::int8_t>({{"expect_tx", 1}, {"complete_tx", -1}}).value_or(0),
@@ -102,6 +140,13 @@ void decode_mbarrier(Lowering& lowering) {
                 {lowering.address(address), operand}, Settings(steps));
 }
 
+// What is not read is filled with zeros.
+void announce_copy(const Observation& observation, const Request& to, const Request& from) {
+  if (from.size != 0) observation.copy({to.thread, to.space, to.address, from.size, to.access}, from);
+  if (from.size != to.size)
+    observation.access({to.thread, to.space, to.address + from.size, to.size - from.size, to.access});
+}
+
 // The sources are the two addresses, the size, how much of it to read, and whether to read nothing.
 void run_copy(const Op& op, Machine& machine, const LaneSet& lanes) {
   lanes.for_each_thread([&](ThreadId thread) {
@@ -112,13 +157,12 @@ void run_copy(const Op& op, Machine& machine, const LaneSet& lanes) {
       throw Fault(isa::ErrorKind::trap, thread,
                   fmt::format("cp.async is to read {} bytes for a copy of {}", read, size));
     }
-    AsyncCopies::Copy copy{host_pointer(machine, {thread, Space::shared, source(0), size, Access::store}), size};
-    if (read == size || (read != 0 && source(1) % size != 0)) {
-      machine.load(thread, Space::global, source(1), std::span(copy.data).first(size));
-    } else {
-      // Only the bytes that are read have to exist.
-      for (std::size_t i = 0; i < read; ++i) machine.load(thread, Space::global, source(1) + i, {&copy.data[i], 1});
-    }
+    const Request to{thread, Space::shared, source(0), size, Access::store};
+    const Request from{thread, Space::global, source(1), static_cast<std::uint32_t>(read), Access::load};
+    if (machine.observation) announce_copy(*machine.observation, to, from);
+    AsyncCopies::Copy copy{machine.bytes_of(to, size), size};
+    // Only the bytes that are read have to exist.
+    if (read != 0) std::memcpy(copy.data.data(), machine.bytes_of(from, size), read);
     machine.async_copies.issue(thread, copy);
     machine.count_traffic(Space::shared, Access::store, size);
   });
@@ -149,8 +193,7 @@ void decode_copy(Lowering& lowering) {
 }
 
 void decode_cp(Lowering& lowering) {
-  const isa::Mnemonic& mnemonic = lowering.instruction().mnemonic;
-  if (!lowering.take("async") || mnemonic.has("bulk")) lowering.unsupported();
+  lowering.take("async");
   if (lowering.take("commit_group")) return lowering.emit(&run_commit, {}, {});
   if (lowering.take("wait_group")) return lowering.emit(&run_wait, {}, {lowering.source(0)});
   if (lowering.take("wait_all")) {

@@ -66,7 +66,7 @@ struct Atomic<Update, UpdateInShared> {
           const auto object_of = [&](std::uint32_t lane) { return reach.host + offsets[lane]; };
           const bool shared = reach.space == isa::Space::shared;
           if (shared && mask == all_lanes) {
-            // No other block sees shared memory, so one lane's word for it will do.
+            // No other host thread sees shared memory, so one lane's word for it will do.
             const bool changed = update(0, object_of(0), true);
 #pragma GCC unroll 32
             for (std::uint32_t lane = 1; lane < warp_size; ++lane) update(lane, object_of(lane), true);
@@ -149,7 +149,6 @@ Handler integer_handler(Lowering& lowering, isa::Type type) {
 }
 
 void decode_atomic(Lowering& lowering) {
-  if (lowering.take("async")) lowering.unsupported();
   const isa::Mnemonic& mnemonic = lowering.instruction().mnemonic;
   const bool returns = mnemonic.opcode() == "atom";
   const std::size_t first = returns ? 1 : 0;

@@ -24,7 +24,8 @@ Request request_of(const Op& op, Machine& machine, ThreadId thread, std::uint32_
   const auto settings = op.settings.as<AccessSettings>();
   const std::uint64_t base =
       machine.registers.read(thread, op.sources[1]) << 32 | machine.registers.read(thread, op.sources[0]);
-  return {thread, settings.space, (base + settings.offset) & settings.address_mask, size, access};
+  return {thread, settings.space, (base + settings.offset) & settings.address_mask,
+          size,   access,         settings.cluster_wide};
 }
 
 void announce_accesses(const Op& op, Machine& machine, const LaneSet& lanes, std::uint32_t size, Access access) {
@@ -104,7 +105,8 @@ void emit_access(Lowering& lowering, Handler handler, const Address& address, bo
       .reach = builder.new_memory_op(),
       .space = address.space,
       .strong = strong,
-      .spill = isa::is_spill_code(lowering.module(), *builder.routine().function, lowering.instruction())};
+      .spill = isa::is_spill_code(lowering.module(), *builder.routine().function, lowering.instruction()),
+      .cluster_wide = lowering.instruction().mnemonic.has("shared::cluster")};
   lowering.emit(handler, std::move(results), std::move(sources), Settings(settings));
 }
 

@@ -26,6 +26,7 @@ struct AccessSettings {
   // It may race with other threads' accesses, and so may be part of a wait for them.
   bool strong = false;
   bool spill = false;
+  bool cluster_wide = false;
 };
 
 inline constexpr std::size_t first_data_source = 2;

@@ -1,0 +1,27 @@
+// Turns a tensor map and coordinates into the route of a copy.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "emulator/instructions/bulk/box.h"
+#include "emulator/instructions/bulk/issue.h"
+#include "emulator/instructions/bulk/writers.h"
+
+namespace ptxemu::emulator {
+
+struct TensorCopy {
+  std::uint64_t map = 0;  // its generic address
+  std::uint32_t rank = 0;
+  Coordinates corner{};
+  std::uint64_t shared = 0;
+  std::optional<Reduction> reduction;
+};
+
+// The route's spaces say which way the box goes. Throws Fault.
+void add_box(Route& route, Machine& machine, const TensorCopy& copy);
+
+// Throws Fault if the bytes at an address are no map that is emulated.
+TensorMap unpack_at(const std::byte* bytes, ThreadId thread, std::uint64_t address);
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,19 @@
+// What a transfer can do to its elements besides copying them.
+#pragma once
+
+#include <cstdint>
+
+#include "emulator/machine/transfers.h"
+#include "emulator/semantics/tensor_map.h"
+
+namespace ptxemu::emulator {
+
+enum class Reduction : std::uint8_t { add, min, max, inc, dec, bit_and, bit_or, bit_xor };
+
+// Null if elements of that type cannot be reduced so.
+Transfer::Writer reducer_for(Reduction reduction, TensorType type);
+
+// To nearest even. NaNs and infinities stay as they are.
+void round_to_tf32(const Transfer::Piece& piece);
+
+}  // namespace ptxemu::emulator

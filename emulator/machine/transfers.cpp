@@ -1,0 +1,100 @@
+#include "emulator/machine/transfers.h"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+namespace ptxemu::emulator {
+namespace {
+
+// A thread that only ever waits for reads must not hold all that it stores.
+constexpr std::size_t most_held_transfers = 64;
+
+// Returns how many bytes it moved.
+std::uint32_t land(const Transfer& transfer) {
+  std::uint32_t bytes = 0;
+  for (const Transfer::Piece& piece : transfer.pieces) {
+    if (transfer.writer != nullptr) {
+      transfer.writer(piece);
+    } else {
+      std::memmove(piece.to, piece.from, piece.size);
+    }
+    bytes += piece.size;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+void Transfer::hold_source() {
+  if (!held.empty()) return;
+  for (const Piece& piece : pieces) held.insert(held.end(), piece.from, piece.from + piece.size);
+  const std::byte* next = held.data();
+  for (Piece& piece : pieces) piece.from = std::exchange(next, next + piece.size);
+}
+
+Transfers& Transfers::of(Machine& machine) {
+  if (!machine.transfers) machine.transfers = std::make_unique<Transfers>(machine);
+  return *machine.transfers;
+}
+
+void Transfers::issue_on_barrier(const MbarrierSite& barrier, Transfer transfer) {
+  Awaited& awaited = by_barrier_[barrier.address];
+  awaited.barrier = barrier;
+  awaited.transfers.push_back(std::move(transfer));
+}
+
+void Transfers::complete_phase(const MbarrierSite& barrier) {
+  const auto found = by_barrier_.find(barrier.address);
+  if (found == by_barrier_.end()) return;
+  // The phase's end restores the count of arrivals.
+  while (!found->second.transfers.empty() && barrier.state().pending() == 0) land_on_barrier(found->second);
+}
+
+void Transfers::land_on_barrier(Awaited& awaited) {
+  const std::uint32_t bytes = land(awaited.transfers.front());
+  awaited.transfers.pop_front();
+  machine_.signalled = true;
+  const Mbarrier before = awaited.barrier.state();
+  Mbarrier after = before;
+  after.add_transactions(-static_cast<std::int32_t>(bytes));
+  after.store_to(awaited.barrier.object);
+  if (after.phase() != before.phase()) awaited.barrier.announce(machine_, {}, MbarrierEvent::Step::complete_phase);
+}
+
+void Transfers::issue_in_group(ThreadId thread, Transfer transfer) {
+  Groups& groups = groups_[thread.linear()];
+  groups.members.push_back({groups.committed, std::move(transfer)});
+}
+
+void Transfers::wait(ThreadId thread, std::uint64_t pending, bool only_for_reads) {
+  Groups& groups = groups_[thread.linear()];
+  const std::uint64_t complete = groups.committed - std::min(groups.committed, pending);
+  const std::size_t kept = only_for_reads ? most_held_transfers : 0;
+  while (groups.members.size() > kept && groups.members.front().group < complete) land_in_global(groups);
+  for (auto& [group, transfer] : groups.members) {
+    if (group < complete) transfer.hold_source();
+  }
+}
+
+void Transfers::land_in_global(Groups& groups) {
+  const Transfer& transfer = groups.members.front().transfer;
+  std::unique_lock lock(machine_.context.strong_accesses, std::defer_lock);
+  if (transfer.writer != nullptr) lock.lock();
+  land(transfer);
+  groups.members.pop_front();
+  machine_.signalled = true;
+}
+
+void Transfers::land_all() {
+  for (auto& [address, awaited] : by_barrier_) {
+    while (!awaited.transfers.empty()) land_on_barrier(awaited);
+  }
+  for (auto& [thread, groups] : groups_) {
+    while (!groups.members.empty()) land_in_global(groups);
+  }
+}
+
+}  // namespace ptxemu::emulator

@@ -1,0 +1,38 @@
+// The registers that a block's warps hand to one another with setmaxnreg.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "emulator/machine/machine.h"
+#include "emulator/scheduling/paths.h"
+
+namespace ptxemu::emulator {
+
+// It counts registers for each thread of one warp.
+class RegisterPool {
+ public:
+  RegisterPool(Paths& paths, Machine& machine) : paths_(paths), machine_(machine) {}
+
+  void reset();
+  // Parks the lanes, and wakes them once their warps have the count.
+  void request(const Path& path, const exits::RegisterCount& exit);
+
+  // What parked lanes wait for, for a deadlock's message.
+  std::string awaited_by(ThreadId thread, const exits::RegisterCount& exit) const;
+
+ private:
+  std::int32_t shortfall(std::uint32_t warp, std::uint32_t count) const;
+  void spoil_registers(const LaneSet& lanes, std::uint32_t first);
+  bool grant_some();
+
+  Paths& paths_;
+  Machine& machine_;
+  // What each warp holds beyond the count that it started with, and what none holds.
+  std::array<std::int32_t, max_warps_per_block> gained_{};
+  std::int32_t free_ = 0;
+  bool touched_ = false;
+};
+
+}  // namespace ptxemu::emulator
