@@ -20,12 +20,13 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(zstd REQUIRED CONFIG)
+find_library(LZ4_LIBRARY lz4 REQUIRED)
 
 include(cmake/Embed.cmake)
 include(cmake/Folders.cmake)
 
 # A folder may include only those above it.
-ptxemu_add_folder(isa PUBLIC Boost::headers fmt::fmt)
+ptxemu_add_folder(isa PUBLIC Boost::headers fmt::fmt PRIVATE ${LZ4_LIBRARY} zstd::libzstd_shared)
 ptxemu_add_folder(memory PUBLIC ptxemu_isa)
 ptxemu_add_folder(emulator PUBLIC ptxemu_memory PRIVATE TBB::tbb)
 ptxemu_add_folder(allocator PUBLIC ptxemu_isa)
@@ -46,6 +47,7 @@ target_compile_options(ptxemu_allocator PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-st
 
 add_executable(ptxemu cli/main.cpp)
 target_link_libraries(ptxemu PRIVATE ptxemu_cli)
+install(TARGETS ptxemu)
 
 if(PTXEMU_BUILD_TESTS)
   enable_testing()

@@ -63,17 +63,18 @@ std::vector<po::option> parse(const Command& command, const std::map<std::string
 
 Arguments::Arguments(const Command& command, std::span<const std::string> words) {
   const std::map<std::string, Flag> flags = flags_of(command);
-  std::vector<std::string> inputs;
   for (const po::option& option : parse(command, flags, words)) {
     const std::string& name = option.string_key;
     if (has(name) && !flags.at(name).repeatable) fail(command, fmt::format("--{} is given twice", name));
-    std::vector<std::string>& values = name.empty() ? inputs : values_[name];
+    std::vector<std::string>& values = name.empty() ? inputs_ : values_[name];
     values.insert(values.end(), option.value.begin(), option.value.end());
   }
   if (has("help")) return;
-  if (inputs.empty()) fail(command, "no input file is given");
-  if (inputs.size() > 1) fail(command, fmt::format("unexpected '{}' after the input '{}'", inputs[1], inputs[0]));
-  input_ = inputs.front();
+  if (inputs_.empty()) fail(command, command.takes_program ? "no program is given" : "no input file is given");
+  if (inputs_.size() == 1) return;
+  if (!command.takes_program)
+    fail(command, fmt::format("unexpected '{}' after the input '{}'", inputs_[1], inputs_[0]));
+  if (std::ranges::count(words, "--") == 0) fail(command, "'--' must come before a program that has arguments");
 }
 
 std::optional<std::string> Arguments::value(const std::string& flag) const {

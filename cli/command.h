@@ -39,6 +39,8 @@ struct Command {
   // --json and --help go without saying.
   std::vector<FlagGroup> groups;
   Report (*execute)(const Arguments& arguments, harness::Warnings& warnings) = nullptr;
+  // In place of one input file.
+  bool takes_program = false;
 };
 
 // The words after a command's name. All throws isa::Error on bad usage.
@@ -46,13 +48,15 @@ class Arguments {
  public:
   Arguments(const Command& command, std::span<const std::string> words);
 
-  const std::string& input() const { return input_; }
+  const std::string& input() const { return inputs_.front(); }
+  // With its arguments.
+  const std::vector<std::string>& program() const { return inputs_; }
   bool has(const std::string& flag) const { return values_.contains(flag); }
   std::optional<std::string> value(const std::string& flag) const;
   std::vector<std::string> values(const std::string& flag) const;
 
  private:
-  std::string input_;
+  std::vector<std::string> inputs_;
   std::map<std::string, std::vector<std::string>> values_;
 };
 
@@ -66,5 +70,6 @@ Command trace_command();
 Command profile_command();
 Command sweep_command();
 Command info_command();
+Command exec_command();
 
 }  // namespace ptxemu::cli

@@ -36,7 +36,7 @@ const Command& command_named(const std::string& name, const std::vector<Command>
 
 Report dispatch(std::span<const std::string> words, harness::Warnings& warnings) {
   const std::vector commands{run_command(),     alloc_command(), verify_command(), trace_command(),
-                             profile_command(), sweep_command(), info_command()};
+                             profile_command(), sweep_command(), info_command(),   exec_command()};
   if (words.empty()) throw isa::Error(isa::ErrorKind::usage, "no command is given", "'ptxemu --help' lists them");
   if (words[0] == "--version") return {.text = "ptxemu " PTXEMU_VERSION "\n"};
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
@@ -67,19 +67,33 @@ Report attempt(std::span<const std::string> words, harness::Warnings& warnings) 
   }
 }
 
+// It holds wherever it stands before a program's own words, and even if the rest cannot be parsed. One is left, after
+// the command.
+bool gather_json_flag(std::vector<std::string>& words) {
+  const auto end = std::ranges::find(words, "--");
+  const auto kept = std::remove(words.begin(), end, "--json");
+  if (kept == end) return false;
+  const bool has_command = kept != words.begin() && !words[0].starts_with('-') && words[0] != "help";
+  words.erase(kept, end);
+  if (has_command) words.insert(words.begin() + 1, "--json");
+  return true;
+}
+
 }  // namespace
 
 int run_command_line(std::vector<std::string> words, std::ostream& out, std::ostream& err) {
-  // Taken out first, so that it holds even if the rest cannot be parsed.
-  const bool json = std::erase(words, "--json") > 0;
+  const bool json = gather_json_flag(words);
   harness::Warnings warnings;
   const Report report = attempt(words, warnings);
   const Status status = report.failure ? report.failure->status : Status::ok;
 
   for (const isa::Diagnostic& warning : warnings) err << isa::render(warning, "warning");
   out << (json ? to_json(report, warnings) : report.text) << std::flush;
-  if (report.failure && !json) err << isa::render(report.failure->diagnostic, harness::name_of(status));
+  if (report.ending) err << report.ending->remarks;
+  if (report.failure && !json && !report.ending)
+    err << isa::render(report.failure->diagnostic, harness::name_of(status));
   if (!out) err << "error: cannot write to standard output\n";
+  if (out && report.ending) return report.ending->exit_code;
   return static_cast<int>(out ? status : Status::error);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
+#include <iterator>
 #include <limits>
 
 #include "harness/input/argument_text.h"
@@ -59,23 +60,6 @@ std::uint32_t cap_from(std::string_view text) {
   return static_cast<std::uint32_t>(whole_number("maxreg", text, 1, any_word));
 }
 
-// "0,8-15"
-traces::Selection selection_from(const Arguments& arguments, const std::string& flag) {
-  constexpr std::uint64_t most = std::numeric_limits<std::int64_t>::max();
-  traces::Selection selection;
-  const auto list = arguments.value(flag);
-  for (std::size_t start = 0, end = 0; list && end != std::string::npos; start = end + 1) {
-    end = list->find(',', start);
-    const std::string range = list->substr(start, end - start);
-    const std::size_t dash = range.find('-', 1);
-    const std::uint64_t first = whole_number(flag, range.substr(0, dash), 0, most);
-    const std::uint64_t last = dash == std::string::npos ? first : whole_number(flag, range.substr(dash + 1), 0, most);
-    if (last < first) bad_usage(fmt::format("--{} has the range '{}', which runs backwards", flag, range));
-    selection.ranges.push_back({first, last});
-  }
-  return selection;
-}
-
 harness::Workload workload_from_flags(const Arguments& arguments) {
   if (arguments.has("module")) bad_usage("--module replaces a launch file's module, but the input is not a .json file");
   harness::Workload workload;
@@ -108,6 +92,11 @@ FlagGroup filter_flags() {
                     {"only-lines", "LIST", "lines of the PTX input"}}};
 }
 
+std::vector<Flag> limit_flags() {
+  return {{"threads", "N", "host threads (default: all cores)"},
+          {"max-instructions", "N", "fault after N warp instructions in one launch"}};
+}
+
 Flag ptxas_flag() {
   return {.name = "ptxas", .help = "show the figures of NVIDIA's ptxas too; it must be on the PATH"};
 }
@@ -116,9 +105,8 @@ std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own) {
   own.push_back(allocation_flags());
   own.push_back({.heading = "Running",
                  .flags = {{"module", "FILE.ptx", "use this module in place of the launch file's"},
-                           {"save", "DIR", "write each buffer's raw bytes to DIR/NAME.bin"},
-                           {"threads", "N", "host threads (default: all cores)"},
-                           {"max-instructions", "N", "fault after N warp instructions in one launch"}}});
+                           {"save", "DIR", "write each buffer's raw bytes to DIR/NAME.bin"}}});
+  std::ranges::move(limit_flags(), std::back_inserter(own.back().flags));
   own.push_back(launch_flags());
   return own;
 }
@@ -184,6 +172,22 @@ harness::GpuChoice architecture_from(const Arguments& arguments) {
   const isa::Architecture* built_in = name ? &isa::architecture_named(*name) : nullptr;
   const auto file = arguments.value("gpu");
   return file ? harness::GpuChoice(built_in, *file) : harness::GpuChoice(built_in);
+}
+
+traces::Selection selection_from(const Arguments& arguments, const std::string& flag) {
+  constexpr std::uint64_t most = std::numeric_limits<std::int64_t>::max();
+  traces::Selection selection;
+  const auto list = arguments.value(flag);
+  for (std::size_t start = 0, end = 0; list && end != std::string::npos; start = end + 1) {
+    end = list->find(',', start);
+    const std::string range = list->substr(start, end - start);
+    const std::size_t dash = range.find('-', 1);
+    const std::uint64_t first = whole_number(flag, range.substr(0, dash), 0, most);
+    const std::uint64_t last = dash == std::string::npos ? first : whole_number(flag, range.substr(dash + 1), 0, most);
+    if (last < first) bad_usage(fmt::format("--{} has the range '{}', which runs backwards", flag, range));
+    selection.ranges.push_back({first, last});
+  }
+  return selection;
 }
 
 traces::Filter filter_from(const Arguments& arguments) {

@@ -17,6 +17,7 @@ enum class Caps : std::uint8_t { one, many };
 
 FlagGroup allocation_flags();
 FlagGroup filter_flags();
+std::vector<Flag> limit_flags();
 Flag ptxas_flag();
 // All that a command needs which runs kernels, after `own`.
 std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own);
@@ -31,6 +32,8 @@ harness::AllocationOptions allocation_options_from(const Arguments& arguments, C
 std::vector<std::uint32_t> common_caps_from(const Arguments& arguments);
 std::uint64_t dynamic_shared_from(const Arguments& arguments);
 harness::GpuChoice architecture_from(const Arguments& arguments);
+// From a list such as "0,8-15".
+traces::Selection selection_from(const Arguments& arguments, const std::string& flag);
 traces::Filter filter_from(const Arguments& arguments);
 std::optional<isa::Dim3> dimensions_from(const Arguments& arguments, const std::string& flag);
 std::uint64_t whole_number(std::string_view flag, std::string_view text, std::uint64_t least, std::uint64_t most);

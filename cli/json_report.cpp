@@ -137,6 +137,7 @@ Json json_of(const traces::StepAccess& access) {
 Json json_of(const traces::Step& step);
 Json json_of(const allocator::KernelReport& kernel);
 Json json_of(const harness::KernelInfo& kernel);
+Json json_of(const harness::ProcessReport& process);
 
 template <class T>
 Json json_of(const std::vector<T>& items) {
@@ -179,6 +180,19 @@ Json json_of(const traces::Step& step) {
           {"reads", json_of(step.reads)},
           {"writes", json_of(step.writes)},
           {"memory", json_of(step.accesses)}};
+}
+
+Json json_of(const harness::ProcessReport& process) {
+  return {{"program", process.program},
+          {"pid", process.process_id},
+          {"launches", process.launches},
+          {"kernels", process.kernels},
+          {"selected", process.selected},
+          {"agreed", process.agreed},
+          {"unjudged", process.unjudged},
+          {"findings", json_of(process.findings)},
+          {"fault", process.fault ? json_of(*process.fault) : Json()},
+          {"outputs", process.outputs}};
 }
 
 Json json_of(const harness::Execution& execution) {
@@ -227,6 +241,12 @@ struct JobKeys {
     Json keys = json_of(result.run.execution);
     keys.update(traces::json_of(result.profile));
     return keys;
+  }
+  Json operator()(const harness::ExecResult& result) const {
+    return {{"exit_code", result.program_exit_code},
+            {"signal", or_null(result.signal)},
+            {"output", result.output},
+            {"processes", json_of(result.processes)}};
   }
   Json operator()(const harness::InfoResult& result) const {
     return {{"version", or_null(result.version)},           {"target", or_null(result.target)},

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "harness/alloc.h"
+#include "harness/exec.h"
 #include "harness/info.h"
 #include "harness/profile.h"
 #include "harness/run.h"
@@ -21,10 +22,18 @@ struct Report {
   std::string text;
   std::optional<harness::Failure> failure;
   std::variant<std::monostate, harness::RunResult, harness::AllocResult, harness::VerifyResult, harness::TraceResult,
-               harness::StepResult, harness::ProfileResult, harness::SweepResult, harness::InfoResult>
+               harness::StepResult, harness::ProfileResult, harness::SweepResult, harness::InfoResult,
+               harness::ExecResult>
       result;
   // If the failure is a cap that is too small.
   std::optional<std::uint32_t> least_maxreg;
+
+  // For a command that ran another program, which has had its say: these replace the failure's text and exit code.
+  struct Ending {
+    std::string remarks;  // for standard error
+    int exit_code = 0;
+  };
+  std::optional<Ending> ending;
 };
 
 }  // namespace ptxemu::cli

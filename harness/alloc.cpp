@@ -7,7 +7,7 @@
 namespace ptxemu::harness {
 
 AllocResult alloc(const Path& input, const AllocOptions& options, Warnings& warnings) {
-  const isa::Module module = read_module(input, warnings);
+  const isa::Module module = read_module(input, warnings, options.architecture);
   const isa::Architecture& architecture = architecture_of(module, options.architecture);
   const std::uint64_t threads = options.block ? options.block->count() : 0;
   if (threads > architecture.max_threads_per_block()) {

@@ -7,7 +7,7 @@
 namespace ptxemu::harness {
 
 Code code_to_run(const Workload& workload, const RunOptions& options, Warnings& warnings) {
-  isa::Module module = read_module(workload.module, warnings);
+  isa::Module module = read_module(workload.module, warnings, options.architecture);
   if (!options.allocation.has_cap()) return {.module = std::move(module)};
   const isa::Architecture& architecture = architecture_of(module, options.architecture);
   return allocate(module, options.allocation, architecture, block_sizes_in(workload, module), warnings).code;

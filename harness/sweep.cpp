@@ -17,7 +17,7 @@ class Sweeper {
       : workload_(workload),
         options_(options),
         warnings_(warnings),
-        module_(read_module(workload.module, warnings)),
+        module_(read_module(workload.module, warnings, options.run.architecture)),
         architecture_(architecture_of(module_, options.run.architecture)),
         blocks_(block_sizes_in(workload, module_)) {}
 

@@ -11,7 +11,7 @@
 namespace ptxemu::harness {
 
 Code allocated_code(const Workload& workload, const RunOptions& options, Warnings& warnings) {
-  isa::Module module = read_module(workload.module, warnings);
+  isa::Module module = read_module(workload.module, warnings, options.architecture);
   const BlockSizes blocks = block_sizes_in(workload, module);
   const auto is_allocated = [&](const auto& launched) {
     return allocated_registers(module, launched.first).has_value();

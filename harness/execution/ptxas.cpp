@@ -1,17 +1,13 @@
 // Running ptxas, and reading its -v output.
 #include "harness/execution/ptxas.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 #include <vector>
 
+#include "harness/execution/process.h"
 #include "harness/files.h"
 #include "isa/call_graph.h"
 
@@ -21,55 +17,21 @@ namespace {
 constexpr std::uint32_t oldest_target = 75;  // of CUDA 13
 constexpr std::uint64_t largest_log = 1 << 28;
 
-class TemporaryDirectory {
- public:
-  TemporaryDirectory() {
-    std::error_code error;
-    std::string pattern = std::filesystem::temp_directory_path(error) / "ptxemu-XXXXXX";
-    if (error || mkdtemp(pattern.data()) == nullptr) {
-      throw isa::Error(isa::ErrorKind::io, "cannot make a temporary directory for ptxas", "TMPDIR says where");
-    }
-    path_ = pattern;
-  }
-  TemporaryDirectory(const TemporaryDirectory&) = delete;
-  TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
-  ~TemporaryDirectory() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  Path operator/(std::string_view name) const { return path_ / name; }
-
- private:
-  Path path_;
-};
-
-// Whether it succeeded. Both of its streams go to `log`.
-bool spawn(std::vector<std::string> words, const Path& log) {
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments.front(), &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) {
-    throw isa::Error(isa::ErrorKind::io, fmt::format("cannot run ptxas: {}", std::strerror(error)),
+std::string log_of_ptxas(const isa::Source& source, const std::string& target, std::uint32_t cap) {
+  if (!find_program("ptxas")) {
+    throw isa::Error(isa::ErrorKind::io, "cannot run ptxas",
                      "--ptxas needs the CUDA toolkit's bin directory on the PATH");
   }
-  int status = 0;
-  return waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 0;
-}
-
-std::string log_of_ptxas(const isa::Source& source, const std::string& target, std::uint32_t cap) {
   const TemporaryDirectory directory;
-  const bool succeeded = spawn({"ptxas", "-v", "-arch=" + target, fmt::format("-maxrregcount={}", cap), "-o",
-                                directory / "out.cubin", std::filesystem::absolute(source.file)},
-                               directory / "log");
+  // The text may have come out of a binary.
+  OutputFile text(directory / "module.ptx", {});
+  text.write(source.text);
+  text.commit();
+  const ProcessEnd end = run_process({"ptxas", "-v", "-arch=" + target, fmt::format("-maxrregcount={}", cap), "-o",
+                                      directory / "out.cubin", directory / "module.ptx"},
+                                     {.output = directory / "log", .errors_to_output = true});
   std::string log = read_file(directory / "log", largest_log);
-  if (succeeded) return log;
+  if (end.exit_code == 0) return log;
   const std::size_t complaint = std::min(log.find("error"), log.find("fatal"));
   const std::size_t start = complaint == std::string::npos ? 0 : log.rfind('\n', complaint) + 1;
   throw isa::Error(isa::ErrorKind::unsupported,

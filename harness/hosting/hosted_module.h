@@ -53,8 +53,8 @@ class HostedKernel {
  private:
   std::unique_ptr<KernelVersions> versions_;
   std::vector<KernelParameter> parameters_;
-  std::once_flag attributes_known_;
-  KernelAttributes attributes_;
+  std::mutex mutex_;
+  std::optional<KernelAttributes> attributes_;
 };
 
 struct HostedVariable {

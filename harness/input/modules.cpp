@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/core/demangle.hpp>
 
 #include "isa/call_graph.h"
+#include "isa/containers/images.h"
 #include "isa/spelling.h"
 #include "isa/validator.h"
 
@@ -45,8 +47,13 @@ int closeness(const std::string& kernel, std::string_view name) {
 
 }  // namespace
 
-isa::Module read_module(const Path& path, Warnings& warnings) {
-  isa::Module module = isa::load({.file = path.string(), .text = read_file(path, largest_module)});
+isa::Module read_module(const Path& path, Warnings& warnings, const GpuChoice& gpu) {
+  std::string bytes = read_file(path, largest_module);
+  isa::Module module =
+      isa::is_binary_image(bytes)
+          ? isa::load_images(path.string(), std::array<std::string_view, 1>{bytes},
+                             gpu.for_target(default_hosted_sm).architecture.sm, isa::SecondDefinition::rename)
+          : isa::load({.file = path.string(), .text = std::move(bytes)});
   warnings.insert(warnings.end(), module.warnings.begin(), module.warnings.end());
   return module;
 }

@@ -16,8 +16,11 @@
 
 namespace ptxemu::harness {
 
-// Parsed and validated. Throws isa::Error.
-isa::Module read_module(const Path& path, Warnings& warnings);
+// The architecture that a program runs on, and whose PTX is taken from a binary, unless another is chosen.
+inline constexpr std::uint32_t default_hosted_sm = 80;
+
+// Parsed and validated. Of a binary, it is all the PTX that suits the GPU best, joined. Throws isa::Error.
+isa::Module read_module(const Path& path, Warnings& warnings, const GpuChoice& gpu = {});
 
 // Of the GPU that runs the module. It lasts as long as `choice`, or for ever if that has no file.
 const isa::Architecture& architecture_of(const isa::Module& module, const GpuChoice& choice);

@@ -1,26 +1,29 @@
-// Finds the PTX in whatever holds it: text, a fat binary, a cubin, or a host executable, library or object file.
+// Finds the PTX in whatever holds it: text, a fat binary, a cubin, or the host's executable, library or object file.
 //
-// An image is the bytes of one of those. Nothing here copies or decompresses until asked, so an image must outlive what
-// is found in it. Everything throws Error for an image that is damaged.
+// An image is the bytes of one of those, and must outlive what is found in it. Everything throws Error for an image
+// that is damaged.
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "isa/containers/fat_binary.h"
 #include "isa/diagnostic.h"
+#include "isa/linker.h"
+#include "isa/module.h"
 
 namespace ptxemu::isa {
 
 struct EmbeddedPtx {
-  enum class Encoding : std::uint8_t { plain, zstd, lz4, nul_for_newline };
-
   std::uint32_t sm = 0;  // 0 where only the text says
   std::string suffix;    // "a" in compute_90a
-  Encoding encoding = Encoding::plain;
-  std::string_view stored;
-  std::uint64_t plain_size = 0;  // of compressed text
+  Payload payload;
+  // If the payload is a cubin that was built with -lineinfo: which of the texts in it.
+  std::optional<std::size_t> index_in_cubin;
 
   std::string text() const;
 };
@@ -28,7 +31,6 @@ struct EmbeddedPtx {
 // What was compiled from one source file: its PTX for each target. There is none if it is only machine code.
 struct CompiledUnit {
   std::vector<EmbeddedPtx> versions;
-  bool has_machine_code = false;
 
   // The newest that a GPU of this architecture runs, or failing that the oldest. Null if there is none.
   const EmbeddedPtx* best_for(std::uint32_t sm) const;
@@ -37,16 +39,20 @@ struct CompiledUnit {
 // An image has no PTX. The hint names the flag to rebuild it with.
 class NoPtxError : public Error {
  public:
-  explicit NoPtxError(const std::string& image_name);
+  NoPtxError(const std::string& image_name, std::uint32_t sm);
 };
 
 // False for text.
 bool is_binary_image(std::string_view image);
+// It decompresses no PTX.
 std::vector<CompiledUnit> units_in(std::string_view image);
 
+// The best PTX of each unit in the images, parsed, linked and validated. `name` stands for its file.
+Module load_images(const std::string& name, std::span<const std::string_view> images, std::uint32_t sm,
+                   SecondDefinition second = SecondDefinition::refuse);
+
 // The images behind a pointer that a CUDA program hands over with no size: text that ends in NUL, a fat binary, a
-// cubin, or nvcc's wrapper of a fat binary. Only a wrapper of relocatable code (-rdc) gives several, which are to be
-// linked.
+// cubin, or nvcc's wrapper of a fat binary. Only a wrapper of relocatable code (-rdc) gives several.
 std::vector<std::string_view> images_at(const void* start);
 
 }  // namespace ptxemu::isa

@@ -1,0 +1,174 @@
+#include "harness/exec.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <set>
+
+#include "harness/execution/process.h"
+#include "harness/hosting/advice.h"
+#include "harness/input/modules.h"
+#include "harness/profiling/profiler.h"
+
+namespace ptxemu::harness {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto replacements = std::to_array<std::string_view>({"libcuda.so.1", "libcudart.so.13"});
+constexpr std::uint64_t largest_output = std::uint64_t{1} << 32;
+
+// Beside the program in a build directory, and beside its bin directory once installed.
+Path find_libraries() {
+  const Path home = fs::read_symlink("/proc/self/exe").parent_path();
+  const std::array places{home / "lib/ptxemu", home.parent_path() / "lib/ptxemu"};
+  for (const Path& place : places) {
+    if (std::ranges::all_of(replacements, [&](std::string_view name) { return fs::exists(place / name); }))
+      return place;
+  }
+  throw isa::Error(isa::ErrorKind::unsupported,
+                   fmt::format("exec needs ptxemu's {}, which are in neither {} nor {}",
+                               fmt::join(replacements, " and "), places[0].string(), places[1].string()),
+                   "they are built only where CMake finds the CUDA toolkit's headers: install those, or set CUDA_PATH, "
+                   "then configure and build all of ptxemu again");
+}
+
+std::string with_first(const char* variable, const std::string& first) {
+  const char* const rest = std::getenv(variable);
+  return fmt::format("{}={}{}{}", variable, first, rest != nullptr && *rest != '\0' ? ":" : "",
+                     rest != nullptr ? rest : "");
+}
+
+std::vector<std::string> environment_for(const ExecSettings& settings, const Path& libraries) {
+  if (libraries.string().find_first_of(":;") != std::string::npos) {
+    throw isa::Error(isa::ErrorKind::io, fmt::format("the dynamic loader cannot be told of '{}'", libraries.string()),
+                     "move ptxemu to a path without ':' or ';'");
+  }
+  // A program's own RPATH outranks the library path, but not what is preloaded. That list cannot hold a space.
+  const Path preloaded = libraries.string().find(' ') == std::string::npos ? libraries : Path();
+  return {environment_entry(settings), with_first("LD_LIBRARY_PATH", libraries),
+          with_first("LD_PRELOAD", fmt::format("{}:{}", (preloaded / replacements[0]).string(),
+                                               (preloaded / replacements[1]).string())),
+          // AddressSanitizer would refuse to start after a preloaded library.
+          with_first("ASAN_OPTIONS", "verify_asan_link_order=0")};
+}
+
+// So that a bad place is refused before the program has run for an hour.
+void prepare_outputs(ExecSettings& settings, const std::optional<Path>& program) {
+  for (std::optional<Path>* output : {&settings.trace, &settings.capture, &settings.profile}) {
+    if (*output) *output = fs::absolute(**output);
+  }
+  if (settings.gpu.file()) {
+    const std::uint32_t sm = settings.gpu.for_target(default_hosted_sm).architecture.sm;
+    settings.gpu = GpuChoice(&isa::architecture_for(sm), fs::absolute(*settings.gpu.file()));
+  }
+  if (settings.profile) {
+    check_profile_name(*settings.profile);
+    std::vector<Path> inputs;
+    for (const std::optional<Path>& input : {program, settings.gpu.file()}) {
+      if (input) inputs.push_back(*input);
+    }
+    const OutputFile trial(*settings.profile, inputs);
+  }
+  if (settings.trace) make_directory(*settings.trace);
+  if (settings.capture) make_directory(*settings.capture);
+}
+
+std::uint64_t total(const std::vector<ProcessReport>& processes, std::uint64_t ProcessReport::* count) {
+  std::uint64_t sum = 0;
+  for (const ProcessReport& process : processes) sum += process.*count;
+  return sum;
+}
+
+// The programs that ran, or were meant to, and launched nothing.
+std::set<Path> idle_programs(const std::vector<ProcessReport>& processes, const std::optional<Path>& first) {
+  std::set<Path> idle;
+  if (std::error_code gone; first) idle.insert(fs::canonical(*first, gone));
+  for (const ProcessReport& process : processes) idle.insert(process.program);
+  for (const ProcessReport& process : processes) {
+    if (process.launches > 0) idle.erase(process.program);
+  }
+  return idle;
+}
+
+// A flag that came to nothing must not look like a check that passed.
+void warn_of_idle_flags(const ExecSettings& settings, const std::vector<ProcessReport>& processes, Warnings& warnings) {
+  const auto warn = [&](std::string message, std::string hint = {}) {
+    warnings.push_back({isa::ErrorKind::usage, std::move(message), std::move(hint)});
+  };
+  const std::uint64_t launches = total(processes, &ProcessReport::launches);
+  if (settings.has_job() && total(processes, &ProcessReport::selected) == 0) {
+    warn(launches == 0 ? "the program launched no kernel, so nothing was checked or written"
+                       : "no launch that ran was selected, so nothing was checked or written");
+  }
+  for (const auto& named : settings.allocation.kernel_caps) {
+    const auto is_named = [&](const std::string& kernel) { return is_selected({.kernels = {named.first}}, kernel); };
+    const auto launched = [&](const ProcessReport& process) { return std::ranges::any_of(process.kernels, is_named); };
+    if (std::ranges::none_of(processes, launched))
+      warn(fmt::format("--maxreg names '{}', which never ran", named.first));
+  }
+  for (const ProcessReport& process : processes) {
+    if (settings.profile && process.selected > 0 && !process.has_finished) {
+      warn(fmt::format("process {} ended without running its exit handlers, so it wrote no profile",
+                       process.process_id));
+    }
+  }
+}
+
+std::optional<Failure> first_finding(const std::vector<ProcessReport>& processes) {
+  for (const ProcessReport& process : processes) {
+    if (process.findings.empty()) continue;
+    const isa::Diagnostic& finding = process.findings.front();
+    return Failure{finding.kind == isa::ErrorKind::mismatch ? Status::mismatch : Status::fault, finding};
+  }
+  for (const ProcessReport& process : processes) {
+    if (process.error) return Failure{Status::error, *process.error};
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> failure_of(const ExecResult& result) {
+  if (std::optional<Failure> finding = first_finding(result.processes)) return finding;
+  if (result.program_exit_code == 0) return std::nullopt;
+  for (const ProcessReport& process : result.processes) {
+    if (process.fault) return Failure{Status::fault, *process.fault};
+  }
+  return Failure{Status::mismatch,
+                 {.kind = isa::ErrorKind::mismatch,
+                  .message = result.signal ? fmt::format("the program was ended by signal {}", *result.signal)
+                                           : fmt::format("the program exited with code {}", result.program_exit_code)}};
+}
+
+}  // namespace
+
+int ExecResult::exit_code() const {
+  return program_exit_code == 0 && failure ? static_cast<int>(failure->status) : program_exit_code;
+}
+
+ExecResult exec(ExecOptions options, Warnings& warnings) {
+  const Path libraries = find_libraries();
+  const std::optional<Path> program = find_program(options.command.front());
+  prepare_outputs(options.settings, program);
+  const TemporaryDirectory reports;
+  options.settings.reports = reports.path();
+
+  const std::optional<Path> output = options.keep_output ? std::optional(reports / "output") : std::nullopt;
+  const ProcessEnd end = run_process(
+      options.command,
+      {.environment = environment_for(options.settings, libraries), .output = output, .in_foreground = true});
+  ExecResult result{.program_exit_code = end.exit_code,
+                    .signal = end.signal,
+                    .output = output ? read_file(*output, largest_output) : "",
+                    .processes = read_reports(reports.path())};
+  result.failure = failure_of(result);
+
+  for (const Path& idle : idle_programs(result.processes, program)) {
+    std::ranges::move(advice_on(idle, libraries), std::back_inserter(warnings));
+  }
+  warn_of_idle_flags(options.settings, result.processes, warnings);
+  return result;
+}
+
+}  // namespace ptxemu::harness

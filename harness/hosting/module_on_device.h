@@ -1,0 +1,67 @@
+// A hosted module from the inside: its code, and its variables in memory.
+#pragma once
+
+#include <exception>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/execution/device.h"
+#include "harness/hosting/exec_settings.h"
+#include "harness/hosting/hosted_memory.h"
+#include "harness/hosting/hosted_module.h"
+#include "isa/call_graph.h"
+
+namespace ptxemu::harness {
+
+// What all of a process's modules share.
+struct HostedContext {
+  explicit HostedContext(ExecSettings chosen)
+      : settings(std::move(chosen)), gpu(settings.gpu.for_target(default_hosted_sm)) {}
+
+  const ExecSettings settings;
+  const traces::Gpu& gpu;
+  HostedMemory memory;
+  // They wait for the next launch's outcome.
+  Warnings warnings;
+};
+
+class ModuleOnDevice final : public HostedModule {
+ public:
+  // Its images are `borrowed` and `owned` together.
+  ModuleOnDevice(HostedContext& context, std::string name, std::vector<std::string_view> borrowed,
+                 std::vector<std::string> owned);
+  ~ModuleOnDevice() override;
+
+  void prepare() override;
+  HostedKernel* find_kernel(std::string_view name) override;
+  std::optional<HostedVariable> find_variable(std::string_view name) override;
+  std::vector<std::string> kernel_names() override;
+
+  // The rest is for a module that is prepared.
+  HostedContext& context() const { return context_; }
+  const Code& code() const { return code_; }
+  const isa::CallGraph& calls() const { return *calls_; }
+  emulator::LoadedModule& loaded() { return *loaded_; }
+  // Frees the variables that another version of the module does not share with it.
+  void release_own_variables(const emulator::LoadedModule& version);
+
+ private:
+  void load();
+
+  HostedContext& context_;
+  std::string name_;
+  std::vector<std::string_view> borrowed_;
+  std::vector<std::string> owned_;
+
+  std::once_flag tried_;
+  std::exception_ptr failure_;
+  Code code_;
+  std::optional<isa::CallGraph> calls_;
+  std::optional<emulator::LoadedModule> loaded_;
+  std::map<std::string, HostedKernel, std::less<>> kernels_;
+};
+
+}  // namespace ptxemu::harness

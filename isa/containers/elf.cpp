@@ -1,0 +1,91 @@
+#include "isa/containers/elf.h"
+
+#include <elf.h>
+
+#include <algorithm>
+
+#include "isa/containers/bytes.h"
+
+namespace ptxemu::isa {
+namespace {
+
+Elf64_Ehdr header_of(std::string_view elf) {
+  const auto header = read_at<Elf64_Ehdr>(elf, 0);
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
+    throw Error(ErrorKind::unsupported, "only 64-bit little-endian ELF files are supported");
+  }
+  return header;
+}
+
+std::vector<Elf64_Shdr> section_headers(std::string_view elf) {
+  const Elf64_Ehdr header = header_of(elf);
+  if (header.e_shoff == 0) return {};
+  // The first section's header holds the numbers that are too large for the file's.
+  const std::uint64_t count = header.e_shnum != 0 ? header.e_shnum : read_at<Elf64_Shdr>(elf, header.e_shoff).sh_size;
+  std::vector<Elf64_Shdr> sections;
+  for (std::uint64_t i = 0; i < count; ++i) {
+    sections.push_back(read_at<Elf64_Shdr>(elf, header.e_shoff + i * sizeof(Elf64_Shdr)));
+  }
+  return sections;
+}
+
+// A relocatable cubin's variables have sizes but no bytes, under types of NVIDIA's own.
+bool has_bytes(const Elf64_Shdr& section) {
+  return section.sh_type != SHT_NULL && section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOPROC;
+}
+
+std::string_view bytes_in(std::string_view elf, const Elf64_Shdr& section) {
+  return has_bytes(section) ? part_of(elf, section.sh_offset, section.sh_size) : std::string_view{};
+}
+
+std::string_view string_at(std::string_view table, std::uint64_t offset) {
+  const std::size_t end = table.find('\0', offset);
+  if (end == std::string_view::npos) reject_damaged("a name lies outside its table");
+  return table.substr(offset, end - offset);
+}
+
+std::string_view section_named(const std::vector<ElfSection>& sections, std::string_view name) {
+  const auto found = std::ranges::find(sections, name, &ElfSection::name);
+  return found == sections.end() ? std::string_view{} : found->bytes;
+}
+
+}  // namespace
+
+std::vector<ElfSection> sections_of(std::string_view elf) {
+  const std::vector<Elf64_Shdr> headers = section_headers(elf);
+  if (headers.empty()) return {};
+  const std::uint16_t index = header_of(elf).e_shstrndx;
+  const std::uint32_t names = index == SHN_XINDEX ? headers.front().sh_link : index;
+  if (names >= headers.size()) reject_damaged("its sections have no names");
+  std::vector<ElfSection> sections;
+  sections.reserve(headers.size());
+  for (const Elf64_Shdr& header : headers) {
+    sections.push_back({string_at(bytes_in(elf, headers[names]), header.sh_name), bytes_in(elf, header)});
+  }
+  return sections;
+}
+
+bool is_cubin(std::string_view elf) { return header_of(elf).e_machine == EM_CUDA; }
+
+std::vector<std::string_view> needed_libraries(std::string_view elf) {
+  const std::vector<ElfSection> sections = sections_of(elf);
+  const std::string_view entries = section_named(sections, ".dynamic");
+  std::vector<std::string_view> names;
+  for (std::uint64_t offset = 0; offset < entries.size(); offset += sizeof(Elf64_Dyn)) {
+    const auto entry = read_at<Elf64_Dyn>(entries, offset);
+    if (entry.d_tag == DT_NEEDED) names.push_back(string_at(section_named(sections, ".dynstr"), entry.d_un.d_val));
+  }
+  return names;
+}
+
+std::uint64_t elf_size_at(const char* start) {
+  const Elf64_Ehdr header = header_of({start, sizeof(Elf64_Ehdr)});
+  std::uint64_t size = std::max({sizeof(Elf64_Ehdr), header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
+                                 header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr)});
+  for (const Elf64_Shdr& section : section_headers({start, size})) {
+    if (has_bytes(section)) size = std::max(size, section.sh_offset + section.sh_size);
+  }
+  return size;
+}
+
+}  // namespace ptxemu::isa

@@ -1,0 +1,24 @@
+// The little that we read of 64-bit ELF files, be they cubins or the host's. All throws Error for a damaged one.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace ptxemu::isa {
+
+inline constexpr std::string_view elf_magic = "\177ELF";
+
+struct ElfSection {
+  std::string_view name;
+  std::string_view bytes;
+};
+
+std::vector<ElfSection> sections_of(std::string_view elf);
+bool is_cubin(std::string_view elf);
+// The sonames of the libraries that a host's file is linked with.
+std::vector<std::string_view> needed_libraries(std::string_view elf);
+// The size of the file that starts here, which its headers are trusted for.
+std::uint64_t elf_size_at(const char* start);
+
+}  // namespace ptxemu::isa

@@ -1,0 +1,41 @@
+// nvcc's fat binaries. NVIDIA does not document them, so this is what nvcc 12 and 13 are seen to write.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ptxemu::isa {
+
+inline constexpr std::string_view fat_binary_magic = "\x50\xed\x55\xba";
+
+// Bytes as a container holds them.
+struct Payload {
+  enum class Encoding : std::uint8_t { plain, zstd, lz4 };
+
+  std::string_view stored;
+  Encoding encoding = Encoding::plain;
+  std::uint64_t plain_size = 0;  // if it is compressed
+
+  // Throws Error.
+  std::string decode() const;
+};
+
+struct FatBinaryEntry {
+  enum class Kind : std::uint8_t { ptx, cubin, other };
+
+  Kind kind = Kind::other;
+  std::uint32_t sm = 0;
+  std::string suffix;  // "a" in compute_90a
+  Payload payload;
+};
+
+using FatBinary = std::vector<FatBinaryEntry>;
+
+// Those that follow each other in a section or a file. Throws Error.
+std::vector<FatBinary> fat_binaries_in(std::string_view bytes);
+// The size of the one that starts here, which its header is trusted for.
+std::uint64_t fat_binary_size_at(const char* start);
+
+}  // namespace ptxemu::isa

@@ -1,0 +1,189 @@
+#include "isa/containers/images.h"
+
+#include <ar.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <iterator>
+#include <tuple>
+
+#include "isa/containers/bytes.h"
+#include "isa/containers/elf.h"
+
+namespace ptxemu::isa {
+namespace {
+
+using Units = std::vector<CompiledUnit>;
+
+// What nvcc's host code registers.
+struct Wrapper {
+  std::uint32_t magic;
+  std::uint32_t version;
+  const char* fat_binary;
+  const char* const* relocatable;  // in version 2: one for each object file, then null
+};
+constexpr std::string_view wrapper_magic = "\xb1\x43\x62\x46";
+
+void append(Units& units, Units more) { std::ranges::move(more, std::back_inserter(units)); }
+
+// Each has NUL in place of its newlines.
+std::vector<std::string_view> texts_in_cubin(std::string_view cubin) {
+  std::vector<std::string_view> texts;
+  if (!cubin.starts_with(elf_magic)) return texts;
+  for (const ElfSection& section : sections_of(cubin)) {
+    if (section.name.starts_with(".nv_debug_ptx_txt")) texts.push_back(section.bytes);
+  }
+  return texts;
+}
+
+// A cubin that was linked from several files has a text for each.
+void add_cubin(Units& units, const FatBinaryEntry& cubin) {
+  const std::size_t texts = texts_in_cubin(cubin.payload.decode()).size();
+  units.resize(std::max({units.size(), texts, std::size_t{1}}));
+  for (std::size_t i = 0; i < texts; ++i) units[i].versions.push_back({cubin.sm, cubin.suffix, cubin.payload, i});
+}
+
+Units units_of(const FatBinary& binary) {
+  CompiledUnit unit;
+  for (const FatBinaryEntry& entry : binary) {
+    if (entry.kind == FatBinaryEntry::Kind::ptx) unit.versions.push_back({entry.sm, entry.suffix, entry.payload});
+  }
+  if (!unit.versions.empty()) return {unit};
+  Units units;
+  for (const FatBinaryEntry& entry : binary) {
+    if (entry.kind == FatBinaryEntry::Kind::cubin) add_cubin(units, entry);
+  }
+  return units;
+}
+
+Units units_in_fat_binaries(std::string_view bytes) {
+  Units units;
+  for (const FatBinary& binary : fat_binaries_in(bytes)) append(units, units_of(binary));
+  return units;
+}
+
+Units units_in_elf(std::string_view elf) {
+  Units units;
+  if (is_cubin(elf)) {
+    add_cubin(units, {.payload = {elf}});
+    return units;
+  }
+  Units relocatable;
+  for (const ElfSection& section : sections_of(elf)) {
+    if (section.name == ".nv_fatbin") append(units, units_in_fat_binaries(section.bytes));
+    if (section.name == "__nv_relfatbin") append(relocatable, units_in_fat_binaries(section.bytes));
+  }
+  // The cubin that relocatable code was linked into would give its texts a second time.
+  std::erase_if(units, [&](const CompiledUnit& unit) {
+    return !relocatable.empty() && !unit.versions.empty() && unit.versions.front().index_in_cubin;
+  });
+  append(units, std::move(relocatable));
+  return units;
+}
+
+Units units_in_archive(std::string_view archive) {
+  Units units;
+  for (std::uint64_t offset = SARMAG; offset < archive.size();) {
+    const auto header = read_at<ar_hdr>(archive, offset);
+    std::uint64_t size = 0;
+    if (std::from_chars(std::begin(header.ar_size), std::end(header.ar_size), size).ec != std::errc{}) {
+      reject_damaged("a member of the archive has no size");
+    }
+    const std::string_view member = part_of(archive, offset + sizeof(header), size);
+    if (member.starts_with(elf_magic)) append(units, units_in_elf(member));
+    offset += sizeof(header) + size + size % 2;
+  }
+  return units;
+}
+
+// nvcc links it into all relocatable code, though little calls it.
+bool is_device_runtime(std::string_view text) {
+  return text.find("_cuda_device_runtime_cu_") != std::string_view::npos;
+}
+
+// It reads no further than a NUL, so it is safe on the shortest text.
+bool starts_with(const char* start, std::string_view magic) {
+  return std::strncmp(start, magic.data(), magic.size()) == 0;
+}
+
+std::string_view image_at(const char* start) {
+  if (starts_with(start, fat_binary_magic)) return {start, fat_binary_size_at(start)};
+  if (starts_with(start, elf_magic)) return {start, elf_size_at(start)};
+  return start;
+}
+
+}  // namespace
+
+std::string EmbeddedPtx::text() const {
+  std::string bytes = payload.decode();
+  if (!index_in_cubin) return bytes;
+  std::string lines(texts_in_cubin(bytes)[*index_in_cubin]);
+  std::ranges::replace(lines, '\0', '\n');
+  return lines;
+}
+
+const EmbeddedPtx* CompiledUnit::best_for(std::uint32_t sm) const {
+  const auto merit = [&](const EmbeddedPtx& ptx) {
+    const bool is_tied = ptx.suffix == "a" ? ptx.sm != sm : ptx.suffix == "f" && ptx.sm / 10 != sm / 10;
+    const bool runs = ptx.sm <= sm && !is_tied;
+    return std::tuple(runs, runs ? std::int64_t{ptx.sm} : -std::int64_t{ptx.sm}, runs != ptx.suffix.empty());
+  };
+  return versions.empty() ? nullptr : &*std::ranges::max_element(versions, {}, merit);
+}
+
+NoPtxError::NoPtxError(const std::string& image_name, std::uint32_t sm)
+    : Error(ErrorKind::unsupported, fmt::format("{} holds no PTX, and machine code does not run here", image_name),
+            fmt::format("rebuild it with nvcc -gencode arch=compute_{0},code=compute_{0}, or a cubin with -lineinfo",
+                        sm)) {}
+
+bool is_binary_image(std::string_view image) {
+  return image.starts_with(elf_magic) || image.starts_with(fat_binary_magic) || image.starts_with(ARMAG);
+}
+
+std::vector<CompiledUnit> units_in(std::string_view image) {
+  if (image.starts_with(elf_magic)) return units_in_elf(image);
+  if (image.starts_with(fat_binary_magic)) return units_in_fat_binaries(image);
+  if (image.starts_with(ARMAG)) return units_in_archive(image);
+  return {{.versions = {{.payload = {image}}}}};
+}
+
+Module load_images(const std::string& name, std::span<const std::string_view> images, std::uint32_t sm,
+                   SecondDefinition second) {
+  Units units;
+  for (const std::string_view image : images) append(units, units_in(image));
+  std::vector<Source> sources;
+  std::vector<Source> libraries;
+  std::size_t without_ptx = 0;
+  for (const CompiledUnit& unit : units) {
+    if (const EmbeddedPtx* best = unit.best_for(sm)) {
+      Source source{.file = fmt::format("{} (part {})", name, &unit - units.data() + 1), .text = best->text()};
+      (units.size() > 1 && is_device_runtime(source.text) ? libraries : sources).push_back(std::move(source));
+    } else {
+      ++without_ptx;
+    }
+  }
+  if (sources.empty()) throw NoPtxError(name, sm);
+  Module module = link(name, std::move(sources), std::move(libraries), second);
+  // nvcc's link step adds one of its own, with no kernel in it.
+  if (without_ptx > 1) {
+    module.warnings.push_back(
+        {.kind = ErrorKind::unsupported,
+         .message = fmt::format("some parts of {} hold only machine code, and are left out", name),
+         .hint = NoPtxError(name, sm).diagnostic().hint});
+  }
+  return module;
+}
+
+std::vector<std::string_view> images_at(const void* start) {
+  const auto* bytes = static_cast<const char*>(start);
+  if (!starts_with(bytes, wrapper_magic)) return {image_at(bytes)};
+  const auto wrapper = read_at<Wrapper>({bytes, sizeof(Wrapper)}, 0);
+  if (wrapper.version != 2 || wrapper.relocatable == nullptr) return {image_at(wrapper.fat_binary)};
+  std::vector<std::string_view> images;
+  for (const char* const* next = wrapper.relocatable; *next != nullptr; ++next) images.push_back(image_at(*next));
+  return images;
+}
+
+}  // namespace ptxemu::isa
