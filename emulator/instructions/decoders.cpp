@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "emulator/instructions/bulk/decoders.h"
+#include "emulator/instructions/matrix/warpgroup.h"
 #include "isa/instruction.h"
 
 namespace ptxemu::emulator {
@@ -37,6 +38,7 @@ constexpr std::array lists = {
     video_decoders,
     matrix_product_decoders,
     matrix_transfer_decoders,
+    warpgroup_decoders,
 };
 // clang-format on
 

@@ -22,6 +22,12 @@ class PendingProducts {
     return sum.value;
   }
 
+  // Lets the register show its sum so far, if it has one in flight.
+  void reveal(RegisterFile& file, std::uint32_t warp, Slot slot) {
+    const auto& sums = queues_[warp].sums;
+    if (const auto found = sums.find(slot.row); found != sums.end()) file.row(warp, slot) = found->second.value;
+  }
+
   void commit(std::uint32_t warp) { ++queues_[warp].committed; }
 
   // Completes the committed groups but the newest `pending`. A register that a later group adds to stays in flight.

@@ -25,7 +25,7 @@ std::uint32_t dimension(std::string_view word, char letter) {
 // How many neighbouring elements of a tile's row one lane has.
 std::uint32_t run_of(const Fragment& fragment) { return fragment.layout == Layout::sum ? 2 : fragment.per_register(); }
 
-std::uint32_t offset_of(const Fragment& fragment, Place place) { return place.row * fragment.columns + place.column; }
+std::uint32_t offset_of(const Fragment& fragment, Cell place) { return place.row * fragment.columns + place.column; }
 
 Row lane_offsets(const Fragment& fragment) {
   Row offsets;
@@ -34,6 +34,14 @@ Row lane_offsets(const Fragment& fragment) {
 }
 
 std::uint32_t element_mask(const Fragment& fragment) { return ~0U >> (32 - std::min<int>(fragment.bits, 32)); }
+
+// The four bits that say which half of a chunk of a sparse row is stored.
+std::uint32_t metadata_of(const Fragment& a, const std::uint32_t* selected, std::uint32_t row, std::uint32_t chunk) {
+  const std::uint32_t* lanes = selected + row % 8 * 4;
+  // A lane describes four chunks of two rows; or, for 8 bits and less, eight chunks of one row.
+  if (a.bits >= 16) return lanes[chunk / 4] >> 4 * (chunk % 4 + row / 8 * 4) & 15;
+  return lanes[row / 8 + chunk / 8 * 2] >> 4 * (chunk % 8) & 15;
+}
 
 }  // namespace
 
@@ -63,7 +71,7 @@ void require_whole_warp(const LaneSet& lanes, std::uint32_t warp) {
               "launch whole warps, and let no lane return before the warp's last matrix instruction");
 }
 
-Place Fragment::of_lane(std::uint32_t lane) const {
+Cell Fragment::of_lane(std::uint32_t lane) const {
   // Lanes 4q to 4q + 3 have the first four rows of product q, and the lanes 16 above them have the rest.
   const std::uint32_t quad_row = lane / 4 % 4 * 8 + lane / 16 * 4;
   switch (layout) {
@@ -74,7 +82,7 @@ Place Fragment::of_lane(std::uint32_t lane) const {
   }
 }
 
-Place Fragment::of_index(std::uint32_t index) const {
+Cell Fragment::of_index(std::uint32_t index) const {
   if (layout == Layout::quad_rows) return {0, index};
   if (layout == Layout::quad_columns) return {index, 0};
   if (layout == Layout::quad_f32_sum) return {index & 2, index & 5};
@@ -85,6 +93,27 @@ Place Fragment::of_index(std::uint32_t index) const {
   const std::uint32_t across = columns / (4 * run);
   const std::uint32_t tile = index / run;
   return {8 * (tile % down + tile / (down * across) * down), tile / down % across * 4 * run + index % run};
+}
+
+void find_columns(const Fragment& a, std::uint32_t k, const Row& metadata, std::uint32_t selector,
+                  std::uint8_t* columns) {
+  if (a.columns == k) {
+    const std::uint32_t count = a.rows * k;
+    for (std::uint32_t i = 0; i < count; ++i) columns[i] = i & (k - 1);
+    return;
+  }
+  // Each two bits of metadata name a quarter of a chunk: an element, a pair of 4-bit ones, or half of a tf32.
+  const std::uint32_t kept = a.bits == 32 ? 1 : a.bits == 4 ? 4 : 2;
+  const std::uint32_t chunks = a.columns / kept;
+  for (std::uint32_t row = 0; row < a.rows; ++row) {
+    for (std::uint32_t chunk = 0; chunk < chunks; ++chunk) {
+      const std::uint32_t indices = metadata_of(a, &metadata[selector * chunks / 4], row, chunk);
+      for (std::uint32_t i = 0; i < kept; ++i) {
+        const std::uint32_t quarter = indices >> 2 * (2 * i / kept) & 3;
+        *columns++ = 2 * kept * chunk + quarter * kept / 2 + (kept == 4 ? i % 2 : 0);
+      }
+    }
+  }
 }
 
 void gather(RegisterFile& file, std::uint32_t warp, const Fragment& fragment, const Slot* slots,

@@ -25,7 +25,7 @@ void emit_for_warp(Lowering& lowering, Handler handler, Slots results, Slots sou
 // Throws a Fault unless the warp has all its lanes: the manual defines no result without them.
 void require_whole_warp(const LaneSet& lanes, std::uint32_t warp);
 
-struct Place {
+struct Cell {
   std::uint32_t row = 0;
   std::uint32_t column = 0;
 };
@@ -53,9 +53,17 @@ struct Fragment {
   std::uint32_t per_register() const { return std::max(32U / bits, 1U); }
   std::uint32_t registers() const { return per_lane() / per_register(); }
 
-  Place of_lane(std::uint32_t lane) const;
-  Place of_index(std::uint32_t index) const;
+  Cell of_lane(std::uint32_t lane) const;
+  Cell of_index(std::uint32_t index) const;
 };
+
+// An element of type b1 is a word of 32 bits.
+inline std::uint8_t element_bits(isa::Type type) { return type == isa::Type::b1 ? 32 : isa::bits_of(type); }
+
+// The column of each element of A, row by row. If it has fewer columns than k it is sparse, and those of each four
+// lanes that the selector names have its metadata.
+void find_columns(const Fragment& a, std::uint32_t k, const Row& metadata, std::uint32_t selector,
+                  std::uint8_t* columns);
 
 // Between a warp's registers and the bits of a matrix's elements, row by row.
 void gather(RegisterFile& file, std::uint32_t warp, const Fragment& fragment, const Slot* slots, std::uint64_t* matrix);

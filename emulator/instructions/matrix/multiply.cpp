@@ -1,4 +1,5 @@
 // mma, dense and sparse, and wmma.mma.
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -22,30 +23,6 @@ struct Multiplication {
   std::uint8_t selector = 0;
 };
 
-// The four bits that say which half of a chunk of a sparse row is stored.
-std::uint32_t metadata_of(const Multiplication& mma, const Row& metadata, std::uint32_t row, std::uint32_t chunk,
-                          std::uint32_t chunks) {
-  const std::uint32_t first_lane = row % 8 * 4 + mma.selector * chunks / 4;
-  // A lane describes four chunks of two rows; or, for 8 bits and less, eight chunks of one row.
-  if (mma.a.bits >= 16) return metadata[first_lane + chunk / 4] >> 4 * (chunk % 4 + row / 8 * 4) & 15;
-  return metadata[first_lane + row / 8 + chunk / 8 * 2] >> 4 * (chunk % 8) & 15;
-}
-
-// Each two bits of metadata name a quarter of a chunk: an element, a pair of 4-bit ones, or half of a tf32.
-void find_sparse_columns(const Multiplication& mma, const Row& metadata, std::uint8_t* columns) {
-  const std::uint32_t kept = mma.a.bits == 32 ? 1 : mma.a.bits == 4 ? 4 : 2;
-  const std::uint32_t chunks = mma.product.stored / kept;
-  for (std::uint32_t row = 0; row < mma.product.m; ++row) {
-    for (std::uint32_t chunk = 0; chunk < chunks; ++chunk) {
-      const std::uint32_t indices = metadata_of(mma, metadata, row, chunk, chunks);
-      for (std::uint32_t i = 0; i < kept; ++i) {
-        const std::uint32_t quarter = indices >> 2 * (2 * i / kept) & 3;
-        *columns++ = 2 * kept * chunk + quarter * kept / 2 + (kept == 4 ? i % 2 : 0);
-      }
-    }
-  }
-}
-
 void multiply_in_warp(const Multiplication& mma, const Op& op, RegisterFile& file, std::uint32_t warp) {
   const Product& product = mma.product;
   std::array<std::uint64_t, tensor_core::max_elements> a, b, sums;
@@ -55,11 +32,7 @@ void multiply_in_warp(const Multiplication& mma, const Op& op, RegisterFile& fil
   gather(file, warp, mma.c, b_slots + mma.b.registers(), sums.data());
 
   std::array<std::uint8_t, tensor_core::max_elements> columns;
-  if (product.stored != product.k) {
-    find_sparse_columns(mma, file.row(warp, op.sources.back()), columns.data());
-  } else {
-    for (std::uint32_t i = 0; i < product.m * product.k; ++i) columns[i] = i & (product.k - 1);
-  }
+  find_columns(mma.a, product.k, file.row(warp, op.sources.back()), mma.selector, columns.data());
 
   for (std::uint32_t row = 0; row < mma.d.rows; row += product.m) {
     tensor_core::multiply(product, {&a[row * product.k], columns.data(), &b[row * product.k], &sums[row * product.n]});
@@ -99,8 +72,6 @@ Product take_product(Lowering& lowering) {
   return product;
 }
 
-std::uint8_t element_bits(Type type) { return type == Type::b1 ? 32 : isa::bits_of(type); }
-
 Multiplication in_tiles(const Product& product) {
   return {.product = product,
           .d = {Layout::sum, element_bits(product.d), product.m, product.n},
@@ -122,6 +93,8 @@ Multiplication in_quads(const Product& product, bool a_by_rows, bool b_by_rows) 
 // A wmma fragment has one layout, however the matrix lay in memory.
 void decode_multiplication(Lowering& lowering) {
   lowering.take("mma");
+  const auto is_kind = [](std::string_view word) { return word.starts_with("kind::"); };
+  if (std::ranges::any_of(lowering.untaken(), is_kind)) lowering.unsupported("Blackwell's kinds are not emulated");
   const Product product = take_product(lowering);
   const bool a_by_rows = take_row_major(lowering);
   const bool b_by_rows = take_row_major(lowering);

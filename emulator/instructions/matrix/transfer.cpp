@@ -113,9 +113,9 @@ void for_each_access(const FragmentTransfer& transfer, const Op& op, RegisterFil
   const std::uint64_t base = file.read(thread, op.sources[0]);
   const std::uint64_t stride = file.read(thread, op.sources[1]);
   const std::uint32_t together = transfer.by_rows ? fragment.per_register() : 1;
-  const Place first = fragment.of_lane(thread.lane);
+  const Cell first = fragment.of_lane(thread.lane);
   for (std::uint32_t index = 0; index < fragment.per_lane(); index += together) {
-    const Place offset = fragment.of_index(index);
+    const Cell offset = fragment.of_index(index);
     const std::uint32_t row = first.row + offset.row;
     const std::uint32_t column = first.column + offset.column;
     const std::uint64_t element = transfer.by_rows ? row * stride + column : column * stride + row;
