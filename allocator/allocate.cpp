@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <ranges>
 #include <utility>
 
 #include "allocator/budgets.h"
@@ -15,6 +16,7 @@
 #include "allocator/code/occupancy.h"
 #include "allocator/input_pressure.h"
 #include "allocator/linear_scan.h"
+#include "allocator/regions.h"
 #include "allocator/report.h"
 #include "allocator/source_terms.h"
 #include "allocator/ssa/pipeline.h"
@@ -32,23 +34,6 @@ Clobbers operator|(Clobbers a, Clobbers b) {
   return {std::max(a.registers, b.registers), std::max(a.predicates, b.predicates)};
 }
 
-// The operation with the most operands. No cap below that can work, and both algorithms manage with it.
-struct Need {
-  std::uint32_t registers = 1;  // predicates spill through one
-  std::optional<std::uint32_t> instruction;
-};
-
-Need need_of(const Code& code, File file) {
-  Need need;
-  for (const Block& block : code.blocks) {
-    for (const Op& op : block.ops) {
-      const std::uint32_t width = operand_width(code, op, file);
-      if (width > need.registers && op.has_instruction()) need = {width, op.instruction};
-    }
-  }
-  return need;
-}
-
 class ModuleAllocator {
  public:
   ModuleAllocator(const isa::Module& module, const Options& options)
@@ -56,17 +41,19 @@ class ModuleAllocator {
         options_(options),
         graph_(module),
         budgets_(module, graph_, options),
+        regions_(module, graph_, budgets_),
         result_{.module = module},
         checker_(module, result_.module),
         codes_(module.functions.size()),
         clobbers_(module.functions.size()),
+        caps_(module.functions.size()),
         reports_(module.functions.size()) {}
 
   Allocation run() && {
     for (isa::FunctionId id = 0; id < codes_.size(); ++id) {
       if (has_code(input_.functions[id])) codes_[id] = normalise(id);
     }
-    require_workable_caps();
+    make_rooms();
     for (const std::vector<isa::FunctionId>& component : graph_.components()) allocate_component(component);
     report_on_kernels();
     add_source_terms(input_, result_.kernels);
@@ -89,6 +76,7 @@ class ModuleAllocator {
     if (!budgets_.kernels_reaching(id).empty()) require_known_instructions(code);
     move_module_registers_to_memory(result_.module, code);
     copy_signature_registers(result_.module, code);
+    require_enough_predicates(code);
     return code;
   }
 
@@ -101,35 +89,87 @@ class ModuleAllocator {
     }
   }
 
-  void require_workable_caps() const {
+  void require_enough_predicates(const Code& code) const {
+    for (const Block& block : code.blocks) {
+      for (const Op& op : block.ops) {
+        const std::uint32_t width = operand_width(code, op, File::predicate);
+        if (width <= isa::physical_predicates) continue;
+        throw isa::Error(diagnose(isa::ErrorKind::unsupported, code.instruction(op).span,
+                                  fmt::format("this instruction needs {} predicates at once, but a thread has {}",
+                                              width, isa::physical_predicates)));
+      }
+    }
+  }
+
+  // Callers first, since a setmaxnreg bounds what is called under it.
+  void make_rooms() {
     std::uint32_t least = 0;
     std::optional<std::pair<isa::FunctionId, Need>> worst;
-    for (isa::FunctionId id = 0; id < codes_.size(); ++id) {
-      if (!codes_[id]) continue;
-      if (const Need need = need_of(*codes_[id], File::predicate); need.registers > isa::physical_predicates) {
-        throw isa::Error(diagnose(isa::ErrorKind::unsupported, codes_[id]->function.body[*need.instruction].span,
-                                  fmt::format("this instruction needs {} predicates at once, but a thread has {}",
-                                              need.registers, isa::physical_predicates)));
-      }
-      const Need need = need_of(*codes_[id], File::general);
-      least = std::max(least, need.registers);
-      if (need.registers > budgets_.cap(id).registers && (!worst || need.registers > worst->second.registers)) {
-        worst = {id, need};
+    for (const std::vector<isa::FunctionId>& component : std::views::reverse(graph_.components())) {
+      for (const isa::FunctionId id : component) {
+        if (!codes_[id]) continue;
+        const Needs needs = make_rooms_in(id, *codes_[id]);
+        least = std::max(least, needs.least_cap);
+        if (needs.unmet && (!worst || needs.unmet->registers >= worst->second.registers)) worst = {id, *needs.unmet};
       }
     }
     if (worst) throw CapError(explain_cap(worst->first, worst->second, least), least);
   }
 
+  // What a product holds stays pinned for its whole life if that fits, since copies cost time.
+  Needs make_rooms_in(isa::FunctionId id, Code& code) {
+    if (has_products(code)) {
+      Code whole = code;
+      const Pins pins = pin_held_values(whole);
+      if (passing_of_control(whole, pins) || add_rooms(whole, pins, regions_.limits_in(id, whole)).unmet) {
+        copy_around_products(result_.module, code);
+      }
+    }
+    const Pins pins = pin_held_values(code);
+    if (const std::optional<isa::Span> where = passing_of_control(code, pins)) {
+      throw isa::Error(diagnose(isa::ErrorKind::unsupported, *where,
+                                "registers cannot be allocated across a call or a return while a wgmma holds some",
+                                "inline the function, or put wgmma.wait_group before this"));
+    }
+    const Limits limits = regions_.limits_in(id, code);
+    regions_.bound_callees(code, limits);
+    return add_rooms(code, pins, limits);
+  }
+
+  // Where another function, which knows nothing of them, runs while values are pinned.
+  std::optional<isa::Span> passing_of_control(const Code& code, const Pins& pins) const {
+    const auto runs_code = [&](isa::FunctionId callee) { return has_code(input_.functions[callee]); };
+    for (BlockId id = 0; id < code.blocks.size(); ++id) {
+      const Block& block = code.blocks[id];
+      const bool runs_off = block.ops.empty() && block.successors.empty() && !code.function.is_kernel;
+      if (runs_off && pins[id].at_entry.any()) return code.function.span;
+      for (std::size_t i = 0; i < block.ops.size(); ++i) {
+        if (pins[id].during[i].none()) continue;
+        const isa::Instruction& instruction = code.instruction(block.ops[i]);
+        const bool returns = instruction.mnemonic.opcode() == "ret" && !code.function.is_kernel;
+        if (returns || std::ranges::any_of(callees_of(input_, graph_, instruction), runs_code)) return instruction.span;
+      }
+    }
+    return std::nullopt;
+  }
+
   isa::Diagnostic explain_cap(isa::FunctionId id, const Need& need, std::uint32_t least) const {
     const isa::Function& function = codes_[id]->function;
     const isa::Instruction* instruction = need.instruction ? &function.body[*need.instruction] : nullptr;
-    const Cap& cap = budgets_.cap(id);
-    return diagnose(
-        isa::ErrorKind::register_cap, instruction != nullptr ? instruction->span : function.span,
-        fmt::format("a cap of {} is too small for {}: {} needs {} registers at once", cap.registers, function.name,
-                    instruction != nullptr ? instruction->mnemonic.text() : "it", need.registers),
-        fmt::format("the least cap that works is {}{}", least,
-                    cap.directive.empty() ? "" : "; this one comes from the " + cap.directive));
+    const std::string directive = need.limit.line != 0                                 ? directive_of(need.limit)
+                                  : need.limit.registers == budgets_.cap(id).registers ? budgets_.cap(id).directive
+                                                                                       : "";
+    const std::string demand =
+        need.pinned != 0
+            ? fmt::format("it needs {} registers at once here, {} of them held by wgmma", need.registers, need.pinned)
+            : fmt::format("{} needs {} registers at once", instruction != nullptr ? instruction->mnemonic.text() : "it",
+                          need.registers);
+    return diagnose(isa::ErrorKind::register_cap, instruction != nullptr ? instruction->span : function.span,
+                    fmt::format("a cap of {} is too small for {}: {}", need.limit.registers, function.name, demand),
+                    least > most_registers
+                        ? "no thread has that many; keep fewer products in flight"
+                        : fmt::format("the least cap that works is {}{}", least,
+                                      directive.empty() ? "" : "; this one comes from the " + directive));
   }
 
   void allocate_component(const std::vector<isa::FunctionId>& component) {
@@ -152,6 +192,7 @@ class ModuleAllocator {
   void note_clobbers(Code& code) const {
     for (Block& block : code.blocks) {
       for (Op& op : block.ops) {
+        if (!op.has_instruction()) continue;
         for (const isa::FunctionId callee : callees_of(input_, graph_, code.instruction(op))) {
           op.clobbers = op.clobbers | clobbers_[callee];
         }
@@ -159,47 +200,39 @@ class ModuleAllocator {
     }
   }
 
-  // Shared slots cost a register for their address, so they are used only where that leaves enough.
-  SharedRoom shared_room(isa::FunctionId id, const Code& code) const {
-    constexpr std::uint32_t prologue_registers = 2;
-    const SharedRoom room = budgets_.shared_room(id);
-    if (room.rows() == 0 || graph_.is_recursive(id)) return {};
-    const std::uint32_t need = std::max(need_of(code, File::general).registers, prologue_registers);
-    return need < budgets_.cap(id).registers ? room : SharedRoom{};
+  void prepare(Code& code) const {
+    (options_.algorithm == Algorithm::ssa ? prepare_ssa : prepare_linear_scan)(result_.module, code);
   }
 
-  void prepare(Code& code, std::uint32_t cap) const {
-    if (options_.algorithm == Algorithm::ssa) {
-      prepare_ssa(result_.module, code, cap);
-    } else {
-      prepare_linear_scan(result_.module, code);
-    }
-  }
-
-  void assign(Code& code, std::uint32_t cap) const {
-    (options_.algorithm == Algorithm::ssa ? assign_on_ssa : assign_by_linear_scan)(code, cap);
+  void assign(Code& code) const {
+    (options_.algorithm == Algorithm::ssa ? assign_on_ssa : assign_by_linear_scan)(code);
   }
 
   Clobbers allocate_function(isa::FunctionId id, Code code) {
-    const std::uint32_t cap = budgets_.cap(id).registers;
-    const SharedRoom room = shared_room(id, code);
+    // Shared slots cost a register for their address, so they are used only where that leaves enough.
+    const SharedRoom room = budgets_.shared_room(id);
+    std::optional<SetAside> base;
+    if (room.rows() > 0 && !graph_.is_recursive(id)) base = set_a_register_aside(code);
     note_clobbers(code);
-    prepare(code, cap);
+    prepare(code);
 
     Recording recording = start_recording(code);
     recording.record.function = id;
-    std::vector<Block> unassigned = room.rows() > 0 ? code.blocks : std::vector<Block>();
-    assign(code, cap);
+    std::vector<Block> unassigned = base ? code.blocks : std::vector<Block>();
+    assign(code);
     Frame frame = lay_out_frame(code, {}, 0);
-    if (frame.local_bytes > 0 && room.rows() > 0) {
+    if (frame.local_bytes > 0 && base) {
       code.blocks = std::move(unassigned);
-      assign(code, cap - 1);
-      frame = lay_out_frame(code, room, cap - 1);
+      code.rooms = std::move(base->rooms);
+      assign(code);
+      frame = lay_out_frame(code, room, base->place);
       budgets_.take_shared(id, frame.shared_bytes);
     }
     const Clobbers named = emit(result_.module, code, frame, recording);
 
-    checker_.check(recording.record, {.registers = cap, .threads = room.threads});
+    checker_.check(recording.record,
+                   {.registers = code.cap, .threads = room.threads, .registers_at_entry = budgets_.cap(id).registers});
+    caps_[id] = code.cap;
     if (options_.on_assignment) options_.on_assignment(recording.record);
     reports_[id] = report_on(result_.module, code, recording.record);
     result_.module.functions[id] = std::move(recording.record.allocated);
@@ -214,7 +247,7 @@ class ModuleAllocator {
       isa::Function& kernel = result_.module.functions[id];
       if (!kernel.is_kernel || !has_code(kernel)) continue;
       KernelReport report{.kernel = kernel.name,
-                          .cap = budgets_.cap(id).registers,
+                          .cap = caps_[id],
                           .registers = clobbers_[id].registers,
                           .max_live = pressures[id].max_live,
                           .peak = pressures[id].peak};
@@ -242,11 +275,13 @@ class ModuleAllocator {
   const Options& options_;
   isa::CallGraph graph_;
   Budgets budgets_;
+  Regions regions_;
   Allocation result_;
   Checker checker_;
   // By function.
   std::vector<std::optional<Code>> codes_;
   std::vector<Clobbers> clobbers_;
+  std::vector<std::uint32_t> caps_;
   std::vector<FunctionReport> reports_;
 };
 

@@ -7,7 +7,6 @@
 
 #include "allocator/calls.h"
 #include "allocator/code/instructions.h"
-#include "allocator/code/occupancy.h"
 
 namespace ptxemu::allocator {
 namespace {
@@ -24,11 +23,14 @@ std::optional<std::uint32_t> declared_threads(const isa::Tuning& tuning) {
   return static_cast<std::uint32_t>(std::min<std::uint64_t>(block->count(), no_value));
 }
 
-Cap cap_of(const isa::Function& kernel, std::uint32_t requested, const isa::Architecture& architecture) {
-  Cap cap{.registers = std::min({requested, architecture.max_registers_per_thread, most_registers})};
+Cap cap_of(const isa::Function& kernel, std::uint32_t requested, const BlockShape& block,
+           const isa::Architecture& architecture) {
+  const std::uint32_t ceiling = std::min({requested, architecture.max_registers_per_thread, most_registers});
+  Cap cap{.registers = ceiling, .ceiling = ceiling};
   // As in ptxas, a directive that cannot be met is ignored.
   const auto lower_to = [&](std::uint32_t registers, std::string_view directive) {
-    if (registers > 0 && registers < cap.registers) cap = {registers, fmt::format("{} of {}", directive, kernel.name)};
+    if (registers > 0 && registers < cap.registers)
+      cap = {registers, fmt::format("{} of {}", directive, kernel.name), ceiling};
   };
   const isa::Tuning& tuning = kernel.tuning;
   lower_to(tuning.maxnreg.value_or(0), ".maxnreg");
@@ -36,6 +38,7 @@ Cap cap_of(const isa::Function& kernel, std::uint32_t requested, const isa::Arch
     lower_to(isa::max_registers_for(architecture, *threads), tuning.reqntid ? ".reqntid" : ".maxntid");
     lower_to(isa::max_registers_for(architecture, *threads, tuning.minnctapersm.value_or(1)), ".minnctapersm");
   }
+  if (block.threads) lower_to(isa::max_registers_for(architecture, *block.threads), "block size");
   return cap;
 }
 
@@ -73,13 +76,14 @@ Budgets::Budgets(const isa::Module& module, const isa::CallGraph& graph, const O
     const isa::Function& kernel = module.functions[id];
     if (!kernel.is_kernel || !has_code(kernel)) continue;
     const std::vector<isa::FunctionId> reached = graph.reachable_from(id);
-    const Cap cap = cap_of(kernel, setting_for(id, options.kernel_max_registers, options.max_registers), architecture);
+    const BlockShape block = setting_for(id, options.kernel_blocks, options.block);
+    const Cap cap =
+        cap_of(kernel, setting_for(id, options.kernel_max_registers, options.max_registers), block, architecture);
     for (const isa::FunctionId function : reached) {
       if (kernels_[function].empty() || cap.registers < caps_[function].registers) caps_[function] = cap;
       kernels_[function].push_back(id);
     }
 
-    const BlockShape block = setting_for(id, options.kernel_blocks, options.block);
     threads_[id] = declared_threads(kernel.tuning);
     if (block.threads && !kernel.tuning.reqntid)
       threads_[id] = std::min(*block.threads, threads_[id].value_or(no_value));
@@ -89,6 +93,10 @@ Budgets::Budgets(const isa::Module& module, const isa::CallGraph& graph, const O
         std::min(limit, static_shared_bytes(module, reached)) + std::min(limit, block.dynamic_shared_bytes);
     free_shared_[id] = (limit - std::min(limit, used)) / SharedRoom::padding * SharedRoom::padding;
   }
+}
+
+void Budgets::lower_cap(isa::FunctionId function, const Cap& cap) {
+  if (cap.registers < caps_[function].registers) caps_[function] = cap;
 }
 
 SharedRoom Budgets::shared_room(isa::FunctionId function) const {

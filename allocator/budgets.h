@@ -15,6 +15,8 @@ struct Cap {
   std::uint32_t registers = 0;
   // If it comes from a kernel's own directive: ".maxnreg of kernel k".
   std::string directive;
+  // The most that a kernel's setmaxnreg.inc can raise it to.
+  std::uint32_t ceiling = 0;
 };
 
 // A function that several kernels reach must suit them all.
@@ -24,6 +26,7 @@ class Budgets {
 
   const std::vector<isa::FunctionId>& kernels_reaching(isa::FunctionId function) const { return kernels_[function]; }
   const Cap& cap(isa::FunctionId function) const { return caps_[function]; }
+  void lower_cap(isa::FunctionId function, const Cap& cap);
   // The most threads in a block of this kernel, if that is known.
   std::optional<std::uint32_t> threads(isa::FunctionId kernel) const { return threads_[kernel]; }
 

@@ -28,7 +28,9 @@ class Scan {
         operands_(limit) {
     for (BlockId id = 0; id < code.blocks.size(); ++id) {
       const std::vector<Op>& ops = code.blocks[id].ops;
+      note_room(positions_.entry(id), code.blocks[id].room);
       for (std::size_t i = 0; i < ops.size(); ++i) {
+        if (ops[i].kind == Op::Kind::resize) note_room(positions_.read(id, i), ops[i].room);
         if (ops[i].clobbered(file) > 0) calls_[ops[i].clobbered(file)].push_back(positions_.read(id, i));
       }
     }
@@ -37,9 +39,9 @@ class Scan {
   std::vector<Value> run() && {
     auto next = waiting_.begin();
     for (BlockId id = 0; id < code_.blocks.size(); ++id) {
-      expire(positions_.entry(id));
+      advance_to(positions_.entry(id));
       for (; next != waiting_.end() && intervals_[*next].first <= positions_.entry(id); ++next) {
-        if (intervals_[*next].first == positions_.entry(id)) start_at_entry(*next);
+        if (intervals_[*next].first == positions_.entry(id)) start(*next, intervals_[*next].last);
       }
       std::vector<Op>& ops = code_.blocks[id].ops;
       for (std::size_t i = 0; i < ops.size(); ++i) {
@@ -57,6 +59,20 @@ class Scan {
   };
 
   std::uint32_t limit() const { return operands_.limit(); }
+
+  void note_room(std::uint32_t position, RoomId room) {
+    if (file_ == File::general && rooms_.rbegin()->second != code_.rooms[room].reserved) {
+      rooms_[position] = code_.rooms[room].reserved;
+    }
+  }
+
+  // What some room reserves at any position of an interval.
+  RegisterMask reserved_during(Interval interval) const {
+    RegisterMask reserved;
+    const auto end = rooms_.upper_bound(interval.last);
+    for (auto room = std::prev(rooms_.upper_bound(interval.first)); room != end; ++room) reserved |= room->second;
+    return reserved;
+  }
 
   // The lowest register that no call inside the value's interval clobbers.
   Place floor_of(Value value) const {
@@ -78,18 +94,22 @@ class Scan {
     states_[value].spilled = true;
   }
 
-  void expire(std::uint32_t position) {
+  void advance_to(std::uint32_t position) {
+    reserved_ = reserved_during({position, position});
+    operands_ = Occupancy(limit(), reserved_);
     for (const Value holder : holders_) {
       if (holder != no_value && intervals_[holder].last < position) release(holder);
     }
   }
 
   // The lowest free place, or else the one whose holders last longest, which are spilled. It is not an operand's.
-  std::optional<Place> clear_place(std::uint32_t width, Place floor, std::uint32_t must_outlast = 0) {
+  std::optional<Place> clear_place(std::uint32_t width, Place floor = 0, const RegisterMask& barred = {},
+                                   std::uint32_t must_outlast = 0) {
+    const Occupancy ahead(limit(), barred);
     std::optional<Place> best;
     std::uint32_t best_end = must_outlast;
     for (auto place = static_cast<Place>(isa::round_up(floor, width)); place < limit(); place += width) {
-      if (!operands_.is_free(place, width)) continue;
+      if (!operands_.is_free(place, width) || !ahead.is_free(place, width)) continue;
       std::uint32_t end = no_value;
       for (Place word = place; word < place + width; ++word) {
         if (holders_[word] != no_value) end = std::min(end, intervals_[holders_[word]].last);
@@ -106,23 +126,16 @@ class Scan {
 
   void start(Value value, std::uint32_t must_outlast) {
     State& state = states_[value];
-    state.place = clear_place(code_.width(value), floor_of(value), must_outlast);
+    state.place = clear_place(code_.width(value), floor_of(value), reserved_during(intervals_[value]), must_outlast);
     state.spilled = !state.place;
     if (state.place) set_holder(*state.place, code_.width(value), value);
   }
 
-  void start_at_entry(Value value) {
-    operands_ = Occupancy(limit());
-    start(value, intervals_[value].last);
-  }
-
   bool place_operands(Op& op, std::uint32_t position) {
-    expire(position);
-    operands_ = Occupancy(limit());
+    advance_to(position);
     if (!place_all(op.uses)) return false;
 
-    expire(position + 1);
-    operands_ = Occupancy(limit());
+    advance_to(position + 1);
     for (Access& def : op.defs) {
       if (code_.file(def.value) != file_ || !def.tied) continue;
       def.place = op.use_named(def.name).place;
@@ -150,9 +163,13 @@ class Scan {
     for (Access* access : homeless) {
       const State& state = states_[access->value];
       // It needs a register for this instruction in any case, so it gives way to those that end sooner only when it
-      // competes for the few that survive a call.
-      if (!state.spilled) start(access->value, floor_of(access->value) > 0 ? intervals_[access->value].last : 0);
-      const auto place = state.spilled ? clear_place(code_.width(access->value), 0) : state.place;
+      // competes for the few that survive a call or a smaller room.
+      if (!state.spilled) {
+        const Interval interval = intervals_[access->value];
+        const bool competes = floor_of(access->value) > 0 || reserved_during(interval) != reserved_;
+        start(access->value, competes ? interval.last : 0);
+      }
+      const auto place = state.spilled ? clear_place(code_.width(access->value)) : state.place;
       if (!place) return false;
       settle(*access, *place);
     }
@@ -170,7 +187,7 @@ class Scan {
       }
     }
     std::vector<Access> nothing_through;
-    pack_operation(code_, file_, limit(), op, nothing_through);
+    pack_operation(code_, file_, Occupancy(limit(), reserved_), op, nothing_through);
   }
 
   Code& code_;
@@ -179,6 +196,8 @@ class Scan {
   std::vector<Interval> intervals_;
   std::vector<Value> waiting_;
   std::map<std::uint32_t, std::vector<std::uint32_t>> calls_;  // positions, by how many registers they clobber
+  std::map<std::uint32_t, RegisterMask> rooms_ = {{0, {}}};    // what is reserved from each position on
+  RegisterMask reserved_;                                      // at the position at hand
   std::vector<State> states_;
   std::vector<Value> holders_;  // by register
   Occupancy operands_;          // of the instruction at hand
@@ -193,9 +212,9 @@ void prepare_linear_scan(const isa::Module& module, Code& code) {
   spill_predicates_to_words(module, code, scan_intervals(code, File::predicate, isa::physical_predicates));
 }
 
-void assign_by_linear_scan(Code& code, std::uint32_t limit) {
+void assign_by_linear_scan(Code& code) {
   std::vector<Value> slots(code.values.size(), no_value);
-  for (const Value value : scan_intervals(code, File::general, limit)) slots[value] = code.add_slot(value);
+  for (const Value value : scan_intervals(code, File::general, code.cap)) slots[value] = code.add_slot(value);
 
   for (Block& block : code.blocks) {
     for (const Op& op : std::exchange(block.ops, {})) {

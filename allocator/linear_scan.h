@@ -15,6 +15,6 @@ std::vector<Value> scan_intervals(Code& code, File file, std::uint32_t limit);
 void prepare_linear_scan(const isa::Module& module, Code& code);
 
 // Assigns the general registers. A spilled value is stored after every write and loaded before every read.
-void assign_by_linear_scan(Code& code, std::uint32_t limit);
+void assign_by_linear_scan(Code& code);
 
 }  // namespace ptxemu::allocator

@@ -24,10 +24,16 @@ isa::Diagnostic explain(const isa::Module& module, const isa::Function& function
 
 }  // namespace
 
+Checker::Checker(const isa::Module& input, const isa::Module& allocated) : module_(allocated), footprints_(input) {
+  for (const isa::Function& function : input.functions) checker::note_own_disturbances(function, own_disturbances_);
+}
+
 void Checker::check(const AssignmentRecord& record, const CheckedLimits& limits) {
   try {
     checker::check_branches(record);
     checker::check_reads(record, checker::translate(module_, record, limits, footprints_));
+    checker::check_held_registers(module_, record, footprints_, own_disturbances_);
+    checker::check_regions(module_, record.allocated, footprints_, limits.registers_at_entry);
   } catch (const checker::Flaw& flaw) {
     throw isa::Error(explain(module_, record.allocated, flaw));
   }

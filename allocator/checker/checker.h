@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "allocator/assignment_record.h"
+#include "allocator/checker/asynchrony.h"
 #include "allocator/checker/footprints.h"
 #include "isa/module.h"
 
@@ -15,13 +16,15 @@ namespace ptxemu::allocator {
 // What one function's allocation has to respect.
 struct CheckedLimits {
   std::uint32_t registers = 0;
-  std::uint32_t threads = 0;  // in a block; each has its own word in every row of shared slots
+  std::uint32_t threads = 0;                     // in a block; each has its own word in every row of shared slots
+  std::uint32_t registers_at_entry = registers;  // until a setmaxnreg
 };
 
 class Checker {
  public:
-  // Only the calls of `input` matter, and they are noted at once. `allocated` gives names to symbols.
-  Checker(const isa::Module& input, const isa::Module& allocated) : module_(allocated), footprints_(input) {}
+  // What matters of `input` is noted at once: its calls, and where it touches what a wgmma holds.
+  // `allocated` gives names to symbols.
+  Checker(const isa::Module& input, const isa::Module& allocated);
 
   // Callees come first: one that has not been checked is taken to overwrite every register.
   // Throws an isa::Error of kind `internal`.
@@ -30,6 +33,7 @@ class Checker {
  private:
   const isa::Module& module_;
   checker::Footprints footprints_;
+  checker::Positions own_disturbances_;
 };
 
 }  // namespace ptxemu::allocator

@@ -2,15 +2,12 @@
 #include "allocator/checker/footprints.h"
 
 namespace ptxemu::allocator::checker {
-namespace {
-
 Footprint& operator|=(Footprint& a, const Footprint& b) {
   a.registers |= b.registers;
   a.predicates |= b.predicates;
   return a;
 }
 
-// Empty for a .reg parameter, which is in neither file.
 Footprint footprint_of(const isa::Register& reg) {
   Footprint footprint;
   const std::optional<std::uint32_t> number = isa::physical_number(reg);
@@ -19,8 +16,6 @@ Footprint footprint_of(const isa::Register& reg) {
   for (std::uint32_t word = 0; word < isa::words_of(reg.type); ++word) footprint.registers.set(*number + word);
   return footprint;
 }
-
-}  // namespace
 
 bool Footprint::covers(const isa::Register& reg) const {
   const Footprint other = footprint_of(reg);

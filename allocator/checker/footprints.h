@@ -19,6 +19,10 @@ struct Footprint {
   bool covers(const isa::Register& reg) const;
 };
 
+Footprint& operator|=(Footprint& a, const Footprint& b);
+// Empty for a .reg parameter, which is in neither file.
+Footprint footprint_of(const isa::Register& reg);
+
 class Footprints {
  public:
   explicit Footprints(const isa::Module& input);

@@ -109,6 +109,13 @@ std::optional<isa::RegisterId> plain_register(const isa::Operand& operand) {
   return plain_register(operand.terms.front());
 }
 
+std::optional<isa::FunctionId> callee_of(const isa::Module& module, const isa::Instruction& call) {
+  const isa::Term* term = isa::call_operands(call).callee;
+  const auto* symbol = term != nullptr ? term->as<isa::Symbol>() : nullptr;
+  if (symbol == nullptr || symbol->kind != isa::Symbol::Kind::function) return std::nullopt;
+  return module.resolve_alias(symbol->index);
+}
+
 // A kernel cannot write its parameters. A .func can, by name or through their address.
 Repeatable::Repeatable(const isa::Function& function) : is_fixed_parameter_(function.variables.size()) {
   for (const isa::Parameter& parameter : function.parameters) {

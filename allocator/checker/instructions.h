@@ -16,6 +16,9 @@ bool same_but_for_registers(const isa::Instruction& a, const isa::Instruction& b
 std::optional<isa::RegisterId> plain_register(const isa::Term& term);
 std::optional<isa::RegisterId> plain_register(const isa::Operand& operand);
 
+// None for an indirect call.
+std::optional<isa::FunctionId> callee_of(const isa::Module& module, const isa::Instruction& call);
+
 // The instructions of a function that give the same results whenever they run on the same operands, and do no more.
 class Repeatable {
  public:

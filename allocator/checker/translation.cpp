@@ -13,6 +13,7 @@
 #include "allocator/checker/instructions.h"
 #include "allocator/checker/storage.h"
 #include "isa/allocated_form.h"
+#include "isa/held_registers.h"
 
 namespace ptxemu::allocator::checker {
 namespace {
@@ -31,7 +32,9 @@ using Mentions = boost::container::small_vector<Mention, 6>;
 // A guarded write may leave the old value, so that must be there.
 Mentions mentions_of(const isa::Instruction& instruction) {
   Mentions mentions;
+  const bool discards = isa::discards_accumulators(instruction);
   isa::for_each_register(instruction, [&](isa::RegisterId reg, isa::Role role) {
+    if (discards && role == isa::Role::read_write) role = isa::Role::write;
     mentions.push_back({reg, role != isa::Role::write || instruction.guard, role != isa::Role::read});
   });
   return mentions;
@@ -174,6 +177,10 @@ class Translator {
   void translate_original(std::uint32_t index) {
     const Results results = read_operands(index);
     if (text().mnemonic.opcode() == "call") add(Call{overwritten_by_call()});
+    if (const auto count = isa::register_count_set_by(text())) {
+      const Footprint given_up{.registers = ~Footprint().registers << *count};
+      for (const Place place : storage_.registers_in(given_up)) add(Overwrite{place});
+    }
     for (const Result& result : results) {
       add(Write{result.value, result.place});
       if (is_repeated_[index]) add(Copy{.to = recipe(index, result.mention), .from = result.place});
@@ -190,10 +197,7 @@ class Translator {
   }
 
   const std::vector<Place>& overwritten_by_call() {
-    const isa::Term* term = isa::call_operands(text()).callee;
-    const auto* symbol = term != nullptr ? term->as<isa::Symbol>() : nullptr;
-    std::optional<isa::FunctionId> callee;
-    if (symbol != nullptr && symbol->kind == isa::Symbol::Kind::function) callee = module_.resolve_alias(symbol->index);
+    const std::optional<isa::FunctionId> callee = callee_of(module_, text());
     const auto [entry, is_new] = steps_.overwritten.try_emplace(callee);
     if (is_new) entry->second = storage_.registers_in(footprints_.of_call(callee));
     return entry->second;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bitset>
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <limits>
@@ -17,9 +18,21 @@ namespace ptxemu::allocator {
 
 using Value = isa::RegisterId;
 using BlockId = std::uint32_t;
-using Place = std::uint32_t;  // the first of a value's registers
+using Place = std::uint32_t;   // the first of a value's registers
+using RoomId = std::uint32_t;  // into Code::rooms
 
 inline constexpr Value no_value = std::numeric_limits<Value>::max();
+inline constexpr std::uint32_t most_registers = 255;
+
+using RegisterMask = std::bitset<most_registers + 1>;
+
+// The general registers that a stretch of code may give to its values.
+struct Room {
+  // Those below the function's cap that it may not: they are pinned values', or past the count of a setmaxnreg.
+  RegisterMask reserved;
+  Place floor = 0;         // above all pinned values
+  std::uint32_t need = 0;  // the fewest that its operations can do with
+};
 
 // Where a value is kept. A spill slot is a value too, so that one liveness analysis serves all three.
 enum class File : std::uint8_t { general, predicate, memory };
@@ -29,6 +42,8 @@ struct ValueInfo {
   std::uint8_t width = 1;  // in registers, which is its alignment too
   // The instruction of the input that gives it its value, or the first of them.
   std::optional<std::uint32_t> definition;
+  // The place of a pinned value. Operations name it without listing it, so no pass sees it.
+  std::optional<Place> home;
 };
 
 struct Access {
@@ -48,6 +63,7 @@ struct Op {
     swap,  // exchanges the places of its two uses
     spill,
     reload,
+    resize,  // goes on in another room, and emits nothing
   };
   using Accesses = boost::container::small_vector<Access, 3>;
 
@@ -56,6 +72,7 @@ struct Op {
   std::uint32_t instruction = 0;  // into Code::function.body, for the first two kinds
   std::uint32_t recorded = 0;     // and into the code before assignment
   Clobbers clobbers;              // of a call
+  RoomId room = 0;                // of a resize
   // All are read before any is written. No name is twice in one list.
   Accesses uses;
   Accesses defs;
@@ -84,6 +101,7 @@ struct Block {
   boost::container::small_vector<BlockId, 2> successors;
   boost::container::small_vector<BlockId, 2> predecessors;  // in ascending order
   std::optional<isa::LoopId> loop;
+  RoomId room = 0;  // at its entry, which is that at each predecessor's end
 
   // The input's block; none for the entry and for those that split an edge.
   std::optional<isa::BlockId> source;
@@ -105,7 +123,11 @@ struct Code {
   // The entry first. Only an edge to a loop's header goes backward.
   std::vector<Block> blocks;
   isa::ControlFlowGraph input_flow;
+  std::uint32_t cap = most_registers;  // the greatest of its regions'
+  std::vector<Room> rooms = {{}};
 
+  std::uint32_t reserved_in(RoomId room) const { return static_cast<std::uint32_t>(rooms[room].reserved.count()); }
+  std::uint32_t size_of(RoomId room) const { return cap - reserved_in(room); }
   File file(Value value) const { return values[value].file; }
   std::uint32_t width(Value value) const { return values[value].width; }
   isa::Type type(Value value) const { return function.registers[value].type; }

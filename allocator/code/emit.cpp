@@ -15,7 +15,8 @@ namespace ptxemu::allocator {
 namespace {
 
 bool emits_nothing(const Op& op) {
-  return op.kind == Op::Kind::undefined || (op.kind == Op::Kind::copy && op.defs[0].place == op.uses[0].place);
+  return op.kind == Op::Kind::undefined || op.kind == Op::Kind::resize ||
+         (op.kind == Op::Kind::copy && op.defs[0].place == op.uses[0].place);
 }
 
 class Emitter {

@@ -94,7 +94,8 @@ void FunctionWriter::write(const Op& op) {
   switch (op.kind) {
     case Op::Kind::instruction:
     case Op::Kind::rematerialisation: write_instruction(op); break;
-    case Op::Kind::undefined: break;
+    case Op::Kind::undefined:
+    case Op::Kind::resize: break;
     case Op::Kind::copy:
       if (op.defs[0].place == op.uses[0].place) break;
       add(Kind::copy, "copy " + code_.name(op.uses[0].value),
@@ -109,7 +110,10 @@ void FunctionWriter::write(const Op& op) {
 void FunctionWriter::write_instruction(const Op& op) {
   function_.body.push_back(instantiate(
       code_, op, [&](const Access& access) { return physical(code_.type(access.value), access.place); },
-      [&](Value value) { return signature_.at(value); }));
+      [&](Value value) {
+        const std::optional<Place> home = code_.values[value].home;
+        return home ? physical(code_.type(value), *home) : signature_.at(value);
+      }));
   function_.body.back().pragmas.clear();
   recording_.record.provenance.push_back(
       {.kind = op.kind == Op::Kind::instruction ? Kind::original : Kind::rematerialisation,

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "isa/effects.h"
+#include "isa/held_registers.h"
 #include "isa/validator.h"
 
 namespace ptxemu::allocator {
@@ -80,13 +81,32 @@ Op op_for(const Code& code, std::uint32_t instruction) {
   Op op{.instruction = instruction};
   const isa::Instruction& text = code.instruction(op);
   op.movable = text.form != nullptr && isa::effects_of(text).is_pure() && !reads_changing_register(text);
+  const bool discards = isa::discards_accumulators(text);
   isa::for_each_register(text, [&](isa::RegisterId id, isa::Role role) {
+    if (discards && role == isa::Role::read_write) role = isa::Role::write;
     if (text.form == nullptr) role = isa::Role::read_write;
     const bool tied = role == isa::Role::read_write || (role == isa::Role::write && text.guard);
     if (role == isa::Role::read || tied) add_access(op.uses, id, tied);
     if (role != isa::Role::read) add_access(op.defs, id, tied);
   });
+  hide_pinned_values(code, op);
   return op;
+}
+
+bool names_pinned_value(const Code& code, const Op& op) {
+  bool names = false;
+  isa::for_each_register(code.instruction(op),
+                         [&](Value value, isa::Role) { names |= code.values[value].home.has_value(); });
+  return names;
+}
+
+void hide_pinned_values(const Code& code, Op& op) {
+  if (!names_pinned_value(code, op)) return;
+  op.movable = false;
+  const auto is_pinned = [&](const Access& access) { return code.values[access.value].home.has_value(); };
+  for (Op::Accesses* accesses : {&op.uses, &op.defs}) {
+    accesses->erase(std::remove_if(accesses->begin(), accesses->end(), is_pinned), accesses->end());
+  }
 }
 
 void OpWriter::stand_at(std::optional<std::uint32_t> anchor) {

@@ -40,6 +40,10 @@ void for_each_term(const isa::Instruction& instruction, Visitor visit) {
 // An instruction with no form is taken to read and write them all.
 Op op_for(const Code& code, std::uint32_t instruction);
 
+bool names_pinned_value(const Code& code, const Op& op);
+// An operation that names one has to stay where it is.
+void hide_pinned_values(const Code& code, Op& op);
+
 // Appends new instructions to a list of operations, as if they stood at an instruction of the pool.
 class OpWriter {
  public:

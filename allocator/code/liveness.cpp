@@ -182,11 +182,16 @@ std::vector<std::uint32_t> block_pressures(const Code& code, const Liveness& liv
   std::vector<std::uint32_t> pressures;
   ValueSet live(code);
   for (BlockId id = 0; id < code.blocks.size(); ++id) {
+    const Block& block = code.blocks[id];
+    const auto reserved_in = [&](RoomId room) { return file == File::general ? code.reserved_in(room) : 0; };
     std::uint32_t peak = 0;
-    walk_backward(code.blocks[id].ops, liveness.out[id], live, [&](const Op& op, const ValueSet& after) {
-      peak = std::max(peak, demand_of(code, op, after, file).peak());
+    std::uint32_t in_room = 0;  // since the last resize that the walk has met
+    walk_backward(block.ops, liveness.out[id], live, [&](const Op& op, const ValueSet& after) {
+      const std::uint32_t demand = demand_of(code, op, after, file).peak();
+      in_room = std::max(in_room, demand);
+      if (op.kind == Op::Kind::resize) peak = std::max(peak, std::exchange(in_room, demand) + reserved_in(op.room));
     });
-    pressures.push_back(std::max(peak, live.width(file)));
+    pressures.push_back(std::max(peak, std::max(in_room, live.width(file)) + reserved_in(block.room)));
   }
   return pressures;
 }

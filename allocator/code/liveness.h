@@ -72,7 +72,7 @@ struct Demand {
 
 Demand demand_of(const Code& code, const Op& op, const ValueSet& live_after, File file);
 
-// The most registers of a file that are in use at once, in each block and in all.
+// The most registers of a file that are in use or reserved at once, in each block and in all.
 std::vector<std::uint32_t> block_pressures(const Code& code, const Liveness& liveness, File file);
 std::uint32_t pressure_of(const Code& code, File file);
 

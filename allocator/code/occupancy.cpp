@@ -44,7 +44,7 @@ std::optional<Place> Occupancy::highest_free(std::uint32_t width) const {
   return std::nullopt;
 }
 
-void pack_operation(const Code& code, File file, std::uint32_t limit, Op& op, std::vector<Access>& through) {
+void pack_operation(const Code& code, File file, const Occupancy& room, Op& op, std::vector<Access>& through) {
   std::vector<Access*> outliving;
   std::vector<Access*> tied;
   std::vector<Access*> dying;
@@ -72,7 +72,7 @@ void pack_operation(const Code& code, File file, std::uint32_t limit, Op& op, st
     }
   }
 
-  Occupancy before(limit);
+  Occupancy before = room;
   stack_from_top(code, before, outliving);
   stack_from_top(code, before, tied);
   Occupancy after = before;

@@ -1,7 +1,6 @@
 // Fitting aligned values into a register file.
 #pragma once
 
-#include <bitset>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -10,12 +9,10 @@
 
 namespace ptxemu::allocator {
 
-inline constexpr std::uint32_t most_registers = 255;
-
 // Which of the first `limit` registers are taken.
 class Occupancy {
  public:
-  explicit Occupancy(std::uint32_t limit) : limit_(limit) {}
+  explicit Occupancy(std::uint32_t limit, const RegisterMask& taken = {}) : taken_(taken), limit_(limit) {}
 
   std::uint32_t limit() const { return limit_; }
   std::uint32_t taken_in(Place place, std::uint32_t width) const;
@@ -31,14 +28,14 @@ class Occupancy {
  private:
   void mark(Place place, std::uint32_t width, bool taken);
 
-  std::bitset<most_registers + 1> taken_;
+  RegisterMask taken_;
   std::uint32_t limit_;
 };
 
 // Places an operation's operands of one file, and the values that outlive it, with no regard to where they were.
-// This never fails if they add up to no more than `limit` both before and after it. `through` ends up highest, above
-// what a callee clobbers, and includes any source that lives on.
-void pack_operation(const Code& code, File file, std::uint32_t limit, Op& op, std::vector<Access>& through);
+// This never fails if they add up to no more than `room` has free, both before and after it. `through` ends up highest,
+// above what a callee clobbers, and includes any source that lives on.
+void pack_operation(const Code& code, File file, const Occupancy& room, Op& op, std::vector<Access>& through);
 
 // The registers that an operation needs for its own operands.
 std::uint32_t operand_width(const Code& code, const Op& op, File file);

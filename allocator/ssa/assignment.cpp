@@ -59,7 +59,7 @@ class Assigner {
   struct ValueState {
     Place place = 0;
     std::optional<Place> wish;
-    Place floor = 0;  // for a web's leader: the most that a call clobbers while one of its values is live
+    Place floor = 0;  // for a web's leader: the most that a call or pinned values take while it is live
     std::uint32_t last_read = 0;
   };
 
@@ -67,13 +67,21 @@ class Assigner {
   ValueState& web_of(Value value) { return values_[webs_.leader(value)]; }
   std::optional<Place> wish_of(Value value) { return web_of(value).wish; }
 
+  Occupancy empty_room() const { return Occupancy(size_.limit, size_.reserved); }
+  bool resizes(const Op& op) const { return op.kind == Op::Kind::resize && file_ == File::general; }
+
+  void use_room(RoomId room) {
+    if (file_ == File::general) size_.reserved = code_.rooms[room].reserved;
+  }
+
   void note_floors() {
     for (BlockId id = 0; id < code_.blocks.size(); ++id) {
       walk_backward(code_.blocks[id].ops, liveness_.out[id], ahead_, [&](const Op& op, const ValueSet& after) {
-        if (op.clobbered(file_) == 0) return;
+        const Place floor = resizes(op) ? code_.rooms[op.room].floor : op.clobbered(file_);
+        if (floor == 0) return;
         for (const Value value : after.values()) {
           if (!is_ours(value) || std::ranges::count(op.defs, value, &Access::value) > 0) continue;
-          web_of(value).floor = std::max(web_of(value).floor, op.clobbered(file_));
+          web_of(value).floor = std::max(web_of(value).floor, floor);
         }
       });
     }
@@ -93,7 +101,7 @@ class Assigner {
 
   void vacate_all() {
     live_.assign({});
-    taken_ = Occupancy(size_.limit);
+    taken_ = empty_room();
   }
 
   Layout layout() const {
@@ -115,6 +123,7 @@ class Assigner {
     for (std::vector<std::uint32_t>& claims : claims_) claims.clear();
     for (auto i = static_cast<std::uint32_t>(ops.size()); i-- > 0;) note_claims(ops[i], i);
     for (now_ = 0; now_ < ops.size(); ++now_) {
+      if (resizes(ops[now_])) resize(ops[now_].room, code_.blocks[id].ops);
       assign_op(ops[now_], lifetimes[now_], code_.blocks[id].ops);
       code_.blocks[id].ops.push_back(std::move(ops[now_]));
     }
@@ -131,6 +140,7 @@ class Assigner {
 
   void enter(BlockId id) {
     const Block& block = code_.blocks[id];
+    use_room(block.room);
     vacate_all();
     if (block.predecessors.empty()) return;
     const BlockId from = model_for(id);
@@ -141,6 +151,18 @@ class Assigner {
     if (block.is_join()) seat_at_join(id, from, guests);
     for (const Guest& guest : guests) occupy(guest.value, *guest.place);
     if (block.is_join()) entries_[id] = layout();
+  }
+
+  // Those that `rises` picks go above their floors, if all of them can.
+  void seat_in_room(std::vector<Guest>& guests, auto rises) {
+    const Occupancy empty = empty_room();
+    std::vector<Guest> raised = guests;
+    for (Guest& guest : raised) guest.floor = rises(guest) ? web_of(guest.value).floor : 0;
+    if (seat(raised, empty, empty)) {
+      guests = std::move(raised);
+    } else {
+      seat(guests, empty, empty);
+    }
   }
 
   void seat_at_join(BlockId id, BlockId from, std::vector<Guest>& guests) {
@@ -154,16 +176,9 @@ class Assigner {
     }
     // What will have to avoid a callee had better do so before a loop than inside it.
     const bool is_header = block.predecessors.back() >= id;
-    std::vector<Guest> above_calls = guests;
-    for (Guest& guest : above_calls) guest.floor = web_of(guest.value).floor;
-    const Occupancy empty(size_.limit);
-    if (is_header && seat(above_calls, empty, empty)) {
-      guests = std::move(above_calls);
-    } else {
-      seat(guests, empty, empty);
-    }
+    seat_in_room(guests, [&](const Guest&) { return is_header; });
 
-    if (is_header) carried_ = empty;
+    if (is_header) carried_ = Occupancy(size_.limit);
     for (const Guest& guest : guests) {
       if (is_header || !wish_of(guest.value)) web_of(guest.value).wish = guest.place;
       if (is_header) carried_.take(*guest.place, guest.width);
@@ -214,10 +229,29 @@ class Assigner {
       if (operand == no_value || !is_ours(operand)) continue;
       moves.push_back({operand, place_in(exits_[id], operand), place_in(entries_[to], phi.result)});
     }
+    use_room(join.room);
     append_parallel_copy(code_, std::move(moves), size_, code_.blocks[id].ops);
   }
 
   // Operations.
+
+  // Moves values out of the registers that the next room reserves, if possible to where they can stay.
+  void resize(RoomId room, std::vector<Op>& out) {
+    const FileSize before = size_;
+    use_room(room);
+    const Occupancy empty = empty_room();
+    std::vector<Guest> guests;
+    for (const Access& live : layout()) guests.push_back({live.value, code_.width(live.value), live.place});
+    seat_in_room(guests, [&](const Guest& guest) { return !empty.is_free(*guest.place, guest.width); });
+
+    std::vector<Move> moves;
+    vacate_all();
+    for (const Guest& guest : guests) {
+      moves.push_back({guest.value, values_[guest.value].place, *guest.place});
+      occupy(guest.value, *guest.place);
+    }
+    append_parallel_copy(code_, std::move(moves), before, out);
+  }
 
   void assign_op(Op& op, const Lifetimes& lifetimes, std::vector<Op>& out) {
     for (Access& use : op.uses) {
@@ -288,7 +322,7 @@ class Assigner {
   void rearrange(Op& op, std::vector<Op>& out) {
     Layout through = layout();
     const Op::Accesses sources = op.uses;
-    if (!seat_around(op, through)) pack_operation(code_, file_, size_.limit, op, through);
+    if (!seat_around(op, through)) pack_operation(code_, file_, empty_room(), op, through);
 
     std::vector<Move> moves;
     for (const Access& kept : through) moves.push_back({kept.value, values_[kept.value].place, kept.place});
@@ -320,7 +354,7 @@ class Assigner {
     for (const Access& def : op.defs) {
       if (is_ours(def.value) && !def.tied) staying.push_back({def.value, code_.width(def.value)});
     }
-    Occupancy before(size_.limit);
+    Occupancy before = empty_room();
     if (!seat(staying, before, busy)) return false;
     for (std::size_t i = 0; i < already_there; ++i) before.take(*staying[i].place, staying[i].width);
     if (!seat(dying, before, busy)) return false;

@@ -14,13 +14,6 @@
 namespace ptxemu::allocator {
 namespace {
 
-// These write their results later, so a reader must stay behind the wait although it names only registers.
-bool has_asynchronous_results(const Code& code) {
-  return std::ranges::any_of(code.function.body, [](const isa::Instruction& instruction) {
-    return instruction.mnemonic.opcode() == "wgmma" || instruction.mnemonic.opcode() == "tcgen05";
-  });
-}
-
 class Sinker {
  public:
   Sinker(Code& code, const Recipes& recipes)
@@ -131,20 +124,19 @@ std::vector<Replacement> overlapping(std::vector<Replacement> replacements, cons
 // Tries orders on a block and keeps the one that would spill least.
 class Scheduler {
  public:
-  Scheduler(Code& code, const Recipes& recipes, std::uint32_t cap)
+  Scheduler(Code& code, const Recipes& recipes)
       : code_(code),
         recipes_(recipes),
-        cap_(cap),
         liveness_(liveness_of(code)),
         next_uses_(next_uses_of(code, liveness_, {})),
         replacements_(replacements_in(code)),
-        residency_(code, recipes, cap, {}),
+        residency_(code, recipes, {}),
         live_(code) {}
 
   void run() && {
     const std::vector<std::uint32_t> pressures = block_pressures(code_, liveness_, File::general);
     for (BlockId id = 0; id < code_.blocks.size(); ++id) {
-      if (pressures[id] > cap_ && code_.blocks[id].ops.size() > 1) improve(id);
+      if (pressures[id] > code_.cap && code_.blocks[id].ops.size() > 1) improve(id);
     }
   }
 
@@ -184,6 +176,7 @@ class Scheduler {
       crowding += after.width(File::general);
     });
 
+    const RoomId room = code_.blocks[id].room;
     std::vector<NextUse> by_distance = next_uses_.at_entry[id];
     std::ranges::stable_sort(by_distance, {}, &NextUse::distance);
     std::vector<Value> entry;
@@ -191,7 +184,7 @@ class Scheduler {
     std::uint32_t width = 0;
     for (const NextUse& use : by_distance) {
       width += code_.width(use.value);
-      if (width <= cap_) {
+      if (width <= code_.size_of(room)) {
         entry.push_back(use.value);
       } else {
         stored.insert(use.value);
@@ -204,7 +197,7 @@ class Scheduler {
     const auto reload = [&](Value value) {
       bytes += isa::bytes_of(code_.type(value)) * (stored.insert(value).second ? 2 : 1);
     };
-    const std::vector<Op> spilled = residency_.run(entry, ops, next_uses_.at_exit[id]);
+    const std::vector<Op> spilled = residency_.run(room, entry, ops, next_uses_.at_exit[id]);
     for (const Op& op : spilled) {
       if (op.kind == Op::Kind::reload) reload(op.defs[0].value);
     }
@@ -222,7 +215,6 @@ class Scheduler {
 
   Code& code_;
   const Recipes& recipes_;
-  std::uint32_t cap_;
   Liveness liveness_;
   NextUses next_uses_;
   std::vector<std::vector<Replacement>> replacements_;
@@ -232,11 +224,10 @@ class Scheduler {
 
 }  // namespace
 
-void move_toward_uses(Code& code, std::uint32_t cap) {
-  if (has_asynchronous_results(code)) return;
+void move_toward_uses(Code& code) {
   const Recipes recipes(code);
   Sinker(code, recipes).run();
-  Scheduler(code, recipes, cap).run();
+  Scheduler(code, recipes).run();
 }
 
 }  // namespace ptxemu::allocator

@@ -14,7 +14,7 @@ namespace {
 class Sequencer {
  public:
   Sequencer(Code& code, std::vector<Move> moves, FileSize size, std::vector<Op>& ops)
-      : code_(code), pending_(std::move(moves)), size_(size), ops_(ops), destinations_(size.cap) {
+      : code_(code), pending_(std::move(moves)), size_(size), ops_(ops), destinations_(size.cap, size.reserved) {
     for (const Move& move : pending_) destinations_.take(move.to, code.width(move.value));
     drop_finished();
     std::ranges::stable_sort(pending_, {}, [&](const Move& move) { return code.width(move.value); });

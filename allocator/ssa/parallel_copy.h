@@ -18,6 +18,7 @@ struct Move {
 struct FileSize {
   std::uint32_t limit = 0;
   std::uint32_t cap = 0;
+  RegisterMask reserved;  // by the room at hand
 };
 
 // `moves` are all within one file and include the values that stay where they are, so other registers are free.

@@ -41,35 +41,35 @@ void copy_tied_sources(Code& code) {
 
 }  // namespace
 
-void prepare_ssa(const isa::Module& module, Code& code, std::uint32_t cap) {
+void prepare_ssa(const isa::Module& module, Code& code) {
   promote_local_arrays(module, code);
   mark_invariant_loads(module, code);
   define_unwritten(code);
   convert_to_ssa(code);
   remove_dead_values(code);
   align_clobbers(code);
-  if (pressure_of(code, File::general) > cap) {
+  if (pressure_of(code, File::general) > code.cap) {
     narrow_live_ranges(module, code);
     remove_dead_values(code);
-    move_toward_uses(code, cap);
+    move_toward_uses(code);
   }
   fit_predicates(module, code);
 }
 
-void assign_on_ssa(Code& code, std::uint32_t cap) {
+void assign_on_ssa(Code& code) {
   copy_tied_sources(code);
   const Liveness liveness = liveness_of(code);
   const Recipes recipes(code);
   Webs webs(code, liveness, recipes);
   std::uint32_t pressure = std::ranges::max(block_pressures(code, liveness, File::general));
-  if (pressure > cap) {
-    spill(code, liveness, recipes, webs, cap);
+  if (pressure > code.cap) {
+    spill(code, liveness, recipes, webs);
     pressure = pressure_of(code, File::general);
   }
 
   // A spare register saves copies, but one that a callee takes is lost to all its callers.
   const std::uint32_t spare = code.function.is_kernel ? 1 : 0;
-  assign_registers(code, webs, File::general, {.limit = std::min(cap, pressure + spare), .cap = cap});
+  assign_registers(code, webs, File::general, {.limit = std::min(code.cap, pressure + spare), .cap = code.cap});
   assign_registers(code, webs, File::predicate, {.limit = isa::physical_predicates, .cap = isa::physical_predicates});
 }
 

@@ -1,16 +1,14 @@
 // The default allocator: the passes on SSA form, in order.
 #pragma once
 
-#include <cstdint>
-
 #include "allocator/code/code.h"
 
 namespace ptxemu::allocator {
 
 // The passes that change what is computed where. The checker starts from their result.
-void prepare_ssa(const isa::Module& module, Code& code, std::uint32_t cap);
+void prepare_ssa(const isa::Module& module, Code& code);
 
 // Spills, then assigns both files.
-void assign_on_ssa(Code& code, std::uint32_t cap);
+void assign_on_ssa(Code& code);
 
 }  // namespace ptxemu::allocator

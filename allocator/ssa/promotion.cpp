@@ -94,7 +94,7 @@ void promote_local_arrays(const isa::Module& module, Code& code) {
     OpWriter writer(module, code, block.ops);
     for (Op& op : std::exchange(block.ops, {})) {
       const auto found = replacements.find(op.instruction);
-      if (found == replacements.end()) {
+      if (!op.has_instruction() || found == replacements.end()) {
         block.ops.push_back(std::move(op));
         continue;
       }

@@ -56,6 +56,7 @@ void mark_invariant_loads(const isa::Module& module, Code& code) {
   const std::set<const isa::Variable*> parameters = unchanging_parameters(module, code.function);
   for (Block& block : code.blocks) {
     for (Op& op : block.ops) {
+      if (!op.has_instruction() || names_pinned_value(code, op)) continue;
       const isa::Variable* variable = plainly_loaded(module, code.function, code.instruction(op));
       op.movable |= variable != nullptr && (variable->space == isa::Space::constant || parameters.contains(variable));
     }

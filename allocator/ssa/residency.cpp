@@ -28,9 +28,10 @@ std::vector<Distance> Residency::chain_uses(std::span<const Op> ops, std::span<c
   return chain;
 }
 
-std::vector<Op> Residency::run(const std::vector<Value>& entry, std::span<const Op> ops,
+std::vector<Op> Residency::run(RoomId room, const std::vector<Value>& entry, std::span<const Op> ops,
                                std::span<const NextUse> at_exit, const Op::Accesses& wanted) {
   states_.resize(code_.values.size());
+  limit_ = code_.size_of(room);
   resident_.assign(entry);
   out_.reserve(ops.size());
   std::vector<Distance> chain = chain_uses(ops, at_exit);
@@ -42,6 +43,7 @@ std::vector<Op> Residency::run(const std::vector<Value>& entry, std::span<const 
   };
   now_ = 0;
   for (const Op& op : ops) {
+    if (op.kind == Op::Kind::resize) limit_ = code_.size_of(op.room);
     bring_all(op.uses);
     advance(op.uses);
     advance(op.defs);

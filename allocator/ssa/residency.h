@@ -24,8 +24,8 @@ struct EvictionPolicy {
 // It only counts registers. Eviction emits nothing: a reload implies a store, which the caller places.
 class Residency {
  public:
-  Residency(const Code& code, const Recipes& recipes, std::uint32_t limit, EvictionPolicy policy)
-      : code_(code), recipes_(recipes), limit_(limit), policy_(policy), resident_(code) {}
+  Residency(const Code& code, const Recipes& recipes, EvictionPolicy policy)
+      : code_(code), recipes_(recipes), policy_(policy), resident_(code) {}
 
   const ValueSet& resident() const { return resident_; }
   void note_stored(Value value, bool stored = true) { state(value).stored = stored; }
@@ -34,9 +34,9 @@ class Residency {
   double apparent_distance(Value value, double distance) const;
 
   // Returns `ops` with the rematerialisations and reloads that they need, the reloads still without their slots.
-  // It starts with `entry` in registers, and ends with at least `wanted` there.
-  std::vector<Op> run(const std::vector<Value>& entry, std::span<const Op> ops, std::span<const NextUse> at_exit,
-                      const Op::Accesses& wanted = {});
+  // It starts in `room` with `entry` in registers, and ends with at least `wanted` there.
+  std::vector<Op> run(RoomId room, const std::vector<Value>& entry, std::span<const Op> ops,
+                      std::span<const NextUse> at_exit, const Op::Accesses& wanted = {});
 
  private:
   struct State {
@@ -69,11 +69,11 @@ class Residency {
 
   const Code& code_;
   const Recipes& recipes_;
-  std::uint32_t limit_;
   EvictionPolicy policy_;
   ValueSet resident_;
   std::vector<State> states_;
   std::uint32_t pinned_width_ = 0;
+  std::uint32_t limit_ = 0;  // the size of the room at hand
   Distance now_ = 0;
   std::vector<Op> out_;
 };

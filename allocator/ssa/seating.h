@@ -18,7 +18,8 @@ struct Guest {
 };
 
 // Seats the widest first, each where it wishes if that is still free, and otherwise where it displaces least and stays
-// clear of `busy`. This succeeds whenever there are enough registers, if none is taken and no guest has a floor.
+// clear of `busy`. This succeeds whenever there are enough registers, if only those that a room reserves are taken and
+// no guest has a floor.
 bool seat(std::vector<Guest>& guests, Occupancy taken, const Occupancy& busy);
 
 }  // namespace ptxemu::allocator

@@ -25,7 +25,6 @@ struct Problem {
   const Recipes& recipes;
   Webs& webs;
   Dominators dominators;
-  std::uint32_t limit = 0;
   std::size_t input_values = 0;
 };
 
@@ -47,7 +46,7 @@ class Pass {
         code_(problem.code),
         hindsight_(hindsight),
         next_uses_(next_uses_of(code_, problem.liveness, hindsight.in_memory)),
-        residency_(code_, problem.recipes, problem.limit, policy),
+        residency_(code_, problem.recipes, policy),
         blocks_(code_.blocks),
         entries_(blocks_.size()),
         exits_(blocks_.size()),
@@ -60,7 +59,7 @@ class Pass {
     for (BlockId id = 0; id < blocks_.size(); ++id) {
       entries_[id] = choose_entry(id);
       std::vector<Op> ops = std::exchange(blocks_[id].ops, {});
-      append(id, residency_.run(entries_[id], ops, next_uses_.at_exit[id]));
+      append(id, residency_.run(blocks_[id].room, entries_[id], ops, next_uses_.at_exit[id]));
       exits_[id] = residency_.resident().values();
       std::ranges::sort(exits_[id]);
     }
@@ -157,7 +156,7 @@ class Pass {
     std::vector<Value> entry;
     std::uint32_t width = 0;
     for (const Value value : entry_candidates(id)) {
-      if (width + code_.width(value) > problem_.limit) continue;
+      if (width + code_.width(value) > code_.size_of(blocks_[id].room)) continue;
       width += code_.width(value);
       entry.push_back(value);
     }
@@ -214,7 +213,7 @@ class Pass {
     }
     std::vector<NextUse> at_exit;
     for (const Access& access : wanted) at_exit.push_back({access.value, 0});
-    append(from, residency_.run(exits_[from], stores, at_exit, wanted));
+    append(from, residency_.run(blocks_[id].room, exits_[from], stores, at_exit, wanted));
   }
 
   // Any point will do that comes before all reloads and has the value in a register; this finds the least busy.
@@ -314,13 +313,13 @@ double cost_of(const Code& code) {
 
 }  // namespace
 
-void spill(Code& code, const Liveness& liveness, const Recipes& recipes, Webs& webs, std::uint32_t limit) {
+void spill(Code& code, const Liveness& liveness, const Recipes& recipes, Webs& webs) {
   const bool is_huge = code.is_huge();
   const int most_passes = is_huge ? 2 : 4;
   // Recompute all that can be, or only what is not needed very soon.
   constexpr std::array<EvictionPolicy, 2> policies = {
       {{.stored = 3, .recomputable = 1e9}, {.stored = 1.5, .recomputable = 64}}};
-  Problem problem{code, liveness, recipes, webs, Dominators(code), limit, code.values.size()};
+  Problem problem{code, liveness, recipes, webs, Dominators(code), code.values.size()};
   std::vector<Block> best;
   double least_cost = std::numeric_limits<double>::infinity();
   for (const EvictionPolicy policy : std::span(policies).first(is_huge ? 1 : policies.size())) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/input/modules.h"
+#include "isa/held_registers.h"
 #include "isa/printer.h"
 #include "isa/validator.h"
 
@@ -38,8 +39,10 @@ allocator::Options options_for(const isa::Module& module, const AllocationOption
     const std::uint32_t fitting = isa::max_registers_for(architecture, threads);
     const std::uint32_t allowed = fitting > 0 ? fitting : most;
     const auto asked = named.contains(kernel) ? named[kernel] : options.cap;
-    caps.kernel_max_registers[kernel] = std::min(asked.value_or(allowed), allowed);
-    if (asked <= allowed) continue;
+    caps.kernel_max_registers[kernel] = asked.value_or(most);
+    // The block size bounds only what a thread starts with.
+    const auto sets_count = [](const isa::Instruction& each) { return isa::register_count_set_by(each).has_value(); };
+    if (asked <= allowed || std::ranges::any_of(module.functions[kernel].body, sets_count)) continue;
     warnings.push_back(
         {.kind = isa::ErrorKind::register_cap,
          .message = fmt::format("the cap of '{}' is {}, not {}: {} allows no more{}",
