@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "isa/table/rows/arithmetic.h"
+#include "isa/table/rows/blackwell.h"
 #include "isa/table/rows/conversion.h"
 #include "isa/table/rows/data_movement.h"
 #include "isa/table/rows/images.h"
 #include "isa/table/rows/matrix.h"
+#include "isa/table/rows/multimem.h"
 #include "isa/table/rows/synchronization.h"
 #include "isa/table/rows/tensor_maps.h"
 #include "isa/table/rows/video.h"
@@ -29,6 +31,8 @@ std::span<const Chapter> chapters() {
       {"Synchronization and communication", rows::synchronization},
       {"Matrices", rows::matrix},
       {"Video", rows::video},
+      {"Multimem", rows::multimem},
+      {"Blackwell", rows::blackwell},
   });
   return all;
 }
@@ -37,7 +41,8 @@ std::string_view shorthand(std::string_view name) {
   using namespace rows;
   static constexpr auto lists = std::to_array<std::span<const Shorthand>>(
       {common_shorthands, arithmetic_shorthands, conversion_shorthands, data_movement_shorthands, images_shorthands,
-       matrix_shorthands, synchronization_shorthands, tensor_map_shorthands, video_shorthands});
+       matrix_shorthands, synchronization_shorthands, tensor_map_shorthands, video_shorthands, multimem_shorthands,
+       blackwell_shorthands});
   for (const std::span<const Shorthand> list : lists) {
     if (const auto found = std::ranges::find(list, name, &Shorthand::name); found != list.end()) return found->text;
   }

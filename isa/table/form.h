@@ -17,7 +17,9 @@
 //   {a}  a vector as long as the modifier .vN or .xN says; without one, a scalar
 //   :2 :u32 :wide :half :quarter   the second type named; that type; the first at another width
 //   :label :labels                 a branch target; a table of them
+//   :tmem                          an address of tensor memory
 //   *4                             so many elements
+//   *x2 *group                     twice as many as .xN says; four for each block of the .cta_group
 //   *point *axes                   as many as the geometry has coordinates; as it has without an array's index
 //   *rank *rank-2                  as many as the tensor has dimensions; two fewer
 //   *mk *kn *mn *mk/2              a lane's share of a matrix of the mnemonic's shape, packed into registers

@@ -55,6 +55,8 @@ void set_type(std::string_view text, const Mnemonic& mnemonic, OperandRule& rule
     rule.kind = Kind::label;
   } else if (text == "labels") {
     rule.kind = Kind::label_table;
+  } else if (text == "tmem") {
+    rule.in_tensor_memory = true;
   } else if (text == "wide") {
     rule.type = resized(rule.type, bits_of(rule.type) * 2);
   } else if (text == "half" || text == "quarter") {
@@ -121,6 +123,11 @@ void set_count_from_modifier(const Mnemonic& mnemonic, OperandRule& rule) {
 void set_count(std::string_view text, const Mnemonic& mnemonic, OperandRule& rule) {
   if (text.empty()) {
     if (rule.kind == Kind::vector) set_count_from_modifier(mnemonic, rule);
+  } else if (take(text, "x")) {
+    set_count_from_modifier(mnemonic, rule);
+    rule.count *= static_cast<std::uint32_t>(take_number(text));
+  } else if (text == "group") {
+    rule.count = mnemonic.has("cta_group::2") ? 8 : 4;
   } else if (text == "point" || text == "axes") {
     rule.count = coordinates_of(mnemonic, text == "point");
     rule.takes_padding = text == "point";

@@ -35,6 +35,8 @@ struct OperandRule {
   std::uint32_t count = 0;
   // That of an address, or of a variable whose address is taken.
   Space space = Space::generic;
+  // An address of tensor memory, which is in no state space and has 32 bits.
+  bool in_tensor_memory = false;
 
   bool takes_register = true;
   bool takes_constant = true;

@@ -254,6 +254,9 @@ class OperandCheck {
     if (operand_.terms.empty()) return std::nullopt;
     const Term& base = operand_.terms.front();
     const Variable* variable = site_.variable_of(base);
+    if (rule_.in_tensor_memory && base.as<RegisterRef>() != nullptr && bits_of(register_type(base)) > 32) {
+      return cannot_be(base, "an address of tensor memory has 32 bits");
+    }
     if (variable == nullptr) return integer(base);
     if (Verdict problem = in_space(base, *variable)) return problem;
     if (site_.instruction.mnemonic.opcode() == "st" && is_own_parameter(*base.as<Symbol>())) {

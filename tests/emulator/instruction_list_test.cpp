@@ -38,7 +38,7 @@ std::vector<Trial> trials_of(const isa::Chapter& chapter) {
 }
 
 bool must_run(const isa::Chapter& chapter, const SampleInstruction& sample) {
-  if (chapter.title == "Textures and surfaces") return false;
+  if (chapter.title == "Textures and surfaces" || chapter.title == "Blackwell") return false;
   const bool computes = chapter.title != "Data movement" && sample.form->effects.is_pure();
   return sample.since.sm <= 89 || computes || sample.name == "ld" || sample.name == "st";
 }

@@ -160,12 +160,15 @@ class Ptxas : public ::testing::Test {
   static void expect_agreement_on(Vary vary, Demand demand = Demand::same_verdict) {
     std::set<std::string> for_hopper;
     std::set<std::string> for_newest;
+    std::set<std::string> for_geforce;
     for (const SampleInstruction& sample : samples(4 * sweep())) {
       if (sample.form->removed.version <= newest.version) continue;
-      for (int i = 0; i < 4; ++i) (sample.since.sm == 90 ? for_hopper : for_newest).insert(vary(sample).text());
+      auto& variants = sample.since.sm == 90 ? for_hopper : sample.since.sm == 120 ? for_geforce : for_newest;
+      for (int i = 0; i < 4; ++i) variants.insert(vary(sample).text());
     }
     expect_agreement(for_hopper, hopper, demand);
     expect_agreement(for_newest, newest, demand);
+    expect_agreement(for_geforce, "9.0/120a", demand);
   }
 
   std::size_t below(std::size_t count) { return random_() % count; }

@@ -41,7 +41,9 @@ class OperandWriter {
     switch (rule.kind) {
       case scalar: return value(rule) + (rule.predicate_result == isa::Presence::always ? "|%p99" : "");
       case vector: return elements(rule);
-      case address: return rule.space == isa::Space::param ? "[argument]" : "[" + fresh(isa::Type::b64) + "]";
+      case address:
+        if (rule.space == isa::Space::param) return "[argument]";
+        return "[" + fresh(rule.in_tensor_memory ? isa::Type::b32 : isa::Type::b64) + "]";
       case image:
         return "[" + (rule.takes_symbol ? fresh(isa::Type::b64) : rule.name) +
                (rule.count == 0 ? "" : ", " + elements(rule)) + "]";

@@ -34,6 +34,9 @@ inline constexpr auto data_movement_shorthands = std::to_array<Shorthand>({
     {"complete_tx", "mbarrier::complete_tx::bytes"},
     {"bulk_size", "size:u32(0..1048560/16)"},
     {"bulk", "[to], [from], $bulk_size"},
+    {"bulk_reduction",
+     "<.$bool.b32|b64;.inc|dec.u32;.add.$int32|u64|f32|f64;.add.noftz.f16|bf16;"
+     ".min|max.$int32|u64|s64|f16|bf16>"},
     {"remote_reduction", "<.$bool.b32;.inc|dec.u32;.add.$int32|u64;.min|max.$int32>"},
 });
 
@@ -120,10 +123,7 @@ inline constexpr auto asynchronous = std::to_array<Form>({
     {"cp.async.bulk.wait_group", "{.read}", "#pending:u32", "8.0/90", fences},
     {"cp.reduce.async.bulk", ".shared::cluster.shared::cta.$complete_tx$remote_reduction", "$bulk, [barrier]", "8.0/90",
      fences},
-    {"cp.reduce.async.bulk",
-     ".global.shared::cta.bulk_group$hint<.$bool.b32|b64;.inc|dec.u32;.add.$int32|u64|f32|f64;.add.noftz.f16|bf16;"
-     ".min|max.$int32|u64|s64|f16|bf16>",
-     "$bulk, $policy", "8.0/90", fences},
+    {"cp.reduce.async.bulk", ".global.shared::cta.bulk_group$hint$bulk_reduction", "$bulk, $policy", "8.0/90", fences},
 
     {"cp.async.bulk.tensor", ".(1..5)d$tensor_load{.tile}$hint", "[to], $tensor, [barrier], $multicast, $policy",
      "8.0/90", fences},
