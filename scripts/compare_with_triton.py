@@ -55,7 +55,7 @@ PRODUCTS = {
 
 
 def ptxemu(*arguments: object) -> Any:
-    command = [ROOT / "build" / "ptxemu", *map(str, arguments), "--json"]
+    command = [str(ROOT / "build" / "ptxemu"), *map(str, arguments), "--json"]
     return json.loads(subprocess.run(command, capture_output=True, text=True, check=False).stdout)
 
 
@@ -67,7 +67,7 @@ def require_ok(*arguments: object) -> None:
 
 def require_assembly(module: Path) -> None:
     """ptxas serializes products whose registers are touched in flight, and says so. It may also run out of its own."""
-    result = subprocess.run(["ptxas", "-v", "-arch=sm_90a", module, "-o", module.with_suffix(".cubin")],
+    result = subprocess.run(["ptxas", "-v", "-arch=sm_90a", str(module), "-o", str(module.with_suffix(".cubin"))],
                             capture_output=True, text=True, check=False)
     if result.returncode != 0 or re.search("serialized due to (?!insufficient register)", result.stderr):
         raise RuntimeError(f"ptxas on {module}: {result.stderr}")

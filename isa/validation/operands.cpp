@@ -254,8 +254,9 @@ class OperandCheck {
     if (operand_.terms.empty()) return std::nullopt;
     const Term& base = operand_.terms.front();
     const Variable* variable = site_.variable_of(base);
-    if (rule_.in_tensor_memory && base.as<RegisterRef>() != nullptr && bits_of(register_type(base)) > 32) {
-      return cannot_be(base, "an address of tensor memory has 32 bits");
+    const bool is_wide = base.as<RegisterRef>() != nullptr && bits_of(register_type(base)) > 32;
+    if (rule_.in_tensor_memory && (is_wide || variable != nullptr)) {
+      return cannot_be(base, "an address of tensor memory is a 32-bit number");
     }
     if (variable == nullptr) return integer(base);
     if (Verdict problem = in_space(base, *variable)) return problem;

@@ -35,19 +35,23 @@ constexpr std::array departures = {
     R"(^(testp|rcp.*\.ftz|fma.*\.(bf16|oob)|(add|sub)c.*\.sat|getctarank|mapa).*ptxemu refuses: no form)",
     // It overlooks surplus modifiers on these, and lets the asynchronous ones go without those that the manual
     // requires.
-    R"(^(fence|w?mma|(st|red)\.async).*ptxemu refuses: no form)",
+    R"(^(fence|w?mma|multimem|tcgen05|(st|red)\.async).*ptxemu refuses: no form)",
     // It checks little about the operands of these, which we hold to the manual.
     R"(^(tex|tld4|txq|su(ld|st|red)|w?mma|wgmma.*\.sp|(st|red)\.async|createpolicy|mov\.v|cvt\.(pack|rs)|[^ ]*bf16|v[^ ]* [0-9]).*ptxemu refuses)",
+    R"(^(multimem|tcgen05|ldmatrix.*b8).*ptxemu refuses: (operand|register))",
     R"(^(atom.*takes 3 operands, not 4|(mbarrier|cp.*\.bulk).*must be (a single value|an address)))",
     // Some words count as part of an instruction's name there, and so have a fixed place. Here they are modifiers.
     R"(ptxas refuses: (Unknown|Illegal) modifier '\.(base|cta|expect_tx|noComplete|parity|red|arrive)')",
     // We take any operand of the right width and shape where ptxas wants one kind, since its meaning is plain.
     R"(^(tex|txq|istypep|createpolicy|redux|cvt\.rs|set[^ ]*bf16).*ptxas refuses: (Argument|Special))",
+    R"(^(tcgen05|mma.*block_scale).*(0f3F800000| 1\.5| 1[,;]| 128[,;]|%f32|%s32).*ptxas refuses: Argument)",
     R"(^(cp\.async|mbarrier).*ptxas refuses: (Illegal state space|Argument . of .* out of range))",
     // The manual of the time allowed these, and old compilers wrote them.
     R"(^(rcp(\.rn)?\.f64|cvt.*\.ftz).* in PTX 1\.[34] .*ptxas refuses)",
     // We do not tell the families of Blackwell apart.
-    R"(^redux.*f32.* for sm_120)",
+    R"(^(redux.*f32|tcgen05|cp\.async\.bulk.*tensor).* for sm_120)",
+    // The manual lets a scale's size be left out in any version.
+    R"(^tcgen05\.mma.*Feature '\.block32' requires)",
 };
 
 bool is_deliberate(const std::string& disagreement) {
@@ -196,8 +200,8 @@ TEST_F(Ptxas, AgreesOnWhichVersionsAndTargetsHaveEachForm) {
     std::set<std::string> instructions;
     const std::string module = test::sample_module(Lines(), level);
     for (const SampleInstruction& sample : all) {
-      // The many long forms of wgmma would only slow the old targets down.
-      if (sample.since.suffix == 'a' && level.sm < 89) continue;
+      // The many long forms of wgmma and tcgen05 would only slow the old targets down.
+      if (sample.since.suffix != 0 && level.sm < 89) continue;
       const std::string text = sample.text();
       const auto is_undeclared = [&](const char* name) { return contains(text, name) && !contains(module, name); };
       if (!std::ranges::any_of(std::array{"%b128", "targets", "surface"}, is_undeclared)) instructions.insert(text);

@@ -38,8 +38,10 @@ inline constexpr auto blackwell_shorthands = std::to_array<Shorthand>({
     {"small_sparse_fragments", "={d}*mn, {a}:b32*4, {b}:b32*4, {c}*mn, $sparsity(0)"},
     {"fragment_scales", "scale_a:b32, {pick_a}:u16*2, scale_b:b32, {pick_b}:u16*2"},
 
-    {"paired_load", "$tensor_load{.$cta_group}$hint"},
-    {"wide_im2col", "im2col::w|im2col::w::128"},
+    {"paired_load",
+     "<.shared::cluster@8.6/100f.global{.multicast::cluster};.shared::cta.global>.$complete_tx"
+     "{.cta_group::1@8.6/100f|cta_group::2@8.6/100f}$hint"},
+    {"wide_im2col", "im2col::w|im2col::w::128@8.6/100f"},
     {"four_rows", "&<map>:s32*5"},
 });
 
