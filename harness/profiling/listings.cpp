@@ -60,8 +60,9 @@ std::vector<traces::Row> from_origins(const isa::Function& function, std::span<c
   std::set<std::pair<std::uint32_t, std::string>> seen;
   for (std::size_t index = 0; index < instructions.size(); ++index) {
     const traces::Row& row = instructions[index];
-    const std::string& text = function.body[index].origin ? function.body[index].origin->text : row.text;
-    if (row.spill || !seen.emplace(row.line, text).second) continue;
+    const std::optional<isa::Origin>& origin = function.body[index].origin;
+    if (origin && (row.spill || !seen.emplace(row.line, origin->text).second)) continue;
+    const std::string& text = origin ? origin->text : row.text;
     rows.push_back(
         {.function = row.function, .line = row.line, .source = row.source, .label = row.label, .text = text});
   }

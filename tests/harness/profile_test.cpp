@@ -201,9 +201,12 @@ TEST_F(ProfileTest, WritesCompressByTheirDeltasAndDivergentOnesAreKeptApart) {
 TEST_F(ProfileTest, ADeltaIsSigned) {
   for (const auto& [delta, size] :
        {std::pair{127, 1}, {-128, 1}, {128, 2}, {-129, 2}, {32767, 2}, {-32768, 2}, {32768, 3}, {-32769, 3}}) {
-    const auto body = fmt::format("mov.u32 %R0, %laneid; setp.eq.u32 %P0, %R0, 31; selp.s32 %R1, {}, 0, %P0;", delta);
+    const auto body = fmt::format(R"(mov.u32 %R0, %laneid;
+      setp.eq.u32 %P0, %R0, 13; selp.s32 %R1, {0}, 0, %P0;
+      setp.eq.u32 %P0, %R0, 31; selp.s32 %R1, {0}, 0, %P0;)",
+                                  delta);
     std::array<std::uint64_t, 4> expected{0, 1, 0, 0};
-    ++expected.at(size);
+    expected.at(size) += 2;
     EXPECT_EQ(profile_of(body).whole_writes.writes, expected) << delta;
   }
 }
@@ -283,8 +286,11 @@ TEST_F(ProfileTest, SpillCodeCountsOnTheInputsLinesInEitherSpace) {
     EXPECT_EQ(kernel.totals.live, 8U);
     // Twenty values, %r0 and an address.
     EXPECT_EQ(kernel.totals.pressure, 23U);
-    EXPECT_EQ(kernel.lines[1].line, body_line);
-    EXPECT_EQ(kernel.lines[1].text, "ld.volatile.global.u32 %r1, [%d0]");
+    const auto first_load = std::ranges::find(kernel.lines, body_line, &traces::Row::line);
+    ASSERT_NE(first_load, kernel.lines.end());
+    EXPECT_EQ(first_load->text, "ld.volatile.global.u32 %r1, [%d0]");
+    // It is needed last, so it is spilled: 4 bytes in each of 4 threads.
+    EXPECT_EQ(first_load->counts.spill_store_bytes, 16U);
   }
 }
 

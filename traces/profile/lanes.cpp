@@ -12,10 +12,15 @@ namespace {
 
 using emulator::Octet;
 
+constexpr std::size_t incompressible = 3;
 constexpr std::uint32_t lanes_per_sector = 8;
 
 std::size_t compression_of(const emulator::Row& row, emulator::LaneMask mask, std::uint32_t bits) {
   const std::uint32_t base = row[std::countr_zero(mask)] & bits;
+  // Most data that does not compress shows it in any two lanes.
+  const std::uint32_t last = row[std::bit_width(mask) - 1] & bits;
+  if (last - base + 0x8000 > 0xffff) return incompressible;
+
   Octet spread{};
 #pragma GCC unroll 4
   for (std::uint32_t i = 0; i < emulator::octets_per_row; ++i) {

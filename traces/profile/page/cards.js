@@ -9,7 +9,7 @@ function tiles(kernel) {
   const moved = `${bytes(kernel.spill_load_bytes)} in, ${bytes(kernel.spill_store_bytes)} out`;
   const lanes = `${grouped(kernel.active_lanes ?? 0)} of 32 lanes active`;
   return html("div", { class: "tiles" }, [
-    tile("Registers", grouped(kernel.registers), kernel.pressure === null ? "a thread" : `the input has ${kernel.pressure} live at most`),
+    tile("Registers", grouped(kernel.registers), kernel.pressure === null ? "a thread" : `the input needs ${kernel.pressure}`),
     tile("Occupancy", percent(kernel.occupancy), `${counted(kernel.blocks_per_sm, "block")} on an SM`),
     tile("Spill traffic", spilled ? bytes(spilled) : "none", spilled ? moved : "no spill code ran", spilled ? "spill" : ""),
     tile("Warp instructions", brief(kernel.warp_instructions), lanes),
@@ -21,7 +21,7 @@ function tiles(kernel) {
 function capsCard({ caps, registers }) {
   const heading = { title: "Against the register cap", about: "The same launches, allocated and run at each cap." };
   if (caps.length === 0) {
-    return card(heading, empty("No other caps were run. That takes ptxemu profile on PTX that is not yet allocated, and a run that ends well."));
+    return card(heading, empty("No other caps were run, as with --no-sweep, exec, a module that was allocated already, or a run that failed."));
   }
   const tip = (index) => {
     const cap = caps[index];

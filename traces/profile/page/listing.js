@@ -205,7 +205,7 @@ class Listing {
     press(this.tabs, this.current.view);
     press(this.columns, this.order);
     this.columns.lastChild.textContent = wanted ? `${grouped(found.length)} of ${grouped(all.length)}` : counted(all.length, "line");
-    this.rows.style.height = `${this.shown.length * rowHeight}px`;
+    this.rows.style.height = this.map.style.height = `${this.shown.length * rowHeight}px`;
     this.map.replaceChildren(...overview(this.shown, this.tops), this.window);
     this.centre(key ? 0 : this.shown.indexOf(this.current));
     this.describe();
@@ -230,8 +230,8 @@ class Listing {
       return html("div", { class: kind, style, onclick: () => this.select(row) }, margin(row, this.tops), html("span", {}, code(row)));
     };
     this.rows.replaceChildren(...this.shown.slice(first, first + clientHeight / rowHeight + 21).map(element));
-    if (scrollHeight === 0) return;
-    this.window.setAttribute("y", scrollTop / scrollHeight);
-    this.window.setAttribute("height", clientHeight / scrollHeight);
+    const scrolls = scrollHeight > clientHeight;
+    this.window.setAttribute("y", scrolls ? scrollTop / scrollHeight : 0);
+    this.window.setAttribute("height", scrolls ? clientHeight / scrollHeight : 0);
   }
 }
