@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/mp11/algorithm.hpp>
 #include <utility>
 
 #include "emulator/machine/observation.h"
@@ -189,7 +190,9 @@ std::string Block::awaited_by(const Path& parked) const {
 
 bool Block::leave(const Segment& segment) {
   try {
-    return std::visit([&](const auto& exit) { return leave(segment, exit); }, segment.exit);
+    // For this many alternatives, libstdc++'s visit calls through a table, and nothing would be inlined.
+    return boost::mp11::mp_with_index<std::variant_size_v<Exit>>(
+        segment.exit.index(), [&](auto index) { return leave(segment, *std::get_if<index>(&segment.exit)); });
   } catch (Fault& fault) {
     fault.instruction = segment.instruction;
     throw;
