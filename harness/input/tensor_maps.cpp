@@ -45,7 +45,7 @@ void check_lengths(const TensorMapFields& fields) {
   }
   const auto require = [](std::string_view key, const Numbers& list, std::size_t length, std::string hint = {}) {
     if (list.size() != length)
-      fail(fmt::format("'{}' has {} numbers, not {}", key, list.size(), length), std::move(hint));
+      fail(fmt::format("the length of '{}' is {}, but must be {}", key, list.size(), length), std::move(hint));
   };
   require("box", fields.box, rank);
   if (!fields.strides.empty()) require("strides", fields.strides, rank - 1, "the first dimension has no stride");

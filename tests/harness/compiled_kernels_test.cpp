@@ -56,8 +56,9 @@ class CompiledKernels : public JobTest, public testing::WithParamInterface<Build
 TEST_P(CompiledKernels, AreSupportedAndRightBeforeAndAfterAllocation) {
   const auto& [file, debug] = GetParam();
   const std::string module = scratch.path(file + ".ptx");
-  const std::string command = fmt::format("nvcc -ptx -std=c++17 -arch=sm_89 {} -o '{}' '{}/tests/harness/cuda/{}.cu'",
-                                          debug ? "-G" : "-lineinfo", module, PTXEMU_SOURCE_DIR, file);
+  const std::string command =
+      fmt::format("nvcc -ptx -std=c++17 -arch={} {} -o '{}' '{}/tests/harness/cuda/{}.cu'",
+                  file == "hopper" ? "sm_90a" : "sm_89", debug ? "-G" : "-lineinfo", module, PTXEMU_SOURCE_DIR, file);
   ASSERT_EQ(std::system(command.c_str()), 0) << command;
 
   const InfoResult contents = info(module, warnings);
@@ -73,7 +74,8 @@ TEST_P(CompiledKernels, AreSupportedAndRightBeforeAndAfterAllocation) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Nvcc, CompiledKernels,
-                         testing::Combine(testing::Values("language", "groups", "algorithms", "math"), testing::Bool()),
+                         testing::Combine(testing::Values("language", "groups", "algorithms", "math", "hopper"),
+                                          testing::Bool()),
                          [](const testing::TestParamInfo<Build>& build) {
                            return std::get<0>(build.param) + (std::get<1>(build.param) ? "_debug" : "_optimised");
                          });

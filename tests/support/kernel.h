@@ -25,10 +25,13 @@ struct TestKernel {
   std::uint64_t dynamic_shared = 0;
   emulator::LaunchOptions options = {.threads = 1, .max_instructions = 10'000'000, .fresh_garbage = true};
   emulator::LoadOptions load_options;
+  std::string directives;  // after the parameters
+  std::optional<isa::Dim3> cluster;
 
   std::string text() const {
     return header + declarations + R"(
-.entry test(.param .u64 in_param, .param .u64 out_param) {
+.entry test(.param .u64 in_param, .param .u64 out_param) )" +
+           directives + R"( {
   .reg .pred %p<8>; .reg .b16 %h<8>; .reg .b32 %r<32>, %t, %t_block, %t_size; .reg .b64 %d<16>, %in, %out;
   ld.param.u64 %in, [in_param]; ld.param.u64 %out, [out_param];
   mov.u32 %t, %tid.x; mov.u32 %t_block, %ctaid.x; mov.u32 %t_size, %ntid.x; mad.lo.u32 %t, %t_block, %t_size, %t;
@@ -60,7 +63,8 @@ KernelRun<Out> launch(const isa::Module& module, const TestKernel& kernel, std::
                                  .grid = {kernel.blocks},
                                  .block = {kernel.threads},
                                  .dynamic_shared = kernel.dynamic_shared,
-                                 .arguments = {pointer(input), pointer(output)}};
+                                 .arguments = {pointer(input), pointer(output)},
+                                 .cluster = kernel.cluster};
   KernelRun<Out> run{std::vector<Out>(count), emulator::run(loaded, request, kernel.options)};
   run.result.faulting_instruction = nullptr;  // the module is about to go
   if (count != 0) std::memcpy(run.out.data(), output.host, output.size);
