@@ -48,6 +48,7 @@ target_compile_options(ptxemu_allocator PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-st
 add_executable(ptxemu cli/main.cpp)
 target_link_libraries(ptxemu PRIVATE ptxemu_cli)
 install(TARGETS ptxemu)
+add_subdirectory(ocelot)
 
 if(PTXEMU_BUILD_TESTS)
   enable_testing()

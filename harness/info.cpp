@@ -50,10 +50,15 @@ RegisterUse register_use(const isa::Module& module, isa::FunctionId kernel) {
   return {.max_live = allocator::max_live(module, kernel)};
 }
 
-InfoResult info(const Path& input, Warnings& warnings) {
-  const isa::Module module = read_module(input, warnings);
+InfoResult info(const Path& input, Warnings& warnings, const InfoOptions& options) {
+  const isa::Module module = read_module(input, warnings, options.gpu);
+  if (options.save_ptx) {
+    OutputFile file(*options.save_ptx, {&input, 1});
+    file.write(module.source->text);
+    file.commit();
+  }
   warn_of_aliased_shared_arrays(module, warnings);
-  InfoResult result{.address_size = module.address_size, .architecture = architecture_of(module, nullptr).name()};
+  InfoResult result{.address_size = module.address_size, .architecture = architecture_of(module, options.gpu).name()};
   if (module.version) result.version = fmt::format("{}.{}", module.version->major, module.version->minor);
   if (module.target) result.target = fmt::format("sm_{}{}", module.target->sm, module.target->suffix);
   for (const isa::FunctionId kernel : kernels_of(module)) result.kernels.push_back(describe_kernel(module, kernel));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/files.h"
+#include "harness/input/gpu_choice.h"
 #include "harness/local_variables.h"
 #include "harness/outcome.h"
 #include "isa/module.h"
@@ -54,7 +55,13 @@ struct InfoResult {
   std::vector<UnsupportedInfo> unsupported;
 };
 
+struct InfoOptions {
+  GpuChoice gpu;
+  // Where the text goes that line numbers refer to.
+  std::optional<Path> save_ptx;
+};
+
 // Throws isa::Error.
-InfoResult info(const Path& input, Warnings& warnings);
+InfoResult info(const Path& input, Warnings& warnings, const InfoOptions& options = {});
 
 }  // namespace ptxemu::harness

@@ -73,7 +73,8 @@ std::string describe(const std::vector<harness::UnsupportedInfo>& unsupported) {
 }
 
 Report execute(const Arguments& arguments, harness::Warnings& warnings) {
-  harness::InfoResult result = harness::info(module_from(arguments), warnings);
+  const harness::InfoOptions options{architecture_from(arguments), arguments.value("save-ptx")};
+  harness::InfoResult result = harness::info(module_from(arguments), warnings, options);
   std::string text = fmt::format("{}: {}", arguments.input(), describe_header(result));
   for (const harness::KernelInfo& kernel : result.kernels) text += describe(kernel);
   if (result.kernels.empty()) text += "\nthere are no kernels\n";
@@ -83,14 +84,19 @@ Report execute(const Arguments& arguments, harness::Warnings& warnings) {
 }  // namespace
 
 Command info_command() {
-  return {.name = "info",
-          .summary = "list a module's kernels, register pressure and unsupported instructions",
-          .usage = "FILE.ptx",
-          .description =
-              "Parses and validates a module. Lists its kernels with their parameters, register pressure and static\n"
-              "shared memory; its own local arrays, with the reason for each; and every instruction that does not run.",
-          .examples = {"examples/blur/blur.ptx"},
-          .execute = execute};
+  return {
+      .name = "info",
+      .summary = "list a module's kernels, register pressure and unsupported instructions",
+      .usage = "FILE.ptx",
+      .description =
+          "Parses and validates a module. Lists its kernels with their parameters, register pressure and static\n"
+          "shared memory; its own local arrays, with the reason for each; and every instruction that does not run.\n"
+          "In place of FILE.ptx, any command takes a program, a library or a fat binary that holds PTX.",
+      .examples = {"examples/blur/blur.ptx", "./app --save-ptx app.ptx"},
+      .groups = {{.heading = "For a binary",
+                  .flags = {{"arch", "sm_XX", "take the PTX that suits this GPU best (default: sm_80)"},
+                            {"save-ptx", "FILE.ptx", "write that PTX, which line numbers refer to"}}}},
+      .execute = execute};
 }
 
 }  // namespace ptxemu::cli
