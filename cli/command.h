@@ -70,6 +70,7 @@ Command trace_command();
 Command profile_command();
 Command sweep_command();
 Command info_command();
+Command init_command();
 Command exec_command();
 
 }  // namespace ptxemu::cli

@@ -35,8 +35,8 @@ const Command& command_named(const std::string& name, const std::vector<Command>
 }
 
 Report dispatch(std::span<const std::string> words, harness::Warnings& warnings) {
-  const std::vector commands{run_command(),     alloc_command(), verify_command(), trace_command(),
-                             profile_command(), sweep_command(), info_command(),   exec_command()};
+  const std::vector commands{run_command(),   alloc_command(), verify_command(), trace_command(), profile_command(),
+                             sweep_command(), info_command(),  init_command(),   exec_command()};
   if (words.empty()) throw isa::Error(isa::ErrorKind::usage, "no command is given", "'ptxemu --help' lists them");
   if (words[0] == "--version") return {.text = "ptxemu " PTXEMU_VERSION "\n"};
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {

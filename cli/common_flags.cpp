@@ -129,6 +129,15 @@ harness::Workload workload_from(const Arguments& arguments) {
   return workload;
 }
 
+harness::Pins pins_from(const Arguments& arguments) {
+  return {.kernel = arguments.value("kernel"),
+          .grid = dimensions_from(arguments, "grid"),
+          .block = dimensions_from(arguments, "block"),
+          .cluster = dimensions_from(arguments, "cluster"),
+          .dynamic_shared = number_from(arguments, "shared", 0, any_word),
+          .arguments = arguments.values("arg")};
+}
+
 harness::RunOptions run_options_from(const Arguments& arguments, Caps caps) {
   return {.architecture = architecture_from(arguments),
           .threads = static_cast<std::uint32_t>(number_from(arguments, "threads", 1, most_threads).value_or(0)),

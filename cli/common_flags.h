@@ -8,6 +8,7 @@
 
 #include "cli/command.h"
 #include "harness/run.h"
+#include "harness/verify/trials/pins.h"
 #include "traces/filter.h"
 
 namespace ptxemu::cli {
@@ -26,6 +27,8 @@ std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own);
 // The input of a command that takes no launch file.
 harness::Path module_from(const Arguments& arguments);
 harness::Workload workload_from(const Arguments& arguments);
+// The same flags, where the rest of the launch is made up.
+harness::Pins pins_from(const Arguments& arguments);
 harness::RunOptions run_options_from(const Arguments& arguments, Caps caps = Caps::one);
 harness::AllocationOptions allocation_options_from(const Arguments& arguments, Caps caps = Caps::one);
 // Those of --maxreg that name no kernel.

@@ -27,8 +27,14 @@ Json json_of(const isa::Diagnostic& diagnostic) {
 }
 
 Json json_of(const harness::WrongElement& wrong) {
-  return {{"array", wrong.array}, {"index", wrong.index},         {"got", wrong.got},
-          {"want", wrong.want},   {"differing", wrong.differing}, {"count", wrong.count}};
+  return {{"array", wrong.array},
+          {"index", wrong.index},
+          {"got", wrong.got},
+          {"want", wrong.want},
+          {"differing", wrong.differing},
+          {"count", wrong.count},
+          {"ulps", or_null(wrong.ulps)},
+          {"most_ulps", or_null(wrong.most_ulps)}};
 }
 
 Json json_of(const emulator::Traffic& traffic) {
@@ -135,6 +141,80 @@ Json json_of(const traces::StepAccess& access) {
 }
 
 Json json_of(const traces::Step& step);
+Json json_of(const harness::CoverageReport& coverage) {
+  Json missed = Json::array();
+  for (const auto& [first, last] : coverage.missed) missed.push_back({{"first", first}, {"last", last}});
+  return {{"coverage", coverage.share()},
+          {"instructions", coverage.instructions},
+          {"instructions_run", coverage.ran},
+          {"lines_not_run", missed}};
+}
+
+Json json_of(const std::optional<harness::Site>& site) {
+  if (!site) return {};
+  return {{"file", site->file},
+          {"line", site->line},
+          {"instruction", site->instruction},
+          {"origin", or_null(site->origin)}};
+}
+
+Json json_of(const harness::ThreadName& thread, const harness::Site& site) {
+  Json json{{"launch", thread.launch}, {"block", json_of(thread.block)}, {"thread", json_of(thread.thread)}};
+  json.update(json_of(std::optional(site)));
+  return json;
+}
+
+Json json_of(const std::optional<harness::Explanation>& explanation) {
+  if (!explanation) return {};
+  const auto store = [](const auto& each) { return each ? json_of(each->thread, each->site) : Json(); };
+  Json json{{"before_store", store(explanation->original_store)},
+            {"after_store", store(explanation->rewrite_store)},
+            {"departure", Json()}};
+  if (const auto& departure = explanation->departure) {
+    json["departure"] = json_of(departure->thread, departure->reader);
+    json["departure"].update({{"register", departure->physical_register},
+                              {"original_register", departure->original_register},
+                              {"got", departure->got},
+                              {"want", departure->want},
+                              {"written_by", json_of(departure->writer)},
+                              {"reloaded", departure->reloaded},
+                              {"spilled_by", json_of(departure->spill)}});
+  }
+  return json;
+}
+
+Json json_of(const harness::Failure& failure) {
+  Json json = json_of(failure.diagnostic);
+  if (failure.element) json["element"] = json_of(*failure.element);
+  return json;
+}
+
+Json json_of(const harness::KernelVerdict& verdict) {
+  Json json{{"kernel", verdict.kernel},
+            {"status", harness::name_of(verdict.status())},
+            {"coverage", verdict.before.share()},
+            {"before", json_of(verdict.before)},
+            {"after", verdict.trials > 0 ? json_of(verdict.after) : Json()},
+            {"trials", verdict.trials},
+            {"compared", verdict.compared},
+            {"dropped", verdict.dropped},
+            {"unjudged", verdict.unjudged}};
+  if (verdict.failure) json["error"] = json_of(*verdict.failure);
+  if (const auto& trial = verdict.failing_trial) {
+    json["trial"] = {{"name", trial->name},
+                     {"grid", json_of(trial->grid)},
+                     {"block", json_of(trial->block)},
+                     {"arguments", trial->arguments}};
+    json["replay"] = trial->replay;
+    json["explanation"] = json_of(verdict.explanation);
+  }
+  return json;
+}
+
+Json json_of(const harness::DraftedLaunch& launch) {
+  return {{"kernel", launch.kernel}, {"runs", !launch.problem}, {"coverage", launch.coverage}};
+}
+
 Json json_of(const allocator::KernelReport& kernel);
 Json json_of(const harness::KernelInfo& kernel);
 Json json_of(const harness::ProcessReport& process);
@@ -219,9 +299,19 @@ struct JobKeys {
     return {{"architecture", result.architecture}, {"rows", json_of(result.rows)}};
   }
   Json operator()(const harness::VerifyResult& result) const {
-    return {{"before", json_of(result.before.execution)},
-            {"after", json_of(result.after.execution)},
-            {"output", result.before.execution.output()}};
+    const auto side = [](const harness::VerifiedSide& each) {
+      Json json = json_of(each.execution);
+      if (!each.execution.launches.empty()) json.update(json_of(each.coverage));
+      return json;
+    };
+    return {{"before", side(result.before)},
+            {"after", side(result.after)},
+            {"output", result.before.execution.output()},
+            {"explanation", json_of(result.explanation)}};
+  }
+  Json operator()(const harness::AutoResult& result) const { return {{"kernels", json_of(result.kernels)}}; }
+  Json operator()(const harness::InitResult& result) const {
+    return {{"file", result.file.string()}, {"kernels", json_of(result.launches)}};
   }
   Json operator()(const harness::TraceResult& result) const {
     Json keys = json_of(result.run.execution);
@@ -260,8 +350,7 @@ struct JobKeys {
 
 std::string to_json(const Report& report, const harness::Warnings& warnings) {
   Json json{{"status", harness::name_of(report.failure ? report.failure->status : harness::Status::ok)}};
-  if (report.failure) json["error"] = json_of(report.failure->diagnostic);
-  if (report.failure && report.failure->element) json["error"]["element"] = json_of(*report.failure->element);
+  if (report.failure) json["error"] = json_of(*report.failure);
   if (report.least_maxreg) json["least_maxreg"] = json["error"]["least_maxreg"] = *report.least_maxreg;
   json.update(std::visit(JobKeys{report}, report.result));
   json["warnings"] = json_of(warnings);

@@ -9,12 +9,14 @@
 #include "harness/alloc.h"
 #include "harness/exec.h"
 #include "harness/info.h"
+#include "harness/init.h"
 #include "harness/profile.h"
 #include "harness/run.h"
 #include "harness/step.h"
 #include "harness/sweep.h"
 #include "harness/trace.h"
 #include "harness/verify.h"
+#include "harness/verify_auto.h"
 
 namespace ptxemu::cli {
 
@@ -23,7 +25,7 @@ struct Report {
   std::optional<harness::Failure> failure;
   std::variant<std::monostate, harness::RunResult, harness::AllocResult, harness::VerifyResult, harness::TraceResult,
                harness::StepResult, harness::ProfileResult, harness::SweepResult, harness::InfoResult,
-               harness::ExecResult>
+               harness::ExecResult, harness::AutoResult, harness::InitResult>
       result;
   // If the failure is a cap that is too small.
   std::optional<std::uint32_t> least_maxreg;

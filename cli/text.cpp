@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 namespace ptxemu::cli {
 
@@ -13,6 +14,16 @@ std::string grouped(std::uint64_t number) {
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
   if (count != 1 && !many.empty()) return fmt::format("{} {}", grouped(count), many);
   return fmt::format("{} {}{}", grouped(count), one, count == 1 ? "" : "s");
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-./,:=+").find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? "'\\''" : std::string(1, c);
+  return word + "'";
 }
 
 std::string render(const Table& table) {

@@ -27,6 +27,9 @@ struct WrongElement {
   std::string want;
   std::uint64_t differing = 0;
   std::uint64_t count = 0;  // of the whole array
+  // For floats: how far apart this one's values are, and the furthest of all. A NaN has no distance.
+  std::optional<std::uint64_t> ulps;
+  std::optional<std::uint64_t> most_ulps;
 };
 
 struct Failure {

@@ -7,6 +7,8 @@
 
 #include "harness/info.h"
 #include "harness/run.h"
+#include "harness/verify/coverage.h"
+#include "harness/verify/explanation.h"
 
 namespace ptxemu::harness {
 
@@ -23,6 +25,8 @@ struct VerifiedSide {
   Execution execution;
   // For each kernel that ran.
   std::map<std::string, RegisterUse> registers;
+  // Of the kernels that ran, and all that they can call.
+  CoverageReport coverage;
 };
 
 struct VerifyResult {
@@ -33,6 +37,8 @@ struct VerifyResult {
   std::size_t variables = 0;
   std::size_t expectations = 0;
   std::optional<Failure> failure;
+  // If the sides differ.
+  std::optional<Explanation> explanation;
 };
 
 // Throws isa::Error.

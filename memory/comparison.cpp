@@ -1,5 +1,6 @@
 #include "memory/comparison.h"
 
+#include <algorithm>
 #include <cassert>
 #include <cmath>
 #include <cstring>
@@ -28,6 +29,14 @@ boost::dynamic_bitset<> differing_elements(std::span<const std::byte> got, Array
     differing[index] = exact || !is_close(decode(want.type, actual[index]), decode(want.type, want[index]), *tolerance);
   }
   return differing;
+}
+
+std::optional<std::uint64_t> ulps_between(isa::Type type, std::uint64_t a, std::uint64_t b) {
+  if (isa::kind_of(type) != isa::TypeKind::floating) return std::nullopt;
+  if (std::isnan(decode(type, a)) || std::isnan(decode(type, b))) return std::nullopt;
+  const std::uint64_t sign = std::uint64_t{1} << (isa::bits_of(type) - 1);
+  const auto rank = [&](std::uint64_t bits) { return (bits & sign) != 0 ? sign - (bits ^ sign) : sign + bits; };
+  return std::max(rank(a), rank(b)) - std::min(rank(a), rank(b));
 }
 
 }  // namespace ptxemu::memory

@@ -19,4 +19,8 @@ struct Tolerance {
 boost::dynamic_bitset<> differing_elements(std::span<const std::byte> got, ArrayView want,
                                            const std::optional<Tolerance>& tolerance);
 
+// How many steps from one value of a floating-point type to the next lead from `a` to `b`; the two zeros are at one
+// place. Nothing for another type, or for a NaN.
+std::optional<std::uint64_t> ulps_between(isa::Type type, std::uint64_t a, std::uint64_t b);
+
 }  // namespace ptxemu::memory

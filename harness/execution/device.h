@@ -52,6 +52,7 @@ struct NamedArray {
   std::string name;
   bool is_buffer = true;  // or a variable
   memory::ArrayView contents;
+  std::uint64_t address = 0;
 };
 
 class Device {
@@ -66,6 +67,8 @@ class Device {
   void run(const Plan& plan);
 
   const Workload& workload() const { return workload_; }
+  memory::DeviceMemory& memory() { return memory_; }
+  const emulator::LoadedModule& loaded() const { return *loaded_; }
   const Warnings& warnings() const { return warnings_; }
   const Execution& execution() const { return execution_; }
   std::span<const std::byte> buffer(const std::string& name) const { return buffers_.at(name).bytes(); }

@@ -12,16 +12,29 @@ constexpr std::size_t excerpt_length = 80;
 WrongElement first_wrong(const std::string& name, std::span<const std::byte> got, memory::ArrayView want,
                          const boost::dynamic_bitset<>& differing) {
   const std::uint64_t index = differing.find_first();
+  const memory::ArrayView actual{want.type, got};
+  const auto ulps_at = [&](std::uint64_t at) { return memory::ulps_between(want.type, actual[at], want[at]); };
+  std::optional<std::uint64_t> most_ulps;
+  for (std::uint64_t at = index; at < differing.size(); at = differing.find_next(at)) {
+    most_ulps = std::max(most_ulps, ulps_at(at));
+  }
   return {.array = name,
           .index = index,
-          .got = memory::describe_element(want.type, memory::ArrayView{want.type, got}[index]),
+          .got = memory::describe_element(want.type, actual[index]),
           .want = memory::describe_element(want.type, want[index]),
           .differing = differing.count(),
-          .count = differing.size()};
+          .count = differing.size(),
+          .ulps = ulps_at(index),
+          .most_ulps = most_ulps};
 }
 
 std::string tally_of(const WrongElement& wrong) {
-  return fmt::format("{} of {} elements differ{}", wrong.differing, wrong.count, wrong.differing == 1 ? "s" : "");
+  const bool alone = wrong.differing == 1;
+  std::string tally = fmt::format("{} of {} elements differ{}", wrong.differing, wrong.count, alone ? "s" : "");
+  // Zeros of two signs are no distance apart.
+  if (wrong.most_ulps.value_or(0) == 0) return tally;
+  return fmt::format("{}, by {}{} ulp{}", tally, alone ? "" : "up to ", *wrong.most_ulps,
+                     wrong.most_ulps == 1U ? "" : "s");
 }
 
 Failure mismatch(std::string message, std::optional<WrongElement> element = {}) {
@@ -78,13 +91,21 @@ bool Differences::empty() const {
   return outputs_.empty() && std::ranges::all_of(arrays_, [](const Array& array) { return array.differing.none(); });
 }
 
-bool Differences::subtract(const Differences& noise) {
+bool Differences::subtract(const Differences& noise, Grain grain) {
   bool any = std::erase_if(outputs_, [&](const auto& entry) { return noise.outputs_.contains(entry.first); }) > 0;
   for (std::size_t i = 0; i < arrays_.size(); ++i) {
     any |= arrays_[i].differing.intersects(noise.arrays_[i].differing);
     arrays_[i].differing -= noise.arrays_[i].differing;
+    if (grain == Grain::array && noise.arrays_[i].differing.any()) arrays_[i].differing.reset();
   }
   return any;
+}
+
+std::optional<Differences::Element> Differences::first_element() const {
+  for (std::size_t i = 0; i < arrays_.size(); ++i) {
+    if (arrays_[i].differing.any()) return Element{i, arrays_[i].differing.find_first()};
+  }
+  return std::nullopt;
 }
 
 Failure Differences::first(std::string_view when) const {

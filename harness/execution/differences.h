@@ -31,8 +31,17 @@ class Differences {
     arrays_.clear();
     outputs_.clear();
   }
-  // Forgets all that `noise`, which has the same reference, has too. Returns whether there was any.
-  bool subtract(const Differences& noise);
+  // Forgets each element, or each whole array, that differs in `noise` too, which has the same reference. Returns
+  // whether they had a difference in common.
+  enum class Grain : std::uint8_t { element, array };
+  bool subtract(const Differences& noise, Grain grain = Grain::element);
+
+  struct Element {
+    std::size_t array = 0;  // among the reference's
+    std::uint64_t index = 0;
+  };
+  // The one that first() describes, unless that is a thread's output.
+  std::optional<Element> first_element() const;
   // Describes the first one. `when` says what the other run was: "after allocation".
   Failure first(std::string_view when) const;
 

@@ -230,9 +230,12 @@ class LaunchFileReader {
 }  // namespace
 
 Workload read_launch_file(const Path& path) {
-  const isa::Source source{.file = path.string(), .text = read_file(path, largest_launch_file)};
+  return parse_launch_file({.file = path.string(), .text = read_file(path, largest_launch_file)});
+}
+
+Workload parse_launch_file(const isa::Source& source) {
   const JsonValue root = parse_json(source);
-  return LaunchFileReader(path).read(JsonField(root, source.file));
+  return LaunchFileReader(source.file).read(JsonField(root, source.file));
 }
 
 }  // namespace ptxemu::harness

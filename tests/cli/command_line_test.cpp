@@ -11,7 +11,7 @@ using testing::StartsWith;
 
 TEST(Help, TheProgramAndEachCommandShowAnExample) {
   EXPECT_THAT(ptxemu({"--help"}).out, HasSubstr("Example:\n  ptxemu verify "));
-  for (const std::string command : {"run", "alloc", "verify", "trace", "sweep", "info"}) {
+  for (const std::string command : {"run", "alloc", "verify", "trace", "sweep", "info", "init"}) {
     const Outcome help = ptxemu({command, "--help"});
     EXPECT_EQ(help.code, 0);
     EXPECT_THAT(help.out, ContainsRegex("Examples?:\n  ptxemu " + command + " examples/"));

@@ -15,9 +15,14 @@ using testing::StartsWith;
 
 class Verify : public JobTest {
  protected:
+  VerifyResult result_against(const Workload& workload, const std::string& rewrite,
+                              std::optional<memory::Tolerance> tolerance = {}) {
+    return verify(workload, {.against = scratch.write("other.ptx", rewrite), .tolerance = tolerance}, warnings);
+  }
+
   std::optional<Failure> against(const Workload& workload, const std::string& rewrite,
                                  std::optional<memory::Tolerance> tolerance = {}) {
-    return verify(workload, {.against = scratch.write("other.ptx", rewrite), .tolerance = tolerance}, warnings).failure;
+    return result_against(workload, rewrite, tolerance).failure;
   }
 
   std::optional<Failure> compare(const std::string& before, const std::string& after, const std::string& globals = "") {
@@ -100,7 +105,9 @@ TEST_F(Verify, CatchesALostSpillStoreEvenOfAZero) {
 
   const std::size_t store = text.find("st.local", text.find("ld.volatile"));
   text.erase(store, text.find('\n', store) - store);
-  EXPECT_EQ(against(workload, text).value().status, Status::mismatch);
+  const VerifyResult result = result_against(workload, text);
+  EXPECT_EQ(result.failure.value().status, Status::mismatch);
+  EXPECT_THAT(describe(result.explanation.value()), EndsWith("Nothing has stored to that slot.\n"));
 }
 
 TEST_F(Verify, AllocatedCodeMustBeRightOnThePhysicalFileWherePairsOverlapRegisters) {
@@ -120,6 +127,56 @@ TEST_F(Verify, AMismatchNamesTheBufferTheIndexBothValuesAndHowManyDiffer) {
   const Failure failure = compare(store_index, "mul.lo.u32 %r0, %r0, %r0;" + store_index).value();
   EXPECT_EQ(failure.diagnostic.message,
             "out[2] is 2 in the original, but 4 in " + scratch.path("other.ptx") + "; 2 of 4 elements differ");
+}
+
+TEST_F(Verify, FloatsDifferBySoManyUlpsAcrossZeroToo) {
+  const Workload workload = workload_for(module_with("st.global.b32 [%d0], 0x80000002;"), 4, {"out=f32[4]"});
+  const Failure failure = against(workload, module_with(store_index)).value();
+  EXPECT_EQ(failure.element->ulps, 2U);
+  EXPECT_THAT(failure.diagnostic.message, EndsWith("4 of 4 elements differ, by up to 5 ulps"));
+}
+
+TEST_F(Verify, AMismatchNamesTheThreadAndTheLastStoreOnEachSide) {
+  const std::string overwrite = "\nsetp.eq.u32 %p, %r0, 3;\n@%p st.global.u8 [%d0+-7], 1;";
+  const Explanation why =
+      result_against(workload_for(module_with(store_index)), module_with(store_index + overwrite)).explanation.value();
+  EXPECT_EQ(why.original_store.value().thread.thread.x, 1U);
+  EXPECT_EQ(why.original_store->site.line, body_line);
+  EXPECT_EQ(why.rewrite_store.value().thread.thread.x, 3U);
+  EXPECT_EQ(why.rewrite_store->site.line, body_line + 2);
+  EXPECT_FALSE(why.departure);
+}
+
+TEST_F(Verify, ForAnAllocationItNamesTheFirstValueToDepartAndWhatOverwroteItsRegister) {
+  // The garbage that is never used differs between the sides, and comes first.
+  const Workload workload =
+      workload_for(module_with("add.u32 %r8, %r9, 1;\nadd.u32 %r1, %r0, 10;\ncvt.u64.u32 %d1, %r0;\nadd.u32 %r2, %r1, "
+                               "1;\nst.global.u32 [%d0], %r2;"));
+  const Departure departure = result_against(workload, physical(R"(
+      add.u32 %R6, %R7, 1;        // 8: add.u32 %r8, %r9, 1
+      add.u32 %R5, %R0, 10;       // 9: add.u32 %r1, %r0, 10
+      cvt.u64.u32 %RD4, %R0;      // 10: cvt.u64.u32 %d1, %r0
+      add.u32 %R1, %R5, 1;        // 11: add.u32 %r2, %r1, 1
+      st.global.u32 [%RD2], %R1;  // 12: st.global.u32 [%d0], %r2
+  )"))
+                                  .explanation.value()
+                                  .departure.value();
+  EXPECT_EQ(departure.reader.instruction, "add.u32 %R1, %R5, 1");
+  EXPECT_EQ(departure.physical_register, "%R5");
+  EXPECT_EQ(departure.original_register, "%r1");
+  EXPECT_EQ(departure.want, "0xa");
+  EXPECT_EQ(departure.got, "0x0");
+  EXPECT_EQ(departure.writer.value().instruction, "cvt.u64.u32 %RD4, %R0");
+}
+
+TEST_F(Verify, SaysWhichLinesOfEachSideNoThreadRan) {
+  const std::string detour = "setp.gt.u32 %p, %r0, 9;\n@%p mov.u32 %r0, 0;\n@!%p bra end;\ntrap;\n\ntrap;\nend: ";
+  const VerifyResult result = result_against(workload_for(module_with(detour + store_index)), module_with(store_index));
+  EXPECT_EQ(result.before.coverage.instructions, 10U);
+  EXPECT_EQ(result.before.coverage.ran, 7U);
+  EXPECT_THAT(result.before.coverage.missed,
+              testing::ElementsAre(LineRange{body_line + 1, body_line + 1}, LineRange{body_line + 3, body_line + 5}));
+  EXPECT_EQ(result.after.coverage.share(), 1);
 }
 
 TEST_F(Verify, AToleranceAllowsSmallDifferences) {

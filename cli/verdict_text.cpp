@@ -1,0 +1,87 @@
+#include "cli/verdict_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/text.h"
+#include "harness/input/modules.h"
+
+namespace ptxemu::cli {
+namespace {
+
+constexpr std::size_t most_ranges_shown = 12;
+
+std::string describe(const std::vector<harness::LineRange>& ranges) {
+  std::vector<std::string> shown;
+  for (const auto& [first, last] : std::span(ranges).first(std::min(ranges.size(), most_ranges_shown))) {
+    shown.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
+  }
+  const bool one = ranges.size() == 1 && ranges.front().first == ranges.front().last;
+  const std::size_t hidden = ranges.size() - shown.size();
+  return fmt::format("line{} {}{}", one ? "" : "s", fmt::join(shown, ", "),
+                     hidden > 0 ? fmt::format(" and {} more (--json has all)", hidden) : "");
+}
+
+std::string describe(std::string_view side, const harness::CoverageReport& coverage) {
+  // Rounded down, so that 100% means all.
+  const std::uint64_t tenths = coverage.instructions == 0 ? 1000 : 1000 * coverage.ran / coverage.instructions;
+  return fmt::format("  {:7} {} of {} ran ({}.{}%){}\n", side, grouped(coverage.ran),
+                     counted(coverage.instructions, "instruction"), tenths / 10, tenths % 10,
+                     coverage.missed.empty() ? "" : "; not " + describe(coverage.missed));
+}
+
+std::string describe(const harness::CoverageReport& before, const harness::CoverageReport& after) {
+  return describe("before:", before) + describe("after:", after);
+}
+
+std::string tally_of(const harness::KernelVerdict& verdict) {
+  std::string text = fmt::format("; {} of {} compared", verdict.compared, counted(verdict.trials, "trial"));
+  if (verdict.dropped > 0) text += fmt::format(", {} dropped", verdict.dropped);
+  if (verdict.unjudged > 0) text += fmt::format(", {} not judged", verdict.unjudged);
+  return text;
+}
+
+std::string describe(const harness::FailingTrial& trial) {
+  const auto spell = [](isa::Dim3 extent) { return fmt::format("{},{},{}", extent.x, extent.y, extent.z); };
+  return fmt::format("  Trial {} has the grid {}, the block {} and the arguments ({}). To replay it:\n    {}\n",
+                     trial.name, spell(trial.grid), spell(trial.block), fmt::join(trial.arguments, ", "), trial.replay);
+}
+
+std::string describe(const harness::KernelVerdict& verdict) {
+  std::string text = fmt::format("{}: {}{}\n", harness::plain_name(verdict.kernel), harness::name_of(verdict.status()),
+                                 verdict.trials > 0 ? tally_of(verdict) : "");
+  if (verdict.compared > 0) text += describe(verdict.before, verdict.after);
+  if (verdict.failure) {
+    const isa::Diagnostic& why = verdict.failure->diagnostic;
+    text += fmt::format("  {}{}\n", why.where.line != 0 ? fmt::format("{}:{}: ", why.file, why.where.line) : "",
+                        why.message);
+  }
+  if (verdict.explanation) text += harness::describe(*verdict.explanation);
+  if (verdict.failing_trial) text += describe(*verdict.failing_trial);
+  return text + '\n';
+}
+
+}  // namespace
+
+std::string describe_findings(const harness::VerifyResult& result) {
+  std::string text;
+  if (!result.before.execution.fault && !result.after.execution.fault) {
+    text = "Coverage:\n" + describe(result.before.coverage, result.after.coverage) + '\n';
+  }
+  const std::string explanation = result.explanation ? harness::describe(*result.explanation) : "";
+  if (explanation.empty()) return text;
+  const auto& element = result.failure->element;
+  return fmt::format(
+      "{}{}:\n{}\n", text,
+      element ? fmt::format("The first difference is {}[{}]", element->array, element->index) : "Where the sides part",
+      explanation);
+}
+
+std::string describe_kernels(const harness::AutoResult& result) {
+  std::string text;
+  for (const harness::KernelVerdict& verdict : result.kernels) text += describe(verdict);
+  return text;
+}
+
+}  // namespace ptxemu::cli

@@ -1,0 +1,295 @@
+#include "harness/verify/comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <deque>
+#include <map>
+
+#include "harness/execution/differences.h"
+#include "harness/verify/parallel.h"
+
+namespace ptxemu::harness {
+namespace {
+
+using emulator::Schedule;
+
+// An element that hangs on one bit of garbage stays the same in half of the reruns. So once any element has changed,
+// those that are left must last for many more.
+constexpr std::uint64_t reruns_if_steady = 8;
+constexpr std::uint64_t reruns_if_changing = 40;
+
+constexpr std::array all_schedules = {Schedule::in_step, Schedule::lowest_warp_first, Schedule::highest_warp_first};
+
+// No schedule changes the order of one warp's atomics, though a sound rewrite may.
+class AtomicsWatch : public emulator::Observer {
+ public:
+  emulator::Interests interests() const override { return {.instructions = false, .accesses = true}; }
+
+  void on_access(const emulator::WarpEvent& event, const emulator::AccessEvent& access) override {
+    if (access.access != emulator::Access::atomic || event.instruction->mnemonic.opcode() == "mbarrier") return;
+    warps_ |= emulator::lane_bit[event.warp_in_block];
+    lanes_ |= access.mask;
+  }
+
+  bool is_one_warps_alone() const { return std::popcount(warps_) == 1 && std::popcount(lanes_) > 1; }
+
+ private:
+  std::uint32_t warps_ = 0;
+  emulator::LaneMask lanes_ = 0;
+};
+
+VerifiedSide report_side(const Device& device, const Code& code, const Coverage& coverage) {
+  VerifiedSide side{.execution = device.execution()};
+  std::vector<isa::FunctionId> kernels;
+  for (const LaunchReport& launch : side.execution.launches) {
+    if (side.registers.contains(launch.kernel)) continue;
+    kernels.push_back(*code.module.find_function(launch.kernel));
+    side.registers[launch.kernel] = register_use(code.module, kernels.back());
+  }
+  side.coverage = coverage.report(code, kernels);
+  return side;
+}
+
+struct Side {
+  Side(const Workload& workload, const Contest& contest, Contest::Way how)
+      : way(std::move(how)), device(workload, contest.rewrite, contest.width(), way.options) {}
+
+  Contest::Way way;
+  Device device;
+};
+
+// How one side departs from the original.
+struct Verdict {
+  Failure failure;
+  const Side* side = nullptr;  // null for a failed expectation
+  std::optional<ElementPlaces> element;
+};
+
+Verdict doubtful(const Failure& difference, std::string_view why, std::string hint) {
+  return {{Status::inconclusive,
+           {.kind = isa::ErrorKind::inconclusive,
+            .message = fmt::format("{}: {}", why, difference.diagnostic.message),
+            .hint = std::move(hint)},
+           difference.element}};
+}
+
+// A comparison under one schedule.
+class Verifier {
+ public:
+  Verifier(const Workload& workload, const Contest& contest, const ComparisonOptions& options, Schedule schedule)
+      : workload_(workload),
+        contest_(contest),
+        options_(options),
+        schedule_(schedule),
+        before_(workload, contest.original, contest.width()) {
+    for (Contest::Way& way : contest.ways()) sides_.emplace_back(workload, contest, std::move(way));
+  }
+
+  const Warnings& warnings() const { return before_.warnings(); }
+
+  // The coverage is measured only in step, since an observer costs time.
+  VerifyResult verify() {
+    std::array<Coverage, 2> coverage;
+    const auto run = [&](Device& device, const Device::Plan& plan, Coverage* observer) {
+      device.run([&](std::size_t launch) {
+        emulator::LaunchOptions options = plan(launch);
+        options.sanitize = options_.sanitize;
+        if (observer != nullptr && schedule_ == Schedule::in_step) options.observers = {observer};
+        return options;
+      });
+    };
+    run(before_, [&](std::size_t) { return contest_.repeatable(schedule_, options_.max_instructions); }, &coverage[0]);
+    VerifyResult result{.before = report_side(before_, contest_.original, coverage[0]),
+                        .buffers = workload_.buffers.size(),
+                        .variables = before_.arrays().size() - workload_.buffers.size(),
+                        .expectations = workload_.expectations.size()};
+    if (const auto& fault = before_.execution().fault) {
+      result.failure = Failure{Status::fault, *fault};
+      return result;
+    }
+    run_in_parallel(sides_.size(), [&](std::size_t side) {
+      run(sides_[side].device, like_the_original(schedule_, 0), side == 0 ? &coverage[1] : nullptr);
+    });
+    if (options_.files != nullptr) options_.files->save(sides_.front().device);
+    result.after = report_side(sides_.front().device, contest_.rewrite, coverage[1]);
+    if (const std::optional<Verdict> verdict = judge()) {
+      result.failure = verdict->failure;
+      if (verdict->side != nullptr) result.explanation = explanation_of(*verdict);
+    }
+    return result;
+  }
+
+ private:
+  Device::Plan like_the_original(Schedule schedule, std::uint64_t garbage_seed,
+                                 emulator::Observer* observer = nullptr) const {
+    return [=, this](std::size_t index) {
+      emulator::LaunchOptions launch = contest_.like(before_.execution().launches[index], schedule);
+      launch.garbage_seed = garbage_seed;
+      if (observer != nullptr) launch.observers = {observer};
+      return launch;
+    };
+  }
+
+  // A sure failure comes before a doubt.
+  std::optional<Verdict> judge() {
+    std::optional<Verdict> doubt;
+    for (const Side& side : sides_) {
+      std::optional<Verdict> verdict = side.device.execution().fault ? judge_fault(side) : judge_results(side);
+      if (verdict && verdict->failure.status == Status::mismatch) return verdict;
+      if (!doubt) doubt = std::move(verdict);
+    }
+    if (auto failure = check_expectations(before_, "in the original")) return Verdict{*failure};
+    for (const Side& side : sides_) {
+      if (auto failure = check_expectations(side.device, side.way.when)) return Verdict{*failure};
+    }
+    return doubt;
+  }
+
+  Verdict judge_fault(const Side& side) const {
+    Failure failure{Status::mismatch, *side.device.execution().fault};
+    failure.diagnostic.message += fmt::format("; the fault is only {}", side.way.when);
+    if (auto excuse = excuse_as_misuse(failure)) return *excuse;
+    if (options_.doubts != Doubts::order && depends_on_garbage()) {
+      return doubtful(failure, "the original's own result is not repeatable",
+                      "the original reads a register, local memory or shared memory before it writes it");
+    }
+    return {failure, &side};
+  }
+
+  std::optional<Verdict> judge_results(const Side& side) {
+    const std::vector<NamedArray> counterparts = counterparts_in(side.device);
+    Differences differences(before_, counterparts, side.device.execution(), contest_.tolerance);
+    if (differences.empty()) return std::nullopt;
+    const Failure first = differences.first(side.way.when);
+    if (auto excuse = excuse_as_misuse(first)) return excuse;
+    discard_what_is_not_repeatable(differences);
+    if (differences.empty()) {
+      return doubtful(first, "the sides differ only where the original's own result is not repeatable",
+                      "the original depends on the order of its warps, or reads a register, local memory or "
+                      "shared memory before it writes it");
+    }
+    Verdict verdict{differences.first(side.way.when), &side};
+    if (const auto element = differences.first_element()) {
+      const NamedArray& theirs = counterparts[element->array];
+      const std::uint32_t size = isa::bytes_of(theirs.contents.type);
+      verdict.element = {.original = before_.arrays()[element->array].address + element->index * size, .size = size};
+      if (theirs.address != 0) verdict.element->rewrite = theirs.address + element->index * size;
+    }
+    return verdict;
+  }
+
+  // For each of the original's arrays, the one to compare it with. Its address is 0 if the other side lacks it.
+  std::vector<NamedArray> counterparts_in(const Device& other) {
+    std::map<std::pair<bool, std::string>, NamedArray> theirs;
+    for (const NamedArray& array : other.arrays()) theirs[{array.is_buffer, array.name}] = array;
+    std::vector<NamedArray> arrays = before_.arrays();
+    for (std::size_t i = 0; i < arrays.size(); ++i) {
+      std::span<const std::byte>& bytes = arrays[i].contents.bytes;
+      const auto found = theirs.find({arrays[i].is_buffer, arrays[i].name});
+      if (found == theirs.end()) {
+        // A rewrite may drop a variable, but only one that the original leaves as it was.
+        if (!untouched_) untouched_.emplace(workload_, contest_.original, contest_.width());
+        bytes = untouched_->arrays()[i].contents.bytes;
+        arrays[i].address = 0;
+      } else if (found->second.contents.bytes.size() == bytes.size()) {
+        bytes = found->second.contents.bytes;
+        arrays[i].address = found->second.address;
+      } else {
+        throw isa::Error(isa::ErrorKind::invalid_launch,
+                         fmt::format("the variable '{}' has {} bytes in the original, but {} in the rewrite",
+                                     arrays[i].name, bytes.size(), found->second.contents.bytes.size()));
+      }
+    }
+    return arrays;
+  }
+
+  std::optional<Verdict> excuse_as_misuse(const Failure& difference) const {
+    if (options_.doubts != Doubts::misuse) return std::nullopt;
+    AtomicsWatch atomics;
+    Device again(workload_, contest_.original, contest_.width());
+    again.run([&](std::size_t index) {
+      emulator::LaunchOptions launch = like_the_original(schedule_, 0, &atomics)(index);
+      launch.sanitize = true;
+      return launch;
+    });
+    if (const auto& finding = again.execution().fault) {
+      return doubtful(difference, "the original is not well defined for this launch", finding->message);
+    }
+    if (!atomics.is_one_warps_alone()) return std::nullopt;
+    return doubtful(difference, "the result may depend on the order of one warp's atomics", {});
+  }
+
+  // What changes when the original runs again; nothing if it faults, and so none of its results can be relied on.
+  std::optional<Differences> noise_under(Schedule schedule, std::uint64_t garbage_seed) const {
+    Device again(workload_, contest_.original, contest_.width());
+    again.run(like_the_original(schedule, garbage_seed));
+    if (again.execution().fault) return std::nullopt;
+    return Differences(before_, again.arrays(), again.execution(), contest_.tolerance);
+  }
+
+  bool depends_on_garbage() const {
+    for (std::uint64_t seed = 1; seed <= reruns_if_steady; ++seed) {
+      if (const auto noise = noise_under(schedule_, seed); !noise || !noise->empty()) return true;
+    }
+    return false;
+  }
+
+  void discard_what_is_not_repeatable(Differences& differences) const {
+    // Among the many trials that a kernel gets, some element that depends on the order would stay the same by chance.
+    const auto grain = options_.doubts == Doubts::misuse ? Differences::Grain::array : Differences::Grain::element;
+    std::uint64_t reruns = reruns_if_steady;
+    for (std::uint64_t seed = 1; seed <= reruns && !differences.empty(); ++seed) {
+      const Schedule other = all_schedules[seed % all_schedules.size()];
+      const auto noise = noise_under(options_.doubts == Doubts::none ? schedule_ : other, seed);
+      if (!noise) {
+        differences.clear();
+      } else if (differences.subtract(*noise, grain)) {
+        reruns = reruns_if_changing;
+      }
+    }
+  }
+
+  Explanation explanation_of(const Verdict& verdict) const {
+    const auto rerun_of = [this](const Code& code, const emulator::LoadOptions& load) {
+      const auto run = [this, &code, load](emulator::Observer& observer, std::uint64_t garbage_seed) {
+        Device(workload_, code, contest_.width(), load).run(like_the_original(schedule_, garbage_seed, &observer));
+      };
+      return Rerun{code, run, !load.ignore_allocation};
+    };
+    return explain(rerun_of(contest_.original, {}), rerun_of(contest_.rewrite, verdict.side->way.options),
+                   verdict.element);
+  }
+
+  const Workload& workload_;
+  const Contest& contest_;
+  const ComparisonOptions& options_;
+  Schedule schedule_;
+  Device before_;
+  std::deque<Side> sides_;
+  std::optional<Device> untouched_;
+};
+
+}  // namespace
+
+VerifyResult compare(const Workload& workload, const Contest& contest, const ComparisonOptions& options,
+                     Warnings& warnings) {
+  const auto verify_in_step = [&] {
+    Verifier verifier(workload, contest, options, Schedule::in_step);
+    warnings.insert(warnings.end(), verifier.warnings().begin(), verifier.warnings().end());
+    return verifier.verify();
+  };
+  VerifyResult in_step = verify_in_step();
+  const Schedule last = contest.schedules().back();
+  if (last == Schedule::in_step || (in_step.failure && in_step.failure->status != Status::inconclusive)) return in_step;
+  VerifyResult apart = Verifier(workload, contest, options, last).verify();
+  if (!apart.failure) return in_step;
+  apart.failure->diagnostic.message += ", when a block's warps run one at a time";
+  apart.before.coverage = in_step.before.coverage;
+  apart.after.coverage = in_step.after.coverage;
+  return apart;
+}
+
+}  // namespace ptxemu::harness

@@ -1,0 +1,43 @@
+// A module and a rewrite of it, and the terms on which both run.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/execution/device.h"
+#include "memory/comparison.h"
+
+namespace ptxemu::harness {
+
+struct Contest {
+  // One way of running the rewrite.
+  struct Way {
+    std::string when;  // "after allocation"
+    emulator::LoadOptions options;
+  };
+
+  const Code& original;
+  const Code& rewrite;
+  const isa::Architecture& architecture;
+  std::optional<memory::Tolerance> tolerance;
+
+  // Whether the rewrite is our allocation, and not someone else's file.
+  bool is_ours() const { return rewrite.allocated_from != nullptr; }
+  // Addresses that suit both modules.
+  memory::AddressWidth width() const;
+  // Allocated code has two: on the physical file, and as ordinary PTX.
+  std::vector<Way> ways() const;
+  // Those that the sides are compared under.
+  std::vector<emulator::Schedule> schedules() const;
+
+  emulator::LaunchOptions repeatable(emulator::Schedule schedule, std::optional<std::uint64_t> max_instructions) const;
+  // For a run that is to be held to this one of the original.
+  emulator::LaunchOptions like(const LaunchReport& reference, emulator::Schedule schedule) const;
+};
+
+// A rewrite that takes more than this, where the original took that much, is taken to be endless.
+constexpr std::uint64_t allowance_for(std::uint64_t original) { return 100 * original + 1'000'000; }
+
+}  // namespace ptxemu::harness

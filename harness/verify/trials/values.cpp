@@ -1,0 +1,130 @@
+#include "harness/verify/trials/values.h"
+
+#include <algorithm>
+#include <array>
+
+#include "memory/element.h"
+
+namespace ptxemu::harness {
+namespace {
+
+using isa::Type;
+
+struct RealStyle {
+  int least_exponent = 0;
+  int most_exponent = 0;
+  bool negative_too = false;
+  bool whole = false;
+};
+
+// Most keep sums and products finite, since a NaN would hide whatever else went into it.
+constexpr auto real_styles = std::to_array<RealStyle>({{-1, 0},
+                                                       {-1, 0},
+                                                       {-4, -1},
+                                                       {-2, 3},
+                                                       {-3, 0, true},
+                                                       {-3, 0, true},
+                                                       {-2, 3, true},
+                                                       {-10, 10, true},
+                                                       {.whole = true}});
+constexpr RealStyle any_magnitude{-1022, 1023, true};
+
+class RealFormat {
+ public:
+  explicit RealFormat(Type type)
+      : type_(type),
+        fraction_bits_(memory::precision_of(type) - 1),
+        bias_((1 << (isa::bits_of(type) - fraction_bits_ - 2)) - 1),
+        sign_(std::uint64_t{1} << (isa::bits_of(type) - 1)) {}
+
+  std::uint64_t ordinary(const RealStyle& style, Dice& dice) const {
+    if (style.whole) return memory::round_to_float(type_, static_cast<long double>(dice.below(4)));
+    const std::uint64_t exponent =
+        bias_ + dice.between(std::max(style.least_exponent, 1 - bias_), std::min(style.most_exponent, bias_));
+    const std::uint64_t noise = dice.roll();
+    return (style.negative_too ? noise & sign_ : 0) | exponent << fraction_bits_ | (noise & (unit() - 1));
+  }
+
+  std::uint64_t special(Dice& dice) const {
+    const std::uint64_t infinity = sign_ - unit();
+    const std::uint64_t magnitude =
+        dice.pick<std::uint64_t>({0, 0, infinity, infinity, infinity + unit() / 2, dice.below(unit()), infinity - 1,
+                                  static_cast<std::uint64_t>(bias_) << fraction_bits_, ordinary(any_magnitude, dice)});
+    return magnitude > infinity || dice.one_in(2) ? magnitude : magnitude ^ sign_;
+  }
+
+ private:
+  std::uint64_t unit() const { return std::uint64_t{1} << fraction_bits_; }
+
+  Type type_;
+  int fraction_bits_;
+  int bias_;
+  std::uint64_t sign_;
+};
+
+// `style` gives the same rolls for all of an array's elements, and `dice` others for each.
+std::uint64_t make_real(const Use& use, const Flavour& flavour, Dice& style, Dice& dice) {
+  const RealFormat format(use.type);
+  if (flavour.special_odds != 0 && dice.one_in(flavour.special_odds)) return format.special(dice);
+  if (style.one_in(4) && !use.landmarks.empty() && dice.one_in(4)) return dice.pick(use.landmarks);
+  return format.ordinary(style.pick(real_styles), dice);
+}
+
+std::uint64_t make_small_integer(std::uint64_t position, Dice& style, Dice& dice) {
+  const std::uint64_t range = style.pick<std::uint64_t>({2, 4, 8, 16, 16, 32, 100, 256});
+  switch (style.below(8)) {
+    case 0: return position;                              // as a scatter needs
+    case 1: return position * range + dice.below(range);  // as the starts of rows are
+    case 2: return dice.one_in(4) ? 0 - 1 - dice.below(2) : dice.below(range);
+    default: return dice.below(range);
+  }
+}
+
+std::uint64_t make_integer(std::uint64_t position, const Use& use, Dice& style, Dice& dice) {
+  const bool any_bits = style.one_in(2) && use.kind != Use::Kind::index;
+  if (style.one_in(2) && !use.landmarks.empty() && dice.one_in(2)) {
+    return dice.pick(use.landmarks) + dice.pick({0, 0, 0, 1, -1});
+  }
+  return any_bits ? dice.roll() : make_small_integer(position, style, dice);
+}
+
+// As any floating-point type, these bits are ordinary numbers.
+std::uint64_t make_bits_of_reals(Dice& dice) { return (dice.roll() & 0x80ff'80ff'80ff'80ff) | 0x3f00'3f00'3f00'3f00; }
+
+}  // namespace
+
+Flavour make_flavour(Dice& dice) {
+  return {.seed = dice.roll(),
+          .style = dice.roll(),
+          .one_style_for_all = dice.one_in(3),
+          .multiples_of_16 = dice.one_in(5),
+          .special_odds = dice.pick<std::uint32_t>({0, 0, 0, 0, 0, 0, 64, 4}),
+          .clean_start = !dice.one_in(3),
+          .opaque_pointers = dice.one_in(2)};
+}
+
+std::uint64_t element_at(std::uint64_t address, const Use& use, const Flavour& flavour,
+                         const MadeUpAddresses& addresses) {
+  if (use.signal && flavour.clean_start && use.kind != Use::Kind::pointer) return 0;
+  Dice style(flavour.style, flavour.one_style_for_all ? 0 : addresses.region_of(address));
+  Dice dice(flavour.seed, address);
+  if (use.kind == Use::Kind::real) return make_real(use, flavour, style, dice);
+  if (use.kind == Use::Kind::pointer) {
+    // A list needs an end. A table of rows has none.
+    const bool may_be_null = std::ranges::count(use.landmarks, 0) != 0 || style.one_in(4);
+    return may_be_null && dice.one_in(3) ? 0 : addresses.loaded(dice.roll());
+  }
+  if (use.kind == Use::Kind::opaque && !style.one_in(3)) {
+    const bool pointer = flavour.opaque_pointers && use.size() == 8 && style.one_in(2);
+    return pointer ? addresses.loaded(dice.roll())
+                   : make_bits_of_reals(dice) >> (use.size() == 1 ? address % 2 * 8 : 0);
+  }
+  const std::uint64_t integer = make_integer(address % MadeUpAddresses::spacing / use.size(), use, style, dice);
+  return flavour.multiples_of_16 ? integer * 16 : integer;
+}
+
+std::uint64_t make_real_scalar(const Use& use, const Flavour& flavour, Dice& dice) {
+  return make_real(use, flavour, dice, dice);
+}
+
+}  // namespace ptxemu::harness
