@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <bit>
+
 #include "emulator/machine/fault.h"
 
 namespace ptxemu::harness {
@@ -46,6 +49,8 @@ void Exploration::on_instruction(const emulator::WarpEvent& event) {
 void Exploration::on_access(const emulator::WarpEvent& event, const emulator::AccessEvent& access) {
   charge(1 + access.size / 64);
   if (access.space != isa::Space::global) return;
+  // Made-up memory is looked up lane by lane.
+  charge(std::popcount(access.mask) / 2);
   const auto load = uses_.loads.find(event.instruction);
   const std::span<const Use> opaque = access.size % 4 == 0 ? opaque_words : opaque_bytes;
   const std::span<const Use> elements = load != uses_.loads.end() ? load->second : opaque;

@@ -23,7 +23,7 @@ struct Stage {
 };
 
 // Many short trials find more than a few long ones. The second stage is for a kernel that has no short ones.
-constexpr Stage short_trials{150'000, 6'000'000};
+constexpr Stage short_trials{250'000, 8'000'000};
 constexpr Stage long_trials{3'000'000, 24'000'000};
 
 constexpr std::uint32_t most_trials = 400;
@@ -33,7 +33,7 @@ constexpr std::uint32_t patience = 96;
 // A closer look runs a trial about this many times more.
 constexpr std::uint64_t cost_of_a_closer_look = 4;
 
-KernelVersion version_in(const Code& code, const std::string& kernel) {
+KernelInModule version_in(const Code& code, const std::string& kernel) {
   const auto id = code.module.find_function(kernel);
   if (id && code.module.functions[*id].is_kernel && code.module.functions[*id].is_defined) return {&code.module, *id};
   throw isa::Error(isa::ErrorKind::invalid_launch, fmt::format("{} has no such kernel", code.module.source->file));
@@ -191,7 +191,7 @@ class Search {
   const AutoOptions& options_;
   Warnings& warnings_;
   KernelVerdict verdict_;
-  std::array<KernelVersion, 2> versions_;
+  std::array<KernelInModule, 2> versions_;
   TrialMaker maker_;
 
   // Of the trials that were compared.

@@ -22,7 +22,7 @@ constexpr int attempts_at_a_block = 16;
 
 }  // namespace
 
-Shapes::Shapes(const KernelUses& uses, std::span<const KernelVersion> versions, const isa::Architecture& architecture,
+Shapes::Shapes(const KernelUses& uses, std::span<const KernelInModule> versions, const isa::Architecture& architecture,
                const Pins& pins)
     : uses_(uses),
       grid_(pins.grid),

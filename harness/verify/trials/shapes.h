@@ -13,7 +13,7 @@
 namespace ptxemu::harness {
 
 // One version of a kernel.
-struct KernelVersion {
+struct KernelInModule {
   const isa::Module* module = nullptr;
   isa::FunctionId id = 0;
 };
@@ -22,7 +22,7 @@ struct KernelVersion {
 class Shapes {
  public:
   // The uses must outlive it.
-  Shapes(const KernelUses& uses, std::span<const KernelVersion> versions, const isa::Architecture& architecture,
+  Shapes(const KernelUses& uses, std::span<const KernelInModule> versions, const isa::Architecture& architecture,
          const Pins& pins);
 
   isa::Dim3 block(Dice& dice) const;

@@ -24,7 +24,7 @@ bool points_to(const Input& input, isa::Space space) {
   return input.variable->pointee && input.variable->pointee->space == space;
 }
 
-bool is_in(const KernelVersion& version, const isa::Variable& variable) {
+bool is_in(const KernelInModule& version, const isa::Variable& variable) {
   const auto same = std::ranges::find(version.module->variables, variable.name, &isa::Variable::name);
   return same != version.module->variables.end() && same->size() == variable.size() &&
          same->linkage != isa::Linkage::external &&
@@ -40,7 +40,7 @@ std::string as_buffer_name(std::string name) {
 
 std::string spell(const TrialName& name) { return fmt::format("{}", fmt::join(name, ".")); }
 
-TrialMaker::TrialMaker(std::vector<KernelVersion> versions, const isa::Architecture& architecture,
+TrialMaker::TrialMaker(std::vector<KernelInModule> versions, const isa::Architecture& architecture,
                        memory::AddressWidth width, const Pins& pins, std::uint64_t seed)
     : versions_(std::move(versions)),
       uses_(uses_of(*versions_.front().module, versions_.front().id)),
@@ -158,7 +158,7 @@ memory::Bytes TrialMaker::bytes_of(const Input& input, std::size_t number, const
 }
 
 Workload TrialMaker::workload_of(const Trial& trial) const {
-  const KernelVersion& original = versions_.front();
+  const KernelInModule& original = versions_.front();
   Workload workload{.buffers = pinned_.buffers};
   KernelCall& call = workload.launches.emplace_back(KernelCall{.kernel = original.module->functions[original.id].name,
                                                                .grid = trial.grid,

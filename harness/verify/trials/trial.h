@@ -30,7 +30,7 @@ struct Trial {
 class TrialMaker {
  public:
   // The first version is the original. Throws isa::Error.
-  TrialMaker(std::vector<KernelVersion> versions, const isa::Architecture& architecture, memory::AddressWidth width,
+  TrialMaker(std::vector<KernelInModule> versions, const isa::Architecture& architecture, memory::AddressWidth width,
              const Pins& pins, std::uint64_t seed);
   TrialMaker(const TrialMaker&) = delete;
   TrialMaker& operator=(const TrialMaker&) = delete;
@@ -59,7 +59,7 @@ class TrialMaker {
   std::uint64_t make_count(const Use& use, const Trial& trial, std::uint64_t scale, Dice& dice) const;
   memory::Bytes bytes_of(const Input& input, std::size_t number, const Trial& trial) const;
 
-  std::vector<KernelVersion> versions_;
+  std::vector<KernelInModule> versions_;
   KernelUses uses_;
   Shapes shapes_;
   MadeUpAddresses addresses_;
