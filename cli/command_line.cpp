@@ -6,6 +6,7 @@
 #include <new>
 
 #include "cli/command.h"
+#include "cli/findings_text.h"
 #include "cli/json_report.h"
 #include "isa/spelling.h"
 
@@ -91,7 +92,7 @@ int run_command_line(std::vector<std::string> words, std::ostream& out, std::ost
   out << (json ? to_json(report, warnings) : report.text) << std::flush;
   if (report.ending) err << report.ending->remarks;
   if (report.failure && !json && !report.ending)
-    err << isa::render(report.failure->diagnostic, harness::name_of(status));
+    err << isa::render(report.failure->diagnostic, harness::name_of(status)) << describe_findings(report);
   if (!out) err << "error: cannot write to standard output\n";
   if (out && report.ending) return report.ending->exit_code;
   return static_cast<int>(out ? status : Status::error);

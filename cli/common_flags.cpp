@@ -105,7 +105,8 @@ std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own) {
   own.push_back(allocation_flags());
   own.push_back({.heading = "Running",
                  .flags = {{"module", "FILE.ptx", "use this module in place of the launch file's"},
-                           {"save", "DIR", "write each buffer's raw bytes to DIR/NAME.bin"}}});
+                           {"save", "DIR", "write each buffer's raw bytes to DIR/NAME.bin"},
+                           {"sanitize", "", "also fault on races, and on uses of values that were never written"}}});
   std::ranges::move(limit_flags(), std::back_inserter(own.back().flags));
   own.push_back(launch_flags());
   return own;
@@ -143,7 +144,8 @@ harness::RunOptions run_options_from(const Arguments& arguments, Caps caps) {
           .threads = static_cast<std::uint32_t>(number_from(arguments, "threads", 1, most_threads).value_or(0)),
           .max_instructions = number_from(arguments, "max-instructions", 1, std::numeric_limits<std::int64_t>::max()),
           .allocation = allocation_options_from(arguments, caps),
-          .save = arguments.value("save")};
+          .save = arguments.value("save"),
+          .sanitize = arguments.has("sanitize")};
 }
 
 harness::AllocationOptions allocation_options_from(const Arguments& arguments, Caps caps) {

@@ -37,6 +37,23 @@ Json json_of(const harness::WrongElement& wrong) {
           {"most_ulps", or_null(wrong.most_ulps)}};
 }
 
+Json json_of(const emulator::Finding::Deed& deed, const isa::Diagnostic& place) {
+  return {{"action", deed.action},
+          {"line", known(place.where.line)},
+          {"block", json_of(deed.block)},
+          {"thread", json_of(deed.thread)}};
+}
+
+Json json_of(const emulator::Finding& finding) {
+  Json json = json_of(finding.diagnostic);
+  json["kernel"] = finding.kernel;
+  json["at"] = json_of(finding.deed, finding.diagnostic);
+  json["other"] = json_of(finding.cause, finding.note);
+  json["object"] = {
+      {"space", isa::name_of(finding.object.space)}, {"name", finding.object.name}, {"offset", finding.object.offset}};
+  return json;
+}
+
 Json json_of(const emulator::Traffic& traffic) {
   return {{"load_bytes", traffic.load_bytes},
           {"store_bytes", traffic.store_bytes},
@@ -276,7 +293,9 @@ Json json_of(const harness::ProcessReport& process) {
 }
 
 Json json_of(const harness::Execution& execution) {
-  return {{"launches", json_of(execution.launches)}, {"output", execution.output()}};
+  Json json{{"launches", json_of(execution.launches)}, {"output", execution.output()}};
+  if (!execution.findings.empty()) json["findings"] = json_of(execution.findings);
+  return json;
 }
 
 // The keys that each job adds to the report.

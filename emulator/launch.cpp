@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <limits>
+#include <memory>
 #include <variant>
 
 #include "emulator/driver.h"
@@ -12,6 +13,7 @@
 #include "emulator/machine/launch_context.h"
 #include "emulator/machine/local_memory.h"
 #include "emulator/observer.h"
+#include "emulator/sanitizer/sanitizer.h"
 #include "emulator/scheduling/grid.h"
 
 namespace ptxemu::emulator {
@@ -182,6 +184,24 @@ class Admission {
   const isa::Architecture& gpu_;
 };
 
+// Enough for other findings to come to light, and about a second.
+constexpr std::uint64_t instructions_after_finding = 1 << 21;
+
+LaunchResult run_sanitized(LoadedModule& module, const Launch& launch, LaunchOptions options) {
+  std::shared_ptr<Sanitizer>& sanitizer = module.sanitizer();
+  if (!sanitizer) sanitizer = std::make_shared<Sanitizer>(instructions_after_finding);
+  options.sanitize = false;
+  options.observers.push_back(sanitizer.get());
+  LaunchResult result = run(module, launch, options);
+  result.findings = sanitizer->take_findings();
+  if (result.findings.empty()) return result;
+  // Any other fault came later, and may be the finding's doing.
+  result.fault = result.findings.front().diagnostic;
+  result.faulting_instruction = nullptr;
+  sanitizer.reset();  // so that the same launch would fault again
+  return result;
+}
+
 }  // namespace
 
 Traffic& Traffic::operator+=(const Traffic& other) {
@@ -201,6 +221,7 @@ Counters& Counters::operator+=(const Counters& other) {
 }
 
 LaunchResult run(LoadedModule& module, const Launch& launch, const LaunchOptions& options) {
+  if (options.sanitize) return run_sanitized(module, launch, options);
   const Program& program = module.program(launch.kernel);
   const isa::Architecture& gpu =
       options.architecture != nullptr ? *options.architecture : isa::architecture_for(module.module().sm());

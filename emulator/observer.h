@@ -60,6 +60,9 @@ struct WarpEvent {
   LaneMask reached = 0;
   LaneMask mask = 0;
   WarpRegisters registers;
+  // The same in the terms of the decoded program.
+  const Frame* frame = nullptr;
+  std::uint32_t decoded = 0;  // into Program::instructions
 };
 
 // What some lanes of a warp access in one state space. One instruction may make several.

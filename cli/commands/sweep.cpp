@@ -64,7 +64,9 @@ std::vector<FlagGroup> flags() {
       {{.heading = "Sweeping",
         .flags = {{"maxreg", "N,N,...", "the caps; KERNEL=N holds one kernel at N throughout", true}, ptxas_flag()}}});
   for (FlagGroup& group : std::span(groups).subspan(1)) {
-    std::erase_if(group.flags, [](const Flag& flag) { return flag.name == "maxreg" || flag.name == "save"; });
+    std::erase_if(group.flags, [](const Flag& flag) {
+      return flag.name == "maxreg" || flag.name == "save" || flag.name == "sanitize";
+    });
   }
   return groups;
 }

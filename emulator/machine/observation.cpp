@@ -42,6 +42,7 @@ void Observation::end_block() const {
 
 void Observation::issue(const DecodedInstruction& decoded, const LaneSet& lanes) {
   const Frame& frame = *machine_.frame;
+  const auto index = static_cast<std::uint32_t>(&decoded - machine_.context.program.instructions.data());
   for (const std::uint32_t warp : lanes.warps()) {
     WarpEvent& event = issued_[warp];
     event.step = steps_[warp]++;
@@ -51,9 +52,10 @@ void Observation::issue(const DecodedInstruction& decoded, const LaneSet& lanes)
     event.reached = lanes[warp];
     event.mask = lanes[warp] & (decoded.guard ? machine_.registers.predicate(warp, *decoded.guard) : all_lanes);
     event.registers = {machine_.registers, frame.routine->registers, warp};
+    event.frame = &frame;
+    event.decoded = index;
     for (Observer* observer : instruction_observers_) observer->on_instruction(event);
   }
-  const auto index = static_cast<std::uint32_t>(&decoded - machine_.context.program.instructions.data());
   for (Observer* observer : mechanics_observers_) observer->on_issue(event_for(lanes, frame), index);
 }
 

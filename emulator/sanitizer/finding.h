@@ -16,7 +16,6 @@ struct Finding {
     std::string action;  // "load", "store", "branch"
     isa::Dim3 block;
     isa::Dim3 thread;
-    std::uint32_t line = 0;
   };
   // A byte of memory, or a register.
   struct Object {

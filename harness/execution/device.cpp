@@ -146,6 +146,11 @@ void Device::run(const Plan& plan) {
                                    .seconds = result.seconds,
                                    .output = std::move(result.output)});
     if (result.fault) execution_.fault = in_users_terms(code_, *std::move(result.fault));
+    for (emulator::Finding& finding : result.findings) {
+      finding.diagnostic = in_users_terms(code_, std::move(finding.diagnostic));
+      finding.note = in_users_terms(code_, std::move(finding.note));
+      execution_.findings.push_back(std::move(finding));
+    }
   }
 }
 

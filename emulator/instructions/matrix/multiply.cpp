@@ -1,12 +1,12 @@
 // mma, dense and sparse, and wmma.mma.
+#include "emulator/instructions/matrix/multiply.h"
+
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include "emulator/instructions/arithmetic/common.h"
 #include "emulator/instructions/decoders.h"
-#include "emulator/instructions/matrix/fragment.h"
-#include "emulator/semantics/tensor_core.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -14,14 +14,6 @@ namespace {
 using isa::Type;
 using Layout = Fragment::Layout;
 using tensor_core::Product;
-
-// The op's sources are the registers of a, b and c, and then any metadata.
-struct Multiplication {
-  Product product;
-  Fragment d, a, b, c;
-  // Which of each four lanes have the metadata of a sparse A.
-  std::uint8_t selector = 0;
-};
 
 void multiply_in_warp(const Multiplication& mma, const Op& op, RegisterFile& file, std::uint32_t warp) {
   const Product& product = mma.product;

@@ -1,0 +1,39 @@
+#include "cli/findings_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+namespace ptxemu::cli {
+namespace {
+
+constexpr std::size_t most_shown = 10;
+
+template <class Result>
+std::span<const emulator::Finding> findings_of(const Result& result) {
+  if constexpr (requires { result.execution.findings; }) {
+    return result.execution.findings;
+  } else if constexpr (requires { result.run.execution; }) {
+    return findings_of(result.run);
+  } else if constexpr (requires { result.before.execution; }) {
+    return findings_of(result.before).empty() ? findings_of(result.after) : findings_of(result.before);
+  } else {
+    return {};
+  }
+}
+
+}  // namespace
+
+std::string describe_findings(const Report& report) {
+  const auto findings = std::visit([](const auto& result) { return findings_of(result); }, report.result);
+  std::string text;
+  for (std::size_t i = 0; i < std::min(findings.size(), most_shown); ++i) {
+    if (i != 0) text += '\n' + isa::render(findings[i].diagnostic, "fault");
+    text += isa::render(findings[i].note, "note");
+  }
+  if (findings.size() > most_shown) text += fmt::format("\n--json lists all {} findings\n", findings.size());
+  return text;
+}
+
+}  // namespace ptxemu::cli

@@ -1,0 +1,19 @@
+// The settings of the op of an mma.
+#pragma once
+
+#include <cstdint>
+
+#include "emulator/instructions/matrix/fragment.h"
+#include "emulator/semantics/tensor_core.h"
+
+namespace ptxemu::emulator {
+
+// The op's sources are the registers of a, b and c, and then any metadata.
+struct Multiplication {
+  tensor_core::Product product;
+  Fragment d, a, b, c;
+  // Which of each four lanes have the metadata of a sparse A.
+  std::uint8_t selector = 0;
+};
+
+}  // namespace ptxemu::emulator
