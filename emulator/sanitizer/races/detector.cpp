@@ -96,6 +96,12 @@ void RaceDetector::access(const WarpEvent& warp, const AccessEvent& event, std::
   // Outside a cluster, a barrier ends the history of shared memory.
   const Time horizon = shared && !ordering_.has_clusters() ? probe.order.floor() : 0;
 
+  // Scattered lanes miss the host's cache, and had better do so together.
+  for (const Run& run : runs.first(!shared && runs.size() > 4 ? runs.size() : 0)) {
+    const History& history = history_of(histories, run.line);
+    __builtin_prefetch(&history.writes);
+    __builtin_prefetch(&history.settled);
+  }
   for (const Run& run : runs) {
     const ThreadId first{warp.warp_in_block, run.first_lane};
     probe.line = run.line;
