@@ -65,12 +65,13 @@ def require_ok(*arguments: object) -> None:
         raise RuntimeError(f"ptxemu {' '.join(map(str, arguments))}: {report['error']['message']}")
 
 
-def require_assembly(module: Path) -> None:
-    """ptxas serializes products whose registers are touched in flight, and says so. It may also run out of its own."""
+def is_disturbed(module: Path) -> bool:
+    """Whether ptxas finds a register touched in flight. It then adds a wait or serializes the products, and says so."""
     result = subprocess.run(["ptxas", "-v", "-arch=sm_90a", str(module), "-o", str(module.with_suffix(".cubin"))],
                             capture_output=True, text=True, check=False)
-    if result.returncode != 0 or re.search("serialized due to (?!insufficient register)", result.stderr):
+    if result.returncode != 0:
         raise RuntimeError(f"ptxas on {module}: {result.stderr}")
+    return re.search("wait is injected|serialized due to (?!insufficient register)", result.stderr) is not None
 
 
 def compare(launch: Path, assemble: bool) -> str:
@@ -88,7 +89,8 @@ def compare(launch: Path, assemble: bool) -> str:
         if assemble:
             allocated = module.with_name(f"{allocator}.ptx")
             require_ok("alloc", module, "--allocator", allocator, "--maxreg", caps[1], "-o", allocated)
-            require_assembly(allocated)
+            if is_disturbed(allocated) and not is_disturbed(module):
+                raise RuntimeError(f"ptxas finds a register touched in flight in {allocated}")
     return f"{', '.join(shapes)} at caps of {caps}"
 
 

@@ -38,13 +38,14 @@ constexpr std::array departures = {
     R"(^(fence|w?mma|multimem|tcgen05|(st|red)\.async).*ptxemu refuses: no form)",
     // It checks little about the operands of these, which we hold to the manual.
     R"(^(tex|tld4|txq|su(ld|st|red)|w?mma|wgmma.*\.sp|(st|red)\.async|createpolicy|mov\.v|cvt\.(pack|rs)|[^ ]*bf16|v[^ ]* [0-9]).*ptxemu refuses)",
-    R"(^(multimem|tcgen05|ldmatrix.*b8).*ptxemu refuses: (operand|register))",
+    R"(^((multimem|tcgen05|ldmatrix.*b8).*ptxemu refuses: (operand|register)|wgmma.*cannot be the sink))",
     R"(^(atom.*takes 3 operands, not 4|(mbarrier|cp.*\.bulk).*must be (a single value|an address)))",
     // Some words count as part of an instruction's name there, and so have a fixed place. Here they are modifiers.
     R"(ptxas refuses: (Unknown|Illegal) modifier '\.(base|cta|expect_tx|noComplete|parity|red|arrive)')",
     // We take any operand of the right width and shape where ptxas wants one kind, since its meaning is plain.
     R"(^(tex|txq|istypep|createpolicy|redux|cvt\.rs|set[^ ]*bf16).*ptxas refuses: (Argument|Special))",
     R"(^(tcgen05|mma.*block_scale).*(0f3F800000| 1\.5| 1[,;]| 128[,;]|%f32|%s32).*ptxas refuses: Argument)",
+    R"(^multimem.*ptxas refuses: Vector operand is not allowed)",
     R"(^(cp\.async|mbarrier).*ptxas refuses: (Illegal state space|Argument . of .* out of range))",
     // The manual of the time allowed these, and old compilers wrote them.
     R"(^(rcp(\.rn)?\.f64|cvt.*\.ftz).* in PTX 1\.[34] .*ptxas refuses)",

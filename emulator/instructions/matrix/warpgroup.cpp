@@ -97,7 +97,10 @@ void put_tile(const Tile& tile, const TileRegisters& registers, bool packed) {
   }
 }
 
-void add_float_products(const Product& product, const Share& share, const Factor& b, Tile& tile) {
+template <Type Sum>
+void add_float_products(const Product& given, const Share& share, const Factor& b, Tile& tile) {
+  // With these constants the loops decide nothing for each element.
+  const Product product{.n = tile_columns, .stored = given.stored, .d = Sum, .summation = given.summation};
   for (std::uint32_t row = 0; row < rows_per_warp; ++row) {
     std::uint32_t* sums = &tile[row * tile_columns];
     tensor_core::Strip strip;
@@ -173,7 +176,11 @@ class Issue {
       if (kept != all_lanes) blend_lanes(*registers[i], Row{}, ~kept);
     }
     Tile tile = tile_in(registers, tile_.d == Type::f16);
-    has_floats() ? add_float_products(tile_, share, b, tile) : add_integer_products(tile_, share, b, tile);
+    switch (tile_.d) {
+      case Type::f32: add_float_products<Type::f32>(tile_, share, b, tile); break;
+      case Type::f16: add_float_products<Type::f16>(tile_, share, b, tile); break;
+      default: add_integer_products(tile_, share, b, tile);
+    }
     put_tile(tile, registers, tile_.d == Type::f16);
   }
 

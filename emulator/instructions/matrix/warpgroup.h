@@ -8,8 +8,8 @@ namespace ptxemu::emulator {
 
 Decoders warpgroup_decoders();
 
-// For a mov that splits a word. Triton splits f16 accumulators before their wait, which to ptxas only names the
-// halves, so such a mov sees a sum that is still in flight.
+// For a mov that splits a word. Triton splits f16 accumulators before their wait and relies on ptxas to add one, so
+// such a mov sees a sum that is still in flight.
 void emit_reveal(Lowering& lowering, Slot word);
 
 }  // namespace ptxemu::emulator
