@@ -85,11 +85,11 @@ template <class Visitor>
 void for_each_element(const Fragment& fragment, Visitor visit) {
   for (std::uint32_t index = 0; index < fragment.per_lane(); ++index) {
     const std::uint32_t shift = fragment.bits < 32 ? index * fragment.bits % 32 : 0;
-    const Cell offset = fragment.of_index(index);
+    const emulator::Cell offset = fragment.of_index(index);
     for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
-      const Cell first = fragment.of_lane(lane);
+      const emulator::Cell first = fragment.of_lane(lane);
       visit(lane, index / fragment.per_register(), bit_range(shift, fragment.bits),
-            Cell{first.row + offset.row, first.column + offset.column});
+            emulator::Cell{first.row + offset.row, first.column + offset.column});
     }
   }
 }
@@ -105,7 +105,7 @@ void multiply(const Gathering& group) {
   const Field* fields = flow.sources.data();
   const auto gather_taint = [&](std::size_t operand, const Fragment& fragment, bool by_element) {
     std::vector<Taint> taints(std::size_t{fragment.rows} * (by_element ? fragment.columns : 1));
-    for_each_element(fragment, [&](std::uint32_t lane, std::uint32_t reg, std::uint64_t bits, Cell place) {
+    for_each_element(fragment, [&](std::uint32_t lane, std::uint32_t reg, std::uint64_t bits, emulator::Cell place) {
       const Taint taint = values.read(fields[reg], lane);
       if ((taint.bits & bits) != 0)
         taints[by_element ? place.row * fragment.columns + place.column : place.row] = taint;
@@ -118,7 +118,7 @@ void multiply(const Gathering& group) {
   const std::vector<Taint> sums = gather_taint(3, mma.c, true);
 
   std::vector<Lanes<Taint>> results(flow.results.size());
-  for_each_element(mma.d, [&](std::uint32_t lane, std::uint32_t reg, std::uint64_t bits, Cell place) {
+  for_each_element(mma.d, [&](std::uint32_t lane, std::uint32_t reg, std::uint64_t bits, emulator::Cell place) {
     // Where several products are stacked, so are their Bs.
     const std::uint32_t column = place.row / mma.product.m * mma.product.n + place.column;
     for (const Taint* taint : {&rows[place.row], &columns[column], &sums[place.row * mma.c.columns + place.column]}) {
