@@ -50,6 +50,8 @@ target_link_libraries(ptxemu PRIVATE ptxemu_cli)
 install(TARGETS ptxemu)
 add_subdirectory(ocelot)
 
+add_subdirectory(cuda)
+
 if(PTXEMU_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

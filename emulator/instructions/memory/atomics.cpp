@@ -1,4 +1,6 @@
 // atom and red. Lanes take their turns in order, lowest first.
+#include <atomic>
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -39,6 +41,19 @@ class WarpValues {
   std::array<Row*, words> rows_;
 };
 
+// Who else can be updating an object.
+enum class Sharing : std::uint8_t {
+  block,
+  device,
+  host,  // whose atomics take no lock of ours
+};
+
+// Only memory that a program can reach itself has the same address on the host.
+Sharing sharing_of(isa::Space space, std::uint64_t address, const std::byte* host) {
+  if (space == isa::Space::shared) return Sharing::block;
+  return address == std::bit_cast<std::uintptr_t>(host) ? Sharing::host : Sharing::device;
+}
+
 template <auto Update, auto UpdateInShared = Update>
 struct Atomic;
 
@@ -51,8 +66,8 @@ struct Atomic<Update, UpdateInShared> {
       const WarpValues<T> result(machine.registers, warp, op.results[0]);
       const WarpValues<T> b(machine.registers, warp, op.sources[first_data_source]);
       const WarpValues<T> c(machine.registers, warp, op.sources.back());
-      return [=](std::uint32_t lane, std::byte* object, bool shared) {
-        const auto [old, changed] = apply(object, shared, b.get(lane), c.get(lane));
+      return [=](std::uint32_t lane, std::byte* object, Sharing sharing) {
+        const auto [old, changed] = apply(object, sharing, b.get(lane), c.get(lane));
         result.set(lane, old);
         return changed;
       };
@@ -64,40 +79,61 @@ struct Atomic<Update, UpdateInShared> {
           Row offsets;
           for (std::uint32_t lane = 0; lane < warp_size; ++lane) offsets[lane] = low[lane] - reach.low;
           const auto object_of = [&](std::uint32_t lane) { return reach.host + offsets[lane]; };
-          const bool shared = reach.space == isa::Space::shared;
-          if (shared && mask == all_lanes) {
+          const std::uint64_t base = std::uint64_t{reach.high} << 32 | reach.low;
+          const Sharing sharing = sharing_of(reach.space, base + op.settings.as<AccessSettings>().offset, reach.host);
+          if (sharing == Sharing::block && mask == all_lanes) {
             // No other host thread sees shared memory, so one lane's word for it will do.
-            const bool changed = update(0, object_of(0), true);
+            const bool changed = update(0, object_of(0), Sharing::block);
 #pragma GCC unroll 32
-            for (std::uint32_t lane = 1; lane < warp_size; ++lane) update(lane, object_of(lane), true);
+            for (std::uint32_t lane = 1; lane < warp_size; ++lane) update(lane, object_of(lane), Sharing::block);
             machine.signalled |= changed;
           } else {
-            for (const std::uint32_t lane : SetBits(mask)) machine.signalled |= update(lane, object_of(lane), shared);
+            for (const std::uint32_t lane : SetBits(mask)) machine.signalled |= update(lane, object_of(lane), sharing);
           }
         },
         [&](const Request& request) {
           const Window window = machine.window_of(request);
-          machine.signalled |= updater(request.thread.warp)(
-              request.thread.lane, window.host + (request.address - window.start), window.space == isa::Space::shared);
+          machine.signalled |=
+              updater(request.thread.warp)(request.thread.lane, window.host + (request.address - window.start),
+                                           sharing_of(window.space, window.start, window.host));
           machine.count_traffic(window.space, Access::atomic, sizeof(T));
         });
   }
 
+  using Bits = std::conditional_t<sizeof(T) <= 8, BitsOf<T>, T>;
+
+  static T updated(T old, bool shared, T b, T c) {
+    if constexpr (sizeof...(Operands) == 2) {
+      return Update(old, b, c);
+    } else {
+      return shared ? UpdateInShared(old, b) : Update(old, b);
+    }
+  }
+
   // Returns the old value, and whether the new one differs.
-  static std::pair<T, bool> apply(std::byte* object, bool shared, T b, T c) {
-    using Bits = std::conditional_t<sizeof(T) <= 8, BitsOf<T>, T>;
+  static std::pair<T, bool> apply(std::byte* object, Sharing sharing, T b, T c) {
+    if constexpr (sizeof(T) <= 8) {
+      if (sharing == Sharing::host) [[unlikely]]
+        return apply_against_host(object, b, c);
+    }
+    const bool shared = sharing == Sharing::block;
     T old;
     std::memcpy(static_cast<void*>(&old), object, sizeof(T));
-    T updated;
-    if constexpr (sizeof...(Operands) == 2) {
-      updated = Update(old, b, c);
-    } else {
-      updated = shared ? UpdateInShared(old, b) : Update(old, b);
-    }
-    const bool differs = std::bit_cast<Bits>(updated) != std::bit_cast<Bits>(old);
+    const T next = updated(old, shared, b, c);
+    const bool differs = std::bit_cast<Bits>(next) != std::bit_cast<Bits>(old);
     // A failed attempt on a lock must not overwrite the plain store that another host thread releases it with.
-    if (shared || differs) std::memcpy(object, &updated, sizeof(T));
+    if (shared || differs) std::memcpy(object, &next, sizeof(T));
     return {old, differs};
+  }
+
+  [[gnu::noinline]] static std::pair<T, bool> apply_against_host(std::byte* object, T b, T c) {
+    const std::atomic_ref<Bits> word(*reinterpret_cast<Bits*>(object));
+    Bits old = word.load();
+    Bits next;
+    do {
+      next = std::bit_cast<Bits>(updated(std::bit_cast<T>(old), false, b, c));
+    } while (next != old && !word.compare_exchange_weak(old, next));
+    return {std::bit_cast<T>(old), next != old};
   }
 };
 

@@ -1,0 +1,43 @@
+# The replacement libraries. They are built only against the headers of CUDA 13, whose ABI they have.
+find_path(PTXEMU_CUDA_INCLUDE_DIR cudaTypedefs.h HINTS ENV CUDA_PATH ENV CUDA_HOME PATHS /usr/local/cuda
+  PATH_SUFFIXES include DOC "The headers of the CUDA 13 toolkit")
+if(EXISTS ${PTXEMU_CUDA_INCLUDE_DIR}/cuda.h)
+  file(STRINGS ${PTXEMU_CUDA_INCLUDE_DIR}/cuda.h is_cuda_13 REGEX "^#define CUDA_VERSION 13[0-9][0-9][0-9]")
+endif()
+if(NOT is_cuda_13)
+  message(STATUS "No CUDA 13 headers, so no libraries for `ptxemu exec`; set PTXEMU_CUDA_INCLUDE_DIR to build them")
+  return()
+endif()
+find_package(Threads REQUIRED)
+
+# Makes lib<name>.so.<abi>, the target ptxemu_<api>, from the further arguments and what generate.cmake writes.
+function(ptxemu_add_cuda_library api name abi)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${api})
+  set(generated ${folder}/calls.cpp ${folder}/per_thread.cpp ${folder}/tables.cpp)
+  add_custom_command(OUTPUT ${generated}
+    COMMAND ${CMAKE_COMMAND} -Dapi=${api} -Dcompiler=${CMAKE_CXX_COMPILER} -Dheaders=${PTXEMU_CUDA_INCLUDE_DIR}
+      -Dfolder=${folder} -P ${CMAKE_CURRENT_SOURCE_DIR}/generate.cmake
+    DEPENDS generate.cmake ${PTXEMU_CUDA_INCLUDE_DIR}/cuda.h
+    COMMENT "Listing the calls of the CUDA ${api} API")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+
+  set(target ptxemu_${api})
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/${api}/exports.map)
+  add_library(${target} SHARED error_text.cpp immortal.cpp unimplemented.cpp ${sources} ${generated})
+  target_include_directories(${target} SYSTEM PUBLIC ${PTXEMU_CUDA_INCLUDE_DIR})
+  target_link_libraries(${target} PRIVATE ptxemu_options Threads::Threads)
+  # Programs call CUDA from their own static destructors and leave kernels running, so our objects last to the end.
+  target_link_options(${target} PRIVATE
+    LINKER:--version-script=${exports},-Bsymbolic,--no-undefined,-z,nodelete,--wrap=__cxa_atexit)
+  # Our own programs find these libraries even if LD_LIBRARY_PATH leads to NVIDIA's.
+  target_link_options(${target} PUBLIC LINKER:--disable-new-dtags)
+  # In a folder of their own, where they shadow no real driver.
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${abi} LINK_DEPENDS ${exports}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ptxemu INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
+  install(TARGETS ${target} LIBRARY DESTINATION lib/ptxemu)
+endfunction()
+
+ptxemu_add_cuda_library(driver cuda 1 core/*.cpp driver/*.cpp)
+target_link_libraries(ptxemu_driver PRIVATE ptxemu_harness ${CMAKE_DL_LIBS})
+ptxemu_add_cuda_library(runtime cudart 13 runtime/*.cpp)
+target_link_libraries(ptxemu_runtime PUBLIC ptxemu_driver)

@@ -1,0 +1,17 @@
+// What the device says of itself.
+#pragma once
+
+#include "cuda/core/toolkit.h"
+#include "isa/architecture.h"
+
+namespace ptxemu::cuda {
+
+// Lower numbers go first on a GPU.
+inline constexpr int least_stream_priority = 0;
+inline constexpr int greatest_stream_priority = -5;
+inline constexpr unsigned pitch_alignment = 512;
+
+inline bool has_clusters(const isa::Architecture& gpu) { return gpu.sm >= 90; }
+int device_attribute(const isa::Architecture& gpu, CUdevice_attribute attribute);
+
+}  // namespace ptxemu::cuda

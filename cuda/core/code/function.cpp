@@ -1,0 +1,140 @@
+#include "cuda/core/code/function.h"
+
+#include <algorithm>
+
+#include "cuda/core/attributes.h"
+#include "cuda/core/device.h"
+#include "isa/call_graph.h"
+#include "isa/control_flow.h"
+
+namespace ptxemu::cuda {
+namespace {
+
+constexpr std::uint32_t portable_cluster_size = 8;
+constexpr std::uint32_t largest_cluster_size = 16;
+
+// Only these reads must see what others write while the kernel runs.
+bool can_poll(const isa::Instruction& instruction) {
+  const isa::Mnemonic& mnemonic = instruction.mnemonic;
+  if (mnemonic.space() != isa::Space::global && mnemonic.space() != isa::Space::generic) return false;
+  if (mnemonic.opcode() == "atom") return true;
+  const auto is_strong = [](std::string_view word) {
+    return word == "volatile" || word == "relaxed" || word == "acquire" || word == "cv" || word == "cg";
+  };
+  return mnemonic.opcode() == "ld" && std::ranges::any_of(mnemonic.modifiers(), is_strong);
+}
+
+// A wait is a loop around a poll, or around a call that leads to one.
+bool has_polling_loop(const isa::Module& module, isa::FunctionId kernel) {
+  const std::vector<isa::FunctionId> reachable = isa::CallGraph(module).reachable_from(kernel);
+  const auto polls = [&](isa::FunctionId id) { return std::ranges::any_of(module.functions[id].body, can_poll); };
+  if (std::ranges::none_of(reachable, polls)) return false;
+  const bool callees_poll = std::any_of(reachable.begin() + 1, reachable.end(), polls);
+  const auto leads_to_poll = [&](const isa::Instruction& instruction) {
+    return can_poll(instruction) || (callees_poll && instruction.mnemonic.opcode() == "call");
+  };
+  return std::ranges::any_of(reachable, [&](isa::FunctionId id) {
+    const isa::Function& function = module.functions[id];
+    if (function.body.empty()) return false;
+    return std::ranges::any_of(isa::control_flow_of(function).blocks, [&](const isa::BasicBlock& block) {
+      return block.loop &&
+             std::any_of(function.body.begin() + block.begin, function.body.begin() + block.end, leads_to_poll);
+    });
+  });
+}
+
+}  // namespace
+
+Function::Function(Module& module, harness::HostedKernel& hosted) : module_(&module), hosted_(hosted) {}
+
+Module& Function::module() const {
+  require(is_loaded(), CUDA_ERROR_INVALID_HANDLE);
+  return *module_;
+}
+
+harness::HostedKernel& Function::hosted() const {
+  require(is_loaded(), CUDA_ERROR_INVALID_HANDLE);
+  return hosted_;
+}
+
+bool Function::may_wait() {
+  if (!may_wait_) may_wait_ = has_polling_loop(hosted().module(), hosted().id());
+  return *may_wait_;
+}
+
+int Function::setting(CUfunction_attribute attribute, int otherwise) const {
+  if (settings.contains(attribute)) return settings.at(attribute);
+  return inherited_settings && inherited_settings->contains(attribute) ? inherited_settings->at(attribute) : otherwise;
+}
+
+int Function::attribute(CUfunction_attribute attribute) const {
+  const harness::KernelAttributes& facts = hosted().attributes();
+  const isa::Tuning& tuning = hosted().function().tuning;
+  const isa::Architecture& gpu = device().engine.architecture();
+  const auto shared = static_cast<int>(facts.static_shared_bytes);
+  const auto cluster = [&](std::uint32_t axis) {
+    return tuning.reqnctapercluster ? static_cast<int>((*tuning.reqnctapercluster)[axis]) : setting(attribute, 0);
+  };
+  switch (attribute) {
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return static_cast<int>(facts.max_threads_per_block);
+    case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return shared;
+    case CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES: return static_cast<int>(facts.constant_bytes);
+    case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: return static_cast<int>(facts.local_bytes);
+    case CU_FUNC_ATTRIBUTE_NUM_REGS: return static_cast<int>(facts.registers);
+    case CU_FUNC_ATTRIBUTE_PTX_VERSION: return static_cast<int>(facts.target_sm);
+    case CU_FUNC_ATTRIBUTE_BINARY_VERSION: return static_cast<int>(gpu.sm);
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+      return setting(attribute, std::max(0, static_cast<int>(gpu.max_static_shared()) - shared));
+    case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: return setting(attribute, CU_SHAREDMEM_CARVEOUT_DEFAULT);
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET: return tuning.explicitcluster ? 1 : 0;
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH: return cluster(0);
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT: return cluster(1);
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH: return cluster(2);
+    case CU_FUNC_ATTRIBUTE_CACHE_MODE_CA:
+    case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE: return setting(attribute, 0);
+    default: throw Error(CUDA_ERROR_INVALID_VALUE);
+  }
+}
+
+void Function::check_setting(CUfunction_attribute attribute, int value) const {
+  switch (attribute) {
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+      return require(value >= 0 && hosted().attributes().static_shared_bytes + value <=
+                                       device().engine.architecture().max_shared_per_block);
+    case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: return require(value >= -1 && value <= 100);
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
+      require(!hosted().function().tuning.reqnctapercluster, CUDA_ERROR_NOT_PERMITTED);
+      [[fallthrough]];
+    case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE: return require(value >= 0);
+    default: throw Error(CUDA_ERROR_INVALID_VALUE);
+  }
+}
+
+std::optional<isa::Dim3> Function::required_cluster() const {
+  const auto extent = [this](CUfunction_attribute axis) { return static_cast<std::uint32_t>(attribute(axis)); };
+  const isa::Dim3 cluster{extent(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+                          extent(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+                          extent(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
+  return cluster == isa::Dim3{0, 0, 0} ? std::nullopt : std::optional(cluster);
+}
+
+std::uint32_t Function::max_cluster_size() const {
+  if (!has_clusters(device().engine.architecture())) return 1;
+  const bool portable = setting(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 0) == 0;
+  const std::uint32_t most = portable ? portable_cluster_size : largest_cluster_size;
+  return std::min(most, hosted().function().tuning.maxclusterrank.value_or(most));
+}
+
+std::uint32_t Function::resident_blocks(std::uint32_t threads, std::uint64_t dynamic_shared) const {
+  const harness::KernelAttributes& facts = hosted().attributes();
+  const auto most_shared = static_cast<std::uint64_t>(attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
+  if (threads > facts.max_threads_per_block || dynamic_shared > most_shared) return 0;
+  return isa::resident_blocks(device().engine.architecture(),
+                              {threads, facts.registers, facts.static_shared_bytes + dynamic_shared});
+}
+
+}  // namespace ptxemu::cuda

@@ -1,0 +1,64 @@
+// A kernel of a loaded module, with the attributes that the program has given it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cuda/core/toolkit.h"
+#include "harness/hosting/hosted_module.h"
+
+namespace ptxemu::cuda {
+
+class Module;
+
+using FunctionSettings = std::map<CUfunction_attribute, int>;
+
+class Function {
+ public:
+  Function(Module& module, harness::HostedKernel& hosted);
+
+  // Graphs may hold a function for longer than its module lasts. Then the two below this throw.
+  bool is_loaded() const { return module_ != nullptr; }
+  Module& module() const;
+  harness::HostedKernel& hosted() const;
+  void unload() { module_ = nullptr; }
+
+  const std::string& name() const { return hosted().function().name; }
+  // Whether it could be waiting for the host or for another stream.
+  bool may_wait();
+
+  int attribute(CUfunction_attribute attribute) const;
+  // Throws unless the attribute can be set to this.
+  void check_setting(CUfunction_attribute attribute, int value) const;
+  // From its directives or its attributes.
+  std::optional<isa::Dim3> required_cluster() const;
+  std::uint32_t max_cluster_size() const;
+  std::uint32_t resident_blocks(std::uint32_t threads, std::uint64_t dynamic_shared) const;
+
+  FunctionSettings settings;
+  // Those of the library's kernel that this is an instance of, which its own override.
+  std::shared_ptr<const FunctionSettings> inherited_settings;
+
+  // What cuFuncSetBlockShape, cuParamSetv and their like keep for cuLaunchGrid.
+  struct PreparedLaunch {
+    isa::Dim3 block;
+    unsigned dynamic_shared = 0;
+    std::vector<std::byte> arguments;
+    std::size_t argument_bytes = 0;
+  };
+  PreparedLaunch prepared;
+
+ private:
+  int setting(CUfunction_attribute attribute, int otherwise) const;
+
+  Module* module_;
+  harness::HostedKernel& hosted_;
+  std::optional<bool> may_wait_;
+};
+
+}  // namespace ptxemu::cuda

@@ -1,0 +1,89 @@
+// Device code: a module belongs to a context, and a library makes a module in each context that uses it.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cuda/core/code/function.h"
+
+namespace ptxemu::cuda {
+
+class Context;
+class Library;
+
+// Fat binaries, cubins or PTX text, which link into one module.
+struct Images {
+  std::string name;  // for diagnostics
+  std::vector<std::string_view> views;
+  // What the views show, unless the program has promised to keep it.
+  std::shared_ptr<const std::vector<std::string>> storage;
+
+  static Images in_memory(const void* start);
+  static Images in_file(const char* path);
+  Images copied() const;
+};
+
+class Module {
+ public:
+  // Parses it at once, and gives it a handle.
+  static std::shared_ptr<Module> load(Context& context, Images images);
+  Module(Context& context, Images images, harness::HostedModule& hosted);
+  // Its work must have finished.
+  void unload();
+
+  bool is_loaded() const { return hosted_ != nullptr; }
+  Context& context() const { return context_; }
+  std::vector<std::string> kernel_names() const { return hosted_->kernel_names(); }
+  // These throw CUDA_ERROR_NOT_FOUND.
+  std::shared_ptr<Function> function(std::string_view name);
+  harness::HostedVariable variable(std::string_view name);
+
+  bool belongs_to_library = false;
+
+ private:
+  Context& context_;
+  Images images_;
+  harness::HostedModule* hosted_;
+  std::map<std::string, std::shared_ptr<Function>, std::less<>> functions_;
+  std::map<std::string, std::uint64_t, std::less<>> variable_addresses_;  // of those asked for
+};
+
+struct Kernel {
+  Library* library = nullptr;
+  std::string name;
+  std::shared_ptr<FunctionSettings> settings = std::make_shared<FunctionSettings>();
+
+  std::shared_ptr<Function> function_in(Context& context) const;
+};
+
+class Library {
+ public:
+  // Nothing is parsed before a module is needed.
+  explicit Library(Images images) : images_(std::move(images)) {}
+  // Waits for the work of the contexts that use it.
+  void unload();
+
+  std::shared_ptr<Module> module_in(Context& context);
+  // For a question that needs no context.
+  std::shared_ptr<Module> any_module();
+  CUkernel kernel(std::string_view name);
+  harness::HostedVariable managed_variable(std::string_view name);
+
+ private:
+  Images images_;
+  std::map<const Context*, std::shared_ptr<Module>> modules_;
+  // A managed variable is one for all contexts, so once the host has its address they all use this module.
+  std::shared_ptr<Module> shared_module_;
+  std::map<std::string, std::shared_ptr<Kernel>, std::less<>> kernels_;
+};
+
+// Takes a CUkernel too, and gives its instance in `context`.
+std::shared_ptr<Function> function_of(CUfunction handle, Context& context);
+// The same in the current context, or else in the primary one.
+std::shared_ptr<Function> function_of(CUfunction handle);
+
+}  // namespace ptxemu::cuda

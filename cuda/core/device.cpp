@@ -1,0 +1,47 @@
+#include "cuda/core/device.h"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <mutex>
+
+namespace ptxemu::cuda {
+namespace {
+
+std::atomic<Device*> instance = nullptr;
+// The child has none of our threads, and one of them may have held the lock.
+bool is_forked = false;
+
+// This runs after the program's own exit handlers and static destructors, which may still use the device.
+[[gnu::destructor]] void finish() {
+  Device* const gpu = instance;
+  if (gpu == nullptr) return;
+  try {
+    const std::scoped_lock lock(gpu->queue.lock());
+    gpu->engine.exit();
+  } catch (...) {
+    code_of_current_exception();
+  }
+}
+
+}  // namespace
+
+void initialize() {
+  require(!is_forked, CUDA_ERROR_NOT_INITIALIZED);
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  if (instance != nullptr) return;
+  instance = new Device;
+  pthread_atfork(nullptr, nullptr, [] {
+    is_forked = true;
+    instance = nullptr;
+  });
+}
+
+Device& device() {
+  Device* const gpu = instance;
+  require(gpu != nullptr, CUDA_ERROR_NOT_INITIALIZED);
+  return *gpu;
+}
+
+}  // namespace ptxemu::cuda

@@ -1,0 +1,60 @@
+#include "cuda/core/error.h"
+
+#include <cstdio>
+#include <new>
+#include <utility>
+
+#include "isa/containers/images.h"
+
+namespace ptxemu::cuda {
+namespace {
+
+CUresult code_of(isa::ErrorKind kind) {
+  switch (kind) {
+    case isa::ErrorKind::syntax:
+    case isa::ErrorKind::invalid_ptx:
+    case isa::ErrorKind::register_cap: return CUDA_ERROR_INVALID_PTX;
+    case isa::ErrorKind::invalid_data: return CUDA_ERROR_INVALID_IMAGE;
+    case isa::ErrorKind::io: return CUDA_ERROR_FILE_NOT_FOUND;
+    case isa::ErrorKind::unsupported: return CUDA_ERROR_NOT_SUPPORTED;
+    case isa::ErrorKind::usage:
+    case isa::ErrorKind::invalid_launch: return CUDA_ERROR_INVALID_VALUE;
+    default: return CUDA_ERROR_UNKNOWN;
+  }
+}
+
+}  // namespace
+
+void report(const isa::Diagnostic& diagnostic, std::string_view severity) {
+  std::fprintf(stderr, "ptxemu: %s", isa::render(diagnostic, severity).c_str());
+}
+
+void fail(CUresult code, std::string message, std::string hint) {
+  report({.message = std::move(message), .hint = std::move(hint)});
+  throw Error(code);
+}
+
+void fail_unimplemented(std::string_view what) {
+  fail(CUDA_ERROR_NOT_SUPPORTED, std::string(what) + " is not implemented");
+}
+
+CUresult code_of_current_exception() noexcept {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error.code();
+  } catch (const isa::NoPtxError& error) {
+    report(error.diagnostic());
+    return CUDA_ERROR_NO_BINARY_FOR_GPU;
+  } catch (const isa::Error& error) {
+    report(error.diagnostic());
+    return code_of(error.diagnostic().kind);
+  } catch (const std::bad_alloc&) {
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  } catch (const std::exception& error) {
+    report({.message = error.what()}, "internal error");
+    return CUDA_ERROR_UNKNOWN;
+  }
+}
+
+}  // namespace ptxemu::cuda

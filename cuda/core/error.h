@@ -1,0 +1,43 @@
+// How a call fails, and how the user hears of it.
+#pragma once
+
+#include <exception>
+#include <string>
+#include <string_view>
+
+#include "cuda/core/toolkit.h"
+#include "isa/diagnostic.h"
+
+namespace ptxemu::cuda {
+
+class Error : public std::exception {
+ public:
+  explicit Error(CUresult code) : code_(code) {}
+  CUresult code() const { return code_; }
+
+ private:
+  CUresult code_;
+};
+
+inline void require(bool condition, CUresult otherwise = CUDA_ERROR_INVALID_VALUE) {
+  if (!condition) throw Error(otherwise);
+}
+
+// What a pointer argument that may not be null points to.
+template <class T>
+T& at(T* pointer) {
+  require(pointer != nullptr);
+  return *pointer;
+}
+
+// Writes to standard error.
+void report(const isa::Diagnostic& diagnostic, std::string_view severity = "error");
+// For a failure whose code alone would leave the user guessing.
+[[noreturn]] void fail(CUresult code, std::string message, std::string hint = {});
+// For a case of an implemented call: "a copy to an array" is not implemented.
+[[noreturn]] void fail_unimplemented(std::string_view what);
+
+// The code of the exception that is being handled. Reports one that is not an Error.
+CUresult code_of_current_exception() noexcept;
+
+}  // namespace ptxemu::cuda

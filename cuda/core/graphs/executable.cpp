@@ -1,0 +1,112 @@
+#include "cuda/core/graphs/executable.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "cuda/core/work/stream.h"
+
+namespace ptxemu::cuda {
+namespace {
+
+CUgraphExecUpdateResultInfo compare(const Graph& old, const Graph& updated);
+
+CUgraphExecUpdateResult compare(const Operation& old, const Operation& updated) {
+  if (old.index() != updated.index()) return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
+  if (const auto* child = std::get_if<ChildGraph>(&old)) {
+    return compare(*child->graph, *std::get<ChildGraph>(updated).graph).result;
+  }
+  const auto* kernel = std::get_if<KernelLaunch>(&old);
+  if (kernel != nullptr && kernel->launch.cooperative != std::get<KernelLaunch>(updated).launch.cooperative) {
+    return CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED;
+  }
+  return CU_GRAPH_EXEC_UPDATE_SUCCESS;
+}
+
+// Nodes are paired in the order that they were added.
+CUgraphExecUpdateResultInfo compare(const Graph& old, const Graph& updated) {
+  constexpr auto other_shape = CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
+  if (old.nodes().size() != updated.nodes().size()) return {.result = other_shape};
+  std::unordered_map<const Node*, const Node*> partners;
+  for (std::size_t i = 0; i < old.nodes().size(); ++i) partners[updated.nodes()[i].get()] = old.nodes()[i].get();
+  for (const std::shared_ptr<Node>& node : updated.nodes()) {
+    const Node& partner = *partners[node.get()];
+    if (partner.dependencies.size() != node->dependencies.size()) return {other_shape, node->handle()};
+    for (const Edge& edge : node->dependencies) {
+      if (!partner.depends_on(*partners[edge.from])) return {other_shape, node->handle(), edge.from->handle()};
+    }
+    const CUgraphExecUpdateResult result = compare(partner.operation, node->operation);
+    if (result != CU_GRAPH_EXEC_UPDATE_SUCCESS) return {result, node->handle()};
+  }
+  return {.result = CU_GRAPH_EXEC_UPDATE_SUCCESS};
+}
+
+// Nodes keep their identity, in child graphs too.
+void assign(Operation& old, const Operation& updated);
+
+void assign(const Graph& old, const Graph& updated) {
+  for (std::size_t i = 0; i < old.nodes().size(); ++i) assign(old.nodes()[i]->operation, updated.nodes()[i]->operation);
+}
+
+void assign(Operation& old, const Operation& updated) {
+  if (const auto* child = std::get_if<ChildGraph>(&old))
+    return assign(*child->graph, *std::get<ChildGraph>(updated).graph);
+  old = updated;
+}
+
+void check_launches(const Graph& graph) {
+  for (const std::shared_ptr<Node>& node : graph.in_order()) {
+    if (const auto* kernel = std::get_if<KernelLaunch>(&node->operation)) kernel->check();
+    if (const auto* child = std::get_if<ChildGraph>(&node->operation)) check_launches(*child->graph);
+  }
+}
+
+}  // namespace
+
+Executable::Executable(Graph& graph, std::uint64_t flags) : flags_(flags) {
+  require(flags < CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY << 1);
+  if ((flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0) fail_unimplemented("launching a graph from the device");
+  if (graph.has_memory_nodes() && !graph.instance.expired()) {
+    fail(CUDA_ERROR_NOT_SUPPORTED, "a graph that allocates or frees memory can have only one instantiation at a time");
+  }
+  check_launches(graph);
+  graph_ = graph.clone();
+  graph.instance = graph_;
+}
+
+Node& Executable::copy_of(const Node& original) const { return at(graph_->copy_of(original)); }
+
+void Executable::set_operation(const Node& original, Operation operation) {
+  Node& node = copy_of(original);
+  if (auto* kernel = std::get_if<KernelLaunch>(&operation)) {
+    kernel->keep_attributes_of(node.as<KernelLaunch>());
+    kernel->check();
+  }
+  require(compare(node.operation, operation) == CU_GRAPH_EXEC_UPDATE_SUCCESS);
+  assign(node.operation, operation);
+}
+
+CUgraphExecUpdateResultInfo Executable::update(const Graph& graph) {
+  const CUgraphExecUpdateResultInfo verdict = compare(*graph_, graph);
+  if (verdict.result != CU_GRAPH_EXEC_UPDATE_SUCCESS) return verdict;
+  check_launches(graph);
+  assign(*graph_, graph);
+  return verdict;
+}
+
+void Executable::launch(Stream& stream) {
+  stream.check_not_capturing();
+  const bool has_unfreed_memory = std::ranges::any_of(graph_->nodes(), [](const std::shared_ptr<Node>& node) {
+    const auto* allocation = std::get_if<Allocate>(&node->operation);
+    return allocation != nullptr && allocation->lease->is_lent();
+  });
+  if (has_unfreed_memory && (flags_ & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH) == 0) {
+    fail(CUDA_ERROR_INVALID_VALUE, "cannot launch a graph again before the memory that it allocated is freed",
+         "free it, or instantiate with cudaGraphInstantiateFlagAutoFreeOnLaunch");
+  }
+  stream.enqueue({}, last_launch_);
+  perform(ChildGraph{graph_}, stream);
+  last_launch_ = stream.last_task();
+}
+
+}  // namespace ptxemu::cuda

@@ -1,0 +1,181 @@
+#include "cuda/core/memory/transfer.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "cuda/core/device.h"
+
+namespace ptxemu::cuda {
+namespace {
+
+struct Extent {
+  std::size_t width = 0;  // in bytes
+  std::size_t height = 0;
+  std::size_t depth = 0;
+
+  bool is_empty() const { return width == 0 || height == 0 || depth == 0; }
+};
+
+// One side of a transfer, as the program gave it.
+struct Side {
+  CUmemorytype type = CU_MEMORYTYPE_DEVICE;
+  CUdeviceptr address = 0;
+  std::size_t x = 0;
+  std::size_t y = 0;
+  std::size_t z = 0;
+  std::size_t pitch = 0;
+  std::size_t rows_per_slice = 0;
+};
+
+// Where its first byte is, and how its rows follow.
+struct Box {
+  std::byte* host = nullptr;
+  CUdeviceptr address = 0;  // 0 for pageable memory
+  std::size_t pitch = 0;
+  std::size_t slice_pitch = 0;
+
+  std::size_t offset(std::size_t y, std::size_t z) const { return z * slice_pitch + y * pitch; }
+};
+
+Extent extent_of(const CUDA_MEMCPY3D& copy) { return {copy.WidthInBytes, copy.Height, copy.Depth}; }
+
+Side source_of(const CUDA_MEMCPY3D& copy) {
+  const CUdeviceptr address = copy.srcMemoryType == CU_MEMORYTYPE_HOST ? address_of(copy.srcHost) : copy.srcDevice;
+  return {copy.srcMemoryType, address, copy.srcXInBytes, copy.srcY, copy.srcZ, copy.srcPitch, copy.srcHeight};
+}
+
+Side destination_of(const CUDA_MEMCPY3D& copy) {
+  const CUdeviceptr address = copy.dstMemoryType == CU_MEMORYTYPE_HOST ? address_of(copy.dstHost) : copy.dstDevice;
+  return {copy.dstMemoryType, address, copy.dstXInBytes, copy.dstY, copy.dstZ, copy.dstPitch, copy.dstHeight};
+}
+
+// a * b + c
+std::size_t multiply_add(std::size_t a, std::size_t b, std::size_t c) {
+  std::size_t result = 0;
+  require(!__builtin_mul_overflow(a, b, &result) && !__builtin_add_overflow(result, c, &result));
+  return result;
+}
+
+// Addresses are unified, so one that is said to be the host's may be the device's. The reverse would be a wild access.
+Box locate(const Side& side, const Extent& extent) {
+  if (side.type == CU_MEMORYTYPE_ARRAY) fail_unimplemented("a copy to or from an array");
+  require(side.type == CU_MEMORYTYPE_HOST || side.type == CU_MEMORYTYPE_DEVICE || side.type == CU_MEMORYTYPE_UNIFIED);
+  require(side.address != 0);
+  if (extent.height > 1 || extent.depth > 1) require(multiply_add(1, side.x, extent.width) <= side.pitch);
+  if (extent.depth > 1) require(multiply_add(1, side.y, extent.height) <= side.rows_per_slice);
+
+  const std::size_t slice_pitch = multiply_add(side.pitch, side.rows_per_slice, 0);
+  const auto distance = [&](std::size_t x, std::size_t y, std::size_t z) {
+    return multiply_add(z, slice_pitch, multiply_add(y, side.pitch, x));
+  };
+  const CUdeviceptr start = multiply_add(1, side.address, distance(side.x, side.y, side.z));
+  std::byte* const host =
+      device().regions.host_bytes(start, distance(extent.width, extent.height - 1, extent.depth - 1));
+  if (host != nullptr) return {host, start, side.pitch, slice_pitch};
+  require(side.type != CU_MEMORYTYPE_DEVICE);
+  return {pointer_to(start), 0, side.pitch, slice_pitch};
+}
+
+bool is_on_device(const Box& box) { return box.address != 0 && !device().regions.find(box.address)->is_host_visible(); }
+
+Box packed(std::vector<std::byte>& bytes, const Extent& extent) {
+  return {bytes.data(), 0, extent.width, extent.width * extent.height};
+}
+
+template <class Visitor>
+void for_each_row(const Extent& extent, Visitor visit) {
+  for (std::size_t z = 0; z < extent.depth; ++z) {
+    for (std::size_t y = 0; y < extent.height; ++y) visit(y, z);
+  }
+}
+
+// Tells the sanitizer. `from` has no address unless the bytes came from memory that it knows.
+void note_writes(const Box& to, const Box& from, const Extent& extent) {
+  if (to.address == 0) return;
+  device().engine.when_idle([=](harness::HostedGpu& gpu) {
+    for_each_row(extent, [&](std::size_t y, std::size_t z) {
+      if (from.address == 0) return gpu.note_written(to.address + to.offset(y, z), extent.width);
+      gpu.note_copied(to.address + to.offset(y, z), from.address + from.offset(y, z), extent.width);
+    });
+  });
+}
+
+void copy_rows(const Box& to, const Box& from, const Extent& extent) {
+  for_each_row(extent, [&](std::size_t y, std::size_t z) {
+    std::memmove(to.host + to.offset(y, z), from.host + from.offset(y, z), extent.width);
+  });
+  note_writes(to, from, extent);
+}
+
+Extent extent_of(const CUDA_MEMSET_NODE_PARAMS& fill) {
+  return {multiply_add(fill.width, fill.elementSize, 0), fill.height, 1};
+}
+
+Box locate(const CUDA_MEMSET_NODE_PARAMS& fill) {
+  return locate({.address = fill.dst, .pitch = fill.pitch}, extent_of(fill));
+}
+
+template <class T>
+void fill_row(std::byte* row, const CUDA_MEMSET_NODE_PARAMS& fill) {
+  std::fill_n(reinterpret_cast<T*>(row), fill.width, static_cast<T>(fill.value));
+}
+
+}  // namespace
+
+Copy::Copy(const CUDA_MEMCPY3D& parameters) : parameters_(parameters) {
+  const Extent extent = extent_of(parameters);
+  if (extent.is_empty()) return;
+  const Box from = locate(source_of(parameters), extent);
+  const Box to = locate(destination_of(parameters), extent);
+  reads_pageable_ = from.address == 0;
+  writes_pageable_ = to.address == 0;
+  stays_on_device_ = is_on_device(from) && is_on_device(to);
+}
+
+Copy Copy::linear(CUmemorytype to_type, CUdeviceptr to, CUmemorytype from_type, CUdeviceptr from, std::size_t size) {
+  return Copy({.srcMemoryType = from_type,
+               .srcHost = pointer_to(from),
+               .srcDevice = from,
+               .dstMemoryType = to_type,
+               .dstHost = pointer_to(to),
+               .dstDevice = to,
+               .WidthInBytes = size,
+               .Height = 1,
+               .Depth = 1});
+}
+
+void Copy::stage() {
+  const Extent extent = extent_of(parameters_);
+  staged_ = std::make_shared<std::vector<std::byte>>(extent.width * extent.height * extent.depth);
+  copy_rows(packed(*staged_, extent), locate(source_of(parameters_), extent), extent);
+}
+
+void Copy::run() const {
+  const Extent extent = extent_of(parameters_);
+  if (extent.is_empty()) return;
+  const Box from = staged_ ? packed(*staged_, extent) : locate(source_of(parameters_), extent);
+  copy_rows(locate(destination_of(parameters_), extent), from, extent);
+}
+
+Fill::Fill(const CUDA_MEMSET_NODE_PARAMS& parameters) : parameters_(parameters) {
+  const unsigned size = parameters.elementSize;
+  require(size == 1 || size == 2 || size == 4);
+  if (extent_of(parameters).is_empty()) return;
+  require(parameters.dst % size == 0 && (parameters.height == 1 || parameters.pitch % size == 0));
+  locate(parameters);
+}
+
+bool Fill::stays_on_device() const { return extent_of(parameters_).is_empty() || is_on_device(locate(parameters_)); }
+
+void Fill::run() const {
+  const Extent extent = extent_of(parameters_);
+  if (extent.is_empty()) return;
+  const Box to = locate(parameters_);
+  const auto fill = parameters_.elementSize == 1   ? &fill_row<std::uint8_t>
+                    : parameters_.elementSize == 2 ? &fill_row<std::uint16_t>
+                                                   : &fill_row<std::uint32_t>;
+  for_each_row(extent, [&](std::size_t y, std::size_t z) { fill(to.host + to.offset(y, z), parameters_); });
+  note_writes(to, {}, extent);
+}
+
+}  // namespace ptxemu::cuda

@@ -1,0 +1,113 @@
+#include "cuda/core/work/engine.h"
+
+#include <cfenv>
+#include <cstdio>
+#include <thread>
+#include <utility>
+
+#include "cuda/core/error.h"
+
+namespace ptxemu::cuda {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A kernel that has polled unchanging memory for this long is taken to be deadlocked.
+constexpr auto longest_stall = 30s;
+constexpr auto longest_wait_at_exit = 5s;
+
+// The program may flush subnormals (-ffast-math does) or round another way, and our threads inherit that.
+class DefaultFloatingPoint {
+ public:
+  DefaultFloatingPoint() {
+    std::fegetenv(&programs_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
+  ~DefaultFloatingPoint() { std::fesetenv(&programs_); }
+
+ private:
+  std::fenv_t programs_;
+};
+
+CUresult code_of_fault(isa::ErrorKind kind) {
+  switch (kind) {
+    case isa::ErrorKind::out_of_bounds:
+    case isa::ErrorKind::stack_overflow: return CUDA_ERROR_ILLEGAL_ADDRESS;
+    case isa::ErrorKind::misaligned: return CUDA_ERROR_MISALIGNED_ADDRESS;
+    case isa::ErrorKind::failed_assert: return CUDA_ERROR_ASSERT;
+    case isa::ErrorKind::deadlock:
+    case isa::ErrorKind::instruction_limit: return CUDA_ERROR_LAUNCH_TIMEOUT;
+    case isa::ErrorKind::unsupported: return CUDA_ERROR_ILLEGAL_INSTRUCTION;
+    default: return CUDA_ERROR_LAUNCH_FAILED;
+  }
+}
+
+}  // namespace
+
+Engine::Engine(Queue& queue) : queue_(queue) {
+  gpu_.memory().wait_for_host_with([this](std::uint64_t progress) { return wait_for_host(progress); });
+}
+
+bool Engine::is_device_address(std::uint64_t address) const {
+  constexpr memory::GenericAddresses addresses(memory::AddressWidth::wide);
+  return address >= addresses.first_buffer() && address < addresses.end_of_windows();
+}
+
+harness::HostedGpu& Engine::idle_gpu() {
+  queue_.wait_between_kernels();
+  return gpu_;
+}
+
+void Engine::when_idle(std::function<void(harness::HostedGpu&)> change) {
+  if (!queue_.kernel_is_running()) return change(gpu_);
+  postponed_.push_back(std::move(change));
+}
+
+CUresult Engine::run(harness::HostedKernel& kernel, harness::HostedLaunch launch) {
+  flush_output();
+  stall_.reset();
+  harness::HostedOutcome outcome;
+  try {
+    const Queue::Unlocked unlocked(queue_);
+    const DefaultFloatingPoint environment;
+    outcome = gpu_.launch(kernel, std::move(launch));
+  } catch (const isa::Error& error) {
+    outcome.fault = error.diagnostic();
+  } catch (const std::exception& error) {
+    outcome.fault = isa::Diagnostic{.message = error.what()};
+  }
+  for (const auto& change : std::exchange(postponed_, {})) change(gpu_);
+
+  output_ += outcome.output;
+  for (const isa::Diagnostic& warning : outcome.warnings) report(warning, "warning");
+  for (const isa::Diagnostic& finding : outcome.findings) report(finding);
+  if (!outcome.fault) return CUDA_SUCCESS;
+  report(*outcome.fault);
+  return code_of_fault(outcome.fault->kind);
+}
+
+void Engine::flush_output() {
+  if (output_.empty()) return;
+  std::fwrite(output_.data(), 1, output_.size(), stdout);
+  std::fflush(stdout);
+  output_.clear();
+}
+
+bool Engine::wait_for_host(std::uint64_t progress) {
+  const std::scoped_lock lock(stall_lock_);
+  const auto now = std::chrono::steady_clock::now();
+  if (!stall_ || stall_->progress != progress) stall_ = {progress, now};
+  std::this_thread::sleep_for(100us);
+  return !exiting_ && now - stall_->since < longest_stall;
+}
+
+void Engine::exit() {
+  exiting_ = true;
+  const bool idle = queue_.close(longest_wait_at_exit);
+  flush_output();
+  if (idle) return gpu_.finish();
+  report({.message = "the program ended while a kernel was running"}, "warning");
+}
+
+}  // namespace ptxemu::cuda

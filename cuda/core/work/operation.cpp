@@ -1,0 +1,145 @@
+#include "cuda/core/work/operation.h"
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "cuda/core/device.h"
+
+namespace ptxemu::cuda {
+namespace {
+
+thread_local bool in_callback = false;
+
+template <class Function>
+void call_program(Function function) {
+  device().engine.flush_output();
+  const Queue::Unlocked unlocked(device().queue);
+  in_callback = true;
+  function();
+  in_callback = false;
+}
+
+// A fault ends all of a context's work.
+template <class Action>
+std::function<void()> unless_faulted(Context& context, Action action) {
+  return [&context, action = std::move(action)]() mutable {
+    if (context.fault() != CUDA_SUCCESS) return;
+    try {
+      action();
+    } catch (const Error&) {
+      report({.message = "work in a stream uses memory or a module that is gone by the time it runs"});
+      context.record_fault(CUDA_ERROR_ILLEGAL_ADDRESS);
+    }
+  };
+}
+
+template <class Word>
+std::atomic_ref<Word> word_at(CUdeviceptr address) {
+  return std::atomic_ref(at(reinterpret_cast<Word*>(device().regions.host_bytes(address, sizeof(Word)))));
+}
+
+template <class Word>
+bool is_met(const AwaitValue& wait) {
+  const Word word = word_at<Word>(wait.address).load();
+  const auto value = static_cast<Word>(wait.value);
+  switch (wait.relation) {
+    case CU_STREAM_WAIT_VALUE_GEQ: return static_cast<std::make_signed_t<Word>>(word - value) >= 0;
+    case CU_STREAM_WAIT_VALUE_AND: return (word & value) != 0;
+    case CU_STREAM_WAIT_VALUE_NOR: return static_cast<Word>(~(word | value)) != 0;
+    default: return word == value;
+  }
+}
+
+void await(const AwaitValue& wait) {
+  while (!(wait.size == 4 ? is_met<std::uint32_t>(wait) : is_met<std::uint64_t>(wait))) {
+    const Queue::Unlocked unlocked(device().queue);
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+}
+
+void write(const WriteValue& word) {
+  if (word.size == 4) {
+    word_at<std::uint32_t>(word.address) = static_cast<std::uint32_t>(word.value);
+  } else {
+    word_at<std::uint64_t>(word.address) = word.value;
+  }
+  device().engine.when_idle([word](harness::HostedGpu& gpu) { gpu.note_written(word.address, word.size); });
+}
+
+class Performer {
+ public:
+  explicit Performer(Stream& stream) : stream_(stream), context_(stream.context()) {}
+
+  void operator()(NoOperation) const {}
+  void operator()(KernelLaunch& kernel) const {
+    require(kernel.function->is_loaded(), CUDA_ERROR_INVALID_HANDLE);
+    const bool may_wait = kernel.function->may_wait();
+    auto run = [&context = context_, kernel = std::move(kernel)]() mutable {
+      context.record_fault(device().engine.run(kernel.function->hosted(), std::move(kernel.launch)));
+    };
+    stream_.enqueue({.run = unless_faulted(context_, std::move(run)), .is_kernel = true, .may_wait = may_wait});
+  }
+  void operator()(const Copy& copy) const {
+    enqueue([copy] { copy.run(); });
+  }
+  void operator()(const Fill& fill) const {
+    enqueue([fill] { fill.run(); });
+  }
+  void operator()(const WriteValue& word) const {
+    enqueue([word] { write(word); });
+  }
+  void operator()(const AwaitValue& wait) const {
+    stream_.enqueue({.run = unless_faulted(context_, [wait] { await(wait); }), .may_wait = true});
+  }
+
+  void operator()(const HostCall& call) const {
+    const auto run = [call] { call_program([&] { call.function(call.data); }); };
+    stream_.enqueue({.run = unless_faulted(context_, run), .may_wait = true});
+  }
+  void operator()(const Callback& callback) const {
+    const auto run = [&context = context_, callback] {
+      call_program([&, status = context.fault()] { callback.function(callback.stream, status, callback.data); });
+    };
+    stream_.enqueue({.run = run, .may_wait = true});
+  }
+
+  void operator()(const RecordEvent& record) const { record.event->record(stream_.enqueue({})); }
+  void operator()(const AwaitEvent& wait) const { stream_.enqueue({}, wait.event->task); }
+
+  void operator()(const ChildGraph& child) const {
+    for (const std::shared_ptr<Node>& node : child.graph->in_order()) {
+      if (node->enabled) perform(node->operation, stream_);
+    }
+  }
+
+  void operator()(const Allocate& allocation) const { allocation.lease->lend(); }
+  void operator()(const Free& free) const {
+    std::shared_ptr<Lease> lease = Lease::take_back(free.address);
+    if (lease) {
+      stream_.enqueue({.run = [lease = std::move(lease)]() mutable { lease.reset(); }});
+      return;
+    }
+    const std::shared_ptr<Region> region = device().regions.starting_at(free.address);
+    require(region && region->kind == RegionKind::device);
+    stream_.enqueue({.run = [free] { device().regions.release(free.address); }});
+  }
+
+ private:
+  template <class Action>
+  void enqueue(Action action) const {
+    stream_.enqueue({.run = unless_faulted(context_, std::move(action))});
+  }
+
+  Stream& stream_;
+  Context& context_;
+};
+
+}  // namespace
+
+void perform(Operation operation, Stream& stream) { std::visit(Performer(stream), operation); }
+
+bool is_in_callback() { return in_callback; }
+
+}  // namespace ptxemu::cuda

@@ -1,0 +1,87 @@
+// When the device's work runs, and on which host thread.
+//
+// Work that is ready and cannot wait for the program runs at once, on the thread that submits it. That is the quickest,
+// and makes most programs repeatable. All other work goes to threads of ours, of which there are as many as it takes to
+// keep a blocked task from holding up an unrelated one. Kernels run one at a time, the earliest ready one first.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace ptxemu::cuda {
+
+struct Work {
+  // Called with the lock held, which it gives up if it is a kernel or may wait. It must not throw.
+  std::function<void()> run;
+  bool is_kernel = false;
+  // For something that the program has yet to do.
+  bool may_wait = false;
+};
+
+struct Task {
+  Work work;
+  std::uint64_t number = 0;
+  std::size_t unfinished_prerequisites = 0;
+  std::vector<std::shared_ptr<Task>> dependents;
+  std::optional<std::chrono::steady_clock::time_point> finished;
+};
+using TaskRef = std::shared_ptr<Task>;
+
+// Null stands for no work.
+inline bool is_finished(const TaskRef& task) { return !task || task->finished; }
+
+// Its lock guards all of the library's state. Every member is called with it held, and those that wait give it up.
+class Queue {
+ public:
+  std::mutex& lock() { return lock_; }
+  class Unlocked {
+   public:
+    explicit Unlocked(Queue& queue) : lock_(queue.lock_) { lock_.unlock(); }
+    Unlocked(const Unlocked&) = delete;
+    ~Unlocked() { lock_.lock(); }
+
+   private:
+    std::mutex& lock_;
+  };
+
+  // In two steps, so that a stream knows its last task before that runs.
+  TaskRef add(Work work, std::span<const TaskRef> prerequisites);
+  void start(const TaskRef& task);
+
+  void wait(TaskRef task);
+  bool kernel_is_running() const { return kernel_is_running_; }
+  void wait_between_kernels();
+  // Lets all run that can, and then nothing more. False if a kernel is still running after that long.
+  bool close(std::chrono::seconds patience);
+
+ private:
+  bool can_start_kernel() const { return !kernel_is_running_ && waiting_between_kernels_ == 0; }
+  std::map<std::uint64_t, TaskRef>* next_ready();
+  void make_ready(const TaskRef& task);
+  void run(Task& task);
+  void wake_worker();
+  void serve();
+
+  std::mutex lock_;
+  std::condition_variable_any work_ready_;
+  std::condition_variable_any progress_;
+  // By number.
+  std::map<std::uint64_t, TaskRef> ready_kernels_;
+  std::map<std::uint64_t, TaskRef> ready_others_;
+  std::uint64_t added_ = 0;
+  std::uint64_t unfinished_ = 0;
+  std::uint32_t idle_workers_ = 0;
+  std::uint32_t waiting_between_kernels_ = 0;
+  bool kernel_is_running_ = false;
+  bool closed_ = false;
+};
+
+}  // namespace ptxemu::cuda

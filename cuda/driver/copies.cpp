@@ -1,0 +1,164 @@
+// The calls that copy and fill memory.
+#include <utility>
+
+#include "cuda/driver/call.h"
+
+using namespace ptxemu::cuda;
+
+namespace {
+
+constexpr CUmemorytype on_host = CU_MEMORYTYPE_HOST;
+constexpr CUmemorytype on_device = CU_MEMORYTYPE_DEVICE;
+constexpr CUmemorytype anywhere = CU_MEMORYTYPE_UNIFIED;
+
+// Where a transfer goes: into a stream, or into the default one by a call that waits for it. As on a GPU, that does not
+// wait for what the host cannot see.
+struct Route {
+  CUstream stream = nullptr;
+  bool waits = false;
+};
+constexpr Route blocking{.waits = true};
+
+std::shared_ptr<Stream> open(Route route) {
+  std::shared_ptr<Stream> stream = stream_of(route.stream);
+  if (route.waits) stream->check_not_capturing();
+  return stream;
+}
+
+template <class Maker>
+CUresult copy(Route route, Maker make) {
+  return call([&] {
+    const std::shared_ptr<Stream> stream = open(route);
+    Copy made = make();
+    const bool waits = route.waits && !made.stays_on_device();
+    stream->submit_copy(std::move(made));
+    if (waits) stream->synchronize();
+  });
+}
+
+CUresult copy(Route route, CUmemorytype to_type, CUdeviceptr to, CUmemorytype from_type, CUdeviceptr from,
+              std::size_t size) {
+  return copy(route, [&] { return Copy::linear(to_type, to, from_type, from, size); });
+}
+
+CUresult copy_2d(Route route, const CUDA_MEMCPY2D* parameters) {
+  return copy(route, [&] {
+    const CUDA_MEMCPY2D& flat = at(parameters);
+    return Copy({.srcXInBytes = flat.srcXInBytes,
+                 .srcY = flat.srcY,
+                 .srcMemoryType = flat.srcMemoryType,
+                 .srcHost = flat.srcHost,
+                 .srcDevice = flat.srcDevice,
+                 .srcArray = flat.srcArray,
+                 .srcPitch = flat.srcPitch,
+                 .dstXInBytes = flat.dstXInBytes,
+                 .dstY = flat.dstY,
+                 .dstMemoryType = flat.dstMemoryType,
+                 .dstHost = flat.dstHost,
+                 .dstDevice = flat.dstDevice,
+                 .dstArray = flat.dstArray,
+                 .dstPitch = flat.dstPitch,
+                 .WidthInBytes = flat.WidthInBytes,
+                 .Height = flat.Height,
+                 .Depth = 1});
+  });
+}
+
+CUresult copy_3d(Route route, const CUDA_MEMCPY3D* parameters) {
+  return copy(route, [&] { return Copy(at(parameters)); });
+}
+
+template <class Element>
+CUresult fill(Route route, CUdeviceptr to, Element value, std::size_t width, std::size_t height = 1,
+              std::size_t pitch = 0) {
+  return call([&] {
+    const std::shared_ptr<Stream> stream = open(route);
+    const Fill made({to, pitch, value, sizeof value, width, height});
+    stream->submit(made);
+    if (route.waits && !made.stays_on_device()) stream->synchronize();
+  });
+}
+
+}  // namespace
+
+CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size) {
+  return copy(blocking, anywhere, to, anywhere, from, size);
+}
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
+  return copy({stream}, anywhere, to, anywhere, from, size);
+}
+CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void* from, size_t size) {
+  return copy(blocking, on_device, to, on_host, address_of(from), size);
+}
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void* from, size_t size, CUstream stream) {
+  return copy({stream}, on_device, to, on_host, address_of(from), size);
+}
+CUresult cuMemcpyDtoH_v2(void* to, CUdeviceptr from, size_t size) {
+  return copy(blocking, on_host, address_of(to), on_device, from, size);
+}
+CUresult cuMemcpyDtoHAsync_v2(void* to, CUdeviceptr from, size_t size, CUstream stream) {
+  return copy({stream}, on_host, address_of(to), on_device, from, size);
+}
+CUresult cuMemcpyDtoD_v2(CUdeviceptr to, CUdeviceptr from, size_t size) {
+  return copy(blocking, on_device, to, on_device, from, size);
+}
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
+  return copy({stream}, on_device, to, on_device, from, size);
+}
+CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext, CUdeviceptr from, CUcontext, size_t size) {
+  return cuMemcpyDtoD_v2(to, from, size);
+}
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext, CUdeviceptr from, CUcontext, size_t size, CUstream stream) {
+  return cuMemcpyDtoDAsync_v2(to, from, size, stream);
+}
+
+// The attributes only allow a GPU more freedom than a plain copy has.
+CUresult cuMemcpyBatchAsync_v2(CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, size_t count, CUmemcpyAttributes*,
+                               size_t*, size_t, CUstream stream) {
+  CUresult result = to != nullptr && from != nullptr && sizes != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  for (std::size_t i = 0; i < count && result == CUDA_SUCCESS; ++i) {
+    result = cuMemcpyAsync(to[i], from[i], sizes[i], stream);
+  }
+  return result;
+}
+
+CUresult cuMemcpy2D_v2(const CUDA_MEMCPY2D* parameters) { return copy_2d(blocking, parameters); }
+CUresult cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D* parameters) { return copy_2d(blocking, parameters); }
+CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D* parameters, CUstream stream) { return copy_2d({stream}, parameters); }
+CUresult cuMemcpy3D_v2(const CUDA_MEMCPY3D* parameters) { return copy_3d(blocking, parameters); }
+CUresult cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D* parameters, CUstream stream) { return copy_3d({stream}, parameters); }
+
+CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t count) { return fill(blocking, to, value, count); }
+CUresult cuMemsetD16_v2(CUdeviceptr to, unsigned short value, size_t count) { return fill(blocking, to, value, count); }
+CUresult cuMemsetD32_v2(CUdeviceptr to, unsigned value, size_t count) { return fill(blocking, to, value, count); }
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream) {
+  return fill({stream}, to, value, count);
+}
+CUresult cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count, CUstream stream) {
+  return fill({stream}, to, value, count);
+}
+CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream stream) {
+  return fill({stream}, to, value, count);
+}
+
+CUresult cuMemsetD2D8_v2(CUdeviceptr to, size_t pitch, unsigned char value, size_t width, size_t height) {
+  return fill(blocking, to, value, width, height, pitch);
+}
+CUresult cuMemsetD2D16_v2(CUdeviceptr to, size_t pitch, unsigned short value, size_t width, size_t height) {
+  return fill(blocking, to, value, width, height, pitch);
+}
+CUresult cuMemsetD2D32_v2(CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t height) {
+  return fill(blocking, to, value, width, height, pitch);
+}
+CUresult cuMemsetD2D8Async(CUdeviceptr to, size_t pitch, unsigned char value, size_t width, size_t height,
+                           CUstream stream) {
+  return fill({stream}, to, value, width, height, pitch);
+}
+CUresult cuMemsetD2D16Async(CUdeviceptr to, size_t pitch, unsigned short value, size_t width, size_t height,
+                            CUstream stream) {
+  return fill({stream}, to, value, width, height, pitch);
+}
+CUresult cuMemsetD2D32Async(CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t height,
+                            CUstream stream) {
+  return fill({stream}, to, value, width, height, pitch);
+}

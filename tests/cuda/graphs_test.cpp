@@ -1,0 +1,178 @@
+// Graphs, built node by node or captured from streams.
+#include <initializer_list>
+
+#include "tests/cuda/device_test.h"
+
+namespace ptxemu::cuda {
+namespace {
+
+class Graphs : public DeviceTest {
+ protected:
+  static cudaGraph_t new_graph() {
+    cudaGraph_t graph = nullptr;
+    EXPECT_OK(cudaGraphCreate(&graph, 0));
+    return graph;
+  }
+  static cudaGraphExec_t instantiate(cudaGraph_t graph, unsigned flags = 0) {
+    cudaGraphExec_t executable = nullptr;
+    EXPECT_OK(cudaGraphInstantiate(&executable, graph, flags));
+    return executable;
+  }
+
+  // It lasts until the next call.
+  const cudaKernelNodeParams* appending(unsigned digit) {
+    digit_ = digit;
+    parameters_ = {&program.append, 1, 1, 0, arguments_.data(), nullptr};
+    return &parameters_;
+  }
+  cudaGraphNode_t add(cudaGraph_t graph, unsigned digit, std::initializer_list<cudaGraphNode_t> after = {}) {
+    cudaGraphNode_t node = nullptr;
+    EXPECT_OK(cudaGraphAddKernelNode(&node, graph, after.begin(), after.size(), appending(digit)));
+    return node;
+  }
+  // The digits that one launch appends.
+  unsigned run(cudaGraphExec_t executable) {
+    *word = 0;
+    EXPECT_OK(cudaGraphLaunch(executable, stream));
+    EXPECT_OK(cudaStreamSynchronize(stream));
+    return *word;
+  }
+
+  unsigned* word = pinned_word();
+  cudaStream_t stream = new_stream();
+  cudaStream_t other = new_stream();
+  cudaEvent_t event = new_event();
+
+ private:
+  unsigned digit_ = 0;
+  std::array<void*, 2> arguments_ = {&word, &digit_};
+  cudaKernelNodeParams parameters_ = {};
+};
+
+TEST_F(Graphs, NodesRunInTheOrderOfTheirEdgesWhichMayFormNoCycle) {
+  cudaGraph_t graph = new_graph();
+  cudaGraphNode_t second = add(graph, 2);
+  cudaGraphNode_t third = add(graph, 3, {second});
+  cudaGraphNode_t first = add(graph, 1);
+  EXPECT_OK(cudaGraphAddDependencies(graph, &first, &second, nullptr, 1));
+  EXPECT_EQ(cudaGraphAddDependencies(graph, &first, &second, nullptr, 1), cudaErrorInvalidValue);
+  EXPECT_EQ(run(instantiate(graph)), 123U);
+
+  EXPECT_OK(cudaGraphAddDependencies(graph, &third, &first, nullptr, 1));
+  cudaGraphExec_t executable = nullptr;
+  EXPECT_EQ(cudaGraphInstantiate(&executable, graph, 0), cudaErrorInvalidValue);
+}
+
+TEST_F(Graphs, ClonesChildrenAndInstantiationsAreCopies) {
+  cudaGraph_t graph = new_graph();
+  cudaGraphNode_t node = add(graph, 1);
+  cudaGraph_t clone = nullptr;
+  EXPECT_OK(cudaGraphClone(&clone, graph));
+  cudaGraphNode_t copy = nullptr;
+  EXPECT_OK(cudaGraphNodeFindInClone(&copy, node, clone));
+  EXPECT_OK(cudaGraphKernelNodeSetParams(copy, appending(2)));
+  cudaGraphNode_t child = nullptr;
+  EXPECT_OK(cudaGraphAddChildGraphNode(&child, graph, &node, 1, clone));
+  EXPECT_OK(cudaGraphKernelNodeSetParams(copy, appending(3)));
+  cudaGraphExec_t executable = instantiate(graph);
+  EXPECT_OK(cudaGraphDestroy(graph));
+  EXPECT_EQ(run(executable), 12U);
+  cudaGraphNodeType type = {};
+  EXPECT_EQ(cudaGraphNodeGetType(node, &type), cudaErrorInvalidValue);
+}
+
+TEST_F(Graphs, AKernelNodeGivesBackItsParameters) {
+  cudaKernelNodeParams held = {};
+  EXPECT_OK(cudaGraphKernelNodeGetParams(add(new_graph(), 6), &held));
+  EXPECT_EQ(held.func, &program.append);
+  EXPECT_EQ(*static_cast<unsigned*>(held.kernelParams[1]), 6U);
+}
+
+TEST_F(Graphs, AnInstantiationTakesNewParametersButNoNewShape) {
+  cudaGraph_t graph = new_graph();
+  cudaGraphNode_t first = add(graph, 1);
+  cudaGraphNode_t second = add(graph, 2, {first});
+  cudaGraphExec_t executable = instantiate(graph);
+  EXPECT_OK(cudaGraphExecKernelNodeSetParams(executable, second, appending(5)));
+  EXPECT_EQ(run(executable), 15U);
+
+  cudaGraph_t updated = new_graph();
+  add(updated, 8, {add(updated, 7)});
+  cudaGraphExecUpdateResultInfo verdict;
+  EXPECT_OK(cudaGraphExecUpdate(executable, updated, &verdict));
+  EXPECT_EQ(run(executable), 78U);
+  add(updated, 9);
+  EXPECT_EQ(cudaGraphExecUpdate(executable, updated, &verdict), cudaErrorGraphExecUpdateFailure);
+  EXPECT_EQ(verdict.result, cudaGraphExecUpdateErrorTopologyChanged);
+  EXPECT_OK(cudaGraphNodeSetEnabled(executable, first, 0));
+  EXPECT_EQ(run(executable), 8U);
+}
+
+TEST_F(Graphs, ACaptureRunsNothingAndFollowsEventsIntoOtherStreams) {
+  EXPECT_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  append(word, 1, stream);
+  EXPECT_OK(cudaEventRecord(event, stream));
+  EXPECT_OK(cudaStreamWaitEvent(other, event, 0));
+  EXPECT_OK(cudaLaunchHostFunc(other, [](void* value) { *static_cast<unsigned*>(value) += 1; }, word));
+  EXPECT_OK(cudaEventRecord(event, other));
+  EXPECT_OK(cudaStreamWaitEvent(stream, event, 0));
+  append(word, 3, stream);
+  cudaGraph_t graph = nullptr;
+  EXPECT_OK(cudaStreamEndCapture(stream, &graph));
+  EXPECT_OK(cudaDeviceSynchronize());
+  EXPECT_EQ(*word, 0U);
+  std::size_t edges = 0;
+  EXPECT_OK(cudaGraphGetEdges(graph, nullptr, nullptr, nullptr, &edges));
+  EXPECT_EQ(edges, 3U);
+  EXPECT_EQ(run(instantiate(graph)), 23U);
+}
+
+TEST_F(Graphs, ACaptureMustJoinTheStreamsThatItForked) {
+  EXPECT_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  EXPECT_OK(cudaEventRecord(event, stream));
+  EXPECT_OK(cudaStreamWaitEvent(other, event, 0));
+  append(word, 1, other);
+  cudaGraph_t graph = nullptr;
+  EXPECT_EQ(cudaStreamEndCapture(stream, &graph), cudaErrorStreamCaptureUnjoined);
+  EXPECT_OK(cudaStreamQuery(other));
+}
+
+TEST_F(Graphs, WhatCannotBeCapturedInvalidatesTheCapture) {
+  const auto expect_refusal = [&](auto offence, cudaError_t code) {
+    EXPECT_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    EXPECT_EQ(offence(), code);
+    cudaGraph_t graph = nullptr;
+    EXPECT_EQ(cudaStreamEndCapture(stream, &graph), cudaErrorStreamCaptureInvalidated);
+    EXPECT_EQ(graph, nullptr);
+  };
+  void* pointer = nullptr;
+  expect_refusal([&] { return cudaStreamSynchronize(stream); }, cudaErrorStreamCaptureUnsupported);
+  expect_refusal([&] { return cudaMalloc(&pointer, 4); }, cudaErrorStreamCaptureUnsupported);
+  expect_refusal([&] { return launch(program.greet, cudaStreamLegacy); }, cudaErrorStreamCaptureImplicit);
+}
+
+TEST_F(Graphs, MemoryThatAGraphAllocatesMustBeFreedBeforeItsNextLaunch) {
+  void* memory = nullptr;
+  EXPECT_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  EXPECT_OK(cudaMallocAsync(&memory, 4, stream));
+  EXPECT_OK(cudaMemsetAsync(memory, 2, 4, stream));
+  EXPECT_OK(cudaMemcpyAsync(word, memory, 4, cudaMemcpyDeviceToHost, stream));
+  cudaGraph_t graph = nullptr;
+  EXPECT_OK(cudaStreamEndCapture(stream, &graph));
+  cudaGraphExec_t executable = instantiate(graph);
+  EXPECT_EQ(run(executable), 0x02020202U);
+  EXPECT_EQ(cudaGraphLaunch(executable, stream), cudaErrorInvalidValue);
+  EXPECT_OK(cudaFreeAsync(memory, stream));
+  EXPECT_EQ(run(executable), 0x02020202U);
+
+  EXPECT_OK(cudaGraphExecDestroy(executable));
+  executable = instantiate(graph, cudaGraphInstantiateFlagAutoFreeOnLaunch);
+  EXPECT_EQ(run(executable), 0x02020202U);
+  EXPECT_OK(cudaGraphExecDestroy(executable));
+  EXPECT_OK(cudaGraphDestroy(graph));
+  EXPECT_EQ(read(static_cast<unsigned*>(memory)), 0x02020202U);
+  EXPECT_OK(cudaFree(memory));
+}
+
+}  // namespace
+}  // namespace ptxemu::cuda
