@@ -64,6 +64,7 @@ TEST_F(Driver, BadPtxIsExplainedInTheErrorLog) {
   CUmodule module = nullptr;
   EXPECT_EQ(cuModuleLoadDataEx(&module, text.c_str(), 2, options.data(), values.data()), CUDA_ERROR_INVALID_PTX);
   EXPECT_THAT(log.data(), testing::HasSubstr("%nowhere"));
+  EXPECT_EQ(cuModuleLoadData(&module, (header + ".entry k() { nonsense; }").c_str()), CUDA_ERROR_INVALID_PTX);
   EXPECT_EQ(cuModuleLoad(&module, "/no/such/file.ptx"), CUDA_ERROR_FILE_NOT_FOUND);
 }
 

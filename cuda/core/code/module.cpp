@@ -8,6 +8,8 @@
 #include "cuda/core/device.h"
 #include "harness/files.h"
 #include "isa/containers/images.h"
+#include "isa/table/pattern.h"
+#include "isa/validator.h"
 
 namespace ptxemu::cuda {
 namespace {
@@ -17,6 +19,24 @@ constexpr std::uint64_t largest_file = std::uint64_t{4} << 30;
 Images stored(std::string name, std::vector<std::string> contents) {
   const auto storage = std::make_shared<const std::vector<std::string>>(std::move(contents));
   return {std::move(name), {storage->begin(), storage->end()}, storage};
+}
+
+// An instruction that does not run is an error only for a launch that can reach it, but one that PTX does not have
+// makes the module invalid. A later version of PTX may have it.
+void check_opcodes(harness::HostedModule& hosted) {
+  constexpr isa::Version newest_known{9, 0};
+  const std::vector<std::string> kernels = hosted.kernel_names();
+  if (kernels.empty()) return;
+  const isa::Module& module = hosted.find_kernel(kernels.front())->module();
+  if (module.effective_version() > newest_known) return;
+  for (const isa::Function& function : module.functions) {
+    for (const isa::Instruction& instruction : function.body) {
+      if (instruction.form != nullptr || !isa::patterns_of(instruction.mnemonic.opcode()).empty()) continue;
+      isa::Diagnostic diagnostic = isa::explain_unknown(module, instruction);
+      diagnostic.kind = isa::ErrorKind::invalid_ptx;
+      throw isa::Error(std::move(diagnostic));
+    }
+  }
 }
 
 Context& any_context() {
@@ -47,6 +67,7 @@ std::shared_ptr<Module> Module::load(Context& context, Images images) {
   harness::HostedModule& hosted = gpu.load(images.name, images.views);
   try {
     hosted.prepare();
+    check_opcodes(hosted);
   } catch (...) {
     gpu.unload(hosted);
     throw;

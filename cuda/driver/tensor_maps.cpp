@@ -1,0 +1,80 @@
+// The calls that make and change tensor maps.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <optional>
+
+#include "cuda/driver/call.h"
+#include "emulator/semantics/tensor_map.h"
+
+using namespace ptxemu::cuda;
+using namespace ptxemu::emulator;
+
+namespace {
+
+TensorType tensor_type_of(CUtensorMapDataType type) {
+  using enum TensorType;
+  // The driver numbers them in an order of its own.
+  constexpr std::array types{u8, u16, u32, s32, u64, s64, f16, f32, f64, bf16, f32_ftz, tf32, tf32_ftz};
+  const auto number = static_cast<unsigned>(type);
+  require(number <= CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B);
+  if (number >= types.size()) fail_unimplemented("a tensor map of elements narrower than a byte");
+  return types[number];
+}
+
+Swizzle swizzle_of(CUtensorMapSwizzle swizzle) {
+  const auto number = static_cast<unsigned>(swizzle);
+  require(number <= CU_TENSOR_MAP_SWIZZLE_128B_ATOM_64B);
+  if (number > CU_TENSOR_MAP_SWIZZLE_128B) fail_unimplemented("a swizzle of chunks wider than 16 bytes");
+  return static_cast<Swizzle>(number);
+}
+
+CUtensorMap& map_at(CUtensorMap* pointer) {
+  current_context();
+  if (address_of(pointer) % tensor_map_alignment != 0) {
+    fail(CUDA_ERROR_INVALID_VALUE, "a CUtensorMap must be aligned to 64 bytes");
+  }
+  return at(pointer);
+}
+
+void encode(CUtensorMap& encoded, const TensorMap& map) {
+  if (const auto flaw = flaw_of(map)) fail(CUDA_ERROR_INVALID_VALUE, "invalid tensor map: " + *flaw);
+  std::memcpy(&encoded, pack(map).data(), tensor_map_size);
+}
+
+}  // namespace
+
+CUresult cuTensorMapEncodeTiled(CUtensorMap* tensorMap, CUtensorMapDataType tensorDataType, cuuint32_t tensorRank,
+                                void* globalAddress, const cuuint64_t* globalDim, const cuuint64_t* globalStrides,
+                                const cuuint32_t* boxDim, const cuuint32_t* elementStrides,
+                                CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                                CUtensorMapL2promotion l2Promotion, CUtensorMapFloatOOBfill oobFill) {
+  return call([&] {
+    require(globalDim != nullptr && boxDim != nullptr && elementStrides != nullptr);
+    require(globalStrides != nullptr || tensorRank <= 1);
+    require(static_cast<unsigned>(interleave) <= CU_TENSOR_MAP_INTERLEAVE_32B);
+    require(static_cast<unsigned>(l2Promotion) <= CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
+    require(static_cast<unsigned>(oobFill) <= CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA);
+    TensorMap map{.address = address_of(globalAddress),
+                  .type = tensor_type_of(tensorDataType),
+                  .rank = tensorRank,
+                  .interleave = static_cast<Interleave>(interleave),
+                  .swizzle = swizzle_of(swizzle),
+                  .fills_with_nan = oobFill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE};
+    for (std::uint32_t i = 0; i < std::min(tensorRank, TensorMap::most_dimensions); ++i) {
+      map.dimensions[i] = {globalDim[i], i == 0 ? 0 : globalStrides[i - 1], boxDim[i], elementStrides[i]};
+    }
+    encode(map_at(tensorMap), map);
+  });
+}
+
+CUresult cuTensorMapReplaceAddress(CUtensorMap* tensorMap, void* globalAddress) {
+  return call([&] {
+    CUtensorMap& encoded = map_at(tensorMap);
+    std::optional<TensorMap> map = unpack(std::bit_cast<TensorMapBytes>(encoded));
+    require(map.has_value());
+    map->address = address_of(globalAddress);
+    encode(encoded, *map);
+  });
+}
