@@ -20,6 +20,7 @@ else()
   set(result cudaError_t)
   set(prefix cuda)
   set(error_enum cudaError)
+  set(undeclared_calls __cudaGetProcAddress __cudaRegisterHostVar __cudaRegisterUnifiedTable)
 endif()
 
 # Only names are wanted from the graphics headers, so what they include may be empty.
@@ -49,6 +50,7 @@ set(opening "// Written by cuda/generate.cmake.\n")
 
 string(REGEX MATCHALL "${result} ${name} ?\\(" calls "${all}")
 list(TRANSFORM calls REPLACE "^${result} (${name}).*" "\\1")
+list(APPEND calls ${undeclared_calls})
 list(REMOVE_DUPLICATES calls)
 list(SORT calls)
 set(text "${opening}#include \"cuda/generated.h\"\n\n")
