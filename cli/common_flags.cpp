@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
+#include <cmath>
 #include <iterator>
 #include <limits>
 
@@ -172,6 +173,19 @@ std::vector<std::uint32_t> common_caps_from(const Arguments& arguments) {
     }
   }
   return caps;
+}
+
+std::optional<memory::Tolerance> tolerance_from(const Arguments& arguments) {
+  const auto bound = [&](const std::string& flag) {
+    const std::string text = arguments.value(flag).value_or("0");
+    const auto number = memory::parse_number(text);
+    if (!number || number->value < 0 || !std::isfinite(number->value)) {
+      bad_usage(fmt::format("--{} takes a finite number that is not negative, not '{}'", flag, text));
+    }
+    return static_cast<double>(number->value);
+  };
+  if (!arguments.has("rtol") && !arguments.has("atol")) return std::nullopt;
+  return memory::Tolerance{.relative = bound("rtol"), .absolute = bound("atol")};
 }
 
 std::uint64_t dynamic_shared_from(const Arguments& arguments) {

@@ -33,6 +33,7 @@ harness::RunOptions run_options_from(const Arguments& arguments, Caps caps = Cap
 harness::AllocationOptions allocation_options_from(const Arguments& arguments, Caps caps = Caps::one);
 // Those of --maxreg that name no kernel.
 std::vector<std::uint32_t> common_caps_from(const Arguments& arguments);
+std::optional<memory::Tolerance> tolerance_from(const Arguments& arguments);
 std::uint64_t dynamic_shared_from(const Arguments& arguments);
 harness::GpuChoice architecture_from(const Arguments& arguments);
 // From a list such as "0,8-15".

@@ -372,6 +372,7 @@ std::string to_json(const Report& report, const harness::Warnings& warnings) {
   if (report.failure) json["error"] = json_of(*report.failure);
   if (report.least_maxreg) json["least_maxreg"] = json["error"]["least_maxreg"] = *report.least_maxreg;
   json.update(std::visit(JobKeys{report}, report.result));
+  if (report.gpu) json["gpu"] = *report.gpu;
   json["warnings"] = json_of(warnings);
   return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
 }

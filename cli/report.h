@@ -29,6 +29,8 @@ struct Report {
       result;
   // If the failure is a cap that is too small.
   std::optional<std::uint32_t> least_maxreg;
+  // The name of the real one that it was compared with.
+  std::optional<std::string> gpu;
 
   // For a command that ran another program, which has had its say: these replace the failure's text and exit code.
   struct Ending {

@@ -23,6 +23,9 @@ ptxemu_add_tests(allocator ptxemu_emulator)
 ptxemu_add_tests(traces)
 ptxemu_add_tests(harness)
 ptxemu_add_tests(cli nlohmann_json::nlohmann_json zstd::libzstd_shared)
+# These start the program itself, and load its libraries.
+target_compile_definitions(cli_tests PRIVATE PTXEMU_BINARY_DIR="${PROJECT_BINARY_DIR}")
+add_dependencies(cli_tests ptxemu ptxemu_ocelot)
 
 if(TARGET ptxemu_runtime)
   add_library(ptxemu_cuda ALIAS ptxemu_runtime)

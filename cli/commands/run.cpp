@@ -3,6 +3,7 @@
 
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"
+#include "cli/on_gpu.h"
 #include "cli/stepping.h"
 
 namespace ptxemu::cli {
@@ -13,14 +14,27 @@ Report execute(const Arguments& arguments, harness::Warnings& warnings) {
   if ((arguments.has("allocator") || arguments.has("spill-to")) && !options.allocation.has_cap()) {
     warnings.push_back({.kind = isa::ErrorKind::usage, .message = "without --maxreg, 'run' allocates no registers"});
   }
+  const auto tolerance = tolerance_from(arguments);
+  if (tolerance && !arguments.has("on-gpu")) bad_usage("--rtol and --atol go with --on-gpu");
   if (const auto step_options = step_options_from(arguments)) {
+    if (arguments.has("on-gpu")) bad_usage("--step and --on-gpu cannot go together");
     harness::StepResult result = harness::step(workload_from(arguments), *step_options, options, warnings);
     return {.text = describe_steps(result) + describe_run(result.run),
             .failure = result.run.failure,
             .result = std::move(result)};
   }
-  harness::RunResult result = harness::run(workload_from(arguments), options, warnings);
-  return {.text = describe_run(result), .failure = result.failure, .result = std::move(result)};
+  const harness::Workload workload = workload_from(arguments);
+  harness::RunResult result = harness::run(workload, options, warnings);
+  Report report{.text = describe_run(result), .failure = result.failure, .result = std::move(result)};
+  if (arguments.has("on-gpu")) add_gpu_verdict(report, workload, {.run = options, .tolerance = tolerance});
+  return report;
+}
+
+FlagGroup gpu_flags() {
+  return {.heading = "On a GPU",
+          .flags = {on_gpu_flag(),
+                    {"rtol", "R", "allow |GPU - emulator| <= A + R * |emulator| (default: as \"expect\" does)"},
+                    {"atol", "A", "likewise"}}};
 }
 
 }  // namespace
@@ -35,7 +49,7 @@ Command run_command() {
           .examples = {"examples/saxpy/launch.json", "examples/saxpy/launch.json --step 0:5",
                        "examples/saxpy/saxpy.ptx --grid 4 --block 256 --save out \\\n"
                        "      --arg 1024 --arg 2.0 --arg 'x=f32[1024]:iota' --arg 'y=f32[1024]:random'"},
-          .groups = with_running_flags({step_flags()}),
+          .groups = with_running_flags({step_flags(), gpu_flags()}),
           .execute = execute};
 }
 

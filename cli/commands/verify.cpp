@@ -3,10 +3,9 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"
+#include "cli/on_gpu.h"
 #include "cli/text.h"
 #include "cli/verdict_text.h"
 #include "harness/verify_auto.h"
@@ -15,19 +14,6 @@ namespace ptxemu::cli {
 namespace {
 
 constexpr std::uint64_t most_trials = 1'000'000'000;
-
-std::optional<memory::Tolerance> tolerance_from(const Arguments& arguments) {
-  const auto bound = [&](const std::string& flag) {
-    const std::string text = arguments.value(flag).value_or("0");
-    const auto number = memory::parse_number(text);
-    if (!number || number->value < 0 || !std::isfinite(number->value)) {
-      bad_usage(fmt::format("--{} takes a finite number that is not negative, not '{}'", flag, text));
-    }
-    return static_cast<double>(number->value);
-  };
-  if (!arguments.has("rtol") && !arguments.has("atol")) return std::nullopt;
-  return memory::Tolerance{.relative = bound("rtol"), .absolute = bound("atol")};
-}
 
 std::string describe(const std::optional<memory::Tolerance>& tolerance) {
   return tolerance ? fmt::format("within rtol {} and atol {}", tolerance->relative, tolerance->absolute)
@@ -73,7 +59,7 @@ std::vector<std::uint32_t> trial_from(const std::string& name) {
 }
 
 harness::AutoOptions auto_options_from(const Arguments& arguments, const harness::VerifyOptions& common) {
-  for (const char* flag : {"module", "save", "sanitize"}) {
+  for (const char* flag : {"module", "save", "sanitize", "on-gpu"}) {
     if (arguments.has(flag))
       bad_usage(fmt::format("--{} needs a launch of your own, so it cannot go with --auto", flag));
   }
@@ -130,10 +116,17 @@ Report execute(const Arguments& arguments, harness::Warnings& warnings) {
   for (const Flag& flag : auto_flags().flags) {
     if (arguments.has(flag.name)) bad_usage(fmt::format("--{} goes with --auto", flag.name));
   }
-  harness::VerifyResult result = harness::verify(workload_from(arguments), options, warnings);
+  const harness::Workload workload = workload_from(arguments);
+  harness::VerifyResult result = harness::verify(workload, options, warnings);
   std::string text = describe_sides(result.before, result.after) + describe_findings(result);
   if (!result.failure) text += describe_agreement(result, options.tolerance);
-  return {.text = std::move(text), .failure = result.failure, .result = std::move(result)};
+  Report report{.text = std::move(text), .failure = result.failure, .result = std::move(result)};
+  if (arguments.has("on-gpu")) {
+    add_gpu_verdict(
+        report, workload,
+        {.run = options.run, .against = options.against, .with_original = true, .tolerance = options.tolerance});
+  }
+  return report;
 }
 
 }  // namespace
@@ -152,7 +145,8 @@ Command verify_command() {
               {{.heading = "Comparing",
                 .flags = {{"against", "OTHER.ptx", "the rewritten module"},
                           {"rtol", "R", "allow |after - before| <= A + R * |before| (default: bit for bit)"},
-                          {"atol", "A", "likewise"}}},
+                          {"atol", "A", "likewise"},
+                          on_gpu_flag()}},
                auto_flags()}),
           .execute = execute};
 }

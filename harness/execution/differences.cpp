@@ -9,25 +9,6 @@ namespace {
 
 constexpr std::size_t excerpt_length = 80;
 
-WrongElement first_wrong(const std::string& name, std::span<const std::byte> got, memory::ArrayView want,
-                         const boost::dynamic_bitset<>& differing) {
-  const std::uint64_t index = differing.find_first();
-  const memory::ArrayView actual{want.type, got};
-  const auto ulps_at = [&](std::uint64_t at) { return memory::ulps_between(want.type, actual[at], want[at]); };
-  std::optional<std::uint64_t> most_ulps;
-  for (std::uint64_t at = index; at < differing.size(); at = differing.find_next(at)) {
-    most_ulps = std::max(most_ulps, ulps_at(at));
-  }
-  return {.array = name,
-          .index = index,
-          .got = memory::describe_element(want.type, actual[index]),
-          .want = memory::describe_element(want.type, want[index]),
-          .differing = differing.count(),
-          .count = differing.size(),
-          .ulps = ulps_at(index),
-          .most_ulps = most_ulps};
-}
-
 std::string tally_of(const WrongElement& wrong) {
   const bool alone = wrong.differing == 1;
   std::string tally = fmt::format("{} of {} elements differ{}", wrong.differing, wrong.count, alone ? "s" : "");
@@ -49,6 +30,25 @@ std::string excerpt_of(std::string_view text, std::size_t position) {
 }
 
 }  // namespace
+
+WrongElement first_wrong(const std::string& name, std::span<const std::byte> got, memory::ArrayView want,
+                         const boost::dynamic_bitset<>& differing) {
+  const std::uint64_t index = differing.find_first();
+  const memory::ArrayView actual{want.type, got};
+  const auto ulps_at = [&](std::uint64_t at) { return memory::ulps_between(want.type, actual[at], want[at]); };
+  std::optional<std::uint64_t> most_ulps;
+  for (std::uint64_t at = index; at < differing.size(); at = differing.find_next(at)) {
+    most_ulps = std::max(most_ulps, ulps_at(at));
+  }
+  return {.array = name,
+          .index = index,
+          .got = memory::describe_element(want.type, actual[index]),
+          .want = memory::describe_element(want.type, want[index]),
+          .differing = differing.count(),
+          .count = differing.size(),
+          .ulps = ulps_at(index),
+          .most_ulps = most_ulps};
+}
 
 std::optional<Failure> check_expectations(const Device& device, std::string_view when) {
   for (const Expectation& expectation : device.workload().expectations) {

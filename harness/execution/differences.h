@@ -16,6 +16,10 @@
 
 namespace ptxemu::harness {
 
+// `differing` has a bit set for each element of `got` that is wrong, and at least one.
+WrongElement first_wrong(const std::string& name, std::span<const std::byte> got, memory::ArrayView want,
+                         const boost::dynamic_bitset<>& differing);
+
 // The first expectation that does not hold. `when` says which run this was, if there are several.
 std::optional<Failure> check_expectations(const Device& device, std::string_view when = {});
 

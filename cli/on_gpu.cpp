@@ -1,0 +1,22 @@
+#include "cli/on_gpu.h"
+
+#include <fmt/core.h>
+
+namespace ptxemu::cli {
+
+Flag on_gpu_flag() { return {.name = "on-gpu", .help = "run it on a real GPU too, and compare with the emulator"}; }
+
+void add_gpu_verdict(Report& report, const harness::Workload& workload, const harness::OnGpuOptions& options) {
+  if (report.failure) return;
+  const harness::GpuComparison comparison = harness::compare_with_gpu(workload, options);
+  report.gpu = comparison.gpu;
+  report.failure = comparison.failure;
+  // The job's own verdict, with which its text ends, is no longer the last word.
+  constexpr std::string_view verdict = "\nok:";
+  if (const std::size_t at = report.text.rfind(verdict); at != std::string::npos) {
+    report.text.replace(at, verdict.size(), "\nin the emulator:");
+  }
+  if (!report.failure) report.text += fmt::format("ok: {} agrees with the emulator\n", comparison.gpu);
+}
+
+}  // namespace ptxemu::cli

@@ -1,0 +1,241 @@
+#include "harness/real_gpu/comparison.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "harness/execution/differences.h"
+#include "harness/execution/process.h"
+#include "harness/input/modules.h"
+#include "harness/real_gpu/driver.h"
+#include "isa/call_graph.h"
+
+namespace ptxemu::harness {
+namespace {
+
+// The driver writes what kernels print to our standard output, which is the report's.
+class DivertedOutput {
+ public:
+  DivertedOutput() : saved_(dup(STDOUT_FILENO)) {
+    std::fflush(stdout);
+    const int file = creat((directory_ / "output").c_str(), S_IRUSR | S_IWUSR);
+    dup2(file, STDOUT_FILENO);
+    close(file);
+  }
+  DivertedOutput(const DivertedOutput&) = delete;
+  DivertedOutput& operator=(const DivertedOutput&) = delete;
+  ~DivertedOutput() {
+    std::fflush(stdout);
+    dup2(saved_, STDOUT_FILENO);
+    close(saved_);
+  }
+
+  std::string text() const {
+    std::fflush(stdout);
+    return read_file(directory_ / "output", memory::largest_array);
+  }
+
+ private:
+  TemporaryDirectory directory_;
+  int saved_;
+};
+
+// Carries pointers from one device's addresses to another's. Any aligned word that points into an array, or just past
+// it, is taken for one.
+class Relocation {
+ public:
+  void add(GpuRange from, std::uint64_t to) { moves_[from.address] = {from.size, to}; }
+
+  void apply(std::span<std::byte> bytes) const {
+    for (std::uint64_t word = 0; !moves_.empty() && bytes.size() >= sizeof(word); bytes = bytes.subspan(sizeof(word))) {
+      std::memcpy(&word, bytes.data(), sizeof(word));
+      const auto above = moves_.upper_bound(word);
+      if (above == moves_.begin()) continue;
+      const auto& [start, move] = *std::prev(above);
+      if (word - start > move.size) continue;
+      word += move.to - start;
+      std::memcpy(bytes.data(), &word, sizeof(word));
+    }
+  }
+
+ private:
+  struct Move {
+    std::uint64_t size = 0;
+    std::uint64_t to = 0;
+  };
+  std::map<std::uint64_t, Move> moves_;  // by start
+};
+
+// A grid's barrier is found through %envreg, which only a cooperative launch sets.
+bool needs_cooperative_launch(const isa::Module& module, isa::FunctionId kernel) {
+  for (const isa::FunctionId id : isa::CallGraph(module).reachable_from(kernel)) {
+    for (const isa::Instruction& instruction : module.functions[id].body) {
+      for (const isa::Operand& operand : instruction.operands) {
+        const auto* special = operand.terms.empty() ? nullptr : operand.terms.front().as<isa::SpecialRegister>();
+        if (special != nullptr && special->which == isa::Special::envreg) return true;
+      }
+    }
+  }
+  return false;
+}
+
+// Ours are not laid out as a GPU's are.
+void refuse_tensor_maps(const Workload& workload) {
+  const auto holds_one = [](const auto& contents) { return contents.tensor_map.has_value(); };
+  const auto passes_one = [](const KernelCall& call) {
+    return std::ranges::any_of(call.arguments,
+                               [](const Argument& each) { return std::holds_alternative<TensorMapSource>(each); });
+  };
+  if (std::ranges::any_of(workload.buffers, holds_one) || std::ranges::any_of(workload.symbols, holds_one) ||
+      std::ranges::any_of(workload.launches, passes_one)) {
+    throw isa::Error(isa::ErrorKind::unsupported, "--on-gpu cannot pass tensor maps to the GPU");
+  }
+}
+
+std::multiset<std::string> lines_of(const std::string& text) {
+  std::multiset<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.insert(line);
+  return lines;
+}
+
+Failure mismatch(std::string message, std::string hint = {}, std::optional<WrongElement> element = {}) {
+  return {Status::mismatch, {isa::ErrorKind::mismatch, std::move(message), std::move(hint)}, std::move(element)};
+}
+
+// One module's run on the GPU.
+class GpuRun {
+ public:
+  // `emulated` has run the same workload.
+  GpuRun(const Device& emulated, const isa::Module& module, const OnGpuOptions& options, std::string where)
+      : workload_(emulated.workload()),
+        emulated_(emulated),
+        module_(module),
+        options_(options),
+        where_(std::move(where)),
+        gpu_(*module.source) {
+    for (const NamedArray& array : emulated.arrays()) place(array);
+    for (const Buffer& buffer : workload_.buffers) upload(buffers_.at(buffer.name).address, buffer.data.bytes());
+    for (const SymbolData& symbol : workload_.symbols) {
+      if (const auto variable = gpu_.find_variable(symbol.name)) upload(variable->address, symbol.data.bytes());
+    }
+  }
+
+  GpuComparison run() {
+    const DivertedOutput output;
+    std::optional<Failure> failure = launch_all();
+    for (const auto& [array, range] : arrays_) {
+      if (!failure) failure = compare(array, range);
+    }
+    if (!failure && lines_of(output.text()) != lines_of(emulated_.execution().output())) {
+      failure = mismatch(fmt::format("the kernels print other lines {} than in the emulator", where_));
+    }
+    return {gpu_.name(), std::move(failure)};
+  }
+
+ private:
+  void place(const NamedArray& array) {
+    const std::uint64_t size = array.contents.bytes.size();
+    const std::optional<GpuRange> range = array.is_buffer ? gpu_.allocate(size) : gpu_.find_variable(array.name);
+    if (!range || range->size != size) return;
+    arrays_.emplace_back(array, *range);
+    from_gpu_.add(*range, array.address);
+    if (array.is_buffer) buffers_[array.name] = {array.name, range->address, size};
+    // Only an array with a fixed address can be pointed to by a launch file's data.
+    const auto is_fixed = [&](const auto& each) { return each.name == array.name && each.address; };
+    if (array.is_buffer ? std::ranges::any_of(workload_.buffers, is_fixed)
+                        : std::ranges::any_of(workload_.symbols, is_fixed)) {
+      to_gpu_.add({array.address, size}, range->address);
+    }
+  }
+
+  void upload(std::uint64_t address, memory::Bytes bytes) const {
+    to_gpu_.apply(bytes);
+    gpu_.write(address, bytes);
+  }
+
+  std::optional<Failure> launch_all() const {
+    for (KernelCall call : workload_.launches) {
+      for (Argument& argument : call.arguments) {
+        if (auto* bytes = std::get_if<memory::Bytes>(&argument)) to_gpu_.apply(*bytes);
+        if (auto* scalar = std::get_if<Scalar>(&argument))
+          to_gpu_.apply(std::as_writable_bytes(std::span(&scalar->bits, 1)));
+      }
+      const isa::FunctionId kernel = find_kernel(module_, call.kernel);
+      const isa::Function& function = module_.functions[kernel];
+      Warnings already_given;
+      const auto fault = gpu_.launch(function.name,
+                                     {.grid = call.grid,
+                                      .block = call.block,
+                                      .dynamic_shared = call.dynamic_shared,
+                                      .arguments = bind_arguments(function, call, buffers_, already_given),
+                                      .cluster = call.cluster},
+                                     needs_cooperative_launch(module_, kernel));
+      if (fault) return mismatch(fmt::format("{} faults only {}, with {}", plain_name(function.name), where_, *fault));
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Failure> compare(const NamedArray& array, GpuRange range) const {
+    memory::ArrayView want = array.contents;
+    std::optional<memory::Tolerance> tolerance = options_.tolerance;
+    const auto expectation = std::ranges::find(workload_.expectations, array.name, &Expectation::buffer);
+    if (!tolerance && array.is_buffer && expectation != workload_.expectations.end() && expectation->tolerance) {
+      tolerance = expectation->tolerance;
+      want.type = expectation->data.type();
+    }
+    memory::Bytes got = gpu_.read(range);
+    from_gpu_.apply(got);
+    const auto differing = memory::differing_elements(got, want, tolerance);
+    if (differing.none()) return std::nullopt;
+    const WrongElement wrong = first_wrong(array.name, got, want, differing);
+    return mismatch(fmt::format("{}[{}] is {} in the emulator, but {} {}; {} of {} elements differ", wrong.array,
+                                wrong.index, wrong.want, wrong.got, where_, wrong.differing, wrong.count),
+                    "a GPU fuses mul and add, and has its own approximations and order of atomics; for floats, give "
+                    "--rtol or --atol",
+                    wrong);
+  }
+
+  const Workload& workload_;
+  const Device& emulated_;
+  const isa::Module& module_;
+  const OnGpuOptions& options_;
+  std::string where_;
+  RealGpu gpu_;
+  std::vector<std::pair<NamedArray, GpuRange>> arrays_;
+  BufferMap buffers_;
+  Relocation to_gpu_;
+  Relocation from_gpu_;
+};
+
+}  // namespace
+
+GpuComparison compare_with_gpu(const Workload& workload, const OnGpuOptions& options) {
+  refuse_tensor_maps(workload);
+  Warnings already_given;
+  const Code original{.module = read_module(workload.module, already_given, options.run.architecture)};
+  const isa::Architecture& architecture = architecture_of(original.module, options.run.architecture);
+  Device emulated(workload, original, memory::address_width_of(original.module));
+  emulated.run([&](std::size_t) { return options.run.launch_options(architecture); });
+
+  const bool has_rewrite = options.against || options.run.allocation.has_cap();
+  if (options.with_original || !has_rewrite) {
+    GpuComparison comparison = GpuRun(emulated, original.module, options, "on the GPU").run();
+    if (comparison.failure || !has_rewrite) return comparison;
+  }
+  if (options.against) {
+    const isa::Module rewrite = read_module(*options.against, already_given, options.run.architecture);
+    return GpuRun(emulated, rewrite, options, fmt::format("in {} on the GPU", options.against->string())).run();
+  }
+  const AllocatedCode rewrite = allocate(original.module, options.run.allocation, architecture,
+                                         block_sizes_in(workload, original.module), already_given);
+  return GpuRun(emulated, rewrite.code.module, options, "after allocation on the GPU").run();
+}
+
+}  // namespace ptxemu::harness
