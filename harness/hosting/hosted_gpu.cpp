@@ -46,6 +46,7 @@ memory::Allocation HostedGpu::allocate(std::string_view name, std::uint64_t size
     return state_->keep(state_->context.memory.allocate_host_visible(state_->next_name(name), size));
   }
   memory::Allocation buffer = state_->keep(memory().allocate(state_->next_name(name), size));
+  if (emulator::Sanitizer* sanitizer = state_->launcher.sanitizer()) sanitizer->mark_unwritten(buffer.address, size);
   return buffer;
 }
 
@@ -65,9 +66,13 @@ std::optional<memory::Allocation> HostedGpu::find(std::uint64_t address, std::ui
   return state_->context.memory.find(address, length);
 }
 
-void HostedGpu::note_written(std::uint64_t address, std::uint64_t length) {}
+void HostedGpu::note_written(std::uint64_t address, std::uint64_t length) {
+  if (emulator::Sanitizer* sanitizer = state_->launcher.sanitizer()) sanitizer->mark_written(address, length);
+}
 
-void HostedGpu::note_copied(std::uint64_t to, std::uint64_t from, std::uint64_t length) {}
+void HostedGpu::note_copied(std::uint64_t to, std::uint64_t from, std::uint64_t length) {
+  if (emulator::Sanitizer* sanitizer = state_->launcher.sanitizer()) sanitizer->copy_state(to, from, length);
+}
 
 HostedModule& HostedGpu::load(std::string name, std::vector<std::string_view> images) {
   return state_->keep(std::make_unique<ModuleOnDevice>(state_->context, std::move(name), std::move(images),

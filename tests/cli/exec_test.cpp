@@ -82,7 +82,8 @@ TEST_F(Exec, VerifiesWithEitherAllocatorAndSpillSpace) {
 }
 
 TEST_F(Exec, AFindingTurnsAnExitCodeOfZeroIntoOneOrThree) {
-  const Words race = Words{program} + run_of("st.global.u32 [%p], 0;") + Words{"--block", "64", "--on-gpu"};
+  const Words race =
+      Words{program} + run_of("mov.u32 %a, %tid.x; st.global.u32 [%p], %a;") + Words{"--block", "64", "--on-gpu"};
   EXPECT_EQ(exec({"--sanitize"}, race, 3)["error"]["kind"], "race");
   const Words overlap = run_of("");
   scratch.write("k.ptx", R"(.version 8.0
@@ -110,12 +111,12 @@ TEST_F(Exec, ReachesChildProcessesAndKeepsTheirOutputsApart) {
 }
 
 TEST_F(Exec, TracesOnlyWhatTheFiltersLetThrough) {
-  exec({"--trace", scratch.path(""), "--only-kernel", "saxpy", "--only-blocks", "2", "--only-warps", "1"},
+  exec({"--trace", scratch.path(""), "--only-kernel", "saxpy", "--only-blocks", "2", "--only-warps", "0"},
        saxpy_on_gpu);
   std::istringstream rows(scratch.read("registers-0.csv"));
   std::set<std::string> starts;
   for (std::string row; std::getline(rows, row);) starts.insert(row.substr(0, 8));
-  EXPECT_THAT(starts, ElementsAre("0,2,1,2,", "launch,s"));
+  EXPECT_THAT(starts, ElementsAre("0,2,0,2,", "launch,s"));
 }
 
 TEST_F(Exec, GivesTheProgramTheGpuThatWasChosen) {

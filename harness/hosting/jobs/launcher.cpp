@@ -49,10 +49,24 @@ void Launcher::reporting(Action action) {
 }
 
 Launcher::Launcher(HostedContext& context) : context_(context), settings_(context.settings) {
+  if (settings_.sanitize) sanitizer_.emplace();
   reporting([&] {
     std::error_code unknown;
     report_ = {.program = std::filesystem::read_symlink("/proc/self/exe", unknown), .process_id = getpid()};
   });
+}
+
+emulator::Sanitizer* Launcher::sanitizer() {
+  if (!sanitizer_) return nullptr;
+  // A launch that it did not watch may have written anywhere.
+  if (std::exchange(sanitizer_missed_writes_, false)) {
+    for (const memory::Allocation& allocation : context_.memory.device().global().allocations()) {
+      sanitizer_->mark_written(allocation.address, allocation.size);
+    }
+    const memory::Allocation& heap = context_.memory.device().heap().arena();
+    sanitizer_->mark_written(heap.address, heap.size);
+  }
+  return &*sanitizer_;
 }
 
 HostedOutcome Launcher::launch(KernelVersions& kernel, HostedLaunch request) {
@@ -89,6 +103,7 @@ HostedOutcome Launcher::launch(KernelVersions& kernel, HostedLaunch request) {
 }
 
 emulator::LaunchResult Launcher::run_plainly(Turn& turn) {
+  sanitizer_missed_writes_ = true;
   const KernelVersion version = turn.kernel.cap() ? turn.kernel.allocated(turn.request) : turn.kernel.original();
   return version.run(turn.launch, turn.options);
 }
@@ -149,9 +164,13 @@ emulator::LaunchResult Launcher::run_watched(Turn& turn) {
     if (!profiler_) profiler_.emplace(settings_.gpu, settings_.filter);
     turn.options.observers.push_back(&profiler_->watch(version.code, turn.kernel.id()));
   }
+  if (sanitizer_) turn.options.observers.push_back(sanitizer());
 
   emulator::LaunchResult result = version.run(turn.launch, turn.options);
   if (trace) trace->finish(result.fault);
+  for (const emulator::Finding& finding : sanitizer_ ? sanitizer_->take_findings() : std::vector<emulator::Finding>{}) {
+    add_finding(turn, in_users_terms(version.code, finding.diagnostic));
+  }
   return result;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <tuple>
 
+#include "emulator/sanitizer/sanitizer.h"
 #include "harness/hosting/kernel_versions.h"
 #include "harness/outcome.h"
 #include "harness/profiling/profiler.h"
@@ -20,6 +21,8 @@ class Launcher {
 
   HostedOutcome launch(KernelVersions& kernel, HostedLaunch request);
   void finish();
+  // Null without --sanitize. It is to be told of what happens to memory between launches.
+  emulator::Sanitizer* sanitizer();
 
  private:
   // One launch on its way.
@@ -56,6 +59,8 @@ class Launcher {
   // The kernel, kind and line of all that the user has been told.
   std::set<std::tuple<std::string, isa::ErrorKind, std::uint32_t>> told_;
   std::optional<Profiler> profiler_;
+  std::optional<emulator::Sanitizer> sanitizer_;
+  bool sanitizer_missed_writes_ = false;
 };
 
 }  // namespace ptxemu::harness
