@@ -7,6 +7,7 @@
 
 #include "emulator/instructions/bulk/decoders.h"
 #include "emulator/instructions/matrix/warpgroup.h"
+#include "emulator/instructions/images/decoders.h"
 #include "isa/instruction.h"
 
 namespace ptxemu::emulator {
@@ -38,6 +39,9 @@ constexpr std::array lists = {
     video_decoders,
     matrix_product_decoders,
     matrix_transfer_decoders,
+    texture_decoders,
+    surface_decoders,
+    image_query_decoders,
     warpgroup_decoders,
 };
 // clang-format on

@@ -25,11 +25,21 @@ struct Trial {
   std::string why_not;
 };
 
+// The samples name texture and surface references, as old PTX must. Only objects run, whose handles are in registers.
+SampleInstruction with_objects(SampleInstruction sample) {
+  for (std::string& operand : sample.operands) {
+    for (const std::string_view name : {"[texture", "[surface"}) {
+      if (operand.starts_with(name)) operand.replace(0, name.size(), "[%u64");
+    }
+  }
+  return sample;
+}
+
 std::vector<Trial> trials_of(const isa::Chapter& chapter) {
   std::vector<Trial> trials;
   for (const isa::Form& form : chapter.forms) {
     for (const SampleInstruction& sample : test::samples_of(form, samples_per_pattern)) {
-      const isa::Module module = isa::load({"sample.ptx", test::sample_module(sample)});
+      const isa::Module module = isa::load({"sample.ptx", test::sample_module(with_objects(sample))});
       const auto unsupported = unsupported_instructions(module);
       trials.push_back({sample, unsupported.empty() ? "" : unsupported.front().reason});
     }
@@ -38,7 +48,8 @@ std::vector<Trial> trials_of(const isa::Chapter& chapter) {
 }
 
 bool must_run(const isa::Chapter& chapter, const SampleInstruction& sample) {
-  if (chapter.title == "Textures and surfaces" || chapter.title == "Blackwell") return false;
+  if (chapter.title == "Textures and surfaces") return sample.name.starts_with("su") || sample.name.starts_with("txq");
+  if (chapter.title == "Blackwell") return false;
   const bool computes = chapter.title != "Data movement" && sample.form->effects.is_pure();
   return sample.since.sm <= 89 || computes || sample.name == "ld" || sample.name == "st";
 }
