@@ -39,6 +39,7 @@ void Context::deactivate() {
   for (const auto& event : gpu.events.all()) {
     if (event->context == this) gpu.events.remove(event.get());
   }
+  gpu.textures.forget_all_of(*this);
   gpu.regions.release_all_of(*this);
   const std::uint64_t still_retained = users;
   *this = {};

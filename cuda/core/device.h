@@ -10,6 +10,7 @@
 #include "cuda/core/error.h"
 #include "cuda/core/graphs/graph.h"
 #include "cuda/core/handles.h"
+#include "cuda/core/images/objects.h"
 #include "cuda/core/memory/pool.h"
 #include "cuda/core/memory/regions.h"
 #include "cuda/core/work/engine.h"
@@ -32,6 +33,7 @@ struct Device {
   Handles<Pool, CUmemoryPool, CUDA_ERROR_INVALID_VALUE> pools;
   Handles<Graph, CUgraph, CUDA_ERROR_INVALID_VALUE> graphs;
   Handles<Node, CUgraphNode, CUDA_ERROR_INVALID_VALUE> nodes;
+  Textures textures;
 
   Context& primary_context = *contexts.at(contexts.add(std::make_shared<Context>()));
   const CUmemoryPool default_pool = pools.add(std::make_shared<Pool>());

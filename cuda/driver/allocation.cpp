@@ -6,12 +6,6 @@ using namespace ptxemu::cuda;
 
 namespace {
 
-Context& allocating_context() {
-  Context& context = current_context();
-  check_safe_during_capture();
-  return context;
-}
-
 CUdeviceptr allocate(std::string_view name, RegionKind kind, std::size_t size, unsigned flags = 0) {
   Region& region = device().regions.allocate(name, kind, size, &allocating_context());
   region.flags = flags;

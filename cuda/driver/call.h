@@ -53,6 +53,12 @@ void offer_array(T* first, std::size_t room, const Values& values) {
   for (std::size_t i = 0; first != nullptr && i < room; ++i) first[i] = i < values.size() ? values[i] : T{};
 }
 
+inline Context& allocating_context() {
+  Context& context = current_context();
+  check_safe_during_capture();
+  return context;
+}
+
 inline void check_flags(unsigned long long flags, unsigned long long known) { require((flags & ~known) == 0); }
 
 }  // namespace ptxemu::cuda

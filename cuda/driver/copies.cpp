@@ -41,6 +41,33 @@ CUresult copy(Route route, CUmemorytype to_type, CUdeviceptr to, CUmemorytype fr
   return copy(route, [&] { return Copy::linear(to_type, to, from_type, from, size); });
 }
 
+// One side of a copy within the first row of an array.
+struct End {
+  CUmemorytype type = CU_MEMORYTYPE_ARRAY;
+  CUdeviceptr address = 0;
+  CUarray array = nullptr;
+  std::size_t offset = 0;
+};
+End in_array(CUarray array, std::size_t offset) { return {.array = array, .offset = offset}; }
+
+CUresult copy_row(Route route, const End& to, const End& from, std::size_t size) {
+  return copy(route, [&] {
+    return Copy({.srcXInBytes = from.offset,
+                 .srcMemoryType = from.type,
+                 .srcHost = pointer_to(from.address),
+                 .srcDevice = from.address,
+                 .srcArray = from.array,
+                 .dstXInBytes = to.offset,
+                 .dstMemoryType = to.type,
+                 .dstHost = pointer_to(to.address),
+                 .dstDevice = to.address,
+                 .dstArray = to.array,
+                 .WidthInBytes = size,
+                 .Height = 1,
+                 .Depth = 1});
+  });
+}
+
 CUresult copy_2d(Route route, const CUDA_MEMCPY2D* parameters) {
   return copy(route, [&] {
     const CUDA_MEMCPY2D& flat = at(parameters);
@@ -120,6 +147,28 @@ CUresult cuMemcpyBatchAsync_v2(CUdeviceptr* to, CUdeviceptr* from, size_t* sizes
     result = cuMemcpyAsync(to[i], from[i], sizes[i], stream);
   }
   return result;
+}
+
+CUresult cuMemcpyHtoA_v2(CUarray to, size_t offset, const void* from, size_t size) {
+  return copy_row(blocking, in_array(to, offset), {on_host, address_of(from)}, size);
+}
+CUresult cuMemcpyHtoAAsync_v2(CUarray to, size_t offset, const void* from, size_t size, CUstream stream) {
+  return copy_row({stream}, in_array(to, offset), {on_host, address_of(from)}, size);
+}
+CUresult cuMemcpyAtoH_v2(void* to, CUarray from, size_t offset, size_t size) {
+  return copy_row(blocking, {on_host, address_of(to)}, in_array(from, offset), size);
+}
+CUresult cuMemcpyAtoHAsync_v2(void* to, CUarray from, size_t offset, size_t size, CUstream stream) {
+  return copy_row({stream}, {on_host, address_of(to)}, in_array(from, offset), size);
+}
+CUresult cuMemcpyDtoA_v2(CUarray to, size_t offset, CUdeviceptr from, size_t size) {
+  return copy_row(blocking, in_array(to, offset), {on_device, from}, size);
+}
+CUresult cuMemcpyAtoD_v2(CUdeviceptr to, CUarray from, size_t offset, size_t size) {
+  return copy_row(blocking, {on_device, to}, in_array(from, offset), size);
+}
+CUresult cuMemcpyAtoA_v2(CUarray to, size_t to_offset, CUarray from, size_t from_offset, size_t size) {
+  return copy_row(blocking, in_array(to, to_offset), in_array(from, from_offset), size);
 }
 
 CUresult cuMemcpy2D_v2(const CUDA_MEMCPY2D* parameters) { return copy_2d(blocking, parameters); }

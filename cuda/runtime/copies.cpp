@@ -1,8 +1,10 @@
 // The calls that copy and fill memory.
 #include "cuda/runtime/copies.h"
 
-#include "cuda/generated.h"
+#include <algorithm>
+
 #include "cuda/runtime/call.h"
+#include "cuda/runtime/channels.h"
 #include "cuda/runtime/registry.h"
 
 namespace ptxemu::cuda::runtime {
@@ -65,29 +67,54 @@ void for_each_slab(const cudaPitchedPtr& pitched, const cudaExtent& extent, Fill
   }
 }
 
+// What a position counts in.
+size_t unit_of(cudaArray_const_t array) { return array == nullptr ? 1 : info_of(driver_array(array)).element_size(); }
+
+size_t in_bytes(size_t count, size_t unit) {
+  require(!__builtin_mul_overflow(count, unit, &count));
+  return count;
+}
+
+CUmemorytype type_of(CUmemorytype said, cudaArray_const_t array, const cudaPitchedPtr& pointer) {
+  if (array == nullptr) return said;
+  require(pointer.ptr == nullptr);
+  require(said != CU_MEMORYTYPE_HOST, cudaErrorInvalidMemcpyDirection);
+  return CU_MEMORYTYPE_ARRAY;
+}
+
 unsigned char byte_of(int value) { return static_cast<unsigned char>(value); }
 
 }  // namespace
 
 CUDA_MEMCPY3D box_copy(const cudaMemcpy3DParms& copy) {
-  if (copy.srcArray != nullptr || copy.dstArray != nullptr) {
-    throw Failure(static_cast<cudaError_t>(unimplemented("a copy to or from an array")));
-  }
+  const size_t from = unit_of(copy.srcArray);
+  const size_t to = unit_of(copy.dstArray);
+  require(from == to || copy.srcArray == nullptr || copy.dstArray == nullptr);
+  CUDA_MEMCPY3D box = box_copy_in_bytes(copy);
+  box.srcXInBytes = in_bytes(copy.srcPos.x, from);
+  box.dstXInBytes = in_bytes(copy.dstPos.x, to);
+  box.WidthInBytes = in_bytes(copy.extent.width, std::max(from, to));
+  return box;
+}
+
+CUDA_MEMCPY3D box_copy_in_bytes(const cudaMemcpy3DParms& copy) {
   const Direction direction = direction_of(copy.kind);
   return {.srcXInBytes = copy.srcPos.x,
           .srcY = copy.srcPos.y,
           .srcZ = copy.srcPos.z,
-          .srcMemoryType = direction.from,
+          .srcMemoryType = type_of(direction.from, copy.srcArray, copy.srcPtr),
           .srcHost = copy.srcPtr.ptr,
           .srcDevice = convert<CUdeviceptr>(copy.srcPtr.ptr),
+          .srcArray = driver_array(copy.srcArray),
           .srcPitch = copy.srcPtr.pitch,
           .srcHeight = copy.srcPtr.ysize,
           .dstXInBytes = copy.dstPos.x,
           .dstY = copy.dstPos.y,
           .dstZ = copy.dstPos.z,
-          .dstMemoryType = direction.to,
+          .dstMemoryType = type_of(direction.to, copy.dstArray, copy.dstPtr),
           .dstHost = copy.dstPtr.ptr,
           .dstDevice = convert<CUdeviceptr>(copy.dstPtr.ptr),
+          .dstArray = driver_array(copy.dstArray),
           .dstPitch = copy.dstPtr.pitch,
           .dstHeight = copy.dstPtr.ysize,
           .WidthInBytes = copy.extent.width,
@@ -99,10 +126,17 @@ cudaMemcpy3DParms runtime_copy(const CUDA_MEMCPY3D& copy) {
   const auto pointer = [](CUmemorytype type, const void* host, CUdeviceptr device) {
     return type == CU_MEMORYTYPE_HOST ? const_cast<void*>(host) : convert<void*>(device);
   };
-  const size_t width = copy.WidthInBytes;
-  return {.srcPos = {copy.srcXInBytes, copy.srcY, copy.srcZ},
+  const auto array = [](CUmemorytype type, CUarray given) {
+    return type == CU_MEMORYTYPE_ARRAY ? runtime_array(given) : nullptr;
+  };
+  const cudaArray_t from = array(copy.srcMemoryType, copy.srcArray);
+  const cudaArray_t to = array(copy.dstMemoryType, copy.dstArray);
+  const size_t width = copy.WidthInBytes / std::max(unit_of(from), unit_of(to));
+  return {.srcArray = from,
+          .srcPos = {copy.srcXInBytes / unit_of(from), copy.srcY, copy.srcZ},
           .srcPtr = {pointer(copy.srcMemoryType, copy.srcHost, copy.srcDevice), copy.srcPitch, width, copy.srcHeight},
-          .dstPos = {copy.dstXInBytes, copy.dstY, copy.dstZ},
+          .dstArray = to,
+          .dstPos = {copy.dstXInBytes / unit_of(to), copy.dstY, copy.dstZ},
           .dstPtr = {pointer(copy.dstMemoryType, copy.dstHost, copy.dstDevice), copy.dstPitch, width, copy.dstHeight},
           .extent = {width, copy.Height, copy.Depth},
           .kind = kind_of(copy.srcMemoryType, copy.dstMemoryType)};

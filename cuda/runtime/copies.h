@@ -8,6 +8,8 @@
 namespace ptxemu::cuda::runtime {
 
 CUDA_MEMCPY3D box_copy(const cudaMemcpy3DParms& copy);
+// The same, but widths count bytes in an array too, and not its elements.
+CUDA_MEMCPY3D box_copy_in_bytes(const cudaMemcpy3DParms& copy);
 CUDA_MEMCPY3D linear_copy(void* to, const void* from, std::size_t size, cudaMemcpyKind kind);
 CUDA_MEMCPY3D copy_to_symbol(const void* symbol, const void* from, std::size_t size, std::size_t offset,
                              cudaMemcpyKind kind);

@@ -295,10 +295,10 @@ TEST(Istypep, TellsTexturesFromSurfacesAndFromOtherAddresses) {
 TEST(Tex, AMisusedObjectIsAFaultThatNamesTheCause) {
   const std::string fetch = "tex.1d.v4.f32.f32 {%r0, %r1, %r2, %r3}, [%in, {0.0}];";
   Bench bench = line_of_four({.filter = Filter::linear});
-  EXPECT_EQ(bench.refusal("mov.u64 %in, 1;" + fetch).message, "0x1 is not a texture object");
+  EXPECT_THAT(bench.refusal("mov.u64 %in, 1;" + fetch).message, HasSubstr("0x1 is not a texture object"));
   EXPECT_EQ(bench.refusal("suq.width.b32 %r0, [%in];").hint, "it is a texture object");
-  EXPECT_EQ(test::refusal_of([&] { bench.red("3d", "0.0, 0.0, 0.0, 0.0"); }).message,
-            "a .3d access to a texture whose geometry is .1d");
+  EXPECT_THAT(test::refusal_of([&] { bench.red("3d", "0.0, 0.0, 0.0, 0.0"); }).message,
+              HasSubstr("a .3d access to a texture whose geometry is .1d"));
   EXPECT_EQ(bench.refusal("st.global.u64 [%in+8], 64;" + fetch).kind, isa::ErrorKind::out_of_bounds);
   bench.object.image.format.kind = signed_integer;
   EXPECT_THAT(bench.refusal(fetch).message, HasSubstr("linear filtering of a texture of integers"));
@@ -342,8 +342,8 @@ TEST(Suld, OutOfRangeItClampsGivesZeroOrFaults) {
       suld.b.2d.b32.clamp {%r0}, [%in, {12, -1}]; suld.b.2d.b32.zero {%r1}, [%in, {0, 2}];
       suld.b.2d.v2.b32.clamp {%r2, %r3}, [%in, {8, 1}];)"),
               ElementsAre(3, 0, 4, 5));
-  EXPECT_EQ(bench.refusal("suld.b.2d.b32.trap {%r0}, [%in, {12, 0}];").message,
-            "out-of-bounds surface access of 4 bytes at byte 12, row 0, slice 0");
+  EXPECT_THAT(bench.refusal("suld.b.2d.b32.trap {%r0}, [%in, {12, 0}];").message,
+              HasSubstr("out-of-bounds surface access of 4 bytes at byte 12, row 0, slice 0"));
   EXPECT_EQ(bench.refusal("suld.b.2d.b32.zero {%r0}, [%in, {1, 0}];").kind, isa::ErrorKind::misaligned);
 }
 

@@ -16,7 +16,9 @@ std::uint64_t half_of_host_memory() {
   return isa::round_up(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / 2, unit);
 }
 
-bool takes_device_memory(RegionKind kind) { return kind == RegionKind::device || kind == RegionKind::pooled; }
+bool takes_device_memory(RegionKind kind) {
+  return kind == RegionKind::device || kind == RegionKind::pooled || kind == RegionKind::image;
+}
 
 }  // namespace
 

@@ -24,6 +24,7 @@ enum class RegionKind : std::uint8_t {
   registered,
   pooled,   // stream-ordered, or a graph's
   mapping,  // of the virtual memory calls
+  image,    // an array, or a texture or surface object
   variable,
   managed_variable,
 };

@@ -25,6 +25,7 @@ struct Side {
   std::size_t z = 0;
   std::size_t pitch = 0;
   std::size_t rows_per_slice = 0;
+  CUarray array = nullptr;
 };
 
 // Where its first byte is, and how its rows follow.
@@ -41,12 +42,14 @@ Extent extent_of(const CUDA_MEMCPY3D& copy) { return {copy.WidthInBytes, copy.He
 
 Side source_of(const CUDA_MEMCPY3D& copy) {
   const CUdeviceptr address = copy.srcMemoryType == CU_MEMORYTYPE_HOST ? address_of(copy.srcHost) : copy.srcDevice;
-  return {copy.srcMemoryType, address, copy.srcXInBytes, copy.srcY, copy.srcZ, copy.srcPitch, copy.srcHeight};
+  return {copy.srcMemoryType, address,       copy.srcXInBytes, copy.srcY,
+          copy.srcZ,          copy.srcPitch, copy.srcHeight,   copy.srcArray};
 }
 
 Side destination_of(const CUDA_MEMCPY3D& copy) {
   const CUdeviceptr address = copy.dstMemoryType == CU_MEMORYTYPE_HOST ? address_of(copy.dstHost) : copy.dstDevice;
-  return {copy.dstMemoryType, address, copy.dstXInBytes, copy.dstY, copy.dstZ, copy.dstPitch, copy.dstHeight};
+  return {copy.dstMemoryType, address,       copy.dstXInBytes, copy.dstY,
+          copy.dstZ,          copy.dstPitch, copy.dstHeight,   copy.dstArray};
 }
 
 // a * b + c
@@ -56,9 +59,20 @@ std::size_t multiply_add(std::size_t a, std::size_t b, std::size_t c) {
   return result;
 }
 
+// The same place, as pitched device memory.
+Side in_array(const Side& side, const Extent& extent) {
+  const std::shared_ptr<Array> array = device().textures.arrays.at(side.array);
+  const images::Level level = array->image.level(0);
+  require(side.x % level.texel_size == 0 &&
+          multiply_add(1, side.x, extent.width) <= std::size_t{level.extent[0]} * level.texel_size &&
+          multiply_add(1, side.y, extent.height) <= level.extent[1] &&
+          multiply_add(1, side.z, extent.depth) <= array->slices());
+  return {CU_MEMORYTYPE_DEVICE, level.address, side.x, side.y, side.z, level.pitch, level.extent[1]};
+}
+
 // Addresses are unified, so one that is said to be the host's may be the device's. The reverse would be a wild access.
 Box locate(const Side& side, const Extent& extent) {
-  if (side.type == CU_MEMORYTYPE_ARRAY) fail_unimplemented("a copy to or from an array");
+  if (side.type == CU_MEMORYTYPE_ARRAY) return locate(in_array(side, extent), extent);
   require(side.type == CU_MEMORYTYPE_HOST || side.type == CU_MEMORYTYPE_DEVICE || side.type == CU_MEMORYTYPE_UNIFIED);
   require(side.address != 0);
   if (extent.height > 1 || extent.depth > 1) require(multiply_add(1, side.x, extent.width) <= side.pitch);

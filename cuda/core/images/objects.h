@@ -1,0 +1,34 @@
+// Texture and surface objects, and the table of them and of arrays.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "cuda/core/handles.h"
+#include "cuda/core/images/array.h"
+
+namespace ptxemu::cuda {
+
+// What the program made one from. Kernels see an images::Object in device memory, whose address is the handle.
+struct ImageObject {
+  images::ObjectKind kind = images::ObjectKind::texture;
+  Context* context = nullptr;
+  CUDA_RESOURCE_DESC resource{};
+  CUDA_TEXTURE_DESC texture{};
+  std::optional<CUDA_RESOURCE_VIEW_DESC> view;
+};
+
+struct Textures {
+  std::uint64_t create(const ImageObject& object);
+  // Throws unless there is one of that kind.
+  const ImageObject& object_at(std::uint64_t handle, images::ObjectKind kind) const;
+  // Their memory goes with the context's other regions.
+  void forget_all_of(const Context& context);
+
+  Handles<Array, CUarray> arrays;
+  Handles<MipmappedArray, CUmipmappedArray> mipmapped_arrays;
+  std::map<std::uint64_t, ImageObject> objects;
+};
+
+}  // namespace ptxemu::cuda
