@@ -41,3 +41,12 @@ ptxemu_add_cuda_library(driver cuda 1 core/*.cpp driver/*.cpp)
 target_link_libraries(ptxemu_driver PRIVATE ptxemu_harness ${CMAKE_DL_LIBS})
 ptxemu_add_cuda_library(runtime cudart 13 runtime/*.cpp)
 target_link_libraries(ptxemu_runtime PUBLIC ptxemu_driver)
+
+# The loader gives an auditor its own copy of each library that it needs, so this one needs only the C library.
+add_library(ptxemu_keep_ptx MODULE keep_ptx.cpp)
+target_link_libraries(ptxemu_keep_ptx PRIVATE ptxemu_options)
+target_compile_options(ptxemu_keep_ptx PRIVATE -fno-exceptions -fno-sanitize=all)
+target_link_options(ptxemu_keep_ptx PRIVATE -fno-sanitize=all LINKER:--as-needed)
+set_target_properties(ptxemu_keep_ptx PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ptxemu)
+install(TARGETS ptxemu_keep_ptx LIBRARY DESTINATION lib/ptxemu)
+add_dependencies(ptxemu_driver ptxemu_keep_ptx)

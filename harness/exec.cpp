@@ -51,6 +51,7 @@ std::vector<std::string> environment_for(const ExecSettings& settings, const Pat
   return {environment_entry(settings), with_first("LD_LIBRARY_PATH", libraries),
           with_first("LD_PRELOAD", fmt::format("{}:{}", (preloaded / replacements[0]).string(),
                                                (preloaded / replacements[1]).string())),
+          with_first("LD_AUDIT", libraries / "libptxemu_keep_ptx.so"),
           // AddressSanitizer would refuse to start after a preloaded library.
           with_first("ASAN_OPTIONS", "verify_asan_link_order=0")};
 }
