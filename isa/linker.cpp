@@ -17,7 +17,8 @@
 namespace ptxemu::isa {
 namespace {
 
-constexpr auto driver_functions = std::to_array<std::string_view>({"vprintf", "malloc", "free", "__assertfail"});
+constexpr auto driver_functions =
+    std::to_array<std::string_view>({"vprintf", "malloc", "free", "__assertfail", "cudaGraphSetConditional"});
 
 // Weakest first.
 enum class Strength : std::uint8_t { declaration, weak, common, strong };

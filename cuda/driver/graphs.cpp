@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cuda/core/graphs/conditional.h"
 #include "cuda/driver/call.h"
 #include "cuda/driver/executables.h"
 #include "harness/files.h"
@@ -62,9 +63,9 @@ CUresult list_nodes(CUgraph graph, CUgraphNode* nodes, std::size_t* count, Filte
 }
 
 std::string label_of(const Node& node) {
-  constexpr std::array kinds = {"kernel",   "memcpy",     "memset",          "host",   "graph",
-                                "empty",    "event wait", "event record",    "signal", "wait",
-                                "allocate", "free",       "memory operation"};
+  constexpr std::array kinds = {"kernel",   "memcpy",     "memset",           "host",       "graph",
+                                "empty",    "event wait", "event record",     "signal",     "wait",
+                                "allocate", "free",       "memory operation", "conditional"};
   const auto* kernel = std::get_if<KernelLaunch>(&node.operation);
   return kernel != nullptr ? kernel->function->name() : kinds.at(node.type());
 }
@@ -74,8 +75,8 @@ std::string dot_of(const Graph& graph) {
   for (const std::shared_ptr<Node>& node : graph.nodes()) {
     text += fmt::format("  n{} [label=\"{}\"];\n", node->id, label_of(*node));
     for (const Edge& edge : node->dependencies) text += fmt::format("  n{} -> n{};\n", edge.from->id, node->id);
-    if (const auto* child = std::get_if<ChildGraph>(&node->operation)) {
-      text += fmt::format("  subgraph cluster_n{} {{\n{}  }}\n", node->id, dot_of(*child->graph));
+    for (std::size_t i = 0; const std::shared_ptr<Graph>& inner : graphs_in(node->operation)) {
+      text += fmt::format("  subgraph cluster_n{}_{} {{\n{}  }}\n", node->id, i++, dot_of(*inner));
     }
   }
   return text;
@@ -108,8 +109,19 @@ CUresult cuGraphDestroy(CUgraph handle) {
 CUresult cuGraphClone(CUgraph* clone, CUgraph handle) {
   return answer(clone, [&] {
     const std::shared_ptr<Graph> graph = device().graphs.at(handle);
-    require(!graph->has_memory_nodes(), CUDA_ERROR_NOT_SUPPORTED);
+    require(!graph->has_memory_nodes() && !graph->has_conditional_nodes(), CUDA_ERROR_NOT_SUPPORTED);
     return device().graphs.add(graph->clone());
+  });
+}
+
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle* handle, CUgraph graph, CUcontext context,
+                                        unsigned value, unsigned flags) {
+  return answer(handle, [&] {
+    check_flags(flags, CU_GRAPH_COND_ASSIGN_DEFAULT);
+    device().contexts.at(context);
+    const std::shared_ptr<Graph> owner = device().graphs.at(graph);
+    const auto condition = std::make_shared<Condition>(flags != 0 ? std::optional(value) : std::nullopt);
+    return owner->conditions.emplace_back(condition)->word.address();
   });
 }
 

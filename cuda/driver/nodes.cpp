@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "cuda/core/graphs/conditional.h"
 #include "cuda/driver/call.h"
 #include "cuda/driver/executables.h"
 
@@ -24,7 +25,6 @@ constexpr auto make_kernel = kernel_of<CUDA_KERNEL_NODE_PARAMS>;
 Operation make_copy(const CUDA_MEMCPY3D* parameters) { return Copy(at(parameters)); }
 Operation make_fill(const CUDA_MEMSET_NODE_PARAMS* parameters) { return Fill(at(parameters)); }
 Operation make_host_call(const CUDA_HOST_NODE_PARAMS* host) { return HostCall{&at(at(host).fn), host->userData}; }
-Operation make_child(CUgraph graph) { return embed(*device().graphs.at(graph)); }
 Operation make_record(CUevent event) { return RecordEvent{device().events.at(event)}; }
 Operation make_wait(CUevent event) { return AwaitEvent{device().events.at(event)}; }
 Operation make_nothing(std::nullptr_t) { return NoOperation{}; }
@@ -35,6 +35,12 @@ Operation make_allocation(Parameters* parameters) {
   const auto lease = std::make_shared<Lease>(device().graph_pool, parameters->bytesize);
   parameters->dptr = lease->address();
   return Allocate{lease};
+}
+
+Operation make_child(CUgraph handle) {
+  const std::shared_ptr<Graph> graph = device().graphs.at(handle);
+  require(!graph->has_conditional_nodes(), CUDA_ERROR_NOT_SUPPORTED);
+  return embed(*graph);
 }
 
 Operation make_free(CUdeviceptr address) {
@@ -63,14 +69,15 @@ Operation make_any(CUgraphNodeParams* parameters) {
     case CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL:
     case CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT: fail_unimplemented("a node for external semaphores");
     case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP: fail_unimplemented("a node for a batch of memory operations");
-    case CU_GRAPH_NODE_TYPE_CONDITIONAL: fail_unimplemented("a conditional node");
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL: return make_conditional(any.conditional);
   }
   throw Error(CUDA_ERROR_INVALID_VALUE);
 }
 
-// What a memory node allocates or frees cannot change.
+// What a memory node allocates or frees cannot change, and nor can a conditional node.
 Operation make_replacement(CUgraphNodeParams* parameters) {
-  require(at(parameters).type != CU_GRAPH_NODE_TYPE_MEM_ALLOC && parameters->type != CU_GRAPH_NODE_TYPE_MEM_FREE);
+  require(at(parameters).type != CU_GRAPH_NODE_TYPE_MEM_ALLOC && parameters->type != CU_GRAPH_NODE_TYPE_MEM_FREE &&
+          parameters->type != CU_GRAPH_NODE_TYPE_CONDITIONAL);
   return make_any(parameters);
 }
 

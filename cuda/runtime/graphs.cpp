@@ -43,6 +43,32 @@ cudaError_t cudaGraphRemoveDependencies(cudaGraph_t graph, const cudaGraphNode_t
 }
 cudaError_t cudaGraphDestroyNode(cudaGraphNode_t node) { return forward(cuGraphDestroyNode, node); }
 
+cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle, cudaGraph_t graph, unsigned value,
+                                             unsigned flags) {
+  return call([&] {
+    CUcontext context = nullptr;
+    drive(cuCtxGetCurrent, &context);
+    drive(cuGraphConditionalHandleCreate, handle, graph, context, value, flags);
+  });
+}
+
+cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cudaHostFn_t destroy, unsigned count,
+                                 unsigned flags) {
+  return forward(cuUserObjectCreate, object, data, destroy, count, flags);
+}
+cudaError_t cudaUserObjectRetain(cudaUserObject_t object, unsigned count) {
+  return forward(cuUserObjectRetain, object, count);
+}
+cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned count) {
+  return forward(cuUserObjectRelease, object, count);
+}
+cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned count, unsigned flags) {
+  return forward(cuGraphRetainUserObject, graph, object, count, flags);
+}
+cudaError_t cudaGraphReleaseUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned count) {
+  return forward(cuGraphReleaseUserObject, graph, object, count);
+}
+
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags) {
   return forward(cuGraphInstantiateWithFlags, executable, graph, flags);
 }

@@ -50,6 +50,8 @@ cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cud
     CUgraphNodeParams converted = driver_node(at(parameters));
     drive(cuGraphAddNode_v2, node, graph, dependencies, data, count, &converted);
     if (parameters->type == cudaGraphNodeTypeMemAlloc) parameters->alloc.dptr = convert<void*>(converted.alloc.dptr);
+    if (parameters->type == cudaGraphNodeTypeConditional)
+      parameters->conditional.phGraph_out = converted.conditional.phGraph_out;
   });
 }
 cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* parameters) {

@@ -30,6 +30,7 @@ inline constexpr const char* test_ptx = R"(
 .target sm_80
 .address_size 64
 .extern .func (.param .b32 count) vprintf(.param .b64 format, .param .b64 arguments);
+.extern .func cudaGraphSetConditional(.param .b64 handle, .param .b32 value);
 .global .align 1 .b8 greeting[4] = {104, 105, 10, 0};
 .visible .const .align 4 .u32 table[2] = {7, 8};
 .visible .global .attribute(.managed) .align 4 .u32 shared_count = 40;
@@ -64,6 +65,12 @@ again:
   .reg .f32 %f; .reg .b64 %a;
   ld.param.u64 %a, [word]; ld.global.f32 %f, [%a]; mul.rn.f32 %f, %f, 0.5; st.global.f32 [%a], %f;
 }
+.visible .entry set_if_below(.param .u64 word, .param .u32 limit, .param .u64 condition) {
+  .reg .b32 %r<2>; .reg .b64 %a; .param .b64 handle; .param .b32 value;
+  ld.param.u64 %a, [word]; ld.global.u32 %r0, [%a]; ld.param.u32 %r1, [limit]; set.lt.u32.u32 %r0, %r0, %r1;
+  ld.param.u64 %a, [condition]; st.param.b64 [handle], %a; st.param.b32 [value], %r0;
+  call cudaGraphSetConditional, (handle, value);
+}
 .visible .entry greet() {
   .reg .b64 %a; .param .b64 format; .param .b64 arguments; .param .b32 count;
   cvta.global.u64 %a, greeting; st.param.b64 [format], %a; st.param.b64 [arguments], 0;
@@ -78,6 +85,7 @@ struct Program {
   char await_flag = 0;
   char count_up = 0;
   char halve = 0;
+  char set_if_below = 0;
   char greet = 0;
   std::array<unsigned, 2> table = {};
   unsigned* shared_count = nullptr;
@@ -92,6 +100,7 @@ struct Program {
     add(await_flag, "await_flag");
     add(count_up, "count_up");
     add(halve, "halve");
+    add(set_if_below, "set_if_below");
     add(greet, "greet");
     __cudaRegisterVar(binary, &table, "table", "table", 0, sizeof table, 1, 0);
     __cudaRegisterManagedVar(binary, &shared_count, "shared_count", "shared_count", 0, sizeof(unsigned), 0, 0);

@@ -30,6 +30,20 @@ class Graphs : public DeviceTest {
     EXPECT_OK(cudaGraphAddKernelNode(&node, graph, after.begin(), after.size(), appending(digit)));
     return node;
   }
+  static cudaGraphConditionalHandle new_condition(cudaGraph_t graph, unsigned value) {
+    cudaGraphConditionalHandle condition = 0;
+    EXPECT_OK(cudaGraphConditionalHandleCreate(&condition, graph, value, cudaGraphCondAssignDefault));
+    return condition;
+  }
+  // Body N appends N + 1.
+  cudaGraph_t* add_conditional(cudaGraph_t graph, cudaGraphConditionalHandle condition,
+                               cudaGraphConditionalNodeType type, unsigned bodies) {
+    cudaGraphNodeParams parameters = {.type = cudaGraphNodeTypeConditional, .conditional = {condition, type, bodies}};
+    cudaGraphNode_t node = nullptr;
+    EXPECT_OK(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &parameters));
+    for (unsigned i = 0; i < bodies; ++i) add(parameters.conditional.phGraph_out[i], i + 1);
+    return parameters.conditional.phGraph_out;
+  }
   // The digits that one launch appends.
   unsigned run(cudaGraphExec_t executable) {
     *word = 0;
@@ -172,6 +186,67 @@ TEST_F(Graphs, MemoryThatAGraphAllocatesMustBeFreedBeforeItsNextLaunch) {
   EXPECT_OK(cudaGraphDestroy(graph));
   EXPECT_EQ(read(static_cast<unsigned*>(memory)), 0x02020202U);
   EXPECT_OK(cudaFree(memory));
+}
+
+TEST_F(Graphs, AConditionalNodeRunsTheBodyThatItsValueChooses) {
+  const auto chosen = [&](cudaGraphConditionalNodeType type, unsigned bodies, unsigned value) {
+    cudaGraph_t graph = new_graph();
+    add_conditional(graph, new_condition(graph, value), type, bodies);
+    add(graph, 9);
+    return run(instantiate(graph));
+  };
+  EXPECT_EQ(chosen(cudaGraphCondTypeIf, 1, 7), 19U);
+  EXPECT_EQ(chosen(cudaGraphCondTypeIf, 1, 0), 9U);
+  EXPECT_EQ(chosen(cudaGraphCondTypeIf, 2, 0), 29U);
+  EXPECT_EQ(chosen(cudaGraphCondTypeSwitch, 3, 2), 39U);
+  EXPECT_EQ(chosen(cudaGraphCondTypeSwitch, 3, 3), 9U);
+  EXPECT_EQ(chosen(cudaGraphCondTypeWhile, 1, 0), 9U);
+}
+
+TEST_F(Graphs, ALoopRepeatsUntilAKernelClearsItsValueWhichEachLaunchSetsAnew) {
+  cudaGraph_t graph = new_graph();
+  const cudaGraphConditionalHandle condition = new_condition(graph, 1);
+  cudaGraph_t body = *add_conditional(graph, condition, cudaGraphCondTypeWhile, 1);
+  EXPECT_OK(cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0, cudaStreamCaptureModeGlobal));
+  EXPECT_OK(launch(program.set_if_below, stream, word, 1000U, condition));
+  EXPECT_OK(cudaStreamEndCapture(stream, nullptr));
+  cudaGraphExec_t executable = instantiate(graph);
+  EXPECT_OK(cudaGraphDestroy(graph));
+  EXPECT_EQ(run(executable), 1111U);
+  EXPECT_EQ(run(executable), 1111U);
+}
+
+TEST_F(Graphs, AConditionalNodeCannotBeClonedAndItsBodyCannotRecordAnEvent) {
+  cudaGraph_t graph = new_graph();
+  cudaGraph_t body = *add_conditional(graph, new_condition(graph, 1), cudaGraphCondTypeIf, 1);
+  cudaGraph_t clone = nullptr;
+  EXPECT_EQ(cudaGraphClone(&clone, graph), cudaErrorNotSupported);
+  cudaGraphNode_t node = nullptr;
+  EXPECT_OK(cudaGraphAddEventRecordNode(&node, body, nullptr, 0, event));
+  cudaGraphExec_t executable = nullptr;
+  EXPECT_EQ(cudaGraphInstantiate(&executable, graph, 0), cudaErrorInvalidValue);
+}
+
+TEST_F(Graphs, AUserObjectLastsUntilTheLastLaunchOfItsGraphEnds) {
+  std::atomic<bool> destroyed = false;
+  const auto destroy = [](void* flag) { *static_cast<std::atomic<bool>*>(flag) = true; };
+  cudaUserObject_t object = nullptr;
+  EXPECT_OK(cudaUserObjectCreate(&object, &destroyed, destroy, 1, cudaUserObjectNoDestructorSync));
+  cudaGraph_t graph = new_graph();
+  EXPECT_OK(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove));
+  EXPECT_EQ(cudaUserObjectRelease(object, 1), cudaErrorInvalidValue);
+  cudaGraphExec_t executable = instantiate(graph);
+  EXPECT_OK(cudaGraphDestroy(graph));
+
+  Gate gate(stream);
+  EXPECT_OK(cudaGraphLaunch(executable, stream));
+  EXPECT_OK(cudaGraphExecDestroy(executable));
+  EXPECT_OK(cudaUserObjectRetain(object, 1));
+  EXPECT_OK(cudaUserObjectRelease(object, 1));
+  EXPECT_FALSE(destroyed);
+  gate.open();
+  while (!destroyed) std::this_thread::yield();
+  EXPECT_EQ(cudaUserObjectRetain(object, 1), cudaErrorInvalidValue);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "cuda/core/graphs/conditional.h"
 #include "cuda/core/work/stream.h"
 
 namespace ptxemu::cuda {
@@ -13,8 +14,14 @@ CUgraphExecUpdateResultInfo compare(const Graph& old, const Graph& updated);
 
 CUgraphExecUpdateResult compare(const Operation& old, const Operation& updated) {
   if (old.index() != updated.index()) return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
-  if (const auto* child = std::get_if<ChildGraph>(&old)) {
-    return compare(*child->graph, *std::get<ChildGraph>(updated).graph).result;
+  if (graphs_in(old).size() != graphs_in(updated).size()) return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
+  for (std::size_t i = 0; i < graphs_in(old).size(); ++i) {
+    const CUgraphExecUpdateResult result = compare(*graphs_in(old)[i], *graphs_in(updated)[i]).result;
+    if (result != CU_GRAPH_EXEC_UPDATE_SUCCESS) return result;
+  }
+  const auto* conditional = std::get_if<Conditional>(&old);
+  if (conditional != nullptr && conditional->type != std::get<Conditional>(updated).type) {
+    return CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
   }
   const auto* kernel = std::get_if<KernelLaunch>(&old);
   if (kernel != nullptr && kernel->launch.cooperative != std::get<KernelLaunch>(updated).launch.cooperative) {
@@ -44,21 +51,38 @@ CUgraphExecUpdateResultInfo compare(const Graph& old, const Graph& updated) {
 // Nodes keep their identity, in child graphs too.
 void assign(Operation& old, const Operation& updated);
 
-void assign(const Graph& old, const Graph& updated) {
+void assign(Graph& old, const Graph& updated) {
+  old.user_objects = updated.user_objects;
   for (std::size_t i = 0; i < old.nodes().size(); ++i) assign(old.nodes()[i]->operation, updated.nodes()[i]->operation);
 }
 
 void assign(Operation& old, const Operation& updated) {
-  if (const auto* child = std::get_if<ChildGraph>(&old))
-    return assign(*child->graph, *std::get<ChildGraph>(updated).graph);
-  old = updated;
+  for (std::size_t i = 0; i < graphs_in(old).size(); ++i) assign(*graphs_in(old)[i], *graphs_in(updated)[i]);
+  if (auto* conditional = std::get_if<Conditional>(&old))
+    conditional->condition = std::get<Conditional>(updated).condition;
+  if (graphs_in(old).empty()) old = updated;
 }
 
 void check_launches(const Graph& graph) {
   for (const std::shared_ptr<Node>& node : graph.in_order()) {
     if (const auto* kernel = std::get_if<KernelLaunch>(&node->operation)) kernel->check();
-    if (const auto* child = std::get_if<ChildGraph>(&node->operation)) check_launches(*child->graph);
+    if (const auto* conditional = std::get_if<Conditional>(&node->operation)) check_bodies(*conditional);
+    for (const std::shared_ptr<Graph>& inner : graphs_in(node->operation)) check_launches(*inner);
   }
+}
+
+// Sets its conditions to their starting values, and gives the references that the launch must hold.
+UserObjectReferences prepare_launch(const Graph& graph, Stream& stream) {
+  UserObjectReferences references = graph.user_objects;
+  for (const Node* node : graph.nodes_at_any_depth()) {
+    for (const std::shared_ptr<Graph>& inner : graphs_in(node->operation)) references.retain_all(inner->user_objects);
+    const auto* conditional = std::get_if<Conditional>(&node->operation);
+    if (conditional == nullptr) continue;
+    if (const auto& [word, value, has_node] = *conditional->condition; value) {
+      perform(WriteValue{word.address(), sizeof *value, *value}, stream);
+    }
+  }
+  return references;
 }
 
 }  // namespace
@@ -66,8 +90,9 @@ void check_launches(const Graph& graph) {
 Executable::Executable(Graph& graph, std::uint64_t flags) : flags_(flags) {
   require(flags < CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY << 1);
   if ((flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0) fail_unimplemented("launching a graph from the device");
-  if (graph.has_memory_nodes() && !graph.instance.expired()) {
-    fail(CUDA_ERROR_NOT_SUPPORTED, "a graph that allocates or frees memory can have only one instantiation at a time");
+  if ((graph.has_memory_nodes() || graph.has_conditional_nodes()) && !graph.instance.expired()) {
+    fail(CUDA_ERROR_NOT_SUPPORTED,
+         "a graph with allocation, free or conditional nodes can have only one instantiation at a time");
   }
   check_launches(graph);
   graph_ = graph.clone();
@@ -105,7 +130,9 @@ void Executable::launch(Stream& stream) {
          "free it, or instantiate with cudaGraphInstantiateFlagAutoFreeOnLaunch");
   }
   stream.enqueue({}, last_launch_);
+  UserObjectReferences references = prepare_launch(*graph_, stream);
   perform(ChildGraph{graph_}, stream);
+  if (!references.empty()) stream.enqueue({.run = [held = std::move(references)] {}});
   last_launch_ = stream.last_task();
 }
 

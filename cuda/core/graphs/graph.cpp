@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <queue>
 #include <unordered_map>
 #include <utility>
@@ -21,18 +22,18 @@ struct TypeOf {
   CUgraphNodeType operator()(const RecordEvent&) const { return CU_GRAPH_NODE_TYPE_EVENT_RECORD; }
   CUgraphNodeType operator()(const AwaitEvent&) const { return CU_GRAPH_NODE_TYPE_WAIT_EVENT; }
   CUgraphNodeType operator()(const ChildGraph&) const { return CU_GRAPH_NODE_TYPE_GRAPH; }
+  CUgraphNodeType operator()(const Conditional&) const { return CU_GRAPH_NODE_TYPE_CONDITIONAL; }
   CUgraphNodeType operator()(const Allocate&) const { return CU_GRAPH_NODE_TYPE_MEM_ALLOC; }
   CUgraphNodeType operator()(const Free&) const { return CU_GRAPH_NODE_TYPE_MEM_FREE; }
   CUgraphNodeType operator()(const WriteValue&) const { return CU_GRAPH_NODE_TYPE_BATCH_MEM_OP; }
 };
 
-Graph* child_of(const Node& node) {
-  const auto* child = std::get_if<ChildGraph>(&node.operation);
-  return child == nullptr ? nullptr : child->graph.get();
+void forget_graphs(const Operation& operation) {
+  for (const std::shared_ptr<Graph>& graph : graphs_in(operation)) device().graphs.remove(graph.get());
 }
 
 void forget_handles(Node& node) {
-  if (Graph* child = child_of(node)) device().graphs.remove(child);
+  forget_graphs(node.operation);
   device().nodes.remove(&node);
 }
 
@@ -45,7 +46,7 @@ bool Node::depends_on(const Node& other) const { return std::ranges::count(depen
 void Node::replace_operation(Operation replacement) {
   require(replacement.index() == operation.index());
   if (auto* kernel = std::get_if<KernelLaunch>(&replacement)) kernel->keep_attributes_of(as<KernelLaunch>());
-  if (Graph* child = child_of(*this)) device().graphs.remove(child);
+  forget_graphs(operation);
   operation = std::move(replacement);
 }
 
@@ -81,12 +82,25 @@ Node& Graph::node(CUgraphNode handle) const {
 }
 
 Node* Graph::copy_of(const Node& original) const {
-  for (const std::shared_ptr<Node>& node : nodes_) {
-    if (std::ranges::count(node->originals, original.id) != 0) return node.get();
-    const Graph* child = child_of(*node);
-    if (Node* found = child == nullptr ? nullptr : child->copy_of(original)) return found;
+  for (Node* node : nodes_at_any_depth()) {
+    if (std::ranges::count(node->originals, original.id) != 0) return node;
   }
   return nullptr;
+}
+
+std::vector<Node*> Graph::nodes_at_any_depth() const {
+  std::vector<Node*> all;
+  for (const std::shared_ptr<Node>& node : nodes_) {
+    all.push_back(node.get());
+    for (const std::shared_ptr<Graph>& inner : graphs_in(node->operation)) {
+      std::ranges::copy(inner->nodes_at_any_depth(), std::back_inserter(all));
+    }
+  }
+  return all;
+}
+
+bool Graph::has_conditional_nodes() const {
+  return std::ranges::count(nodes_, CU_GRAPH_NODE_TYPE_CONDITIONAL, &Node::type) != 0;
 }
 
 bool Graph::has_memory_nodes() const {
@@ -118,10 +132,11 @@ void Graph::remove(Node& node) {
 
 std::shared_ptr<Graph> Graph::clone() const {
   auto clone = std::make_shared<Graph>();
+  clone->user_objects = user_objects;
   std::unordered_map<const Node*, Node*> copies;
   for (const std::shared_ptr<Node>& node : nodes_) {
-    const Graph* child = child_of(*node);
-    Node& copy = clone->add(child == nullptr ? node->operation : embed(*child), {});
+    Node& copy = clone->add(deep_copy(node->operation), {});
+    copy.enabled = node->enabled;
     copy.originals = node->originals;
     copy.originals.push_back(node->id);
     copy.attributes = node->attributes;
@@ -139,6 +154,20 @@ ChildGraph embed(const Graph& graph) {
   ChildGraph child{graph.clone()};
   child.graph->is_child = true;
   return child;
+}
+
+std::span<const std::shared_ptr<Graph>> graphs_in(const Operation& operation) {
+  if (const auto* child = std::get_if<ChildGraph>(&operation)) return {&child->graph, 1};
+  if (const auto* conditional = std::get_if<Conditional>(&operation)) return conditional->bodies;
+  return {};
+}
+
+Operation deep_copy(Operation operation) {
+  if (const auto* child = std::get_if<ChildGraph>(&operation)) return embed(*child->graph);
+  if (auto* conditional = std::get_if<Conditional>(&operation)) {
+    for (std::shared_ptr<Graph>& body : conditional->bodies) body = embed(*body).graph;
+  }
+  return operation;
 }
 
 }  // namespace ptxemu::cuda

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cuda/core/error.h"
+#include "cuda/core/graphs/user_object.h"
 #include "cuda/core/work/operation.h"
 
 namespace ptxemu::cuda {
@@ -56,7 +57,9 @@ class Graph {
   Node& node(CUgraphNode handle) const;
   // The copy of `original` here or in a child graph, or null.
   Node* copy_of(const Node& original) const;
+  std::vector<Node*> nodes_at_any_depth() const;
   bool has_memory_nodes() const;
+  bool has_conditional_nodes() const;
 
   Node& add(Operation operation, std::span<const Edge> dependencies);
   void remove(Node& node);
@@ -67,6 +70,9 @@ class Graph {
   bool is_child = false;
   // The copy that its latest instantiation holds.
   std::weak_ptr<Graph> instance;
+  UserObjectReferences user_objects;
+  // Those that were created for it.
+  std::vector<std::shared_ptr<Condition>> conditions;
 
  private:
   std::vector<std::shared_ptr<Node>> nodes_;
@@ -74,6 +80,10 @@ class Graph {
 
 // A child graph for a node to own, from one that the program keeps.
 ChildGraph embed(const Graph& graph);
+// The graphs that it owns: a child, or the bodies of a conditional.
+std::span<const std::shared_ptr<Graph>> graphs_in(const Operation& operation);
+// With copies of those.
+Operation deep_copy(Operation operation);
 
 template <class Kind>
 Kind& Node::as() {

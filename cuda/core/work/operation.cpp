@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cuda/core/device.h"
+#include "cuda/core/graphs/conditional.h"
 
 namespace ptxemu::cuda {
 namespace {
@@ -114,6 +115,14 @@ class Performer {
     }
   }
 
+  void operator()(const Conditional& conditional) const {
+    // A copy, since the graph may be updated before this runs.
+    auto run = [&context = context_, copy = deep_copy(conditional)] {
+      run_bodies(std::get<Conditional>(copy), context);
+    };
+    stream_.enqueue({.run = unless_faulted(context_, std::move(run)), .may_wait = true});
+  }
+
   void operator()(const Allocate& allocation) const { allocation.lease->lend(); }
   void operator()(const Free& free) const {
     std::shared_ptr<Lease> lease = Lease::take_back(free.address);
@@ -139,6 +148,11 @@ class Performer {
 }  // namespace
 
 void perform(Operation operation, Stream& stream) { std::visit(Performer(stream), operation); }
+
+void call_later(HostCall call) {
+  Queue& queue = device().queue;
+  queue.start(queue.add({.run = [call] { call_program([&] { call.function(call.data); }); }, .may_wait = true}, {}));
+}
 
 bool is_in_callback() { return in_callback; }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <variant>
+#include <vector>
 
 #include "cuda/core/code/kernel_launch.h"
 #include "cuda/core/memory/pool.h"
@@ -11,6 +12,7 @@
 
 namespace ptxemu::cuda {
 
+struct Condition;
 class Graph;
 class Stream;
 struct Event;
@@ -41,6 +43,14 @@ struct ChildGraph {
   std::shared_ptr<Graph> graph;
 };
 
+struct Conditional {
+  std::shared_ptr<Condition> condition;
+  CUgraphConditionalNodeType type = CU_GRAPH_COND_TYPE_IF;
+  std::vector<std::shared_ptr<Graph>> bodies;
+  // The array that the program was shown when it added the node.
+  std::vector<CUgraph> body_handles;
+};
+
 struct Allocate {
   std::shared_ptr<Lease> lease;
 };
@@ -61,10 +71,13 @@ struct AwaitValue : WriteValue {
 };
 
 using Operation = std::variant<NoOperation, KernelLaunch, Copy, Fill, HostCall, Callback, RecordEvent, AwaitEvent,
-                               ChildGraph, Allocate, Free, WriteValue, AwaitValue>;
+                               ChildGraph, Conditional, Allocate, Free, WriteValue, AwaitValue>;
 
 // Turns it into tasks of a stream that is not capturing.
 void perform(Operation operation, Stream& stream);
+
+// On a thread of the library, and in no stream's order.
+void call_later(HostCall call);
 
 // Whether this thread is inside a host call or a callback, which may not use CUDA.
 bool is_in_callback();

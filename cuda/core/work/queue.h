@@ -61,6 +61,7 @@ class Queue {
   void wait_between_kernels();
   // Lets all run that can, and then nothing more. False if a kernel is still running after that long.
   bool close(std::chrono::seconds patience);
+  bool is_closed() const { return closed_; }
 
  private:
   bool can_start_kernel() const { return !kernel_is_running_ && waiting_between_kernels_ == 0; }

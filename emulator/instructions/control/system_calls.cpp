@@ -79,6 +79,15 @@ void run_assertfail(const Op& op, Machine& machine, const LaneSet& lanes) {
                           reader.read_string(argument(1)), argument(2), reader.read_string(argument(3))));
 }
 
+// A graph's conditional handle is the address of its value.
+void run_set_conditional(const Op& op, Machine& machine, const LaneSet& lanes) {
+  lanes.for_each_thread([&](ThreadId thread) {
+    const auto value = static_cast<std::uint32_t>(machine.registers.read(thread, op.sources[1]));
+    machine.store(thread, isa::Space::global, machine.registers.read(thread, op.sources[0]),
+                  std::as_bytes(std::span(&value, 1)));
+  });
+}
+
 struct SystemCall {
   std::string_view name;
   std::size_t arguments = 0;
@@ -90,6 +99,7 @@ constexpr auto system_calls = std::to_array<SystemCall>({
     {"malloc", 1, run_malloc},
     {"free", 1, run_free},
     {"__assertfail", 5, run_assertfail},
+    {"cudaGraphSetConditional", 2, run_set_conditional},
 });
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The external functions that the driver provides: vprintf, malloc, free and __assertfail.
+// The external functions that the driver provides: vprintf, malloc, free, __assertfail and cudaGraphSetConditional.
 #pragma once
 
 #include <string_view>

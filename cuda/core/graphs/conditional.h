@@ -1,0 +1,28 @@
+// Nodes that choose or repeat a body, by a value that kernels set.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "cuda/core/graphs/graph.h"
+
+namespace ptxemu::cuda {
+
+// Its handle is the address of its value, where a kernel's cudaGraphSetConditional stores.
+struct Condition {
+  explicit Condition(std::optional<std::uint32_t> start);
+
+  Lease word;
+  // What each launch of the graph sets it to first.
+  std::optional<std::uint32_t> value_at_launch;
+  bool has_node = false;
+};
+
+// With empty bodies, whose handles the program gets in `parameters`.
+Conditional make_conditional(CUDA_CONDITIONAL_NODE_PARAMS& parameters);
+// Throws if a body holds a kind of node that it may not.
+void check_bodies(const Conditional& conditional);
+// To be called as a task that may wait.
+void run_bodies(const Conditional& conditional, Context& context);
+
+}  // namespace ptxemu::cuda
