@@ -1,4 +1,5 @@
-# mypy: disable-error-code="import-not-found,import-untyped"
+# The type checker takes this repository's folder cuda/core for the package.
+# mypy: disable-error-code="attr-defined,import-not-found,import-untyped"
 """Compiles a reduction at run time with cuda.core, runs it on a stream and in a graph, and holds it to NumPy."""
 
 import numpy as np
