@@ -11,6 +11,7 @@
 
 #include "isa/containers/bytes.h"
 #include "isa/containers/elf.h"
+#include "isa/containers/grid_library.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -165,6 +166,10 @@ Module load_images(const std::string& name, std::span<const std::string_view> im
     }
   }
   if (sources.empty()) throw NoPtxError(name, sm);
+  if (std::ranges::any_of(
+          sources, [](const Source& each) { return each.text.find(grid_library_prefix) != std::string::npos; })) {
+    libraries.insert(libraries.begin(), {.file = "the grid barrier", .text = std::string(grid_library)});
+  }
   Module module = link(name, std::move(sources), std::move(libraries), second);
   // nvcc's link step adds one of its own, with no kernel in it.
   if (without_ptx > 1) {

@@ -90,6 +90,29 @@ TEST_F(Driver, WhatIsLinkedLoadsAsAModule) {
   EXPECT_EQ(read(word), 42U);
 }
 
+TEST_F(Driver, TheDeviceRuntimesGridBarrierNeedsNoLibrary) {
+  // Twice over, every thread counts itself, waits, and adds the count that it sees to a sum.
+  const std::string ptx = header + R"(
+    .extern .func (.param .b64 handle) cudaCGGetIntrinsicHandle(.param .b32 scope);
+    .extern .func (.param .b32 error) cudaCGSynchronize(.param .b64 handle, .param .b32 flags);
+    .visible .entry count(.param .u64 words) {
+      .reg .b64 %a, %grid; .reg .b32 %seen, %error, %round; .reg .pred %p;
+      ld.param.u64 %a, [words]; mov.u32 %round, 0;
+      call (%grid), cudaCGGetIntrinsicHandle, (1);
+    again:
+      red.add.u32 [%a], 1;
+      call (%error), cudaCGSynchronize, (%grid, 0);
+      ld.u32 %seen, [%a]; red.add.u32 [%a+4], %seen;
+      call (%error), cudaCGSynchronize, (%grid, 0);
+      add.u32 %round, %round, 1; setp.lt.u32 %p, %round, 2;
+      @%p bra again;
+    })";
+  unsigned* words = device_words(2);
+  void* argument = static_cast<void*>(&words);
+  EXPECT_OK(cuLaunchCooperativeKernel(load(ptx.c_str(), "count"), 3, 2, 1, 25, 2, 1, 0, nullptr, &argument));
+  EXPECT_EQ(read(words + 1), 300U * 300 + 300U * 600);
+}
+
 TEST_F(Driver, ALibrarysKernelOutlastsAReset) {
   CUlibrary library = nullptr;
   CUkernel kernel = nullptr;
