@@ -38,7 +38,7 @@ class WarpRegisters {
       : file_(&file), slots_(slots), warp_(warp) {}
 
   // Word 0 is the low one. The bits above a narrow register's own mean nothing.
-  const Row& word(isa::RegisterId id, std::uint32_t index = 0) const { return file_->row(warp_, slots_[id], index); }
+  const Row& word(isa::RegisterId id, std::uint32_t index = 0) const { return file_->source(slots_[id], index)[warp_]; }
   LaneMask predicate(isa::RegisterId id) const { return file_->predicate(warp_, slots_[id]); }
 
  private:

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "emulator/decode/program_builder.h"
+#include "emulator/instructions/arithmetic/shortcuts.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -14,7 +15,7 @@ using isa::Special;
 std::uint8_t words_for(isa::Type type) { return static_cast<std::uint8_t>(isa::words_of(type)); }
 
 std::uint32_t add_word(std::uint32_t a, std::uint32_t b) { return a + b; }
-std::uint64_t add_wide(std::uint64_t a, std::uint64_t b) { return a + b; }
+WordPair add_wide(WordPair a, WordPair b) { return a + b; }
 std::uint64_t add_and_widen(std::uint32_t a, std::uint32_t b) { return std::uint32_t{a + b}; }
 std::uint32_t sign_of(std::int32_t low) { return static_cast<std::uint32_t>(low >> 31); }
 std::uint64_t element_at(std::uint64_t array, std::int32_t index, std::uint32_t size) {
@@ -22,9 +23,20 @@ std::uint64_t element_at(std::uint64_t array, std::int32_t index, std::uint32_t 
 }
 
 void copy_words(const Op& op, Machine& machine, const LaneSet& lanes) {
+  RegisterFile& file = machine.registers;
+  const bool everyone = file.is_everyone(lanes);
   for (std::size_t i = 0; i < op.results.size(); ++i) {
-    const Column to = machine.registers.column(op.results[i]);
-    const Column from = machine.registers.column(op.sources[i]);
+    const Slot target = op.results[i];
+    const Word& origin = file.word(op.sources[i]);
+    if (everyone && (origin.flags & Word::untagged) == 0) {
+      // A uniform value that has a row is likely to be read as one.
+      const bool in_a_row = (origin.flags & (Word::varying | Word::unwritten)) == 0;
+      in_a_row ? file.set_uniform(target, origin.tag.base)
+               : RegisterFile::tag(file.word(target), origin.tag, origin.span);
+      continue;
+    }
+    const Column from = file.source(op.sources[i]);
+    Row* const to = file.target(target, everyone);
     lanes.for_each_warp([&](std::uint32_t warp, auto mask) { write_lanes(to[warp], from[warp], mask); });
   }
 }
@@ -37,10 +49,15 @@ void copy_predicate(const Op& op, Machine& machine, const LaneSet& lanes) {
 void write_frame_address(const Op& op, Machine& machine, const LaneSet& lanes) {
   const WordPair address = to_words(machine.frame->base + op.settings.as<std::uint64_t>());
   for (std::uint32_t word = 0; word < op.results[0].words; ++word) {
-    Row value;
-    value.fill(word == 0 ? address.low : address.high);
-    const Column to = machine.registers.column(op.results[0], word);
-    for (const std::uint32_t warp : lanes.warps()) copy_lanes(to[warp], value, lanes[warp]);
+    const Slot target = op.results[0].part(word);
+    const std::uint32_t value = word == 0 ? address.low : address.high;
+    if (machine.registers.is_everyone(lanes)) {
+      machine.registers.set_uniform(target, value);
+      continue;
+    }
+    Row row;
+    row.fill(value);
+    for (const std::uint32_t warp : lanes.warps()) copy_lanes(machine.registers.row(warp, target), row, lanes[warp]);
   }
 }
 
@@ -139,8 +156,14 @@ Slot Lowering::source(const isa::Term& term, isa::Type type, std::int64_t offset
   }
   if (offset == 0) return slot;
   const Slot sum = temporary(slot.words);
-  emit(slot.words == 2 ? vectorized<add_wide>() : vectorized<add_word>(), {sum}, {slot, constant(offset, slot.words)});
+  emit_sum(sum, slot, offset);
   return sum;
+}
+
+void Lowering::emit_sum(Slot sum, Slot a, std::int64_t b) {
+  const bool wide = sum.words == 2;
+  emit(wide ? vectorized<add_wide>() : vectorized<add_word>(), {sum}, {a, constant(b, sum.words)});
+  add_shortcut(shortcut::add(wide ? isa::Type::u64 : isa::Type::u32));
 }
 
 Slot Lowering::source(std::size_t index, std::size_t element) {
@@ -209,8 +232,11 @@ Slot Lowering::flatten(const Address& parts) {
   const bool wide = parts.base.words > 1;
   if (wide && parts.offset == 0) return parts.base.part(0, 2);
   const Slot sum = temporary(2);
-  emit(wide ? vectorized<add_wide>() : vectorized<add_and_widen>(), {sum},
-       {parts.base, constant(parts.offset, wide ? 2 : 1)});
+  if (wide) {
+    emit_sum(sum, parts.base, parts.offset);
+  } else {
+    emit(vectorized<add_and_widen>(), {sum}, {parts.base, constant(parts.offset)});
+  }
   return sum;
 }
 
@@ -228,6 +254,7 @@ Slot Lowering::carry() { return builder_.carry(); }
 
 void Lowering::emit(Handler handler, Slots results, Slots sources, Settings settings) {
   builder_.add_op({.handler = handler,
+                   .general = handler,
                    .results = std::move(results),
                    .sources = std::move(sources),
                    .settings = settings,
@@ -238,6 +265,10 @@ void Lowering::emit(Handler handler, Settings settings) {
   Slots inputs;
   for (std::size_t index = 1; index < operand_count(); ++index) inputs.push_back(source(index));
   emit(handler, {result(0)}, std::move(inputs), settings);
+}
+
+void Lowering::add_shortcut(Shortcut shortcut) {
+  if (shortcut != nullptr) builder_.last_op().handler = shortcut(host());
 }
 
 void Lowering::emit_copy(Slot to, Slot from) {

@@ -96,14 +96,16 @@ class Lowering {
   // A function of one lane's values: see lanewise.h.
   template <auto Function>
   Handler vectorized() const {
-    return compiled_for<&lanewise<Function, Pace::vector>>(host());
+    return for_host(host(), []<HostTarget Host>() { return lanewise<Function, Pace::vector, Host>(); });
   }
   template <auto Function>
   static Handler scalar() {
-    return &lanewise<Function, Pace::scalar>;
+    return lanewise<Function, Pace::scalar>();
   }
   // For the usual shape: the first operand is the result, and the others are the sources.
   void emit(Handler handler, Settings settings = {});
+  // The op that was emitted last tries this first, unless it is null.
+  void add_shortcut(Shortcut shortcut);
   // Copies a value, or a predicate, in the width of `to`.
   void emit_copy(Slot to, Slot from);
   // Copies single words, as if all at once.
@@ -116,6 +118,7 @@ class Lowering {
 
  private:
   Slot address_of(const isa::Variable& variable, std::int64_t offset, std::uint8_t words);
+  void emit_sum(Slot sum, Slot a, std::int64_t b);
   Slot read_clock(isa::Special clock);
 
   ProgramBuilder& builder_;

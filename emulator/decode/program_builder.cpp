@@ -22,6 +22,10 @@ std::uint32_t physical_registers_of(const isa::Module& module, std::span<const i
   return most;
 }
 
+void find_words(const Slots& slots, std::uint32_t registers, std::span<std::uint32_t> words) {
+  for (std::size_t i = 0; i < std::min(slots.size(), words.size()); ++i) words[i] = word_offset(slots[i], registers);
+}
+
 template <class... Kinds>
 bool is_one_of(const Exit& exit) {
   return (std::holds_alternative<Kinds>(exit) || ...);
@@ -40,6 +44,10 @@ ProgramBuilder::ProgramBuilder(const isa::Module& module, const isa::CallGraph& 
 Program ProgramBuilder::build() && {
   for (Routine& routine : program_.routines) add_function(routine);
   skip_empty_jumps();
+  for (Op& op : program_.ops) {
+    find_words(op.results, program_.rows, op.result_words);
+    find_words(op.sources, program_.rows, op.source_words);
+  }
   return std::move(program_);
 }
 

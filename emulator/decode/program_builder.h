@@ -33,6 +33,7 @@ class ProgramBuilder {
   SlotAllocator& slots() { return slots_; }
   const memory::GenericAddresses& generic() const { return generic_; }
   void add_op(Op op) { program_.ops.push_back(std::move(op)); }
+  Op& last_op() { return program_.ops.back(); }
   std::uint32_t new_memory_op() { return program_.memory_ops++; }
   // The instruction ends its segment. A Jump or a Switch goes to the targets that the instruction names.
   void end_segment_with(Exit exit) { pending_exit_ = std::move(exit); }

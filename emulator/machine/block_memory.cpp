@@ -51,11 +51,19 @@ std::optional<memory::Allocation> find_local(std::uint64_t address, const Reques
   return dynamic.contains(address, request.size) ? std::optional(dynamic) : std::nullopt;
 }
 
+// The kernel's frame is always at 0.
+bool is_kernels_variable(const memory::Allocation& variable, const Frame& innermost) {
+  const Frame& holder = *frame_holding(innermost, variable.address).first;
+  return holder.caller == nullptr && variable.address < holder.end();
+}
+
 }  // namespace
 
 BlockMemory::BlockMemory(const LaunchContext& context)
     : local(context.warps_per_block(), Garbage(context.options.garbage_seed, Garbage::Stream::local)),
-      device_(context.memory) {
+      device_(context.memory),
+      has_reserved_shared_(
+          reads_any(context.program, isa::Special::reserved_smem_offset_begin, isa::Special::reserved_smem_offset)) {
   std::vector<memory::Allocation> variables = context.program.shared;
   variables.push_back(context.program.dynamic_shared);
   variables.back().size = context.launch.dynamic_shared;
@@ -69,7 +77,7 @@ BlockMemory::BlockMemory(const LaunchContext& context)
   for (const memory::Allocation& variable : variables) rows += rows_for(variable);
   shared_storage_.resize(rows);
   // Reserved memory comes first, and a block that does not ask for its address cannot reach it.
-  if (reads_any(context.program, isa::Special::reserved_smem_offset_begin, isa::Special::reserved_smem_offset)) {
+  if (has_reserved_shared_) {
     shared_.add({.name = "reserved shared memory",
                  .address = reserved_shared_address,
                  .size = reserved_shared_size,
@@ -147,7 +155,7 @@ std::optional<Window> BlockMemory::window_around(const Request& request, const F
   return Window{.start = request.address - (address - first),
                 .size = static_cast<std::uint32_t>(std::min(holder->size - skipped, largest_window)),
                 .space = space,
-                .lasting = !changing,
+                .lasting = !changing || (space == Space::local && is_kernels_variable(*changing, frame)),
                 .host = space == Space::local ? nullptr : holder->host + skipped,
                 .local = static_cast<std::uint32_t>(first)};
 }

@@ -21,7 +21,7 @@ struct Window {
   std::uint64_t start = 0;
   std::uint32_t size = 0;
   isa::Space space = isa::Space::global;  // never generic
-  // False for local memory, the heap and another block's shared memory, whose bounds can change before the next op.
+  // False for a callee's frame, the heap and another block's shared memory, whose bounds can change before the next op.
   bool lasting = false;
   // Where `start` is: a host pointer, or for local memory a local address.
   std::byte* host = nullptr;
@@ -40,6 +40,7 @@ class BlockMemory {
   // Throws the Fault of an access that is misaligned or has no window.
   [[noreturn]] void refuse(const Request& request, const Frame& frame, std::uint32_t alignment) const;
 
+  bool has_reserved_shared() const { return has_reserved_shared_; }
   std::span<Row> all_shared() { return shared_storage_; }
 
   LocalMemory local;
@@ -55,6 +56,7 @@ class BlockMemory {
   std::string locate_remote(std::uint64_t address, std::uint32_t size) const;
 
   const memory::DeviceMemory& device_;
+  bool has_reserved_shared_;
   std::vector<Row> shared_storage_;
   memory::AddressSpace shared_;
   memory::AddressSpace parameters_;

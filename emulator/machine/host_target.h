@@ -5,17 +5,22 @@
 
 namespace ptxemu::emulator {
 
-enum class HostTarget : std::uint8_t { portable, avx2 };
+enum class HostTarget : std::uint8_t { portable, avx2, avx512 };
 
 #if defined(__x86_64__)
 #define PTXEMU_AVX2 gnu::target("avx2,fma,bmi,bmi2,popcnt")
+#define PTXEMU_AVX512 gnu::target("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512vl,avx512bw,avx512dq,avx512cd")
 inline HostTarget best_host_target() {
   const bool capable =
       __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-  return capable ? HostTarget::avx2 : HostTarget::portable;
+  if (!capable) return HostTarget::portable;
+  const bool has_avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+                          __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512cd");
+  return has_avx512 ? HostTarget::avx512 : HostTarget::avx2;
 }
 #else
 #define PTXEMU_AVX2
+#define PTXEMU_AVX512
 inline HostTarget best_host_target() { return HostTarget::portable; }
 #endif
 
@@ -26,13 +31,33 @@ struct Copies;
 
 template <class Result, class... Arguments, Result (*Function)(Arguments...)>
 struct Copies<Function> {
-  [[gnu::flatten]] static Result portable(Arguments... arguments) { return Function(arguments...); }
-  [[gnu::flatten, PTXEMU_AVX2]] static Result avx2(Arguments... arguments) { return Function(arguments...); }
+  [[gnu::flatten, gnu::noinline]] static Result portable(Arguments... arguments) { return Function(arguments...); }
+  [[gnu::flatten, gnu::noinline, PTXEMU_AVX2]] static Result avx2(Arguments... arguments) {
+    return Function(arguments...);
+  }
+  [[gnu::flatten, gnu::noinline, PTXEMU_AVX512]] static Result avx512(Arguments... arguments) {
+    return Function(arguments...);
+  }
 };
 
+template <auto Function, HostTarget Host>
+inline constexpr auto copy_for = [] {
+  if constexpr (Host == HostTarget::avx512) return &Copies<Function>::avx512;
+  if constexpr (Host == HostTarget::avx2) return &Copies<Function>::avx2;
+  if constexpr (Host == HostTarget::portable) return &Copies<Function>::portable;
+}();
+
+// Returns `pick.operator()<host>()`.
+template <class Pick>
+auto for_host(HostTarget host, Pick pick) {
+  if (host == HostTarget::avx512) return pick.template operator()<HostTarget::avx512>();
+  if (host == HostTarget::avx2) return pick.template operator()<HostTarget::avx2>();
+  return pick.template operator()<HostTarget::portable>();
+}
+
 template <auto Function>
-auto compiled_for(HostTarget target) {
-  return target == HostTarget::avx2 ? &Copies<Function>::avx2 : &Copies<Function>::portable;
+decltype(Function) compiled_for(HostTarget host) {
+  return for_host(host, []<HostTarget Host>() { return copy_for<Function, Host>; });
 }
 
 }  // namespace ptxemu::emulator

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 
 #include "isa/types.h"
@@ -59,6 +60,16 @@ inline const Octet* octets(const Row& row) { return reinterpret_cast<const Octet
 
 inline void copy_row(Row& to, const Row& from) {
   for (std::uint32_t i = 0; i < octets_per_row; ++i) octets(to)[i] = octets(from)[i];
+}
+
+// As a shuffle, since GCC makes eight insertions of any other way to say it.
+inline void fill_octet(Row& row, std::uint32_t index, std::uint32_t value) {
+  const Octet first{value};
+  octets(row)[index] = __builtin_shufflevector(first, first, 0, 0, 0, 0, 0, 0, 0, 0);
+}
+
+inline void fill_row(Row& row, std::uint32_t value) {
+  for (std::uint32_t i = 0; i < octets_per_row; ++i) fill_octet(row, i, value);
 }
 
 inline Row select_lanes(LaneMask mask) {
@@ -123,6 +134,8 @@ class LaneSet {
     for (const std::uint32_t warp : SetBits(partial_)) count += std::popcount(masks_[warp]);
     return count;
   }
+  // A bit for each warp that has all of its lanes in the set.
+  std::uint32_t whole_warps() const { return warps_ & ~partial_; }
   // Whether it is all of the first warp_count() warps: the usual case, which needs no masks.
   bool is_dense() const { return (partial_ | (warps_ & (warps_ + 1))) == 0; }
 
@@ -149,6 +162,17 @@ class LaneSet {
     subset.summarize();
     return subset;
   }
+  // The value of a predicate, if it is the same in all of the lanes. It reads words, as comparisons write them.
+  std::optional<bool> agree_on(const Row& predicate) const {
+    LaneMask where_true = 0;
+    LaneMask where_false = 0;
+    for (const std::uint32_t warp : warps()) {
+      where_true |= masks_[warp] & predicate[warp];
+      where_false |= masks_[warp] & ~predicate[warp];
+      if (where_true != 0 && where_false != 0) return std::nullopt;
+    }
+    return where_true != 0;
+  }
   LaneSet without(const LaneSet& other) const { return where(other.masks_, false); }
 
   // Calls `visit(warp, mask)`, where the mask is a WholeWarp if the set is dense.
@@ -168,7 +192,12 @@ class LaneSet {
     }
   }
 
-  bool operator==(const LaneSet&) const = default;
+  bool operator==(const LaneSet& other) const {
+    if (warps_ != other.warps_ || partial_ != other.partial_) return false;
+    LaneMask differences = 0;
+    for (const std::uint32_t warp : SetBits(partial_)) differences |= masks_[warp] ^ other.masks_[warp];
+    return differences == 0;
+  }
 
  private:
   void set(std::uint32_t warp, LaneMask mask) {

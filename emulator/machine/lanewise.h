@@ -25,13 +25,40 @@ enum class Pace : std::uint8_t {
 
 namespace lifting {
 
+// Two bits for each of an op's sources or results, the first lowest: how many words the function takes of it.
+// A 1 follows the last.
+using Widths = std::uint32_t;
+
+template <class T>
+inline constexpr Widths words_in = std::same_as<T, bool> ? 0
+                                   : sizeof(T) == 8      ? 2
+                                                         : 1;
+
+template <class T>
+std::uint8_t flags_of(RegisterFile& file, std::uint32_t word) {
+  if constexpr (words_in<T> == 0) return Word::plain;
+  return file.word_at(word).flags | file.word_at(word, words_in<T> - 1).flags;
+}
+
+// Runs the function in some lanes, once its operands' rows are in place.
+using Body = void (*)(const Op& op, RegisterFile& file, const LaneSet& lanes);
+
+// For an op whose tags stand in the way. If all its sources are uniform, one warp does for the block.
+void settle_tags_and_run(const Op& op, Machine& machine, const LaneSet& lanes, Body body, Widths sources,
+                         Widths results);
+
 template <class T>
 class Source {
  public:
-  Source(RegisterFile& file, Slot slot) : low_(file.column(slot)), high_(file.column(slot, sizeof(T) == 8 ? 1 : 0)) {}
+  Source(RegisterFile& file, Slot, std::uint32_t word)
+      : low_(file.word_at(word).values()), high_(file.word_at(word, words_in<T> - 1).values()) {}
 
   T operator()(std::uint32_t warp, std::uint32_t lane) const {
     return from_words<T>({low_[warp][lane], high_[warp][lane]});
+  }
+  void advance() {
+    low_.advance();
+    high_.advance();
   }
 
  private:
@@ -42,14 +69,16 @@ class Source {
 template <>
 class Source<bool> {
  public:
-  Source(RegisterFile& file, Slot slot) : masks_(&file.block_row(slot.row)), flip_(slot.negated ? all_lanes : 0) {}
+  Source(RegisterFile& file, Slot slot, std::uint32_t)
+      : masks_(file.block_row(slot.row).data()), flip_(slot.negated ? all_lanes : 0) {}
 
   bool operator()(std::uint32_t warp, std::uint32_t lane) const {
-    return (((*masks_)[warp] ^ flip_) & lane_bit[lane]) != 0;
+    return ((masks_[warp] ^ flip_) & lane_bit[lane]) != 0;
   }
+  void advance() { ++masks_; }
 
  private:
-  const Row* masks_;
+  const LaneMask* masks_;
   LaneMask flip_;
 };
 
@@ -68,8 +97,8 @@ class Result {
     }
   };
 
-  Result(RegisterFile& file, Slot slot)
-      : low_(&file.row(0, slot.row)), high_(&file.row(0, slot.row + (sizeof(T) == 8 ? 1 : 0))) {}
+  Result(RegisterFile& file, Slot, std::uint32_t word)
+      : low_(file.result_rows(word)), high_(file.result_rows(word + (words_in<T> - 1) * sizeof(Word))) {}
 
   void commit(const Staged& staged, std::uint32_t warp, auto mask) const {
     write_lanes(low_[warp], staged.low, mask);
@@ -91,7 +120,7 @@ class Result<bool> {
     void set(std::uint32_t lane, bool value) { bits[lane] = lane_bit[lane] & (0U - static_cast<std::uint32_t>(value)); }
   };
 
-  Result(RegisterFile& file, Slot slot) : masks_(&file.block_row(slot.row)) {}
+  Result(RegisterFile& file, Slot slot, std::uint32_t) : masks_(&file.block_row(slot.row)) {}
 
   void commit(const Staged& staged, std::uint32_t warp, LaneMask mask) const {
     LaneMask bits = 0;
@@ -129,6 +158,9 @@ constexpr auto nth(const T& results) {
   }
 }
 
+template <std::size_t Index, class T>
+using Nth = decltype(nth<Index>(T()));
+
 template <class T>
 constexpr auto result_indices() {
   if constexpr (Several<T>) {
@@ -138,51 +170,100 @@ constexpr auto result_indices() {
   }
 }
 
-template <Pace Speed, class Returned, class... In, class Function, std::size_t... I, std::size_t... O>
-void run(Function function, const Op& op, RegisterFile& file, const LaneSet& lanes, std::index_sequence<I...>,
-         std::index_sequence<O...>) {
-  Bundle<Member<I, Source<In>>...> sources{{Source<In>(file, op.sources[I])}...};
-  Bundle<Member<O, Result<decltype(nth<O>(Returned()))>>...> results{{{file, op.results[O]}}...};
-  const auto run_warp = [&](std::uint32_t warp, auto mask) {
-    Bundle<Member<O, typename Result<decltype(nth<O>(Returned()))>::Staged>...> staged;
-    const auto compute = [&](std::uint32_t lane) {
-      // Not const: GCC would keep a const pair in memory, and the loop would not vectorize.
-      Returned returned = function(member<I>(sources)(warp, lane)...);
-      (member<O>(staged).set(lane, nth<O>(returned)), ...);
-    };
-    if constexpr (Speed == Pace::vector) {
-      for (std::uint32_t lane = 0; lane < warp_size; ++lane) compute(lane);
-    } else {
-      staged = {};
-      for (const std::uint32_t lane : SetBits(mask)) compute(lane);
+// `Given` is the type of the function's settings, or void.
+template <auto Function, class Given, class Returned, class SourceIndices, class ResultIndices, class... In>
+struct Lifted;
+
+template <auto Function, class Given, class Returned, std::size_t... I, std::size_t... O, class... In>
+struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_sequence<O...>, In...> {
+  static_assert(sizeof...(I) <= 4 && sizeof...(O) <= 4, "see Op::source_words");
+
+  class Operands {
+   public:
+    Operands(const Op& op, RegisterFile& file)
+        : sources_{{{file, op.sources[I], op.source_words[I]}}...},
+          results_{{{file, op.results[O], op.result_words[O]}}...},
+          settings_(op.settings.as<Settings>()) {}
+
+    // The sources have been advanced by `warp - from` warps.
+    template <Pace Speed>
+    void run(std::uint32_t warp, std::uint32_t from, auto mask) {
+      Bundle<Member<O, typename Result<Nth<O, Returned>>::Staged>...> staged;
+      const auto compute = [&](std::uint32_t lane) {
+        // Not const: GCC would keep a const pair in memory, and the loop would not vectorize.
+        Returned returned = call(member<I>(sources_)(from, lane)...);
+        (member<O>(staged).set(lane, nth<O>(returned)), ...);
+      };
+      if constexpr (Speed == Pace::vector) {
+        for (std::uint32_t lane = 0; lane < warp_size; ++lane) compute(lane);
+      } else {
+        staged = {};
+        for (const std::uint32_t lane : SetBits(mask)) compute(lane);
+      }
+      (member<O>(results_).commit(member<O>(staged), warp, mask), ...);
     }
-    (member<O>(results).commit(member<O>(staged), warp, mask), ...);
+    void advance() { (member<I>(sources_).advance(), ...); }
+
+   private:
+    using Settings = std::conditional_t<std::is_void_v<Given>, char, Given>;
+
+    Returned call(In... values) const {
+      if constexpr (std::is_void_v<Given>) {
+        return Function(values...);
+      } else {
+        return Function(settings_, values...);
+      }
+    }
+
+    Bundle<Member<I, Source<In>>...> sources_;
+    Bundle<Member<O, Result<Nth<O, Returned>>>...> results_;
+    Settings settings_;
   };
-  if constexpr (Speed == Pace::vector) {
-    lanes.for_each_warp(run_warp);
-  } else {
-    for (const std::uint32_t warp : lanes.warps()) run_warp(warp, lanes[warp]);
+
+  template <Pace Speed>
+  static void run_masked(const Op& op, RegisterFile& file, const LaneSet& lanes) {
+    Operands operands(op, file);
+    for (const std::uint32_t warp : lanes.warps()) operands.template run<Speed>(warp, warp, lanes[warp]);
   }
-}
 
-template <auto Function, Pace Speed, class Returned, class... In>
-void run_function(Returned (*)(In...), const Op& op, RegisterFile& file, const LaneSet& lanes) {
-  run<Speed, Returned, In...>([](In... values) { return Function(values...); }, op, file, lanes,
-                              std::index_sequence_for<In...>(), result_indices<Returned>());
-}
+  template <Pace Speed, Body Masked>
+  static void run(const Op& op, Machine& machine, const LaneSet& lanes) {
+    RegisterFile& file = machine.registers;
+    const int read = (flags_of<In>(file, op.source_words[I]) | ... | 0);
+    const int written = (flags_of<Nth<O, Returned>>(file, op.result_words[O]) | ...);
+    // A predicate has no one row for all warps.
+    constexpr int must_vary = (std::same_as<Nth<O, Returned>, bool> || ...) ? 0 : Word::varying;
+    if (((read & (must_vary | Word::unwritten)) | (written & Word::revocable)) != must_vary) [[unlikely]] {
+      return settle_tags_and_run(op, machine, lanes, Masked, ((words_in<In> << 2 * I) | ... | (1U << 2 * sizeof...(I))),
+                                 ((words_in<Nth<O, Returned>> << 2 * O) | ... | (1U << 2 * sizeof...(O))));
+    }
+    if (Speed == Pace::scalar || !lanes.is_dense()) return Masked(op, file, lanes);
+    if constexpr (Speed == Pace::vector) {
+      Operands operands(op, file);
+      for (std::uint32_t warp = 0, warps = lanes.warp_count(); warp < warps; ++warp) {
+        operands.template run<Speed>(warp, 0, WholeWarp());
+        operands.advance();
+      }
+    }
+  }
+};
 
-template <auto Function, Pace Speed, class Returned, class Given, class... In>
-void run_function(Returned (*)(const Given&, In...), const Op& op, RegisterFile& file, const LaneSet& lanes) {
-  const auto settings = op.settings.as<Given>();
-  run<Speed, Returned, In...>([&](In... values) { return Function(settings, values...); }, op, file, lanes,
-                              std::index_sequence_for<In...>(), result_indices<Returned>());
-}
+template <auto Function, class Given, class Returned, class... In>
+using LiftedFor =
+    Lifted<Function, Given, Returned, std::index_sequence_for<In...>, decltype(result_indices<Returned>()), In...>;
+
+template <auto Function, class Returned, class... In>
+LiftedFor<Function, void, Returned, In...> lift(Returned (*)(In...));
+
+template <auto Function, class Returned, class Given, class... In>
+LiftedFor<Function, Given, Returned, In...> lift(Returned (*)(const Given&, In...));
 
 }  // namespace lifting
 
-template <auto Function, Pace Speed>
-void lanewise(const Op& op, Machine& machine, const LaneSet& lanes) {
-  lifting::run_function<Function, Speed>(Function, op, machine.registers, lanes);
+template <auto Function, Pace Speed, HostTarget Host = HostTarget::portable>
+Handler lanewise() {
+  using Lifted = decltype(lifting::lift<Function>(Function));
+  return copy_for<&Lifted::template run<Speed, copy_for<&Lifted::template run_masked<Speed>, Host>>, Host>;
 }
 
 }  // namespace ptxemu::emulator

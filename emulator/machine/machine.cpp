@@ -35,10 +35,11 @@ std::uint64_t mix(std::uint64_t digest, std::span<const Row> rows) {
 }  // namespace
 
 Machine::Machine(LaunchContext& launch_context)
-    : registers(launch_context.warps_per_block(), launch_context.program.rows, launch_context.program.block_rows),
+    : registers(launch_context.launch.block, launch_context.program.rows, launch_context.program.block_rows,
+                launch_context.program.host),
       context(launch_context),
       memory(launch_context),
-      reaches(launch_context.program.memory_ops) {
+      access_memos(launch_context.program.memory_ops) {
   std::ranges::copy_if(context.program.presets, std::back_inserter(block_presets_), varies_by_block);
   if (!context.options.observers.empty()) observation = std::make_unique<Observation>(*this);
 }
@@ -61,7 +62,7 @@ void Machine::start_block(std::uint64_t index) {
   const bool refill = !used_ || context.options.fresh_garbage;
   used_ = true;
   if (refill) fill_with_garbage();
-  std::ranges::fill(memory.all_shared().first(reserved_shared_rows), Row{});
+  if (memory.has_reserved_shared()) std::ranges::fill(memory.all_shared().first(reserved_shared_rows), Row{});
   for (const Preset& preset : refill ? context.program.presets : block_presets_) {
     apply(preset, context, placement, registers);
   }
@@ -81,10 +82,13 @@ void Machine::fill_with_garbage() {
   memory.local.clear();
 }
 
-Window Machine::window_of(const Request& request) {
+Window Machine::find_window(const Request& request) {
   const std::optional<Window> window = memory.window_around(request, *frame, registers, false);
   if (!window || request.address % request.size != 0) memory.refuse(request, *frame, request.size);
   if (window->space == isa::Space::local) memory.local.reserve(request.thread.warp, window->local + window->size);
+  if (window->lasting && (window->space == isa::Space::global || window->space == isa::Space::shared)) {
+    latest_windows_[static_cast<std::size_t>(request.space)] = *window;
+  }
   return *window;
 }
 

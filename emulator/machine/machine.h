@@ -1,6 +1,7 @@
 // All that a handler can reach: one resident block's registers and memories.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -13,6 +14,7 @@
 #include "emulator/machine/launch_context.h"
 #include "emulator/machine/reach.h"
 #include "emulator/machine/register_file.h"
+#include "emulator/machine/thread_list.h"
 
 namespace ptxemu::emulator {
 
@@ -40,7 +42,12 @@ class Machine {
   void read(const Request& request, std::byte* bytes, bool spill);
   void write(const Request& request, const std::byte* bytes, bool spill);
   // Checks an access, and finds its window; `request.address` is in it.
-  Window window_of(const Request& request);
+  Window window_of(const Request& request) {
+    const Window& latest = latest_windows_[static_cast<std::size_t>(request.space)];
+    const std::uint64_t offset = request.address - latest.start;
+    const bool inside = offset < latest.size && request.size <= latest.size - offset;
+    return inside && (request.address & (request.size - 1)) == 0 ? latest : find_window(request);
+  }
   // Checks an access of any size outside local memory, and finds its bytes. The observers are not told.
   std::byte* bytes_of(const Request& request, std::uint32_t alignment);
   // The machine whose shared memory a checked access lies in.
@@ -67,7 +74,8 @@ class Machine {
   std::span<Machine* const> cluster;
   std::uint32_t rank = 0;
   BlockMemory memory;
-  std::vector<Reach> reaches;  // of each memory op
+  std::vector<AccessMemo> access_memos;  // of each memory op
+  ThreadList threads;
   AsyncCopies async_copies;
   std::unique_ptr<Transfers> transfers;               // null until a bulk copy runs
   std::unique_ptr<PendingProducts> pending_products;  // null until a wgmma runs
@@ -88,7 +96,10 @@ class Machine {
 
  private:
   void fill_with_garbage();
+  Window find_window(const Request& request);
 
+  // By the space that a request names. They are global or shared memory, which permit any access.
+  std::array<Window, 8> latest_windows_{};
   bool used_ = false;
   std::vector<Preset> block_presets_;
 };

@@ -23,6 +23,9 @@ struct Op;
 // registers freely, it reads all of a warp's sources before it writes any result.
 using Handler = void (*)(const Op& op, Machine& machine, const LaneSet& lanes);
 
+// Gives a host's copy of a handler that may stand in for an op's own: see Op::general.
+using Shortcut = Handler (*)(HostTarget host);
+
 using Slots = std::vector<Slot>;
 
 // A small struct of the handler's own choosing, fixed at decoding.
@@ -49,13 +52,18 @@ class Settings {
 
 struct Op {
   Handler handler = nullptr;
+  // The same, unless the handler is a shortcut for some values of the sources. Then it falls back on this one.
+  Handler general = nullptr;
+  // The word_offset of the first results and sources, which saves the commonest handlers some steps.
+  std::array<std::uint32_t, 4> result_words{};
+  std::array<std::uint32_t, 4> source_words{};
+  // On an instruction's first op: its guard, which is read once for all of its `guarded_ops`.
+  std::uint32_t guarded_ops = 0;
+  Slot guard;
+
   Slots results;
   Slots sources;
   Settings settings;
-
-  // On an instruction's first op: its guard, which is read once for all of its `guarded_ops`.
-  Slot guard;
-  std::uint32_t guarded_ops = 0;
   const isa::Instruction* instruction = nullptr;
 };
 

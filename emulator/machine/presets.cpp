@@ -74,6 +74,12 @@ std::uint64_t value_of(Preset::ArgumentWord word, const LaunchContext& context, 
   return value;
 }
 
+// All tags that are not uniform stem from these.
+void tag_thread_index(Slot slot, std::uint32_t axis, isa::Dim3 block, RegisterFile& registers) {
+  if (axis > 2 || block[axis] == 1) return registers.tag_for_good(slot, {});
+  if (axis < 2) registers.tag_for_good(slot, {.per_x = axis == 0 ? 1U : 0U, .per_y = axis == 1 ? 1U : 0U});
+}
+
 }  // namespace
 
 bool varies_by_thread(Special special) {
@@ -98,11 +104,18 @@ void apply(const Preset& preset, const LaunchContext& context, const Placement& 
     LaneSet::first_threads(context.threads_per_block()).for_each_thread([&](ThreadId thread) {
       registers.write(thread, preset.slot, value_for(thread));
     });
+    if (const auto* special = std::get_if<isa::SpecialRegister>(&preset.value);
+        special != nullptr && special->which == Special::tid) {
+      tag_thread_index(preset.slot, special->index, context.launch.block, registers);
+    }
     return;
   }
   const std::uint64_t value = value_for({});
-  registers.block_row(preset.slot.row).fill(static_cast<std::uint32_t>(value));
-  if (preset.slot.words > 1) registers.block_row(preset.slot.row + 1).fill(static_cast<std::uint32_t>(value >> 32));
+  for (std::uint32_t index = 0; index < std::max<std::uint32_t>(preset.slot.words, 1); ++index) {
+    const auto word = static_cast<std::uint32_t>(value >> 32 * index);
+    fill_row(registers.block_row(preset.slot.row + index), word);
+    registers.tag_for_good(preset.slot.part(index), {word});
+  }
 }
 
 }  // namespace ptxemu::emulator

@@ -1,11 +1,17 @@
 // The part of an SM's register file that one resident block owns.
+//
+// A register that all of the block's threads have written may carry a tag, which gives its value as an Affine. Ops that
+// understand tags then work once for the block, and the register's rows are written only when another op needs them.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
+#include "emulator/machine/affine.h"
+#include "emulator/machine/host_target.h"
 #include "emulator/machine/lanes.h"
 
 namespace ptxemu::emulator {
@@ -42,34 +48,121 @@ void append_words(Container& words, Slot slot) {
 class Column {
  public:
   // Unless each warp has a row of its own, they all have the first.
-  Column(Row* first, bool per_warp)
-      : first_(reinterpret_cast<std::byte*>(first)), offset_mask_(per_warp ? ~std::size_t{0} : 0) {}
+  Column(Row* first, bool per_warp) : Column(reinterpret_cast<std::byte*>(first), offset_mask_for(per_warp)) {}
 
   // Masking the offset in bytes lets all of an op's operands share the multiplication.
   Row& operator[](std::uint32_t warp) const {
     return *reinterpret_cast<Row*>(first_ + (warp * sizeof(Row) & offset_mask_));
   }
+  // By its linear index.
+  std::uint32_t& of_thread(std::size_t thread) const {
+    return *reinterpret_cast<std::uint32_t*>(first_ + (thread * sizeof(std::uint32_t) & offset_mask_));
+  }
+  // Makes warp 1's row warp 0's, and so on.
+  void advance() { first_ += offset_mask_ & sizeof(Row); }
 
  private:
+  friend struct Word;
+
+  Column(std::byte* first, std::uint32_t offset_mask) : first_(first), offset_mask_(offset_mask) {}
+  static constexpr std::uint32_t offset_mask_for(bool per_warp) { return per_warp ? ~0U : sizeof(Row) - 1; }
+
   std::byte* first_;
   std::size_t offset_mask_;
+};
+
+// What is known of one word of a slot, and where its values are.
+struct alignas(32) Word {
+  // Bits, so that one test serves all of an op's operands.
+  enum Flag : std::uint8_t {
+    untagged = 1,
+    varying = 2,    // it may differ between threads
+    unwritten = 4,  // only the tag has its values
+    revocable = 8,  // it has a tag or a shared row, which the next write ends
+  };
+  static constexpr std::uint8_t plain = untagged | varying;
+
+  Column values() const { return {first, offset_mask}; }
+  void place(Row* rows, bool per_warp) {
+    first = reinterpret_cast<std::byte*>(rows);
+    offset_mask = Column::offset_mask_for(per_warp);
+  }
+  // Whether, taken as Ts, the threads' values go from the base to the base plus the span without wrapping around.
+  template <std::integral T>
+  bool rises_within() const {
+    return span != ~0U && span <= static_cast<std::uint32_t>(std::numeric_limits<T>::max()) - tag.base;
+  }
+
+  std::byte* first = nullptr;
+  std::uint32_t offset_mask = 0;
+  std::uint8_t flags = 0;
+  Affine<std::uint32_t> tag;
+  std::uint32_t span = 0;  // see Coordinates::span
+};
+
+// Where a slot's first Word is among those of a file with this many registers, in bytes.
+constexpr std::uint32_t word_offset(Slot slot, std::uint32_t registers) {
+  return (slot.row + (slot.kind == Slot::Kind::per_block ? registers : 0)) * sizeof(Word);
+}
+
+// The %tid.x and %tid.y of a block's threads.
+struct Coordinates {
+  explicit Coordinates(isa::Dim3 block);
+
+  // What an Affine with these steps adds to its base in the last thread, if that fits 32 bits, and else all ones.
+  std::uint32_t span(std::uint32_t per_x, std::uint32_t per_y) const {
+    const std::uint64_t sum = std::uint64_t{per_x} * last_x + std::uint64_t{per_y} * last_y;
+    return sum >> 32 == 0 ? static_cast<std::uint32_t>(sum) : ~0U;
+  }
+
+  std::uint32_t last_x = 0;
+  std::uint32_t last_y = 0;
+  // By warp.
+  std::vector<Row> x;
+  std::vector<Row> y;
 };
 
 // A register's rows lie side by side, since an instruction runs for all of its waiting warps in turn.
 class RegisterFile {
  public:
-  RegisterFile(std::uint32_t warps, std::uint32_t registers, std::uint32_t block_rows)
-      : warps_(warps), registers_(std::size_t{warps} * registers), block_rows_(block_rows) {}
+  RegisterFile(isa::Dim3 block, std::uint32_t registers, std::uint32_t block_rows, HostTarget host);
+  RegisterFile(const RegisterFile&) = delete;
+  RegisterFile& operator=(const RegisterFile&) = delete;
 
-  Row& row(std::uint32_t warp, std::uint32_t reg) { return registers_[std::size_t{reg} * warps_ + warp]; }
-  Row& block_row(std::uint32_t index) { return block_rows_[index]; }
-
-  Column column(Slot slot, std::uint32_t word = 0) {
-    if (slot.kind == Slot::Kind::per_block) return {&block_row(slot.row + word), false};
-    return {&row(0, slot.row + word), true};
+  // Rows to read or write. Whoever uses these, or what is below them in this group, need know nothing of tags.
+  Column column(Slot slot, std::uint32_t index = 0) {
+    Word& held = word(slot, index);
+    if ((held.flags & Word::revocable) != 0) [[unlikely]] {
+      untag(slot.part(index));
+    }
+    return held.values();
   }
-  Row& row(std::uint32_t warp, Slot slot, std::uint32_t word = 0) { return column(slot, word)[warp]; }
+  Row& row(std::uint32_t warp, Slot slot, std::uint32_t index = 0) { return column(slot, index)[warp]; }
+  Row& row(std::uint32_t warp, std::uint32_t reg) { return row(warp, Slot{reg}); }
+  // Rows only to read, which leaves a tag in place.
+  Column source(Slot slot, std::uint32_t index = 0) {
+    Word& held = word(slot, index);
+    if ((held.flags & Word::unwritten) != 0) [[unlikely]] {
+      write_rows(held);
+    }
+    return held.values();
+  }
+  // One thread's value of one or two words, or its predicate as 0 or 1.
+  std::uint64_t read(ThreadId thread, Slot slot);
+  void write(ThreadId thread, Slot slot, std::uint64_t value);
+  // Between slots of one width.
+  void copy(std::uint32_t warp, Slot to, Slot from, LaneMask mask);
+  // The lanes of a warp in which a slot of one or two words has this value.
+  LaneMask lanes_holding(std::uint32_t warp, Slot slot, std::uint64_t value) {
+    const LaneMask low = emulator::lanes_holding(source(slot)[warp], static_cast<std::uint32_t>(value));
+    if (slot.words == 1) return low;
+    return low & emulator::lanes_holding(source(slot, 1)[warp], static_cast<std::uint32_t>(value >> 32));
+  }
+  std::span<Row> all_registers();
+  std::span<Row> all_block_rows() { return block_rows_; }
 
+  // Predicates, and the other slots with one row for the block.
+  Row& block_row(std::uint32_t index) { return block_rows_[index]; }
   LaneMask predicate(std::uint32_t warp, Slot slot) { return block_row(slot.row)[warp] ^ (slot.negated ? ~0U : 0U); }
   void set_predicate(std::uint32_t warp, Slot slot, LaneMask value, LaneMask mask) {
     LaneMask& bits = block_row(slot.row)[warp];
@@ -79,26 +172,77 @@ class RegisterFile {
     return lanes.where(block_row(slot.row), value != slot.negated);
   }
 
-  // The lanes of a warp in which a slot of one or two words has this value.
-  LaneMask lanes_holding(std::uint32_t warp, Slot slot, std::uint64_t value) {
-    const LaneMask low = emulator::lanes_holding(row(warp, slot), static_cast<std::uint32_t>(value));
-    if (slot.words == 1) return low;
-    return low & emulator::lanes_holding(row(warp, slot, 1), static_cast<std::uint32_t>(value >> 32));
+  // Tags.
+  std::uint32_t warps() const { return warps_; }
+  const Coordinates& coordinates() const { return coordinates_; }
+  // Only an op that runs in all the threads of a block of whole warps may tag its results, or overwrite them.
+  bool is_everyone(const LaneSet& lanes) const { return lanes.whole_warps() == all_warps_; }
+  Word& word(Slot slot, std::uint32_t index = 0) { return word_at(word_offset(slot, count_), index); }
+  Word& word_at(std::uint32_t offset, std::uint32_t index = 0) {
+    return reinterpret_cast<Word*>(reinterpret_cast<std::byte*>(words_.data()) + offset)[index];
   }
-
-  // One thread's value of one or two words, or its predicate as 0 or 1.
-  std::uint64_t read(ThreadId thread, Slot slot);
-  void write(ThreadId thread, Slot slot, std::uint64_t value);
-  // Between slots of one width.
-  void copy(std::uint32_t warp, Slot to, Slot from, LaneMask mask);
-
-  std::span<Row> all_registers() { return registers_; }
-  std::span<Row> all_block_rows() { return block_rows_; }
+  static void tag(Word& word, Affine<std::uint32_t> value, std::uint32_t span) {
+    word.tag = value;
+    word.span = span;
+    word.flags = Word::unwritten | Word::revocable | (value.is_uniform() ? 0 : Word::varying);
+  }
+  // Makes a register uniform, and returns the one row that now stands for all. The caller fills it, and sets the base.
+  Row& share_row(Slot slot) {
+    Word& held = words_[slot.row];
+    held.place(&shared_rows_[slot.row], false);
+    held.flags = Word::revocable;
+    held.tag = {};
+    held.span = 0;
+    return shared_rows_[slot.row];
+  }
+  void set_uniform(Slot slot, std::uint32_t value) {
+    fill_row(share_row(slot), value);
+    words_[slot.row].tag.base = value;
+  }
+  // For a slot whose rows hold this value, and that no op writes.
+  void tag_for_good(Slot slot, Affine<std::uint32_t> value) {
+    Word& held = word(slot);
+    held.tag = value;
+    held.span = coordinates_.span(value.per_x, value.per_y);
+    held.flags = value.is_uniform() ? 0 : Word::varying;
+  }
+  // Drops a register's values and its tag. The caller fills the rows.
+  Row* overwrite(Slot slot) {
+    Row* const rows = rows_of(slot.row);
+    words_[slot.row].place(rows, true);
+    words_[slot.row].flags = Word::plain;
+    return rows;
+  }
+  // Lets warp 0's row of a register stand for all.
+  void repeat_first_row(Slot slot) {
+    copy_row(share_row(slot), *rows_of(slot.row));
+    words_[slot.row].flags = Word::plain | Word::revocable;
+  }
+  // Where lanewise ops write a register, given its word_offset: its own rows, or while they run once, its shared row.
+  Row* result_rows(std::uint32_t offset) const { return result_rows_ + offset / sizeof(Word) * result_warps_; }
+  void write_shared_rows(bool shared) {
+    result_rows_ = shared ? shared_rows_.data() : registers_.data();
+    result_warps_ = shared ? 1 : warps_;
+  }
+  // The rows of a result, which `everyone` or only some threads will write. Take the sources first.
+  Row* target(Slot slot, bool everyone) { return everyone ? overwrite(slot) : &row(0, slot); }
 
  private:
+  Row* rows_of(std::size_t reg) { return &registers_[reg * warps_]; }
+  void write_rows(Word& held);
+  void untag(Slot slot);
+
+  std::vector<Word> words_;  // the registers', and then the block rows'
+  Row* result_rows_ = nullptr;
+  std::size_t result_warps_ = 0;
+  std::uint32_t count_;  // of registers
   std::uint32_t warps_;
+  std::uint32_t all_warps_;  // a bit for each
+  Coordinates coordinates_;
   std::vector<Row> registers_;
+  std::vector<Row> shared_rows_;
   std::vector<Row> block_rows_;
+  void (*spread_)(std::span<Row> rows, Affine<std::uint32_t> value, const Coordinates& coordinates);
 };
 
 }  // namespace ptxemu::emulator

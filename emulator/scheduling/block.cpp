@@ -205,20 +205,16 @@ bool Block::leave(const Segment& segment, const exits::Jump&) {
 }
 
 bool Block::leave(const Segment& segment, const exits::Branch& exit) {
+  if (const std::optional<bool> value = running_.lanes.agree_on(machine_.registers.block_row(exit.predicate.row))) {
+    running_.position.segment = segment.successors[*value != exit.predicate.negated ? 0 : 1];
+    return true;
+  }
   // The lanes that go to the earlier segment run on, and the others wait.
   const bool taken_first = segment.successors[0] < segment.successors[1];
-  const SegmentId sooner = segment.successors[taken_first ? 0 : 1];
-  const SegmentId later = segment.successors[taken_first ? 1 : 0];
   const LaneSet waiting = machine_.registers.lanes_where(running_.lanes, exit.predicate, !taken_first);
-  running_.position.segment = sooner;
-  if (waiting.empty()) return true;
-  const LaneSet going = running_.lanes.without(waiting);
-  if (going.empty()) {
-    running_.position.segment = later;
-  } else {
-    paths_.make_ready({running_.position.frame, later}, waiting);
-    running_.lanes.assign(going);
-  }
+  paths_.make_ready({running_.position.frame, segment.successors[taken_first ? 1 : 0]}, waiting);
+  running_.lanes.assign(running_.lanes.without(waiting));
+  running_.position.segment = segment.successors[taken_first ? 0 : 1];
   return true;
 }
 

@@ -39,18 +39,24 @@ std::uint64_t capacity_for(const LaunchContext& context) {
 // Hands out clusters, and finds when none of those resident can ever go on.
 class Dispatcher {
  public:
-  explicit Dispatcher(LaunchContext& context)
-      : context_(context), clusters_(context.clusters().count()), capacity_(capacity_for(context)) {}
+  Dispatcher(LaunchContext& context, std::uint64_t workers)
+      : context_(context),
+        clusters_(context.clusters().count()),
+        capacity_(capacity_for(context)),
+        alone_(workers == 1) {}
 
   bool can_admit() const { return started_ < clusters_ && !faulted() && started_ - finished_ < capacity_; }
   std::optional<std::uint64_t> admit() {
     std::uint64_t cluster = started_;
     do {
       if (cluster == clusters_ || faulted()) return std::nullopt;
-    } while (!started_.compare_exchange_weak(cluster, cluster + 1));
+    } while (!step(started_, cluster));
     return cluster;
   }
-  void retire() { ++finished_; }
+  void retire() {
+    for (std::uint64_t seen = finished_; !step(finished_, seen);) {
+    }
+  }
 
   bool faulted() const { return context_.lowest_faulted_block != LaunchContext::no_block; }
   void record(const Fault& fault, const Cluster& cluster) {
@@ -79,9 +85,17 @@ class Dispatcher {
   }
 
  private:
+  // A locked instruction waits for all of a small block's stores, so one worker does without.
+  bool step(std::atomic<std::uint64_t>& counter, std::uint64_t& seen) const {
+    if (!alone_) return counter.compare_exchange_weak(seen, seen + 1);
+    counter.store(seen + 1, std::memory_order_relaxed);
+    return true;
+  }
+
   LaunchContext& context_;
   const std::uint64_t clusters_;
   const std::uint64_t capacity_;
+  const bool alone_;
   std::atomic<std::uint64_t> started_ = 0;
   std::atomic<std::uint64_t> finished_ = 0;
   std::atomic<std::uint64_t> changes_ = 0;
@@ -183,7 +197,7 @@ LaunchResult run_grid(LaunchContext& context, std::uint32_t workers) {
   const std::uint64_t count =
       std::min<std::uint64_t>({workers == 0 ? cores : workers, cores, context.clusters().count()});
 
-  Dispatcher dispatcher(context);
+  Dispatcher dispatcher(context, count);
   LaunchResult result;
   std::mutex merging;
   const auto work = [&](std::uint64_t) {

@@ -20,7 +20,7 @@ bool same_kind(const exits::Collective& a, const exits::Collective& b) {
 bool Rendezvous::has_all_members(const exits::Collective& exit, std::uint32_t warp, LaneMask here) const {
   const LaneMask elsewhere = live_[warp] & ~here;
   if (elsewhere == 0) return true;
-  const Row& members = machine_.registers.row(warp, exit.members);
+  const Row& members = machine_.registers.source(exit.members)[warp];
   LaneMask wanted = 0;
   for (const std::uint32_t lane : SetBits(here)) wanted |= members[lane];
   return (wanted & elsewhere) == 0;

@@ -20,7 +20,10 @@ struct TestKernel {
   std::string body;
   std::string declarations;  // at module scope
   std::string header = ".version 9.0\n.target sm_90\n.address_size 64\n";
+  // The three dimensions of a block. %t counts along the first alone.
   std::uint32_t threads = 1;
+  std::uint32_t rows = 1;
+  std::uint32_t layers = 1;
   std::uint32_t blocks = 1;
   std::uint64_t dynamic_shared = 0;
   emulator::LaunchOptions options = {.threads = 1, .max_instructions = 10'000'000, .fresh_garbage = true};
@@ -61,7 +64,7 @@ KernelRun<Out> launch(const isa::Module& module, const TestKernel& kernel, std::
   };
   const emulator::Launch request{.kernel = *module.find_function("test"),
                                  .grid = {kernel.blocks},
-                                 .block = {kernel.threads},
+                                 .block = {kernel.threads, kernel.rows, kernel.layers},
                                  .dynamic_shared = kernel.dynamic_shared,
                                  .arguments = {pointer(input), pointer(output)},
                                  .cluster = kernel.cluster};

@@ -9,27 +9,29 @@ namespace ptxemu::emulator {
 namespace {
 
 // A predicate is one row for a whole block, so this does all of its warps at once.
-template <auto Function>
+template <Connective Kind>
 void connect(const Op& op, Machine& machine, const LaneSet& lanes) {
   RegisterFile& file = machine.registers;
-  const Slot a = op.sources[0];
-  const Slot b = op.sources[1];
-  Row& result = file.block_row(op.results[0].row);
-  Row merged;
-  for (std::uint32_t warp = 0; warp < max_warps_per_block; ++warp) {
-    const LaneMask value = Function(file.predicate(warp, a), file.predicate(warp, b));
-    merged[warp] = (result[warp] & ~lanes[warp]) | (value & lanes[warp]);
+  const Octet* const a = octets(file.block_row(op.sources[0].row));
+  const Octet* const b = octets(file.block_row(op.sources[1].row));
+  const LaneMask flip_a = op.sources[0].negated ? all_lanes : 0;
+  const LaneMask flip_b = op.sources[1].negated ? all_lanes : 0;
+  Octet* const result = octets(file.block_row(op.results[0].row));
+  for (std::uint32_t i = 0; 8 * i < file.warps(); ++i) {
+    const Octet x = a[i] ^ flip_a;
+    const Octet y = b[i] ^ flip_b;
+    const Octet value = Kind == Connective::conjunction ? x & y : Kind == Connective::disjunction ? x | y : x ^ y;
+    result[i] ^= (result[i] ^ value) & octets(lanes.masks())[i];
   }
-  copy_row(result, merged);
 }
 
 Handler handler_of(Connective connective, HostTarget host) {
   switch (connective) {
-    case Connective::conjunction: return compiled_for<&connect<bitwise::bit_and<LaneMask>>>(host);
-    case Connective::disjunction: return compiled_for<&connect<bitwise::bit_or<LaneMask>>>(host);
+    case Connective::conjunction: return compiled_for<&connect<Connective::conjunction>>(host);
+    case Connective::disjunction: return compiled_for<&connect<Connective::disjunction>>(host);
     case Connective::exclusive: break;
   }
-  return compiled_for<&connect<bitwise::bit_xor<LaneMask>>>(host);
+  return compiled_for<&connect<Connective::exclusive>>(host);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "emulator/instructions/arithmetic/common.h"
 #include "emulator/instructions/arithmetic/float_lowering.h"
+#include "emulator/instructions/arithmetic/shortcuts.h"
 #include "emulator/instructions/decoders.h"
 
 namespace ptxemu::emulator {
@@ -62,8 +63,10 @@ class Comparer {
     b = comparable(b, element);
     if (const Handler handler = test_handler(lowering_, comparison_, compared_, flushes_)) {
       lowering_.emit(handler, {result}, {a, b});
+      lowering_.add_shortcut(shortcut::setp(comparison_, compared_));
     } else {
       lowering_.emit(test_handler(lowering_, mirrored(comparison_), compared_, flushes_), {result}, {b, a});
+      lowering_.add_shortcut(shortcut::setp(mirrored(comparison_), compared_));
     }
   }
 

@@ -1,10 +1,12 @@
 // cvt: a short chain of ops for each element, vectorized where the host has the conversion.
 #include "emulator/semantics/conversion.h"
 
+#include <algorithm>
 #include <array>
 
 #include "emulator/instructions/arithmetic/common.h"
 #include "emulator/instructions/arithmetic/float_lowering.h"
+#include "emulator/instructions/arithmetic/shortcuts.h"
 #include "emulator/instructions/decoders.h"
 #include "emulator/semantics/integer.h"
 
@@ -106,9 +108,22 @@ class Converter {
     return count == 4 ? lowering_.source(1, 3 - index) : lowering_.source(2 - index);
   }
 
+  // Of whole words, with zeros for any that the source lacks.
+  bool is_a_copy() const {
+    const uint32_t to_bits = isa::bits_of(conversion_.to);
+    const uint32_t from_bits = isa::bits_of(conversion_.from);
+    if (!is_integer(conversion_.to) || !is_integer(conversion_.from) || saturates_) return false;
+    return to_bits >= 32 && from_bits >= 32 && (to_bits <= from_bits || !is_signed(conversion_.from));
+  }
+
   void emit_element(Slot result, Slot source) {
     const Type to = conversion_.to;
     const Type from = conversion_.from;
+    if (is_a_copy()) {
+      const auto words = static_cast<std::uint8_t>(isa::words_of(to));
+      return lowering_.emit_copy(result.part(0, words),
+                                 source.part(0, std::min<std::uint8_t>(words, isa::words_of(from))));
+    }
     Chain chain(lowering_, source);
     if (from != written_from_) chain.then(to_f32_handler(lowering_, written_from_));
     // In spite of the manual, later hardware does not flush on the way to f16.
@@ -129,6 +144,9 @@ class Converter {
     if (saturates_ && is_float(to)) chain.then(saturate_handler(lowering_, to));
     if (to != written_to_) chain.then(from_f32_handler(lowering_, written_to_));
     chain.finish(result);
+    if (from == Type::s32 && is_integer(to) && isa::bits_of(to) == 64 && !saturates_) {
+      lowering_.add_shortcut(shortcut::sign_extension());
+    }
   }
 
   Handler extension(Type type) const {

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "emulator/instructions/arithmetic/common.h"
+#include "emulator/instructions/arithmetic/double_shortcuts.h"
 #include "emulator/instructions/arithmetic/float_lowering.h"
 #include "emulator/instructions/decoders.h"
 #include "emulator/semantics/float/approximate.h"
@@ -12,6 +13,7 @@ namespace ptxemu::emulator {
 namespace {
 
 using isa::Type;
+using shortcut::DoubleOperation;
 
 // Takes the rounding modifier. The default is to nearest.
 class RoundedLowering : public FloatLowering {
@@ -28,6 +30,14 @@ class RoundedLowering : public FloatLowering {
     return {scalar_for<HostFloats>(lowering_, type(), directed), Settings(rounding())};
   }
 
+  // After finish(), which for an f64 has emitted one op.
+  void add_shortcut(DoubleOperation operation) const {
+    if (type() != Type::f64 || rounding() != Rounding::nearest_even || flushes() ||
+        lowering_.instruction().mnemonic.has("sat"))
+      return;
+    lowering_.add_shortcut(shortcut::on_doubles(operation, lowering_.host()));
+  }
+
  private:
   Rounding rounding() const { return written_.value_or(Rounding::nearest_even); }
 
@@ -39,12 +49,14 @@ void decode_add(Lowering& lowering) {
   RoundedLowering add(lowering);
   add.finish(add.rounded_step<Floats>([]<class T>() { return &floating::add<T>; },
                                       []<class T>() { return &directed::add<T>; }));
+  add.add_shortcut(DoubleOperation::add);
 }
 
 void decode_sub(Lowering& lowering) {
   RoundedLowering sub(lowering);
   sub.finish(sub.rounded_step<Floats>([]<class T>() { return &floating::sub<T>; },
                                       []<class T>() { return &directed::sub<T>; }));
+  sub.add_shortcut(DoubleOperation::sub);
 }
 
 void decode_mul(Lowering& lowering) {
@@ -54,6 +66,7 @@ void decode_mul(Lowering& lowering) {
   }
   mul.finish(mul.rounded_step<Floats>([]<class T>() { return &floating::mul<T>; },
                                       []<class T>() { return &directed::mul<T>; }));
+  mul.add_shortcut(DoubleOperation::mul);
 }
 
 // mad too.
@@ -67,7 +80,10 @@ void decode_fma(Lowering& lowering) {
   }
   const Step step = fma.rounded_step<Floats>([]<class T>() { return &floating::fma<T>; },
                                              []<class T>() { return &directed::fma<T>; });
-  if (!lowering.take("oob")) return fma.finish(step);
+  if (!lowering.take("oob")) {
+    fma.finish(step);
+    return fma.add_shortcut(DoubleOperation::fma);
+  }
 
   const Slots sources = fma.sources();
   const Handler guard = isa::bits_of(fma.type()) == 16
@@ -85,6 +101,7 @@ void decode_div(Lowering& lowering) {
   }
   div.finish(div.rounded_step<HostFloats>([]<class T>() { return &floating::div<T>; },
                                           []<class T>() { return &directed::div<T>; }));
+  div.add_shortcut(DoubleOperation::div);
 }
 
 // Here and in sqrt, the approximation is the nearest value.

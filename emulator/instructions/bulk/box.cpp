@@ -28,7 +28,7 @@ std::uint32_t pitch_of(const TensorMap& map) {
 }
 
 // The address of the tensor's row that a row of the box lies in, if there is one.
-std::optional<std::uint64_t> tensor_row(const TensorMap& map, const Coordinates& corner, std::uint32_t row) {
+std::optional<std::uint64_t> tensor_row(const TensorMap& map, const TensorCoordinates& corner, std::uint32_t row) {
   std::uint64_t address = map.address;
   for (std::uint32_t dimension = 1; dimension < map.rank; ++dimension) {
     const std::uint32_t count = count_along(map, dimension);
@@ -56,7 +56,7 @@ void add_swizzled(std::vector<BoxRun>& runs, BoxRun run, Swizzle swizzle) {
 
 std::uint64_t footprint_of(const TensorMap& map) { return (rows_of(map) - 1) * pitch_of(map) + row_size(map); }
 
-std::vector<BoxRun> runs_of(const TensorMap& map, const Coordinates& corner, std::uint32_t shared_address) {
+std::vector<BoxRun> runs_of(const TensorMap& map, const TensorCoordinates& corner, std::uint32_t shared_address) {
   const std::uint32_t unit = map.unit();
   const std::uint32_t count = count_along(map, 0);
   const std::int64_t step = step_of(map, 0);

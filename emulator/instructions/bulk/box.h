@@ -10,7 +10,7 @@
 
 namespace ptxemu::emulator {
 
-using Coordinates = std::array<std::int32_t, TensorMap::most_dimensions>;
+using TensorCoordinates = std::array<std::int32_t, TensorMap::most_dimensions>;
 
 // Bytes that are contiguous in both.
 struct BoxRun {
@@ -23,6 +23,6 @@ struct BoxRun {
 std::uint64_t footprint_of(const TensorMap& map);
 
 // The map has no flaw, and its footprint is one that shared memory can hold.
-std::vector<BoxRun> runs_of(const TensorMap& map, const Coordinates& corner, std::uint32_t shared_address);
+std::vector<BoxRun> runs_of(const TensorMap& map, const TensorCoordinates& corner, std::uint32_t shared_address);
 
 }  // namespace ptxemu::emulator

@@ -13,7 +13,7 @@ namespace ptxemu::emulator {
 struct TensorCopy {
   std::uint64_t map = 0;  // its generic address
   std::uint32_t rank = 0;
-  Coordinates corner{};
+  TensorCoordinates corner{};
   std::uint64_t shared = 0;
   std::optional<Reduction> reduction;
 };

@@ -1,6 +1,7 @@
 // Instructions through which a warp's lanes see each other: shfl, vote, match, redux, elect and activemask.
 // The member mask is each op's last source.
 #include "emulator/decode/lowering.h"
+#include "emulator/instructions/control/permute.h"
 #include "emulator/instructions/decoders.h"
 #include "emulator/machine/garbage.h"
 #include "emulator/semantics/bitwise.h"
@@ -11,29 +12,48 @@
 namespace ptxemu::emulator {
 namespace {
 
+// Where each lane of a warp reads.
 template <ShuffleMode Mode>
-void run_shuffle(const Op& op, Machine& machine, const LaneSet& lanes) {
-  RegisterFile& registers = machine.registers;
-  for (const std::uint32_t warp : lanes.warps()) {
-    // An idle lane's value is undefined. What its register happens to hold would depend on the allocation.
-    Row values;
-    if (lanes[warp] != all_lanes)
-      Garbage(machine.context.options.garbage_seed, Garbage::Stream::idle_lanes).fill({&values, 1});
-    copy_lanes(values, registers.row(warp, op.sources[0]), lanes[warp]);
-    const Row& b = registers.row(warp, op.sources[1]);
-    const Row& c = registers.row(warp, op.sources[2]);
-    Row sources;
-    LaneMask in_range = 0;
+struct Routes {
+  Routes(const Row& b, const Row& c) {
     for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
       const ShuffleSource source = shuffle_source<Mode>(lane, b[lane], c[lane]);
       sources[lane] = source.lane;
       in_range |= lane_bit[lane] & (source.in_range ? ~0U : 0U);
     }
-    Row result;
-    for (std::uint32_t lane = 0; lane < warp_size; ++lane) result[lane] = values[sources[lane]];
-    copy_lanes(registers.row(warp, op.results[0]), result, lanes[warp]);
-    registers.set_predicate(warp, op.results[1], in_range, lanes[warp]);
   }
+
+  Row sources;
+  LaneMask in_range = 0;
+};
+
+template <ShuffleMode Mode, HostTarget Host>
+void run_shuffle(const Op& op, Machine& machine, const LaneSet& lanes) {
+  RegisterFile& file = machine.registers;
+  const bool routes_vary = ((file.word(op.sources[1]).flags | file.word(op.sources[2]).flags) & Word::varying) != 0;
+  const Column a = file.source(op.sources[0]);
+  const Column b = file.source(op.sources[1]);
+  const Column c = file.source(op.sources[2]);
+  Row* const results = file.target(op.results[0], file.is_everyone(lanes));
+  Routes<Mode> routes(b[0], c[0]);
+  for (const std::uint32_t warp : lanes.warps()) {
+    if (routes_vary) routes = {b[warp], c[warp]};
+    // An idle lane's value is undefined. What its register happens to hold would depend on the allocation.
+    Row values;
+    if (lanes[warp] != all_lanes) {
+      Garbage(machine.context.options.garbage_seed, Garbage::Stream::idle_lanes).fill({&values, 1});
+      blend_lanes(values, a[warp], lanes[warp]);
+    }
+    Row result;
+    permute<Host>(result, lanes[warp] == all_lanes ? a[warp] : values, routes.sources);
+    copy_lanes(results[warp], result, lanes[warp]);
+    file.set_predicate(warp, op.results[1], routes.in_range, lanes[warp]);
+  }
+}
+
+template <ShuffleMode Mode>
+Handler shuffle_handler(HostTarget host) {
+  return for_host(host, []<HostTarget Host>() { return copy_for<&run_shuffle<Mode, Host>, Host>; });
 }
 
 // Lanes that execute an op together and name the same member mask.
@@ -57,7 +77,7 @@ struct Group {
 template <void (*Run)(const Op&, const Group&)>
 void by_group(const Op& op, Machine& machine, const LaneSet& lanes) {
   for (const std::uint32_t warp : lanes.warps()) {
-    const Row masks = machine.registers.row(warp, op.sources.back());
+    const Row masks = machine.registers.source(op.sources.back())[warp];
     for (LaneMask left = lanes[warp]; left != 0;) {
       const LaneMask mask = masks[*SetBits(left)];
       const LaneMask group = left & lanes_holding(masks, mask);
@@ -132,11 +152,10 @@ void emit_for_members(Lowering& lowering, Handler handler, Slots results, Slots 
 void decode_shfl(Lowering& lowering) {
   lowering.take_type();
   const HostTarget host = lowering.host();
-  const Handler handler =
-      *lowering.take_choice<Handler>({{"up", compiled_for<&run_shuffle<ShuffleMode::up>>(host)},
-                                      {"down", compiled_for<&run_shuffle<ShuffleMode::down>>(host)},
-                                      {"bfly", compiled_for<&run_shuffle<ShuffleMode::butterfly>>(host)},
-                                      {"idx", compiled_for<&run_shuffle<ShuffleMode::index>>(host)}});
+  const Handler handler = *lowering.take_choice<Handler>({{"up", shuffle_handler<ShuffleMode::up>(host)},
+                                                          {"down", shuffle_handler<ShuffleMode::down>(host)},
+                                                          {"bfly", shuffle_handler<ShuffleMode::butterfly>(host)},
+                                                          {"idx", shuffle_handler<ShuffleMode::index>(host)}});
   emit_for_members(lowering, handler, {lowering.result(0), lowering.predicate_result()},
                    {lowering.source(1), lowering.source(2), lowering.source(3)});
 }

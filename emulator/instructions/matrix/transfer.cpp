@@ -105,40 +105,56 @@ struct FragmentTransfer {
 // One lane's registers, end to end.
 using LaneWords = std::array<std::uint32_t, 8>;
 
-// Calls `access(address, bytes)` for each of a lane's elements, or for each register where those are neighbours.
-template <class Access>
-void for_each_access(const FragmentTransfer& transfer, const Op& op, RegisterFile& file, ThreadId thread,
-                     LaneWords& words, Access access) {
-  const Fragment& fragment = transfer.fragment;
-  const std::uint64_t base = file.read(thread, op.sources[0]);
-  const std::uint64_t stride = file.read(thread, op.sources[1]);
-  const std::uint32_t together = transfer.by_rows ? fragment.per_register() : 1;
-  const Cell first = fragment.of_lane(thread.lane);
-  for (std::uint32_t index = 0; index < fragment.per_lane(); index += together) {
-    const Cell offset = fragment.of_index(index);
-    const std::uint32_t row = first.row + offset.row;
-    const std::uint32_t column = first.column + offset.column;
-    const std::uint64_t element = transfer.by_rows ? row * stride + column : column * stride + row;
-    access(base + element * fragment.bits / 8,
-           std::as_writable_bytes(std::span(words)).subspan(index * fragment.bits / 8, together * fragment.bits / 8));
+// A lane accesses each of its elements, or each register where those are neighbours.
+class FragmentAccesses {
+ public:
+  explicit FragmentAccesses(const FragmentTransfer& transfer)
+      : transfer_(transfer), together_(transfer.by_rows ? transfer.fragment.per_register() : 1) {
+    for (std::uint32_t index = 0; index < transfer.fragment.per_lane(); index += together_) {
+      offsets_.push_back(transfer.fragment.of_index(index));
+    }
   }
-}
+
+  // Calls `access(address, bytes)`.
+  template <class Access>
+  void for_each(const Op& op, RegisterFile& file, ThreadId thread, LaneWords& words, Access access) const {
+    const std::uint64_t base = file.read(thread, op.sources[0]);
+    const std::uint64_t stride = file.read(thread, op.sources[1]);
+    const std::uint32_t bits = transfer_.fragment.bits;
+    const std::uint32_t size = together_ * bits / 8;
+    const Cell first = transfer_.fragment.of_lane(thread.lane);
+    for (std::size_t i = 0; i < offsets_.size(); ++i) {
+      const std::uint32_t row = first.row + offsets_[i].row;
+      const std::uint32_t column = first.column + offsets_[i].column;
+      const std::uint64_t element = transfer_.by_rows ? row * stride + column : column * stride + row;
+      access(base + element * bits / 8, std::as_writable_bytes(std::span(words)).subspan(i * size, size));
+    }
+  }
+
+ private:
+  FragmentTransfer transfer_;
+  std::uint32_t together_;
+  std::vector<Cell> offsets_;
+};
 
 std::uint32_t words_per_register(const Fragment& fragment) { return fragment.bits == 64 ? 2 : 1; }
 
 void load_fragment(const Op& op, Machine& machine, const LaneSet& lanes) {
   const auto transfer = op.settings.as<FragmentTransfer>();
   const std::uint32_t width = words_per_register(transfer.fragment);
-  const std::uint32_t distinct = transfer.fragment.registers() * width;
+  const std::uint32_t distinct = transfer.fragment.registers() * width;  // a power of two
+  std::vector<Column> results;
+  for (const Slot slot : op.results) {
+    for (std::uint32_t word = 0; word < width; ++word) results.push_back(machine.registers.column(slot, word));
+  }
   for (const std::uint32_t warp : lanes.warps()) require_whole_warp(lanes, warp);
+  const FragmentAccesses accesses(transfer);
   lanes.for_each_thread([&](ThreadId thread) {
     LaneWords words;
-    for_each_access(transfer, op, machine.registers, thread, words,
-                    [&](std::uint64_t address, auto bytes) { machine.load(thread, transfer.space, address, bytes); });
+    accesses.for_each(op, machine.registers, thread, words,
+                      [&](std::uint64_t address, auto bytes) { machine.load(thread, transfer.space, address, bytes); });
     // A fragment of f16 factors repeats itself to fill eight registers.
-    for (std::uint32_t i = 0; i < op.results.size() * width; ++i) {
-      machine.registers.row(thread.warp, op.results[i / width], i % width)[thread.lane] = words[i % distinct];
-    }
+    for (std::size_t i = 0; i < results.size(); ++i) results[i][thread.warp][thread.lane] = words[i & (distinct - 1)];
   });
 }
 
@@ -146,13 +162,15 @@ void store_fragment(const Op& op, Machine& machine, const LaneSet& lanes) {
   const auto transfer = op.settings.as<FragmentTransfer>();
   const std::uint32_t width = words_per_register(transfer.fragment);
   for (const std::uint32_t warp : lanes.warps()) require_whole_warp(lanes, warp);
+  const FragmentAccesses accesses(transfer);
   lanes.for_each_thread([&](ThreadId thread) {
     LaneWords words;
     for (std::uint32_t i = 0; i < transfer.fragment.registers() * width; ++i) {
       words[i] = machine.registers.row(thread.warp, op.sources[2 + i / width], i % width)[thread.lane];
     }
-    for_each_access(transfer, op, machine.registers, thread, words,
-                    [&](std::uint64_t address, auto bytes) { machine.store(thread, transfer.space, address, bytes); });
+    accesses.for_each(op, machine.registers, thread, words, [&](std::uint64_t address, auto bytes) {
+      machine.store(thread, transfer.space, address, bytes);
+    });
   });
 }
 

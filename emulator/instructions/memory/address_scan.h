@@ -1,8 +1,8 @@
 // Checks the addresses of whole warps at once, and finds their pattern.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -18,43 +18,40 @@ enum class Pattern : std::uint8_t {
   // Some active lane is out of reach, or misaligned.
   outside,
   scattered,
-  // All lanes are active, and in every octet their addresses follow one another, or in every octet they are equal.
+  // The set is dense, and in every octet their addresses follow one another, or in every octet they are equal.
   consecutive,
   broadcast,
 };
 
-// The words of an address register, in some consecutive warps that all have the same active lanes.
+// The words of an address register, of which each lane accesses `size` bytes.
 struct Addresses {
   Column low;
-  Column high;
-  std::uint32_t first_warp = 0;
-  std::uint32_t end_warp = 0;
-  LaneMask mask = all_lanes;
+  std::optional<Column> high;  // unless it is known to be right
+  const LaneSet& lanes;
+  std::uint32_t size = 0;
 };
 
-// Each lane accesses Size bytes.
-template <std::uint32_t Size>
-Pattern scan_portably(const Addresses& addresses, const Reach& reach) {
+inline Pattern scan_portably(const Addresses& addresses, const Reach& reach, bool find_runs) {
   std::uint32_t outside = 0;
   std::uint32_t uneven = 0;
   std::uint32_t unequal = 0;
-  for (std::uint32_t warp = addresses.first_warp; warp < addresses.end_warp; ++warp) {
+  for (const std::uint32_t warp : addresses.lanes.warps()) {
     const Row& low = addresses.low[warp];
-    const Row& high = addresses.high[warp];
     for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
+      const std::uint32_t high = addresses.high ? (*addresses.high)[warp][lane] : reach.high;
       const std::uint32_t offset = low[lane] - reach.low;
-      outside |= ((high[lane] ^ reach.high) | (offset > reach.last ? 1 : 0) | offset % Size) &
-                 select_lane(addresses.mask, lane);
+      outside |= ((high ^ reach.high) | (offset > reach.last ? 1 : 0) | (offset & (addresses.size - 1))) &
+                 select_lane(addresses.lanes[warp], lane);
     }
     for (std::uint32_t first = 0; first < warp_size; first += 8) {
       for (std::uint32_t i = 0; i < 8; ++i) {
-        uneven |= (low[first + i] - i * Size) ^ low[first];
+        uneven |= (low[first + i] - i * addresses.size) ^ low[first];
         unequal |= low[first + i] ^ low[first];
       }
     }
   }
   if (outside != 0) return Pattern::outside;
-  if (addresses.mask != all_lanes) return Pattern::scattered;
+  if (!find_runs) return Pattern::scattered;
   return uneven == 0 ? Pattern::consecutive : unequal == 0 ? Pattern::broadcast : Pattern::scattered;
 }
 
@@ -70,62 +67,59 @@ using Vector = __m256i;
 }
 [[PTXEMU_AVX2]] inline bool is_zero(Vector vector) { return _mm256_testz_si256(vector, vector) != 0; }
 
-template <std::uint32_t Size>
+template <bool Dense, bool CheckHigh, bool FindRuns>
 [[PTXEMU_AVX2]] Pattern scan(const Addresses& addresses, const Reach& reach) {
-  const Vector steps = _mm256_setr_epi32(0, Size, 2 * Size, 3 * Size, 4 * Size, 5 * Size, 6 * Size, 7 * Size);
+  const Vector steps = _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), splat(addresses.size));
   Vector farthest = splat(reach.last);
   Vector offset_bits{};
   Vector wrong_high{};
   // The bits that some, and that all, of the lanes' distances from the first of their octet have.
   Vector in_some{};
   Vector in_all = steps;
-  for (std::uint32_t warp = addresses.first_warp; warp < addresses.end_warp; ++warp) {
+  for (const std::uint32_t warp : addresses.lanes.warps()) {
     const Row& low = addresses.low[warp];
     for (std::uint32_t i = 0; i < octets_per_row; ++i) {
-      Vector offsets = _mm256_sub_epi32(octet(low, i), splat(reach.low));
-      Vector high = octet(addresses.high[warp], i) ^ splat(reach.high);
-      if (addresses.mask == all_lanes) {
+      const Vector bits = octet(lane_bit, i);
+      const Vector active = Dense ? splat(all_lanes) : _mm256_cmpeq_epi32(splat(addresses.lanes[warp]) & bits, bits);
+      const Vector offsets = _mm256_sub_epi32(octet(low, i), splat(reach.low)) & active;
+      farthest = _mm256_max_epu32(farthest, offsets);
+      offset_bits |= offsets;
+      if constexpr (CheckHigh) wrong_high |= (octet((*addresses.high)[warp], i) ^ splat(reach.high)) & active;
+      if constexpr (FindRuns) {
         const Vector distances = _mm256_sub_epi32(octet(low, i), splat(low[8 * i]));
         in_some |= distances;
         in_all &= distances;
-      } else {
-        const Vector active = _mm256_cmpeq_epi32(splat(addresses.mask) & octet(lane_bit, i), octet(lane_bit, i));
-        offsets &= active;
-        high &= active;
       }
-      farthest = _mm256_max_epu32(farthest, offsets);
-      offset_bits |= offsets;
-      wrong_high |= high;
     }
   }
-  if (!is_zero(wrong_high | (farthest ^ splat(reach.last)) | (offset_bits & splat(Size - 1)))) return Pattern::outside;
-  if (addresses.mask != all_lanes) return Pattern::scattered;
+  const Vector misaligned = offset_bits & splat(addresses.size - 1);
+  if (!is_zero(wrong_high | (farthest ^ splat(reach.last)) | misaligned)) return Pattern::outside;
+  if (!FindRuns) return Pattern::scattered;
   if (is_zero((in_some ^ steps) | (in_all ^ steps))) return Pattern::consecutive;
   return is_zero(in_some) ? Pattern::broadcast : Pattern::scattered;
 }
 
-[[PTXEMU_AVX2]] inline void fill_octet(Row& row, std::uint32_t index, std::uint32_t value) {
-  reinterpret_cast<Vector*>(row.data())[index] = splat(value);
+template <bool CheckHigh>
+[[PTXEMU_AVX2]] Pattern scan(const Addresses& addresses, const Reach& reach, bool find_runs) {
+  if (find_runs) return scan<true, CheckHigh, true>(addresses, reach);
+  return addresses.lanes.is_dense() ? scan<true, CheckHigh, false>(addresses, reach)
+                                    : scan<false, CheckHigh, false>(addresses, reach);
 }
 
 }  // namespace avx2
 #endif
 
-template <std::uint32_t Size, HostTarget Host>
-Pattern scan(const Addresses& addresses, const Reach& reach) {
-#if defined(__x86_64__)
-  if constexpr (Host == HostTarget::avx2) return avx2::scan<Size>(addresses, reach);
-#endif
-  return scan_portably<Size>(addresses, reach);
-}
-
-// What a broadcast becomes. GCC makes eight stores of a plain loop.
+// Unless `wants_runs`, addresses within reach are all taken as scattered.
 template <HostTarget Host>
-void fill_octet(Row& row, std::uint32_t index, std::uint32_t value) {
+Pattern scan(const Addresses& addresses, const Reach& reach, bool wants_runs) {
+  const bool find_runs = wants_runs && addresses.lanes.is_dense();
 #if defined(__x86_64__)
-  if constexpr (Host == HostTarget::avx2) return avx2::fill_octet(row, index, value);
+  if constexpr (Host != HostTarget::portable) {
+    return addresses.high ? avx2::scan<true>(addresses, reach, find_runs)
+                          : avx2::scan<false>(addresses, reach, find_runs);
+  }
 #endif
-  std::fill_n(&row[8 * index], 8, value);
+  return scan_portably(addresses, reach, find_runs);
 }
 
 }  // namespace ptxemu::emulator

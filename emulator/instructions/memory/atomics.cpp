@@ -15,30 +15,33 @@
 namespace ptxemu::emulator {
 namespace {
 
-// A slot's words in one warp, as values of type T.
+// A slot's words, as each thread's value of type T.
 template <class T>
-class WarpValues {
+class ThreadValues {
  public:
-  WarpValues(RegisterFile& registers, std::uint32_t warp, Slot slot) {
-    for (std::uint32_t word = 0; word < words; ++word) rows_[word] = &registers.row(warp, slot, word);
-  }
+  // `column_of(word)` finds a word.
+  explicit ThreadValues(auto column_of) : ThreadValues(column_of, std::make_integer_sequence<std::uint32_t, words>()) {}
 
-  T get(std::uint32_t lane) const {
+  T get(ThreadId thread) const {
     std::array<std::uint32_t, words> bits;
-    for (std::uint32_t word = 0; word < words; ++word) bits[word] = (*rows_[word])[lane];
+    for (std::uint32_t word = 0; word < words; ++word) bits[word] = columns_[word][thread.warp][thread.lane];
     T value;
     std::memcpy(static_cast<void*>(&value), bits.data(), sizeof(T));
     return value;
   }
-  void set(std::uint32_t lane, T value) const {
+  void set(ThreadId thread, T value) const {
     std::array<std::uint32_t, words> bits{};
     std::memcpy(bits.data(), &value, sizeof(T));
-    for (std::uint32_t word = 0; word < words; ++word) (*rows_[word])[lane] = bits[word];
+    for (std::uint32_t word = 0; word < words; ++word) columns_[word][thread.warp][thread.lane] = bits[word];
   }
 
  private:
   static constexpr std::uint32_t words = (sizeof(T) + 3) / 4;
-  std::array<Row*, words> rows_;
+
+  template <std::uint32_t... I>
+  ThreadValues(auto column_of, std::integer_sequence<std::uint32_t, I...>) : columns_{column_of(I)...} {}
+
+  std::array<Column, words> columns_;
 };
 
 // Who else can be updating an object.
@@ -59,46 +62,45 @@ struct Atomic;
 
 template <class T, class... Operands, T (*Update)(T, Operands...), T (*UpdateInShared)(T, Operands...)>
 struct Atomic<Update, UpdateInShared> {
-  template <HostTarget Host = HostTarget::portable>
-  static void run(const Op& op, Machine& machine, const LaneSet& lanes) {
-    // Returns a function that updates one lane's object, and says whether that changed it.
-    const auto updater = [&](std::uint32_t warp) {
-      const WarpValues<T> result(machine.registers, warp, op.results[0]);
-      const WarpValues<T> b(machine.registers, warp, op.sources[first_data_source]);
-      const WarpValues<T> c(machine.registers, warp, op.sources.back());
-      return [=](std::uint32_t lane, std::byte* object, Sharing sharing) {
-        const auto [old, changed] = apply(object, sharing, b.get(lane), c.get(lane));
-        result.set(lane, old);
-        return changed;
-      };
-    };
-    access_by_warp<sizeof(T), Access::atomic, Host>(
-        op, machine, lanes,
-        [&](std::uint32_t warp, LaneMask mask, Pattern, const Row& low, const Reach& reach) {
-          const auto update = updater(warp);
-          Row offsets;
-          for (std::uint32_t lane = 0; lane < warp_size; ++lane) offsets[lane] = low[lane] - reach.low;
-          const auto object_of = [&](std::uint32_t lane) { return reach.host + offsets[lane]; };
-          const std::uint64_t base = std::uint64_t{reach.high} << 32 | reach.low;
-          const Sharing sharing = sharing_of(reach.space, base + op.settings.as<AccessSettings>().offset, reach.host);
-          if (sharing == Sharing::block && mask == all_lanes) {
-            // No other host thread sees shared memory, so one lane's word for it will do.
-            const bool changed = update(0, object_of(0), Sharing::block);
-#pragma GCC unroll 32
-            for (std::uint32_t lane = 1; lane < warp_size; ++lane) update(lane, object_of(lane), Sharing::block);
-            machine.signalled |= changed;
-          } else {
-            for (const std::uint32_t lane : SetBits(mask)) machine.signalled |= update(lane, object_of(lane), sharing);
-          }
-        },
-        [&](const Request& request) {
-          const Window window = machine.window_of(request);
-          machine.signalled |=
-              updater(request.thread.warp)(request.thread.lane, window.host + (request.address - window.start),
-                                           sharing_of(window.space, window.start, window.host));
-          machine.count_traffic(window.space, Access::atomic, sizeof(T));
-        });
+  struct Values {
+    Values(const Op& op, RegisterFile& file, bool everyone)
+        : b([&](std::uint32_t word) { return file.source(op.sources[first_data_source], word); }),
+          c([&](std::uint32_t word) { return file.source(op.sources.back(), word); }),
+          result([&](std::uint32_t word) { return Column(file.target(op.results[0].part(word), everyone), true); }) {}
+
+    // Returns whether that changed the object.
+    bool update(ThreadId thread, std::byte* object, Sharing sharing) const {
+      const auto [old, changed] = apply(object, sharing, b.get(thread), c.get(thread));
+      result.set(thread, old);
+      return changed;
+    }
+
+    ThreadValues<T> b;
+    ThreadValues<T> c;
+    ThreadValues<T> result;
+  };
+
+  static void alone(const Op& op, Machine& machine, const Request& request) {
+    const Window window = machine.window_of(request);
+    machine.signalled |= Values(op, machine.registers, false)
+                             .update(request.thread, window.host + (request.address - window.start),
+                                     sharing_of(window.space, window.start, window.host));
+    machine.count_traffic(window.space, Access::atomic, sizeof(T));
   }
+
+  [[gnu::flatten]] static void scattered(const Op& op, Machine& machine, const LaneSet& lanes, const Reach& reach) {
+    const Column low = machine.registers.source(op.sources[0]);
+    const Values values(op, machine.registers, machine.registers.is_everyone(lanes));
+    const std::uint64_t start = (std::uint64_t{reach.high} << 32 | reach.low) + op.settings.as<AccessSettings>().offset;
+    const Sharing sharing = sharing_of(reach.space, start, reach.host);
+    bool changed = false;
+    lanes.for_each_thread([&](ThreadId thread) {
+      changed |= values.update(thread, reach.host + (low[thread.warp][thread.lane] - reach.low), sharing);
+    });
+    machine.signalled |= changed;
+  }
+
+  static constexpr Mover mover{sizeof(T), Access::atomic, &alone, &scattered};
 
   using Bits = std::conditional_t<sizeof(T) <= 8, BitsOf<T>, T>;
 
@@ -137,9 +139,35 @@ struct Atomic<Update, UpdateInShared> {
   }
 };
 
+using WordSum = Atomic<&integer::add<std::uint32_t>>;
+
+// The commonest atomic by far: whole warps adding a constant to counters in shared memory.
+void add_to_counters(const Op& op, Machine& machine, const LaneSet& lanes, const Reach& reach) {
+  RegisterFile& file = machine.registers;
+  const Word& addend = file.word(op.sources[first_data_source]);
+  if (reach.space != isa::Space::shared || !lanes.is_dense() || (addend.flags & Word::varying) != 0) {
+    return WordSum::scattered(op, machine, lanes, reach);
+  }
+  const std::uint32_t step = addend.tag.base;
+  const Column low = file.source(op.sources[0]);
+  Row* const results = file.target(op.results[0], file.is_everyone(lanes));
+  const std::uintptr_t origin = std::bit_cast<std::uintptr_t>(reach.host) - reach.low;
+  for (const std::uint32_t warp : lanes.warps()) {
+    const Row& addresses = low[warp];
+#pragma GCC unroll 32
+    for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
+      auto* const counter = std::bit_cast<std::uint32_t*>(origin + addresses[lane]);
+      results[warp][lane] = std::exchange(*counter, *counter + step);
+    }
+  }
+  machine.signalled |= step != 0;
+}
+
+constexpr Mover word_sum_mover{sizeof(std::uint32_t), Access::atomic, &WordSum::alone, &add_to_counters};
+
 template <class Pick, class T, class... Others>
-Handler atomic_for(const Lowering& lowering, isa::Type type, Pick pick, Types<T, Others...>) {
-  if (fits<T>(type)) return &Atomic<picked<Pick, T>()>::template run<>;
+const Mover* atomic_for(const Lowering& lowering, isa::Type type, Pick pick, Types<T, Others...>) {
+  if (fits<T>(type)) return &Atomic<picked<Pick, T>()>::mover;
   if constexpr (sizeof...(Others) == 0) {
     lowering.unsupported();
   } else {
@@ -151,35 +179,33 @@ using Words = Types<std::uint32_t, std::uint64_t>;
 using Ordered = Types<std::int32_t, std::uint32_t, std::int64_t, std::uint64_t>;
 using Halves = Types<Half, BFloat, Two<Half>, Two<BFloat>>;
 
-Handler float_handler(Lowering& lowering, isa::Type type) {
+const Mover* float_mover(Lowering& lowering, isa::Type type) {
   lowering.take("noftz");
   if (lowering.take("min")) return atomic_for(lowering, type, []<class T>() { return &floating::min<T>; }, Halves());
   if (lowering.take("max")) return atomic_for(lowering, type, []<class T>() { return &floating::max<T>; }, Halves());
   lowering.take("add");
-  if (type == isa::Type::f64) return &Atomic<&floating::add<double>>::run<>;
+  if (type == isa::Type::f64) return &Atomic<&floating::add<double>>::mover;
   if (type != isa::Type::f32) return atomic_for(lowering, type, []<class T>() { return &floating::add<T>; }, Halves());
   // Only global memory's adder flushes subnormals.
-  return access_handler<Atomic<floating::flushing<floating::add<float>>, &floating::add<float>>>(lowering);
+  return &Atomic<floating::flushing<floating::add<float>>, &floating::add<float>>::mover;
 }
 
-Handler integer_handler(Lowering& lowering, isa::Type type) {
-  if (lowering.take("add")) {
-    if (isa::bits_of(type) == 64) return &Atomic<&integer::add<std::uint64_t>>::run<>;
-    return access_handler<Atomic<&integer::add<std::uint32_t>>>(lowering);
-  }
-  if (lowering.take("inc")) return &Atomic<&atomic::inc>::run<>;
-  if (lowering.take("dec")) return &Atomic<&atomic::dec>::run<>;
+const Mover* integer_mover(Lowering& lowering, isa::Type type) {
+  if (lowering.take("add"))
+    return isa::bits_of(type) == 64 ? &Atomic<&integer::add<std::uint64_t>>::mover : &word_sum_mover;
+  if (lowering.take("inc")) return &Atomic<&atomic::inc>::mover;
+  if (lowering.take("dec")) return &Atomic<&atomic::dec>::mover;
   if (lowering.take("min")) return atomic_for(lowering, type, []<class T>() { return &integer::min<T>; }, Ordered());
   if (lowering.take("max")) return atomic_for(lowering, type, []<class T>() { return &integer::max<T>; }, Ordered());
   if (lowering.take("and")) return atomic_for(lowering, type, []<class T>() { return &bitwise::bit_and<T>; }, Words());
   if (lowering.take("or")) return atomic_for(lowering, type, []<class T>() { return &bitwise::bit_or<T>; }, Words());
   if (lowering.take("xor")) return atomic_for(lowering, type, []<class T>() { return &bitwise::bit_xor<T>; }, Words());
   if (lowering.take("exch")) {
-    if (type == isa::Type::b128) return &Atomic<&atomic::exch<atomic::Quad>>::run<>;
+    if (type == isa::Type::b128) return &Atomic<&atomic::exch<atomic::Quad>>::mover;
     return atomic_for(lowering, type, []<class T>() { return &atomic::exch<T>; }, Words());
   }
   lowering.take("cas");
-  if (type == isa::Type::b128) return &Atomic<&atomic::cas<atomic::Quad>>::run<>;
+  if (type == isa::Type::b128) return &Atomic<&atomic::cas<atomic::Quad>>::mover;
   return atomic_for(
       lowering, type, []<class T>() { return &atomic::cas<T>; }, Types<std::uint16_t, std::uint32_t, std::uint64_t>());
 }
@@ -192,13 +218,13 @@ void decode_atomic(Lowering& lowering) {
   take_ordering(lowering);
   const std::uint32_t count = lowering.take_vector_size();
   const isa::Type type = lowering.take_type();
-  const Handler handler = is_float(type) ? float_handler(lowering, type) : integer_handler(lowering, type);
+  const Mover* mover = is_float(type) ? float_mover(lowering, type) : integer_mover(lowering, type);
   const auto words = static_cast<std::uint8_t>(isa::words_of(type));
 
   if (count == 1) {
     Slots data{lowering.source(first + 1)};
     if (mnemonic.has("cas")) data.push_back(lowering.source(first + 2));
-    return emit_access(lowering, handler, address, true, {returns ? lowering.result(0) : lowering.temporary(words)},
+    return emit_access(lowering, *mover, address, true, {returns ? lowering.result(0) : lowering.temporary(words)},
                        data);
   }
   // Each element of a vector is atomic on its own.
@@ -206,7 +232,7 @@ void decode_atomic(Lowering& lowering) {
   Slots old;
   for (std::uint32_t i = 0; i < count; ++i) {
     old.push_back(lowering.temporary());
-    emit_access(lowering, handler, address.plus(i * isa::bytes_of(type)), true, {old.back()},
+    emit_access(lowering, *mover, address.plus(i * isa::bytes_of(type)), true, {old.back()},
                 {lowering.source(first + 1, i)});
   }
   if (returns) lowering.emit_copies(lowering.results(0), old);

@@ -20,21 +20,26 @@ void check_access(const Op& op, Machine& machine, const LaneSet& lanes) {
 
 }  // namespace
 
-Request request_of(const Op& op, Machine& machine, ThreadId thread, std::uint32_t size, Access access) {
+Request request_of(const Op& op, Machine& machine, ThreadId thread) {
   const auto settings = op.settings.as<AccessSettings>();
   const std::uint64_t base =
       machine.registers.read(thread, op.sources[1]) << 32 | machine.registers.read(thread, op.sources[0]);
-  return {thread, settings.space, (base + settings.offset) & settings.address_mask,
-          size,   access,         settings.cluster_wide};
+  return {thread,
+          settings.space,
+          (base + settings.offset) & settings.address_mask,
+          settings.mover->size,
+          settings.mover->access,
+          settings.cluster_wide};
 }
 
-void announce_accesses(const Op& op, Machine& machine, const LaneSet& lanes, std::uint32_t size, Access access) {
+void announce_accesses(const Op& op, Machine& machine, const LaneSet& lanes) {
   if (!machine.observation->wants_accesses()) return;
   const auto settings = op.settings.as<AccessSettings>();
-  AccessEvent event{.access = access, .space = settings.space, .size = size, .spill = settings.spill};
+  AccessEvent event{
+      .access = settings.mover->access, .space = settings.space, .size = settings.mover->size, .spill = settings.spill};
   for (const std::uint32_t warp : lanes.warps()) {
-    const Row& low = machine.registers.row(warp, op.sources[0]);
-    const Row& high = machine.registers.row(warp, op.sources[1]);
+    const Row& low = machine.registers.source(op.sources[0])[warp];
+    const Row& high = machine.registers.source(op.sources[1])[warp];
     event.mask = lanes[warp];
     for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
       event.addresses[lane] = ((std::uint64_t{high[lane]} << 32 | low[lane]) + settings.offset) & settings.address_mask;
@@ -93,21 +98,22 @@ bool take_ordering(Lowering& lowering) {
   return strong;
 }
 
-void emit_access(Lowering& lowering, Handler handler, const Address& address, bool strong, Slots results,
+void emit_access(Lowering& lowering, const Mover& mover, const Address& address, bool strong, Slots results,
                  const Slots& data) {
   ProgramBuilder& builder = lowering.builder();
   const bool wide = address.base.words > 1;
   Slots sources{address.base.part(0), wide ? address.base.part(1) : lowering.constant(0)};
   sources.insert(sources.end(), data.begin(), data.end());
   const AccessSettings settings{
+      .mover = &mover,
       .offset = static_cast<std::uint64_t>(address.offset),
       .address_mask = wide ? ~std::uint64_t{0} : 0xffff'ffff,
       .reach = builder.new_memory_op(),
       .space = address.space,
-      .strong = strong,
       .spill = isa::is_spill_code(lowering.module(), *builder.routine().function, lowering.instruction()),
       .cluster_wide = lowering.instruction().mnemonic.has("shared::cluster")};
-  lowering.emit(handler, std::move(results), std::move(sources), Settings(settings));
+  lowering.emit(access_handler(lowering.host(), strong), std::move(results), std::move(sources), Settings(settings));
+  if (!strong) lowering.add_shortcut(&weak_access_shortcut);
 }
 
 void emit_access_check(Lowering& lowering, const Address& address, std::uint32_t size, Access access) {

@@ -1,0 +1,217 @@
+#include "emulator/instructions/arithmetic/shortcuts.h"
+
+#include <type_traits>
+
+#include "emulator/machine/machine.h"
+#include "emulator/semantics/type_facts.h"
+
+namespace ptxemu::emulator::shortcut {
+namespace {
+
+using std::int32_t, std::int64_t, std::uint32_t, std::uint64_t;
+
+template <class T>
+struct Range {
+  T least;
+  T most;
+};
+
+// An op's operands as affine values. It notes when one turns out not to be, and then writes nothing.
+class Operands {
+ public:
+  Operands(const Op& op, RegisterFile& file) : op_(op), file_(file) {}
+
+  uint32_t count() const { return op_.settings.as<uint32_t>(); }
+  void require(bool condition) { affine_ &= condition; }
+
+  template <class T>
+  Affine<std::make_unsigned_t<T>> source(std::size_t index) {
+    if constexpr (sizeof(T) == 4) {
+      return word(index).tag;
+    } else {
+      const Word& high = word(index, 1);
+      require((high.flags & Word::varying) == 0);
+      return widened<uint32_t>(index) + Affine<uint64_t>{uint64_t{high.tag.base} << 32};
+    }
+  }
+
+  // Extending is linear as long as the threads' values do not wrap around.
+  template <class T>
+  Affine<uint64_t> widened(std::size_t index) {
+    const Affine low = word(index).tag;
+    require(word(index).rises_within<T>());
+    return {static_cast<uint64_t>(static_cast<T>(low.base)), low.per_x, low.per_y};
+  }
+
+  template <class T>
+  Range<T> range(std::size_t index) {
+    if constexpr (sizeof(T) == 4) require(word(index).rises_within<T>());
+    const auto base = source<T>(index).base;
+    return {static_cast<T>(base), static_cast<T>(base + word(index).span)};
+  }
+
+  template <class T>
+  Affine<T> product(Affine<T> a, Affine<T> b) {
+    require(a.is_uniform() || b.is_uniform());
+    return b.is_uniform() ? a * b.base : b * a.base;
+  }
+
+  bool write(Affine<uint32_t> value) {
+    if (affine_) RegisterFile::tag(result(0), value, file_.coordinates().span(value.per_x, value.per_y));
+    return affine_;
+  }
+
+  // Its words are affine only if no thread carries from the low one into the high one.
+  bool write(Affine<uint64_t> value) {
+    const Affine<uint32_t> low{static_cast<uint32_t>(value.base), static_cast<uint32_t>(value.per_x),
+                               static_cast<uint32_t>(value.per_y)};
+    const uint32_t span = file_.coordinates().span(low.per_x, low.per_y);
+    require((value.per_x | value.per_y) >> 32 == 0 && span != ~0U && span <= ~low.base);
+    if (!affine_) return false;
+    RegisterFile::tag(result(0), low, span);
+    RegisterFile::tag(result(1), {static_cast<uint32_t>(value.base >> 32)}, 0);
+    return true;
+  }
+
+  bool write(bool outcome) {
+    if (affine_) fill_row(file_.block_row(op_.results[0].row), outcome ? all_lanes : 0);
+    return affine_;
+  }
+
+ private:
+  Word& result(uint32_t which) const { return file_.word_at(op_.result_words[0], which); }
+  const Word& word(std::size_t index, uint32_t which = 0) const {
+    return file_.word_at(op_.source_words[index], which);
+  }
+
+  const Op& op_;
+  RegisterFile& file_;
+  bool affine_ = true;
+};
+
+template <class T>
+bool sum(Operands& of) {
+  return of.write(of.source<T>(0) + of.source<T>(1));
+}
+
+template <class T>
+bool difference(Operands& of) {
+  return of.write(of.source<T>(0) - of.source<T>(1));
+}
+
+template <class T>
+bool product(Operands& of) {
+  return of.write(of.product(of.source<T>(0), of.source<T>(1)));
+}
+
+template <class T>
+bool product_and_sum(Operands& of) {
+  return of.write(of.product(of.source<T>(0), of.source<T>(1)) + of.source<T>(2));
+}
+
+template <class T>
+bool shifted(Operands& of) {
+  return of.write(of.source<T>(0) * (T{1} << of.count()));
+}
+
+template <class T>
+bool wide_product(Operands& of) {
+  return of.write(of.product(of.widened<T>(0), of.widened<T>(1)));
+}
+
+template <class T>
+bool wide_product_and_sum(Operands& of) {
+  return of.write(of.product(of.widened<T>(0), of.widened<T>(1)) + of.source<uint64_t>(2));
+}
+
+template <class T>
+bool wide_shifted(Operands& of) {
+  return of.write(of.widened<T>(0) * (uint64_t{1} << of.count()));
+}
+
+bool sign_extended(Operands& of) { return of.write(of.widened<int32_t>(0)); }
+
+template <Comparison Test, class T>
+bool compared(Operands& of) {
+  const Range<T> a = of.range<T>(0);
+  const Range<T> b = of.range<T>(1);
+  const bool outcome = compare<Test>(a.least, b.most);
+  if constexpr (Test == Comparison::lt || Test == Comparison::le) {
+    of.require(outcome == compare<Test>(a.most, b.least));
+  } else {
+    of.require(a.most < b.least || b.most < a.least || (a.least == a.most && b.least == b.most));
+  }
+  return of.write(outcome);
+}
+
+using Rule = bool (*)(Operands&);
+
+template <Rule Apply>
+void apply_or_fall_back(const Op& op, Machine& machine, const LaneSet& lanes) {
+  Operands operands(op, machine.registers);
+  if (!Apply(operands)) op.general(op, machine, lanes);
+}
+
+// Most ops that have a shortcut never take it, so this test stands apart, where it needs no stack frame.
+template <std::size_t Sources, Handler Attempt>
+void attempt_if_tagged(const Op& op, Machine& machine, const LaneSet& lanes) {
+  RegisterFile& file = machine.registers;
+  std::uint8_t flags = 0;
+  for (std::size_t i = 0; i < Sources; ++i) flags |= file.word_at(op.source_words[i]).flags;
+  if ((flags & Word::untagged) != 0 || !file.is_everyone(lanes)) return op.general(op, machine, lanes);
+  Attempt(op, machine, lanes);
+}
+
+template <std::size_t Sources, Rule Apply>
+Handler if_tagged(HostTarget host) {
+  return for_host(
+      host, []<HostTarget Host>() { return &attempt_if_tagged<Sources, copy_for<&apply_or_fall_back<Apply>, Host>>; });
+}
+
+// 16-bit values have none, since the bits above theirs would matter.
+template <std::size_t Sources, Rule OfWord, Rule OfPair>
+Shortcut by_width(isa::Type type) {
+  if (type == isa::Type::u16x2 || type == isa::Type::s16x2 || isa::bits_of(type) < 32) return nullptr;
+  return isa::bits_of(type) == 32 ? &if_tagged<Sources, OfWord> : &if_tagged<Sources, OfPair>;
+}
+
+template <std::size_t Sources, Rule OfSigned, Rule OfUnsigned>
+Shortcut by_sign(isa::Type type) {
+  if (type == isa::Type::s32) return &if_tagged<Sources, OfSigned>;
+  return type == isa::Type::u32 ? &if_tagged<Sources, OfUnsigned> : nullptr;
+}
+
+template <Comparison Test>
+Shortcut comparing(isa::Type type) {
+  if (is_signed(type)) return by_width<2, compared<Test, int32_t>, compared<Test, int64_t>>(type);
+  return by_width<2, compared<Test, uint32_t>, compared<Test, uint64_t>>(type);
+}
+
+}  // namespace
+
+Shortcut add(isa::Type type) { return by_width<2, sum<uint32_t>, sum<uint64_t>>(type); }
+Shortcut sub(isa::Type type) { return by_width<2, difference<uint32_t>, difference<uint64_t>>(type); }
+Shortcut mul_lo(isa::Type type) { return by_width<2, product<uint32_t>, product<uint64_t>>(type); }
+Shortcut mad_lo(isa::Type type) { return by_width<3, product_and_sum<uint32_t>, product_and_sum<uint64_t>>(type); }
+Shortcut shl_by(isa::Type type) { return by_width<1, shifted<uint32_t>, shifted<uint64_t>>(type); }
+Shortcut mul_wide(isa::Type type) { return by_sign<2, wide_product<int32_t>, wide_product<uint32_t>>(type); }
+Shortcut mul_wide_by_power(isa::Type type) { return by_sign<1, wide_shifted<int32_t>, wide_shifted<uint32_t>>(type); }
+
+Shortcut mad_wide(isa::Type type) {
+  return by_sign<3, wide_product_and_sum<int32_t>, wide_product_and_sum<uint32_t>>(type);
+}
+
+Shortcut sign_extension() { return &if_tagged<1, sign_extended>; }
+
+Shortcut setp(Comparison comparison, isa::Type type) {
+  if (is_float(type)) return nullptr;
+  switch (comparison) {
+    case Comparison::eq: return comparing<Comparison::eq>(type);
+    case Comparison::ne: return comparing<Comparison::ne>(type);
+    case Comparison::lt: return comparing<Comparison::lt>(type);
+    case Comparison::le: return comparing<Comparison::le>(type);
+    default: return nullptr;
+  }
+}
+
+}  // namespace ptxemu::emulator::shortcut

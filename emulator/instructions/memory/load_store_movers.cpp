@@ -1,0 +1,286 @@
+#include "emulator/instructions/memory/load_store_movers.h"
+
+#include <cstring>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+#include "emulator/instructions/memory/warp_access.h"
+
+namespace ptxemu::emulator {
+namespace {
+
+template <class T>
+std::uint32_t read_element(const std::byte* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof(T));
+  return to_words(value).low;
+}
+
+template <class T>
+void write_element(std::byte* bytes, std::uint32_t word) {
+  const auto value = static_cast<T>(word);
+  std::memcpy(bytes, &value, sizeof(T));
+}
+
+#if defined(__x86_64__)
+// By hand, since compilers take these through memory.
+template <class T>
+[[PTXEMU_AVX2]] void widen_in_vector(Row& row, std::uint32_t run, const std::byte* bytes) {
+  const __m128i narrow =
+      sizeof(T) == 1 ? _mm_loadu_si64(bytes) : _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes));
+  const __m256i from_bytes = std::is_signed_v<T> ? _mm256_cvtepi8_epi32(narrow) : _mm256_cvtepu8_epi32(narrow);
+  const __m256i from_halves = std::is_signed_v<T> ? _mm256_cvtepi16_epi32(narrow) : _mm256_cvtepu16_epi32(narrow);
+  octets(row)[run] = reinterpret_cast<Octet>(sizeof(T) == 1 ? from_bytes : from_halves);
+}
+#endif
+
+template <HostTarget Host, class T>
+void widen_run(Row& row, std::uint32_t run, const std::byte* bytes) {
+#if defined(__x86_64__)
+  if constexpr (Host != HostTarget::portable) return widen_in_vector<T>(row, run, bytes);
+#endif
+  for (std::uint32_t i = 0; i < 8; ++i) row[8 * run + i] = read_element<T>(bytes + i * sizeof(T));
+}
+
+struct Runs {
+  std::byte* host = nullptr;
+  RunOffsets offsets;
+
+  std::size_t warps() const { return offsets.size() / octets_per_row; }
+  std::byte* start(std::size_t warp, std::size_t run) const { return host + offsets[warp * octets_per_row + run]; }
+};
+
+template <std::uint32_t Count, class Make>
+auto array_of(Make make) {
+  return [&]<std::uint32_t... I>(std::integer_sequence<std::uint32_t, I...>) {
+    return std::array{make(I)...};
+  }(std::make_integer_sequence<std::uint32_t, Count>());
+}
+
+// A warp's accesses to its stack, where the threads' words are interleaved. It calls `whole(row)` if they are all of
+// whole words at one address, and else `part(lane, element, bytes)`.
+template <class T, std::uint32_t Count, class Whole, class Part>
+void access_stack(Row* stack, const Row& low, LaneMask mask, const Reach& reach, Whole whole, Part part) {
+  const std::uint32_t shift = reach.local - reach.low;
+  const std::uint32_t first = low[*SetBits(mask)];
+  if (sizeof(T) == 4 && (lanes_holding(low, first) & mask) == mask) return whole(&stack[(first + shift) / 4]);
+  const auto access = [&](std::uint32_t lane) {
+    const std::uint32_t start = low[lane] + shift;
+    for (std::uint32_t i = 0; i < Count; ++i) {
+      const std::uint32_t address = start + i * sizeof(T);
+      part(lane, i, reinterpret_cast<std::byte*>(&stack[address / 4][lane]) + (sizeof(T) == 4 ? 0 : address % 4));
+    }
+  };
+  if (mask == all_lanes) {
+#pragma GCC unroll 4
+    for (std::uint32_t lane = 0; lane < warp_size; ++lane) access(lane);
+  } else {
+    for (const std::uint32_t lane : SetBits(mask)) access(lane);
+  }
+}
+
+template <class T, std::uint32_t Count>
+struct Load {
+  static constexpr std::uint32_t size = sizeof(T) * Count;
+
+  static auto results_of(const Op& op, RegisterFile& file, bool everyone) {
+    return array_of<Count>([&](std::uint32_t i) { return file.target(op.results[i], everyone); });
+  }
+
+  static void alone(const Op& op, Machine& machine, const Request& request) {
+    std::array<std::byte, size> bytes;
+    machine.read(request, bytes.data(), op.settings.as<AccessSettings>().spill);
+    for (std::uint32_t i = 0; i < Count; ++i) {
+      machine.registers.write(request.thread, op.results[i], read_element<T>(&bytes[i * sizeof(T)]));
+    }
+  }
+
+  static void scattered(const Op& op, Machine& machine, const LaneSet& lanes, const Reach& reach) {
+    const Column low = machine.registers.source(op.sources[0]);
+    const auto results = results_of(op, machine.registers, machine.registers.is_everyone(lanes));
+    if (reach.space == isa::Space::local) return from_stack(results, low, machine.memory.local, lanes, reach);
+    const std::byte* const host = reach.host;
+    const std::uint32_t start = reach.low;
+#pragma GCC unroll 4
+    for (const std::uint32_t thread : machine.threads.of(lanes)) {
+      const std::byte* const bytes = host + (low.of_thread(thread) - start);
+      for (std::uint32_t i = 0; i < Count; ++i) {
+        Column(results[i], true).of_thread(thread) = read_element<T>(bytes + i * sizeof(T));
+      }
+    }
+  }
+
+  static void from_stack(std::array<Row*, Count> results, Column low, LocalMemory& local, const LaneSet& lanes,
+                         const Reach& reach) {
+    for (const std::uint32_t warp : lanes.warps()) {
+      access_stack<T, Count>(
+          &local.row(warp, 0), low[warp], lanes[warp], reach,
+          [&](const Row* rows) {
+            for (std::uint32_t i = 0; i < Count; ++i) copy_lanes(results[i][warp], rows[i], lanes[warp]);
+          },
+          [&](std::uint32_t lane, std::uint32_t i, std::byte* bytes) {
+            results[i][warp][lane] = read_element<T>(bytes);
+          });
+    }
+  }
+
+  template <HostTarget Host>
+  static void consecutive(const Op& op, RegisterFile& file, std::byte* host, RunOffsets offsets) {
+    const Runs runs{host, offsets};
+    const auto results = results_of(op, file, runs.warps() == file.warps());
+    for (std::size_t warp = 0; warp < runs.warps(); ++warp) {
+      if constexpr (sizeof(T) == 4 && Count == 1) {
+        for (std::uint32_t run = 0; run < octets_per_row; ++run) {
+          octets(results[0][warp])[run] = *reinterpret_cast<const Octet*>(runs.start(warp, run));
+        }
+      } else if constexpr (Count == 1) {
+        for (std::uint32_t run = 0; run < octets_per_row; ++run)
+          widen_run<Host, T>(results[0][warp], run, runs.start(warp, run));
+      } else {
+        // Side by side, the elements can be dealt out in vectors.
+        std::array<T, warp_size * Count> elements;
+        for (std::uint32_t run = 0; run < octets_per_row; ++run) {
+          std::memcpy(&elements[8 * Count * run], runs.start(warp, run), 8 * size);
+        }
+        std::array<Row, Count> rows;
+        for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
+          for (std::uint32_t i = 0; i < Count; ++i) rows[i][lane] = to_words(elements[lane * Count + i]).low;
+        }
+        for (std::uint32_t i = 0; i < Count; ++i) copy_row(results[i][warp], rows[i]);
+      }
+    }
+  }
+
+  static void broadcast(const Op& op, RegisterFile& file, std::byte* host, RunOffsets offsets) {
+    const Runs runs{host, offsets};
+    const auto results = results_of(op, file, runs.warps() == file.warps());
+    for (std::size_t warp = 0; warp < runs.warps(); ++warp) {
+      for (std::uint32_t i = 0; i < Count; ++i) {
+        // All are read before any is written, or GCC would store them a lane at a time.
+        const auto values = array_of<octets_per_row>(
+            [&](std::uint32_t run) { return read_element<T>(runs.start(warp, run) + i * sizeof(T)); });
+        for (std::uint32_t run = 0; run < octets_per_row; ++run) fill_octet(results[i][warp], run, values[run]);
+      }
+    }
+  }
+
+  static void uniform(const Op& op, RegisterFile& file, std::byte* host, RunOffsets) {
+    for (std::uint32_t i = 0; i < Count; ++i) file.set_uniform(op.results[i], read_element<T>(host + i * sizeof(T)));
+  }
+
+  template <HostTarget Host>
+  static constexpr Mover mover{size,
+                               Access::load,
+                               &alone,
+                               copy_for<&scattered, Host>,
+                               copy_for<&consecutive<Host>, Host>,
+                               copy_for<&broadcast, Host>,
+                               copy_for<&uniform, Host>};
+};
+
+template <class T, std::uint32_t Count>
+struct Store {
+  static constexpr std::uint32_t size = sizeof(T) * Count;
+  using Data = std::array<Column, Count>;
+
+  static Data data_of(const Op& op, RegisterFile& file) {
+    return array_of<Count>([&](std::uint32_t i) { return file.source(op.sources[first_data_source + i]); });
+  }
+
+  static void collect(std::byte* bytes, const Data& data, std::uint32_t thread) {
+    for (std::uint32_t i = 0; i < Count; ++i) write_element<T>(bytes + i * sizeof(T), data[i].of_thread(thread));
+  }
+
+  static void alone(const Op& op, Machine& machine, const Request& request) {
+    std::array<std::byte, size> bytes;
+    collect(bytes.data(), data_of(op, machine.registers), request.thread.linear());
+    machine.write(request, bytes.data(), op.settings.as<AccessSettings>().spill);
+  }
+
+  static void scattered(const Op& op, Machine& machine, const LaneSet& lanes, const Reach& reach) {
+    const Column low = machine.registers.source(op.sources[0]);
+    const Data data = data_of(op, machine.registers);
+    if (reach.space == isa::Space::local) return to_stack(data, low, machine.memory.local, lanes, reach);
+    std::byte* const host = reach.host;
+    const std::uint32_t start = reach.low;
+#pragma GCC unroll 4
+    for (const std::uint32_t thread : machine.threads.of(lanes))
+      collect(host + (low.of_thread(thread) - start), data, thread);
+  }
+
+  static void to_stack(Data data, Column low, LocalMemory& local, const LaneSet& lanes, const Reach& reach) {
+    for (const std::uint32_t warp : lanes.warps()) {
+      access_stack<T, Count>(
+          &local.row(warp, 0), low[warp], lanes[warp], reach,
+          [&](Row* rows) {
+            for (std::uint32_t i = 0; i < Count; ++i) copy_lanes(rows[i], data[i][warp], lanes[warp]);
+          },
+          [&](std::uint32_t lane, std::uint32_t i, std::byte* bytes) { write_element<T>(bytes, data[i][warp][lane]); });
+    }
+  }
+
+  static void consecutive(const Op& op, RegisterFile& file, std::byte* host, RunOffsets offsets) {
+    const Runs runs{host, offsets};
+    const Data data = data_of(op, file);
+    for (std::size_t warp = 0; warp < runs.warps(); ++warp) {
+      if constexpr (sizeof(T) == 4 && Count == 1) {
+        for (std::uint32_t run = 0; run < octets_per_row; ++run) {
+          *reinterpret_cast<Octet*>(runs.start(warp, run)) = octets(data[0][warp])[run];
+        }
+      } else {
+        std::array<T, warp_size * Count> elements;
+        for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
+          for (std::uint32_t i = 0; i < Count; ++i) elements[lane * Count + i] = static_cast<T>(data[i][warp][lane]);
+        }
+        for (std::uint32_t run = 0; run < octets_per_row; ++run) {
+          std::memcpy(runs.start(warp, run), &elements[8 * Count * run], 8 * size);
+        }
+      }
+    }
+  }
+
+  template <HostTarget Host>
+  static constexpr Mover mover{size, Access::store, &alone, copy_for<&scattered, Host>, copy_for<&consecutive, Host>};
+};
+
+// Compilers seldom write vectors of eight, or of narrow elements, so those get only the plainest of movers.
+template <template <class, std::uint32_t> class Direction, class T, std::uint32_t Count>
+const Mover& mover_on(HostTarget host, Access access) {
+  using Moves = Direction<T, Count>;
+  if constexpr (Count == 1 || (sizeof(T) == 4 && Count < 8)) {
+    return *for_host(host, []<HostTarget Host>() { return &Moves::template mover<Host>; });
+  } else {
+    static const Mover plainest{Moves::size, access, &Moves::alone, &Moves::scattered};
+    return plainest;
+  }
+}
+
+template <template <class, std::uint32_t> class Direction, class T>
+const Mover& mover_of(HostTarget host, Access access, std::size_t words) {
+  switch (words) {
+    case 1: return mover_on<Direction, T, 1>(host, access);
+    case 2: return mover_on<Direction, T, 2>(host, access);
+    case 4: return mover_on<Direction, T, 4>(host, access);
+    default: return mover_on<Direction, T, 8>(host, access);
+  }
+}
+
+}  // namespace
+
+const Mover& load_mover(HostTarget host, isa::Type type, std::size_t words) {
+  if (type == isa::Type::s8) return mover_of<Load, std::int8_t>(host, Access::load, words);
+  if (type == isa::Type::s16) return mover_of<Load, std::int16_t>(host, Access::load, words);
+  if (isa::bytes_of(type) == 1) return mover_of<Load, std::uint8_t>(host, Access::load, words);
+  if (isa::bytes_of(type) == 2) return mover_of<Load, std::uint16_t>(host, Access::load, words);
+  return mover_of<Load, std::uint32_t>(host, Access::load, words);
+}
+
+const Mover& store_mover(HostTarget host, isa::Type type, std::size_t words) {
+  if (isa::bytes_of(type) == 1) return mover_of<Store, std::uint8_t>(host, Access::store, words);
+  if (isa::bytes_of(type) == 2) return mover_of<Store, std::uint16_t>(host, Access::store, words);
+  return mover_of<Store, std::uint32_t>(host, Access::store, words);
+}
+
+}  // namespace ptxemu::emulator

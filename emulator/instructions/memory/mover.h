@@ -1,0 +1,32 @@
+// The part of a load, store or atomic that moves its data, once its addresses are known to be good.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "emulator/machine/access.h"
+#include "emulator/machine/op.h"
+#include "emulator/machine/reach.h"
+
+namespace ptxemu::emulator {
+
+// A memory op's sources are the two words of its base address, and then its data.
+inline constexpr std::size_t first_data_source = 2;
+
+// It has a function for each pattern of addresses. The last three are optional.
+struct Mover {
+  std::uint32_t size = 0;  // for each thread
+  Access access = Access::load;
+
+  // Checks the access itself, and so may fault.
+  void (*alone)(const Op& op, Machine& machine, const Request& request) = nullptr;
+  // Anywhere within the reach.
+  void (*scattered)(const Op& op, Machine& machine, const LaneSet& lanes, const Reach& reach) = nullptr;
+  // Within each run the addresses follow one another, or are equal.
+  RunMover consecutive = nullptr;
+  RunMover broadcast = nullptr;
+  // All the threads of the block have one address.
+  RunMover uniform = nullptr;
+};
+
+}  // namespace ptxemu::emulator
