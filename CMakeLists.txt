@@ -48,7 +48,7 @@ ptxemu_embed(ptxemu_traces ${profile_page})
 
 target_compile_definitions(ptxemu_cli PRIVATE PTXEMU_VERSION="${PROJECT_VERSION}")
 # GCC 12 sees an overread in moving a Boost small_vector, on a path that its size rules out.
-target_compile_options(ptxemu_allocator PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
+target_compile_options(ptxemu_allocator PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread -Wno-array-bounds>)
 
 add_executable(ptxemu cli/main.cpp)
 target_link_libraries(ptxemu PRIVATE ptxemu_cli)

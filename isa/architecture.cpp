@@ -15,21 +15,21 @@ constexpr std::uint32_t kib = 1024;
 
 // clang-format off
 constexpr auto table = std::to_array<Architecture>({
-    //         registers                          per SM   shared memory
-    // sm SMs  per SM  thread unit parts banks  warps blocks per SM     per block  unit reserved
-    { 13,  30, 16384,  124,   512, 0,    16,    32,    8,     16 * kib,  16 * kib, 512, 0},
-    { 20,  16, 32768,   63,    64, 2,    16,    48,    8,     48 * kib,  48 * kib, 128, 0},
-    { 35,  15, 65536,  255,   256, 4,     4,    64,   16,     48 * kib,  48 * kib, 256, 0},
-    { 52,  24, 65536,  255,   256, 4,     4,    64,   32,     96 * kib,  48 * kib, 256, 0},
-    { 61,  28, 65536,  255,   256, 4,     4,    64,   32,     96 * kib,  48 * kib, 256, 0},
-    { 70,  80, 65536,  255,   256, 4,     2,    64,   32,     96 * kib,  96 * kib, 256, 0},
-    { 75,  40, 65536,  255,   256, 4,     2,    32,   16,     64 * kib,  64 * kib, 256, 0},
-    { 80, 108, 65536,  255,   256, 4,     2,    64,   32,    164 * kib, 163 * kib, 128, kib},
-    { 86,  82, 65536,  255,   256, 4,     2,    48,   16,    100 * kib,  99 * kib, 128, kib},
-    { 89, 128, 65536,  255,   256, 4,     2,    48,   24,    100 * kib,  99 * kib, 128, kib},
-    { 90, 132, 65536,  255,   256, 4,     2,    64,   32,    228 * kib, 227 * kib, 128, kib},
-    {100, 148, 65536,  255,   256, 4,     2,    64,   32,    228 * kib, 227 * kib, 128, kib},
-    {120, 170, 65536,  255,   256, 4,     2,    48,   24,    100 * kib,  99 * kib, 128, kib},
+    //         registers                  per SM   shared memory
+    // sm SMs  per SM  thread unit parts warps blocks per SM     per block  unit reserved
+    { 13,  30, 16384,  124,   512, 0,    32,    8,     16 * kib,  16 * kib, 512, 0},
+    { 20,  16, 32768,   63,    64, 2,    48,    8,     48 * kib,  48 * kib, 128, 0},
+    { 35,  15, 65536,  255,   256, 4,    64,   16,     48 * kib,  48 * kib, 256, 0},
+    { 52,  24, 65536,  255,   256, 4,    64,   32,     96 * kib,  48 * kib, 256, 0},
+    { 61,  28, 65536,  255,   256, 4,    64,   32,     96 * kib,  48 * kib, 256, 0},
+    { 70,  80, 65536,  255,   256, 4,    64,   32,     96 * kib,  96 * kib, 256, 0},
+    { 75,  40, 65536,  255,   256, 4,    32,   16,     64 * kib,  64 * kib, 256, 0},
+    { 80, 108, 65536,  255,   256, 4,    64,   32,    164 * kib, 163 * kib, 128, kib},
+    { 86,  82, 65536,  255,   256, 4,    48,   16,    100 * kib,  99 * kib, 128, kib},
+    { 89, 128, 65536,  255,   256, 4,    48,   24,    100 * kib,  99 * kib, 128, kib},
+    { 90, 132, 65536,  255,   256, 4,    64,   32,    228 * kib, 227 * kib, 128, kib},
+    {100, 148, 65536,  255,   256, 4,    64,   32,    228 * kib, 227 * kib, 128, kib},
+    {120, 170, 65536,  255,   256, 4,    48,   24,    100 * kib,  99 * kib, 128, kib},
 });
 // clang-format on
 
@@ -56,13 +56,6 @@ std::uint32_t Architecture::max_threads_per_block() const { return sm < 20 ? 512
 Dim3 Architecture::max_block() const { return {max_threads_per_block(), max_threads_per_block(), 64}; }
 Dim3 Architecture::max_grid() const { return {sm < 30 ? 65535U : 0x7fffffffU, 65535, sm < 20 ? 1U : 65535U}; }
 std::uint32_t Architecture::max_static_shared() const { return std::min(max_shared_per_block, 48 * kib); }
-
-std::uint32_t Architecture::bank_of(std::uint32_t warp, std::uint32_t reg) const {
-  // No mapping is published for the GPUs before Kepler, so they get the one that GPGPU-Sim assumes.
-  if (sm < 30) return (reg + warp) % register_banks;
-  if (sm < 50) return reg % 2 + 2 * (reg / 4 % 2);
-  return reg % register_banks;
-}
 
 std::span<const Architecture> architectures() { return table; }
 

@@ -17,7 +17,6 @@ struct Architecture {
   std::uint32_t max_registers_per_thread = 0;
   std::uint32_t register_unit = 0;
   std::uint32_t sub_partitions = 0;  // 0 where registers are allotted to whole blocks
-  std::uint32_t register_banks = 0;
   std::uint32_t warps_per_sm = 0;
   std::uint32_t blocks_per_sm = 0;
   std::uint32_t shared_per_sm = 0;
@@ -30,8 +29,6 @@ struct Architecture {
   Dim3 max_block() const;
   Dim3 max_grid() const;
   std::uint32_t max_static_shared() const;
-  // The bank of the register file that holds this register of the warp in this slot.
-  std::uint32_t bank_of(std::uint32_t warp, std::uint32_t reg) const;
 };
 
 // Oldest first.

@@ -25,13 +25,6 @@ TEST(Architecture, ANameMayHaveASuffixButMustBeModelled) {
   EXPECT_THROW(architecture_named(""), Error);
 }
 
-TEST(Architecture, BanksFollowTheGeneration) {
-  EXPECT_EQ(architecture_for(20).bank_of(3, 15), 2U);
-  EXPECT_EQ(architecture_for(35).bank_of(3, 6), 2U);
-  EXPECT_EQ(architecture_for(52).bank_of(3, 7), 3U);
-  EXPECT_EQ(architecture_for(80).bank_of(3, 7), 1U);
-}
-
 TEST(Occupancy, TheOldestGpuAllotsRegistersToWholeBlocksOfPairedWarps) {
   // Three warps count as four: 4 * 32 * 21 rounds up to 3072 of the 16384.
   EXPECT_EQ(resident_blocks(architecture_for(13), {.threads = 96, .registers_per_thread = 21}), 5U);
