@@ -1,5 +1,7 @@
 #include "emulator/sanitizer/values/shadow.h"
 
+#include <span>
+
 namespace ptxemu::emulator::sanitizer {
 
 void WordShadow::reset(std::uint32_t warps, Cell cells, bool untouched) {
@@ -13,7 +15,11 @@ void WordShadow::reset(std::uint32_t warps, Cell cells, bool untouched) {
 void WordShadow::grow(Cell cells) {
   if (cells <= tainted_warps_.size()) return;
   tainted_warps_.resize(cells, untouched_ ? all_warps() : 0);
-  words_.resize(index_of(cells, 0), {untouched_ ? all_lanes : 0});
+  // Given a value, resize() would build each copy on the stack in halves, and stall on reading it back.
+  const std::size_t had = words_.size();
+  words_.resize(index_of(cells, 0));
+  if (!untouched_) return;
+  for (Word& word : std::span(words_).subspan(had)) word.tainted = all_lanes;
 }
 
 void WordShadow::make_untouched(Cell cell, std::uint32_t warp, LaneMask lanes) {
