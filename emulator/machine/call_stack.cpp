@@ -93,6 +93,8 @@ Frame& CallStack::frame_for(Frame& caller, SegmentId site, const Routine& callee
   unused_.pop_back();
   frame.routine = &callee;
   frame.caller = &caller;
+  const Frame& once = *caller.leap;
+  frame.leap = caller.depth - once.depth == once.depth - once.leap->depth ? once.leap : &caller;
   frame.call_site = site;
   frame.depth = caller.depth + 1;
   frame.base = base;

@@ -14,6 +14,9 @@ namespace ptxemu::emulator {
 struct Frame {
   const Routine* routine = nullptr;
   Frame* caller = nullptr;
+  // An outer frame, as far out as a skew-binary digit, so that any is reached in logarithmic time. The kernel's is
+  // itself.
+  Frame* leap = this;
   SegmentId call_site = 0;
   std::uint32_t depth = 0;
   std::uint64_t base = 0;  // in local memory

@@ -17,15 +17,19 @@ bool earlier_across_frames(Position a, Position b) {
   // Climb to the frame that both are in or under, remembering the callee that each came from.
   const Frame* under_a = nullptr;
   const Frame* under_b = nullptr;
-  const auto climb = [](Position& position, const Frame*& from) {
+  const auto climb = [](Position& position, const Frame*& from, std::uint32_t other_depth) {
+    while (position.frame->leap->depth > other_depth) position.frame = position.frame->leap;
     from = position.frame;
     position = {from->caller, from->call_site};
   };
   while (a.frame != b.frame) {
-    if (a.frame->depth >= b.frame->depth) {
-      climb(a, under_a);
+    if (a.frame->depth == b.frame->depth && a.frame->leap != b.frame->leap) {
+      a.frame = a.frame->leap;
+      b.frame = b.frame->leap;
+    } else if (a.frame->depth >= b.frame->depth) {
+      climb(a, under_a, b.frame->depth);
     } else {
-      climb(b, under_b);
+      climb(b, under_b, a.frame->depth);
     }
   }
   if (a.segment != b.segment) return a.segment < b.segment;
