@@ -75,7 +75,7 @@ TEST(Access, EveryWidthAndPatternCopiesTheRightBytesOnEveryHost) {
 
 TEST(AddressScan, TheHandVectorisedPathAgreesWithThePortableOne) {
   using emulator::HostTarget;
-  if (emulator::best_host_target() != HostTarget::avx2) GTEST_SKIP() << "this host has no AVX2";
+  if (emulator::best_host_target() == HostTarget::portable) GTEST_SKIP() << "this host has no AVX2";
   std::mt19937 random(2);
   const auto below = [&](std::uint32_t bound) { return static_cast<std::uint32_t>(random() % bound); };
   std::array<int, 4> seen{};
@@ -91,9 +91,13 @@ TEST(AddressScan, TheHandVectorisedPathAgreesWithThePortableOne) {
     }
     if (below(4) == 0) (below(2) == 0 ? low : high)[below(32)] ^= 1U << below(32);
     const auto mask = below(2) == 0 ? emulator::all_lanes : static_cast<std::uint32_t>(random() | 1);
-    const emulator::Addresses addresses{{&low, true}, {&high, true}, 0, 1, mask};
-    const emulator::Pattern want = emulator::scan_portably<4>(addresses, reach);
-    ASSERT_EQ((emulator::scan<4, HostTarget::avx2>(addresses, reach)), want);
+    emulator::LaneSet lanes;
+    lanes.add(0, mask);
+    emulator::Addresses addresses{{&low, true}, emulator::Column(&high, true), lanes, 4};
+    if (below(4) == 0) addresses.high.reset();
+    const bool wants_runs = below(4) != 0;
+    const emulator::Pattern want = emulator::scan<HostTarget::portable>(addresses, reach, wants_runs);
+    ASSERT_EQ(emulator::scan<HostTarget::avx2>(addresses, reach, wants_runs), want);
     ++seen[static_cast<std::size_t>(want)];
   }
   EXPECT_THAT(seen, Each(testing::Gt(100)));
