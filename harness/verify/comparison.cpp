@@ -16,13 +16,6 @@ namespace {
 
 using emulator::Schedule;
 
-// An element that hangs on one bit of garbage stays the same in half of the reruns. So once any element has changed,
-// those that are left must last for many more.
-constexpr std::uint64_t reruns_if_steady = 8;
-constexpr std::uint64_t reruns_if_changing = 40;
-
-constexpr std::array all_schedules = {Schedule::in_step, Schedule::lowest_warp_first, Schedule::highest_warp_first};
-
 // No schedule changes the order of one warp's atomics, though a sound rewrite may.
 class AtomicsWatch : public emulator::Observer {
  public:
@@ -113,11 +106,13 @@ class Verifier {
     run_in_parallel(sides_.size(), [&](std::size_t side) {
       run(sides_[side].device, like_the_original(schedule_, 0), side == 0 ? &coverage[1] : nullptr);
     });
-    if (options_.files != nullptr) options_.files->save(sides_.front().device);
     result.after = report_side(sides_.front().device, contest_.rewrite, coverage[1]);
     if (const std::optional<Verdict> verdict = judge()) {
       result.failure = verdict->failure;
       if (verdict->side != nullptr) result.explanation = explanation_of(*verdict);
+    }
+    if (options_.files != nullptr && (schedule_ == Schedule::in_step || result.failure)) {
+      options_.files->save(sides_.front().device);
     }
     return result;
   }
@@ -141,6 +136,8 @@ class Verifier {
       if (verdict && verdict->failure.status == Status::mismatch) return verdict;
       if (!doubt) doubt = std::move(verdict);
     }
+    // As in `run`. What is expected of atomics may hold for no other order.
+    if (schedule_ != Schedule::in_step) return doubt;
     if (auto failure = check_expectations(before_, "in the original")) return Verdict{*failure};
     for (const Side& side : sides_) {
       if (auto failure = check_expectations(side.device, side.way.when)) return Verdict{*failure};
@@ -281,15 +278,18 @@ VerifyResult compare(const Workload& workload, const Contest& contest, const Com
     warnings.insert(warnings.end(), verifier.warnings().begin(), verifier.warnings().end());
     return verifier.verify();
   };
-  VerifyResult in_step = verify_in_step();
-  const Schedule last = contest.schedules().back();
-  if (last == Schedule::in_step || (in_step.failure && in_step.failure->status != Status::inconclusive)) return in_step;
-  VerifyResult apart = Verifier(workload, contest, options, last).verify();
-  if (!apart.failure) return in_step;
-  apart.failure->diagnostic.message += ", when a block's warps run one at a time";
-  apart.before.coverage = in_step.before.coverage;
-  apart.after.coverage = in_step.after.coverage;
-  return apart;
+  VerifyResult result = verify_in_step();
+  for (const Schedule schedule : contest.schedules()) {
+    if (schedule == Schedule::in_step) continue;
+    if (result.failure && result.failure->status != Status::inconclusive) break;
+    VerifyResult apart = Verifier(workload, contest, options, schedule).verify();
+    if (!apart.failure) continue;
+    apart.failure->diagnostic.message += ", when a block's warps run one at a time";
+    apart.before.coverage = result.before.coverage;
+    apart.after.coverage = result.after.coverage;
+    result = std::move(apart);
+  }
+  return result;
 }
 
 }  // namespace ptxemu::harness

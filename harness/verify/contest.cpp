@@ -18,10 +18,11 @@ std::vector<Contest::Way> Contest::ways() const {
   return {{when}, {when + ", when it runs as ordinary PTX", {.ignore_allocation = true}}};
 }
 
-// Allocation cannot change a schedule, but another rewrite can lose a barrier, which warps in step would hide.
+// Allocation cannot change a schedule, but another rewrite can lose a barrier, which warps in step would hide. So
+// would the lowest warp first, if it is the one that writes what the others read.
 std::vector<Schedule> Contest::schedules() const {
   if (is_ours()) return {Schedule::in_step};
-  return {Schedule::in_step, Schedule::lowest_warp_first};
+  return {all_schedules.begin(), all_schedules.end()};
 }
 
 emulator::LaunchOptions Contest::repeatable(Schedule schedule, std::optional<std::uint64_t> max_instructions) const {

@@ -1,6 +1,7 @@
 // A module and a rewrite of it, and the terms on which both run.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -29,7 +30,7 @@ struct Contest {
   memory::AddressWidth width() const;
   // Allocated code has two: on the physical file, and as ordinary PTX.
   std::vector<Way> ways() const;
-  // Those that the sides are compared under.
+  // Those that the sides are compared under. The first is in step.
   std::vector<emulator::Schedule> schedules() const;
 
   emulator::LaunchOptions repeatable(emulator::Schedule schedule, std::optional<std::uint64_t> max_instructions) const;
@@ -39,5 +40,13 @@ struct Contest {
 
 // A rewrite that takes more than this, where the original took that much, is taken to be endless.
 constexpr std::uint64_t allowance_for(std::uint64_t original) { return 100 * original + 1'000'000; }
+
+constexpr std::array all_schedules = {emulator::Schedule::in_step, emulator::Schedule::lowest_warp_first,
+                                      emulator::Schedule::highest_warp_first};
+
+// Where the sides differ, the original runs again on other garbage. An element that hangs on one bit of it stays the
+// same in half of the reruns. So once any element has changed, those that are left must last for many more.
+constexpr std::uint64_t reruns_if_steady = 8;
+constexpr std::uint64_t reruns_if_changing = 40;
 
 }  // namespace ptxemu::harness

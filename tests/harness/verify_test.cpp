@@ -68,6 +68,23 @@ TEST_F(Verify, CatchesALostBarrierThatWarpsInStepWouldHide) {
   EXPECT_THAT(failure->diagnostic.message, EndsWith("when a block's warps run one at a time"));
 }
 
+TEST_F(Verify, CatchesALostBarrierAfterAStoreByTheFirstThread) {
+  const auto broadcast = [](const std::string& barrier) {
+    return module_with(".shared .u32 s; setp.eq.u32 %p, %r0, 0; @%p st.shared.u32 [s], 7;" + barrier +
+                       "ld.shared.u32 %r1, [s]; st.global.u32 [%d0], %r1;");
+  };
+  const Failure failure = against(workload_for(broadcast("bar.sync 0;"), 64, {"out=u32[64]"}), broadcast("")).value();
+  EXPECT_EQ(failure.status, Status::mismatch);
+  EXPECT_THAT(failure.diagnostic.message, StartsWith("out[32] is 7 in the original"));
+}
+
+TEST_F(Verify, AnExpectationNeedHoldOnlyForWarpsInStep) {
+  const std::string last_writer = module_with("ld.param.u64 %d0, [out]; atom.global.exch.b32 %r1, [%d0], %r0;");
+  Workload workload = workload_for(last_writer, 64, {"out=u32[1]"});
+  workload.expectations.push_back(expecting("3f000000"));
+  EXPECT_FALSE(against(workload, last_writer));
+}
+
 TEST_F(Verify, CannotJudgeAResultThatDependsOnTheOrderOfWarps) {
   const auto last_writer = [](const std::string& value) {
     return module_with("ld.param.u64 %d0, [out]; add.u32 %r1, %r0, " + value + "; st.volatile.global.u32 [%d0], %r1;");

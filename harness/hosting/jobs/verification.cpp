@@ -9,15 +9,10 @@
 #include <set>
 #include <utility>
 
+#include "harness/verify/contest.h"
+
 namespace ptxemu::harness {
 namespace {
-
-constexpr std::uint64_t instruction_factor = 100;
-constexpr std::uint64_t instruction_allowance = 1'000'000;
-constexpr std::uint64_t reruns_if_steady = 8;
-constexpr std::uint64_t reruns_if_changing = 40;
-constexpr std::array schedules = {emulator::Schedule::in_step, emulator::Schedule::lowest_warp_first,
-                                  emulator::Schedule::highest_warp_first};
 
 // A program's memory has no types. Garbage in one byte of a number can reach its others, so bytes would be too fine.
 constexpr std::size_t word_size = 4;
@@ -123,7 +118,7 @@ class LaunchVerifier {
         launch_(launch),
         options_(std::move(options)),
         before_(rehearsal.run(original, launch, options_)) {
-    options_.max_instructions = instruction_factor * before_.result.counters.warp_instructions + instruction_allowance;
+    options_.max_instructions = allowance_for(before_.result.counters.warp_instructions);
     options_.blocks_per_sm = before_.result.blocks_per_sm;
   }
 
@@ -149,7 +144,7 @@ class LaunchVerifier {
     std::uint64_t reruns = reruns_if_steady;
     for (std::uint64_t seed = 1; seed <= reruns && !departures.empty(); ++seed) {
       varied.garbage_seed = seed;
-      varied.schedule = schedules[seed % schedules.size()];
+      varied.schedule = all_schedules[seed % all_schedules.size()];
       const Take again = rehearsal_.run(original_, launch_, varied);
       if (again.result.fault) return false;
       if (departures.subtract(Departures(rehearsal_, before_, again))) reruns = reruns_if_changing;
