@@ -160,6 +160,13 @@ TEST(ClusterBarrier, TakesOneArrivalFromAThreadInEachPhase) {
   EXPECT_EQ(fault_of(pairs("barrier.cluster.arrive; barrier.cluster.arrive;")).kind, ErrorKind::trap);
 }
 
+TEST(Mbarrier, ATransactionCountThatItCannotHoldIsATrap) {
+  const auto fault =
+      fault_of(pairs("mbarrier.init.shared.b64 [barrier], 1; mbarrier.expect_tx.shared.b64 [barrier], 0x100000;"));
+  EXPECT_EQ(fault.kind, ErrorKind::trap);
+  EXPECT_THAT(fault.message, HasSubstr("transaction count"));
+}
+
 TestKernel trading(std::uint32_t wanted) {
   return {.body = "setp.lt.u32 %p0, %t, 128; @%p0 setmaxnreg.inc.sync.aligned.u32 " + std::to_string(wanted) +
                   "; @!%p0 setmaxnreg.dec.sync.aligned.u32 40; mov.u32 d, 1;",

@@ -49,7 +49,10 @@ std::uint64_t take_steps(const BarrierSteps& steps, Mbarrier& barrier, std::uint
   require(barrier.is_valid(), "the mbarrier is not initialised");
   if (steps.invalidate) barrier = {};
   const std::uint64_t before = barrier.bits();
-  if (steps.transactions != 0) barrier.add_transactions(steps.transactions * static_cast<std::int32_t>(operand));
+  if (steps.transactions != 0) {
+    require(operand <= Mbarrier::most, "an mbarrier's transaction count must be at most 2^20 - 1");
+    barrier.add_transactions(steps.transactions * static_cast<std::int32_t>(operand));
+  }
   if (steps.arrive) {
     const std::uint64_t count = steps.transactions != 0 ? 1 : operand;
     require(count <= barrier.pending(), "more arrivals at an mbarrier than its phase expects");
