@@ -119,7 +119,8 @@ class Worker {
       if (residents_.size() < before) continue;
       // All of them wait, perhaps for clusters that have not started. Doubling gets there in few rounds.
       for (std::size_t i = 0; i < before && dispatcher_.can_admit(); ++i) admit();
-      std::this_thread::yield();
+      // On a busy host a yield costs a whole time slice, so clusters that are getting on must not cause one.
+      if (std::ranges::all_of(residents_, &Resident::is_unchanged)) std::this_thread::yield();
     }
   }
 
@@ -140,6 +141,7 @@ class Worker {
     // At the last check.
     std::uint64_t digest = 0;
     std::uint64_t epoch = 0;
+    bool is_unchanged = false;
   };
 
   bool admit() {
@@ -174,7 +176,8 @@ class Worker {
     }
     if (++resident.suspensions % suspensions_per_check != 0) return true;
     const std::uint64_t digest = cluster.digest();
-    if (std::exchange(resident.digest, digest) != digest) {
+    resident.is_unchanged = std::exchange(resident.digest, digest) == digest;
+    if (!resident.is_unchanged) {
       dispatcher_.note_change();
     } else if (dispatcher_.note_stuck(index, resident.epoch) && !context_.memory.wait_for_host(resident.epoch)) {
       throw cluster.deadlock();
