@@ -61,6 +61,9 @@ void ModuleOnDevice::load() {
   images.insert(images.end(), owned_.begin(), owned_.end());
   code_.module = isa::load_images(name_, images, context_.gpu.architecture.sm);
   owned_.clear();
+  // Before PTX had .address_size, a module had the pointers of its host.
+  if (!code_.module.address_size && code_.module.effective_version() < isa::Version{2, 3})
+    code_.module.address_size = 64;
   const isa::Module& module = code_.module;
   context_.warnings.insert(context_.warnings.end(), module.warnings.begin(), module.warnings.end());
   check_target(module, context_.gpu.architecture, context_.warnings);

@@ -113,6 +113,17 @@ TEST_F(Driver, TheDeviceRuntimesGridBarrierNeedsNoLibrary) {
   EXPECT_EQ(read(words + 1), 300U * 300 + 300U * 600);
 }
 
+TEST_F(Driver, PtxFromBeforeAddressSizeHasTheHostsPointers) {
+  CUfunction function = load(R"(.version 1.4
+    .target sm_10
+    .entry store(.param .u64 word) { .reg .u64 %a; ld.param.u64 %a, [word]; st.global.u32 [%a], 7; })",
+                             "store");
+  unsigned* word = device_words();
+  void* argument = static_cast<void*>(&word);
+  EXPECT_OK(launch(function, &argument));
+  EXPECT_EQ(read(word), 7U);
+}
+
 TEST_F(Driver, ALibrarysKernelOutlastsAReset) {
   CUlibrary library = nullptr;
   CUkernel kernel = nullptr;
