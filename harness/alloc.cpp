@@ -20,7 +20,9 @@ AllocResult alloc(const Path& input, const AllocOptions& options, Warnings& warn
   AllocatedCode allocated = allocate(module, options.allocation, architecture, blocks, warnings);
   PtxasReport ptxas = options.with_ptxas ? ask_ptxas(module, architecture, allocated.kernels) : PtxasReport{};
   if (options.output) {
-    OutputFile file(*options.output, {&input, 1});
+    std::vector<Path> inputs{input};
+    if (const auto& gpu_file = options.architecture.file()) inputs.push_back(*gpu_file);
+    OutputFile file(*options.output, inputs);
     file.write(allocated.code.module.source->text);
     file.commit();
   }

@@ -150,6 +150,9 @@ TEST_F(Output, NeverOverwritesAnInputUnderAnyName) {
               refusal);
   EXPECT_THAT(refusal_of([&] { alloc(workload.module, {.output = scratch.path("./k.ptx")}, warnings); }).message,
               refusal);
+  const Path gpu = scratch.write("gpu.json", "{}");
+  const AllocOptions over_the_gpu{.output = gpu, .architecture = GpuChoice(nullptr, gpu)};
+  EXPECT_THAT(refusal_of([&] { alloc(workload.module, over_the_gpu, warnings); }).message, refusal);
   EXPECT_EQ(scratch.read("out.bin"), "1234");
   EXPECT_EQ(scratch.read("k.ptx"), module);
 }
