@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "emulator/instructions/bulk/decoders.h"
-#include "emulator/instructions/matrix/warpgroup.h"
 #include "emulator/instructions/images/decoders.h"
+#include "emulator/instructions/matrix/warpgroup.h"
 #include "isa/instruction.h"
 
 namespace ptxemu::emulator {
