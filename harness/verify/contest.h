@@ -41,7 +41,7 @@ struct Contest {
 // A rewrite that takes more than this, where the original took that much, is taken to be endless.
 constexpr std::uint64_t allowance_for(std::uint64_t original) { return 100 * original + 1'000'000; }
 
-constexpr std::array all_schedules = {emulator::Schedule::in_step, emulator::Schedule::lowest_warp_first,
+inline constexpr std::array all_schedules = {emulator::Schedule::in_step, emulator::Schedule::lowest_warp_first,
                                       emulator::Schedule::highest_warp_first};
 
 // Where the sides differ, the original runs again on other garbage. An element that hangs on one bit of it stays the

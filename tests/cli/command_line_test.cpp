@@ -124,7 +124,8 @@ TEST(VerifyCommand, AMismatchExitsWith1AndGivesTheElement) {
     .address_size 64
     .entry saxpy(.param .u32 n, .param .f32 a, .param .u64 x, .param .u64 y) { ret; })");
   EXPECT_EQ(report_of({"verify", saxpy, "--against", idle}, 1)["error"]["element"], Json::parse(R"json(
-    {"array": "y", "index": 1, "got": "1 (0x3f800000)", "want": "3.5 (0x40600000)", "differing": 9, "count": 12})json"));
+    {"array": "y", "index": 1, "got": "1 (0x3f800000)", "want": "3.5 (0x40600000)", "differing": 9, "count": 12,
+     "ulps": 14680064, "most_ulps": 37486592})json"));  // from 1 to 3.5, and to 23.5
 }
 
 TEST(TraceCommand, AllocatesFirstAndCountsItsRows) {

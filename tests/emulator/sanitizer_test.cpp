@@ -148,6 +148,14 @@ TEST(Races, AnMbarrierOrdersWhatCameBeforeTheArrivals) {
   EXPECT_EQ(verdict(kernel(start + arrive + exchange(wait), 64, 1, 32)), "race");
 }
 
+TEST(Races, TheLastThreadByARelaxedCountMayEndAnMbarrierButNotStartIt) {
+  const std::string count = R"(setp.eq.u32 %p0, %t, 0; @%p0 mbarrier.init.shared.b64 [gate], 64;
+    @%p0 st.shared.u32 [tile], 0; bar.sync 0; mbarrier.arrive.shared.b64 %d0, [gate];
+    atom.shared.add.u32 %r1, [tile], 1; setp.eq.u32 %p1, %r1, 63;)";
+  EXPECT_EQ(verdict(kernel(count + "@%p1 mbarrier.inval.shared.b64 [gate];", 64)), "clean");
+  EXPECT_EQ(verdict(kernel(count + "@%p1 mbarrier.init.shared.b64 [gate], 1;", 64)), "race");
+}
+
 TEST(Races, ABulkCopyIsInFlightUntilItsMbarrierIsPassed) {
   const std::string copy = R"(mbarrier.init.shared.b64 [gate], 1; mbarrier.arrive.expect_tx.shared.b64 %d0, [gate], 256;
     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%in], 256, [gate];)";

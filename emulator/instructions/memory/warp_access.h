@@ -15,7 +15,7 @@ struct AccessSettings {
   std::uint64_t offset = 0;
   // An address wraps at the width of its register.
   std::uint64_t address_mask = 0;
-  std::uint32_t reach = 0;  // into Machine::reaches
+  std::uint32_t reach = 0;  // into Machine::access_memos
   isa::Space space = isa::Space::generic;
   bool spill = false;
   bool cluster_wide = false;

@@ -42,8 +42,10 @@ Conduct of_fence(const isa::Mnemonic& mnemonic) {
 
 // Libraries leave the scope at its default even between blocks, so it is not held against them.
 Conduct of_mbarrier(const isa::Mnemonic& mnemonic) {
+  // A cuda::pipeline's last thread, by a relaxed count, ends its mbarriers. Using one after its end is a fault anyway.
+  if (mnemonic.has("inval")) return {.role = Role::mbarrier, .scope = Scope::device};
   return {.role = Role::mbarrier,
-          .scope = has_any(mnemonic, {"init", "inval"}) ? Scope::weak : Scope::device,
+          .scope = mnemonic.has("init") ? Scope::weak : Scope::device,
           .acquires = !mnemonic.has("relaxed"),
           .releases = !mnemonic.has("relaxed") && mnemonic.opcode() != "cp"};
 }
