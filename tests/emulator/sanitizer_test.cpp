@@ -151,6 +151,7 @@ TEST(Races, AnMbarrierOrdersWhatCameBeforeTheArrivals) {
 TEST(Races, TheLastThreadByARelaxedCountMayEndAnMbarrierButNotStartIt) {
   const std::string count = R"(setp.eq.u32 %p0, %t, 0; @%p0 mbarrier.init.shared.b64 [gate], 64;
     @%p0 st.shared.u32 [tile], 0; bar.sync 0; mbarrier.arrive.shared.b64 %d0, [gate];
+    mbarrier.test_wait.shared.b64 %p2, [gate], %d0;
     atom.shared.add.u32 %r1, [tile], 1; setp.eq.u32 %p1, %r1, 63;)";
   EXPECT_EQ(verdict(kernel(count + "@%p1 mbarrier.inval.shared.b64 [gate];", 64)), "clean");
   EXPECT_EQ(verdict(kernel(count + "@%p1 mbarrier.init.shared.b64 [gate], 1;", 64)), "race");
