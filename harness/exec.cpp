@@ -57,7 +57,7 @@ std::vector<std::string> environment_for(const ExecSettings& settings, const Pat
 }
 
 // So that a bad place is refused before the program has run for an hour.
-void prepare_outputs(ExecSettings& settings, const std::optional<Path>& program) {
+void prepare_outputs(ExecSettings& settings, const std::optional<Path>& program, Warnings& warnings) {
   for (std::optional<Path>* output : {&settings.trace, &settings.capture, &settings.profile}) {
     if (*output) *output = fs::absolute(**output);
   }
@@ -73,8 +73,13 @@ void prepare_outputs(ExecSettings& settings, const std::optional<Path>& program)
     }
     const OutputFile trial(*settings.profile, inputs);
   }
-  if (settings.trace) make_directory(*settings.trace);
-  if (settings.capture) make_directory(*settings.capture);
+  for (const std::optional<Path>& directory : {settings.trace, settings.capture}) {
+    if (!directory) continue;
+    make_directory(*directory);
+    if (fs::is_empty(*directory)) continue;
+    warnings.push_back({isa::ErrorKind::usage, fmt::format("'{}' is not empty", directory->string()),
+                        "this run replaces files of the same names, and leaves the others beside its own"});
+  }
 }
 
 std::uint64_t total(const std::vector<ProcessReport>& processes, std::uint64_t ProcessReport::* count) {
@@ -151,7 +156,7 @@ int ExecResult::exit_code() const {
 ExecResult exec(ExecOptions options, Warnings& warnings) {
   const Path libraries = find_libraries();
   const std::optional<Path> program = find_program(options.command.front());
-  prepare_outputs(options.settings, program);
+  prepare_outputs(options.settings, program, warnings);
   const TemporaryDirectory reports;
   options.settings.reports = reports.path();
 

@@ -112,6 +112,10 @@ Report execute(const Arguments& arguments, harness::Warnings& warnings) {
     bad_usage(options.against ? "--maxreg and --against cannot go together" : "there is nothing to compare with",
               "give --maxreg N to allocate the module, or --against OTHER.ptx for PTX that is rewritten already");
   }
+  for (const std::string flag : {"allocator", "spill-to"}) {
+    if (!options.against || !arguments.has(flag)) continue;
+    warnings.push_back({isa::ErrorKind::usage, fmt::format("--{} has no effect with --against", flag)});
+  }
   if (arguments.has("auto")) return execute_auto(arguments, options, warnings);
   for (const Flag& flag : auto_flags().flags) {
     if (arguments.has(flag.name)) bad_usage(fmt::format("--{} goes with --auto", flag.name));

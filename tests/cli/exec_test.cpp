@@ -119,6 +119,12 @@ TEST_F(Exec, TracesOnlyWhatTheFiltersLetThrough) {
   EXPECT_THAT(starts, ElementsAre("0,2,0,2,", "launch,s"));
 }
 
+TEST_F(Exec, WarnsThatAnEarlierRunsTracesStayBesideItsOwn) {
+  const Words flags{"--trace", scratch.path("traces")};
+  EXPECT_THAT(exec(flags, saxpy_on_gpu)["warnings"].dump(), testing::Not(HasSubstr("is not empty")));
+  EXPECT_THAT(exec(flags, saxpy_on_gpu)["warnings"].dump(), HasSubstr("is not empty"));
+}
+
 TEST_F(Exec, GivesTheProgramTheGpuThatWasChosen) {
   // The emulator's side runs on an sm_75, so the mismatch shows how many SMs the other has.
   const Words count_sms = run_of("mov.u32 %a, %nsmid; cvt.rn.f32.u32 %a, %a; st.global.u32 [%p], %a;");
