@@ -19,7 +19,7 @@ class ProgramBuilder {
  public:
   // `functions` are defined or the driver's, and the first is the kernel. Their storage is laid out at once.
   ProgramBuilder(const isa::Module& module, const isa::CallGraph& calls, std::span<const isa::FunctionId> functions,
-                 const DeviceVariables& variables, memory::GenericAddresses generic, LoadOptions options);
+                 const DeviceVariables& variables, memory::GenericAddresses generic, const LoadOptions& options);
 
   const Program& program() const { return program_; }
   // Throws isa::Error at an instruction that can be reached but does not run.

@@ -29,11 +29,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Filter, kernels, blocks, warps, lines)
 
 namespace ptxemu::harness {
 
-static void to_json(nlohmann::json& to, const GpuChoice& gpu) {
+inline void to_json(nlohmann::json& to, const GpuChoice& gpu) {
   to = {{"sm", gpu.for_target(default_hosted_sm).architecture.sm}, {"file", gpu.file()}};
 }
 
-static void from_json(const nlohmann::json& from, GpuChoice& gpu) {
+inline void from_json(const nlohmann::json& from, GpuChoice& gpu) {
   const isa::Architecture* built_in = &isa::architecture_for(from.at("sm"));
   gpu = from.at("file").is_null() ? GpuChoice(built_in) : GpuChoice(built_in, from.at("file").get<Path>());
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -22,7 +21,7 @@ inline std::string_view part_of(std::string_view image, std::uint64_t offset, st
 template <class T>
 T read_at(std::string_view image, std::uint64_t offset) {
   T value;
-  std::memcpy(&value, part_of(image, offset, sizeof(T)).data(), sizeof(T));
+  part_of(image, offset, sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
   return value;
 }
 

@@ -42,7 +42,8 @@ struct Outcome {
 };
 
 // Throws isa::Error at a fault.
-Outcome run(const isa::Module& module, isa::Dim3 block, std::uint64_t garbage, emulator::LoadOptions options = {}) {
+Outcome run(const isa::Module& module, isa::Dim3 block, std::uint64_t garbage,
+            const emulator::LoadOptions& options = {}) {
   memory::DeviceMemory memory(memory::address_width_of(module));
   const memory::Allocation out = memory.allocate("out", block.count() * RandomKernel::bytes_per_thread);
   emulator::LoadedModule loaded(module, memory, options);

@@ -101,6 +101,7 @@ Executable::Executable(Graph& graph, std::uint64_t flags) : flags_(flags) {
 
 Node& Executable::copy_of(const Node& original) const { return at(graph_->copy_of(original)); }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the graph that this owns
 void Executable::set_operation(const Node& original, Operation operation) {
   Node& node = copy_of(original);
   if (auto* kernel = std::get_if<KernelLaunch>(&operation)) {

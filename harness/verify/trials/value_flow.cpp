@@ -1,6 +1,7 @@
 #include "harness/verify/trials/value_flow.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace ptxemu::harness {
 namespace {
@@ -41,7 +42,7 @@ void ValueFlow::spread() {
   }
   for (int pass = 0, news = 1; pass < most_passes && news > 0; ++pass) {
     news = 0;
-    for (auto edge = edges_.rbegin(); edge != edges_.rend(); ++edge) news += spread_backward(*edge) ? 1 : 0;
+    for (const Edge& edge : std::views::reverse(edges_)) news += spread_backward(edge) ? 1 : 0;
   }
 }
 
