@@ -9,6 +9,7 @@
 
 #include "emulator/decode/program_builder.h"
 #include "emulator/instructions/control/system_calls.h"
+#include "emulator/static_shared.h"
 #include "isa/call_graph.h"
 
 namespace ptxemu::emulator {
@@ -148,7 +149,10 @@ std::vector<UnsupportedInstruction> unsupported_instructions(const isa::Module& 
 }
 
 std::uint64_t static_shared_bytes(const isa::Module& module, isa::FunctionId kernel) {
-  const isa::CallGraph calls(module);
+  return static_shared_bytes(module, isa::CallGraph(module), kernel);
+}
+
+std::uint64_t static_shared_bytes(const isa::Module& module, const isa::CallGraph& calls, isa::FunctionId kernel) {
   return unloaded_builder(module, calls, with_bodies(module, calls.reachable_from(kernel)))
       .program()
       .static_shared_bytes;

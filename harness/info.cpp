@@ -5,19 +5,43 @@
 #include <algorithm>
 
 #include "allocator/allocate.h"
+#include "allocator/input_pressure.h"
 #include "emulator/loaded_module.h"
+#include "emulator/static_shared.h"
 #include "harness/input/modules.h"
 #include "isa/call_graph.h"
 
 namespace ptxemu::harness {
 namespace {
 
-KernelInfo describe_kernel(const isa::Module& module, isa::FunctionId id) {
+// For each of the kernels, measuring every function once.
+std::vector<RegisterUse> register_uses(const isa::Module& module, const isa::CallGraph& calls,
+                                       const std::vector<isa::FunctionId>& kernels) {
+  const auto is_known = [&](isa::FunctionId id) {
+    return std::ranges::count(module.functions[id].body, nullptr, &isa::Instruction::form) == 0;
+  };
+  std::vector<RegisterUse> uses;
+  std::vector<bool> measured(module.functions.size());
+  for (const isa::FunctionId kernel : kernels) {
+    uses.push_back({.allocated = allocated_registers(module, kernel)});
+    const std::vector<isa::FunctionId> reachable = calls.reachable_from(kernel);
+    if (uses.back().allocated || !std::ranges::all_of(reachable, is_known)) continue;
+    for (const isa::FunctionId id : reachable) measured[id] = true;
+  }
+  const std::vector<allocator::InputPressure> pressures = allocator::input_pressures(module, calls, measured);
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    if (measured[kernels[i]] && !uses[i].allocated) uses[i].max_live = pressures[kernels[i]].max_live;
+  }
+  return uses;
+}
+
+KernelInfo describe_kernel(const isa::Module& module, const isa::CallGraph& calls, isa::FunctionId id,
+                           RegisterUse registers) {
   const isa::Function& kernel = module.functions[id];
   KernelInfo result{.kernel = kernel.name,
                     .line = kernel.span.line,
-                    .registers = register_use(module, id),
-                    .static_shared_bytes = emulator::static_shared_bytes(module, id)};
+                    .registers = registers,
+                    .static_shared_bytes = emulator::static_shared_bytes(module, calls, id)};
   for (const isa::Parameter& parameter : kernel.parameters) {
     const isa::Variable& variable = kernel.variables[parameter.index];
     result.parameters.push_back({variable.name, type_text(variable), variable.size()});
@@ -43,11 +67,7 @@ void warn_of_aliased_shared_arrays(const isa::Module& module, Warnings& warnings
 }  // namespace
 
 RegisterUse register_use(const isa::Module& module, isa::FunctionId kernel) {
-  if (const auto allocated = allocated_registers(module, kernel)) return {.allocated = allocated};
-  for (const isa::FunctionId id : isa::CallGraph(module).reachable_from(kernel)) {
-    if (std::ranges::count(module.functions[id].body, nullptr, &isa::Instruction::form) != 0) return {};
-  }
-  return {.max_live = allocator::max_live(module, kernel)};
+  return register_uses(module, isa::CallGraph(module), {kernel}).front();
 }
 
 InfoResult info(const Path& input, Warnings& warnings, const InfoOptions& options) {
@@ -61,7 +81,11 @@ InfoResult info(const Path& input, Warnings& warnings, const InfoOptions& option
   InfoResult result{.address_size = module.address_size, .architecture = architecture_of(module, options.gpu).name()};
   if (module.version) result.version = fmt::format("{}.{}", module.version->major, module.version->minor);
   if (module.target) result.target = fmt::format("sm_{}{}", module.target->sm, module.target->suffix);
-  for (const isa::FunctionId kernel : kernels_of(module)) result.kernels.push_back(describe_kernel(module, kernel));
+  const isa::CallGraph calls(module);
+  const std::vector<isa::FunctionId> kernels = kernels_of(module);
+  const std::vector<RegisterUse> uses = register_uses(module, calls, kernels);
+  for (std::size_t i = 0; i < kernels.size(); ++i)
+    result.kernels.push_back(describe_kernel(module, calls, kernels[i], uses[i]));
   result.local_variables = local_variables_of(module);
   for (const auto& [function, instruction, reason] : emulator::unsupported_instructions(module)) {
     result.unsupported.push_back({function->name, instruction->span.line, instruction->mnemonic.text(), reason});
