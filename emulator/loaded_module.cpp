@@ -49,10 +49,7 @@ std::vector<isa::FunctionId> routines_for(const isa::Module& module, const isa::
 
 // For questions about a module that no device has loaded. The addresses in it mean nothing.
 ProgramBuilder unloaded_builder(const isa::Module& module, const isa::CallGraph& calls,
-                                std::span<const isa::FunctionId> functions) {
-  DeviceVariables variables;
-  for_each_device_variable(module,
-                           [&](const isa::Variable& variable, const isa::Function&) { variables[&variable] = {}; });
+                                std::span<const isa::FunctionId> functions, const DeviceVariables& variables = {}) {
   return {module, calls, functions, variables, memory::GenericAddresses(memory::address_width_of(module)), {}};
 }
 
@@ -139,9 +136,13 @@ std::vector<UnsupportedInstruction> unsupported_instructions(const isa::Module& 
   std::vector<isa::FunctionId> all(module.functions.size());
   std::iota(all.begin(), all.end(), 0);
   const isa::CallGraph calls(module);
+  DeviceVariables variables;
+  for_each_device_variable(module,
+                           [&](const isa::Variable& variable, const isa::Function&) { variables[&variable] = {}; });
   std::vector<UnsupportedInstruction> unsupported;
   for (const isa::FunctionId id : with_bodies(module, std::move(all))) {
-    std::ranges::move(unloaded_builder(module, calls, std::span(&id, 1)).survey(), std::back_inserter(unsupported));
+    std::ranges::move(unloaded_builder(module, calls, std::span(&id, 1), variables).survey(),
+                      std::back_inserter(unsupported));
   }
   std::ranges::stable_sort(unsupported, {},
                            [](const UnsupportedInstruction& entry) { return entry.instruction->span.line; });

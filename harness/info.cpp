@@ -1,6 +1,7 @@
 #include "harness/info.h"
 
 #include <fmt/core.h>
+#include <tbb/parallel_invoke.h>
 
 #include <algorithm>
 
@@ -49,6 +50,16 @@ KernelInfo describe_kernel(const isa::Module& module, const isa::CallGraph& call
   return result;
 }
 
+std::vector<KernelInfo> describe_kernels(const isa::Module& module) {
+  const isa::CallGraph calls(module);
+  const std::vector<isa::FunctionId> kernels = kernels_of(module);
+  const std::vector<RegisterUse> uses = register_uses(module, calls, kernels);
+  std::vector<KernelInfo> described;
+  for (std::size_t i = 0; i < kernels.size(); ++i)
+    described.push_back(describe_kernel(module, calls, kernels[i], uses[i]));
+  return described;
+}
+
 void warn_of_aliased_shared_arrays(const isa::Module& module, Warnings& warnings) {
   const isa::Variable* first = nullptr;
   const auto inspect = [&](const isa::Variable& variable) {
@@ -81,15 +92,14 @@ InfoResult info(const Path& input, Warnings& warnings, const InfoOptions& option
   InfoResult result{.address_size = module.address_size, .architecture = architecture_of(module, options.gpu).name()};
   if (module.version) result.version = fmt::format("{}.{}", module.version->major, module.version->minor);
   if (module.target) result.target = fmt::format("sm_{}{}", module.target->sm, module.target->suffix);
-  const isa::CallGraph calls(module);
-  const std::vector<isa::FunctionId> kernels = kernels_of(module);
-  const std::vector<RegisterUse> uses = register_uses(module, calls, kernels);
-  for (std::size_t i = 0; i < kernels.size(); ++i)
-    result.kernels.push_back(describe_kernel(module, calls, kernels[i], uses[i]));
-  result.local_variables = local_variables_of(module);
-  for (const auto& [function, instruction, reason] : emulator::unsupported_instructions(module)) {
-    result.unsupported.push_back({function->name, instruction->span.line, instruction->mnemonic.text(), reason});
-  }
+  tbb::parallel_invoke(
+      [&] { result.kernels = describe_kernels(module); },
+      [&] {
+        result.local_variables = local_variables_of(module);
+        for (const auto& [function, instruction, reason] : emulator::unsupported_instructions(module)) {
+          result.unsupported.push_back({function->name, instruction->span.line, instruction->mnemonic.text(), reason});
+        }
+      });
   return result;
 }
 

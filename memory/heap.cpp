@@ -42,7 +42,7 @@ std::optional<Allocation> Heap::allocate(std::uint64_t size) {
 Heap::Snapshot Heap::save() const {
   const std::scoped_lock lock(mutex_);
   Snapshot snapshot{.used = used_, .cursor = cursor_};
-  for (const auto [offset, size] : sizes_)
+  for (const auto& [offset, size] : sizes_)
     snapshot.blocks[offset].assign(arena_.host + offset, arena_.host + offset + size);
   return snapshot;
 }
