@@ -116,7 +116,4 @@ class CapError : public isa::Error {
 // `module` has been validated. Throws isa::Error.
 Allocation allocate(const isa::Module& module, const Options& options);
 
-// The most 32-bit registers that are live at once in a kernel and its callees.
-std::uint32_t max_live(const isa::Module& module, isa::FunctionId kernel);
-
 }  // namespace ptxemu::allocator

@@ -85,11 +85,4 @@ std::vector<InputPressure> input_pressures(const isa::Module& module, const isa:
   return pressures;
 }
 
-std::uint32_t max_live(const isa::Module& module, isa::FunctionId kernel) {
-  const isa::CallGraph graph(module);
-  std::vector<bool> wanted(module.functions.size());
-  for (const isa::FunctionId id : graph.reachable_from(kernel)) wanted[id] = true;
-  return input_pressures(module, graph, wanted)[kernel].max_live;
-}
-
 }  // namespace ptxemu::allocator

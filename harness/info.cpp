@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "allocator/allocate.h"
 #include "allocator/input_pressure.h"
 #include "emulator/loaded_module.h"
 #include "emulator/static_shared.h"

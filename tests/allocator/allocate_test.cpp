@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "allocator/input_pressure.h"
 #include "tests/allocator/allocating.h"
 #include "tests/support/refusal.h"
 
@@ -21,7 +22,8 @@ using ::testing::Not;
 const std::string header = ".version 8.0\n.target sm_80\n.address_size 64\n";
 
 std::uint32_t max_live_of(const std::string& body) {
-  return allocator::max_live(module_of(header + ".entry k() { .reg .b32 a, b, c; .reg .pred p;" + body + "}"), 0);
+  const isa::Module module = module_of(header + ".entry k() { .reg .b32 a, b, c; .reg .pred p;" + body + "}");
+  return allocator::input_pressures(module, isa::CallGraph(module), {true}).front().max_live;
 }
 
 TEST(Liveness, APredicatedWriteKeepsTheOldValueAlive) {
