@@ -23,8 +23,9 @@ std::vector<RegisterUse> register_uses(const isa::Module& module, const isa::Cal
   std::vector<RegisterUse> uses;
   std::vector<bool> measured(module.functions.size());
   for (const isa::FunctionId kernel : kernels) {
-    uses.push_back({.allocated = allocated_registers(module, kernel)});
     const std::vector<isa::FunctionId> reachable = calls.reachable_from(kernel);
+    const bool is_labelled = module.functions[kernel].allocated_registers.has_value();
+    uses.push_back({.allocated = is_labelled ? allocated_registers(module, reachable) : std::nullopt});
     if (uses.back().allocated || !std::ranges::all_of(reachable, is_known)) continue;
     for (const isa::FunctionId id : reachable) measured[id] = true;
   }

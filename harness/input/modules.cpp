@@ -122,8 +122,13 @@ bool has_allocated_code(const isa::Module& module) {
 
 std::optional<std::uint32_t> allocated_registers(const isa::Module& module, isa::FunctionId kernel) {
   if (!module.functions[kernel].allocated_registers) return std::nullopt;
+  return allocated_registers(module, isa::CallGraph(module).reachable_from(kernel));
+}
+
+std::optional<std::uint32_t> allocated_registers(const isa::Module& module,
+                                                 std::span<const isa::FunctionId> functions) {
   std::uint32_t most = 0;
-  for (const isa::FunctionId id : isa::CallGraph(module).reachable_from(kernel)) {
+  for (const isa::FunctionId id : functions) {
     const isa::Function& function = module.functions[id];
     if (!function.body.empty() && !function.allocated_registers) return std::nullopt;
     most = std::max(most, function.allocated_registers.value_or(0));

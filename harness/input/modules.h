@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,5 +40,7 @@ std::string type_text(const isa::Variable& variable);
 bool has_allocated_code(const isa::Module& module);
 // The size of the register file that a kernel and its callees use; nothing unless they are all allocated.
 std::optional<std::uint32_t> allocated_registers(const isa::Module& module, isa::FunctionId kernel);
+// The same, given the functions that the kernel can reach.
+std::optional<std::uint32_t> allocated_registers(const isa::Module& module, std::span<const isa::FunctionId> functions);
 
 }  // namespace ptxemu::harness
