@@ -42,7 +42,7 @@ struct Contest {
 constexpr std::uint64_t allowance_for(std::uint64_t original) { return 100 * original + 1'000'000; }
 
 inline constexpr std::array all_schedules = {emulator::Schedule::in_step, emulator::Schedule::lowest_warp_first,
-                                      emulator::Schedule::highest_warp_first};
+                                             emulator::Schedule::highest_warp_first};
 
 // Where the sides differ, the original runs again on other garbage. An element that hangs on one bit of it stays the
 // same in half of the reruns. So once any element has changed, those that are left must last for many more.
