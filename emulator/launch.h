@@ -37,6 +37,16 @@ enum class Schedule : std::uint8_t {
   highest_warp_first,
 };
 
+// How far one launch has got. Any thread may read it meanwhile. The scheduler keeps its own counts here, so watching
+// costs nothing.
+struct LaunchProgress {
+  std::atomic<std::uint64_t> started_clusters = 0;
+  std::atomic<std::uint64_t> finished_clusters = 0;
+  std::atomic<std::uint64_t> blocks_per_cluster = 1;
+  // It lags behind a little.
+  std::atomic<std::uint64_t> warp_instructions = 0;
+};
+
 struct LaunchOptions {
   // Null for the one that the module targets.
   const isa::Architecture* architecture = nullptr;
@@ -54,6 +64,8 @@ struct LaunchOptions {
   std::vector<Observer*> observers;
   // Once it is set, the launch soon ends with the fault `interrupted`.
   const std::atomic<bool>* stop = nullptr;
+  // A fresh one for each launch.
+  LaunchProgress* progress = nullptr;
   // Watch it with the module's sanitizer, whose first finding is then the fault.
   bool sanitize = false;
 };

@@ -145,7 +145,7 @@ void Block::run_ops(std::uint32_t first, std::uint32_t end) {
   }
 }
 
-// Now and then a block looks at the stop flag and the instruction limit.
+// Now and then a block reports its progress, and looks at the stop flag and the instruction limit.
 [[gnu::noinline]] void Block::check_in(const Segment& segment) {
   abandoned_ = context_.lowest_faulted_block < machine_.cluster.front()->placement.block;
   const auto stop_here = [&](isa::ErrorKind kind, std::string message, std::string hint = {}) {
@@ -155,10 +155,12 @@ void Block::run_ops(std::uint32_t first, std::uint32_t end) {
   };
   if (context_.options.stop != nullptr && *context_.options.stop) stop_here(isa::ErrorKind::interrupted, "interrupted");
   const std::uint64_t now = machine_.counters.warp_instructions;
+  const std::uint64_t since_last = now - std::exchange(checked_in_at_, now);
+  if (context_.options.progress != nullptr) context_.options.progress->warp_instructions += since_last;
   next_check_in_ = now + check_in_interval;
   const std::optional<std::uint64_t> limit = context_.options.max_instructions;
   if (!limit) return;
-  const std::uint64_t total = context_.warp_instructions += now - std::exchange(checked_in_at_, now);
+  const std::uint64_t total = context_.warp_instructions += since_last;
   if (total > *limit) {
     stop_here(isa::ErrorKind::instruction_limit, fmt::format("still running after {} warp instructions", *limit),
               "is this loop endless?");

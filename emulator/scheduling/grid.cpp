@@ -39,11 +39,15 @@ std::uint64_t capacity_for(const LaunchContext& context) {
 // Hands out clusters, and finds when none of those resident can ever go on.
 class Dispatcher {
  public:
-  Dispatcher(LaunchContext& context, std::uint64_t workers)
+  Dispatcher(LaunchContext& context, LaunchProgress& progress, std::uint64_t workers)
       : context_(context),
         clusters_(context.clusters().count()),
         capacity_(capacity_for(context)),
-        alone_(workers == 1) {}
+        alone_(workers == 1),
+        started_(progress.started_clusters),
+        finished_(progress.finished_clusters) {
+    progress.blocks_per_cluster = context.cluster().count();
+  }
 
   bool can_admit() const { return started_ < clusters_ && !faulted() && started_ - finished_ < capacity_; }
   std::optional<std::uint64_t> admit() {
@@ -96,8 +100,8 @@ class Dispatcher {
   const std::uint64_t clusters_;
   const std::uint64_t capacity_;
   const bool alone_;
-  std::atomic<std::uint64_t> started_ = 0;
-  std::atomic<std::uint64_t> finished_ = 0;
+  std::atomic<std::uint64_t>& started_;
+  std::atomic<std::uint64_t>& finished_;
   std::atomic<std::uint64_t> changes_ = 0;
 
   std::mutex mutex_;
@@ -200,7 +204,8 @@ LaunchResult run_grid(LaunchContext& context, std::uint32_t workers) {
   const std::uint64_t count =
       std::min<std::uint64_t>({workers == 0 ? cores : workers, cores, context.clusters().count()});
 
-  Dispatcher dispatcher(context, count);
+  LaunchProgress unwatched;
+  Dispatcher dispatcher(context, context.options.progress != nullptr ? *context.options.progress : unwatched, count);
   LaunchResult result;
   std::mutex merging;
   const auto work = [&](std::uint64_t) {
