@@ -203,6 +203,7 @@ Json json_of(const std::optional<harness::Explanation>& explanation) {
 Json json_of(const harness::Failure& failure) {
   Json json = json_of(failure.diagnostic);
   if (failure.element) json["element"] = json_of(*failure.element);
+  if (failure.least_maxreg) json["least_maxreg"] = *failure.least_maxreg;
   return json;
 }
 
@@ -370,6 +371,7 @@ struct JobKeys {
 std::string to_json(const Report& report, const harness::Warnings& warnings) {
   Json json{{"status", harness::name_of(report.failure ? report.failure->status : harness::Status::ok)}};
   if (report.failure) json["error"] = json_of(*report.failure);
+  if (report.failure && report.failure->least_maxreg) json["least_maxreg"] = *report.failure->least_maxreg;
   if (report.least_maxreg) json["least_maxreg"] = json["error"]["least_maxreg"] = *report.least_maxreg;
   json.update(std::visit(JobKeys{report}, report.result));
   if (report.gpu) json["gpu"] = *report.gpu;

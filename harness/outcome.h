@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,7 +37,12 @@ struct Failure {
   Status status = Status::error;
   isa::Diagnostic diagnostic;
   std::optional<WrongElement> element;
+  // If it is a cap that is too small.
+  std::optional<std::uint32_t> least_maxreg;
 };
+
+// What a job threw, with the status `error`.
+Failure refusal_of(const std::exception& error);
 
 // A job adds to its caller's list, so that warnings outlive an error.
 using Warnings = std::vector<isa::Diagnostic>;
