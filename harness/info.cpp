@@ -1,11 +1,11 @@
 #include "harness/info.h"
 
 #include <fmt/core.h>
-#include <tbb/parallel_invoke.h>
 
 #include <algorithm>
 
 #include "allocator/input_pressure.h"
+#include "emulator/host_threads.h"
 #include "emulator/loaded_module.h"
 #include "emulator/static_shared.h"
 #include "harness/input/modules.h"
@@ -92,14 +92,16 @@ InfoResult info(const Path& input, Warnings& warnings, const InfoOptions& option
   InfoResult result{.address_size = module.address_size, .architecture = architecture_of(module, options.gpu).name()};
   if (module.version) result.version = fmt::format("{}.{}", module.version->major, module.version->minor);
   if (module.target) result.target = fmt::format("sm_{}{}", module.target->sm, module.target->suffix);
-  tbb::parallel_invoke(
-      [&] { result.kernels = describe_kernels(module); },
-      [&] {
-        result.local_variables = local_variables_of(module);
-        for (const auto& [function, instruction, reason] : emulator::unsupported_instructions(module)) {
-          result.unsupported.push_back({function->name, instruction->span.line, instruction->mnemonic.text(), reason});
-        }
-      });
+  emulator::run_in_parallel(2, [&](std::size_t half) {
+    if (half == 0) {
+      result.kernels = describe_kernels(module);
+      return;
+    }
+    result.local_variables = local_variables_of(module);
+    for (const auto& [function, instruction, reason] : emulator::unsupported_instructions(module)) {
+      result.unsupported.push_back({function->name, instruction->span.line, instruction->mnemonic.text(), reason});
+    }
+  });
   return result;
 }
 

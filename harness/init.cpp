@@ -7,9 +7,9 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <tuple>
 
+#include "emulator/host_threads.h"
 #include "harness/input/launch_file.h"
 #include "harness/input/modules.h"
-#include "harness/verify/parallel.h"
 #include "harness/verify/trials/draft.h"
 #include "harness/verify/trials/exploration.h"
 
@@ -40,7 +40,7 @@ class LaunchFinder {
 
   Candidate best() const {
     std::vector<Candidate> all(candidates);
-    run_in_parallel(candidates, [&](std::size_t number) { all[number] = candidate(number); });
+    emulator::run_in_parallel(candidates, [&](std::size_t number) { all[number] = candidate(number); });
     return *std::ranges::max_element(all, {}, &Candidate::merit);
   }
 

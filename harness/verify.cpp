@@ -1,8 +1,8 @@
 #include "harness/verify.h"
 
+#include "emulator/host_threads.h"
 #include "harness/input/modules.h"
 #include "harness/verify/comparison.h"
-#include "harness/verify/parallel.h"
 
 namespace ptxemu::harness {
 
@@ -19,7 +19,7 @@ VerifyResult verify(Workload workload, const VerifyOptions& options, Warnings& w
   }
   const BufferFiles files(options.run.save, workload);
   VerifyResult result;
-  with_threads(options.run.threads, [&] {
+  emulator::with_threads(options.run.threads, [&] {
     result =
         compare(workload, {original, rewrite, architecture, options.tolerance},
                 {.max_instructions = options.run.max_instructions, .sanitize = options.run.sanitize, .files = &files},

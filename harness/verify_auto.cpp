@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "emulator/host_threads.h"
 #include "harness/input/modules.h"
 #include "harness/verify/origins.h"
-#include "harness/verify/parallel.h"
 #include "harness/verify/trials/search.h"
 
 namespace ptxemu::harness {
@@ -87,7 +87,7 @@ AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite,
       result.kernels[i] = cannot_run(contest, kernels[i], error.diagnostic());
     }
   };
-  with_threads(options.verify.run.threads, [&] { run_in_parallel(kernels.size(), judge); });
+  emulator::with_threads(options.verify.run.threads, [&] { emulator::run_in_parallel(kernels.size(), judge); });
   for (const Warnings& each : warnings_by_kernel) warnings.insert(warnings.end(), each.begin(), each.end());
   result.failure = failure_of(before.module, result.kernels);
   return result;

@@ -1,9 +1,5 @@
 #include "emulator/scheduling/grid.h"
 
-#include <tbb/info.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
 #include <algorithm>
 #include <atomic>
 #include <iterator>
@@ -16,6 +12,7 @@
 #include <vector>
 
 #include "emulator/fault_report.h"
+#include "emulator/host_threads.h"
 #include "emulator/scheduling/cluster.h"
 
 namespace ptxemu::emulator {
@@ -200,7 +197,7 @@ class Worker {
 }  // namespace
 
 LaunchResult run_grid(LaunchContext& context, std::uint32_t workers) {
-  const auto cores = static_cast<std::uint32_t>(tbb::info::default_concurrency());
+  const std::uint32_t cores = host_cores();
   const std::uint64_t count =
       std::min<std::uint64_t>({workers == 0 ? cores : workers, cores, context.clusters().count()});
 
@@ -222,7 +219,7 @@ LaunchResult run_grid(LaunchContext& context, std::uint32_t workers) {
   if (count == 1) {
     work(0);
   } else {
-    tbb::task_arena(static_cast<int>(count)).execute([&] { tbb::parallel_for<std::uint64_t>(0, count, work); });
+    with_threads(static_cast<std::uint32_t>(count), [&] { run_in_parallel(count, work); });
   }
 
   dispatcher.add_fault_to(result);

@@ -8,8 +8,8 @@
 #include <deque>
 #include <map>
 
+#include "emulator/host_threads.h"
 #include "harness/execution/differences.h"
-#include "harness/verify/parallel.h"
 
 namespace ptxemu::harness {
 namespace {
@@ -103,7 +103,7 @@ class Verifier {
       result.failure = Failure{Status::fault, *fault};
       return result;
     }
-    run_in_parallel(sides_.size(), [&](std::size_t side) {
+    emulator::run_in_parallel(sides_.size(), [&](std::size_t side) {
       run(sides_[side].device, like_the_original(schedule_, 0), side == 0 ? &coverage[1] : nullptr);
     });
     result.after = report_side(sides_.front().device, contest_.rewrite, coverage[1]);

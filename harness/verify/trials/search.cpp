@@ -6,8 +6,8 @@
 #include <array>
 #include <utility>
 
+#include "emulator/host_threads.h"
 #include "harness/input/modules.h"
-#include "harness/verify/parallel.h"
 #include "harness/verify/trials/attempt.h"
 
 namespace ptxemu::harness {
@@ -97,8 +97,9 @@ class Search {
 
   void try_all(const std::vector<TrialName>& names, std::uint64_t most_work) {
     std::vector<Attempt> attempts(names.size());
-    run_in_parallel(names.size(),
-                    [&](std::size_t i) { attempts[i] = attempt(contest_, maker_, maker_.make(names[i]), most_work); });
+    emulator::run_in_parallel(names.size(), [&](std::size_t i) {
+      attempts[i] = attempt(contest_, maker_, maker_.make(names[i]), most_work);
+    });
     for (std::size_t i = 0; i < names.size() && !verdict_.failure; ++i) weigh(names[i], attempts[i], most_work);
   }
 

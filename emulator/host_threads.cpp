@@ -1,0 +1,64 @@
+// The only file that uses TBB. ThreadSanitizer cannot see how the installed library orders its threads, so it does not
+// instrument this file either, and is told of each fork and join instead.
+#include "emulator/host_threads.h"
+
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <exception>
+#include <vector>
+
+// Null unless the program runs under ThreadSanitizer.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" [[gnu::weak]] void __tsan_release(void* address);
+extern "C" [[gnu::weak]] void __tsan_acquire(void* address);
+// NOLINTEND(readability-identifier-naming)
+
+namespace ptxemu::emulator {
+namespace {
+
+// What a thread did before it leaves happens before what another does after it arrives.
+struct Handover {
+  void leave() {
+    if (__tsan_release != nullptr) __tsan_release(this);
+  }
+  void arrive() {
+    if (__tsan_acquire != nullptr) __tsan_acquire(this);
+  }
+};
+
+}  // namespace
+
+std::uint32_t host_cores() { return static_cast<std::uint32_t>(tbb::info::default_concurrency()); }
+
+void with_threads(std::uint32_t threads, const std::function<void()>& job) {
+  const int cores = tbb::this_task_arena::max_concurrency();
+  tbb::task_arena(threads == 0 ? cores : std::min(cores, static_cast<int>(threads))).execute(job);
+}
+
+void run_in_parallel(std::size_t tasks, const std::function<void(std::size_t)>& task) {
+  std::vector<std::exception_ptr> errors(tasks);
+  Handover fork;
+  Handover join;
+  fork.leave();
+  // A thread that waits here must not take up an outer task, or the memory of ever more of those would be in use.
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(std::size_t{0}, tasks, [&](std::size_t index) {
+      fork.arrive();
+      try {
+        task(index);
+      } catch (...) {
+        errors[index] = std::current_exception();
+      }
+      join.leave();
+    });
+  });
+  join.arrive();
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+}
+
+}  // namespace ptxemu::emulator
