@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(g++ cmake ninja-build libboost-dev libboost-program-options-dev libtbb-dev libfmt-dev nlohmann-json3-dev
   liblz4-dev libzstd-dev)
-test_packages=(libgtest-dev libgmock-dev libmpfr-dev)
+test_packages=(libgtest-dev libgmock-dev libmpfr-dev python3)
 
 # On Debian and Ubuntu, installs those of the given packages that are missing. Elsewhere, lists them.
 require_packages() {
@@ -33,8 +33,19 @@ require_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
 }
 
+# One for each core, as far as there is 1 GiB of memory for each: a container may have many cores and little memory.
+job_count() {
+  local bytes limit jobs
+  bytes=$(($(getconf _PHYS_PAGES) * $(getconf PAGESIZE)))
+  limit=$(cat /sys/fs/cgroup/memory.max 2>/dev/null || true)
+  if [[ $limit =~ ^[0-9]+$ ]] && ((limit < bytes)); then bytes=$limit; fi
+  jobs=$(nproc)
+  if ((jobs > bytes >> 30)); then jobs=$((bytes >> 30)); fi
+  echo $((jobs > 0 ? jobs : 1))
+}
+
 # Builds into build/. The argument, ON or OFF, says whether the tests are built too.
 build() {
   cmake --preset release -DPTXEMU_BUILD_TESTS="$1" --log-level=WARNING >/dev/null
-  cmake --build --preset release --parallel "$(getconf _NPROCESSORS_ONLN)"
+  cmake --build --preset release --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(job_count)}"
 }
