@@ -138,12 +138,7 @@ executes it too. **PTX** and **Target** are those of its oldest form; some types
 An instruction that is not listed, or does not run, is an error only for a kernel that can reach it.
 `ptxemu info FILE.ptx` lists those in a module.
 
-This page is generated from the instruction table in `isa/table/rows/`, by decoding samples of each row.
-`isa/table/form.h` explains the rows' notation. To regenerate the page:
-
-```sh
-PTXEMU_UPDATE_DOCS=1 build/tests/emulator_tests --gtest_filter='InstructionList.*'
-```
+This page is [generated](architecture.md#adding-an-instruction) from the instruction table, by decoding samples of each row.
 )";
 
 TEST(InstructionList, ThePageInTheDocsIsCurrent) {
