@@ -56,7 +56,8 @@ def flag_mismatches(index: Page, flags: dict[str, set[str]]) -> Iterator[str]:
         rows = re.findall(rf"^\| \[`{command}\b.*", index.prose, re.MULTILINE)
         if not rows:
             yield f"{index.path.name}: no row for {command}"
-        pages = [index, *(Page(index.path.parent / link.partition("#")[0]) for link in links_in("".join(rows)))]
+        linked = {index.path.parent / link.partition("#")[0] for link in links_in("".join(rows))}
+        pages = [index, *(Page(path) for path in linked if path.is_file())]
         documented = {flag for page in pages for span in page.code_spans() for flag in FLAG.findall(span)}
         for flag in sorted(own - documented):
             yield f"{index.path.name}: {command} {flag} is not documented"
