@@ -5,8 +5,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "isa/diagnostic.h"
+#include "isa/numbered_name.h"
+#include "isa/spelling.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -49,6 +52,17 @@ std::uint64_t blocks_by_shared_memory(const Architecture& gpu, std::uint64_t byt
   return per_block == 0 ? gpu.blocks_per_sm : gpu.shared_per_sm / per_block;
 }
 
+// The 86 in "sm86", "compute_86" or "8.6". The 100 in "A100" is not one.
+std::optional<std::uint32_t> number_in(std::string_view name) {
+  std::string text;
+  for (const unsigned char c : name) {
+    if (std::isalnum(c) != 0) text += static_cast<char>(std::tolower(c));
+  }
+  const auto split = split_number(text);
+  if (!split || (!split->prefix.empty() && split->prefix != "sm" && split->prefix != "compute")) return std::nullopt;
+  return split->number;
+}
+
 }  // namespace
 
 std::string Architecture::name() const { return fmt::format("sm_{}", sm); }
@@ -66,12 +80,14 @@ const Architecture& architecture_for(std::uint32_t sm) {
 
 const Architecture& architecture_named(std::string_view name) {
   const std::string_view plain = name.ends_with('a') || name.ends_with('f') ? name.substr(0, name.size() - 1) : name;
-  std::string known;
-  for (const Architecture& gpu : table) {
-    if (gpu.name() == plain) return gpu;
-    known += (known.empty() ? "" : ", ") + gpu.name();
-  }
-  throw Error(ErrorKind::usage, fmt::format("there is no model of a GPU named '{}'", name), "choose one of " + known);
+  const auto* found = std::ranges::find(table, plain, &Architecture::name);
+  if (found != table.end()) return *found;
+  std::vector<std::string> names(table.size());
+  std::ranges::transform(table, names.begin(), &Architecture::name);
+  std::string hint = suggest({}, names, "models");
+  if (const auto sm = number_in(plain))
+    hint = fmt::format("did you mean '{}'? If not, {}", architecture_for(*sm).name(), hint);
+  throw Error(ErrorKind::usage, fmt::format("there is no model of a GPU named '{}'", name), hint);
 }
 
 std::uint32_t resident_blocks(const Architecture& architecture, const BlockResources& block) {

@@ -18,6 +18,9 @@ std::string location_of(const Diagnostic& diagnostic) {
   return fmt::format("{}:{}:{}: ", diagnostic.file, where.line, where.column);
 }
 
+// In UTF-8.
+bool starts_character(unsigned char byte) { return byte >> 6 != 2; }
+
 std::string excerpt_of(std::string_view line, Span where) {
   const std::size_t column = std::min<std::size_t>(std::max(where.column, 1U) - 1, line.size());
   const std::size_t first = column < widest_excerpt ? 0 : column - widest_excerpt / 2;
@@ -26,8 +29,9 @@ std::string excerpt_of(std::string_view line, Span where) {
   std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
   std::string text = fmt::format("{:5} | {}\n", where.line, shown);
   if (where.column == 0) return text;
-  const std::size_t indent = column - first;
-  const std::size_t width = std::max<std::size_t>(std::min<std::size_t>(where.length, shown.size() - indent), 1);
+  const std::string_view before = std::string_view(shown).substr(0, column - first);
+  const std::size_t width = std::max<std::size_t>(std::min<std::size_t>(where.length, shown.size() - before.size()), 1);
+  const auto indent = std::ranges::count_if(before, starts_character);
   return text + fmt::format("{:5} | {:{}}{:~<{}}\n", "", "", indent, '^', width);
 }
 

@@ -6,48 +6,18 @@
 #include <algorithm>
 
 #include "isa/numbered_name.h"
+#include "isa/plain_text.h"
 #include "isa/spelling.h"
 #include "isa/text/constants.h"
 #include "isa/text/grammar.h"
+#include "isa/text/other_formats.h"
 
 namespace ptxemu::isa {
 namespace {
 
 using text::Lexer;
 using text::Reader;
-using text::Token;
 using text::TokenKind;
-
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
-// Editors add a byte-order mark, and NVRTC's output ends with a NUL.
-void trim(std::string& text) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  const std::size_t content = text.find_last_not_of(std::string_view("\0 \t\r\n", 5)) + 1;
-  text.resize(std::min(text.find('\0', content), text.size()));
-}
-
-[[noreturn]] void reject_file(const Source& source, std::string message, std::string hint) {
-  throw Error(source.diagnose(ErrorKind::syntax, {}, std::move(message), std::move(hint)));
-}
-
-void reject_binary(const Source& source) {
-  if (source.text.find('\0') == std::string::npos) return;
-  reject_file(source, "this file is binary, not PTX text",
-              "get the PTX out of a program or fat binary with cuobjdump -ptx, or make it with nvcc -ptx; "
-              "save text as UTF-8");
-}
-
-void reject_other_languages(const Source& source, const Token& first) {
-  if (first.kind == TokenKind::dotted_word) return;
-  constexpr auto how_to_make = "make PTX with: nvcc -ptx kernel.cu -o kernel.ptx";
-  if (first.kind == TokenKind::end) reject_file(source, "this file holds no PTX", how_to_make);
-  if (contains(source.text, ".entry ") || contains(source.text, "\n.version ")) return;
-  const bool is_cuda = contains(source.text, "__global__") || contains(source.text, "__device__");
-  reject_file(source, is_cuda ? "this file is CUDA C++, not PTX" : "this file is not PTX, which begins with .version",
-              how_to_make);
-}
 
 Version parse_version(Lexer& tokens) {
   const std::string_view number = tokens.peek().text;
@@ -160,13 +130,13 @@ void warn_of_missing_header(const Reader& reader) {
 }  // namespace
 
 Module parse(Source source) {
-  trim(source.text);
-  reject_binary(source);
+  make_plain(source, ErrorKind::syntax);
+  text::reject_other_formats(source);
   Module module{.source = std::make_shared<const Source>(std::move(source))};
   Lexer tokens(*module.source);
-  reject_other_languages(*module.source, tokens.peek());
   text::Scopes scopes(tokens, module);
-  const Reader reader{tokens, module, scopes};
+  text::Expansion expansion;
+  const Reader reader{tokens, module, scopes, expansion};
   while (!tokens.at(TokenKind::end)) parse_directive(reader);
   check_aliases(reader);
   warn_of_missing_header(reader);

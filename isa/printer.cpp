@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "isa/symbol_uses.h"
 #include "isa/text/printing.h"
 
 namespace ptxemu::isa {
@@ -58,36 +59,14 @@ std::string print_section(const DebugSection& section) {
 struct Needs {
   std::size_t functions = 0;
   std::size_t variables = 0;
-
-  void add(Symbol symbol) {
-    if (symbol.kind == Symbol::Kind::function) functions = std::max<std::size_t>(functions, symbol.index + 1);
-    if (symbol.kind == Symbol::Kind::module_variable) variables = std::max<std::size_t>(variables, symbol.index + 1);
-  }
-
-  void add(const Variable& variable) {
-    for (const InitialValue& value : variable.initializer) {
-      if (const auto* address = std::get_if<InitialAddress>(&value)) add(address->symbol);
-    }
-  }
-
-  void add(const Function& function) {
-    for (const Variable& variable : function.variables) add(variable);
-    for (const CallTargets& targets : function.call_targets) {
-      for (const FunctionId id : targets.functions) add(Symbol{Symbol::Kind::function, id});
-    }
-    for (const Instruction& instruction : function.body) {
-      for (const Operand& operand : instruction.operands) {
-        for (const Term& term : operand.terms) {
-          if (const auto* symbol = term.as<Symbol>()) add(*symbol);
-        }
-      }
-    }
-  }
 };
 
 Needs needs_of(const auto& definition) {
   Needs needs;
-  needs.add(definition);
+  for_each_module_symbol(definition, [&](Symbol::Kind kind, std::size_t index) {
+    std::size_t& count = kind == Symbol::Kind::function ? needs.functions : needs.variables;
+    count = std::max(count, index + 1);
+  });
   return needs;
 }
 

@@ -11,7 +11,8 @@ namespace ptxemu::isa {
 namespace {
 
 constexpr std::size_t most_edits = 3;
-constexpr std::size_t longest_word = 256;
+constexpr std::size_t longest_word = 1024;
+constexpr std::size_t shortest_stem = 4;
 constexpr std::size_t most_listed = 16;
 
 bool same_letter(unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); }
@@ -40,7 +41,7 @@ const std::string* closest(std::string_view word, std::span<const std::string> n
   const std::string* best = nullptr;
   std::size_t least = std::min((word.size() + 1) / 3, most_edits) + 1;
   for (const std::string& name : names) {
-    if (name.size() > word.size() + most_edits) continue;
+    if (name.size() > word.size() + most_edits || word.size() > name.size() + most_edits) continue;
     if (const std::size_t edits = edit_distance(word, name); edits < least) {
       least = edits;
       best = &name;
@@ -49,14 +50,26 @@ const std::string* closest(std::string_view word, std::span<const std::string> n
   return best;
 }
 
+// The one name that `word` is cut short from, or goes on from: "linear" for "linear-scan", "zeroes" for "zero".
+const std::string* with_same_stem(std::string_view word, std::span<const std::string> names) {
+  const auto has_stem = [&](std::string_view name) {
+    return std::min(name.size(), word.size()) >= shortest_stem && (name.starts_with(word) || word.starts_with(name));
+  };
+  return std::ranges::count_if(names, has_stem) == 1 ? &*std::ranges::find_if(names, has_stem) : nullptr;
+}
+
+std::string ask_about(const std::string& name) { return fmt::format("did you mean '{}'?", name); }
+
 }  // namespace
 
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& names) {
-  return closest(word, names) ? suggest(word, names, {}) : "";
+  const std::string* meant = closest(word, names);
+  return meant != nullptr ? ask_about(*meant) : "";
 }
 
 std::string suggest(std::string_view word, std::span<const std::string> names, std::string_view plural) {
-  if (const std::string* meant = closest(word, names)) return fmt::format("did you mean '{}'?", *meant);
+  if (const std::string* meant = closest(word, names)) return ask_about(*meant);
+  if (const std::string* meant = with_same_stem(word, names)) return ask_about(*meant);
   if (names.empty()) return fmt::format("there are no {}", plural);
   std::string hint = fmt::format("the {} are {}", plural, names.front());
   for (std::size_t i = 1; i < std::min(names.size(), most_listed); ++i) hint += ", " + names[i];

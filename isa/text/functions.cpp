@@ -14,6 +14,9 @@
 namespace ptxemu::isa::text {
 namespace {
 
+// As in ptxas.
+constexpr std::uint64_t most_parameter_bytes = 32'764;
+
 template <class T>
 std::uint32_t next_index(const std::vector<T>& list) {
   return static_cast<std::uint32_t>(list.size());
@@ -208,9 +211,8 @@ class BodyParser {
     BranchTable table;
     do {
       const Token name = tokens_.expect(TokenKind::name, "a label");
-      const auto count = parse_name_count(tokens_);
-      for (std::uint32_t number = 0; number < count.value_or(1); ++number) {
-        table.targets.push_back(scopes_.put_off(count ? scopes_.numbered(name, number) : name).index);
+      for (const Token& label : parse_numbered_names(reader_, name).value_or(std::vector{name})) {
+        table.targets.push_back(scopes_.put_off(label).index);
       }
     } while (tokens_.accept(","));
     if (table.targets.empty()) tokens_.reject(tokens_.previous().span, "a .branchtargets list cannot be empty");
@@ -249,6 +251,19 @@ void adopt_parameters_from_body(const Module& module, Function& function) {
   for (std::uint32_t index = 0; index < function.variables.size(); ++index) {
     if (function.variables[index].space == Space::param) function.parameters.push_back({Space::param, index});
   }
+}
+
+void check_parameter_space(const Lexer& tokens, const Function& kernel) {
+  std::uint64_t bytes = 0;
+  for (const Parameter parameter : kernel.parameters) {
+    const Variable& variable = kernel.variables[parameter.index];
+    bytes = round_up(bytes, variable.alignment()) + variable.size();
+  }
+  if (bytes <= most_parameter_bytes) return;
+  tokens.reject(kernel.span,
+                fmt::format("the parameters of {} take {} bytes, but a kernel's may take {}", kernel.name, bytes,
+                            most_parameter_bytes),
+                "pass a pointer to the data");
 }
 
 // Gives the function its place in the module before its body is read, since that may call it.
@@ -308,6 +323,7 @@ void parse_function(const Reader& reader, Linkage linkage) {
   if (function.is_defined) {
     BodyParser(reader).parse();
     if (!has_parameter_list) adopt_parameters_from_body(reader.module, function);
+    if (function.is_kernel) check_parameter_space(tokens, function);
   } else if (!tokens.accept(";") && !at_next_declaration(tokens)) {
     tokens.fail_expecting(
         "'{' or ';'",

@@ -11,11 +11,18 @@
 
 namespace ptxemu::isa::text {
 
+// What the module stands for without spelling it out. A few lines could otherwise ask for any amount of memory.
+struct Expansion {
+  std::uint64_t name_characters = 0;
+  std::uint64_t zeros = 0;
+};
+
 // Each function below reads one construct, which begins at the next token.
 struct Reader {
   Lexer& tokens;
   Module& module;
   Scopes& scopes;
+  Expansion& expansion;
 
   void warn(Span where, std::string message, std::string hint) const {
     module.warnings.push_back(
@@ -36,8 +43,8 @@ struct FormalParameter {
 };
 // With its parentheses; empty if there are none.
 std::vector<FormalParameter> parse_parameter_list(Lexer& tokens);
-// The N of "name<N>", for what has to be expanded.
-std::optional<std::uint32_t> parse_name_count(Lexer& tokens);
+// The names that a "<N>" after `prefix` stands for; nothing if there is no "<".
+std::optional<std::vector<Token>> parse_numbered_names(const Reader& reader, const Token& prefix);
 // What follows ".attribute".
 void parse_attributes(Lexer& tokens, Attributes& attributes);
 Symbol add_variable(const Reader& reader, const Token& name, Variable variable);

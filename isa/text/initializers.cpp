@@ -9,7 +9,7 @@
 namespace ptxemu::isa::text {
 namespace {
 
-// Zeros between written values are stored, so a few braces could otherwise ask for any amount of memory.
+// In a module. Zeros between written values are stored, unlike those after the last.
 constexpr std::uint64_t most_implied_zeros = 1 << 20;
 
 void parse_opaque_fields(Lexer& tokens, Variable& variable) {
@@ -33,9 +33,10 @@ class InitializerParser {
   }
 
   void parse() {
+    const bool has_warned = reader_.expansion.zeros > 0;
     const std::uint64_t count = parse_level(0, 0);
     if (variable_.is_unsized()) variable_.dimensions.front() = count;
-    if (implied_zeros_ > 0) {
+    if (reader_.expansion.zeros > 0 && !has_warned) {
       reader_.warn(variable_.span,
                    fmt::format("a short inner list in the initialiser of {} is padded with zeros", variable_.name),
                    "the PTX manual says so, but ptxas 13.0 closes the gap instead; write the zeros out");
@@ -47,7 +48,7 @@ class InitializerParser {
   // Reads the value or list that begins at this scalar of the variable. Returns how many items it has.
   std::uint64_t parse_level(std::size_t level, std::uint64_t first_scalar) {
     if (level == extents_.size()) {
-      pad_to(first_scalar);
+      skip_to(first_scalar);
       variable_.initializer.push_back(parse_value());
       return 1;
     }
@@ -68,28 +69,40 @@ class InitializerParser {
     return count;
   }
 
-  void pad_to(std::uint64_t size) {
-    implied_zeros_ += size - variable_.initializer.size();
-    if (implied_zeros_ > most_implied_zeros) {
-      tokens_.reject(tokens_.peek().span, fmt::format("the initialiser of {} skips more than {} values", variable_.name,
-                                                      most_implied_zeros));
+  void skip_to(std::uint64_t scalar) {
+    reader_.expansion.zeros += scalar - variable_.initializer.size();
+    if (reader_.expansion.zeros > most_implied_zeros) {
+      tokens_.reject(tokens_.peek().span,
+                     fmt::format("with that of {}, the module's initialisers skip more than {} values", variable_.name,
+                                 most_implied_zeros));
     }
+    pad_to(scalar);
+  }
+
+  void pad_to(std::uint64_t size) {
     const bool is_float = kind_of(variable_.type) == TypeKind::floating;
     variable_.initializer.resize(size, Immediate{is_float ? Immediate::Kind::f64 : Immediate::Kind::signed_integer, 0});
   }
 
   InitialValue parse_value() {
     if (tokens_.at(TokenKind::number) && tokens_.peek_second().text == "(") return parse_masked();
-    if (is_declared_name(tokens_.peek())) return parse_address();
     const Span start = tokens_.peek().span;
-    const Immediate value = parse_constant(tokens_);
     const TypeKind kind = kind_of(variable_.type);
-    const bool takes_float = variable_.type == Type::f32 || variable_.type == Type::f64 ||
-                             (kind == TypeKind::bits && bits_of(variable_.type) >= 32);
-    if (!value.is_integer() && !takes_float) {
-      tokens_.reject(tokens_.span_from(start), fmt::format("{} is .{}, so its initial value cannot be a float",
-                                                           variable_.name, name_of(variable_.type)));
+    const auto reject = [&](std::string_view what, std::string hint = {}) {
+      tokens_.reject(
+          tokens_.span_from(start),
+          fmt::format("{} is .{}, so its initial value cannot be {}", variable_.name, name_of(variable_.type), what),
+          std::move(hint));
+    };
+    if (is_declared_name(tokens_.peek())) {
+      const InitialAddress address = parse_address();
+      if (kind == TypeKind::floating || bits_of(variable_.type) < 32) reject("an address");
+      return address;
     }
+    const Immediate value = parse_constant(tokens_);
+    if (variable_.type == Type::f32 || variable_.type == Type::f64) return value;
+    if (kind == TypeKind::floating) reject("a number", "declare it with a bit type such as .b16, and give its bits");
+    if (!value.is_integer() && (kind != TypeKind::bits || bits_of(variable_.type) < 32)) reject("a float");
     return value;
   }
 
@@ -138,7 +151,6 @@ class InitializerParser {
   Variable& variable_;
   // The length of the list at each level of braces.
   std::vector<std::uint64_t> extents_;
-  std::uint64_t implied_zeros_ = 0;
 };
 
 }  // namespace

@@ -92,7 +92,7 @@ Span Lexer::span_from(Span start) const {
 
 std::string_view Lexer::trailing_comment() const {
   const std::string_view rest = without_indent({previous_.text.end(), text_.end()});
-  return rest.starts_with("//") ? rest.substr(2, rest.find_first_of("\r\n") - 2) : std::string_view{};
+  return rest.starts_with("//") ? rest.substr(2, rest.find('\n') - 2) : std::string_view{};
 }
 
 void Lexer::fail(Span where, std::string message, std::string hint) const {
@@ -185,9 +185,7 @@ void Lexer::skip_block_comment() {
   }
 }
 
-void Lexer::skip_rest_of_line() {
-  while (position_ < text_.size() && ahead() != '\n' && ahead() != '\r') ++position_;
-}
+void Lexer::skip_rest_of_line() { position_ = std::min(text_.find('\n', position_), text_.size()); }
 
 void Lexer::skip_word() {
   while (is_word_character(ahead())) ++position_;

@@ -32,7 +32,7 @@ struct Token {
 
 class Lexer {
  public:
-  // Tokens are views of the source's text.
+  // Tokens are views of the source's text, whose lines end with LF alone.
   explicit Lexer(const Source& source);
 
   const Token& peek() const { return current_; }

@@ -11,8 +11,12 @@ namespace ptxemu::isa::text {
 namespace {
 
 constexpr std::uint32_t most_expanded_names = 4096;
+constexpr std::uint64_t most_expanded_characters = 1 << 20;
 constexpr std::size_t most_dimensions = 32;
-constexpr std::uint64_t largest_variable = std::uint64_t{1} << 48;
+constexpr std::uint64_t largest_global_variable = std::uint64_t{1} << 40;
+// The other state spaces are small. These two keep any sum of their variables from wrapping around.
+constexpr std::uint64_t largest_other_variable = std::uint64_t{1} << 32;
+constexpr std::uint32_t largest_other_alignment = 1 << 16;
 
 std::optional<Linkage> linkage_named(std::string_view word) {
   for (const Linkage linkage : {Linkage::visible, Linkage::external, Linkage::weak, Linkage::common}) {
@@ -83,16 +87,23 @@ Type parse_type(Lexer& tokens, Space space) {
 
 // All that comes before the name.
 Variable parse_specifiers(Lexer& tokens) {
+  const Span start = tokens.peek().span;
   Variable variable;
   while (accept_qualifier(tokens, variable)) continue;
   parse_space(tokens, variable);
   while (accept_qualifier(tokens, variable)) continue;
   variable.type = parse_type(tokens, variable.space);
   while (accept_qualifier(tokens, variable)) continue;
+  if (variable.space != Space::global && variable.alignment() > largest_other_alignment) {
+    tokens.reject(tokens.span_from(start),
+                  fmt::format("the alignment {} exceeds the limit of {} in .{}", variable.alignment(),
+                              largest_other_alignment, name_of(variable.space)));
+  }
   return variable;
 }
 
 void parse_dimensions(Lexer& tokens, Variable& variable) {
+  const std::uint64_t largest = variable.space == Space::global ? largest_global_variable : largest_other_variable;
   std::uint64_t size = variable.element_size();
   while (tokens.accept("[")) {
     const std::uint64_t extent = tokens.at("]") ? 0 : parse_integer(tokens, "an array's size");
@@ -103,8 +114,12 @@ void parse_dimensions(Lexer& tokens, Variable& variable) {
     if (variable.space == Space::reg) reject("cannot be in registers");
     if (extent == 0 && !variable.dimensions.empty()) reject("needs a size in every dimension but the first");
     if (extent > INT64_MAX) reject("has a negative size");
-    if (extent > largest_variable / size) reject("is larger than any GPU's memory");
-    if (variable.dimensions.size() == most_dimensions) reject("has too many dimensions");
+    if (extent > largest / size) {
+      reject(fmt::format("exceeds the limit of {} GiB in .{}", largest >> 30, name_of(variable.space)));
+    }
+    if (variable.dimensions.size() == most_dimensions) {
+      reject(fmt::format("has more than {} dimensions", most_dimensions));
+    }
     size *= std::max<std::uint64_t>(extent, 1);
     variable.dimensions.push_back(extent);
   }
@@ -138,11 +153,8 @@ void parse_register_declarator(const Reader& reader, const Token& name, Variable
 
 void parse_variable_declarator(const Reader& reader, const Token& name, Variable variable) {
   Lexer& tokens = reader.tokens;
-  if (const auto count = parse_name_count(tokens)) {
-    for (std::uint32_t number = 0; number < *count; ++number) {
-      const Token numbered = reader.scopes.numbered(name, number);
-      add_variable(reader, numbered, named(variable, numbered));
-    }
+  if (const auto names = parse_numbered_names(reader, name)) {
+    for (const Token& numbered : *names) add_variable(reader, numbered, named(variable, numbered));
     return;
   }
   parse_dimensions(tokens, variable);
@@ -190,15 +202,25 @@ void parse_attributes(Lexer& tokens, Attributes& attributes) {
   tokens.expect(")");
 }
 
-std::optional<std::uint32_t> parse_name_count(Lexer& tokens) {
+std::optional<std::vector<Token>> parse_numbered_names(const Reader& reader, const Token& prefix) {
+  Lexer& tokens = reader.tokens;
   if (!tokens.accept("<")) return std::nullopt;
   const std::uint32_t count = parse_count(tokens, "a count of names");
+  const Span where = tokens.previous().span;
   if (count > most_expanded_names) {
-    tokens.reject(tokens.previous().span,
-                  fmt::format("only a range of registers can hold more than {} names", most_expanded_names));
+    tokens.reject(where, fmt::format("only a range of registers can hold more than {} names", most_expanded_names));
   }
   tokens.expect(">");
-  return count;
+  std::vector<Token> names;
+  for (std::uint32_t number = 0; number < count; ++number) {
+    reader.expansion.name_characters += names.emplace_back(reader.scopes.numbered(prefix, number)).text.size();
+    if (reader.expansion.name_characters > most_expanded_characters) {
+      tokens.reject(where,
+                    fmt::format("the module's ranges of variables and labels stand for more than {} MiB of names",
+                                most_expanded_characters >> 20));
+    }
+  }
+  return names;
 }
 
 Symbol add_variable(const Reader& reader, const Token& name, Variable variable) {

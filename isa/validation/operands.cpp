@@ -19,10 +19,6 @@ bool is_integer(Type type) {
 
 bool can_hold_address(Type type) { return is_integer(type) || kind_of(type) == TypeKind::bits; }
 
-bool is_integer(const Immediate& constant) {
-  return constant.kind == Immediate::Kind::signed_integer || constant.kind == Immediate::Kind::unsigned_integer;
-}
-
 bool has_count(const OperandRule& rule, std::size_t count) {
   return count == rule.count || (rule.takes_padding && count > rule.count && (count == 2 || count == 4));
 }
@@ -232,7 +228,7 @@ class OperandCheck {
 
   // A register or a constant, as a base or an index.
   Verdict integer(const Term& term) const {
-    if (const auto* immediate = term.as<Immediate>()) return is_integer(*immediate) ? Verdict() : cannot_be(term);
+    if (const auto* immediate = term.as<Immediate>()) return immediate->is_integer() ? Verdict() : cannot_be(term);
     const auto* reference = term.as<RegisterRef>();
     if (reference == nullptr || reference->negated || !reference->selector.empty()) return cannot_be(term);
     const Type held = register_type(term);
@@ -278,6 +274,7 @@ class OperandCheck {
   Verdict image() const {
     const std::size_t handles = operand_.terms.size() - operand_.coordinates;
     if (handles != 1 && (handles != 2 || rule_.name != "texture")) return must_be(operand_.span, shape_wanted(rule_));
+    if (operand_.offset != 0) return must_be(operand_.span, fmt::format("a {} without an offset", rule_.name));
     for (const Term& handle : std::span(operand_.terms.data(), handles)) {
       const Variable* variable = site_.variable_of(handle);
       if (variable == nullptr) {
@@ -329,7 +326,7 @@ bool is_compatible(Type held, Type wanted, bool may_be_wider) {
 }
 
 bool is_compatible(const Immediate& constant, Type wanted) {
-  if (is_integer(constant)) return can_hold_address(wanted) || wanted == Type::pred;
+  if (constant.is_integer()) return can_hold_address(wanted) || wanted == Type::pred;
   const Type bits = constant.kind == Immediate::Kind::f32 ? Type::b32 : Type::b64;
   return wanted == Type::f32 || wanted == Type::f64 || wanted == bits;
 }
@@ -338,7 +335,7 @@ std::string describe(const Site& site, const Term& term) {
   if (const auto* reference = term.as<RegisterRef>()) return "register " + site.register_of(*reference).name;
   if (const auto* special = term.as<SpecialRegister>()) return "special register " + name_of(*special);
   if (const auto* constant = term.as<Immediate>()) {
-    return is_integer(*constant) ? "an integer constant" : "a floating-point constant";
+    return constant->is_integer() ? "an integer constant" : "a floating-point constant";
   }
   if (const Variable* variable = site.variable_of(term)) return "variable " + variable->name;
   const auto* symbol = term.as<Symbol>();

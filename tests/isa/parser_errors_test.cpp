@@ -53,6 +53,10 @@ TEST(ParserErrors, AMissingSemicolonIsShownWhereItBelongs) {
 )");
 }
 
+TEST(ParserErrors, TheCaretCountsCharactersNotBytes) {
+  EXPECT_THAT(error_in_kernel("/* \u00e9 */ bra L;"), HasSubstr("| /* \u00e9 */ bra L;\n      |             ^\n"));
+}
+
 TEST(ParserErrors, NameTheMistakeInABody) {
   for (const auto& [text, complaint] : std::vector<Mistake>{
            {"bra FINSHED; FINISHED:", "did you mean 'FINISHED'?"},
@@ -102,10 +106,12 @@ TEST(ParserErrors, NameTheMistakeInAModule) {
            {".global .align 3 .b8 x;", "the alignment 3 is not a power of two"},
            {".global .b8 x[];", "the array x has no size"},
            {".global .b8 x[-1];", "has a negative size"},
-           {".global .b64 x[4294967296][4294967296];", "larger than any GPU's memory"},
+           {".global .b64 x[4294967296][4294967296];", "exceeds the limit of 1024 GiB in .global"},
            {".global .b8 x[2] = {1, 2, 3};", "too many initial values for x"},
-           {".global .b8 x[2][1000000000] = {{1}, {2}};", "skips more than"},
+           {".global .b8 x[2][1000000000] = {{1}, {2}};", "skip more than"},
            {".global .u32 x = 1.5;", "its initial value cannot be a float"},
+           {".global .f16 x = 1;", "x is .f16, so its initial value cannot be a number"},
+           {".global .u32 a; .global .u16 x = a;", "x is .u16, so its initial value cannot be an address"},
            {".global .u8 x = 0xf0(7);", "does not select one whole byte"},
            {".shared .u32 x = 1;", "a .shared variable cannot have an initial value"},
            {".shared .u32 s; .global .u64 x = s;", "the address of s is not a constant"},
@@ -123,7 +129,13 @@ TEST(ParserErrors, WhatIsNotPtxIsToldHowToBecomeIt) {
   EXPECT_EQ(error_in_file("#include <cstdio>\n__global__ void k() { puts(\"\\\"\"); }\n"),
             "a.ptx: error: this file is CUDA C++, not PTX\nhint: make PTX with: nvcc -ptx kernel.cu -o kernel.ptx\n");
   EXPECT_THAT(error_in_file(std::string("\177ELF\2\1\0\0\3", 9)), HasSubstr("cuobjdump -ptx"));
-  EXPECT_THAT(error_in_file("{\"module\": \"a.ptx\"}"), HasSubstr("this file is not PTX"));
+  EXPECT_THAT(error_in_file("{\"module\": \"a.ptx\"}"), HasSubstr("this file is JSON, not PTX"));
+  EXPECT_THAT(error_in_file("Hello"), HasSubstr("this file is not PTX"));
+  EXPECT_THAT(error_in_file("target triple = \"nvptx64-nvidia-cuda\"\n"), HasSubstr("this file is LLVM IR"));
+  EXPECT_THAT(error_in_file("\t.target\tsm_80\n\t.elftype\t@\"ET_EXEC\"\n"), HasSubstr("this file is SASS"));
+  EXPECT_THAT(error_in_file("k:\n /*0000*/ MOV R1, c[0x0][0x28] ;\n"), HasSubstr("this file is SASS"));
+  EXPECT_THAT(error_in_file("\nFatbin ptx code:\n====\narch = sm_80\n.version 8.0\n"), HasSubstr("from cuobjdump"));
+  EXPECT_EQ(error_in_module("// MOV R1, c[0x0][0x28] is SASS for __global__ code"), "no error");
   EXPECT_THAT(error_in_file("// nothing\n"), HasSubstr("this file holds no PTX"));
   EXPECT_THAT(error_in_file("#define N 4\n.version 8.0\n"), HasSubstr("cpp -P"));
 }
@@ -134,7 +146,7 @@ TEST(ParserErrors, NoNestingOverflowsTheStack) {
     EXPECT_THAT(error_in_kernel("mov.u32 %r0, " + repeated(opening, depth)), HasSubstr("nested more than"));
   }
   EXPECT_THAT(error_in_kernel(repeated("{", depth)), HasSubstr("nested more than"));
-  EXPECT_THAT(error_in_module(".global .b8 x" + repeated("[1]", depth)), HasSubstr("too many dimensions"));
+  EXPECT_THAT(error_in_module(".global .b8 x" + repeated("[1]", depth)), HasSubstr("more than 32 dimensions"));
 }
 
 TEST(ParserErrors, DamagedTextIsRefusedOrElseSurvivesARoundTrip) {

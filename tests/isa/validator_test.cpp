@@ -157,6 +157,7 @@ TEST(Validator, AnAddressIsAnIntegerOrAVariableOfTheInstructionsSpace) {
             "name .shared in the instruction");
   EXPECT_THAT(complaint("cvta.shared.u64 %d, table;"), HasSubstr("variable table is in .global"));
   EXPECT_THAT(complaint("ld.u32 %u, [%f];"), HasSubstr("register %f is .f32, so it cannot hold an address"));
+  EXPECT_THAT(complaint("tex.1d.v4.u32.s32 {%r0, %r1, %r2, %r3}, [%d+8, {%s}];"), HasSubstr("without an offset"));
   EXPECT_THAT(complaint("st.param.u64 [out], %d;"), HasSubstr("parameter out is read-only"));
 }
 
