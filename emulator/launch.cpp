@@ -15,6 +15,7 @@
 #include "emulator/observer.h"
 #include "emulator/sanitizer/sanitizer.h"
 #include "emulator/scheduling/grid.h"
+#include "memory/host_memory.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -156,7 +157,8 @@ class Admission {
              fmt::format("{} allows a block {} bytes", gpu_.name(), gpu_.max_shared_per_block));
     }
     if (const std::uint64_t frame = program_.routines.front().frame_size; frame > stack_limit) {
-      refuse(fmt::format("its local variables take {} bytes", frame), "a thread's stack holds 512 KiB");
+      refuse(fmt::format("its local variables take {} bytes", frame),
+             fmt::format("a thread's stack holds {} KiB", stack_limit >> 10));
     }
   }
 
@@ -183,6 +185,19 @@ class Admission {
   const Launch& launch_;
   const isa::Architecture& gpu_;
 };
+
+// Each host thread holds the registers and stacks of a cluster, so huge ones leave room for fewer threads.
+std::uint32_t workers_for(const LaunchContext& context) {
+  constexpr std::uint64_t usual_cluster_bytes = 64 << 20;
+  const Program& program = context.program;
+  const std::uint64_t rows = program.rows + program.routines.front().frame_size / 4;
+  const std::uint64_t bytes = rows * sizeof(Row) * context.warps_per_block() * context.cluster().count();
+  const std::uint32_t asked = context.options.observers.empty() ? context.options.threads : 1;
+  if (bytes < usual_cluster_bytes) return asked;
+  memory::require_host_memory(bytes, fmt::format("a block of {}", program.kernel().name));
+  const std::uint64_t most = asked == 0 ? std::numeric_limits<std::uint32_t>::max() : asked;
+  return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(memory::available_host_memory() / bytes, 1, most));
+}
 
 // Enough for other findings to come to light, and about a second.
 constexpr std::uint64_t instructions_after_finding = 1 << 21;
@@ -237,12 +252,13 @@ LaunchResult run(LoadedModule& module, const Launch& launch, const LaunchOptions
                         .grid_id = module.next_grid_id(),
                         .registers_at_entry = registers_at_entry(program, prepared, gpu)};
 
+  const std::uint32_t workers = workers_for(context);
   for (Observer* observer : options.observers) {
     observer->on_launch({module.module(), prepared, gpu, module.memory(), context.blocks_per_sm, &context});
   }
 
   const auto start = std::chrono::steady_clock::now();
-  LaunchResult result = run_grid(context, options.observers.empty() ? options.threads : 1);
+  LaunchResult result = run_grid(context, workers);
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   result.blocks_per_sm = context.blocks_per_sm;
   return result;

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <charconv>
 #include <cmath>
+#include <map>
 
 #include "isa/diagnostic.h"
+#include "isa/numbered_name.h"
 #include "isa/spelling.h"
 
 namespace ptxemu::memory {
@@ -89,6 +92,20 @@ std::uint64_t encode_integer(Type type, Number number) {
   return (value < 0 ? -magnitude : magnitude) & mask_of(type);
 }
 
+// Our name for a type of C, NumPy, LLVM or PTX.
+std::string in_our_terms(std::string_view name) {
+  static const std::map<std::string_view, std::string_view> of_c = {
+      {"float", "f32"}, {"double", "f64"}, {"half", "f16"}, {"int", "s32"}, {"unsigned", "u32"}, {"uint", "u32"},
+      {"short", "s16"}, {"long", "s64"},   {"char", "s8"},  {"bool", "u8"}, {"byte", "u8"},      {"size", "u64"}};
+  static const std::map<std::string_view, std::string_view> kinds = {
+      {"float", "f"}, {"fp", "f"}, {"bfloat", "bf"}, {"int", "s"}, {"i", "s"}, {"uint", "u"}, {"b", "u"}};
+  std::string text = boost::to_lower_copy(std::string(name.substr(name.starts_with('.') ? 1 : 0)));
+  if (text.ends_with("_t")) text.resize(text.size() - 2);
+  if (const auto found = of_c.find(text); found != of_c.end()) return std::string(found->second);
+  const auto split = isa::split_number(text);
+  return split && kinds.contains(split->prefix) ? fmt::format("{}{}", kinds.at(split->prefix), split->number) : text;
+}
+
 }  // namespace
 
 std::optional<Number> parse_number(std::string_view text) {
@@ -97,6 +114,7 @@ std::optional<Number> parse_number(std::string_view text) {
     return Number{form, static_cast<long double>(*value)};
   };
   if (text.starts_with("0x")) return number(Number::Form::bits, parse_whole<std::uint64_t>(text.substr(2), 16));
+  if (text == "-0") return Number{.value = -0.0L};
   if (auto natural = number(Number::Form::integer, parse_whole<std::uint64_t>(text))) return natural;
   if (auto negative = number(Number::Form::integer, parse_whole<std::int64_t>(text))) return negative;
   return number(Number::Form::real, parse_whole<double>(text));
@@ -111,9 +129,11 @@ const std::vector<std::string>& element_type_names() {
 Type element_type_named(std::string_view name) {
   const std::vector<std::string>& names = element_type_names();
   if (std::ranges::find(names, name) != names.end()) return *isa::type_named(name);
-  // The nearest spelling of "i32" is no better a guess than any other, so the hint lists them all.
+  // One letter tells our types apart, so the nearest spelling is no better a guess than any other.
+  const std::string meant = in_our_terms(name);
+  const bool is_known = std::ranges::find(names, meant) != names.end();
   throw isa::Error(isa::ErrorKind::invalid_data, fmt::format("unknown type '{}'", name),
-                   isa::suggest({}, names, "types"));
+                   isa::suggest(is_known ? meant : "", names, "types"));
 }
 
 std::uint64_t encode(Type type, Number number) {

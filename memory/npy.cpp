@@ -14,6 +14,7 @@ namespace ptxemu::memory {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::string_view zip_magic = "PK\x03\x04";
 constexpr std::size_t most_dimensions = 64;  // NumPy's own limit
 
 [[noreturn]] void fail(std::string message, std::string hint = {}) {
@@ -22,7 +23,10 @@ constexpr std::size_t most_dimensions = 64;  // NumPy's own limit
 
 // Removes the header from the front of `file`, and returns its Python dictionary.
 std::string_view take_header(std::string_view& file) {
-  if (!file.starts_with(magic)) fail("this is not a .npy file", "numpy.save writes one");
+  if (file.starts_with(zip_magic)) {
+    fail("this is a .npz archive, not a .npy file", "unzip it to get a .npy file for each array");
+  }
+  if (!is_npy(file)) fail("this is not a .npy file", "numpy.save writes one");
   const auto take = [&](std::size_t size) {
     if (file.size() < size) fail("the .npy file ends inside its header");
     const std::string_view taken = file.substr(0, size);
@@ -64,6 +68,19 @@ std::string_view dtype_of(std::string_view header) {
   return value.substr(1, std::min<std::size_t>(value.find(value.front(), 1) - 1, 16));
 }
 
+bool is_column_major(std::string_view header) {
+  const std::string_view value = value_of(header, "fortran_order");
+  if (!value.starts_with("True") && !value.starts_with("False")) fail("the .npy header's fortran_order is malformed");
+  return value.starts_with("True");
+}
+
+// The bits stay as they are, so between other types the numbers would not.
+bool can_stand_for(isa::Type held, isa::Type wanted) {
+  if (held == wanted) return true;
+  if (isa::bytes_of(held) != isa::bytes_of(wanted) || isa::kind_of(held) == isa::TypeKind::floating) return false;
+  return wanted == isa::Type::bf16 || isa::kind_of(wanted) != isa::TypeKind::floating;
+}
+
 isa::Type type_of(std::string_view dtype, std::optional<isa::Type> wanted) {
   using enum isa::Type;
   static const std::map<std::string_view, isa::Type> types = {
@@ -76,7 +93,7 @@ isa::Type type_of(std::string_view dtype, std::optional<isa::Type> wanted) {
     fail(fmt::format("the .npy element type '{}' is not supported", dtype),
          "save integers, bools or floats of at most 64 bits; for bfloat16, give the type bf16");
   }
-  if (wanted && isa::bytes_of(*wanted) != isa::bytes_of(row->second)) {
+  if (wanted && !can_stand_for(row->second, *wanted)) {
     fail(fmt::format("the .npy file holds {}, which cannot be read as {}", isa::name_of(row->second),
                      isa::name_of(*wanted)),
          "convert the array with astype() before saving it");
@@ -108,6 +125,8 @@ Bytes from_column_major(std::span<const std::byte> data, std::span<const std::ui
 
 }  // namespace
 
+bool is_npy(std::string_view file) { return file.starts_with(magic); }
+
 TypedArray parse_npy(std::string_view file, std::optional<isa::Type> type) {
   const std::string_view header = take_header(file);
   const std::string_view dtype = dtype_of(header);
@@ -117,8 +136,7 @@ TypedArray parse_npy(std::string_view file, std::optional<isa::Type> type) {
   require_size(file, shape, size);
 
   const auto data = std::as_bytes(std::span(file));
-  const bool column_major = value_of(header, "fortran_order").starts_with("True");
-  Bytes bytes = column_major ? from_column_major(data, shape, size) : Bytes(data.begin(), data.end());
+  Bytes bytes = is_column_major(header) ? from_column_major(data, shape, size) : Bytes(data.begin(), data.end());
   if (dtype.starts_with('>')) {
     for (std::size_t at = 0; at < bytes.size(); at += size) std::ranges::reverse(std::span(bytes).subspan(at, size));
   }

@@ -55,6 +55,14 @@ TEST(Element, ANumberThatDoesNotFitIsRefusedInsteadOfWrapped) {
   EXPECT_THAT(why_not(s64, "-9223372036854775809"), HasSubstr("does not fit"));
 }
 
+TEST(Element, AnotherLanguagesNameForATypeSuggestsOurs) {
+  const auto hint_for = [](std::string_view name) { return refusal_of([&] { element_type_named(name); }).hint; };
+  for (const char* name : {"float", "float32", "fp32", "F32", ".f32"}) EXPECT_EQ(hint_for(name), "did you mean 'f32'?");
+  for (const char* name : {"int", "i32", "int32", "int32_t"}) EXPECT_EQ(hint_for(name), "did you mean 's32'?");
+  EXPECT_EQ(hint_for("bfloat16"), "did you mean 'bf16'?");
+  EXPECT_THAT(hint_for("f8"), HasSubstr("the types are u8, u16"));
+}
+
 TEST(Element, HexGivesTheBitsOfAnyType) {
   EXPECT_EQ(bits(f32, "0x7fc00001"), 0x7fc00001U);
   EXPECT_EQ(bits(s8, "0xff"), 0xffU);
@@ -146,7 +154,17 @@ TEST(Npy, FortranOrderAndBigEndianGiveTheSameElementsAsAPlainFile) {
   EXPECT_THAT(elements_of(parse_npy(npy(">u2", "False", "(2,)", "\1\2\3\4"))), ElementsAre(0x0102, 0x0304));
 }
 
-TEST(Npy, AnotherTypeOfTheSameSizeRereadsTheBits) {
+TEST(Npy, ATypeThatWouldChangeTheNumbersIsRefused) {
+  const auto why = [](const std::string& dtype, isa::Type type) {
+    return refusal_of([&] { parse_npy(npy(dtype, "False", "(0,)", ""), type); }).message;
+  };
+  EXPECT_EQ(why("<i4", f32), "the .npy file holds s32, which cannot be read as f32");
+  EXPECT_EQ(why("<f4", u32), "the .npy file holds f32, which cannot be read as u32");
+  EXPECT_EQ(why("<f2", bf16), "the .npy file holds f16, which cannot be read as bf16");
+}
+
+TEST(Npy, IntegersMayBeReadAsOthersOfTheirSizeOrAsBf16) {
+  EXPECT_THAT(elements_of(parse_npy(npy("|i1", "False", "(1,)", "\xff"), u8)), ElementsAre(255));
   EXPECT_EQ(parse_npy(npy("<u2", "False", "(1,)", "ab"), bf16).type(), bf16);
   EXPECT_EQ(parse_npy(npy("|V2", "False", "(1,)", "ab"), bf16).type(), bf16);
   EXPECT_EQ(refusal_of([] { parse_npy(npy("<f8", "False", "(1,)", "12345678"), f32); }).message,
@@ -157,6 +175,11 @@ TEST(Npy, ABadFileIsRefusedWithItsCause) {
   const auto why = [](const std::string& file) { return refusal_of([&] { parse_npy(file); }).message; };
   EXPECT_THAT(why("1,2,3"), HasSubstr("not a .npy file"));
   EXPECT_THAT(why(npy("<c8", "False", "(1,)", "12345678")), HasSubstr("'<c8' is not supported"));
+  for (const char* dtype : {"|O", "<U3", "|S4", "<M8[ns]", "<f16", "|V2"}) {
+    EXPECT_THAT(why(npy(dtype, "False", "(0,)", "")), HasSubstr("'"s + dtype + "' is not supported"));
+  }
+  EXPECT_THAT(why(npy("|u1", "true", "(1,)", "1")), HasSubstr("fortran_order is malformed"));
+  EXPECT_THAT(why(npy("|u1", "False", "(1,)", "1", 4)), HasSubstr("version 4"));
   EXPECT_THAT(why(npy("<f4", "False", "(2,)", "1234")), HasSubstr("4 bytes of data, but its shape needs 8"));
   EXPECT_THAT(why(npy("<f4", "False", "(4294967296, 4294967296)", "")), HasSubstr("its shape needs"));
   EXPECT_THAT(why(npy("<f4", "False", "(-1,)", "")), HasSubstr("malformed"));
