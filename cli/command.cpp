@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/value_semantic.hpp>
+#include <utility>
 
+#include "harness/input/input_files.h"
 #include "isa/spelling.h"
 
 namespace ptxemu::cli {
@@ -34,6 +37,12 @@ std::map<std::string, Flag> flags_of(const Command& command) {
   throw isa::Error(isa::ErrorKind::usage, std::move(message), std::move(hint));
 }
 
+// What a flag would be here, if it is written with one dash or by NVIDIA's name.
+std::string as_long_flag(const std::string& spelt) {
+  const std::string name = spelt.substr(std::min(spelt.find_first_not_of('-'), spelt.size()));
+  return name == "maxrregcount" ? "--maxreg" : "--" + name;
+}
+
 std::vector<po::option> parse(const Command& command, const std::map<std::string, Flag>& flags,
                               std::span<const std::string> words) {
   po::options_description known;
@@ -53,9 +62,27 @@ std::vector<po::option> parse(const Command& command, const std::map<std::string
     return po::command_line_parser({words.begin(), words.end()}).options(known).style(style).run().options;
   } catch (const po::unknown_option& error) {
     const std::string spelt = error.get_option_name().substr(0, error.get_option_name().find('='));
-    fail(command, fmt::format("'{}' has no flag '{}'", command.name, spelt), isa::suggest(spelt, names, "flags"));
+    fail(command, fmt::format("'{}' has no flag '{}'", command.name, spelt),
+         isa::suggest(as_long_flag(spelt), names, "flags"));
   } catch (const po::error& error) {
     fail(command, error.what());
+  }
+}
+
+// Gives standard input a path, so that nothing else need know of "-".
+void resolve_dashes(const Command& command, std::vector<po::option>& options) {
+  bool is_taken = false;
+  for (po::option& option : options) {
+    if (option.value.empty() || option.value.front() != "-") continue;
+    const std::string& name = option.string_key;
+    if (!name.empty() && name != "module" && name != "against" && name != "gpu") {
+      fail(command, fmt::format("--{} cannot take '-'", name),
+           "'-' is standard input, for a module or a GPU file; an output needs a name");
+    }
+    if (std::exchange(is_taken, true)) {
+      fail(command, "'-' is given twice, but standard input holds one file", "pipe the other one in with <(COMMAND)");
+    }
+    option.value.front() = harness::standard_input;
   }
 }
 
@@ -63,7 +90,9 @@ std::vector<po::option> parse(const Command& command, const std::map<std::string
 
 Arguments::Arguments(const Command& command, std::span<const std::string> words) {
   const std::map<std::string, Flag> flags = flags_of(command);
-  for (const po::option& option : parse(command, flags, words)) {
+  std::vector<po::option> options = parse(command, flags, words);
+  if (!command.takes_program) resolve_dashes(command, options);
+  for (const po::option& option : options) {
     const std::string& name = option.string_key;
     if (has(name) && !flags.at(name).repeatable) fail(command, fmt::format("--{} is given twice", name));
     std::vector<std::string>& values = name.empty() ? inputs_ : values_[name];

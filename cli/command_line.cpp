@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/findings_text.h"
 #include "cli/json_report.h"
+#include "harness/input/input_files.h"
 #include "isa/spelling.h"
 
 namespace ptxemu::cli {
@@ -46,6 +47,7 @@ Report dispatch(std::span<const std::string> words, harness::Warnings& warnings)
   const Command& command = command_named(words[0], commands);
   const Arguments arguments(command, words.subspan(1));
   if (arguments.has("help")) return {.text = help_of(command)};
+  const harness::KeptStreams streams;
   return command.execute(arguments, warnings);
 }
 

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <cmath>
 #include <iterator>
 #include <limits>
 
 #include "harness/input/argument_text.h"
+#include "harness/input/input_files.h"
 #include "harness/input/launch_file.h"
 #include "isa/spelling.h"
 
@@ -20,6 +23,11 @@ constexpr std::uint64_t most_threads = 1024;
 constexpr std::uint64_t any_word = std::numeric_limits<std::uint32_t>::max();
 
 bool is_launch_file(const std::string& input) { return boost::iends_with(input, ".json"); }
+
+std::vector<std::string> items_in(const std::string& list, const char* separators = ",") {
+  std::vector<std::string> items;
+  return boost::split(items, list, boost::is_any_of(separators));
+}
 
 FlagGroup launch_flags() {
   return {.heading = "The launch, if INPUT is a .ptx file",
@@ -53,7 +61,10 @@ std::string algorithm_choices() {
 }
 
 allocator::SpillSpace spill_space_from(const std::string& name) {
-  if (name != "local" && name != "shared") bad_usage(fmt::format("--spill-to takes local or shared, not '{}'", name));
+  if (name != "local" && name != "shared") {
+    bad_usage(fmt::format("--spill-to takes local or shared, not '{}'", name),
+              isa::did_you_mean(name, {"local", "shared"}));
+  }
   return name == "local" ? allocator::SpillSpace::local : allocator::SpillSpace::shared;
 }
 
@@ -128,6 +139,9 @@ harness::Workload workload_from(const Arguments& arguments) {
   }
   harness::Workload workload = harness::read_launch_file(arguments.input());
   if (const auto module = arguments.value("module")) workload.use_module(*module);
+  if (workload.module == harness::standard_input && arguments.value("against") == harness::standard_input) {
+    bad_usage("the module and --against cannot both be standard input");
+  }
   return workload;
 }
 
@@ -167,10 +181,7 @@ std::vector<std::uint32_t> common_caps_from(const Arguments& arguments) {
   std::vector<std::uint32_t> caps;
   for (const std::string& list : arguments.values("maxreg")) {
     if (list.find('=') != std::string::npos) continue;
-    for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
-      end = list.find(',', start);
-      caps.push_back(cap_from(list.substr(start, end - start)));
-    }
+    for (const std::string& cap : items_in(list)) caps.push_back(cap_from(cap));
   }
   return caps;
 }
@@ -202,10 +213,8 @@ harness::GpuChoice architecture_from(const Arguments& arguments) {
 traces::Selection selection_from(const Arguments& arguments, const std::string& flag) {
   constexpr std::uint64_t most = std::numeric_limits<std::int64_t>::max();
   traces::Selection selection;
-  const auto list = arguments.value(flag);
-  for (std::size_t start = 0, end = 0; list && end != std::string::npos; start = end + 1) {
-    end = list->find(',', start);
-    const std::string range = list->substr(start, end - start);
+  if (!arguments.has(flag)) return selection;
+  for (const std::string& range : items_in(*arguments.value(flag))) {
     const std::size_t dash = range.find('-', 1);
     const std::uint64_t first = whole_number(flag, range.substr(0, dash), 0, most);
     const std::uint64_t last = dash == std::string::npos ? first : whole_number(flag, range.substr(dash + 1), 0, most);
@@ -225,15 +234,17 @@ traces::Filter filter_from(const Arguments& arguments) {
 std::optional<isa::Dim3> dimensions_from(const Arguments& arguments, const std::string& flag) {
   const auto text = arguments.value(flag);
   if (!text) return std::nullopt;
+  const std::vector<std::string> items = items_in(*text, ",x");
   std::array<std::uint32_t, 3> extents{1, 1, 1};
-  std::size_t start = 0;
-  for (std::uint32_t& extent : extents) {
-    const std::size_t end = text->find_first_of(",x", start);
-    extent = whole_number(flag, text->substr(start, end - start), 1, any_word);
-    if (end == std::string::npos) return isa::Dim3{extents[0], extents[1], extents[2]};
-    start = end + 1;
+  if (items.size() > extents.size())
+    bad_usage(fmt::format("--{} takes at most three dimensions, not '{}'", flag, *text));
+  for (std::size_t axis = 0; axis < items.size(); ++axis) {
+    if (axis > 0 && items[axis].size() == 3 && items[axis].starts_with('0')) {
+      bad_usage(fmt::format("--{} takes '{}' for several dimensions", flag, *text), "write a number without commas");
+    }
+    extents[axis] = whole_number(flag, items[axis], 1, any_word);
   }
-  bad_usage(fmt::format("--{} takes at most three dimensions, not '{}'", flag, *text));
+  return isa::Dim3{extents[0], extents[1], extents[2]};
 }
 
 std::uint64_t whole_number(std::string_view flag, std::string_view text, std::uint64_t least, std::uint64_t most) {

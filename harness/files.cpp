@@ -1,6 +1,7 @@
 #include "harness/files.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -23,7 +24,9 @@ std::string last_error() { return std::generic_category().message(errno); }
 }  // namespace
 
 std::string read_file(const Path& path, std::uint64_t largest_size) {
-  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rb"));
+  // Standard input may be a socket, which cannot be opened by name.
+  const std::unique_ptr<std::FILE, CloseFile> file(path == "/dev/stdin" ? fdopen(dup(STDIN_FILENO), "rb")
+                                                                        : std::fopen(path.c_str(), "rb"));
   if (!file) cannot("read", path, last_error());
   const auto require_within_limit = [&](std::uint64_t size) {
     if (size > largest_size) cannot("read", path, fmt::format("it exceeds the limit of {} MiB", largest_size >> 20));

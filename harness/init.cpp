@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "emulator/host_threads.h"
+#include "harness/input/input_files.h"
 #include "harness/input/launch_file.h"
 #include "harness/input/modules.h"
 #include "harness/verify/trials/draft.h"
@@ -129,7 +130,13 @@ InitResult init(const Path& module, const InitOptions& options, Warnings& warnin
     drafts.push_back(std::move(best.draft));
     result.launches.push_back(std::move(best.launch));
   }
-  file.write(launch_file_text(fs::proximate(module, fs::absolute(result.file).parent_path()), drafts));
+  const Path folder = fs::absolute(result.file).parent_path();
+  file.write(launch_file_text(is_stream(module) ? standard_input : fs::proximate(module, folder), drafts));
+  if (is_stream(module)) {
+    warnings.push_back({.kind = isa::ErrorKind::usage,
+                        .message = "the module has no file, so the launch file reads it from standard input",
+                        .hint = "pipe it in again, or give --module FILE.ptx"});
+  }
   file.commit();
   return result;
 }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "harness/input/mangled_names.h"
 #include "harness/input/modules.h"
-#include "isa/spelling.h"
 
 namespace ptxemu::harness {
 
@@ -33,9 +33,8 @@ void require_launched(const traces::Filter& filter, const Workload& workload, co
   for (const std::string& name : filter.kernels) {
     const traces::Filter alone{.kernels = {name}};
     if (std::ranges::any_of(launched, [&](const std::string& kernel) { return is_selected(alone, kernel); })) continue;
-    std::ranges::transform(launched, launched.begin(), plain_name);
     throw isa::Error(isa::ErrorKind::usage, fmt::format("no launch is of a kernel '{}'", name),
-                     isa::suggest(name, launched, "kernels"));
+                     suggest_name(name, launched, "kernels"));
   }
 }
 

@@ -9,6 +9,8 @@
 
 #include "cli/common_flags.h"
 #include "cli/text.h"
+#include "harness/input/input_files.h"
+#include "isa/spelling.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -33,7 +35,11 @@ void check_combination(const Arguments& arguments, const harness::ExecSettings& 
   }
   const std::string& format = settings.trace_format;
   if (format != "csv" && format != "csv.zst" && format != "npy") {
-    bad_usage(fmt::format("--format takes csv, csv.zst or npy, not '{}'", format));
+    bad_usage(fmt::format("--format takes csv, csv.zst or npy, not '{}'", format),
+              isa::did_you_mean(format, {"csv", "csv.zst", "npy"}));
+  }
+  if (const auto& file = settings.gpu.file(); file && harness::is_stream(*file)) {
+    bad_usage("--gpu cannot be a pipe here, since each of the program's processes reads it");
   }
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/input/footprint.h"
+#include "harness/input/mangled_names.h"
 #include "harness/input/modules.h"
 #include "isa/spelling.h"
 
@@ -27,6 +29,12 @@ isa::Type element_type_of(const isa::Variable& variable, const Workload& workloa
   return is_element || is_word ? variable.type : isa::Type::b8;
 }
 
+void fill(const Buffer& buffer, const BufferMap& buffers) {
+  const memory::Allocation& allocation = buffers.at(buffer.name);
+  buffer.data.write_to(allocation.bytes());
+  if (buffer.tensor_map) std::ranges::copy(bind_tensor_map(*buffer.tensor_map, buffers), allocation.host);
+}
+
 }  // namespace
 
 std::string Execution::output() const {
@@ -48,6 +56,7 @@ auto Device::located(const Place& place, Action action) const {
 
 Device::Device(const Workload& workload, const Code& code, memory::AddressWidth width, emulator::LoadOptions options)
     : workload_(workload), code_(code), memory_(width) {
+  require_room_for(workload, code.module, 1);
   options.place = [fixed = place_fixed_variables()](const isa::Variable& variable) {
     return fixed.contains(&variable) ? std::optional(fixed.at(&variable)) : std::nullopt;
   };
@@ -56,6 +65,8 @@ Device::Device(const Workload& workload, const Code& code, memory::AddressWidth 
   located({}, [&] { loaded_.emplace(code.module, memory_, options); });
   for (const SymbolData& symbol : workload.symbols) located(symbol.place, [&] { set_symbol(symbol); });
   for (const KernelCall& call : workload.launches) launches_.push_back(located(call.place, [&] { return bind(call); }));
+  // Last, since it can take long, and a mistake should show at once.
+  for (const Buffer& buffer : workload.buffers) fill(buffer, buffers_);
 }
 
 emulator::DeviceVariables Device::place_fixed_variables() {
@@ -85,13 +96,8 @@ void Device::allocate_buffers() {
         return fixed ? memory_.allocate_at(buffer.name, buffer.data.size(), *buffer.address)
                      : memory_.allocate(buffer.name, buffer.data.size());
       });
-      buffer.data.write_to(allocation.bytes());
       buffers_.emplace(buffer.name, allocation);
     }
-  }
-  for (const Buffer& buffer : workload_.buffers) {
-    if (buffer.tensor_map)
-      std::ranges::copy(bind_tensor_map(*buffer.tensor_map, buffers_), buffers_.at(buffer.name).host);
   }
 }
 
@@ -102,9 +108,11 @@ void Device::set_symbol(const SymbolData& symbol) {
     for (const isa::Variable& other : code_.module.variables) {
       if (loaded_->find_variable(other.name) != nullptr) names.push_back(other.name);
     }
+    const auto mangled = std::ranges::find_if(
+        names, [&](const std::string& name) { return match_of(name, symbol.name) != NameMatch::none; });
     throw isa::Error(isa::ErrorKind::invalid_launch,
                      fmt::format("the module has no .const or .global variable '{}'", symbol.name),
-                     isa::suggest(symbol.name, names, "variables"));
+                     isa::suggest(mangled != names.end() ? *mangled : symbol.name, names, "variables"));
   }
   if (symbol.data.size() != variable->size) {
     isa::Diagnostic misfit{.kind = isa::ErrorKind::invalid_launch,

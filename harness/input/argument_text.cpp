@@ -71,8 +71,12 @@ TypedArray generated(std::string_view shape, std::string_view fill, std::uint64_
     return TypedArray::random(type, count, seed ? bits_in(*seed, Type::u64) : default_seed);
   }
   if (fill == "iota") return TypedArray::iota(type, count);
+  if (fill == "zero") return TypedArray::filled(type, count, {});
   if (split(fill, ',').after) return listed(type, count, fill);
-  return TypedArray::filled(type, count, fill == "zero" ? memory::Number{} : number_in(fill));
+  if (std::string near = isa::did_you_mean(split(fill, ':').before, {"zero", "iota", "random"}); !near.empty()) {
+    throw isa::Error(isa::ErrorKind::usage, fmt::format("unknown fill '{}'", fill), std::move(near));
+  }
+  return TypedArray::filled(type, count, number_in(fill));
 }
 
 TypedArray array_in(std::string_view text, Workload& workload) {
@@ -80,8 +84,10 @@ TypedArray array_in(std::string_view text, Workload& workload) {
   // Each buffer has a seed of its own, since two equal ones would hide a kernel's mixing them up.
   if (head.ends_with(']')) return generated(head, tail.value_or("zero"), workload.buffers.size() + 1);
   if (tail && isa::type_named(head)) return workload.read_array(*tail, memory::element_type_named(head));
-  if (!boost::iends_with(text, ".npy")) fail(fmt::format("'{}' is not TYPE[COUNT], TYPE:FILE or a .npy file", text));
-  return workload.read_array(text, std::nullopt);
+  if (boost::iends_with(text, ".npy") || boost::iends_with(text, ".npz"))
+    return workload.read_array(text, std::nullopt);
+  if (!tail) fail(fmt::format("'{}' is not TYPE[COUNT], TYPE:FILE or a .npy file", text));
+  return workload.read_array(*tail, memory::element_type_named(head));
 }
 
 // "y" or "y+16".
@@ -131,7 +137,10 @@ Argument argument_in(std::string_view text, Workload& workload) {
                          .tensor_map = map});
     return Pointer{.buffer = std::string(name)};
   }
-  if (text.find_first_of("[.") < text.find(':')) fail("a new buffer needs a name, as in y=f32[1024]");
+  if (text.find_first_of("[.") < text.find(':')) {
+    const bool is_like_number = text.find_first_of("+-0123456789") == 0;  // "2.0f"
+    fail(is_like_number ? "this is not a number" : "a new buffer needs a name, as in y=f32[1024]");
+  }
   if (const auto [prefix, value] = split(text, ':'); value) {
     if (prefix == "hex") return memory::parse_hex(*value);
     const Type type = memory::element_type_named(prefix);

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "harness/input/input_files.h"
 #include "harness/input/json_field.h"
 #include "isa/spelling.h"
 
@@ -106,7 +107,7 @@ GpuChoice::GpuChoice(const isa::Architecture* built_in) : gpus_(built_in_gpus())
 }
 
 GpuChoice::GpuChoice(const isa::Architecture* built_in, const Path& file) : GpuChoice(built_in) {
-  const isa::Source source{.file = file.string(), .text = read_file(file, largest_gpu_file)};
+  const isa::Source source{.file = file.string(), .text = read_input(file, largest_gpu_file)};
   const JsonValue value = parse_json(source);
   const JsonField root(value, source.file);
   root.allow_keys(all_keys());

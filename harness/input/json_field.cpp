@@ -31,6 +31,7 @@ void JsonField::require_kind(Kind kind) const {
 
 const std::string& JsonField::string() const {
   require_kind(Kind::string);
+  if (value_->text.find('\0') != std::string::npos) fail("a string cannot hold \\u0000");
   return value_->text;
 }
 

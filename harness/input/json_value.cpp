@@ -7,6 +7,8 @@
 #include <set>
 #include <sstream>
 
+#include "isa/plain_text.h"
+
 namespace ptxemu::harness {
 namespace {
 
@@ -15,6 +17,7 @@ using Kind = JsonValue::Kind;
 using Form = memory::Number::Form;
 
 constexpr std::size_t deepest_nesting = 64;
+constexpr std::size_t most_values = 4'000'000;
 constexpr std::size_t longest_reason = 200;
 
 // The library's message without its error number and position, which the diagnostic has in its own form.
@@ -22,6 +25,18 @@ std::string_view reason_in(std::string_view message) {
   const std::size_t dash = message.find(" - ");
   message.remove_prefix(dash != std::string_view::npos ? dash + 3 : message.find("] ") + 2);
   return message.substr(0, std::min(message.find("; last read"), longest_reason));
+}
+
+// What people write because JavaScript or Python allows it. `open` is the innermost container's kind.
+std::string hint_for(std::string_view reason, Kind open) {
+  if (reason.starts_with(open == Kind::array ? "unexpected ']'" : "unexpected '}'; expected string")) {
+    return "remove the comma after the last item";
+  }
+  if (reason.starts_with("invalid literal") || reason.starts_with("invalid number")) {
+    return R"(keys, strings, "0xff", "inf" and "nan" stand in straight double quotes, and a comment begins with //)";
+  }
+  if (reason.find("backslash") != std::string_view::npos) return "write a path with /";
+  return reason.find("UTF-8") != std::string_view::npos ? "save the file as UTF-8" : "";
 }
 
 class TreeBuilder final : public nlohmann::json_sax<Json> {
@@ -36,7 +51,8 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
 
   bool null() override { return add({.text = "null"}); }
   bool boolean(bool value) override { return add({.text = value ? "true" : "false"}); }
-  bool number_integer(std::int64_t value) override { return add_number(Form::integer, value); }
+  // Only a number with a minus sign comes here, -0 too.
+  bool number_integer(std::int64_t value) override { return add_number(Form::integer, value == 0 ? -0.0L : value); }
   bool number_unsigned(std::uint64_t value) override { return add_number(Form::integer, value); }
   bool number_float(double value, const std::string& /*text*/) override { return add_number(Form::real, value); }
   bool string(std::string& value) override { return add({.kind = Kind::string, .text = std::move(value)}); }
@@ -56,7 +72,8 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
     const std::string_view before = std::string_view(source_.text).substr(0, std::max<std::size_t>(position, 1) - 1);
     const isa::Span where{.line = static_cast<std::uint32_t>(std::ranges::count(before, '\n') + 1),
                           .column = static_cast<std::uint32_t>(before.size() - (before.rfind('\n') + 1) + 1)};
-    fail(where, fmt::format("invalid JSON: {}", reason_in(error.what())));
+    const std::string_view reason = reason_in(error.what());
+    fail(where, fmt::format("invalid JSON: {}", reason), hint_for(reason, open_.back().value.kind));
   }
 
  private:
@@ -65,8 +82,8 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
     std::set<std::string> keys;
   };
 
-  [[noreturn]] void fail(isa::Span where, std::string message) const {
-    throw isa::Error(source_.diagnose(isa::ErrorKind::invalid_data, where, std::move(message)));
+  [[noreturn]] void fail(isa::Span where, std::string message, std::string hint = {}) const {
+    throw isa::Error(source_.diagnose(isa::ErrorKind::invalid_data, where, std::move(message), std::move(hint)));
   }
 
   // Of the token just read. The last character does not count, since the lexer reads one past a number.
@@ -78,6 +95,10 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
 
   JsonValue placed(JsonValue value) {
     value.line = line();
+    if (++values_ > most_values) {
+      fail({.line = value.line}, fmt::format("the JSON has more than {} values", most_values),
+           "put a large array in a .npy file");
+    }
     value.key = std::exchange(key_, {});
     return value;
   }
@@ -90,7 +111,9 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
   bool add_number(Form form, long double value) { return add({.kind = Kind::number, .number = {form, value}}); }
 
   bool open(Kind kind) {
-    if (open_.size() > deepest_nesting) fail({.line = line()}, "the JSON is nested too deeply");
+    if (open_.size() > deepest_nesting) {
+      fail({.line = line()}, fmt::format("the JSON is nested more than {} deep", deepest_nesting));
+    }
     open_.push_back({.value = placed({.kind = kind})});
     return true;
   }
@@ -106,12 +129,20 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
   std::istringstream stream_;
   std::vector<Container> open_;  // the first holds the document
   std::string key_;
+  std::size_t values_ = 0;
   std::size_t counted_ = 0;
   std::uint32_t line_ = 1;
 };
 
 }  // namespace
 
-JsonValue parse_json(const isa::Source& source) { return TreeBuilder(source).build(); }
+JsonValue parse_json(isa::Source source) {
+  isa::make_plain(source, isa::ErrorKind::invalid_data);
+  // The library would take a NUL for the end, and ignore the rest.
+  if (source.text.find('\0') != std::string::npos) {
+    throw isa::Error(source.diagnose(isa::ErrorKind::invalid_data, {}, "this file is binary, not JSON"));
+  }
+  return TreeBuilder(source).build();
+}
 
 }  // namespace ptxemu::harness

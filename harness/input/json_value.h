@@ -24,6 +24,6 @@ struct JsonValue {
 };
 
 // Allows comments. Throws isa::Error for a syntax error, and for a key that an object has twice.
-JsonValue parse_json(const isa::Source& source);
+JsonValue parse_json(isa::Source source);
 
 }  // namespace ptxemu::harness

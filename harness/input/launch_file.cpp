@@ -5,8 +5,10 @@
 #include <array>
 #include <cmath>
 
+#include "harness/input/input_files.h"
 #include "harness/input/json_field.h"
 #include "harness/input/tensor_maps.h"
+#include "isa/spelling.h"
 
 namespace ptxemu::harness {
 namespace {
@@ -40,13 +42,14 @@ TypedArray read_generated(const JsonField& data, Type type) {
   const auto seed = data.find("seed");
   const std::string name = !fill ? "zero" : fill->is(Kind::string) ? fill->string() : "";
   if (name == "random") return TypedArray::random(type, count, seed ? seed->bits(Type::u64) : 0);
-  if (seed) seed->fail("only the fill \"random\" takes a seed");
-  if (name == "zero") return TypedArray::filled(type, count, {});
-  if (name == "iota") return TypedArray::iota(type, count);
-  if (fill->is(Kind::string) && !memory::parse_number(name)) {
-    fill->fail(fmt::format("unknown fill '{}'", name), R"(a fill is "zero", "iota", "random" or a number)");
+  if (name != "zero" && name != "iota" && fill->is(Kind::string) && !memory::parse_number(name)) {
+    const std::string near = isa::did_you_mean(name, {"zero", "iota", "random"});
+    fill->fail(fmt::format("unknown fill '{}'", name),
+               near.empty() ? R"(a fill is "zero", "iota", "random" or a number)" : near);
   }
-  return TypedArray::filled(type, count, fill->number());
+  if (seed) seed->fail("only the fill \"random\" takes a seed");
+  if (name == "iota") return TypedArray::iota(type, count);
+  return TypedArray::filled(type, count, name == "zero" ? memory::Number{} : fill->number());
 }
 
 // The one key of a data description that says where its elements come from.
@@ -157,7 +160,9 @@ class LaunchFileReader {
     TypedArray data = read_data(field, {"rtol", "atol"});
     if (data.size() != buffer.size()) {
       field.fail(fmt::format("the expected data has {} bytes, but the buffer has {}", data.size(), buffer.size()),
-                 "an expectation covers a whole buffer");
+                 data.count() == buffer.count() ? fmt::format("it holds {}, and the buffer {}",
+                                                              isa::name_of(data.type()), isa::name_of(buffer.type()))
+                                                : "an expectation covers a whole buffer");
     }
     if (data.type() == Type::b8) data = TypedArray::of_bytes(buffer.type(), data.bytes());
     const auto tolerance = read_tolerance(field);
@@ -184,7 +189,7 @@ class LaunchFileReader {
   Argument read_argument(const JsonField& field) const {
     if (field.is(Kind::string)) return Pointer{.buffer = find_buffer(field, field.string()).name};
     if (!field.is(Kind::object)) return field.number();
-    if (field.find("buffer")) {
+    if (field.find("buffer") || field.find("offset")) {
       field.allow_keys({"buffer", "offset"});
       return read_pointer(field);
     }
@@ -230,7 +235,7 @@ class LaunchFileReader {
 }  // namespace
 
 Workload read_launch_file(const Path& path) {
-  return parse_launch_file({.file = path.string(), .text = read_file(path, largest_launch_file)});
+  return parse_launch_file({.file = path.string(), .text = read_input(path, largest_launch_file)});
 }
 
 Workload parse_launch_file(const isa::Source& source) {

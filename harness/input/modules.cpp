@@ -4,42 +4,21 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/core/demangle.hpp>
 
+#include "harness/input/input_files.h"
+#include "harness/input/mangled_names.h"
 #include "isa/call_graph.h"
 #include "isa/containers/images.h"
 #include "isa/spelling.h"
 #include "isa/validator.h"
+#include "memory/host_memory.h"
 
 namespace ptxemu::harness {
 namespace {
 
 constexpr std::uint64_t largest_module = 1 << 30;
-
-// `text` without the bracketed group that it ends with, if there is one.
-std::string_view without_last_group(std::string_view text, char open, char close) {
-  if (!text.ends_with(close)) return text;
-  int depth = 0;
-  for (std::size_t at = text.size(); at-- > 0;) {
-    depth += static_cast<int>(text[at] == close) - static_cast<int>(text[at] == open);
-    if (depth == 0) return text.substr(0, at);
-  }
-  return text;
-}
-
-bool ends_with_name(std::string_view qualified, std::string_view name) {
-  return qualified.ends_with(name) && qualified.substr(0, qualified.size() - name.size()).ends_with("::");
-}
-
-// How well `name` names a kernel, from 0 for not at all.
-int closeness(const std::string& kernel, std::string_view name) {
-  if (kernel == name) return 4;
-  const std::string plain = plain_name(kernel);
-  const std::string_view untemplated = without_last_group(plain, '<', '>');
-  if (plain == name) return 3;
-  if (untemplated == name) return 2;
-  return name.empty() || ends_with_name(plain, name) || ends_with_name(untemplated, name) ? 1 : 0;
-}
+// The memory that a byte of compilers' PTX takes once it is parsed.
+constexpr std::uint64_t parsed_size_of_byte = 24;
 
 [[noreturn]] void fail(std::string message, std::string hint) {
   throw isa::Error(isa::ErrorKind::invalid_launch, std::move(message), std::move(hint));
@@ -48,7 +27,10 @@ int closeness(const std::string& kernel, std::string_view name) {
 }  // namespace
 
 isa::Module read_module(const Path& path, Warnings& warnings, const GpuChoice& gpu) {
-  std::string bytes = read_file(path, largest_module);
+  std::string bytes = read_input(path, largest_module);
+  if (!isa::is_binary_image(bytes)) {
+    memory::require_host_memory(parsed_size_of_byte * bytes.size(), fmt::format("parsing '{}'", path.string()));
+  }
   isa::Module module =
       isa::is_binary_image(bytes)
           ? isa::load_images(path.string(), std::array<std::string_view, 1>{bytes},
@@ -71,42 +53,32 @@ std::vector<isa::FunctionId> kernels_of(const isa::Module& module) {
 }
 
 isa::FunctionId find_kernel(const isa::Module& module, std::string_view name) {
-  std::vector<std::string> plain_names;
+  std::vector<std::string> names;
   std::vector<std::string> best_names;
-  int best = 1;
+  NameMatch best = NameMatch::unqualified;
   for (const isa::FunctionId id : kernels_of(module)) {
-    const std::string& kernel = module.functions[id].name;
-    const int score = closeness(kernel, name);
-    if (score > best) best_names.clear();
-    if (score >= best) best_names.push_back(kernel);
-    best = std::max(best, score);
-    plain_names.push_back(name.starts_with("_Z") ? kernel : plain_name(kernel));
+    const std::string& kernel = names.emplace_back(module.functions[id].name);
+    const NameMatch match = match_of(kernel, name);
+    if (match > best) best_names.clear();
+    if (match >= best) best_names.push_back(kernel);
+    best = std::max(best, match);
   }
   const std::string& file = module.source->file;
   if (best_names.size() == 1) return *module.find_function(best_names.front());
   if (name.empty()) {
-    fail(fmt::format("{} has {} kernels, and none is chosen", file, plain_names.size()),
-         isa::suggest({}, plain_names, "kernels"));
+    fail(fmt::format("{} has {} kernels, and none is chosen", file, names.size()), suggest_name({}, names, "kernels"));
   }
   if (best_names.empty()) {
-    fail(fmt::format("{} has no kernel '{}'", file, name), isa::suggest(name, plain_names, "kernels"));
+    fail(fmt::format("{} has no kernel '{}'", file, name), suggest_name(std::string(name), names, "kernels"));
   }
   fail(fmt::format("{} has {} kernels named '{}'", file, best_names.size(), name),
        isa::suggest({}, best_names, "mangled names"));
 }
 
 bool is_selected(const traces::Filter& filter, const std::string& kernel) {
-  return filter.kernels.empty() ||
-         std::ranges::any_of(filter.kernels, [&](const std::string& name) { return closeness(kernel, name) > 0; });
-}
-
-std::string plain_name(const std::string& name) {
-  if (!name.starts_with("_Z")) return name;
-  const std::string signature = boost::core::demangle(name.c_str());
-  std::string_view plain = without_last_group(signature, '(', ')');
-  constexpr std::string_view result_type = "void ";  // only a template's name has one
-  if (plain.starts_with(result_type)) plain.remove_prefix(result_type.size());
-  return std::string(plain);
+  return filter.kernels.empty() || std::ranges::any_of(filter.kernels, [&](const std::string& name) {
+           return match_of(kernel, name) != NameMatch::none;
+         });
 }
 
 std::string type_text(const isa::Variable& variable) {

@@ -73,8 +73,10 @@ std::vector<std::uint64_t>* TensorMapFields::list_named(std::string_view key) {
 
 TensorMapSource tensor_map_from(const TensorMapFields& fields, const Workload& workload) {
   check_lengths(fields);
-  if (fields.fill != "zero" && fields.fill != "nan")
-    fail(fmt::format("the fill is zero or nan, not '{}'", fields.fill));
+  if (fields.fill != "zero" && fields.fill != "nan") {
+    fail(fmt::format("the fill is zero or nan, not '{}'", fields.fill),
+         isa::did_you_mean(fields.fill, {"zero", "nan"}));
+  }
   const isa::Type held = workload.buffer_named(fields.tensor.buffer).data.type();
   // Buffers are aligned, so the offset stands for the address.
   TensorMap map{

@@ -3,15 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/predicate.hpp>
+#include <array>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cctype>
 
+#include "harness/input/input_files.h"
 #include "isa/spelling.h"
 #include "memory/npy.h"
 
 namespace ptxemu::harness {
 namespace {
 
+constexpr std::size_t most_buffers = 10'000;
 constexpr std::uint64_t most_buffer_bytes = std::uint64_t{16} << 30;
 
 [[noreturn]] void fail(std::string message, std::string hint = {}) {
@@ -20,6 +23,15 @@ constexpr std::uint64_t most_buffer_bytes = std::uint64_t{16} << 30;
 
 bool is_buffer_name(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+}
+
+// A kernel may well take such a file as bytes, but wider elements would be nonsense.
+void refuse_formatted_numbers(const std::string& extension, std::optional<isa::Type> type) {
+  constexpr auto formats = std::to_array<std::string_view>(
+      {".csv", ".tsv", ".txt", ".json", ".pt", ".pth", ".safetensors", ".pkl", ".mat", ".h5", ".gz", ".zst", ".zip"});
+  if (!type || isa::bytes_of(*type) == 1 || std::ranges::count(formats, extension) == 0) return;
+  fail(fmt::format("a {} file cannot be read as raw {}", extension, isa::name_of(*type)),
+       "save the array with numpy.save; if these are raw bytes, end the name in .bin");
 }
 
 }  // namespace
@@ -33,6 +45,7 @@ void Workload::add_buffer(Buffer buffer) {
   if (!is_buffer_name(buffer.name)) {
     fail(fmt::format("'{}' cannot name a buffer", buffer.name), "a name is letters, digits and _");
   }
+  if (buffers.size() == most_buffers) fail(fmt::format("there are more than {} buffers", most_buffers));
   std::uint64_t total = buffer.data.size();
   for (const Buffer& other : buffers) {
     if (other.name == buffer.name) fail(fmt::format("there are two buffers named '{}'", buffer.name));
@@ -51,9 +64,11 @@ const Buffer& Workload::buffer_named(std::string_view name) const {
 
 memory::TypedArray Workload::read_array(const Path& path, std::optional<isa::Type> type) {
   inputs.push_back(path);
-  const std::string file = read_file(path, memory::largest_array);
+  const std::string file = read_input(path, memory::largest_array);
+  const std::string extension = boost::to_lower_copy(path.extension().string());
   return at_place({}, path.string(), [&] {
-    if (boost::iends_with(path.string(), ".npy")) return memory::parse_npy(file, type);
+    if (memory::is_npy(file) || extension == ".npy" || extension == ".npz") return memory::parse_npy(file, type);
+    refuse_formatted_numbers(extension, type);
     const auto bytes = std::as_bytes(std::span(file));
     return memory::TypedArray::of_bytes(type.value_or(isa::Type::b8), {bytes.begin(), bytes.end()});
   });

@@ -13,6 +13,7 @@
 #include "isa/allocated_form.h"
 #include "isa/call_graph.h"
 #include "isa/debug/source_map.h"
+#include "isa/plain_text.h"
 #include "isa/printer.h"
 #include "isa/validator.h"
 
@@ -75,13 +76,14 @@ std::vector<std::string> lines_of_source(const std::string& file, const Path& fo
     if (std::error_code unreachable; !std::filesystem::is_regular_file(path, unreachable)) continue;
     std::istringstream text;
     try {
-      text.str(read_file(path, largest_source));
+      isa::Source source{.text = read_file(path, largest_source)};
+      isa::make_plain(source, isa::ErrorKind::io);
+      text.str(std::move(source.text));
     } catch (const isa::Error&) {
       continue;
     }
     std::vector<std::string> lines;
-    for (std::string line; std::getline(text, line);) lines.push_back(line.substr(0, line.find('\r')));
-    if (!lines.empty() && lines.front().starts_with("\xef\xbb\xbf")) lines.front().erase(0, 3);
+    for (std::string line; std::getline(text, line);) lines.push_back(line);
     return lines;
   }
   return {};

@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "harness/input/input_files.h"
 #include "harness/input/modules.h"
 #include "harness/profiling/listings.h"
 #include "traces/profile/formats.h"
@@ -65,7 +66,7 @@ traces::Profile Profiler::finish() {
     traces::KernelProfile& kernel = profile.kernels.emplace_back(recorder->profile());
     kernel.name = plain_name(kernel.kernel);
     kernel.module = module;
-    quote_source(kernel.source_lines, Path(module).parent_path());
+    quote_source(kernel.source_lines, is_stream(module) ? Path() : Path(module).parent_path());
   }
   return profile;
 }

@@ -10,6 +10,7 @@
 
 #include "emulator/host_threads.h"
 #include "harness/execution/differences.h"
+#include "harness/input/footprint.h"
 
 namespace ptxemu::harness {
 namespace {
@@ -273,6 +274,8 @@ class Verifier {
 
 VerifyResult compare(const Workload& workload, const Contest& contest, const ComparisonOptions& options,
                      Warnings& warnings) {
+  // The original, each way of running the rewrite, and a rerun.
+  require_room_for(workload, contest.original.module, contest.ways().size() + 2);
   const auto verify_in_step = [&] {
     Verifier verifier(workload, contest, options, Schedule::in_step);
     warnings.insert(warnings.end(), verifier.warnings().begin(), verifier.warnings().end());

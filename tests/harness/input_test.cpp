@@ -53,6 +53,44 @@ TEST_F(LaunchFile, ANumpyFileIsKnownByItsExtensionInAnyCase) {
   EXPECT_EQ(bytes_of(R"({"file": "A.NPY"})"), parse_hex("0201"));
 }
 
+TEST_F(LaunchFile, AFileInSomeFormatIsNeverTakenForRawNumbers) {
+  const std::string header = "{'descr': '<u2', 'fortran_order': False, 'shape': (1,)}";
+  scratch.write("a.dat", "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + "\1\2");
+  EXPECT_EQ(bytes_of(R"({"type": "u16", "file": "a.dat"})"), parse_hex("0102"));
+  scratch.write("a.npz", "PK\3\4");
+  EXPECT_THAT(refusal(with(R"({"file": "a.npz"})")).message, HasSubstr("this is a .npz archive"));
+  scratch.write("a.csv", "1,2\n");
+  EXPECT_THAT(refusal(with(R"({"type": "f32", "file": "a.csv"})")).message,
+              HasSubstr("a .csv file cannot be read as raw f32"));
+  EXPECT_EQ(bytes_of(R"({"type": "u8", "file": "a.csv"})"), parse_hex("312c320a"));
+}
+
+TEST_F(LaunchFile, MinusZeroKeepsItsSignAsAFloat) {
+  EXPECT_EQ(bytes_of(R"({"type": "f16", "values": [-0, 0]})"), parse_hex("00800000"));
+  EXPECT_EQ(bytes_of(R"({"type": "u16", "values": [-0, "-0"]})"), parse_hex("00000000"));
+}
+
+TEST_F(LaunchFile, TheHabitsOfOtherLanguagesGetAHint) {
+  EXPECT_EQ(refusal("[1, /* last */ ]").hint, "remove the comma after the last item");
+  EXPECT_EQ(refusal(R"({"a": 1,})").hint, "remove the comma after the last item");
+  EXPECT_EQ(refusal(R"({"a": ])").hint, "");
+  for (const char* text : {"{'a': 1}", "{a: 1}", "[NaN]", "[-Infinity]", "# why\n{}", "{\u201ca\u201d: 1}"}) {
+    EXPECT_THAT(refusal(text).hint, HasSubstr("straight double quotes")) << text;
+  }
+  EXPECT_EQ(refusal(R"({"module": "ptx\k.ptx"})").hint, "write a path with /");
+  EXPECT_EQ(refusal("{\"note\": \"caf\xe9\"}").hint, "save the file as UTF-8");
+}
+
+TEST_F(LaunchFile, NothingAfterANulIsIgnored) {
+  EXPECT_EQ(refusal(with(word) + "\0{}"s).message, "this file is binary, not JSON");
+  EXPECT_EQ(refusal(with(R"({"file": "a\u0000b"})")).message, "buffers.x.file: a string cannot hold \\u0000");
+}
+
+TEST_F(LaunchFile, AnExpectationOfAnotherTypeIsToldSo) {
+  EXPECT_EQ(refusal(with(word, "", R"(, "expect": {"x": {"type": "f64", "count": 1}})")).hint,
+            "it holds f64, and the buffer u32");
+}
+
 TEST_F(LaunchFile, PathsAreRelativeToItAndMissingDimensionsAreOne) {
   const Workload workload = read(with(word, R"(, "grid": [2, 3], "block": 64, "shared": 16)"));
   EXPECT_EQ(workload.module, scratch.path("k.ptx"));
@@ -76,7 +114,7 @@ TEST_F(LaunchFile, ASyntaxErrorHasItsLineAndColumn) {
   EXPECT_EQ(error.where.line, 2U);
   EXPECT_EQ(error.where.column, 16U);
   EXPECT_THAT(refusal("").message, HasSubstr("unexpected end of input"));
-  EXPECT_THAT(refusal(std::string(100'000, '[')).message, HasSubstr("nested too deeply"));
+  EXPECT_THAT(refusal(std::string(100'000, '[')).message, HasSubstr("nested more than 64 deep"));
 }
 
 TEST_F(LaunchFile, AMisspeltKeyOrBufferGetsASuggestion) {
@@ -87,6 +125,8 @@ TEST_F(LaunchFile, AMisspeltKeyOrBufferGetsASuggestion) {
   const isa::Diagnostic buffer = refusal(with(word, R"(, "args": [1, "X"])"));
   EXPECT_EQ(buffer.message, "launches[0].args[1]: there is no buffer 'X'");
   EXPECT_EQ(buffer.hint, "did you mean 'x'?");
+  EXPECT_EQ(refusal(with(word, R"(, "args": [{"offset": 4, "bufer": "x"}])")).hint, "did you mean 'buffer'?");
+  EXPECT_EQ(refusal(with(R"({"type": "u8", "count": 1, "fill": "radnom", "seed": 1})")).hint, "did you mean 'random'?");
 }
 
 TEST_F(LaunchFile, WhatCannotBeMeantIsRefusedWithItsPath) {
@@ -152,6 +192,8 @@ TEST(ArgumentText, AMistakeIsQuoted) {
   EXPECT_EQ(why({"f32[4]"}), "argument 'f32[4]': a new buffer needs a name, as in y=f32[1024]");
   EXPECT_EQ(why({"a=u8[3]:1,2"}), "argument 'a=u8[3]:1,2': 2 values are given for 3 elements");
   EXPECT_EQ(why({"a=u8[1]", "a=u8[1]"}), "argument 'a=u8[1]': there are two buffers named 'a'");
+  EXPECT_EQ(why({"2.0f"}), "argument '2.0f': this is not a number");
+  EXPECT_EQ(why({"a=float:a.bin"}), "argument 'a=float:a.bin': unknown type 'float'");
   EXPECT_EQ(why({"u8:300"}), "argument 'u8:300': 300 does not fit u8");
 }
 
@@ -182,6 +224,16 @@ TEST_F(KernelName, IsNeverGuessed) {
   EXPECT_EQ(refusal_of([&] { find(""); }).message, "k.ptx has 5 kernels, and none is chosen");
   EXPECT_EQ(refusal_of([&] { find("helper"); }).message, "k.ptx has no kernel 'helper'");
   EXPECT_EQ(refusal_of([&] { find("saxyp"); }).hint, "did you mean 'saxpy'?");
+}
+
+TEST_F(KernelName, ASlipInAnyOfItsFormsGetsASuggestion) {
+  const auto hint_for = [&](std::string_view name) { return refusal_of([&] { find(name); }).hint; };
+  EXPECT_EQ(hint_for("_Z5saxpyifPfS"), "did you mean '_Z5saxpyifPfS_'?");
+  EXPECT_EQ(hint_for("_ZN2ns3sumIyEEvPKT_PS1_m"), "did you mean '_ZN2ns3sumIiEEvPT_'?");
+  EXPECT_EQ(hint_for("scael"), "did you mean 'scale'?");
+  EXPECT_EQ(hint_for("ns::scale<flaot>"), "did you mean 'ns::scale<float>'?");
+  EXPECT_EQ(hint_for("void ns::sum<int>(int*)"), "did you mean 'ns::sum<int>'?");
+  EXPECT_EQ(hint_for("gemm"), "the kernels are saxpy, ns::scale<float>, ns::scale<double>, ns::saxpy, ns::sum<int>");
 }
 
 }  // namespace

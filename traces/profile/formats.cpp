@@ -164,7 +164,7 @@ Json json_of(const KernelProfile& kernel) {
 // A spreadsheet would run text that begins as a formula does, and a guard's '@' is such a beginning.
 std::string csv_field(const Json& value) {
   if (!value.is_string()) return value.is_null() ? "" : value.dump();
-  const auto& text = value.get_ref<const std::string&>();
+  const std::string text = Json::parse(dump(value));  // without the bytes that are not UTF-8
   const bool looks_like_formula = text.find_first_of("=+-@\t\r") == 0;
   return (looks_like_formula ? "\"'" : "\"") + boost::replace_all_copy(text, "\"", "\"\"") + '"';
 }
