@@ -2,16 +2,19 @@ cmake_minimum_required(VERSION 3.22)
 project(ptxemu VERSION 0.1.0 DESCRIPTION "A PTX emulator and virtual GPU" LANGUAGES CXX)
 
 option(PTXEMU_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PTXEMU_INSTALL "Install ptxemu with `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-# The replacement CUDA libraries hold all of the emulator, and export only their own calls.
+# The shared libraries hold all of the emulator, and export only their own calls.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  include(cmake/Subproject.cmake)
+elseif(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
@@ -20,13 +23,13 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(zstd REQUIRED CONFIG)
-find_library(LZ4_LIBRARY lz4 REQUIRED)
+find_library(PTXEMU_LZ4_LIBRARY lz4 REQUIRED)
 
 include(cmake/Embed.cmake)
 include(cmake/Folders.cmake)
 
 # A folder may include only those above it.
-ptxemu_add_folder(isa PUBLIC Boost::headers fmt::fmt PRIVATE ${LZ4_LIBRARY} zstd::libzstd_shared)
+ptxemu_add_folder(isa PUBLIC Boost::headers fmt::fmt PRIVATE ${PTXEMU_LZ4_LIBRARY} zstd::libzstd_shared)
 ptxemu_add_folder(memory PUBLIC ptxemu_isa)
 ptxemu_add_folder(emulator PUBLIC ptxemu_memory PRIVATE TBB::tbb)
 ptxemu_add_folder(allocator PUBLIC ptxemu_isa)
@@ -52,13 +55,24 @@ target_compile_options(ptxemu_allocator PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-st
 
 add_executable(ptxemu cli/main.cpp)
 target_link_libraries(ptxemu PRIVATE ptxemu_cli)
-install(TARGETS ptxemu)
-add_subdirectory(ocelot)
+# `exec` looks beside the program. With a generator expression, no generator adds a folder for the configuration.
+set_target_properties(ptxemu PROPERTIES EXPORT_NAME cli RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
+add_executable(ptxemu::cli ALIAS ptxemu)
+set(stand_in_output_dir $<1:${PROJECT_BINARY_DIR}/lib/ptxemu>)
 
+add_subdirectory(api)
+add_subdirectory(ocelot)
 add_subdirectory(cuda)
+
+if(PTXEMU_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(PTXEMU_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
-add_subdirectory(bench)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench)
+  include(cmake/Packages.cmake)
+endif()

@@ -33,8 +33,7 @@ function(ptxemu_add_cuda_library api name abi)
   target_link_options(${target} PUBLIC LINKER:--disable-new-dtags)
   # In a folder of their own, where they shadow no real driver.
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${abi} LINK_DEPENDS ${exports}
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ptxemu INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
-  install(TARGETS ${target} LIBRARY DESTINATION lib/ptxemu)
+    LIBRARY_OUTPUT_DIRECTORY ${stand_in_output_dir} INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
 endfunction()
 
 ptxemu_add_cuda_library(driver cuda 1 core/*.cpp driver/*.cpp)
@@ -47,6 +46,5 @@ add_library(ptxemu_keep_ptx MODULE keep_ptx.cpp)
 target_link_libraries(ptxemu_keep_ptx PRIVATE ptxemu_options)
 target_compile_options(ptxemu_keep_ptx PRIVATE -fno-exceptions -fno-sanitize=all)
 target_link_options(ptxemu_keep_ptx PRIVATE -fno-sanitize=all LINKER:--as-needed)
-set_target_properties(ptxemu_keep_ptx PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ptxemu)
-install(TARGETS ptxemu_keep_ptx LIBRARY DESTINATION lib/ptxemu)
+set_target_properties(ptxemu_keep_ptx PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_in_output_dir})
 add_dependencies(ptxemu_driver ptxemu_keep_ptx)

@@ -2,6 +2,4 @@
 add_library(ptxemu_ocelot SHARED ptx_run.cpp host_mappings.cpp)
 target_link_libraries(ptxemu_ocelot PRIVATE ptxemu_harness)
 target_link_options(ptxemu_ocelot PRIVATE LINKER:--no-undefined,-z,nodelete)
-set_target_properties(ptxemu_ocelot PROPERTIES
-  OUTPUT_NAME gpuocelot LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ptxemu)
-install(TARGETS ptxemu_ocelot LIBRARY DESTINATION lib/ptxemu)
+set_target_properties(ptxemu_ocelot PROPERTIES OUTPUT_NAME gpuocelot LIBRARY_OUTPUT_DIRECTORY ${stand_in_output_dir})

@@ -1,0 +1,187 @@
+#include "api/binding.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "harness/input/modules.h"
+
+namespace ptxemu::api {
+namespace {
+
+[[noreturn]] void fail(std::string message, std::string hint = {}) {
+  throw isa::Error(isa::ErrorKind::invalid_launch, std::move(message), std::move(hint));
+}
+
+// Where the module does not say how wide a pointer is, the parameter does.
+harness::Argument null_pointer_in(const isa::Module& module) {
+  if (!module.address_size) return memory::Number{};
+  return memory::Bytes(*module.address_size / 8);
+}
+
+}  // namespace
+
+harness::KernelCall without_arguments(const Launch& launch) {
+  return {.kernel = launch.kernel,
+          .grid = to_isa(launch.grid),
+          .block = to_isa(launch.block),
+          .dynamic_shared = launch.dynamic_shared_bytes,
+          .cluster = launch.cluster ? std::optional(to_isa(*launch.cluster)) : std::nullopt};
+}
+
+memory::TypedArray Binding::View::copy() const {
+  return memory::TypedArray::of_bytes(type, {bytes.begin(), bytes.end()});
+}
+
+// An input that is not const may yet be in use on other threads, so it is written only if it has changed.
+void Binding::View::assign(std::span<const std::byte> result) const {
+  if (is_writable && !std::ranges::equal(bytes, result))
+    std::ranges::copy(result, const_cast<std::byte*>(bytes.data()));
+}
+
+Binding::Binding(const isa::Module& module, const std::vector<Launch>& launches, const Variables& variables) {
+  if (launches.empty()) throw isa::Error(isa::ErrorKind::usage, "there is no launch to run");
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    add_launch(module, launches[i], launches.size() == 1 ? "" : fmt::format("launch{}_", i + 1));
+  }
+  add_buffers();
+  for (const auto& [name, argument] : variables) add_variable(view_of(argument, name));
+}
+
+Binding::View Binding::view_of(const Argument& argument, std::string name) {
+  const std::size_t size = argument.element_size_;
+  const char letter = std::array{'b', 'u', 's', 'f'}[static_cast<std::size_t>(argument.element_)];
+  const auto type =
+      size <= sizeof(std::uint64_t) ? isa::type_named(fmt::format("{}{}", letter, 8 * size)) : std::nullopt;
+  return {.name = std::move(name),
+          .type = type.value_or(isa::Type::b8),
+          .bytes = {static_cast<const std::byte*>(argument.first_), size * argument.count_},
+          .is_writable = argument.form_ == Argument::Form::buffer};
+}
+
+// A number of the other kind has the right size often enough, and its bits would pass for a value.
+void Binding::check_kind(const isa::Function& kernel, std::size_t index, const Argument& argument) {
+  if (index >= kernel.parameters.size() || argument.element_ == Argument::Element::other) return;
+  const isa::Variable& parameter = kernel.variables[kernel.parameters[index].index];
+  const isa::TypeKind declared = isa::kind_of(parameter.type);
+  const bool is_floating = argument.element_ == Argument::Element::floating;
+  if (declared == isa::TypeKind::bits || is_floating == (declared == isa::TypeKind::floating)) return;
+  fail(fmt::format("parameter {} of '{}' is .{}, but the argument is {}floating-point", index + 1,
+                   harness::plain_name(kernel.name), harness::type_text(parameter), is_floating ? "" : "not "),
+       "nothing is converted: check the arguments' order and types");
+}
+
+void Binding::add_launch(const isa::Module& module, const Launch& launch, const std::string& prefix) {
+  const isa::Function& kernel = module.functions[harness::find_kernel(module, launch.kernel)];
+  harness::KernelCall call = without_arguments(launch);
+  for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+    const Argument& argument = launch.arguments[i];
+    View view = view_of(argument, fmt::format("{}arg{}", prefix, i + 1));
+    switch (argument.form_) {
+      case Argument::Form::null:
+        check_kind(kernel, i, argument);
+        call.arguments.emplace_back(null_pointer_in(module));
+        break;
+      case Argument::Form::value:
+        check_kind(kernel, i, argument);
+        call.arguments.emplace_back(memory::Bytes(view.bytes.begin(), view.bytes.end()));
+        break;
+      case Argument::Form::buffer:
+      case Argument::Form::const_buffer:
+        call.arguments.emplace_back(harness::Pointer{});
+        arguments_.push_back({std::move(view), workload_.launches.size(), i});
+        break;
+    }
+  }
+  workload_.launches.push_back(std::move(call));
+}
+
+// The buffers come in the order of the arguments, so that no device address depends on where the host's memory lies.
+void Binding::add_buffers() {
+  std::vector<const BufferArgument*> by_address;
+  for (const BufferArgument& argument : arguments_) by_address.push_back(&argument);
+  std::ranges::stable_sort(by_address, {}, [](const BufferArgument* each) { return each->view.start(); });
+
+  std::vector<std::vector<const BufferArgument*>> groups;
+  std::size_t open = 0;
+  std::uintptr_t open_end = 0;
+  for (const BufferArgument* argument : by_address) {
+    if (argument->view.bytes.empty()) {
+      groups.push_back({argument});
+      continue;
+    }
+    if (argument->view.start() >= open_end) {
+      open = groups.size();
+      groups.emplace_back();
+    }
+    groups[open].push_back(argument);
+    open_end = std::max(open_end, argument->view.end());
+  }
+  for (auto& group : groups) std::ranges::sort(group);
+  std::ranges::sort(groups);
+  for (const auto& group : groups) add_buffer(group);
+}
+
+void Binding::add_buffer(std::span<const BufferArgument* const> overlapping) {
+  View whole = overlapping.front()->view;
+  for (const BufferArgument* argument : overlapping) {
+    const View& part = argument->view;
+    const bool is_in_step = (part.start() - whole.start()) % isa::bytes_of(whole.type) == 0;
+    if (part.type != whole.type || !is_in_step) whole.type = isa::Type::b8;
+    const View& lower = part.start() < whole.start() ? part : whole;
+    whole.bytes = {lower.bytes.data(), std::max(part.end(), whole.end()) - lower.start()};
+  }
+  workload_.add_buffer({.name = whole.name, .data = whole.copy()});
+  for (const auto* argument : overlapping) {
+    workload_.launches[argument->launch].arguments[argument->index] =
+        harness::Pointer{whole.name, static_cast<std::int64_t>(argument->view.start() - whole.start())};
+  }
+}
+
+void Binding::add_variable(View variable) {
+  const auto check_apart_from = [&](const View& other) {
+    const bool overlap = std::max(variable.start(), other.start()) < std::min(variable.end(), other.end());
+    if (!overlap || !(variable.is_writable || other.is_writable)) return;
+    fail(fmt::format("the data of the variable '{}' overlaps '{}'", variable.name, other.name),
+         "on the device they are apart: give one of them a copy, or make both const");
+  };
+  for (const BufferArgument& argument : arguments_) check_apart_from(argument.view);
+  for (const View& other : variables_) check_apart_from(other);
+  workload_.symbols.push_back({.name = variable.name, .data = variable.copy()});
+  variables_.push_back(std::move(variable));
+}
+
+std::span<const std::byte> Binding::result_of(const BufferArgument& argument, const harness::Device& device) const {
+  const auto& pointer = std::get<harness::Pointer>(workload_.launches[argument.launch].arguments[argument.index]);
+  return device.buffer(pointer.buffer).subspan(pointer.offset, argument.view.bytes.size());
+}
+
+// A byte that is also in a writable argument may change.
+void Binding::check_unchanged(const View& view, std::span<const std::byte> result) const {
+  for (std::size_t at = 0; at < result.size();) {
+    at = std::ranges::mismatch(result.subspan(at), view.bytes.subspan(at)).in1 - result.begin();
+    if (at == result.size()) return;
+    const auto writable = std::ranges::find_if(arguments_, [address = view.start() + at](const BufferArgument& other) {
+      return other.view.is_writable && other.view.start() <= address && address < other.view.end();
+    });
+    if (writable == arguments_.end()) {
+      fail(fmt::format("a kernel changed byte {} of '{}', which is const", at, view.name),
+           "check the order of the arguments, or pass a buffer that is not const");
+    }
+    at = writable->view.end() - view.start();
+  }
+}
+
+void Binding::write_back(const harness::Device& device) const {
+  for (const BufferArgument& argument : arguments_) {
+    if (!argument.view.is_writable) check_unchanged(argument.view, result_of(argument, device));
+  }
+  for (const BufferArgument& argument : arguments_) argument.view.assign(result_of(argument, device));
+  for (const View& variable : variables_) {
+    variable.assign(device.loaded().find_variable(variable.name)->bytes().first(variable.bytes.size()));
+  }
+}
+
+}  // namespace ptxemu::api

@@ -1,0 +1,78 @@
+// Making a Module: by loading one, or by allocating another.
+#include <utility>
+
+#include "api/binding.h"
+#include "api/boundary.h"
+#include "api/module_state.h"
+#include "harness/input/modules.h"
+#include "isa/validator.h"
+
+namespace ptxemu {
+namespace {
+
+harness::GpuChoice choice_in(const LoadOptions& options) {
+  return options.architecture.empty() ? nullptr : &isa::architecture_named(options.architecture);
+}
+
+KernelAllocation summary_of(const allocator::KernelReport& report) {
+  KernelAllocation summary{.kernel = report.kernel, .registers = report.registers, .max_live = report.max_live};
+  for (const allocator::SpilledValue& value : report.spilled) summary.spilled.push_back(value.register_name);
+  return summary;
+}
+
+}  // namespace
+
+harness::AllocationOptions api::to_harness(const AllocateOptions& options) {
+  return {
+      .algorithm = options.allocator == Allocator::ssa ? allocator::Algorithm::ssa : allocator::Algorithm::linear_scan,
+      .spill_to = options.spill_to == SpillSpace::local ? allocator::SpillSpace::local : allocator::SpillSpace::shared,
+      .cap = options.max_registers};
+}
+
+std::string_view version() { return PTXEMU_VERSION; }
+
+Module::Module(api::ModuleState state) : state_(std::make_shared<api::ModuleState>(std::move(state))) {}
+
+Module Module::from_text(std::string ptx, std::string name, const LoadOptions& options) {
+  return api::guarded([&] {
+    api::ModuleState state{.choice = choice_in(options)};
+    state.code.module = isa::load({.file = std::move(name), .text = std::move(ptx)});
+    state.warnings = state.code.module.warnings;
+    return Module(std::move(state));
+  });
+}
+
+Module Module::from_file(const std::filesystem::path& path, const LoadOptions& options) {
+  return api::guarded([&] {
+    api::ModuleState state{.choice = choice_in(options)};
+    state.code.module = harness::read_module(path, state.warnings, state.choice);
+    return Module(std::move(state));
+  });
+}
+
+const std::string& Module::text() const { return state_->code.module.source->text; }
+
+std::vector<std::string> Module::kernels() const {
+  const isa::Module& module = state_->code.module;
+  std::vector<std::string> names;
+  for (const isa::FunctionId kernel : harness::kernels_of(module)) names.push_back(module.functions[kernel].name);
+  return names;
+}
+
+std::vector<std::string> Module::warnings() const { return api::texts_of(state_->warnings); }
+
+Allocation Module::allocate(const AllocateOptions& options, const std::vector<Launch>& launches) const {
+  return api::guarded([&] {
+    const isa::Module& module = state_->code.module;
+    harness::Workload workload;
+    for (const Launch& launch : launches) workload.launches.push_back(api::without_arguments(launch));
+    harness::Warnings warnings;
+    harness::AllocatedCode allocated = harness::allocate(module, api::to_harness(options), state_->gpu().architecture,
+                                                         harness::block_sizes_in(workload, module), warnings);
+    Allocation allocation{Module({std::move(allocated.code), state_->choice, std::move(warnings)})};
+    for (const allocator::KernelReport& report : allocated.kernels) allocation.kernels.push_back(summary_of(report));
+    return allocation;
+  });
+}
+
+}  // namespace ptxemu

@@ -1,0 +1,98 @@
+// Module::run, and the observer that tells its caller of register accesses.
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+#include "api/binding.h"
+#include "api/boundary.h"
+#include "api/module_state.h"
+#include "emulator/observer.h"
+#include "harness/input/modules.h"
+#include "traces/register_accesses.h"
+
+namespace ptxemu {
+namespace {
+
+class RegisterWatch : public emulator::Observer {
+ public:
+  RegisterWatch(const api::ModuleState& state, const std::function<void(const RegisterAccess&)>& report)
+      : module_(state.code.module), layout_(state.gpu().register_file.layout), report_(report) {}
+
+  void on_launch(const emulator::LaunchEvent&) override { ++launches_; }
+
+  void on_instruction(const emulator::WarpEvent& event) override {
+    if (event.mask == 0) return;
+    const auto [known, is_new] = accesses_.try_emplace(event.instruction);
+    if (is_new) known->second = traces::accesses_of(module_, *event.function, *event.instruction);
+    for (const traces::RegisterAccess& access : known->second.registers) {
+      report_({.launch = launches_ - 1,
+               .sm = event.sm,
+               .warp = event.warp,
+               .block = event.block,
+               .step = event.step,
+               .line = event.instruction->input_line(),
+               .opcode = event.instruction->mnemonic.text(),
+               .is_write = access.is_write,
+               .number = access.reg,
+               .bank = layout_.bank_of(event.warp, access.reg),
+               .mask = event.mask,
+               .is_spill = known->second.spill,
+               .virtual_register = access.virtual_name});
+    }
+  }
+
+ private:
+  const isa::Module& module_;
+  traces::BankLayout layout_;
+  const std::function<void(const RegisterAccess&)>& report_;
+  std::unordered_map<const isa::Instruction*, traces::InstructionAccesses> accesses_;
+  std::uint32_t launches_ = 0;
+};
+
+void require_allocated(const isa::Module& module, const std::vector<Launch>& launches) {
+  for (const Launch& launch : launches) {
+    const isa::FunctionId kernel = harness::find_kernel(module, launch.kernel);
+    if (harness::allocated_registers(module, kernel)) continue;
+    throw isa::Error(isa::ErrorKind::usage,
+                     fmt::format("'{}' has only virtual registers, so there are no accesses to observe",
+                                 harness::plain_name(module.functions[kernel].name)),
+                     "run the module that allocate() gives");
+  }
+}
+
+RunResult result_of(const harness::Device& device) {
+  emulator::Counters total;
+  for (const harness::LaunchReport& launch : device.execution().launches) total += launch.counters;
+  return {.output = device.execution().output(),
+          .warp_instructions = total.warp_instructions,
+          .thread_instructions = total.thread_instructions,
+          .spill_load_bytes = total.local.spill_load_bytes + total.shared.spill_load_bytes,
+          .spill_store_bytes = total.local.spill_store_bytes + total.shared.spill_store_bytes,
+          .warnings = api::texts_of(device.warnings())};
+}
+
+}  // namespace
+
+RunResult Module::run(const std::vector<Launch>& launches, const RunOptions& options) const {
+  return api::guarded([&] {
+    const harness::Code& code = state_->code;
+    const api::Binding binding(code.module, launches, options.variables);
+    emulator::LaunchOptions how{.architecture = &state_->gpu().architecture,
+                                .threads = options.threads,
+                                .max_instructions = options.max_instructions,
+                                .sanitize = options.sanitize};
+    RegisterWatch watch(*state_, options.on_register_access);
+    if (options.on_register_access) {
+      require_allocated(code.module, launches);
+      how.observers = {&watch};
+    }
+
+    harness::Device device(binding.workload(), code, memory::address_width_of(code.module));
+    device.run([&](std::size_t) { return how; });
+    api::throw_if_faulted(device.execution());
+    binding.write_back(device);
+    return result_of(device);
+  });
+}
+
+}  // namespace ptxemu

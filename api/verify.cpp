@@ -1,0 +1,129 @@
+// Module::verify and Module::verify_auto.
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/trim.hpp>
+#include <cmath>
+#include <utility>
+
+#include "api/binding.h"
+#include "api/boundary.h"
+#include "api/module_state.h"
+#include "harness/input/modules.h"
+#include "harness/verify/comparison.h"
+#include "harness/verify_auto.h"
+
+namespace ptxemu {
+namespace {
+
+std::optional<memory::Tolerance> checked(const std::optional<Tolerance>& tolerance) {
+  if (!tolerance) return std::nullopt;
+  for (const double bound : {tolerance->relative, tolerance->absolute}) {
+    if (bound >= 0 && std::isfinite(bound)) continue;
+    throw isa::Error(isa::ErrorKind::usage, fmt::format("a tolerance is finite and not negative, unlike {}", bound));
+  }
+  return memory::Tolerance{.relative = tolerance->relative, .absolute = tolerance->absolute};
+}
+
+Status status_of(const std::optional<harness::Failure>& failure) {
+  if (!failure) return Status::ok;
+  return failure->status == harness::Status::mismatch ? Status::mismatch : Status::inconclusive;
+}
+
+std::string reason_for(const harness::Failure& failure, const std::optional<harness::Explanation>& explanation) {
+  return isa::render(failure.diagnostic, harness::name_of(failure.status)) +
+         (explanation ? harness::describe(*explanation) : "");
+}
+
+std::string reason_for(const harness::AutoResult& result) {
+  const auto spell = [](isa::Dim3 shape) { return fmt::format("{},{},{}", shape.x, shape.y, shape.z); };
+  std::string text;
+  for (const harness::KernelVerdict& kernel : result.kernels) {
+    if (!kernel.failure) continue;
+    text += fmt::format("{}: {}", harness::plain_name(kernel.kernel), reason_for(*kernel.failure, kernel.explanation));
+    if (const auto& trial = kernel.failing_trial) {
+      text += fmt::format("  The launch has the grid {}, the block {} and the arguments ({}).\n", spell(trial->grid),
+                          spell(trial->block), fmt::join(trial->arguments, ", "));
+    }
+  }
+  return text.empty() && result.failure ? reason_for(*result.failure, {}) : text;
+}
+
+harness::AutoOptions to_harness(const VerifyAutoOptions& options, const harness::GpuChoice& gpu) {
+  if (!(options.min_coverage >= 0 && options.min_coverage <= 1)) {
+    throw isa::Error(isa::ErrorKind::usage,
+                     fmt::format("min_coverage is a share from 0 to 1, not {}", options.min_coverage));
+  }
+  const auto pinned = [](std::optional<Dim3> shape) {
+    return shape ? std::optional(api::to_isa(*shape)) : std::nullopt;
+  };
+  return {.verify = {.run = {.architecture = gpu}, .tolerance = checked(options.tolerance)},
+          .pins = {.kernel = options.kernel,
+                   .grid = pinned(options.grid),
+                   .block = pinned(options.block),
+                   .arguments = options.pins},
+          .min_coverage = options.min_coverage,
+          .seed = options.seed};
+}
+
+Verdict judge_on_trials(const isa::Module& original, std::optional<isa::Module> rewrite,
+                        const harness::AutoOptions& options) {
+  harness::Warnings warnings;
+  const harness::AutoResult result = harness::verify_auto(original, std::move(rewrite), options, warnings);
+  harness::CoverageReport total;
+  for (const harness::KernelVerdict& kernel : result.kernels) {
+    total.instructions += kernel.before.instructions;
+    total.ran += kernel.before.ran;
+  }
+  return {.status = status_of(result.failure),
+          .reason = boost::trim_right_copy(reason_for(result)),
+          .coverage = total.ran == 0 ? 0 : total.share(),
+          .warnings = api::texts_of(warnings)};
+}
+
+}  // namespace
+
+Verdict Module::verify(const Module& rewrite, const std::vector<Launch>& launches, const VerifyOptions& options) const {
+  return api::guarded([&] {
+    const harness::Code before{.module = state_->code.module};
+    // Only this module's own allocation is known to keep its barriers, and its origins to be this module's lines.
+    harness::Code after = rewrite.state_->code;
+    if (after.allocated_from != before.module.source) after.allocated_from = nullptr;
+
+    const api::Binding binding(before.module, launches, options.variables);
+    harness::Warnings warnings;
+    const harness::VerifyResult result =
+        harness::compare(binding.workload(), {before, after, state_->gpu().architecture, checked(options.tolerance)},
+                         {.max_instructions = options.max_instructions, .sanitize = options.sanitize}, warnings);
+    api::throw_if_faulted(result.before.execution);
+    return Verdict{
+        .status = status_of(result.failure),
+        .reason = result.failure ? boost::trim_right_copy(reason_for(*result.failure, result.explanation)) : "",
+        .coverage = result.before.coverage.share(),
+        .warnings = api::texts_of(warnings)};
+  });
+}
+
+Verdict Module::verify(const AllocateOptions& allocation, const std::vector<Launch>& launches,
+                       const VerifyOptions& options) const {
+  const Module allocated = allocate(allocation, launches).module;
+  Verdict verdict = verify(allocated, launches, options);
+  const std::vector<std::string> earlier = allocated.warnings();
+  verdict.warnings.insert(verdict.warnings.begin(), earlier.begin(), earlier.end());
+  return verdict;
+}
+
+Verdict Module::verify_auto(const Module& rewrite, const VerifyAutoOptions& options) const {
+  return api::guarded([&] {
+    return judge_on_trials(state_->code.module, rewrite.state_->code.module, to_harness(options, state_->choice));
+  });
+}
+
+Verdict Module::verify_auto(const AllocateOptions& allocation, const VerifyAutoOptions& options) const {
+  return api::guarded([&] {
+    harness::AutoOptions all = to_harness(options, state_->choice);
+    all.verify.run.allocation = api::to_harness(allocation);
+    return judge_on_trials(state_->code.module, std::nullopt, all);
+  });
+}
+
+}  // namespace ptxemu

@@ -1,0 +1,246 @@
+// The ptxemu library: runs PTX on the caller's buffers, allocates its registers, and verifies rewrites of it.
+//
+// Later versions may add members at the end of a struct, and enumerators at the end of an enum.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "ptxemu/argument.h"
+
+#define PTXEMU_EXPORT __attribute__((visibility("default")))
+
+namespace ptxemu {
+
+namespace api {
+struct ErrorState;
+struct ModuleState;
+}  // namespace api
+
+// "MAJOR.MINOR.PATCH".
+PTXEMU_EXPORT std::string_view version();
+
+// Input that is refused, or a kernel's fault.
+class PTXEMU_EXPORT Error : public std::exception {
+ public:
+  Error(const Error&) = default;
+  Error& operator=(const Error&) = default;
+
+  // All of the below, for people.
+  const char* what() const noexcept override;
+
+  // As the program's JSON reports spell it: "syntax", "invalid-launch", "out-of-bounds".
+  std::string_view kind() const;
+  // Whether a running kernel caused it.
+  bool is_fault() const;
+  const std::string& message() const;
+  // These are empty, or 0, if there is none.
+  const std::string& file() const;
+  std::uint32_t line() const;
+  const std::string& hint() const;
+
+ private:
+  friend struct api::ErrorState;
+  explicit Error(std::shared_ptr<const api::ErrorState> state);
+
+  std::shared_ptr<const api::ErrorState> state_;
+};
+
+struct LoadOptions {
+  // The simulated GPU, such as "sm_86". Empty for the module's .target.
+  std::string architecture{};
+};
+
+// Launching.
+
+struct Dim3 {
+  constexpr Dim3(std::uint32_t along_x = 1, std::uint32_t along_y = 1, std::uint32_t along_z = 1)
+      : x(along_x), y(along_y), z(along_z) {}
+
+  std::uint32_t x;
+  std::uint32_t y;
+  std::uint32_t z;
+};
+
+struct Launch {
+  // Mangled or plain. Empty for the module's only kernel.
+  std::string kernel{};
+  Dim3 grid{};
+  Dim3 block{};
+  std::vector<Argument> arguments{};
+  std::uint64_t dynamic_shared_bytes = 0;
+  std::optional<Dim3> cluster{};
+};
+
+// What the module's .const and .global variables start with, by name.
+using Variables = std::map<std::string, Argument>;
+
+// One 32-bit register that a warp's instruction reads or writes. The views last until the callback returns.
+struct RegisterAccess {
+  std::uint32_t launch = 0;
+  std::uint32_t sm = 0;
+  std::uint32_t warp = 0;   // its slot on the SM
+  std::uint64_t block = 0;  // linear index
+  std::uint64_t step = 0;   // how many instructions the warp issued before
+  std::uint32_t line = 0;   // in the module before allocation
+  std::string_view opcode{};
+  bool is_write = false;
+  std::uint32_t number = 0;  // of the physical register
+  std::uint32_t bank = 0;
+  std::uint32_t mask = 0;  // the executing lanes
+  bool is_spill = false;
+  std::string_view virtual_register{};
+};
+
+struct RunOptions {
+  // Those given as buffers that are not const get the variable's last value.
+  Variables variables{};
+  // Also fault on races, and on uses of values that were never written.
+  bool sanitize = false;
+  // Fault after this many warp instructions in one launch.
+  std::optional<std::uint64_t> max_instructions{};
+  // Host threads; 0 for all cores. On one, every kernel is repeatable.
+  std::uint32_t threads = 0;
+  // Needs an allocated module. It is called on the caller's thread, and what it throws ends the run.
+  std::function<void(const RegisterAccess&)> on_register_access{};
+};
+
+// The counts are sums over the launches.
+struct RunResult {
+  std::string output{};  // of printf
+  std::uint64_t warp_instructions = 0;
+  std::uint64_t thread_instructions = 0;
+  // Summed over threads, in local and shared memory.
+  std::uint64_t spill_load_bytes = 0;
+  std::uint64_t spill_store_bytes = 0;
+  std::vector<std::string> warnings{};
+};
+
+// Allocating.
+
+enum class Allocator { ssa, linear_scan };
+enum class SpillSpace { local, shared };
+
+struct AllocateOptions {
+  // In 32-bit registers a thread, callees included. Without it, the most that the GPU and the block allow.
+  std::optional<std::uint32_t> max_registers{};
+  Allocator allocator = Allocator::ssa;
+  SpillSpace spill_to = SpillSpace::local;
+};
+
+// Callees are included.
+struct KernelAllocation {
+  std::string kernel{};
+  std::uint32_t registers = 0;
+  std::uint32_t max_live = 0;          // before allocation
+  std::vector<std::string> spilled{};  // virtual registers
+};
+
+struct Allocation;
+
+// Verifying.
+
+// Allows |rewrite - original| <= absolute + relative * |original|, in buffers of numbers.
+struct Tolerance {
+  double relative = 0;
+  double absolute = 0;
+};
+
+struct VerifyOptions {
+  Variables variables{};
+  // Without one, the comparison is bit for bit.
+  std::optional<Tolerance> tolerance{};
+  bool sanitize = false;
+  // Of the original, in one launch.
+  std::optional<std::uint64_t> max_instructions{};
+};
+
+struct VerifyAutoOptions {
+  // Only this one, and not every kernel.
+  std::optional<std::string> kernel{};
+  // These hold in every launch that is made up.
+  std::optional<Dim3> grid{};
+  std::optional<Dim3> block{};
+  // As `ptxemu verify --auto` takes --arg: "0=1024" pins the first parameter.
+  std::vector<std::string> pins{};
+  std::optional<Tolerance> tolerance{};
+  // A kernel of which a smaller share ran is inconclusive.
+  double min_coverage = 0.5;
+  std::uint64_t seed = 0;
+};
+
+enum class Status { ok, mismatch, inconclusive };
+
+struct [[nodiscard]] Verdict {
+  Status status = Status::inconclusive;
+  // For people. Empty if the status is ok.
+  std::string reason{};
+  // The share of the original's instructions that ran, from 0 to 1.
+  double coverage = 0;
+  std::vector<std::string> warnings{};
+
+  bool ok() const { return status == Status::ok; }
+};
+
+// Validated PTX. It never changes, so it is cheap to copy, and any number of threads may use it at once.
+// Its functions throw Error, and leave the caller's floating-point environment as it was.
+class PTXEMU_EXPORT Module {
+ public:
+  // `name` stands for the file in messages.
+  static Module from_text(std::string ptx, std::string name = "<text>", const LoadOptions& options = {});
+  // PTX, or a program, library or fat binary that holds it.
+  static Module from_file(const std::filesystem::path& path, const LoadOptions& options = {});
+
+  // A move is a copy, so that no module is ever empty.
+  Module(const Module&) = default;
+  Module& operator=(const Module&) = default;
+
+  const std::string& text() const;
+  std::vector<std::string> kernels() const;
+  // Of loading or allocating it.
+  std::vector<std::string> warnings() const;
+
+  // Runs the launches in order on a fresh device. The buffers get their results only if it does not throw.
+  RunResult run(const std::vector<Launch>& launches, const RunOptions& options = {}) const;
+  template <class... Arguments>
+  RunResult run(std::string kernel, Dim3 grid, Dim3 block, Arguments&&... arguments) const {
+    return run({Launch{std::move(kernel), grid, block, {Argument(std::forward<Arguments>(arguments))...}}});
+  }
+
+  // The result suits the blocks and the dynamic shared memory of these launches. Their arguments do not matter.
+  [[nodiscard]] Allocation allocate(const AllocateOptions& options = {},
+                                    const std::vector<Launch>& launches = {}) const;
+
+  // Compares the module with a rewrite of it, or with its allocation. No buffer changes. A fault of the rewrite is a
+  // mismatch, and one of this module is thrown.
+  Verdict verify(const Module& rewrite, const std::vector<Launch>& launches, const VerifyOptions& options = {}) const;
+  Verdict verify(const AllocateOptions& allocation, const std::vector<Launch>& launches,
+                 const VerifyOptions& options = {}) const;
+  // The same on launches that it makes up.
+  Verdict verify_auto(const Module& rewrite, const VerifyAutoOptions& options = {}) const;
+  Verdict verify_auto(const AllocateOptions& allocation, const VerifyAutoOptions& options = {}) const;
+
+ private:
+  explicit Module(api::ModuleState state);
+
+  std::shared_ptr<const api::ModuleState> state_;
+};
+
+struct Allocation {
+  // It runs on the physical register file. Its text() is what `ptxemu alloc` writes.
+  Module module;
+  std::vector<KernelAllocation> kernels{};
+};
+
+}  // namespace ptxemu
+
+#undef PTXEMU_EXPORT
