@@ -45,6 +45,8 @@ target_compile_options(ptxemu_emulator PRIVATE
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(ptxemu_emulator PRIVATE -mprefer-vector-width=256)
 endif()
+# The file says why. Unoptimised, it would share inline functions with files that are instrumented.
+set_source_files_properties(emulator/host_threads.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=thread")
 
 file(GLOB profile_page CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} traces/profile/page/*)
 ptxemu_embed(ptxemu_traces ${profile_page})
