@@ -19,6 +19,10 @@ bool is_integer(Type type) {
 
 bool can_hold_address(Type type) { return is_integer(type) || kind_of(type) == TypeKind::bits; }
 
+bool is_layered(const Mnemonic& mnemonic) {
+  return mnemonic.has("a1d") || mnemonic.has("a2d") || mnemonic.has("acube") || mnemonic.has("a2dms");
+}
+
 bool has_count(const OperandRule& rule, std::size_t count) {
   return count == rule.count || (rule.takes_padding && count > rule.count && (count == 2 || count == 4));
 }
@@ -283,7 +287,10 @@ class OperandCheck {
         return cannot_be(handle, fmt::format("it must name a {}", rule_.name));
       }
     }
-    return vector(handles);
+    // A layer is an integer, even among float coordinates.
+    const auto* index = is_layered(site_.instruction.mnemonic) ? operand_.terms[handles].as<Immediate>() : nullptr;
+    if (index == nullptr) return vector(handles);
+    return index->is_integer() ? vector(handles + 1) : cannot_be(operand_.terms[handles], "a layer is an integer");
   }
 
   Verdict symbol_of_kind(Symbol::Kind kind) const {

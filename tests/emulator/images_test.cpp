@@ -77,9 +77,6 @@ Bench line_of_four(const Sampler& sampler = {}) {
 
 Bench one_texel(TexelFormat format, const Words& bits) { return {{.format = format}, bits}; }
 
-// The bits of the integer 1, for a layer among float coordinates.
-constexpr std::string_view layer_1 = "0f00000001";
-
 TEST(Tex, PointFilteringTakesTheTexelThatHoldsTheCoordinate) {
   Bench bench = line_of_four();
   EXPECT_EQ(bench.red("1d", "0.99"), 10);
@@ -141,10 +138,16 @@ TEST(Tex, APitchedPlaneSkipsTheEndsOfItsRows) {
 
 TEST(Tex, LayersAreNotFilteredAndOnePastTheLastIsTheLast) {
   Bench bench({.extent = {2, 1, 1}, .layers = 3, .stored_layers = 3}, counting(6), {.filter = Filter::linear});
-  EXPECT_EQ(bench.red("a2d", fmt::format("{}, 1.0, 0.5, 0.0", layer_1)), 2.5);
-  EXPECT_EQ(bench.red("a1d", "0f00000063, 0.5"), 4);
+  EXPECT_EQ(bench.red("a2d", "1, 1.0, 0.5, 0.0"), 2.5);
+  EXPECT_EQ(bench.red("a1d", "99, 0.5"), 4);
   bench.object.image.first_layer = bench.object.image.layers = 1;
-  EXPECT_EQ(bench.red("a1d", "0f00000000, 0.5"), 2);
+  EXPECT_EQ(bench.red("a1d", "0, 0.5"), 2);
+}
+
+TEST(Tex, ALayerIsAnIntegerEvenAmongFloatCoordinates) {
+  Bench bench({.layers = 3, .stored_layers = 3}, counting(3));
+  EXPECT_EQ(bench.red("a1d", "1, 0.5"), 1);
+  EXPECT_EQ(bench.refusal("tex.a1d.v4.f32.f32 {%r0, %r1, %r2, %r3}, [%in, {1.0, 0.5}];").hint, "a layer is an integer");
 }
 
 TEST(Tex, IntegerCoordinatesBypassTheSamplerAndGiveZerosOutside) {
@@ -210,7 +213,7 @@ TEST(TexCube, TheMajorAxisPicksTheFaceAndTheOthersTheTexel) {
     EXPECT_EQ(bench.red("cube", fmt::format("{}, 0.0", directions[face])), 4 * face + 1);
   }
   Bench two({.layers = 2, .stored_layers = 2, .shape = Shape::cube}, counting(12));
-  EXPECT_EQ(two.red("acube", fmt::format("{}, 0.0, -1.0, 0.0", layer_1)), 9);
+  EXPECT_EQ(two.red("acube", "1, 0.0, -1.0, 0.0"), 9);
 }
 
 TEST(TexCube, SeamlessFilteringCrossesToTheNextFace) {

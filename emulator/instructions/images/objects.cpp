@@ -46,10 +46,11 @@ Slot handle_in(Lowering& lowering, std::size_t operand) {
 
 Slots point_in(Lowering& lowering, std::size_t operand, Geometry geometry, isa::Type type) {
   Slots slots{handle_in(lowering, operand)};
-  if (!geometry.layered) slots.push_back(lowering.constant(0));
-  for (std::size_t term = 1; slots.size() < position_sources + geometry.axes(); ++term) {
-    slots.push_back(lowering.source(lowering.operand(operand).terms[term], type));
-  }
+  const auto& terms = lowering.operand(operand).terms;
+  slots.push_back(geometry.layered ? lowering.source(terms[1], isa::Type::u32) : lowering.constant(0));
+  const std::size_t first = geometry.layered ? 2 : 1;
+  for (std::uint32_t axis = 0; axis < geometry.axes(); ++axis)
+    slots.push_back(lowering.source(terms[first + axis], type));
   slots.resize(further_sources, lowering.constant(0));
   return slots;
 }
