@@ -46,7 +46,9 @@ struct Bench {
     const std::string text = fmt::format(
         "add.u64 %d0, %in, {}; st.global.u64 [%in+{}], %d0;\n{}\nst.global.v4.b32 [%out], {{%r0, %r1, %r2, %r3}};",
         texels_at, offsetof(Object, image), body);
-    return test::output_of<T>({.body = text, .threads = threads}, 4, bytes);
+    test::TestKernel kernel{.body = text, .threads = threads};
+    kernel.options.sanitize = sanitized;
+    return test::output_of<T>(kernel, 4, bytes);
   }
 
   template <class T = float>
@@ -63,6 +65,7 @@ struct Bench {
 
   Object object;
   std::vector<std::byte> bytes;
+  bool sanitized = false;
 };
 
 Floats counting(std::size_t count) {
@@ -377,6 +380,14 @@ TEST(Sured, EveryThreadsValueCounts) {
                                 std::string(load_row),
                             32),
               ElementsAre(1 + 496, 0, -5, 31));
+}
+
+TEST(Sured, RacesWithALoadButNotWithAnotherReduction) {
+  Bench bench = surface({.extent = {4, 1, 1}});
+  bench.sanitized = true;
+  const std::string add = "sured.b.add.1d.u32.trap [%in, {0}], %t;";
+  EXPECT_THAT(bench.run<int>(add + "bar.sync 0;" + std::string(load_row), 32), ElementsAre(1 + 496, 2, 3, 4));
+  EXPECT_EQ(test::refusal_of([&] { bench.run<int>(add + std::string(load_row), 32); }).kind, isa::ErrorKind::race);
 }
 
 }  // namespace

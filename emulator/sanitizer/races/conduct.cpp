@@ -82,6 +82,7 @@ Conduct conduct_of(const isa::Instruction& instruction) {
   const isa::Mnemonic& mnemonic = instruction.mnemonic;
   const std::string_view opcode = mnemonic.opcode();
   if (opcode == "ld" || opcode == "st" || opcode == "atom" || opcode == "red") return of_access(mnemonic);
+  if (opcode == "sured") return {.scope = Scope::device, .observes = false};
   if (opcode == "fence" || opcode == "membar") return of_fence(mnemonic);
   if (opcode == "mbarrier") return of_mbarrier(mnemonic);
   if (opcode == "cp" || opcode == "wgmma") return of_asynchronous(instruction);

@@ -41,7 +41,7 @@ struct Conduct {
   Scope scope = Scope::weak;
   bool acquires = false;
   bool releases = false;
-  // False for red, whose read can start no acquire pattern.
+  // False for red and sured, whose read can start no acquire pattern.
   bool observes = true;
   // Of what it reads and of what it writes; or those that it commits or waits for.
   Channel reads = Channel::none;
