@@ -69,6 +69,14 @@ TEST(Races, ShowBothAccessesOnceHoweverManyThreadsRace) {
   EXPECT_EQ(race.object.offset, 4 * race.cause.thread.x);
 }
 
+TEST(Races, HintAtABlocksBarrierEvenIfTheFirstPairSharesAWarp) {
+  const std::vector<Finding> findings =
+      findings_of(kernel("st.shared.u32 [%r21], %t;\nld.shared.u32 %r1, [%r21+4];", 64));
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_EQ(findings.front().deed.thread.x / 32, findings.front().cause.thread.x / 32);
+  EXPECT_THAT(findings.front().diagnostic.hint, HasSubstr("__syncthreads"));
+}
+
 TEST(Races, AWarpSyncOrdersOnlyTheLanesThatItNames) {
   EXPECT_EQ(verdict(kernel(exchange(""), 32)), "race");
   EXPECT_EQ(verdict(kernel(exchange("bar.warp.sync -1;"), 32)), "clean");

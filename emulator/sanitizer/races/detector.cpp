@@ -42,8 +42,9 @@ std::string hint_for(const Record& earlier, const Record& later, bool same_instr
   if (earlier.block != later.block) {
     return "between blocks, make both atomic, or order them with a release and an acquire: a fence on each side";
   }
-  return earlier.warp() == later.warp() ? "lanes run independently; is a bar.warp.sync (__syncwarp) missing?"
-                                        : "is a bar.sync (__syncthreads) missing?";
+  if (earlier.warp() != later.warp()) return "is a bar.sync (__syncthreads) missing?";
+  // Only the first pair of threads is reported, and others may lie in different warps.
+  return "is a bar.sync (__syncthreads) missing, or a bar.warp.sync (__syncwarp) if each warp keeps to its own data?";
 }
 
 }  // namespace
