@@ -209,7 +209,7 @@ void Storage::place_shared(std::vector<const isa::Variable*> variables) {
     program_.static_shared_bytes = packed;
   }
   // All the unsized arrays are the one dynamic allocation.
-  program_.dynamic_shared = {.name = dynamic.empty() ? "dynamic shared memory" : dynamic.front()->name,
+  program_.dynamic_shared = {.name = dynamic.empty() ? "" : dynamic.front()->name,
                              .address = isa::round_up(next, dynamic_alignment)};
   for (const isa::Variable* variable : dynamic) places_[variable] = {Space::shared, program_.dynamic_shared.address};
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "emulator/machine/cluster_addresses.h"
 #include "emulator/machine/driver_memory.h"
@@ -59,14 +60,23 @@ bool is_kernels_variable(const memory::Allocation& variable, const Frame& innerm
 
 }  // namespace
 
+std::vector<memory::Allocation> shared_variables_of(const LaunchContext& context) {
+  std::vector<memory::Allocation> variables = context.program.shared;
+  memory::Allocation dynamic = context.program.dynamic_shared;
+  dynamic.size = context.launch.dynamic_shared;
+  // Memory that is neither declared nor given must not be named for an overrun of the last variable.
+  if (dynamic.name.empty() && dynamic.size == 0 && !variables.empty()) return variables;
+  if (dynamic.name.empty()) dynamic.name = "dynamic shared memory";
+  variables.push_back(std::move(dynamic));
+  return variables;
+}
+
 BlockMemory::BlockMemory(const LaunchContext& context)
     : local(context.warps_per_block(), Garbage(context.options.garbage_seed, Garbage::Stream::local)),
       device_(context.memory),
       has_reserved_shared_(
           reads_any(context.program, isa::Special::reserved_smem_offset_begin, isa::Special::reserved_smem_offset)) {
-  std::vector<memory::Allocation> variables = context.program.shared;
-  variables.push_back(context.program.dynamic_shared);
-  variables.back().size = context.launch.dynamic_shared;
+  std::vector<memory::Allocation> variables = shared_variables_of(context);
 
   const auto rows_for = [](const memory::Allocation& variable) {
     return (variable.size + sizeof(Row) - 1) / sizeof(Row);

@@ -28,6 +28,9 @@ struct Window {
   std::uint32_t local = 0;
 };
 
+// The layout of a block's own shared memory, the dynamic part included, without host pointers.
+std::vector<memory::Allocation> shared_variables_of(const LaunchContext& context);
+
 class BlockMemory {
  public:
   explicit BlockMemory(const LaunchContext& context);

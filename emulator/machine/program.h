@@ -171,7 +171,7 @@ struct Program {
   // Layouts, without host pointers.
   std::vector<memory::Allocation> parameters;
   std::vector<memory::Allocation> shared;
-  memory::Allocation dynamic_shared;  // the launch gives it its size
+  memory::Allocation dynamic_shared;  // the launch gives it its size; it has no name if no array is unsized
   // As a GPU would pack the variables.
   std::uint64_t static_shared_bytes = 0;
   std::uint64_t shared_spill_bytes = 0;  // a part of the above

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "emulator/fault_report.h"
+#include "emulator/machine/block_memory.h"
 #include "emulator/machine/driver_memory.h"
 
 namespace ptxemu::emulator::sanitizer {
@@ -27,8 +28,7 @@ std::optional<memory::Allocation> global_holding(const memory::DeviceMemory& mem
 }
 
 std::optional<memory::Allocation> shared_holding(const LaunchContext& context, std::uint64_t address) {
-  std::vector<memory::Allocation> variables = context.program.shared;
-  variables.emplace_back(context.program.dynamic_shared).size = context.launch.dynamic_shared;
+  std::vector<memory::Allocation> variables = shared_variables_of(context);
   variables.push_back({"reserved shared memory", reserved_shared_address, reserved_shared_size});
   const auto found = std::ranges::find_if(variables, [&](const auto& each) { return each.contains(address, 1); });
   return found != variables.end() ? std::optional(*found) : std::nullopt;

@@ -141,6 +141,17 @@ TEST(Bounds, HoldForEachVariableOfEverySpace) {
   EXPECT_THAT(fault_of({.body = "ld.param.u32 %r0, [in_param+8];"}).message, HasSubstr("offset 8 of 'in_param'"));
 }
 
+TEST(Bounds, NameDynamicSharedMemoryOnlyIfThereIsAnyOrTheKernelDeclaresIt) {
+  const std::string tile = ".shared .align 4 .b8 tile[64];";
+  const std::string overrun = "ld.shared.u32 %r0, [tile+1000];";
+  EXPECT_THAT(fault_of({.body = overrun, .declarations = tile}).message, HasSubstr("936 bytes past the end of 'tile'"));
+  EXPECT_THAT(fault_of({.body = overrun, .declarations = tile, .dynamic_shared = 16}).message,
+              HasSubstr("before the start of 'dynamic shared memory' (16 bytes"));
+  EXPECT_THAT(
+      fault_of({.body = "ld.shared.u32 %r0, [rest];", .declarations = ".extern .shared .align 4 .b8 rest[];"}).message,
+      HasSubstr("'rest' (0 bytes"));
+}
+
 TEST(Bounds, CompareAnAddressesHighWordToo) {
   const char* body =
       "mad.wide.u32 %d0, %t, 4, %out; setp.eq.u32 %p0, %t, 9; @%p0 add.u64 %d0, %d0, 0x100000000; ld.global.u32 %r0, "
