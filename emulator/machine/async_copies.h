@@ -1,13 +1,13 @@
 // The cp.async copies that a block's threads have in flight.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <vector>
 
+#include "emulator/machine/commit_groups.h"
 #include "emulator/machine/lanes.h"
 
 namespace ptxemu::emulator {
@@ -26,14 +26,14 @@ class AsyncCopies {
 
   void issue(ThreadId thread, Copy copy) {
     Queue& queue = queue_of(thread);
-    copy.group = queue.committed;
+    copy.group = queue.groups.open();
     queue.copies.push_back(copy);
   }
-  void commit(ThreadId thread) { ++queue_of(thread).committed; }
+  void commit(ThreadId thread) { queue_of(thread).groups.commit(); }
   // Completes the committed groups but the newest `pending`.
   void wait(ThreadId thread, std::uint64_t pending) {
     Queue& queue = queue_of(thread);
-    complete(queue, queue.committed - std::min(queue.committed, pending));
+    complete(queue, queue.groups.first_left_by(pending));
   }
   // Completes every copy, committed or not.
   void flush(ThreadId thread) { complete(queue_of(thread), ~std::uint64_t{0}); }
@@ -41,7 +41,7 @@ class AsyncCopies {
  private:
   struct Queue {
     std::vector<Copy> copies;
-    std::uint64_t committed = 0;
+    CommitGroups groups;
   };
 
   Queue& queue_of(ThreadId thread) {
@@ -49,9 +49,9 @@ class AsyncCopies {
     return queues_[thread.linear()];
   }
 
-  static void complete(Queue& queue, std::uint64_t groups) {
+  static void complete(Queue& queue, std::uint64_t first_left) {
     auto copy = queue.copies.begin();
-    for (; copy != queue.copies.end() && copy->group < groups; ++copy) {
+    for (; copy != queue.copies.end() && copy->group < first_left; ++copy) {
       std::memcpy(copy->destination, copy->data.data(), copy->size);
     }
     queue.copies.erase(queue.copies.begin(), copy);

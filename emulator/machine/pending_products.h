@@ -1,11 +1,11 @@
 // The results of the wgmma products that a block's warps have in flight.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <unordered_map>
 
+#include "emulator/machine/commit_groups.h"
 #include "emulator/machine/lanes.h"
 #include "emulator/machine/register_file.h"
 
@@ -18,7 +18,7 @@ class PendingProducts {
   Row& accumulator(RegisterFile& file, std::uint32_t warp, Slot slot) {
     Queue& queue = queues_[warp];
     Sum& sum = queue.sums.try_emplace(slot.row, file.row(warp, slot)).first->second;
-    sum.group = queue.committed;
+    sum.group = queue.groups.open();
     return sum.value;
   }
 
@@ -28,16 +28,16 @@ class PendingProducts {
     if (const auto found = sums.find(slot.row); found != sums.end()) file.row(warp, slot) = found->second.value;
   }
 
-  void commit(std::uint32_t warp) { ++queues_[warp].committed; }
+  void commit(std::uint32_t warp) { queues_[warp].groups.commit(); }
 
   // Completes the committed groups but the newest `pending`. A register that a later group adds to stays in flight.
   void wait(RegisterFile& file, std::uint32_t warp, std::uint64_t pending) {
     Queue& queue = queues_[warp];
-    const std::uint64_t complete = queue.committed - std::min(queue.committed, pending);
+    const std::uint64_t first_left = queue.groups.first_left_by(pending);
     std::erase_if(queue.sums, [&](const auto& entry) {
       const auto& [row, sum] = entry;
-      if (sum.group < complete) file.row(warp, row) = sum.value;
-      return sum.group < complete;
+      if (sum.group < first_left) file.row(warp, row) = sum.value;
+      return sum.group < first_left;
     });
   }
 
@@ -51,7 +51,7 @@ class PendingProducts {
 
   struct Queue {
     std::unordered_map<std::uint32_t, Sum> sums;  // by the register's row
-    std::uint64_t committed = 0;
+    CommitGroups groups;
   };
 
   std::array<Queue, max_warps_per_block> queues_;

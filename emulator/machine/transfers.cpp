@@ -1,6 +1,5 @@
 #include "emulator/machine/transfers.h"
 
-#include <algorithm>
 #include <cstring>
 #include <memory>
 #include <mutex>
@@ -65,26 +64,26 @@ void Transfers::land_on_barrier(Awaited& awaited) {
 }
 
 void Transfers::issue_in_group(ThreadId thread, Transfer transfer) {
-  Groups& groups = groups_[thread.linear()];
-  groups.members.push_back({groups.committed, std::move(transfer)});
+  Queue& queue = by_thread_[thread.linear()];
+  queue.members.push_back({queue.groups.open(), std::move(transfer)});
 }
 
 void Transfers::wait(ThreadId thread, std::uint64_t pending, bool only_for_reads) {
-  Groups& groups = groups_[thread.linear()];
-  const std::uint64_t complete = groups.committed - std::min(groups.committed, pending);
+  Queue& queue = by_thread_[thread.linear()];
+  const std::uint64_t first_left = queue.groups.first_left_by(pending);
   const std::size_t kept = only_for_reads ? most_held_transfers : 0;
-  while (groups.members.size() > kept && groups.members.front().group < complete) land_in_global(groups);
-  for (auto& [group, transfer] : groups.members) {
-    if (group < complete) transfer.hold_source();
+  while (queue.members.size() > kept && queue.members.front().group < first_left) land_in_global(queue);
+  for (auto& [group, transfer] : queue.members) {
+    if (group < first_left) transfer.hold_source();
   }
 }
 
-void Transfers::land_in_global(Groups& groups) {
-  const Transfer& transfer = groups.members.front().transfer;
+void Transfers::land_in_global(Queue& queue) {
+  const Transfer& transfer = queue.members.front().transfer;
   std::unique_lock lock(machine_.context.strong_accesses, std::defer_lock);
   if (transfer.writer != nullptr) lock.lock();
   land(transfer);
-  groups.members.pop_front();
+  queue.members.pop_front();
   machine_.signalled = true;
 }
 
@@ -92,8 +91,8 @@ void Transfers::land_all() {
   for (auto& [address, awaited] : by_barrier_) {
     while (!awaited.transfers.empty()) land_on_barrier(awaited);
   }
-  for (auto& [thread, groups] : groups_) {
-    while (!groups.members.empty()) land_in_global(groups);
+  for (auto& [thread, queue] : by_thread_) {
+    while (!queue.members.empty()) land_in_global(queue);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <vector>
 
+#include "emulator/machine/commit_groups.h"
 #include "emulator/machine/mbarrier_site.h"
 
 namespace ptxemu::emulator {
@@ -43,7 +44,7 @@ class Transfers {
 
   // A thread's bulk groups.
   void issue_in_group(ThreadId thread, Transfer transfer);
-  void commit(ThreadId thread) { ++groups_[thread.linear()].committed; }
+  void commit(ThreadId thread) { by_thread_[thread.linear()].groups.commit(); }
   // For the committed groups but the newest `pending`.
   void wait(ThreadId thread, std::uint64_t pending, bool only_for_reads);
 
@@ -51,14 +52,14 @@ class Transfers {
   void land_all();
 
  private:
-  struct Groups {
+  struct Queue {
     struct Member {
       std::uint64_t group = 0;
       Transfer transfer;
     };
 
     std::deque<Member> members;
-    std::uint64_t committed = 0;
+    CommitGroups groups;
   };
 
   struct Awaited {
@@ -67,11 +68,11 @@ class Transfers {
   };
 
   void land_on_barrier(Awaited& awaited);
-  void land_in_global(Groups& groups);
+  void land_in_global(Queue& queue);
 
   Machine& machine_;
   std::map<std::uint64_t, Awaited> by_barrier_;  // by its address
-  std::map<std::uint32_t, Groups> groups_;       // by thread
+  std::map<std::uint32_t, Queue> by_thread_;
 };
 
 }  // namespace ptxemu::emulator

@@ -1,6 +1,5 @@
 #include "emulator/sanitizer/races/in_flight.h"
 
-#include <algorithm>
 #include <ranges>
 
 namespace ptxemu::emulator::sanitizer {
@@ -10,21 +9,21 @@ Ticket InFlight::ticket_for(ThreadId thread, Channel channel, std::uint64_t dest
                             std::vector<Completion>& completions) {
   Queue& queue = queue_of(thread, channel);
   for (const Entry& entry : std::views::reverse(queue.entries)) {
-    if (entry.group != queue.committed || completions[entry.ticket].attached != never) break;
+    if (entry.group != queue.groups.open() || completions[entry.ticket].attached != never) break;
     if (entry.destination == destination) return entry.ticket;
   }
   const auto ticket = static_cast<Ticket>(completions.size());
   completions.emplace_back();
-  queue.entries.push_back({ticket, queue.committed, destination});
+  queue.entries.push_back({ticket, queue.groups.open(), destination});
   return ticket;
 }
 
 void InFlight::wait(ThreadId thread, Channel channel, std::uint64_t groups_left, Time now,
                     std::vector<Completion>& completions) {
   Queue& queue = queue_of(thread, channel);
-  const std::uint64_t groups = queue.committed - std::min(queue.committed, groups_left);
+  const std::uint64_t first_left = queue.groups.first_left_by(groups_left);
   auto entry = queue.entries.begin();
-  for (; entry != queue.entries.end() && entry->group < groups; ++entry) completions[entry->ticket].awaited = now;
+  for (; entry != queue.entries.end() && entry->group < first_left; ++entry) completions[entry->ticket].awaited = now;
   queue.entries.erase(queue.entries.begin(), entry);
 }
 

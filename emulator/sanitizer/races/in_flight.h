@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "emulator/machine/commit_groups.h"
 #include "emulator/sanitizer/races/clock.h"
 #include "emulator/sanitizer/races/conduct.h"
 
@@ -30,7 +31,7 @@ class InFlight {
 
   // `destination` is the block whose mbarrier is to complete the access, as a multicast has several.
   Ticket ticket_for(ThreadId thread, Channel channel, std::uint64_t destination, std::vector<Completion>& completions);
-  void commit(ThreadId thread, Channel channel) { ++queue_of(thread, channel).committed; }
+  void commit(ThreadId thread, Channel channel) { queue_of(thread, channel).groups.commit(); }
   void wait(ThreadId thread, Channel channel, std::uint64_t groups_left, Time now,
             std::vector<Completion>& completions);
   void attach(ThreadId thread, Channel channel, std::uint64_t owner, const Completion& how,
@@ -44,7 +45,7 @@ class InFlight {
   };
   struct Queue {
     std::vector<Entry> entries;  // oldest first
-    std::uint64_t committed = 0;
+    CommitGroups groups;
   };
 
   Queue& queue_of(ThreadId thread, Channel channel) {
