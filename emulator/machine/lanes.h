@@ -13,6 +13,7 @@ namespace ptxemu::emulator {
 
 using isa::warp_size;
 inline constexpr std::uint32_t max_warps_per_block = 32;
+inline constexpr std::uint32_t warps_per_group = 4;  // of wgmma
 
 using LaneMask = std::uint32_t;
 inline constexpr LaneMask all_lanes = ~LaneMask{0};

@@ -30,7 +30,6 @@ class Barriers {
 
  private:
   static constexpr std::uint32_t named = 16;
-  static constexpr std::uint32_t warps_per_group = 4;
 
   struct State {
     LaneSet gathering;  // waiting for their warps

@@ -21,7 +21,6 @@ namespace {
 using isa::Type;
 using tensor_core::Product;
 
-constexpr std::uint32_t warps_per_group = 4;
 constexpr std::uint32_t rows_per_warp = 16;
 // D is computed in tiles of a warp's rows and this many columns.
 constexpr std::uint32_t tile_columns = SharedMatrix::lines_per_read;
