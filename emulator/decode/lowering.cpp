@@ -218,11 +218,10 @@ Address Lowering::address_in(isa::Space space, std::size_t index) {
   return {array.space, element, given.offset * size};
 }
 
-Slot Lowering::address(std::size_t index) {
-  const isa::Space named = instruction_.mnemonic.space();
-  Address parts = address_in(named, index);
+Slot Lowering::address(std::size_t index, isa::Space space) {
+  Address parts = address_in(space, index);
   // A variable's name stands for its address in its own space.
-  if (named == isa::Space::generic && operand(index).shape == isa::Operand::Shape::address) {
+  if (space == isa::Space::generic && operand(index).shape == isa::Operand::Shape::address) {
     parts.offset += static_cast<std::int64_t>(builder_.generic().window_of(parts.space));
   }
   return flatten(parts);

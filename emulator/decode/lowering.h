@@ -78,8 +78,9 @@ class Lowering {
   Slot predicate_result();
   // An address operand, for an instruction that names `space`.
   Address address_in(isa::Space space, std::size_t index);
-  // Its value in the instruction's space, offset included, as 64 bits.
-  Slot address(std::size_t index);
+  // Its value in `space`, or else in the instruction's, offset included, as 64 bits.
+  Slot address(std::size_t index, isa::Space space);
+  Slot address(std::size_t index) { return address(index, instruction_.mnemonic.space()); }
   Slot flatten(const Address& parts);
 
   Slot constant(std::uint64_t bits, std::uint8_t words = 1);

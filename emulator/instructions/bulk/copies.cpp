@@ -119,19 +119,10 @@ Transfer::Writer take_reducer(Lowering& lowering, Reduction reduction) {
   return reducer_for(reduction, *type);
 }
 
-// An address operand's value in `space`. A variable's name stands for its address there.
-Slot address_in(Lowering& lowering, Space space, std::size_t index) {
-  Address address = lowering.address_in(space, index);
-  if (space == Space::generic) {
-    address.offset += static_cast<std::int64_t>(lowering.builder().generic().window_of(address.space));
-  }
-  return lowering.flatten(address);
-}
-
 // The sources of a copy whose mbarrier, if it has one, is this operand.
 Slots sources_of(Lowering& lowering, const CopySettings& settings, bool tensor, std::size_t barrier_operand) {
   const auto address = [&](Space space, std::size_t index) {
-    return address_in(lowering, tensor && space == Space::global ? Space::generic : space, index);
+    return lowering.address(index, tensor && space == Space::global ? Space::generic : space);
   };
   return {address(settings.to, 0), address(settings.from, 1),
           settings.to == Space::shared ? address(Space::shared, barrier_operand) : lowering.constant(0),
