@@ -5,15 +5,12 @@
 #include <unordered_map>
 #include <vector>
 
-#include "emulator/instructions/bulk/decoders.h"
-#include "emulator/instructions/images/decoders.h"
-#include "emulator/instructions/matrix/warpgroup.h"
 #include "isa/instruction.h"
 
 namespace ptxemu::emulator {
 namespace {
 
-// An instruction goes to the first that applies.
+// An instruction goes to the first that applies, so the bulk forms of cp, st and red come before the plain ones.
 // clang-format off
 constexpr std::array lists = {
     bulk_copy_decoders,

@@ -49,6 +49,16 @@ Decoders warp_decoders();
 // matrix/
 Decoders matrix_product_decoders();
 Decoders matrix_transfer_decoders();
+Decoders warpgroup_decoders();
+
+// bulk/
+Decoders bulk_copy_decoders();
+Decoders tensor_map_decoders();
+
+// images/
+Decoders texture_decoders();
+Decoders surface_decoders();
+Decoders image_query_decoders();
 
 // Null if there is none.
 const Decoder* decoder_for(const isa::Instruction& instruction);

@@ -7,10 +7,10 @@
 
 #include "emulator/decode/lowering.h"
 #include "emulator/decode/program_builder.h"
-#include "emulator/instructions/bulk/decoders.h"
 #include "emulator/instructions/bulk/issue.h"
 #include "emulator/instructions/bulk/tensor_route.h"
 #include "emulator/instructions/bulk/writers.h"
+#include "emulator/instructions/decoders.h"
 #include "emulator/machine/fault.h"
 
 namespace ptxemu::emulator {

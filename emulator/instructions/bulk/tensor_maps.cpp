@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "emulator/decode/lowering.h"
-#include "emulator/instructions/bulk/decoders.h"
 #include "emulator/instructions/bulk/tensor_route.h"
+#include "emulator/instructions/decoders.h"
 #include "emulator/machine/fault.h"
 #include "emulator/machine/observation.h"
 

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "emulator/decode/lowering.h"
-#include "emulator/instructions/images/decoders.h"
+#include "emulator/instructions/decoders.h"
 #include "emulator/instructions/images/objects.h"
 #include "emulator/machine/machine.h"
 

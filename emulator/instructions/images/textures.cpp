@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "emulator/decode/lowering.h"
-#include "emulator/instructions/images/decoders.h"
+#include "emulator/instructions/decoders.h"
 #include "emulator/instructions/images/objects.h"
 #include "emulator/machine/fault.h"
 #include "emulator/machine/machine.h"

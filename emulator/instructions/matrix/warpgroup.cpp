@@ -9,6 +9,7 @@
 
 #include "emulator/decode/program_builder.h"
 #include "emulator/instructions/arithmetic/common.h"
+#include "emulator/instructions/decoders.h"
 #include "emulator/instructions/matrix/fragment.h"
 #include "emulator/instructions/matrix/shared_matrix.h"
 #include "emulator/machine/fault.h"
