@@ -38,7 +38,6 @@ class Reporter {
 
   // Whether this launch has met that pair of instructions already.
   bool has_met(isa::ErrorKind kind, Site a, Site b) const { return met_.contains(pair_of(kind, a, b)); }
-  bool has_met_any() const { return !met_.empty(); }
 
   // The byte at an address of global or shared memory; nothing if there is none.
   std::optional<Finding::Object> object_at(isa::Space space, std::uint64_t address) const;
