@@ -9,7 +9,6 @@
 
 #include "emulator/decode/program_builder.h"
 #include "emulator/instructions/control/system_calls.h"
-#include "emulator/static_shared.h"
 #include "isa/call_graph.h"
 
 namespace ptxemu::emulator {
@@ -147,10 +146,6 @@ std::vector<UnsupportedInstruction> unsupported_instructions(const isa::Module& 
   std::ranges::stable_sort(unsupported, {},
                            [](const UnsupportedInstruction& entry) { return entry.instruction->span.line; });
   return unsupported;
-}
-
-std::uint64_t static_shared_bytes(const isa::Module& module, isa::FunctionId kernel) {
-  return static_shared_bytes(module, isa::CallGraph(module), kernel);
 }
 
 std::uint64_t static_shared_bytes(const isa::Module& module, const isa::CallGraph& calls, isa::FunctionId kernel) {

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "isa/call_graph.h"
 #include "isa/module.h"
 #include "memory/device_memory.h"
 
@@ -76,6 +77,6 @@ struct UnsupportedInstruction {
 std::vector<UnsupportedInstruction> unsupported_instructions(const isa::Module& module);
 
 // The shared memory that a kernel and its callees declare, spill arrays included.
-std::uint64_t static_shared_bytes(const isa::Module& module, isa::FunctionId kernel);
+std::uint64_t static_shared_bytes(const isa::Module& module, const isa::CallGraph& calls, isa::FunctionId kernel);
 
 }  // namespace ptxemu::emulator

@@ -7,7 +7,6 @@
 #include "allocator/input_pressure.h"
 #include "emulator/host_threads.h"
 #include "emulator/loaded_module.h"
-#include "emulator/static_shared.h"
 #include "harness/input/modules.h"
 #include "isa/call_graph.h"
 

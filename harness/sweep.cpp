@@ -7,6 +7,7 @@
 
 #include "emulator/loaded_module.h"
 #include "harness/input/modules.h"
+#include "isa/call_graph.h"
 
 namespace ptxemu::harness {
 namespace {
@@ -52,13 +53,14 @@ class Sweeper {
     Warnings repeated_later;
     std::set<std::uint32_t> caps;
     const AllocatedCode uncapped = allocate_to(std::nullopt, repeated_later);
+    const isa::CallGraph calls(module_);
     for (const allocator::KernelReport& kernel : uncapped.kernels) {
       const auto block = blocks_.find(*module_.find_function(kernel.kernel));
       if (block == blocks_.end()) continue;
       const auto threads = static_cast<std::uint32_t>(
           std::clamp<std::uint64_t>(block->second.threads, 1, architecture_.max_threads_per_block()));
       const std::uint64_t shared =
-          emulator::static_shared_bytes(module_, block->first) + block->second.dynamic_shared_bytes;
+          emulator::static_shared_bytes(module_, calls, block->first) + block->second.dynamic_shared_bytes;
       const std::uint32_t fewest = isa::resident_blocks(architecture_, {threads, kernel.registers, shared});
       const std::uint32_t most = isa::resident_blocks(architecture_, {threads, 0, shared});
       // A launch that never fits gets a cap too, so that running it gives the reason.

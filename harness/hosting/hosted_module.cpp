@@ -29,7 +29,7 @@ KernelAttributes attributes_of(const KernelVersions& versions) {
   KernelAttributes attributes{
       .registers = std::min({wanted, allowed, versions.cap().value_or(allowed), tuning.maxnreg.value_or(allowed)}),
       .max_threads_per_block = threads,
-      .static_shared_bytes = emulator::static_shared_bytes(module, versions.id()),
+      .static_shared_bytes = emulator::static_shared_bytes(module, versions.module().calls(), versions.id()),
       .constant_bytes = bytes_in(module.variables, isa::Space::constant),
       .target_sm = module.sm()};
   for (const isa::FunctionId id : versions.module().calls().reachable_from(versions.id())) {

@@ -5,6 +5,7 @@
 
 #include "emulator/loaded_module.h"
 #include "harness/input/modules.h"
+#include "isa/call_graph.h"
 
 namespace ptxemu::harness {
 namespace {
@@ -39,7 +40,7 @@ Shapes::Shapes(const KernelUses& uses, std::span<const KernelInModule> versions,
     while (most_threads_ > isa::warp_size && isa::max_registers_for(architecture, most_threads_) < registers) {
       most_threads_ -= isa::warp_size;
     }
-    const std::uint64_t declared = emulator::static_shared_bytes(*module, id);
+    const std::uint64_t declared = emulator::static_shared_bytes(*module, isa::CallGraph(*module), id);
     const std::uint64_t room =
         architecture.max_shared_per_block - std::min<std::uint64_t>(declared, architecture.max_shared_per_block);
     dynamic_shared_ = std::min(dynamic_shared_, room);
