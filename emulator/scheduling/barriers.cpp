@@ -76,6 +76,12 @@ void Barriers::gather_at_named(std::uint32_t warp, LaneMask lanes, const exits::
     const LaneMask same = left & lanes_holding(registers_.row(warp, exit.id), static_cast<std::uint32_t>(id));
     left &= ~same;
     State& state = states_[id];
+    const bool begun = state.arrived_warps != 0 && state.expected_threads != 0;
+    if (begun && threads != 0 && threads != state.expected_threads) {
+      throw Fault(isa::ErrorKind::trap, first,
+                  fmt::format("barrier {} is given {} threads, but the warps that have arrived gave it {}", id, threads,
+                              state.expected_threads));
+    }
     state.expected_threads = static_cast<std::uint32_t>(threads);
     state.gathering.add(warp, same);
     count_if_gathered(state, warp);

@@ -29,6 +29,7 @@ struct BarrierSteps {
   std::int8_t transactions = 0;
   bool drop = false;
   bool arrive = false;
+  bool must_not_complete = false;
   bool test_state = false;
   bool test_parity = false;
 
@@ -57,6 +58,8 @@ std::uint64_t take_steps(const BarrierSteps& steps, Mbarrier& barrier, std::uint
     const std::uint64_t count = steps.transactions != 0 ? 1 : operand;
     require(count <= barrier.pending(), "more arrivals at an mbarrier than its phase expects");
     barrier.arrive(static_cast<std::uint32_t>(count), steps.drop);
+    require(!steps.must_not_complete || barrier.phase() == Mbarrier::from_bits(before).phase(),
+            "an arrival with .noComplete completes the mbarrier's phase");
   }
   return before;
 }
@@ -124,7 +127,6 @@ void decode_mbarrier(Lowering& lowering) {
   lowering.take_type();
   if (lowering.take("pending_count")) return lowering.emit(Lowering::scalar<pending_count>());
   take_ordering(lowering);
-  lowering.take("noComplete");
   BarrierSteps steps{
       .space = lowering.take_space(),
       .cluster_wide = lowering.instruction().mnemonic.has("shared::cluster"),
@@ -133,6 +135,7 @@ void decode_mbarrier(Lowering& lowering) {
       .transactions = lowering.take_choice<std::int8_t>({{"expect_tx", 1}, {"complete_tx", -1}}).value_or(0),
       .drop = lowering.take("arrive_drop")};
   steps.arrive = steps.drop || lowering.take("arrive");
+  steps.must_not_complete = lowering.take("noComplete");
   const bool tests = lowering.take("test_wait") || lowering.take("try_wait");
   steps.test_parity = tests && lowering.take("parity");
   steps.test_state = tests && !steps.test_parity;
