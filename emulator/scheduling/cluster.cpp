@@ -31,6 +31,10 @@ std::uint64_t block_of(const LaunchContext& context, std::uint64_t cluster, std:
 
 }  // namespace
 
+std::uint64_t first_block_of(const LaunchContext& context, std::uint64_t cluster) {
+  return block_of(context, cluster, 0);
+}
+
 std::uint64_t first_block_of_cluster_with(const LaunchContext& context, std::uint64_t block) {
   const isa::Dim3 shape = context.cluster();
   const auto [x, y, z] = context.launch.grid.coordinates(block);

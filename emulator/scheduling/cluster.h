@@ -12,6 +12,7 @@
 namespace ptxemu::emulator {
 
 // The index of a cluster's first block, which orders clusters as their own indices do.
+std::uint64_t first_block_of(const LaunchContext& context, std::uint64_t cluster);
 std::uint64_t first_block_of_cluster_with(const LaunchContext& context, std::uint64_t block);
 
 // Its blocks take turns on one host thread, in the order of their ranks, each until it has to wait.

@@ -22,6 +22,9 @@ namespace {
 constexpr std::uint32_t suspensions_per_check = 16;
 // After a fault, a lower cluster may be waiting for the one that faulted.
 constexpr std::uint32_t suspensions_after_fault = 1024;
+// Small clusters are claimed in batches of about this many warp instructions, so that workers seldom meet at the
+// dispatcher, and each walks through memory in even strides.
+constexpr std::uint64_t batch_instructions = 1 << 14;
 // The blocks that wait for one another may hold this much register storage together.
 constexpr std::uint64_t most_resident_bytes = std::uint64_t{1} << 30;
 
@@ -33,6 +36,14 @@ std::uint64_t capacity_for(const LaunchContext& context) {
   return blocks / context.cluster().count();
 }
 
+// Consecutive clusters, by their indices.
+struct Batch {
+  std::uint64_t next = 0;
+  std::uint64_t end = 0;
+
+  bool empty() const { return next == end; }
+};
+
 // Hands out clusters, and finds when none of those resident can ever go on.
 class Dispatcher {
  public:
@@ -40,24 +51,25 @@ class Dispatcher {
       : context_(context),
         clusters_(context.clusters().count()),
         capacity_(capacity_for(context)),
-        alone_(workers == 1),
+        workers_(workers),
         started_(progress.started_clusters),
         finished_(progress.finished_clusters) {
     progress.blocks_per_cluster = context.cluster().count();
   }
 
-  bool can_admit() const { return started_ < clusters_ && !faulted() && started_ - finished_ < capacity_; }
-  std::optional<std::uint64_t> admit() {
-    std::uint64_t cluster = started_;
+  bool has_room() const { return started_ < clusters_ && !faulted() && started_ - finished_ < capacity_; }
+  // The next clusters, which count as resident from now on. There are none only at the end, or after a fault.
+  Batch claim(std::uint64_t wanted) {
+    std::uint64_t first = started_;
+    std::uint64_t count = 0;
     do {
-      if (cluster == clusters_ || faulted()) return std::nullopt;
-    } while (!step(started_, cluster));
-    return cluster;
+      if (first == clusters_ || faulted()) return {};
+      const std::uint64_t room = capacity_ - std::min(capacity_, first - std::min<std::uint64_t>(first, finished_));
+      count = std::clamp<std::uint64_t>(std::min(room, clusters_ - first) / (2 * workers_), 1, wanted);
+    } while (!started_.compare_exchange_weak(first, first + count));
+    return {first, first + count};
   }
-  void retire() {
-    for (std::uint64_t seen = finished_; !step(finished_, seen);) {
-    }
-  }
+  void retire(std::uint64_t clusters) { finished_ += clusters; }
 
   bool faulted() const { return context_.lowest_faulted_block != LaunchContext::no_block; }
   void record(const Fault& fault, const Cluster& cluster) {
@@ -81,22 +93,15 @@ class Dispatcher {
     if (during != epoch()) return false;
     if (std::exchange(stuck_epoch_, during) != during) stuck_.clear();
     stuck_.insert(cluster);
-    const bool all = stuck_.size() == started_ - finished_ && !can_admit() && during == epoch();
+    const bool all = stuck_.size() == started_ - finished_ && !has_room() && during == epoch();
     return all && cluster == *stuck_.begin() && !faulted();
   }
 
  private:
-  // A locked instruction waits for all of a small block's stores, so one worker does without.
-  bool step(std::atomic<std::uint64_t>& counter, std::uint64_t& seen) const {
-    if (!alone_) return counter.compare_exchange_weak(seen, seen + 1);
-    counter.store(seen + 1, std::memory_order_relaxed);
-    return true;
-  }
-
   LaunchContext& context_;
   const std::uint64_t clusters_;
   const std::uint64_t capacity_;
-  const bool alone_;
+  const std::uint64_t workers_;
   std::atomic<std::uint64_t>& started_;
   std::atomic<std::uint64_t>& finished_;
   std::atomic<std::uint64_t> changes_ = 0;
@@ -119,7 +124,8 @@ class Worker {
       std::erase_if(residents_, [this](Resident& resident) { return !take_turn(resident); });
       if (residents_.size() < before) continue;
       // All of them wait, perhaps for clusters that have not started. Doubling gets there in few rounds.
-      for (std::size_t i = 0; i < before && dispatcher_.can_admit(); ++i) admit();
+      report_retired();
+      for (std::size_t i = 0; i < before && (!batch_.empty() || dispatcher_.has_room()); ++i) admit();
       // On a busy host a yield costs a whole time slice, so clusters that are getting on must not cause one.
       if (std::ranges::all_of(residents_, &Resident::is_unchanged)) std::this_thread::yield();
     }
@@ -145,13 +151,30 @@ class Worker {
     bool is_unchanged = false;
   };
 
+  void report_retired() {
+    if (retired_ != 0) dispatcher_.retire(std::exchange(retired_, 0));
+  }
+
+  std::uint64_t batch_size() const {
+    // At first nothing is known, and clusters that have waited for one another are better spread over the workers.
+    if (clusters_.size() != 1 || !residents_.empty()) return 1;
+    std::uint64_t instructions = 0;
+    for (const Machine* machine : clusters_.front()->machines()) instructions += machine->counters.warp_instructions;
+    return 1 + batch_instructions / (1 + instructions / admitted_);
+  }
+
   bool admit() {
-    const std::optional<std::uint64_t> index = dispatcher_.admit();
-    if (!index) return false;
+    if (batch_.empty()) {
+      report_retired();
+      batch_ = dispatcher_.claim(batch_size());
+    }
+    if (dispatcher_.faulted() && first_block_of(context_, batch_.next) >= context_.lowest_faulted_block) batch_ = {};
+    if (batch_.empty()) return false;
+    ++admitted_;
     if (idle_.empty()) idle_.push_back(clusters_.emplace_back(std::make_unique<Cluster>(context_)).get());
     residents_.push_back({idle_.back()});
     idle_.pop_back();
-    residents_.back().cluster->start(*index);
+    residents_.back().cluster->start(batch_.next++);
     return true;
   }
 
@@ -165,7 +188,7 @@ class Worker {
     } catch (const Fault& fault) {
       dispatcher_.record(fault, cluster);
     }
-    dispatcher_.retire();
+    ++retired_;
     return false;
   }
 
@@ -192,6 +215,9 @@ class Worker {
   std::vector<std::unique_ptr<Cluster>> clusters_;
   std::vector<Cluster*> idle_;
   std::vector<Resident> residents_;
+  Batch batch_;
+  std::uint64_t admitted_ = 0;
+  std::uint64_t retired_ = 0;  // since the dispatcher was last told
 };
 
 }  // namespace

@@ -137,6 +137,14 @@ TEST(Barrier, AnArrivalDoesNotWait) {
               Each(5));
 }
 
+TEST(Barrier, WarpsMustGiveItTheSameCount) {
+  const auto fault =
+      launch<int>({.body = "setp.lt.u32 %p0, %t, 32; @%p0 bar.sync 1, 96; @!%p0 bar.sync 1, 64;", .threads = 64}, 0)
+          .result.fault;
+  ASSERT_TRUE(fault);
+  EXPECT_THAT(fault->message, HasSubstr("barrier 1 is given 64 threads, but the warps that have arrived gave it 96"));
+}
+
 TEST(Deadlock, SaysWhoWaitsWhereAndForWhat) {
   const auto fault =
       launch<int>({.body = "setp.ge.u32 %p0, %t, 32;\n@%p0 bar.sync 1;\n@!%p0 bar.sync 2;", .threads = 64}, 0)
@@ -230,6 +238,20 @@ TEST(Progress, ResidentBlocksCanWaitForLaterOnesOnAnyNumberOfHostThreads) {
   }
 }
 
+// Workers claim small blocks many at a time, once they have seen some.
+TEST(Progress, ABlockCanWaitForALaterOneAfterManyThatDidNotWait) {
+  for (const std::uint32_t threads : {1, 2}) {
+    TestKernel kernel{.body = R"(
+            setp.eq.u32 %p0, %t, 3500; @%p0 st.release.gpu.global.u32 [%out], 7;
+            setp.ne.u32 %p0, %t, 3000; @%p0 bra done;
+      spin: ld.acquire.gpu.global.u32 %r0, [%out]; setp.eq.u32 %p0, %r0, 0; @%p0 bra spin;
+      done: red.global.add.u32 [%out+4], 1;)",
+                      .blocks = 5000};
+    kernel.options = {.threads = threads};
+    EXPECT_THAT(output_of<std::uint32_t>(kernel, 2), ElementsAre(7, 5000));
+  }
+}
+
 TEST(Mbarrier, APhaseCompletesWhenAllHaveArrived) {
   EXPECT_THAT(each(64, R"(
           .shared .b64 gate; .shared .u32 box;
@@ -240,6 +262,19 @@ TEST(Mbarrier, APhaseCompletesWhenAllHaveArrived) {
     last: st.shared.u32 [box], 9; mbarrier.arrive.shared.b64 _, [gate];
     done: ld.shared.u32 d, [box];)"),
               Each(9));
+}
+
+TEST(Mbarrier, AnArrivalThatPromisesNotToCompleteThePhaseIsHeldToIt) {
+  const auto fault_of_arrivals = [](const std::string& count) {
+    const std::string body =
+        ".shared .b64 gate; mbarrier.init.shared.b64 [gate], 2;"
+        "mbarrier.arrive.noComplete.shared.b64 %d0, [gate], " +
+        count + ";";
+    return launch<int>({.body = body}, 0).result.fault;
+  };
+  EXPECT_FALSE(fault_of_arrivals("1"));
+  ASSERT_TRUE(fault_of_arrivals("2"));
+  EXPECT_THAT(fault_of_arrivals("2")->message, HasSubstr(".noComplete completes the mbarrier's phase"));
 }
 
 constexpr const char* fibonacci = R"(
@@ -329,6 +364,11 @@ TEST(Faults, TheLowestBlocksIsReportedOnAnyNumberOfHostThreads) {
     EXPECT_EQ(launch<int>(kernel, 0).result.fault.value().message,
               "trap executed [kernel test, block (5, 0, 0), thread (13, 0, 0)]");
   }
+}
+
+TEST(Faults, OnOneHostThreadNoLaterBlockRuns) {
+  const TestKernel kernel{.body = "red.global.add.u32 [%out], 1; setp.eq.u32 %p0, %t, 300; @%p0 trap;", .blocks = 5000};
+  EXPECT_THAT(launch<std::uint32_t>(kernel, 1).out, ElementsAre(301));
 }
 
 TEST(Faults, NameTheSourceLineWhereThereIsALoc) {
