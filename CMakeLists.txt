@@ -41,10 +41,6 @@ ptxemu_add_folder(cli PUBLIC ptxemu_harness PRIVATE Boost::program_options nlohm
 # Only the emulator's lane loops repay -O3. Without errno and traps they vectorize.
 target_compile_options(ptxemu_emulator PRIVATE
   "$<$<NOT:$<CONFIG:Debug>>:-O3;-DBOOST_DISABLE_ASSERTS>" -fno-math-errno -fno-trapping-math)
-# Rows move in 32-byte pieces, and a wider load could not take its data straight from two such stores.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  target_compile_options(ptxemu_emulator PRIVATE -mprefer-vector-width=256)
-endif()
 # The file says why. Unoptimised, it would share inline functions with files that are instrumented.
 set_source_files_properties(emulator/host_threads.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=thread")
 

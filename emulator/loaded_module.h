@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "emulator/machine/host_target.h"
 #include "isa/call_graph.h"
 #include "isa/module.h"
 #include "memory/device_memory.h"
@@ -26,8 +27,8 @@ using DeviceVariables = std::map<const isa::Variable*, memory::Allocation>;
 struct LoadOptions {
   // Run allocated functions as ordinary PTX, as ptxas would: no names overlap, and each function has its own.
   bool ignore_allocation = false;
-  // Use the handlers that run on any host, even if this one has AVX2.
-  bool portable = false;
+  // Whose handlers to use. The host must be able to run them.
+  HostTarget host = best_host_target();
   // Another version of the module, in the same memory. A variable that it has under the same name is shared with it,
   // and not initialised again.
   const LoadedModule* sibling = nullptr;

@@ -22,6 +22,7 @@ std::uint64_t element_at(std::uint64_t array, std::int32_t index, std::uint32_t 
   return array + static_cast<std::uint64_t>(std::int64_t{index}) * size;
 }
 
+template <HostTarget Host>
 void copy_words(const Op& op, Machine& machine, const LaneSet& lanes) {
   RegisterFile& file = machine.registers;
   const bool everyone = file.is_everyone(lanes);
@@ -37,7 +38,7 @@ void copy_words(const Op& op, Machine& machine, const LaneSet& lanes) {
     }
     const Column from = file.source(op.sources[i]);
     Row* const to = file.target(target, everyone);
-    lanes.for_each_warp([&](std::uint32_t warp, auto mask) { write_lanes(to[warp], from[warp], mask); });
+    lanes.for_each_warp([&](std::uint32_t warp, auto mask) { HostRows<Host>::write(to[warp], from[warp], mask); });
   }
 }
 
@@ -292,12 +293,13 @@ void Lowering::emit_copies(const Slots& to, const Slots& from) {
     origins.push_back(from[i]);
   }
   if (targets.empty()) return;
+  const Handler copy = for_host(host(), []<HostTarget Host>() { return copy_for<&copy_words<Host>, Host>; });
   if (clobbers_a_source) {
     Slots held;
     for (std::size_t i = 0; i < origins.size(); ++i) held.push_back(temporary());
-    emit(compiled_for<&copy_words>(host()), held, std::exchange(origins, held));
+    emit(copy, held, std::exchange(origins, held));
   }
-  emit(compiled_for<&copy_words>(host()), std::move(targets), std::move(origins));
+  emit(copy, std::move(targets), std::move(origins));
 }
 
 void Lowering::emit_extension(Slot written, isa::Type type) {

@@ -36,7 +36,7 @@ bool is_one_of(const Exit& exit) {
 ProgramBuilder::ProgramBuilder(const isa::Module& module, const isa::CallGraph& calls,
                                std::span<const isa::FunctionId> functions, const DeviceVariables& variables,
                                memory::GenericAddresses generic, const LoadOptions& options)
-    : program_{.module = &module, .host = options.portable ? HostTarget::portable : best_host_target()},
+    : program_{.module = &module, .host = options.host},
       slots_(program_, options.ignore_allocation ? 0 : physical_registers_of(module, functions)),
       storage_(program_, slots_, functions, calls, variables, options.ignore_allocation),
       generic_(generic) {}

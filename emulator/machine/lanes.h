@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <optional>
 #include <type_traits>
 
 #include "isa/types.h"
@@ -63,14 +62,8 @@ inline void copy_row(Row& to, const Row& from) {
   for (std::uint32_t i = 0; i < octets_per_row; ++i) octets(to)[i] = octets(from)[i];
 }
 
-// As a shuffle, since GCC makes eight insertions of any other way to say it.
-inline void fill_octet(Row& row, std::uint32_t index, std::uint32_t value) {
-  const Octet first{value};
-  octets(row)[index] = __builtin_shufflevector(first, first, 0, 0, 0, 0, 0, 0, 0, 0);
-}
-
 inline void fill_row(Row& row, std::uint32_t value) {
-  for (std::uint32_t i = 0; i < octets_per_row; ++i) fill_octet(row, i, value);
+  for (std::uint32_t& word : row) word = value;
 }
 
 inline Row select_lanes(LaneMask mask) {
@@ -99,10 +92,6 @@ inline LaneMask lanes_holding(const Row& row, std::uint32_t value) {
 // A mask that is known to have every lane when the code is compiled.
 using WholeWarp = std::integral_constant<LaneMask, all_lanes>;
 
-// For loops over warps. Among diverged ones, a test for a whole warp is mispredicted too often to pay.
-inline void write_lanes(Row& to, const Row& from, WholeWarp) { copy_row(to, from); }
-inline void write_lanes(Row& to, const Row& from, LaneMask mask) { blend_lanes(to, from, mask); }
-
 struct ThreadId {
   std::uint32_t warp = 0;  // within the block
   std::uint32_t lane = 0;
@@ -113,6 +102,16 @@ struct ThreadId {
 // Some of a block's threads.
 class LaneSet {
  public:
+  LaneSet() = default;
+  // Copies move in pieces as wide as those that will read them.
+  LaneSet(const LaneSet& other) : warps_(other.warps_), partial_(other.partial_) { copy_row(masks_, other.masks_); }
+  LaneSet& operator=(const LaneSet& other) {
+    copy_row(masks_, other.masks_);
+    warps_ = other.warps_;
+    partial_ = other.partial_;
+    return *this;
+  }
+
   static LaneSet first_threads(std::uint32_t count) {
     LaneSet set;
     for (std::uint32_t warp = 0; warp * warp_size < count; ++warp) {
@@ -142,15 +141,8 @@ class LaneSet {
 
   void add(std::uint32_t warp, LaneMask lanes) { set(warp, masks_[warp] | lanes); }
   void remove(std::uint32_t warp, LaneMask lanes) { set(warp, masks_[warp] & ~lanes); }
-  // As operator=, but in moves as wide as those that will read it.
-  void assign(const LaneSet& other) {
-    copy_row(masks_, other.masks_);
-    warps_ = other.warps_;
-    partial_ = other.partial_;
-  }
   LaneSet& operator|=(const LaneSet& other) {
-    for (std::uint32_t i = 0; i < octets_per_row; ++i) octets(masks_)[i] |= octets(other.masks_)[i];
-    summarize();
+    combine(warps_ | other.warps_, [&](std::uint32_t i) { octets(masks_)[i] |= octets(other.masks_)[i]; });
     return *this;
   }
 
@@ -158,21 +150,23 @@ class LaneSet {
   LaneSet where(const Row& predicate, bool value) const {
     const LaneMask flip = value ? 0 : all_lanes;
     LaneSet subset;
-    for (std::uint32_t warp = 0; warp < max_warps_per_block; ++warp)
-      subset.masks_[warp] = masks_[warp] & (predicate[warp] ^ flip);
-    subset.summarize();
+    subset.combine(
+        warps_, [&](std::uint32_t i) { octets(subset.masks_)[i] = octets(masks_)[i] & (octets(predicate)[i] ^ flip); });
     return subset;
   }
-  // The value of a predicate, if it is the same in all of the lanes. It reads words, as comparisons write them.
-  std::optional<bool> agree_on(const Row& predicate) const {
+  // Whether a predicate has each value in some of the lanes. It reads single words, as comparisons write them.
+  struct Votes {
+    bool any_true;
+    bool any_false;
+  };
+  Votes votes_on(const Row& predicate) const {
     LaneMask where_true = 0;
     LaneMask where_false = 0;
     for (const std::uint32_t warp : warps()) {
       where_true |= masks_[warp] & predicate[warp];
       where_false |= masks_[warp] & ~predicate[warp];
-      if (where_true != 0 && where_false != 0) return std::nullopt;
     }
-    return where_true != 0;
+    return {where_true != 0, where_false != 0};
   }
   LaneSet without(const LaneSet& other) const { return where(other.masks_, false); }
 
@@ -206,9 +200,21 @@ class LaneSet {
     warps_ = (warps_ & ~lane_bit[warp]) | (mask != 0 ? lane_bit[warp] : 0);
     partial_ = (partial_ & ~lane_bit[warp]) | (mask != 0 && mask != all_lanes ? lane_bit[warp] : 0);
   }
-  void summarize() {
-    warps_ = ~lanes_holding(masks_, 0);
-    partial_ = warps_ & ~lanes_holding(masks_, all_lanes);
+  // Calls `update(index)` for the octets of masks up to the last of `warps`, of which most blocks have just one.
+  void combine(std::uint32_t warps, auto update) {
+    warps_ = partial_ = 0;
+    for (std::uint32_t i = 0; i < octets_per_row && warps >> 8 * i != 0; ++i) {
+      update(i);
+      const Octet masks = octets(masks_)[i];
+      const Octet bit = octets(lane_bit)[0];
+      // A warp's bit in the first byte if it has some lanes, and in the second if it lacks some.
+      Octet bits = (Octet(masks != 0) & bit) | (Octet(masks != all_lanes) & bit << 8);
+      bits |= __builtin_shufflevector(bits, bits, 4, 5, 6, 7, 0, 1, 2, 3);
+      bits |= __builtin_shufflevector(bits, bits, 2, 3, 0, 1, 6, 7, 4, 5);
+      const std::uint32_t both = bits[0] | bits[1];
+      warps_ |= (both & 0xff) << 8 * i;
+      partial_ |= (both & both >> 8) << 8 * i;
+    }
   }
 
   Row masks_{};

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "emulator/machine/host_rows.h"
 #include "emulator/machine/machine.h"
 #include "emulator/machine/op.h"
 #include "emulator/semantics/words.h"
@@ -100,9 +101,10 @@ class Result {
   Result(RegisterFile& file, Slot, std::uint32_t word)
       : low_(file.result_rows(word)), high_(file.result_rows(word + (words_in<T> - 1) * sizeof(Word))) {}
 
+  template <HostTarget Host>
   void commit(const Staged& staged, std::uint32_t warp, auto mask) const {
-    write_lanes(low_[warp], staged.low, mask);
-    if constexpr (sizeof(T) == 8) write_lanes(high_[warp], staged.high, mask);
+    HostRows<Host>::write(low_[warp], staged.low, mask);
+    if constexpr (sizeof(T) == 8) HostRows<Host>::write(high_[warp], staged.high, mask);
   }
 
  private:
@@ -114,17 +116,17 @@ template <>
 class Result<bool> {
  public:
   struct Staged {
-    // A bit in each lane. Gathering them here would keep an op with a second result from vectorizing.
-    Row bits;
+    // A word for each lane. Gathering their bits here would keep an op with a second result from vectorizing.
+    Row selected;
 
-    void set(std::uint32_t lane, bool value) { bits[lane] = lane_bit[lane] & (0U - static_cast<std::uint32_t>(value)); }
+    void set(std::uint32_t lane, bool value) { selected[lane] = 0U - static_cast<std::uint32_t>(value); }
   };
 
   Result(RegisterFile& file, Slot slot, std::uint32_t) : masks_(&file.block_row(slot.row)) {}
 
+  template <HostTarget Host>
   void commit(const Staged& staged, std::uint32_t warp, LaneMask mask) const {
-    LaneMask bits = 0;
-    for (const LaneMask bit : staged.bits) bits |= bit;
+    const LaneMask bits = HostRows<Host>::mask_of(staged.selected);
     (*masks_)[warp] = ((*masks_)[warp] & ~mask) | (bits & mask);
   }
 
@@ -186,7 +188,7 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
           settings_(op.settings.as<Settings>()) {}
 
     // The sources have been advanced by `warp - from` warps.
-    template <Pace Speed>
+    template <Pace Speed, HostTarget Host>
     void run(std::uint32_t warp, std::uint32_t from, auto mask) {
       Bundle<Member<O, typename Result<Nth<O, Returned>>::Staged>...> staged;
       const auto compute = [&](std::uint32_t lane) {
@@ -200,7 +202,7 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
         staged = {};
         for (const std::uint32_t lane : SetBits(mask)) compute(lane);
       }
-      (member<O>(results_).commit(member<O>(staged), warp, mask), ...);
+      (member<O>(results_).template commit<Host>(member<O>(staged), warp, mask), ...);
     }
     void advance() { (member<I>(sources_).advance(), ...); }
 
@@ -220,28 +222,29 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
     Settings settings_;
   };
 
-  template <Pace Speed>
+  template <Pace Speed, HostTarget Host>
   static void run_masked(const Op& op, RegisterFile& file, const LaneSet& lanes) {
     Operands operands(op, file);
-    for (const std::uint32_t warp : lanes.warps()) operands.template run<Speed>(warp, warp, lanes[warp]);
+    for (const std::uint32_t warp : lanes.warps()) operands.template run<Speed, Host>(warp, warp, lanes[warp]);
   }
 
-  template <Pace Speed, Body Masked>
+  template <Pace Speed, HostTarget Host>
   static void run(const Op& op, Machine& machine, const LaneSet& lanes) {
+    constexpr Body masked = copy_for<&run_masked<Speed, Host>, Host>;
     RegisterFile& file = machine.registers;
     const int read = (flags_of<In>(file, op.source_words[I]) | ... | 0);
     const int written = (flags_of<Nth<O, Returned>>(file, op.result_words[O]) | ...);
     // A predicate has no one row for all warps.
     constexpr int must_vary = (std::same_as<Nth<O, Returned>, bool> || ...) ? 0 : Word::varying;
     if (((read & (must_vary | Word::unwritten)) | (written & Word::revocable)) != must_vary) [[unlikely]] {
-      return settle_tags_and_run(op, machine, lanes, Masked, ((words_in<In> << 2 * I) | ... | (1U << 2 * sizeof...(I))),
+      return settle_tags_and_run(op, machine, lanes, masked, ((words_in<In> << 2 * I) | ... | (1U << 2 * sizeof...(I))),
                                  ((words_in<Nth<O, Returned>> << 2 * O) | ... | (1U << 2 * sizeof...(O))));
     }
-    if (Speed == Pace::scalar || !lanes.is_dense()) return Masked(op, file, lanes);
+    if (Speed == Pace::scalar || !lanes.is_dense()) return masked(op, file, lanes);
     if constexpr (Speed == Pace::vector) {
       Operands operands(op, file);
       for (std::uint32_t warp = 0, warps = lanes.warp_count(); warp < warps; ++warp) {
-        operands.template run<Speed>(warp, 0, WholeWarp());
+        operands.template run<Speed, Host>(warp, 0, WholeWarp());
         operands.advance();
       }
     }
@@ -263,7 +266,7 @@ LiftedFor<Function, Given, Returned, In...> lift(Returned (*)(const Given&, In..
 template <auto Function, Pace Speed, HostTarget Host = HostTarget::portable>
 Handler lanewise() {
   using Lifted = decltype(lifting::lift<Function>(Function));
-  return copy_for<&Lifted::template run<Speed, copy_for<&Lifted::template run_masked<Speed>, Host>>, Host>;
+  return copy_for<&Lifted::template run<Speed, Host>, Host>;
 }
 
 }  // namespace ptxemu::emulator

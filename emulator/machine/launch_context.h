@@ -48,14 +48,18 @@ struct Placement {
   Placement() = default;
   Placement(const LaunchContext& context, std::uint64_t index)
       : block(index),
-        coordinates(context.launch.grid.coordinates(index)),
-        sm(index % context.architecture.sm_count),
-        first_warp(index / context.architecture.sm_count % context.blocks_per_sm * context.warps_per_block()) {}
+        // Dividing is a good part of a small block's start.
+        coordinates(index < context.launch.grid.x ? isa::Dim3{static_cast<std::uint32_t>(index), 0, 0}
+                                                  : context.launch.grid.coordinates(index)) {}
+
+  std::uint32_t sm(const LaunchContext& context) const { return block % context.architecture.sm_count; }
+  // Its warps' IDs follow from this one.
+  std::uint32_t first_warp(const LaunchContext& context) const {
+    return block / context.architecture.sm_count % context.blocks_per_sm * context.warps_per_block();
+  }
 
   std::uint64_t block = 0;
   isa::Dim3 coordinates;
-  std::uint32_t sm = 0;
-  std::uint32_t first_warp = 0;  // its warps' IDs follow from this one
 };
 
 }  // namespace ptxemu::emulator

@@ -28,10 +28,12 @@ Observation::Observation(Machine& machine) : machine_(machine) {
 
 void Observation::start_block() {
   const Placement& place = machine_.placement;
+  const std::uint32_t sm = place.sm(machine_.context);
+  const std::uint32_t first_warp = place.first_warp(machine_.context);
   steps_ = {};
   postponed_.clear();
   for (std::uint32_t warp = 0; warp < machine_.context.warps_per_block(); ++warp) {
-    issued_[warp] = {.block = place.block, .sm = place.sm, .warp = place.first_warp + warp, .warp_in_block = warp};
+    issued_[warp] = {.block = place.block, .sm = sm, .warp = first_warp + warp, .warp_in_block = warp};
   }
   for (Observer* observer : machine_.context.options.observers) observer->on_block_start(place.block);
 }

@@ -21,7 +21,7 @@ std::uint64_t value_of(isa::SpecialRegister special, const LaunchContext& contex
     case Special::tid: return axis_of(launch.block.coordinates(thread.linear()));
     case Special::ntid: return axis_of(launch.block);
     case Special::laneid: return thread.lane;
-    case Special::warpid: return place.first_warp + thread.warp;
+    case Special::warpid: return place.first_warp(context) + thread.warp;
     case Special::nwarpid: return context.architecture.warps_per_sm;
     case Special::ctaid: return axis_of(place.coordinates);
     case Special::nctaid: return axis_of(launch.grid);
@@ -33,7 +33,7 @@ std::uint64_t value_of(isa::SpecialRegister special, const LaunchContext& contex
     case Special::cluster_ctarank:
       return (within_cluster(2) * cluster.y + within_cluster(1)) * cluster.x + within_cluster(0);
     case Special::cluster_nctarank: return cluster.count();
-    case Special::smid: return place.sm;
+    case Special::smid: return place.sm(context);
     case Special::nsmid: return context.architecture.sm_count;
     case Special::gridid: return context.grid_id;
     case Special::lanemask_eq: return self;

@@ -17,8 +17,9 @@ void spread(std::span<Row> rows, Affine<std::uint32_t> value, const Coordinates&
   const Row* const x = coordinates.x.data();
   const Row* const y = coordinates.y.data();
   for (std::size_t warp = 0; warp < rows.size(); ++warp) {
-    for (std::uint32_t i = 0; i < octets_per_row; ++i) {
-      octets(rows[warp])[i] = value.base + value.per_x * octets(x[warp])[i] + value.per_y * octets(y[warp])[i];
+    Row* __restrict const row = &rows[warp];
+    for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
+      (*row)[lane] = value.base + value.per_x * x[warp][lane] + value.per_y * y[warp][lane];
     }
   }
 }

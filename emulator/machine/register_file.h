@@ -213,10 +213,11 @@ class RegisterFile {
     words_[slot.row].flags = Word::plain;
     return rows;
   }
-  // Lets warp 0's row of a register stand for all.
-  void repeat_first_row(Slot slot) {
-    copy_row(share_row(slot), *rows_of(slot.row));
+  // Returns one row that stands for all of a register's, though its lanes may differ. The caller fills it.
+  Row& repeat_row(Slot slot) {
+    Row& row = share_row(slot);
     words_[slot.row].flags = Word::plain | Word::revocable;
+    return row;
   }
   // Where lanewise ops write a register, given its word_offset: its own rows, or while they run once, its shared row.
   Row* result_rows(std::uint32_t offset) const { return result_rows_ + offset / sizeof(Word) * result_warps_; }

@@ -32,7 +32,7 @@ class ThreadList {
   }();
 
   void list(const LaneSet& lanes) {
-    listed_.assign(lanes);
+    listed_ = lanes;
     std::size_t count = 0;
     for (const std::uint32_t warp : lanes.warps()) {
       for (std::uint32_t first = 0; first < warp_size; first += 8) {

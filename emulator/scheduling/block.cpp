@@ -62,8 +62,8 @@ void Block::start(std::uint64_t index) {
   machine_.start_block(index);
   barriers_.reset();
   register_pool_.reset();
-  live_.assign(everyone_);
-  paths_.make_ready({&calls_.start(live_), program_.routines.front().entry}, live_);
+  live_ = everyone_;
+  entry_ = Position{&calls_.start(live_), program_.routines.front().entry};
   // Against a limit, every block's instructions have to be counted as it goes.
   if (context_.options.max_instructions) next_check_in_ = 0;
 }
@@ -72,6 +72,7 @@ template <bool Observed>
 Block::Outcome Block::run_paths(Block& block) {
   Paths& paths = block.paths_;
   Path& path = block.running_;
+  if (block.entry_) paths.make_ready(*std::exchange(block.entry_, std::nullopt), block.everyone_);
   for (paths.resume_deferred(); !block.live_.empty();) {
     if (!paths.any_ready()) return paths.deferred().empty() ? Outcome::parked : Outcome::polling;
     paths.take_next(path);
@@ -201,23 +202,19 @@ bool Block::leave(const Segment& segment) {
   }
 }
 
-bool Block::leave(const Segment& segment, const exits::Jump&) {
-  running_.position.segment = segment.successors.front();
-  return true;
-}
+bool Block::leave(const Segment& segment, const exits::Jump&) { return go_to(segment.successors.front()); }
 
 bool Block::leave(const Segment& segment, const exits::Branch& exit) {
-  if (const std::optional<bool> value = running_.lanes.agree_on(machine_.registers.block_row(exit.predicate.row))) {
-    running_.position.segment = segment.successors[*value != exit.predicate.negated ? 0 : 1];
-    return true;
-  }
+  // As branches of the host's own, which it predicts, and so need not wait for the predicate.
+  const auto [any_true, any_false] = running_.lanes.votes_on(machine_.registers.block_row(exit.predicate.row));
+  if (!any_false) return go_to(segment.successors[exit.predicate.negated ? 1 : 0]);
+  if (!any_true) return go_to(segment.successors[exit.predicate.negated ? 0 : 1]);
   // The lanes that go to the earlier segment run on, and the others wait.
   const bool taken_first = segment.successors[0] < segment.successors[1];
   const LaneSet waiting = machine_.registers.lanes_where(running_.lanes, exit.predicate, !taken_first);
   paths_.make_ready({running_.position.frame, segment.successors[taken_first ? 1 : 0]}, waiting);
-  running_.lanes.assign(running_.lanes.without(waiting));
-  running_.position.segment = segment.successors[taken_first ? 0 : 1];
-  return true;
+  running_.lanes = running_.lanes.without(waiting);
+  return go_to(segment.successors[taken_first ? 0 : 1]);
 }
 
 bool Block::leave(const Segment& segment, const exits::Switch& exit) {
@@ -254,7 +251,7 @@ bool Block::leave(const Segment&, const exits::EndThread&) {
     running_.lanes.for_each_thread([&](ThreadId thread) { machine_.async_copies.flush(thread); });
   }
   calls_.unwind(*running_.position.frame, running_.lanes);
-  live_.assign(live_.without(running_.lanes));
+  live_ = live_.without(running_.lanes);
   if (!paths_.parked().empty()) {
     barriers_.after_exit();
     rendezvous_.complete_meetings(running_.lanes);

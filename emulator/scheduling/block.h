@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -73,7 +74,14 @@ class Block {
   bool leave(const Segment& segment, const exits::ClusterWait& exit);
   bool leave(const Segment& segment, const exits::RegisterCount& exit);
 
+  bool go_to(SegmentId segment) {
+    running_.position.segment = segment;
+    return true;
+  }
+
   Path running_;
+  // Until its first turn, whose code is compiled for the host and queues the lanes faster.
+  std::optional<Position> entry_;
   LaneSet everyone_;
   LaneSet live_;
   LaunchContext& context_;

@@ -46,7 +46,7 @@ void Paths::take_one_warp(Path& path) {
       schedule_ == Schedule::lowest_warp_first ? std::countr_zero(ready_warps) : std::bit_width(ready_warps) - 1;
   Path& earliest =
       *std::find_if(ready_.rbegin(), ready_.rend(), [&](const Path& ready) { return ready.lanes[warp] != 0; });
-  path = {.position = earliest.position};
+  path = {{}, earliest.position};
   path.lanes.add(warp, earliest.lanes[warp]);
   earliest.lanes.remove(warp, all_lanes);
   drop_empty(ready_);
@@ -58,7 +58,7 @@ void Paths::defer(const Path& path, bool whole_warps) {
   Row warps{};
   for (const std::uint32_t warp : path.lanes.warps()) warps[warp] = all_lanes;
   for (Path& other : ready_) {
-    deferred_.push_back({other.lanes.where(warps, true), other.position});
+    deferred_.emplace_back(other.lanes.where(warps, true), other.position);
     other.lanes = other.lanes.where(warps, false);
   }
   drop_empty(ready_);
@@ -73,7 +73,7 @@ void Paths::resume_deferred() {
 void Paths::park(Position position, const LaneSet& lanes) {
   const auto there = std::ranges::find(parked_, position, &Path::position);
   if (there == parked_.end()) {
-    parked_.push_back({lanes, position});
+    parked_.emplace_back(lanes, position);
   } else {
     there->lanes |= lanes;
   }

@@ -25,6 +25,9 @@ inline bool earlier(Position a, Position b) {
 
 // The lanes that are at one position.
 struct Path {
+  Path() = default;
+  Path(const LaneSet& those, Position at) : lanes(those), position(at) {}
+
   LaneSet lanes;
   Position position;
 };
@@ -41,7 +44,7 @@ class Paths {
     if (place != ready_.begin() && place[-1].position == position) {
       place[-1].lanes |= lanes;
     } else {
-      ready_.insert(place, {lanes, position});
+      ready_.emplace(place, lanes, position);
     }
   }
   bool any_ready() const { return !ready_.empty(); }
@@ -51,8 +54,7 @@ class Paths {
   }
   void take_next(Path& path) {
     if (schedule_ != Schedule::in_step) return take_one_warp(path);
-    path.lanes.assign(ready_.back().lanes);
-    path.position = ready_.back().position;
+    path = ready_.back();
     ready_.pop_back();
   }
 

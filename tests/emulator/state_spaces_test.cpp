@@ -47,7 +47,7 @@ TEST(Access, EveryWidthAndPatternCopiesTheRightBytesOnEveryHost) {
       {"mul.lo.u32 %r0, %t, 37; and.b32 %r0, %r0, 127;", [](std::uint32_t t) { return t * 37 % 128; }}};
   Bytes in(128 * 16);
   std::ranges::generate(in, std::mt19937(1));
-  for (const auto& [portable, threads] : {std::pair(false, 75U), {false, 96U}, {true, 75U}, {true, 96U}}) {
+  for (const std::uint32_t threads : {75U, 96U}) {
     for (const auto& [type, registers, size] : widths) {
       for (const auto& [code, from] : patterns) {
         const auto load = [&](const std::string& space) {
@@ -66,14 +66,16 @@ TEST(Access, EveryWidthAndPatternCopiesTheRightBytesOnEveryHost) {
                                  load(".local") + at("%t", "%out") + store(".global");
         Bytes want;
         for (std::uint32_t t = 0; t < threads; ++t) std::copy_n(&in[from(t) * size], size, std::back_inserter(want));
-        const TestKernel kernel{.body = body, .threads = threads, .load_options = {.portable = portable}};
-        EXPECT_EQ(output_of<std::uint8_t>(kernel, want.size(), in), want) << type << " " << code;
+        for (const emulator::HostTarget host : host_targets()) {
+          const TestKernel kernel{.body = body, .threads = threads, .load_options = {.host = host}};
+          EXPECT_EQ(output_of<std::uint8_t>(kernel, want.size(), in), want) << type << " " << code;
+        }
       }
     }
   }
 }
 
-TEST(AddressScan, TheHandVectorisedPathAgreesWithThePortableOne) {
+TEST(AddressScan, TheHandVectorisedPathsAgreeWithThePortableOne) {
   using emulator::HostTarget;
   if (emulator::best_host_target() == HostTarget::portable) GTEST_SKIP() << "this host has no AVX2";
   std::mt19937 random(2);
@@ -97,7 +99,10 @@ TEST(AddressScan, TheHandVectorisedPathAgreesWithThePortableOne) {
     if (below(4) == 0) addresses.high.reset();
     const bool wants_runs = below(4) != 0;
     const emulator::Pattern want = emulator::scan<HostTarget::portable>(addresses, reach, wants_runs);
-    ASSERT_EQ(emulator::scan<HostTarget::avx2>(addresses, reach, wants_runs), want);
+    for (const HostTarget host : host_targets()) {
+      const auto scan = [&]<HostTarget Host>() { return emulator::scan<Host>(addresses, reach, wants_runs); };
+      ASSERT_EQ(emulator::for_host(host, scan), want);
+    }
     ++seen[static_cast<std::size_t>(want)];
   }
   EXPECT_THAT(seen, Each(testing::Gt(100)));

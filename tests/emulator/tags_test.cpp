@@ -114,7 +114,7 @@ const std::string linear_thread = R"(
     mad.lo.u32 %t, %r20, %t_size, %t;)";
 
 TEST(Tags, RandomIndexArithmeticGivesEveryThreadItsOwnResult) {
-  constexpr std::array<isa::Dim3, 6> blocks = {{{64}, {32}, {8, 8}, {4, 4, 4}, {1, 64}, {40}}};
+  constexpr std::array<isa::Dim3, 7> blocks = {{{64}, {32}, {8, 8}, {4, 4, 4}, {1, 64}, {40}, {32, 19}}};
   constexpr uint32_t stored = words + pairs + 1;
   for (uint32_t seed = 0; seed < 600; ++seed) {
     const isa::Dim3 block = blocks[seed % blocks.size()];
@@ -130,8 +130,12 @@ TEST(Tags, RandomIndexArithmeticGivesEveryThreadItsOwnResult) {
       expected.insert(expected.end(), thread.d.begin(), thread.d.end());
       expected.push_back(thread.p ? 1 : 0);
     }
-    const TestKernel kernel{.body = body, .threads = block.x, .rows = block.y, .layers = block.z};
-    ASSERT_TRUE(output_of<uint64_t>(kernel, expected.size()) == expected) << "seed " << seed << ":\n" << program.text();
+    TestKernel kernel{.body = body, .threads = block.x, .rows = block.y, .layers = block.z};
+    for (const emulator::HostTarget host : host_targets()) {
+      kernel.load_options.host = host;
+      ASSERT_TRUE(output_of<uint64_t>(kernel, expected.size()) == expected) << "seed " << seed << ":\n"
+                                                                            << program.text();
+    }
   }
 }
 
@@ -151,8 +155,11 @@ TEST(Tags, LoadsFindEachThreadsElementWhateverItsSteps) {
       std::vector<uint32_t> expected;
       for (uint32_t i = 0; i < 3 * 64; ++i)
         expected.push_back(in[1000 + i / 64 + i % width * per_x + i % 64 / width * per_y]);
-      EXPECT_EQ(output_of<uint32_t>({.body = body, .threads = width, .rows = height, .blocks = 3}, 3 * 64, in),
-                expected);
+      TestKernel kernel{.body = body, .threads = width, .rows = height, .blocks = 3};
+      for (const emulator::HostTarget host : host_targets()) {
+        kernel.load_options.host = host;
+        EXPECT_EQ(output_of<uint32_t>(kernel, 3 * 64, in), expected);
+      }
     }
   }
 }

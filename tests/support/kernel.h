@@ -14,6 +14,14 @@
 
 namespace ptxemu::test {
 
+// Those whose handlers this host can run.
+inline std::vector<emulator::HostTarget> host_targets() {
+  using enum emulator::HostTarget;
+  std::vector targets{portable, avx2, avx512};
+  std::erase_if(targets, [](emulator::HostTarget target) { return target > emulator::best_host_target(); });
+  return targets;
+}
+
 // A kernel around `body`, which may use the registers %p<8>, %h<8>, %r<32> and %d<16>, and finds these set:
 // %t, the thread's index in the grid; %in and %out, the global addresses of the two buffers.
 struct TestKernel {

@@ -4,6 +4,7 @@
 #include <immintrin.h>
 #endif
 
+#include "emulator/machine/host_rows.h"
 #include "emulator/machine/machine.h"
 
 namespace ptxemu::emulator::shortcut {
@@ -64,8 +65,8 @@ template <DoubleOperation Operation>
         reinterpret_cast<Octet>(_mm256_shuffle_ps(_mm256_castpd_ps(first), _mm256_castpd_ps(second), 0xdd));
   }
   if (_mm256_movemask_pd(unordered) != 0) return false;
-  write_lanes(low_result, low, mask);
-  write_lanes(high_result, high, mask);
+  HostRows<HostTarget::avx2>::write(low_result, low, mask);
+  HostRows<HostTarget::avx2>::write(high_result, high, mask);
   return true;
 }
 

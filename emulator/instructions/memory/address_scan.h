@@ -1,6 +1,7 @@
 // Checks the addresses of whole warps at once, and finds their pattern.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 
@@ -8,7 +9,7 @@
 #include <immintrin.h>
 #endif
 
-#include "emulator/machine/host_target.h"
+#include "emulator/machine/host_rows.h"
 #include "emulator/machine/reach.h"
 #include "emulator/machine/register_file.h"
 
@@ -107,6 +108,31 @@ template <bool CheckHigh>
 }
 
 }  // namespace avx2
+
+namespace avx512 {
+
+// Rotating an offset by the size's exponent makes a misaligned one large.
+[[PTXEMU_AVX512]] inline bool within(const Addresses& addresses, const Reach& reach) {
+  using Rows = HostRows<HostTarget::avx512>;
+  const int exponent = std::countr_zero(addresses.size);
+  const __m512i start = _mm512_set1_epi32(static_cast<int>(reach.low));
+  const __m512i high = _mm512_set1_epi32(static_cast<int>(reach.high));
+  const __m512i last = _mm512_set1_epi32(static_cast<int>(reach.last >> exponent));
+  __mmask16 outside = 0;
+  for (const std::uint32_t warp : addresses.lanes.warps()) {
+    for (std::size_t i = 0; i < 2; ++i) {
+      const __mmask16 active = Rows::half(addresses.lanes[warp], i);
+      const __m512i offsets = _mm512_sub_epi32(Rows::halves(addresses.low[warp])[i], start);
+      const __m512i elements = _mm512_maskz_rorv_epi32(active, offsets, _mm512_set1_epi32(exponent));
+      outside |= _mm512_cmpgt_epu32_mask(elements, last);
+      if (addresses.high)
+        outside |= _mm512_mask_cmpneq_epi32_mask(active, Rows::halves((*addresses.high)[warp])[i], high);
+    }
+  }
+  return outside == 0;
+}
+
+}  // namespace avx512
 #endif
 
 // Unless `wants_runs`, addresses within reach are all taken as scattered.
@@ -114,6 +140,9 @@ template <HostTarget Host>
 Pattern scan(const Addresses& addresses, const Reach& reach, bool wants_runs) {
   const bool find_runs = wants_runs && addresses.lanes.is_dense();
 #if defined(__x86_64__)
+  if constexpr (Host == HostTarget::avx512) {
+    if (!find_runs) return avx512::within(addresses, reach) ? Pattern::scattered : Pattern::outside;
+  }
   if constexpr (Host != HostTarget::portable) {
     return addresses.high ? avx2::scan<true>(addresses, reach, find_runs)
                           : avx2::scan<false>(addresses, reach, find_runs);

@@ -154,10 +154,15 @@ void add_to_counters(const Op& op, Machine& machine, const LaneSet& lanes, const
   const std::uintptr_t origin = std::bit_cast<std::uintptr_t>(reach.host) - reach.low;
   for (const std::uint32_t warp : lanes.warps()) {
     const Row& addresses = low[warp];
-#pragma GCC unroll 32
-    for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
-      auto* const counter = std::bit_cast<std::uint32_t*>(origin + addresses[lane]);
-      results[warp][lane] = std::exchange(*counter, *counter + step);
+    // The host's stores are the limit, so four results share one.
+#pragma GCC unroll 8
+    for (std::uint32_t first = 0; first < warp_size; first += 4) {
+      std::array<std::uint32_t, 4> old;
+      for (std::uint32_t i = 0; i < old.size(); ++i) {
+        auto* const counter = std::bit_cast<std::uint32_t*>(origin + addresses[first + i]);
+        old[i] = std::exchange(*counter, *counter + step);
+      }
+      for (std::uint32_t i = 0; i < old.size(); ++i) results[warp][first + i] = old[i];
     }
   }
   machine.signalled |= step != 0;

@@ -1,5 +1,6 @@
 #include "emulator/instructions/memory/load_store_movers.h"
 
+#include <bit>
 #include <cstring>
 
 #if defined(__x86_64__)
@@ -132,9 +133,9 @@ struct Load {
     const auto results = results_of(op, file, runs.warps() == file.warps());
     for (std::size_t warp = 0; warp < runs.warps(); ++warp) {
       if constexpr (sizeof(T) == 4 && Count == 1) {
-        for (std::uint32_t run = 0; run < octets_per_row; ++run) {
-          octets(results[0][warp])[run] = *reinterpret_cast<const Octet*>(runs.start(warp, run));
-        }
+        HostRows<Host>::load_octets(
+            results[0][warp],
+            array_of<octets_per_row>([&](std::uint32_t run) -> const std::byte* { return runs.start(warp, run); }));
       } else if constexpr (Count == 1) {
         for (std::uint32_t run = 0; run < octets_per_row; ++run)
           widen_run<Host, T>(results[0][warp], run, runs.start(warp, run));
@@ -148,11 +149,12 @@ struct Load {
         for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
           for (std::uint32_t i = 0; i < Count; ++i) rows[i][lane] = to_words(elements[lane * Count + i]).low;
         }
-        for (std::uint32_t i = 0; i < Count; ++i) copy_row(results[i][warp], rows[i]);
+        for (std::uint32_t i = 0; i < Count; ++i) HostRows<Host>::write(results[i][warp], rows[i], WholeWarp());
       }
     }
   }
 
+  template <HostTarget Host>
   static void broadcast(const Op& op, RegisterFile& file, std::byte* host, RunOffsets offsets) {
     const Runs runs{host, offsets};
     const auto results = results_of(op, file, runs.warps() == file.warps());
@@ -161,7 +163,7 @@ struct Load {
         // All are read before any is written, or GCC would store them a lane at a time.
         const auto values = array_of<octets_per_row>(
             [&](std::uint32_t run) { return read_element<T>(runs.start(warp, run) + i * sizeof(T)); });
-        for (std::uint32_t run = 0; run < octets_per_row; ++run) fill_octet(results[i][warp], run, values[run]);
+        HostRows<Host>::fill_octets(results[i][warp], values);
       }
     }
   }
@@ -176,7 +178,7 @@ struct Load {
                                &alone,
                                copy_for<&scattered, Host>,
                                copy_for<&consecutive<Host>, Host>,
-                               copy_for<&broadcast, Host>,
+                               copy_for<&broadcast<Host>, Host>,
                                copy_for<&uniform, Host>};
 };
 
@@ -267,6 +269,38 @@ const Mover& mover_of(HostTarget host, Access access, std::size_t words) {
   }
 }
 
+#if defined(__x86_64__)
+// Other hosts gather no faster than a loop does or, since a fix of their microcode, far slower.
+bool gathers_quickly() { return __builtin_cpu_is("intel") && __builtin_cpu_supports("avx512bf16"); }
+
+// A scattered load of one word for each thread.
+[[PTXEMU_AVX512]] void gather_words(const Op& op, Machine& machine, const LaneSet& lanes, const Reach& reach) {
+  using Rows = HostRows<HostTarget::avx512>;
+  if (reach.space == isa::Space::local) {
+    return Load<std::uint32_t, 1>::mover<HostTarget::avx512>.scattered(op, machine, lanes, reach);
+  }
+  const Column low = machine.registers.source(op.sources[0]);
+  Row* const results = machine.registers.target(op.results[0], machine.registers.is_everyone(lanes));
+  // The instruction's offsets are signed, so they count from the middle of the 4 GiB that a reach may span.
+  constexpr std::uint32_t half_span = 1U << 31;
+  const auto* const middle = std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(reach.host) + half_span);
+  const __m512i middle_address = _mm512_set1_epi32(static_cast<int>(reach.low + half_span));
+  for (const std::uint32_t warp : lanes.warps()) {
+    for (std::size_t i = 0; i < 2; ++i) {
+      const __m512i offsets = _mm512_sub_epi32(Rows::halves(low[warp])[i], middle_address);
+      __m512i& words = Rows::halves(results[warp])[i];
+      words = _mm512_mask_i32gather_epi32(words, Rows::half(lanes[warp], i), offsets, middle, 1);
+    }
+  }
+}
+
+constexpr Mover gathering_mover = [] {
+  Mover mover = Load<std::uint32_t, 1>::mover<HostTarget::avx512>;
+  mover.scattered = &gather_words;
+  return mover;
+}();
+#endif
+
 }  // namespace
 
 const Mover& load_mover(HostTarget host, isa::Type type, std::size_t words) {
@@ -274,6 +308,9 @@ const Mover& load_mover(HostTarget host, isa::Type type, std::size_t words) {
   if (type == isa::Type::s16) return mover_of<Load, std::int16_t>(host, Access::load, words);
   if (isa::bytes_of(type) == 1) return mover_of<Load, std::uint8_t>(host, Access::load, words);
   if (isa::bytes_of(type) == 2) return mover_of<Load, std::uint16_t>(host, Access::load, words);
+#if defined(__x86_64__)
+  if (words == 1 && host == HostTarget::avx512 && gathers_quickly()) return gathering_mover;
+#endif
   return mover_of<Load, std::uint32_t>(host, Access::load, words);
 }
 

@@ -129,10 +129,14 @@ void run_strong(const Op& op, Machine& machine, const LaneSet& lanes) {
   }
 }
 
+template <HostTarget Host>
 void load_one_row(const Op& op, RegisterFile& file, std::byte* host, const AccessMemo& memo) {
   for (const Slot slot : op.results) file.overwrite(slot);
   memo.move(op, file, host, memo.offsets);
-  for (const Slot slot : op.results) file.repeat_first_row(slot);
+  for (const Slot slot : op.results) {
+    const Row& first = file.row(0, slot);
+    HostRows<Host>::write(file.repeat_row(slot), first, WholeWarp());
+  }
 }
 
 template <HostTarget Host>
@@ -159,7 +163,7 @@ void run_by_tag(const Op& op, Machine& machine, const LaneSet& lanes) {
   } else if (!memo.offsets.empty()) {
     prefetch_later_runs(reach.host + first, memo.offsets, size, memo);
   }
-  if (memo.same_in_all_warps) return copy_for<&load_one_row, Host>(op, file, reach.host + first, memo);
+  if (memo.same_in_all_warps) return copy_for<&load_one_row<Host>, Host>(op, file, reach.host + first, memo);
   memo.move(op, file, reach.host + first, memo.offsets);
 }
 

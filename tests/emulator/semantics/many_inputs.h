@@ -1,4 +1,4 @@
-// Runs an instruction on many inputs in one launch, on the portable handlers and on the host's best.
+// Runs an instruction on many inputs in one launch, with each kind of handler that the host can run.
 #pragma once
 
 #include <fmt/core.h>
@@ -40,7 +40,7 @@ inline std::string with_operands(const std::string& body, const Widths& widths) 
                          : fmt::format("st.global.b{} [%d1], d;", widths[0]));
 }
 
-// What `body` leaves in d for each input. The two kinds of handler must agree in every bit.
+// What `body` leaves in d for each input. All kinds of handler must agree in every bit.
 inline std::vector<std::uint64_t> results_of(const std::string& body, const Widths& widths, Inputs inputs,
                                              std::string_view header = newest_header) {
   const std::size_t count = inputs.size();
@@ -52,8 +52,11 @@ inline std::vector<std::uint64_t> results_of(const std::string& body, const Widt
   kernel.options.fresh_garbage = false;
   inputs.resize(std::size_t{block} * kernel.blocks);
   std::vector<std::uint64_t> results = output_of<std::uint64_t>(kernel, inputs.size(), inputs);
-  kernel.load_options.portable = true;
-  EXPECT_TRUE(results == output_of<std::uint64_t>(kernel, inputs.size(), inputs)) << body << " differs when portable";
+  for (const emulator::HostTarget host : host_targets()) {
+    if (host == emulator::best_host_target()) continue;
+    kernel.load_options.host = host;
+    EXPECT_TRUE(results == output_of<std::uint64_t>(kernel, inputs.size(), inputs)) << body << " differs by host";
+  }
   results.resize(count);
   return results;
 }

@@ -34,8 +34,10 @@ Fragment run(const std::string& instruction, Fragment d, const std::vector<Fragm
   }
 
   const Words out = output_of<uint32_t>(kernel, 64 * stride, in);
-  kernel.load_options.portable = true;
-  EXPECT_TRUE(out == output_of<uint32_t>(kernel, 64 * stride, in)) << instruction << " differs when portable";
+  for (const emulator::HostTarget host : host_targets()) {
+    kernel.load_options.host = host;
+    EXPECT_TRUE(out == output_of<uint32_t>(kernel, 64 * stride, in)) << instruction << " differs by host";
+  }
   EXPECT_TRUE(std::equal(out.begin(), out.begin() + 32 * stride, out.begin() + 32 * stride)) << instruction;
   for (std::size_t lane = 0; lane < 32; ++lane)
     std::copy_n(&out[lane * stride], d.lanes[lane].size(), d.lanes[lane].begin());

@@ -149,8 +149,8 @@ void expect_product(const Trial& trial) {
   Words want(threads.size());
   put_sums(want, element(form.sum), multiplied(a, b, trial.scale_d != 0 ? c : Matrix(64, std::vector<double>(form.n))));
   TestKernel kernel = trial.kernel();
-  for (const bool portable : {false, true}) {
-    kernel.load_options.portable = portable;
+  for (const emulator::HostTarget host : host_targets()) {
+    kernel.load_options.host = host;
     EXPECT_TRUE(output_of<uint32_t>(kernel, want.size(), in) == want)
         << trial.instruction("d") << "with swizzles of " << trial.a.value_or(Tiling{}).span << " and " << trial.b.span;
   }
