@@ -6,8 +6,8 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
-#include <algorithm>
 #include <exception>
+#include <utility>
 #include <vector>
 
 // Null unless the program runs under ThreadSanitizer.
@@ -34,8 +34,11 @@ struct Handover {
 std::uint32_t host_cores() { return static_cast<std::uint32_t>(tbb::info::default_concurrency()); }
 
 void with_threads(std::uint32_t threads, const std::function<void()>& job) {
-  const int cores = tbb::this_task_arena::max_concurrency();
-  tbb::task_arena(threads == 0 ? cores : std::min(cores, static_cast<int>(threads))).execute(job);
+  if (threads == 0 || std::cmp_greater_equal(threads, tbb::this_task_arena::max_concurrency())) {
+    job();
+  } else {
+    tbb::task_arena(static_cast<int>(threads)).execute(job);
+  }
 }
 
 void run_in_parallel(std::size_t tasks, const std::function<void(std::size_t)>& task) {
