@@ -38,11 +38,25 @@ std::string_view bytes_in(std::string_view elf, const Elf64_Shdr& section) {
   return has_bytes(section) ? part_of(elf, section.sh_offset, section.sh_size) : std::string_view{};
 }
 
-std::string_view string_at(std::string_view table, std::uint64_t offset) {
-  const std::size_t end = table.find('\0', offset);
-  if (end == std::string_view::npos) reject_damaged("a name lies outside its table");
-  return table.substr(offset, end - offset);
-}
+class StringTable {
+ public:
+  StringTable(std::string_view table, std::string_view elf) : table_(table), left_(most_sharing * elf.size()) {}
+
+  std::string_view at(std::uint64_t offset) {
+    const std::size_t end = table_.find('\0', offset);
+    if (end == std::string_view::npos) reject_damaged("a name lies outside its table");
+    if (end - offset > left_) reject_damaged("its names overlap");
+    left_ -= end - offset;
+    return table_.substr(offset, end - offset);
+  }
+
+ private:
+  // A linker lets a few names share their ends. If all could, reading them would take quadratic time.
+  static constexpr std::uint64_t most_sharing = 16;
+
+  std::string_view table_;
+  std::uint64_t left_;
+};
 
 std::string_view section_named(const std::vector<ElfSection>& sections, std::string_view name) {
   const auto found = std::ranges::find(sections, name, &ElfSection::name);
@@ -59,10 +73,21 @@ std::vector<ElfSection> sections_of(std::string_view elf) {
   if (names >= headers.size()) reject_damaged("its sections have no names");
   std::vector<ElfSection> sections;
   sections.reserve(headers.size());
-  for (const Elf64_Shdr& header : headers) {
-    sections.push_back({string_at(bytes_in(elf, headers[names]), header.sh_name), bytes_in(elf, header)});
-  }
+  StringTable table(bytes_in(elf, headers[names]), elf);
+  for (const Elf64_Shdr& header : headers) sections.push_back({table.at(header.sh_name), bytes_in(elf, header)});
   return sections;
+}
+
+std::vector<std::string_view> sections_starting(std::string_view elf, std::string_view prefix) {
+  std::vector<std::string_view> found;
+  std::uint64_t size = 0;
+  for (const ElfSection& section : sections_of(elf)) {
+    if (!section.name.starts_with(prefix)) continue;
+    size += section.bytes.size();
+    if (size > elf.size()) reject_damaged("its sections overlap");
+    found.push_back(section.bytes);
+  }
+  return found;
 }
 
 bool is_cubin(std::string_view elf) { return header_of(elf).e_machine == EM_CUDA; }
@@ -70,10 +95,11 @@ bool is_cubin(std::string_view elf) { return header_of(elf).e_machine == EM_CUDA
 std::vector<std::string_view> needed_libraries(std::string_view elf) {
   const std::vector<ElfSection> sections = sections_of(elf);
   const std::string_view entries = section_named(sections, ".dynamic");
+  StringTable table(section_named(sections, ".dynstr"), elf);
   std::vector<std::string_view> names;
   for (std::uint64_t offset = 0; offset < entries.size(); offset += sizeof(Elf64_Dyn)) {
     const auto entry = read_at<Elf64_Dyn>(entries, offset);
-    if (entry.d_tag == DT_NEEDED) names.push_back(string_at(section_named(sections, ".dynstr"), entry.d_un.d_val));
+    if (entry.d_tag == DT_NEEDED) names.push_back(table.at(entry.d_un.d_val));
   }
   return names;
 }

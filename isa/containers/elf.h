@@ -15,6 +15,8 @@ struct ElfSection {
 };
 
 std::vector<ElfSection> sections_of(std::string_view elf);
+// The bytes of those whose names start so. Together they are no larger than the file.
+std::vector<std::string_view> sections_starting(std::string_view elf, std::string_view prefix);
 bool is_cubin(std::string_view elf);
 // The sonames of the libraries that a host's file is linked with.
 std::vector<std::string_view> needed_libraries(std::string_view elf);

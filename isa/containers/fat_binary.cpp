@@ -38,6 +38,7 @@ constexpr std::uint64_t family_flag = 0x20'0000;
 
 constexpr std::uint64_t largest_payload = 1 << 30;
 constexpr std::uint64_t best_lz4_ratio = 255;
+constexpr std::uint64_t best_zstd_ratio = ZSTD_BLOCKSIZE_MAX / 4;  // a block of one repeated byte
 
 Payload payload_of(const EntryHeader& header, std::string_view padded) {
   if ((header.flags & (zstd_flag | lz4_flag)) == 0) return {padded};
@@ -69,6 +70,7 @@ FatBinary entries_in(std::string_view bytes) {
 bool is_size_plausible(const Payload& payload) {
   if (payload.plain_size > largest_payload || payload.stored.size() > largest_payload) return false;
   if (payload.encoding == Payload::Encoding::lz4) return payload.plain_size <= payload.stored.size() * best_lz4_ratio;
+  if (payload.plain_size > payload.stored.size() * best_zstd_ratio) return false;
   const auto framed = ZSTD_getFrameContentSize(payload.stored.data(), payload.stored.size());
   return framed == ZSTD_CONTENTSIZE_UNKNOWN || framed == payload.plain_size;
 }

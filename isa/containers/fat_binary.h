@@ -18,6 +18,7 @@ struct Payload {
   Encoding encoding = Encoding::plain;
   std::uint64_t plain_size = 0;  // if it is compressed
 
+  std::uint64_t decoded_size() const { return encoding == Encoding::plain ? stored.size() : plain_size; }
   // Throws Error.
   std::string decode() const;
 };

@@ -29,74 +29,108 @@ constexpr std::string_view wrapper_magic = "\xb1\x43\x62\x46";
 
 void append(Units& units, Units more) { std::ranges::move(more, std::back_inserter(units)); }
 
-// Each has NUL in place of its newlines.
-std::vector<std::string_view> texts_in_cubin(std::string_view cubin) {
-  std::vector<std::string_view> texts;
-  if (!cubin.starts_with(elf_magic)) return texts;
-  for (const ElfSection& section : sections_of(cubin)) {
-    if (section.name.starts_with(".nv_debug_ptx_txt")) texts.push_back(section.bytes);
+constexpr std::uint64_t most_ptx = 1 << 30;
+// Machine code is decompressed only to look for PTX in it, a cubin at a time, so a large library may have more.
+constexpr std::uint64_t most_code_per_byte = 100;
+
+void require_within_limit(std::uint64_t ptx_bytes) {
+  if (ptx_bytes > most_ptx) {
+    throw Error(ErrorKind::invalid_data, fmt::format("the binary holds more than {} MiB of PTX", most_ptx >> 20));
   }
-  return texts;
 }
 
-// A cubin that was linked from several files has a text for each.
-void add_cubin(Units& units, const FatBinaryEntry& cubin) {
-  const std::size_t texts = texts_in_cubin(cubin.payload.decode()).size();
-  units.resize(std::max({units.size(), texts, std::size_t{1}}));
-  for (std::size_t i = 0; i < texts; ++i) units[i].versions.push_back({cubin.sm, cubin.suffix, cubin.payload, i});
-}
+class UnitFinder {
+ public:
+  explicit UnitFinder(std::string_view image) : most_code_(std::max(most_ptx, most_code_per_byte * image.size())) {}
 
-Units units_of(const FatBinary& binary) {
-  CompiledUnit unit;
-  for (const FatBinaryEntry& entry : binary) {
-    if (entry.kind == FatBinaryEntry::Kind::ptx) unit.versions.push_back({entry.sm, entry.suffix, entry.payload});
-  }
-  if (!unit.versions.empty()) return {unit};
-  Units units;
-  for (const FatBinaryEntry& entry : binary) {
-    if (entry.kind == FatBinaryEntry::Kind::cubin) add_cubin(units, entry);
-  }
-  return units;
-}
-
-Units units_in_fat_binaries(std::string_view bytes) {
-  Units units;
-  for (const FatBinary& binary : fat_binaries_in(bytes)) append(units, units_of(binary));
-  return units;
-}
-
-Units units_in_elf(std::string_view elf) {
-  Units units;
-  if (is_cubin(elf)) {
-    add_cubin(units, {.payload = {elf}});
+  Units in_fat_binaries(std::string_view bytes) {
+    Units units;
+    for (const FatBinary& binary : fat_binaries_in(bytes)) append(units, in_fat_binary(binary));
     return units;
   }
-  Units relocatable;
-  for (const ElfSection& section : sections_of(elf)) {
-    if (section.name == ".nv_fatbin") append(units, units_in_fat_binaries(section.bytes));
-    if (section.name == "__nv_relfatbin") append(relocatable, units_in_fat_binaries(section.bytes));
-  }
-  // The cubin that relocatable code was linked into would give its texts a second time.
-  std::erase_if(units, [&](const CompiledUnit& unit) {
-    return !relocatable.empty() && !unit.versions.empty() && unit.versions.front().index_in_cubin;
-  });
-  append(units, std::move(relocatable));
-  return units;
-}
 
-Units units_in_archive(std::string_view archive) {
-  Units units;
-  for (std::uint64_t offset = SARMAG; offset < archive.size();) {
-    const auto header = read_at<ar_hdr>(archive, offset);
-    std::uint64_t size = 0;
-    if (std::from_chars(std::begin(header.ar_size), std::end(header.ar_size), size).ec != std::errc{}) {
-      reject_damaged("a member of the archive has no size");
-    }
-    const std::string_view member = part_of(archive, offset + sizeof(header), size);
-    if (member.starts_with(elf_magic)) append(units, units_in_elf(member));
-    offset += sizeof(header) + size + size % 2;
+  Units in_elf(std::string_view elf) {
+    if (is_cubin(elf)) return in_fat_binary({{.kind = FatBinaryEntry::Kind::cubin, .payload = {elf}}});
+    Units units = in_sections(elf, ".nv_fatbin");
+    Units relocatable = in_sections(elf, "__nv_relfatbin");
+    // The cubin that relocatable code was linked into would give its texts a second time.
+    std::erase_if(units, [&](const CompiledUnit& unit) {
+      return !relocatable.empty() && !unit.versions.empty() &&
+             std::holds_alternative<std::string>(unit.versions.front().contents);
+    });
+    append(units, std::move(relocatable));
+    return units;
   }
-  return units;
+
+  Units in_archive(std::string_view archive) {
+    Units units;
+    for (std::uint64_t offset = SARMAG; offset < archive.size();) {
+      const auto header = read_at<ar_hdr>(archive, offset);
+      std::uint64_t size = 0;
+      if (std::from_chars(std::begin(header.ar_size), std::end(header.ar_size), size).ec != std::errc{}) {
+        reject_damaged("a member of the archive has no size");
+      }
+      const std::string_view member = part_of(archive, offset + sizeof(header), size);
+      if (member.starts_with(elf_magic)) append(units, in_elf(member));
+      offset += sizeof(header) + size + size % 2;
+    }
+    return units;
+  }
+
+ private:
+  Units in_sections(std::string_view elf, std::string_view name) {
+    Units units;
+    for (const std::string_view bytes : sections_starting(elf, name)) append(units, in_fat_binaries(bytes));
+    return units;
+  }
+
+  Units in_fat_binary(FatBinary binary) {
+    CompiledUnit unit;
+    for (const FatBinaryEntry& entry : binary) {
+      if (entry.kind == FatBinaryEntry::Kind::ptx) unit.versions.push_back({entry.sm, entry.suffix, entry.payload});
+    }
+    if (!unit.versions.empty()) return {unit};
+    std::erase_if(binary, [](const FatBinaryEntry& entry) { return entry.kind != FatBinaryEntry::Kind::cubin; });
+    for (const FatBinaryEntry& cubin : binary) count_code(cubin.payload.decoded_size());
+    Units units(binary.empty() ? 0 : 1);
+    for (const FatBinaryEntry& cubin : binary) add_texts(units, cubin);
+    return units;
+  }
+
+  void count_code(std::uint64_t size) {
+    if (size > most_code_ - code_bytes_) {
+      throw Error(ErrorKind::invalid_data,
+                  fmt::format("the binary's machine code decompresses to more than {} MiB", most_code_ >> 20));
+    }
+    code_bytes_ += size;
+  }
+
+  // A cubin that was linked from several files has a text for each, with NUL in place of its newlines.
+  void add_texts(Units& units, const FatBinaryEntry& cubin) {
+    const std::string elf = cubin.payload.decode();
+    if (!elf.starts_with(elf_magic)) return;
+    const std::vector<std::string_view> texts = sections_starting(elf, ".nv_debug_ptx_txt");
+    units.resize(std::max(units.size(), texts.size()));
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      require_within_limit(ptx_bytes_ += texts[i].size());
+      std::string text(texts[i]);
+      std::ranges::replace(text, '\0', '\n');
+      units[i].versions.push_back({cubin.sm, cubin.suffix, std::move(text)});
+    }
+  }
+
+  const std::uint64_t most_code_;
+  std::uint64_t code_bytes_ = 0;
+  std::uint64_t ptx_bytes_ = 0;
+};
+
+// Asked before any of it is decompressed.
+void require_within_limit(const Units& units, std::uint32_t sm) {
+  std::uint64_t ptx_bytes = 0;
+  for (const CompiledUnit& unit : units) {
+    if (const EmbeddedPtx* best = unit.best_for(sm))
+      require_within_limit(ptx_bytes += std::min(best->size(), most_ptx + 1));
+  }
 }
 
 // nvcc links it into all relocatable code, though little calls it.
@@ -117,12 +151,14 @@ std::string_view image_at(const char* start) {
 
 }  // namespace
 
+std::uint64_t EmbeddedPtx::size() const {
+  const auto* payload = std::get_if<Payload>(&contents);
+  return payload != nullptr ? payload->decoded_size() : std::get<std::string>(contents).size();
+}
+
 std::string EmbeddedPtx::text() const {
-  std::string bytes = payload.decode();
-  if (!index_in_cubin) return bytes;
-  std::string lines(texts_in_cubin(bytes)[*index_in_cubin]);
-  std::ranges::replace(lines, '\0', '\n');
-  return lines;
+  const auto* payload = std::get_if<Payload>(&contents);
+  return payload != nullptr ? payload->decode() : std::get<std::string>(contents);
 }
 
 const EmbeddedPtx* CompiledUnit::best_for(std::uint32_t sm) const {
@@ -144,16 +180,18 @@ bool is_binary_image(std::string_view image) {
 }
 
 std::vector<CompiledUnit> units_in(std::string_view image) {
-  if (image.starts_with(elf_magic)) return units_in_elf(image);
-  if (image.starts_with(fat_binary_magic)) return units_in_fat_binaries(image);
-  if (image.starts_with(ARMAG)) return units_in_archive(image);
-  return {{.versions = {{.payload = {image}}}}};
+  UnitFinder finder(image);
+  if (image.starts_with(elf_magic)) return finder.in_elf(image);
+  if (image.starts_with(fat_binary_magic)) return finder.in_fat_binaries(image);
+  if (image.starts_with(ARMAG)) return finder.in_archive(image);
+  return {{.versions = {{.contents = Payload{image}}}}};
 }
 
 Module load_images(const std::string& name, std::span<const std::string_view> images, std::uint32_t sm,
                    SecondDefinition second) {
   Units units;
   for (const std::string_view image : images) append(units, units_in(image));
+  require_within_limit(units, sm);
   std::vector<Source> sources;
   std::vector<Source> libraries;
   std::size_t without_ptx = 0;

@@ -1,14 +1,14 @@
 // Finds the PTX in whatever holds it: text, a fat binary, a cubin, or the host's executable, library or object file.
 //
 // An image is the bytes of one of those, and must outlive what is found in it. Everything throws Error for an image
-// that is damaged.
+// that is damaged, or would decompress to far more than a real one.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "isa/containers/fat_binary.h"
@@ -21,10 +21,10 @@ namespace ptxemu::isa {
 struct EmbeddedPtx {
   std::uint32_t sm = 0;  // 0 where only the text says
   std::string suffix;    // "a" in compute_90a
-  Payload payload;
-  // If the payload is a cubin that was built with -lineinfo: which of the texts in it.
-  std::optional<std::size_t> index_in_cubin;
+  // From a cubin that was built with -lineinfo, it is text already.
+  std::variant<Payload, std::string> contents;
 
+  std::uint64_t size() const;
   std::string text() const;
 };
 

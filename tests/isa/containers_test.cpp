@@ -1,91 +1,24 @@
-// Finding PTX in fat binaries, cubins and the host's files. The images are put together here, field by field.
+// Finding PTX in fat binaries, cubins and the host's files.
 #include <elf.h>
 #include <fmt/core.h>
 #include <gmock/gmock.h>
-#include <lz4.h>
-#include <zstd.h>
 
-#include <algorithm>
 #include <array>
-#include <cstring>
 
+#include "isa/containers/bytes.h"
 #include "isa/containers/images.h"
+#include "tests/support/binary_images.h"
 #include "tests/support/refusal.h"
 
 namespace ptxemu::isa {
 namespace {
 
+using namespace test::image;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr std::uint64_t lz4 = 0x2000;
-constexpr std::uint64_t zstd = 0x8000;
-constexpr std::uint64_t specific = 0x100000;
-constexpr std::uint16_t ptx = 1;
-constexpr std::uint16_t cubin = 2;
-
 std::string text_with(std::string_view kernel) {
   return fmt::format(".version 8.0\n.target sm_75\n.address_size 64\n.visible .entry {}() {{ ret; }}\n", kernel);
-}
-
-template <class T>
-void put(std::string& bytes, std::size_t offset, T value) {
-  std::memcpy(&bytes[offset], &value, sizeof(value));
-}
-
-std::string entry(std::uint16_t kind, std::uint32_t sm, const std::string& plain, std::uint64_t flags = 0) {
-  std::string stored(2 * plain.size() + 64, '\0');
-  if ((flags & zstd) != 0) {
-    stored.resize(ZSTD_compress(stored.data(), stored.size(), plain.data(), plain.size(), 1));
-  } else if ((flags & lz4) != 0) {
-    stored.resize(LZ4_compress_default(plain.data(), stored.data(), static_cast<int>(plain.size()),
-                                       static_cast<int>(stored.size())));
-  } else {
-    stored = plain;
-  }
-  std::string header(80, '\0');
-  put(header, 0, kind);
-  put<std::uint32_t>(header, 4, header.size());
-  put<std::uint32_t>(header, 16, stored.size());
-  stored.resize(round_up(stored.size() + 1, 8));
-  put<std::uint64_t>(header, 8, stored.size());
-  put(header, 28, sm);
-  put(header, 40, flags);
-  put<std::uint64_t>(header, 56, plain.size());
-  return header + stored;
-}
-
-std::string fat_binary(const std::string& entries) {
-  std::string header("\x50\xed\x55\xba\1\0\x10\0........", 16);
-  put<std::uint64_t>(header, 8, entries.size());
-  return header + entries;
-}
-
-std::string elf(std::uint16_t machine, std::vector<std::pair<std::string, std::string>> sections) {
-  sections.emplace_back(".shstrtab", "");
-  std::string file(sizeof(Elf64_Ehdr), '\0');
-  std::string headers(sizeof(Elf64_Shdr), '\0');
-  std::string& names = sections.back().second = std::string(1, '\0');
-  for (const auto& [name, bytes] : sections) {
-    const auto name_offset = static_cast<std::uint32_t>(names.size());
-    names += name + '\0';
-    headers.append(sizeof(Elf64_Shdr), '\0');
-    put(headers, headers.size() - sizeof(Elf64_Shdr),
-        Elf64_Shdr{.sh_name = name_offset, .sh_type = SHT_PROGBITS, .sh_offset = file.size(), .sh_size = bytes.size()});
-    file += bytes;
-  }
-  put(file, 0,
-      Elf64_Ehdr{.e_ident = {0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB},
-                 .e_machine = machine,
-                 .e_shoff = file.size(),
-                 .e_shnum = static_cast<std::uint16_t>(sections.size() + 1),
-                 .e_shstrndx = static_cast<std::uint16_t>(sections.size())});
-  return file + headers;
-}
-
-std::string cubin_with_lines(std::string text) {
-  std::ranges::replace(text, '\n', '\0');
-  return elf(EM_CUDA, {{".nv_debug_ptx_txt", text}});
 }
 
 std::vector<std::string> kernels_in(std::string_view image, std::uint32_t sm = 80) {
@@ -139,13 +72,7 @@ TEST(HostFile, GivesTheKernelsOfAllItsSourceFiles) {
   EXPECT_THAT(kernels_in(executable), ElementsAre("a", "a$part2", "b"));
 }
 
-TEST(HostFile, MayBeAnArchiveOfObjects) {
-  std::string archive = "!<arch>\n";
-  for (const std::string& member : {std::string("odd"), executable}) {
-    archive += fmt::format("{:48}{:<10}`\n{}{}", "x.o/", member.size(), member, member.size() % 2 == 0 ? "" : "\n");
-  }
-  EXPECT_EQ(kernels_in(archive).size(), 3U);
-}
+TEST(HostFile, MayBeAnArchiveOfObjects) { EXPECT_EQ(kernels_in(archive({"odd", executable})).size(), 3U); }
 
 TEST(Image, ThatIsCutShortOrHasAByteChangedIsReadOrRefused) {
   std::size_t refused = 0;
@@ -160,6 +87,50 @@ TEST(Image, ThatIsCutShortOrHasAByteChangedIsReadOrRefused) {
   EXPECT_EQ(refused, executable.size());
   for (std::size_t at = 0; at < executable.size(); ++at) attempt(std::string(executable).replace(at, 1, "\xff"));
   EXPECT_GT(refused, executable.size());
+}
+
+// A few bytes that claim to be `size` when decompressed.
+std::string inflated_entry(std::uint16_t kind, std::uint64_t size) {
+  const std::string frame("\x28\xb5\x2f\xfd\0\0", 6);  // it does not state its own size
+  std::string bytes = entry(kind, 80, frame + std::string(size >> 15, '\0'));
+  put(bytes, 40, zstd);
+  put(bytes, 56, size);
+  return bytes;
+}
+
+std::string refusal_of(const std::string& image) {
+  return test::refusal_of([&] { kernels_in(image); }).message;
+}
+
+TEST(SmallImage, CannotClaimMoreThanItsBytesCouldDecompressTo) {
+  std::string bytes = inflated_entry(ptx, 0);
+  put<std::uint64_t>(bytes, 56, 1 << 29);
+  EXPECT_THAT(refusal_of(fat_binary(bytes)), HasSubstr("not of the size that it claims"));
+}
+
+TEST(SmallImage, IsRefusedBeforeItsPartsTogetherDecompressPastTheLimit) {
+  const std::string ptx_part = fat_binary(inflated_entry(ptx, 600 << 20));
+  EXPECT_EQ(refusal_of(ptx_part + ptx_part), "the binary holds more than 1024 MiB of PTX");
+  EXPECT_THAT(refusal_of(fat_binary(inflated_entry(cubin, 600 << 20) + inflated_entry(cubin, 600 << 20))),
+              HasSubstr("machine code decompresses to more than 1024 MiB"));
+}
+
+// The file with that many more copies of the header of its first section.
+std::string with_first_section_repeated(std::string file, std::uint16_t copies) {
+  const auto header = read_at<Elf64_Ehdr>(file, 0);
+  const std::string section = file.substr(header.e_shoff + sizeof(Elf64_Shdr), sizeof(Elf64_Shdr));
+  for (int i = 0; i < copies; ++i) file += section;
+  put<std::uint16_t>(file, offsetof(Elf64_Ehdr, e_shnum), header.e_shnum + copies);
+  return file;
+}
+
+TEST(SmallImage, CannotHaveTheSameBytesReadOverAndOver) {
+  const std::string text = text_with("k") + std::string(10'000, ' ');
+  for (const std::string& file :
+       {cubin_with_lines(text), elf(EM_X86_64, {{".nv_fatbin", fat_binary(entry(ptx, 80, text))}}),
+        elf(EM_X86_64, {{std::string(10'000, 'n'), ""}})}) {
+    EXPECT_THAT(refusal_of(with_first_section_repeated(file, 100)), HasSubstr("overlap"));
+  }
 }
 
 TEST(Image, BehindAPointerHasItsSizeFoundOut) {
