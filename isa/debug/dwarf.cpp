@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "isa/debug/section_reader.h"
@@ -50,22 +51,16 @@ std::string register_named_by(std::uint64_t number) {
 class DwarfReader {
  public:
   explicit DwarfReader(std::span<const DebugSection> sections)
-      : info_(sections, ".debug_info"),
-        abbreviations_(sections, ".debug_abbrev"),
-        locations_(sections, ".debug_loc"),
-        strings_(sections, ".debug_str") {}
+      : allowance_(sections),
+        info_(sections, ".debug_info", allowance_),
+        abbreviations_(sections, ".debug_abbrev", allowance_),
+        locations_(sections, ".debug_loc", allowance_),
+        strings_(sections, ".debug_str", allowance_) {}
 
   std::vector<DebugVariable> run() && {
     bool intact = true;
     for (SectionReader units(info_, 0); intact && !units.at_end();) intact = read_unit(units);
-
-    // An inlined copy of a variable has the location, and its origin the rest.
-    for (const auto& [copy, origin] : origins_) {
-      if (!variables_.contains(origin)) continue;
-      const DebugVariable& declared = variables_[origin];
-      DebugVariable& inlined = variables_[copy];
-      std::tie(inlined.name, inlined.file, inlined.line) = std::tie(declared.name, declared.file, declared.line);
-    }
+    name_inlined_copies();
     std::vector<DebugVariable> located;
     for (auto& [offset, variable] : variables_) {
       if (!variable.name.empty() && (variable.address || !variable.registers.empty())) {
@@ -96,6 +91,19 @@ class DwarfReader {
     return false;
   }
 
+  // An inlined copy of a variable has the location, and its origin the rest.
+  void name_inlined_copies() try {
+    for (const auto& [copy, origin] : origins_) {
+      if (!variables_.contains(origin)) continue;
+      const DebugVariable& declared = variables_[origin];
+      DebugVariable& inlined = variables_[copy];
+      allowance_.spend(declared.name.size());
+      std::tie(inlined.name, inlined.file, inlined.line) = std::tie(declared.name, declared.file, declared.line);
+    }
+  } catch (const MalformedDebugSection&) {
+    return;
+  }
+
   std::map<std::uint64_t, Abbreviation> read_abbreviations(std::uint64_t offset) const {
     std::map<std::uint64_t, Abbreviation> table;
     SectionReader reader(abbreviations_, offset);
@@ -113,7 +121,7 @@ class DwarfReader {
 
   void read_entry(SectionReader& unit, std::uint64_t offset, const Abbreviation& abbreviation) {
     const bool is_variable = abbreviation.tag == Tag::variable || abbreviation.tag == Tag::formal_parameter;
-    DebugVariable variable{.function_label = function_label_};
+    DebugVariable variable;
     for (const auto& [attribute, encoding] : abbreviation.attributes) {
       Field field = read_field(unit, encoding);
       if (abbreviation.tag == Tag::subprogram && attribute == Attribute::low_pc) function_label_ = field.value.label;
@@ -130,7 +138,10 @@ class DwarfReader {
         default: break;
       }
     }
-    if (is_variable) variables_[offset] = std::move(variable);
+    if (!is_variable) return;
+    allowance_.spend(function_label_.size());
+    variable.function_label = function_label_;
+    variables_[offset] = std::move(variable);
   }
 
   Field read_field(SectionReader& unit, Encoding encoding) const {
@@ -190,6 +201,7 @@ class DwarfReader {
     }
   }
 
+  ReadingAllowance allowance_;
   SectionBytes info_;
   SectionBytes abbreviations_;
   SectionBytes locations_;

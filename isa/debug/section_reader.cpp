@@ -5,7 +5,22 @@
 
 namespace ptxemu::isa {
 
-SectionBytes::SectionBytes(std::span<const DebugSection> sections, std::string_view name) : name_(name) {
+ReadingAllowance::ReadingAllowance(std::span<const DebugSection> sections) {
+  constexpr std::uint64_t readings = 64;
+  for (const DebugSection& section : sections) {
+    for (const auto& item : section.items) {
+      if (const auto* value = std::get_if<DebugValue>(&item)) left_ += readings * (value->bytes + value->label.size());
+    }
+  }
+}
+
+void ReadingAllowance::spend(std::uint64_t bytes) {
+  if (bytes > left_) throw MalformedDebugSection();
+  left_ -= bytes;
+}
+
+SectionBytes::SectionBytes(std::span<const DebugSection> sections, std::string_view name, ReadingAllowance& allowance)
+    : name_(name), allowance_(allowance) {
   for (const DebugSection& section : sections) {
     if (section.name != name) continue;
     for (const auto& item : section.items) {
@@ -40,6 +55,7 @@ DebugValue SectionReader::value(std::uint8_t bytes) {
   if (const auto reference = section_->references_.find(start); reference != section_->references_.end()) {
     value.label = reference->second;
   }
+  section_->allowance_.spend(bytes + value.label.size());
   return value;
 }
 

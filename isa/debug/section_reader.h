@@ -15,10 +15,22 @@ namespace ptxemu::isa {
 
 struct MalformedDebugSection : std::exception {};
 
+// Entries may share a list or a name, so a small section could ask for any amount of time and memory. A reading may
+// therefore take only some multiple of the sections' size, and throws MalformedDebugSection past that.
+class ReadingAllowance {
+ public:
+  explicit ReadingAllowance(std::span<const DebugSection> sections);
+
+  void spend(std::uint64_t bytes);
+
+ private:
+  std::uint64_t left_ = 0;
+};
+
 // All the sections of one name. Whatever would go past their end throws MalformedDebugSection.
 class SectionBytes {
  public:
-  SectionBytes(std::span<const DebugSection> sections, std::string_view name);
+  SectionBytes(std::span<const DebugSection> sections, std::string_view name, ReadingAllowance& allowance);
 
   // The place that a number, or a label of this section with its offset, stands for.
   std::uint64_t offset_of(const DebugValue& reference) const;
@@ -27,6 +39,7 @@ class SectionBytes {
   friend class SectionReader;
 
   std::string name_;
+  ReadingAllowance& allowance_;
   std::vector<std::uint8_t> bytes_;
   std::map<std::uint64_t, std::string> references_;  // the label that the value at an offset counts from
   std::map<std::string, std::uint64_t> labels_;

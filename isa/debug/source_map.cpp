@@ -2,7 +2,6 @@
 #include "isa/debug/source_map.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace ptxemu::isa {
 namespace {
@@ -16,26 +15,26 @@ const std::string* register_name(const Function& function, const Operand& operan
 }  // namespace
 
 SourceMap::SourceMap(const Module& module)
-    : module_(module), variables_(module.functions.size()), names_(module.functions.size()) {
-  std::vector<DebugVariable> variables = debug_variables(module.sections);
-  if (variables.empty()) return;
+    : module_(module), variables_(debug_variables(module.sections)), homes_(module.functions.size()) {
+  if (variables_.empty()) return;
   std::map<std::string_view, FunctionId> owners;  // by label
   for (FunctionId id = 0; id < module.functions.size(); ++id) {
     for (const Label& label : module.functions[id].labels) owners[label.name] = id;
   }
-  for (DebugVariable& variable : variables) {
+  for (std::size_t index = 0; index < variables_.size(); ++index) {
+    const DebugVariable& variable = variables_[index];
     const auto owner = owners.find(variable.function_label);
     if (owner == owners.end()) continue;
-    for (const std::string& reg : variable.registers) names_[owner->second].try_emplace(reg, variable.name);
-    variables_[owner->second].push_back(std::move(variable));
+    Homes& homes = homes_[owner->second];
+    for (const std::string& reg : variable.registers) homes.by_register.try_emplace(reg, index);
+    if (variable.address) homes.by_symbol[variable.address->symbol].try_emplace(variable.address->offset, index);
   }
-  for (FunctionId id = 0; id < module.functions.size(); ++id) name_sources_of_copies(id);
+  for (FunctionId id = 0; id < module.functions.size(); ++id) name_sources_of_copies(module.functions[id], homes_[id]);
 }
 
 // Unoptimised code computes into a temporary, and copies that to the variable's register.
-void SourceMap::name_sources_of_copies(FunctionId id) {
-  const Function& function = module_.functions[id];
-  std::map<std::string, std::string>& names = names_[id];
+void SourceMap::name_sources_of_copies(const Function& function, Homes& homes) const {
+  std::map<std::string, std::size_t>& names = homes.by_register;
   for (auto instruction = function.body.rbegin(); instruction != function.body.rend(); ++instruction) {
     if (instruction->operands.size() != 2) continue;
     const std::string* to = register_name(function, instruction->operands[0]);
@@ -47,9 +46,8 @@ void SourceMap::name_sources_of_copies(FunctionId id) {
     } else if (opcode == "ld" && instruction->mnemonic.space() == Space::param) {
       const auto* symbol = source.terms.front().as<Symbol>();
       const Variable* parameter = symbol != nullptr ? module_.variable(function, *symbol) : nullptr;
-      if (parameter == nullptr) continue;
-      const auto declared = variables_in(id, *parameter);
-      if (!declared.empty()) names.try_emplace(*to, declared.begin()->second->name);
+      if (parameter == nullptr || !homes.by_symbol.contains(parameter->name)) continue;
+      names.try_emplace(*to, homes.by_symbol[parameter->name].begin()->second);
     }
   }
 }
@@ -73,17 +71,17 @@ std::optional<SourceLine> SourceMap::line_of(FunctionId function, std::optional<
 }
 
 std::optional<std::string> SourceMap::variable_in(FunctionId function, const std::string& reg) const {
-  const auto found = names_[function].find(reg);
-  return found != names_[function].end() ? std::optional(found->second) : std::nullopt;
+  const auto& by_register = homes_[function].by_register;
+  const auto found = by_register.find(reg);
+  return found != by_register.end() ? std::optional(variables_[found->second].name) : std::nullopt;
 }
 
 std::map<std::uint64_t, const DebugVariable*> SourceMap::variables_in(FunctionId function,
                                                                       const Variable& storage) const {
   std::map<std::uint64_t, const DebugVariable*> found;
-  for (const DebugVariable& variable : variables_[function]) {
-    if (variable.address && variable.address->symbol == storage.name)
-      found.try_emplace(variable.address->offset, &variable);
-  }
+  const auto& by_symbol = homes_[function].by_symbol;
+  if (!by_symbol.contains(storage.name)) return found;
+  for (const auto& [offset, index] : by_symbol.at(storage.name)) found[offset] = &variables_[index];
   return found;
 }
 

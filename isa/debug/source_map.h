@@ -29,13 +29,18 @@ class SourceMap {
   std::map<std::uint64_t, const DebugVariable*> variables_in(FunctionId function, const Variable& storage) const;
 
  private:
+  // A function's variables, as indices into `variables_`.
+  struct Homes {
+    std::map<std::string, std::size_t> by_register;
+    std::map<std::string, std::map<std::uint64_t, std::size_t>> by_symbol;  // and then by offset
+  };
+
   std::optional<SourceLine> line_at(std::uint32_t file, std::uint32_t line) const;
-  void name_sources_of_copies(FunctionId id);
+  void name_sources_of_copies(const Function& function, Homes& homes) const;
 
   const Module& module_;
-  // By function.
-  std::vector<std::vector<DebugVariable>> variables_;
-  std::vector<std::map<std::string, std::string>> names_;  // by register
+  std::vector<DebugVariable> variables_;
+  std::vector<Homes> homes_;  // by function
 };
 
 }  // namespace ptxemu::isa
