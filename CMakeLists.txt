@@ -68,6 +68,7 @@ endif()
 
 if(PTXEMU_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(fuzz)
   add_subdirectory(tests)
 endif()
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,0 +1,22 @@
+# The tests run the seeds through the targets in every build. The preset `fuzz` makes the fuzzer itself.
+option(PTXEMU_BUILD_FUZZER "Build the fuzzer, which needs Clang" OFF)
+
+file(GLOB sources CONFIGURE_DEPENDS targets/*.cpp)
+add_library(ptxemu_fuzz STATIC ${sources})
+target_link_libraries(ptxemu_fuzz PUBLIC ptxemu_options ptxemu_memory PRIVATE lz4 zstd::libzstd_shared)
+add_executable(write_seeds write_seeds.cpp)
+target_link_libraries(write_seeds PRIVATE ptxemu_fuzz)
+
+if(PTXEMU_BUILD_FUZZER)
+  # All that a launch file needs of the harness, which would otherwise bring the whole emulator with it.
+  file(GLOB launch_file_sources CONFIGURE_DEPENDS ../harness/input/*.cpp)
+  target_sources(ptxemu_fuzz PRIVATE ${launch_file_sources} ../harness/files.cpp
+    ../emulator/semantics/tensor_map.cpp)
+  target_link_libraries(ptxemu_fuzz PRIVATE nlohmann_json::nlohmann_json)
+  add_executable(fuzzer fuzzer.cpp)
+  target_link_libraries(fuzzer PRIVATE ptxemu_fuzz -fsanitize=fuzzer)
+else()
+  target_link_libraries(ptxemu_fuzz PUBLIC ptxemu_harness)
+  add_library(fuzzer OBJECT fuzzer.cpp)
+  target_link_libraries(fuzzer PRIVATE ptxemu_fuzz)
+endif()

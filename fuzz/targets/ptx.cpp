@@ -1,0 +1,51 @@
+// A module that loads must print as text that loads, and prints the same again.
+#include <stdexcept>
+
+#include "fuzz/target.h"
+#include "isa/debug/source_map.h"
+#include "isa/printer.h"
+#include "isa/validator.h"
+#include "tests/isa/grammar_tour.h"
+#include "tests/support/debug_module.h"
+#include "tests/support/sample_instructions.h"
+
+namespace ptxemu::fuzz {
+namespace {
+
+std::string reprinted(const std::string& text) try {
+  return isa::print(isa::load({.file = "printed.ptx", .text = text}));
+} catch (const isa::Error& error) {
+  throw std::logic_error("printed text is refused: " + isa::render(error.diagnostic()));
+}
+
+void read(std::string_view input) {
+  const isa::Module module = isa::load({.file = "input.ptx", .text = std::string(input)});
+  const isa::SourceMap sources(module);
+  for (isa::FunctionId id = 0; id < module.functions.size(); ++id) {
+    const std::vector<isa::Instruction>& body = module.functions[id].body;
+    for (std::uint32_t index = 0; index < body.size(); ++index) {
+      sources.line_of(id, index);
+      if (body[index].form == nullptr) isa::render(isa::explain_unknown(module, body[index]));
+    }
+  }
+  const std::string text = isa::print(module);
+  if (const std::string again = reprinted(text); again != text) {
+    throw std::logic_error("printed text changes from\n" + text + "\nto\n" + again);
+  }
+}
+
+std::vector<std::string> seeds() {
+  std::vector<std::string> texts{std::string(test::modern_tour), std::string(test::legacy_tour), test::debug_module,
+                                 ".entry k() { .reg .b32 %R<2>;\n$ptxemu_allocated_2:\n"
+                                 "  mov.b32 %R0, (1 << 4 | 0x3U) / -2 ? 0b1 : ~07; // 4: mov.b32 %r7, 1\n}\n"};
+  for (const isa::Chapter& chapter : isa::chapters()) {
+    for (const isa::Form& form : chapter.forms) texts.push_back(test::sample_module(test::samples_of(form, 1).back()));
+  }
+  return texts;
+}
+
+}  // namespace
+
+const Target ptx{"ptx", read, seeds};
+
+}  // namespace ptxemu::fuzz
