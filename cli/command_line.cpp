@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <new>
+#include <optional>
 
 #include "cli/command.h"
-#include "cli/findings_text.h"
-#include "cli/json_report.h"
+#include "cli/printing.h"
+#include "cli/terminal/progress_line.h"
+#include "cli/terminal/signal_watch.h"
 #include "harness/input/input_files.h"
+#include "harness/interruption.h"
 #include "isa/spelling.h"
 
 namespace ptxemu::cli {
@@ -51,22 +53,15 @@ Report dispatch(std::span<const std::string> words, harness::Warnings& warnings)
   return command.execute(arguments, warnings);
 }
 
+Report report_of_interruption() { return {.failure = {{Status::fault, harness::describe_interruption()}}}; }
+
 Report attempt(std::span<const std::string> words, harness::Warnings& warnings) {
-  const auto refusal = [](isa::Diagnostic diagnostic) {
-    return Report{.failure = harness::Failure{Status::error, std::move(diagnostic)}};
-  };
   try {
     return dispatch(words, warnings);
-  } catch (const allocator::CapError& error) {
-    Report report = refusal(error.diagnostic());
-    report.least_maxreg = error.least_cap();
-    return report;
-  } catch (const isa::Error& error) {
-    return refusal(error.diagnostic());
-  } catch (const std::bad_alloc&) {
-    return refusal({.kind = isa::ErrorKind::io, .message = "the host is out of memory"});
+  } catch (const harness::Interruption&) {
+    return report_of_interruption();
   } catch (const std::exception& error) {
-    return refusal({.kind = isa::ErrorKind::internal, .message = error.what(), .hint = "this is a bug in ptxemu"});
+    return {.failure = harness::refusal_of(error)};
   }
 }
 
@@ -84,20 +79,22 @@ bool gather_json_flag(std::vector<std::string>& words) {
 
 }  // namespace
 
-int run_command_line(std::vector<std::string> words, std::ostream& out, std::ostream& err) {
+int run_command_line(std::vector<std::string> words, Stream out, Stream err) {
   const bool json = gather_json_flag(words);
+  std::optional<ProgressLine> progress;
+  if (err.terminal.can_redraw) progress.emplace();
+  const auto print = [&](const Report& report, const harness::Warnings& warnings) {
+    progress.reset();
+    print_report(report, warnings, json ? Form::json : Form::text, out, err);
+  };
+  SignalWatch signals([&] { print(report_of_interruption(), {}); });
+
   harness::Warnings warnings;
   const Report report = attempt(words, warnings);
-  const Status status = report.failure ? report.failure->status : Status::ok;
-
-  for (const isa::Diagnostic& warning : warnings) err << isa::render(warning, "warning");
-  out << (json ? to_json(report, warnings) : report.text) << std::flush;
-  if (report.ending) err << report.ending->remarks;
-  if (report.failure && !json && !report.ending)
-    err << isa::render(report.failure->diagnostic, harness::name_of(status)) << describe_findings(report);
-  if (!out) err << "error: cannot write to standard output\n";
-  if (out && report.ending) return report.ending->exit_code;
-  return static_cast<int>(out ? status : Status::error);
+  signals.conclude([&] { print(report, warnings); });
+  if (!out.text) return static_cast<int>(Status::error);
+  if (report.ending) return report.ending->exit_code;
+  return static_cast<int>(report.failure ? report.failure->status : Status::ok);
 }
 
 }  // namespace ptxemu::cli

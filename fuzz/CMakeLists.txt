@@ -10,8 +10,8 @@ target_link_libraries(write_seeds PRIVATE ptxemu_fuzz)
 if(PTXEMU_BUILD_FUZZER)
   # All that a launch file needs of the harness, which would otherwise bring the whole emulator with it.
   file(GLOB launch_file_sources CONFIGURE_DEPENDS ../harness/input/*.cpp)
-  target_sources(ptxemu_fuzz PRIVATE ${launch_file_sources} ../harness/files.cpp
-    ../emulator/semantics/tensor_map.cpp)
+  target_sources(ptxemu_fuzz PRIVATE ${launch_file_sources} ../harness/files.cpp ../harness/progress.cpp
+    ../harness/temporary_paths.cpp ../emulator/semantics/tensor_map.cpp)
   target_link_libraries(ptxemu_fuzz PRIVATE nlohmann_json::nlohmann_json)
   add_executable(fuzzer fuzzer.cpp)
   target_link_libraries(fuzzer PRIVATE ptxemu_fuzz -fsanitize=fuzzer)

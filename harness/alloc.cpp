@@ -7,6 +7,11 @@
 namespace ptxemu::harness {
 
 AllocResult alloc(const Path& input, const AllocOptions& options, Warnings& warnings) {
+  std::vector<Path> inputs{input};
+  if (const auto& gpu_file = options.architecture.file()) inputs.push_back(*gpu_file);
+  // Opened first, so that a bad name costs no allocation.
+  std::optional<OutputFile> file;
+  if (options.output) file.emplace(*options.output, inputs);
   const isa::Module module = read_module(input, warnings, options.architecture);
   const isa::Architecture& architecture = architecture_of(module, options.architecture);
   const std::uint64_t threads = options.block ? options.block->count() : 0;
@@ -19,12 +24,9 @@ AllocResult alloc(const Path& input, const AllocOptions& options, Warnings& warn
   for (const isa::FunctionId kernel : kernels_of(module)) blocks[kernel] = {threads, options.dynamic_shared_bytes};
   AllocatedCode allocated = allocate(module, options.allocation, architecture, blocks, warnings);
   PtxasReport ptxas = options.with_ptxas ? ask_ptxas(module, architecture, allocated.kernels) : PtxasReport{};
-  if (options.output) {
-    std::vector<Path> inputs{input};
-    if (const auto& gpu_file = options.architecture.file()) inputs.push_back(*gpu_file);
-    OutputFile file(*options.output, inputs);
-    file.write(allocated.code.module.source->text);
-    file.commit();
+  if (file) {
+    file->write(allocated.code.module.source->text);
+    file->commit();
   }
   return {std::move(allocated.kernels), std::move(ptxas)};
 }

@@ -4,13 +4,15 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdlib>
 #include <set>
+#include <span>
 
 #include "harness/execution/process.h"
 #include "harness/hosting/advice.h"
+#include "harness/hosting/exec_outputs.h"
 #include "harness/input/modules.h"
-#include "harness/profiling/profiler.h"
 
 namespace ptxemu::harness {
 namespace {
@@ -56,29 +58,21 @@ std::vector<std::string> environment_for(const ExecSettings& settings, const Pat
           with_first("ASAN_OPTIONS", "verify_asan_link_order=0")};
 }
 
-// So that a bad place is refused before the program has run for an hour.
-void prepare_outputs(ExecSettings& settings, const std::optional<Path>& program, Warnings& warnings) {
-  for (std::optional<Path>* output : {&settings.trace, &settings.capture, &settings.profile}) {
-    if (*output) *output = fs::absolute(**output);
+// Any of a program's arguments may name a file that it reads.
+std::vector<Path> inputs_of(const std::vector<std::string>& command, const std::optional<Path>& program) {
+  std::vector<Path> inputs;
+  if (program) inputs.push_back(*program);
+  for (const std::string& word : std::span(command).subspan(1)) {
+    inputs.emplace_back(word);
+    if (const std::size_t equals = word.find('='); equals != std::string::npos) inputs.emplace_back(&word[equals + 1]);
   }
-  if (settings.gpu.file()) {
-    const std::uint32_t sm = settings.gpu.for_target(default_hosted_sm).architecture.sm;
-    settings.gpu = GpuChoice(&isa::architecture_for(sm), fs::absolute(*settings.gpu.file()));
-  }
-  if (settings.profile) {
-    check_profile_name(*settings.profile);
-    std::vector<Path> inputs;
-    for (const std::optional<Path>& input : {program, settings.gpu.file()}) {
-      if (input) inputs.push_back(*input);
-    }
-    const OutputFile trial(*settings.profile, inputs);
-  }
-  for (const std::optional<Path>& directory : {settings.trace, settings.capture}) {
-    if (!directory) continue;
-    make_directory(*directory);
-    if (fs::is_empty(*directory)) continue;
-    warnings.push_back({isa::ErrorKind::usage, fmt::format("'{}' is not empty", directory->string()),
-                        "this run replaces files of the same names, and leaves the others beside its own"});
+  return inputs;
+}
+
+// A process may outlive the program that started it, and still be writing.
+void clear_up_after(const ExecResult& result, const ExecSettings& settings) {
+  for (const ProcessReport& process : result.processes) {
+    if (result.signal || kill(static_cast<pid_t>(process.process_id), 0) != 0) remove_drafts_of(process, settings);
   }
 }
 
@@ -138,6 +132,9 @@ std::optional<Failure> first_finding(const std::vector<ProcessReport>& processes
 std::optional<Failure> failure_of(const ExecResult& result) {
   if (std::optional<Failure> finding = first_finding(result.processes)) return finding;
   if (result.program_exit_code == 0) return std::nullopt;
+  if (result.signal == SIGINT || result.signal == SIGTERM || result.signal == SIGHUP) {
+    return Failure{Status::fault, {.kind = isa::ErrorKind::interrupted, .message = "the program was interrupted"}};
+  }
   for (const ProcessReport& process : result.processes) {
     if (process.fault) return Failure{Status::fault, *process.fault};
   }
@@ -156,7 +153,7 @@ int ExecResult::exit_code() const {
 ExecResult exec(ExecOptions options, Warnings& warnings) {
   const Path libraries = find_libraries();
   const std::optional<Path> program = find_program(options.command.front());
-  prepare_outputs(options.settings, program, warnings);
+  prepare_outputs(options.settings, inputs_of(options.command, program), warnings);
   const TemporaryDirectory reports;
   options.settings.reports = reports.path();
 
@@ -169,6 +166,7 @@ ExecResult exec(ExecOptions options, Warnings& warnings) {
                     .output = output ? read_file(*output, largest_output) : "",
                     .processes = read_reports(reports.path())};
   result.failure = failure_of(result);
+  clear_up_after(result, options.settings);
 
   for (const Path& idle : idle_programs(result.processes, program)) {
     std::ranges::move(advice_on(idle, libraries), std::back_inserter(warnings));

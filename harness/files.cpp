@@ -7,7 +7,10 @@
 #include <cerrno>
 #include <random>
 #include <system_error>
+#include <utility>
 
+#include "harness/progress.h"
+#include "harness/temporary_paths.h"
 #include "isa/diagnostic.h"
 
 namespace ptxemu::harness {
@@ -21,6 +24,14 @@ namespace fs = std::filesystem;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
+constexpr std::string_view draft_extension = ".partial";
+
+std::string draft_prefix(std::int64_t process_id) { return fmt::format("ptxemu-{}-", process_id); }
+
+void take_if_terminal(std::FILE* file) {
+  if (isatty(fileno(file)) != 0) take_terminal();
+}
+
 }  // namespace
 
 std::string read_file(const Path& path, std::uint64_t largest_size) {
@@ -28,6 +39,7 @@ std::string read_file(const Path& path, std::uint64_t largest_size) {
   const std::unique_ptr<std::FILE, CloseFile> file(path == "/dev/stdin" ? fdopen(dup(STDIN_FILENO), "rb")
                                                                         : std::fopen(path.c_str(), "rb"));
   if (!file) cannot("read", path, last_error());
+  take_if_terminal(file.get());
   const auto require_within_limit = [&](std::uint64_t size) {
     if (size > largest_size) cannot("read", path, fmt::format("it exceeds the limit of {} MiB", largest_size >> 20));
   };
@@ -63,23 +75,45 @@ void refuse_to_overwrite(const Path& output, std::span<const Path> inputs) {
   }
 }
 
+void remove_drafts(const Path& directory, std::int64_t process_id) {
+  std::error_code ignored;
+  for (const Path& file : fs::directory_iterator(directory, ignored)) {
+    if (file.extension() == draft_extension && file.filename().string().starts_with(draft_prefix(process_id))) {
+      fs::remove(file, ignored);
+    }
+  }
+}
+
 OutputFile::OutputFile(Path path, std::span<const Path> inputs) : path_(std::move(path)) {
   refuse_to_overwrite(path_, inputs);
-  std::error_code error;
-  if (const fs::file_status status = fs::status(path_, error); fs::exists(status) && !fs::is_regular_file(status)) {
+  std::error_code absent;
+  const fs::file_status earlier = fs::status(path_, absent);
+  if (fs::exists(earlier) && !fs::is_regular_file(earlier)) {
     file_.reset(std::fopen(path_.c_str(), "wb"));
+    if (!file_) fail();
+    take_if_terminal(file_.get());
   } else {
-    destination_ = fs::weakly_canonical(path_, error);
-    if (error) cannot("write", path_, error.message());
-    draft_ = destination_.parent_path() / fmt::format("ptxemu-{:08x}.partial", std::random_device{}());
-    file_.reset(std::fopen(draft_.c_str(), "wbx"));
+    open_draft(earlier);
   }
+}
+
+// Renaming heeds no permissions of the file that it replaces, so they are checked and carried over here.
+void OutputFile::open_draft(fs::file_status earlier) {
+  if (fs::exists(earlier) && access(path_.c_str(), W_OK) != 0) fail();
+  std::error_code error;
+  destination_ = fs::weakly_canonical(path_, error);
+  if (error) cannot("write", path_, error.message());
+  draft_ = destination_.parent_path() /
+           fmt::format("{}{:08x}{}", draft_prefix(getpid()), std::random_device{}(), draft_extension);
+  TemporaryPaths temporary;
+  file_.reset(std::fopen(draft_.c_str(), "wbxe"));
   if (!file_) fail();
+  temporary.add(draft_);
+  if (fs::exists(earlier)) fs::permissions(draft_, earlier.permissions() & fs::perms::all, error);
 }
 
 OutputFile::~OutputFile() {
-  std::error_code ignored;
-  if (!draft_.empty()) fs::remove(draft_, ignored);
+  if (!draft_.empty()) TemporaryPaths().remove(draft_);
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -95,10 +129,16 @@ void OutputFile::close() {
   if (file_ && std::fclose(file_.release()) != 0) fail();
 }
 
-void OutputFile::commit() {
-  close();
-  if (!draft_.empty() && std::rename(draft_.c_str(), destination_.c_str()) != 0) fail();
-  draft_.clear();
+void OutputFile::commit() { commit_together(std::array{this}); }
+
+void OutputFile::commit_together(std::span<OutputFile* const> files) {
+  for (OutputFile* file : files) file->close();
+  TemporaryPaths temporary;
+  for (OutputFile* file : files) {
+    if (file->draft_.empty()) continue;
+    if (std::rename(file->draft_.c_str(), file->destination_.c_str()) != 0) file->fail();
+    temporary.forget(std::exchange(file->draft_, {}));
+  }
 }
 
 void OutputFile::fail() const { cannot("write", path_, last_error()); }

@@ -1,6 +1,7 @@
 // Reading files, and writing them so that nothing is lost.
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -16,7 +17,10 @@ using Path = std::filesystem::path;
 
 std::string read_file(const Path& path, std::uint64_t largest_size);
 void make_directory(const Path& path);
+// Under whatever names and links.
 void refuse_to_overwrite(const Path& output, std::span<const Path> inputs);
+// Those that a process's OutputFiles have left in a directory, because it was killed.
+void remove_drafts(const Path& directory, std::int64_t process_id);
 
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
@@ -33,13 +37,16 @@ class OutputFile {
   void write(std::string_view bytes);
   // Replaces the first bytes. Nothing more can be written after it.
   void rewrite_start(std::string_view bytes);
-  // Finds out whether all was written, so that several files can appear together. commit() does so otherwise.
+  // For a file that is whole, but is not to appear yet.
   void close();
   void commit();
+  // If the disk is full or the job is interrupted, none of them appears. Otherwise they do, in this order.
+  static void commit_together(std::span<OutputFile* const> files);
 
   bool is_regular() const { return !destination_.empty(); }
 
  private:
+  void open_draft(std::filesystem::file_status earlier);
   [[noreturn]] void fail() const;
 
   Path path_;

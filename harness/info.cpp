@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "allocator/input_pressure.h"
 #include "emulator/host_threads.h"
 #include "emulator/loaded_module.h"
 #include "harness/input/modules.h"
+#include "harness/progress.h"
 #include "isa/call_graph.h"
 
 namespace ptxemu::harness {
@@ -81,12 +83,14 @@ RegisterUse register_use(const isa::Module& module, isa::FunctionId kernel) {
 }
 
 InfoResult info(const Path& input, Warnings& warnings, const InfoOptions& options) {
+  std::optional<OutputFile> file;
+  if (options.save_ptx) file.emplace(*options.save_ptx, std::array{input});
   const isa::Module module = read_module(input, warnings, options.gpu);
-  if (options.save_ptx) {
-    OutputFile file(*options.save_ptx, {&input, 1});
-    file.write(module.source->text);
-    file.commit();
+  if (file) {
+    file->write(module.source->text);
+    file->commit();
   }
+  const Activity examining("examining " + module.source->file);
   warn_of_aliased_shared_arrays(module, warnings);
   InfoResult result{.address_size = module.address_size, .architecture = architecture_of(module, options.gpu).name()};
   if (module.version) result.version = fmt::format("{}.{}", module.version->major, module.version->minor);

@@ -7,10 +7,11 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <tuple>
 
-#include "emulator/host_threads.h"
 #include "harness/input/input_files.h"
 #include "harness/input/launch_file.h"
 #include "harness/input/modules.h"
+#include "harness/parallel.h"
+#include "harness/progress.h"
 #include "harness/verify/trials/draft.h"
 #include "harness/verify/trials/exploration.h"
 
@@ -41,7 +42,11 @@ class LaunchFinder {
 
   Candidate best() const {
     std::vector<Candidate> all(candidates);
-    emulator::run_in_parallel(candidates, [&](std::size_t number) { all[number] = candidate(number); });
+    Activity trying("trying " + plain_name(code_.module.functions[kernel_].name), "launches", candidates);
+    run_parts(candidates, [&](std::size_t number) {
+      all[number] = candidate(number);
+      trying.advance();
+    });
     return *std::ranges::max_element(all, {}, &Candidate::merit);
   }
 
@@ -118,6 +123,7 @@ InitResult init(const Path& module, const InitOptions& options, Warnings& warnin
   if (kernels.empty()) throw isa::Error(isa::ErrorKind::invalid_launch, module.string() + " has no kernel to launch");
   OutputFile file(result.file, std::array{module});
 
+  Activity drafting("drafting", "kernels", kernels.size());
   std::vector<Draft> drafts;
   for (const isa::FunctionId kernel : kernels) {
     const DraftPlace place{kernels.size() > 1 ? fmt::format("k{}_", drafts.size()) : "", drafts.size()};
@@ -129,6 +135,7 @@ InitResult init(const Path& module, const InitOptions& options, Warnings& warnin
     }
     drafts.push_back(std::move(best.draft));
     result.launches.push_back(std::move(best.launch));
+    drafting.advance();
   }
   const Path folder = fs::absolute(result.file).parent_path();
   file.write(launch_file_text(is_stream(module) ? standard_input : fs::proximate(module, folder), drafts));

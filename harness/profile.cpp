@@ -5,7 +5,9 @@
 #include <deque>
 
 #include "harness/input/modules.h"
+#include "harness/interruption.h"
 #include "harness/profiling/profiler.h"
+#include "harness/progress.h"
 #include "harness/sweep.h"
 #include "harness/trace.h"
 
@@ -24,6 +26,7 @@ SweepOptions sweep_around(const RunOptions& run) {
 void add_caps(traces::Profile& profile, const Workload& workload, const RunOptions& run, Warnings& warnings) {
   Warnings of_other_caps;
   const SweepResult result = sweep(workload, sweep_around(run), of_other_caps);
+  check_for_stop();
   if (result.failure) {
     warnings.push_back(result.failure->diagnostic);
     warnings.back().message.insert(0, "the sweep stopped ");
@@ -40,13 +43,12 @@ void add_caps(traces::Profile& profile, const Workload& workload, const RunOptio
 
 ProfileResult profile(const Workload& workload, const ProfileOptions& options, Warnings& warnings) {
   // Opened first, so that a bad name costs no run.
-  std::vector<Path> inputs = workload.inputs;
-  if (const auto& file = options.run.architecture.file()) inputs.push_back(*file);
   std::deque<OutputFile> files;
   for (const Path& output : options.outputs) {
     check_profile_name(output);
-    files.emplace_back(output, inputs);
+    files.emplace_back(output, options.run.inputs(workload));
   }
+  const BufferFiles buffer_files = options.run.buffer_files(workload);
   const Code code = allocated_code(workload, options.run, warnings);
   require_launched(options.filter, workload, code.module);
   Profiler profiler(options.run.architecture, options.filter);
@@ -60,7 +62,9 @@ ProfileResult profile(const Workload& workload, const ProfileOptions& options, W
     return launch;
   };
 
-  ProfileResult result{.run = run(workload, code, plan, options.run.save, warnings), .profile = profiler.finish()};
+  ProfileResult result{.run = run(workload, code, plan, buffer_files, warnings)};
+  check_for_stop();
+  result.profile = profiler.finish();
   const auto& fault = result.run.execution.fault;
   const auto is_empty = [](const traces::KernelProfile& kernel) { return kernel.totals.warp_instructions == 0; };
   if (fault) {
@@ -71,10 +75,13 @@ ProfileResult profile(const Workload& workload, const ProfileOptions& options, W
   if (options.with_sweep && code.allocated_from && !result.run.failure) {
     add_caps(result.profile, workload, options.run, warnings);
   }
+  std::vector<OutputFile*> written;
   for (std::size_t index = 0; index < files.size(); ++index) {
+    const Activity writing("writing " + options.outputs[index].string());
     files[index].write(format_profile(result.profile, options.outputs[index]));
-    files[index].commit();
+    written.push_back(&files[index]);
   }
+  OutputFile::commit_together(written);
   return result;
 }
 

@@ -23,7 +23,7 @@ struct ProfileResult {
 };
 
 // Allocates first, unless the module is allocated already. After a fault, the profile is of what ran before it.
-// Throws isa::Error.
+// After an interruption there is none. Throws isa::Error.
 ProfileResult profile(const Workload& workload, const ProfileOptions& options, Warnings& warnings);
 
 }  // namespace ptxemu::harness

@@ -38,6 +38,7 @@ void require_thread(const Workload& workload, const StepOptions& options) {
 StepResult step(const Workload& workload, const StepOptions& step_options, const RunOptions& options,
                 Warnings& warnings) {
   require_thread(workload, step_options);
+  const BufferFiles files = options.buffer_files(workload);
   const Code code = code_to_run(workload, options, warnings);
   const isa::Architecture& architecture = architecture_of(code.module, options.architecture);
   traces::Stepper stepper(code.module, step_options.limit);
@@ -51,7 +52,7 @@ StepResult step(const Workload& workload, const StepOptions& step_options, const
     }
     return launch;
   };
-  StepResult result{.run = run(workload, code, plan, options.save, warnings)};
+  StepResult result{.run = run(workload, code, plan, files, warnings)};
   result.steps.assign(std::move_iterator(stepper.steps().begin()), std::move_iterator(stepper.steps().end()));
   result.omitted = stepper.omitted();
   return result;

@@ -7,6 +7,7 @@
 
 #include "emulator/loaded_module.h"
 #include "harness/input/modules.h"
+#include "harness/progress.h"
 #include "isa/call_graph.h"
 
 namespace ptxemu::harness {
@@ -26,12 +27,14 @@ class Sweeper {
     const bool chosen_by_us = options_.caps.empty();
     const std::set<std::uint32_t> caps =
         chosen_by_us ? caps_where_occupancy_changes() : std::set(options_.caps.begin(), options_.caps.end());
+    Activity sweeping("sweeping", "caps", caps.size());
     for (auto cap = caps.begin(); cap != caps.end() && !result_.failure; ++cap) {
       try {
         try_cap(*cap);
       } catch (const allocator::CapError&) {
         if (!chosen_by_us || std::next(cap) == caps.end()) throw;
       }
+      sweeping.advance();
     }
     result_.architecture = architecture_.name();
     std::ranges::stable_sort(result_.rows, {}, [&](const SweepRow& row) {
@@ -80,7 +83,7 @@ class Sweeper {
     const PtxasReport ptxas =
         options_.with_ptxas ? ask_ptxas(module_, architecture_, allocated.kernels) : PtxasReport{};
     const auto plan = [&](std::size_t) { return options_.run.launch_options(architecture_); };
-    const RunResult run = harness::run(workload_, allocated.code, plan, std::nullopt, warnings);
+    const RunResult run = harness::run(workload_, allocated.code, plan, {}, warnings);
     for (isa::Diagnostic& warning : warnings) {
       if (std::ranges::count(warnings_, warning.message, &isa::Diagnostic::message) == 0) {
         warnings_.push_back(std::move(warning));

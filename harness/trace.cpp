@@ -7,6 +7,7 @@
 
 #include "harness/input/mangled_names.h"
 #include "harness/input/modules.h"
+#include "harness/progress.h"
 
 namespace ptxemu::harness {
 
@@ -39,10 +40,9 @@ void require_launched(const traces::Filter& filter, const Workload& workload, co
 }
 
 TraceResult trace(const Workload& workload, const TraceOptions& trace_options, const RunOptions& options,
-                  Warnings& warnings, const std::atomic<bool>* stop) {
-  std::vector<Path> inputs = workload.inputs;
-  if (const auto& file = options.architecture.file()) inputs.push_back(*file);
-  TraceWriter writer(trace_options, inputs);
+                  Warnings& warnings) {
+  TraceWriter writer(trace_options, options.inputs(workload));
+  const BufferFiles files = options.buffer_files(workload);
   const Code code = allocated_code(workload, options, warnings);
   require_launched(trace_options.filter, workload, code.module);
   const traces::Gpu& gpu = options.architecture.for_target(code.module.sm());
@@ -50,12 +50,12 @@ TraceResult trace(const Workload& workload, const TraceOptions& trace_options, c
   const auto plan = [&](std::size_t index) {
     emulator::LaunchOptions launch = options.launch_options(gpu.architecture);
     launch.threads = 1;
-    launch.stop = stop;
     const isa::FunctionId kernel = find_kernel(code.module, workload.launches[index].kernel);
     std::ranges::copy(writer.begin_launch(code.module, kernel, gpu), std::back_inserter(launch.observers));
     return launch;
   };
-  TraceResult result{.run = run(workload, code, plan, options.save, warnings)};
+  TraceResult result{.run = run(workload, code, plan, files, warnings)};
+  const Activity writing("writing " + trace_options.output.string());
   result.trace = writer.finish(result.run.execution.fault);
   if (result.trace.rows == 0 && !trace_options.filter.admits_all()) {
     warnings.push_back({.kind = isa::ErrorKind::usage, .message = "the filters leave no row of the register trace"});

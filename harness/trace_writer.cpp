@@ -168,9 +168,7 @@ class TraceWriter::Files final : public emulator::Observer {
       // First, so that no trace that stops at a fault is ever seen without its mark.
       files.insert(files.begin(), &*description_);
     }
-    // If the disk is full, none of them appears.
-    for (OutputFile* file : files) file->close();
-    for (OutputFile* file : files) file->commit();
+    OutputFile::commit_together(files);
     return {.rows = recorder_.register_rows(),
             .memory_rows = recorder_.memory_rows(),
             .description = description_ ? std::optional(description_path()) : std::nullopt,

@@ -7,17 +7,17 @@
 namespace ptxemu::harness {
 
 VerifyResult verify(Workload workload, const VerifyOptions& options, Warnings& warnings) {
+  if (options.against) workload.inputs.push_back(*options.against);
+  const BufferFiles files = options.run.buffer_files(workload);
   const Code original{.module = read_module(workload.module, warnings, options.run.architecture)};
   const isa::Architecture& architecture = architecture_of(original.module, options.run.architecture);
   Code rewrite;
   if (options.against) {
-    workload.inputs.push_back(*options.against);
     rewrite.module = read_module(*options.against, warnings, options.run.architecture);
   } else {
     const BlockSizes blocks = block_sizes_in(workload, original.module);
     rewrite = allocate(original.module, options.run.allocation, architecture, blocks, warnings).code;
   }
-  const BufferFiles files(options.run.save, workload);
   VerifyResult result;
   emulator::with_threads(options.run.threads, [&] {
     result =

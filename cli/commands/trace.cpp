@@ -3,35 +3,12 @@
 
 #include <fmt/core.h>
 
-#include <atomic>
-#include <csignal>
-
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"
 #include "cli/text.h"
 
 namespace ptxemu::cli {
 namespace {
-
-std::atomic<bool> interrupted;
-
-// A second signal has its usual effect.
-void interrupt(int signal) {
-  interrupted = true;
-  std::signal(signal, SIG_DFL);
-}
-
-class ScopedHandler {
- public:
-  ScopedHandler(int signal, void (*handler)(int)) : signal_(signal), earlier_(std::signal(signal, handler)) {}
-  ScopedHandler(const ScopedHandler&) = delete;
-  ScopedHandler& operator=(const ScopedHandler&) = delete;
-  ~ScopedHandler() { std::signal(signal_, earlier_); }
-
- private:
-  int signal_;
-  void (*earlier_)(int);
-};
 
 harness::TraceOptions trace_options_from(const Arguments& arguments) {
   const auto output = arguments.value("output");
@@ -57,15 +34,7 @@ std::string describe_files(const harness::TraceOptions& options, const harness::
 Report execute(const Arguments& arguments, harness::Warnings& warnings) {
   const harness::TraceOptions trace_options = trace_options_from(arguments);
   const harness::RunOptions options = run_options_from(arguments);
-  const harness::Workload workload = workload_from(arguments);
-
-  // Each of these would end the process and leave a draft behind, which may be huge.
-  interrupted = false;
-  const ScopedHandler on_interrupt(SIGINT, interrupt);
-  const ScopedHandler on_termination(SIGTERM, interrupt);
-  const ScopedHandler on_file_size_limit(SIGXFSZ, SIG_IGN);
-
-  harness::TraceResult result = harness::trace(workload, trace_options, options, warnings, &interrupted);
+  harness::TraceResult result = harness::trace(workload_from(arguments), trace_options, options, warnings);
   return {.text = describe_run(result.run) + describe_files(trace_options, result.trace),
           .failure = result.run.failure,
           .result = std::move(result)};

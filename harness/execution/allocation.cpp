@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/input/modules.h"
+#include "harness/progress.h"
 #include "isa/held_registers.h"
 #include "isa/printer.h"
 #include "isa/validator.h"
@@ -83,6 +84,7 @@ BlockSizes block_sizes_in(const Workload& workload, const isa::Module& module) {
 
 AllocatedCode allocate(const isa::Module& module, const AllocationOptions& options,
                        const isa::Architecture& architecture, const BlockSizes& blocks, Warnings& warnings) {
+  const Activity allocating("allocating registers for " + module.source->file);
   allocator::Allocation allocation =
       allocator::allocate(module, options_for(module, options, architecture, blocks, warnings));
   warnings.insert(warnings.end(), allocation.warnings.begin(), allocation.warnings.end());

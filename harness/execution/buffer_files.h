@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "harness/execution/device.h"
 #include "harness/files.h"
@@ -11,10 +12,11 @@ namespace ptxemu::harness {
 // Without a directory, it does nothing. Throws isa::Error.
 class BufferFiles {
  public:
-  // Made before a run, so that a bad directory shows at once.
-  BufferFiles(std::optional<Path> directory, const Workload& workload);
+  BufferFiles() = default;
+  // Made before the work starts, so that a bad directory, or a file that is one of `inputs`, shows at once.
+  BufferFiles(std::optional<Path> directory, const Workload& workload, std::span<const Path> inputs);
 
-  // A run that faulted has no result, and saves nothing.
+  // All appear together. A run that faulted has no result, and saves nothing.
   void save(const Device& device) const;
 
  private:

@@ -7,6 +7,8 @@
 #include "harness/input/footprint.h"
 #include "harness/input/mangled_names.h"
 #include "harness/input/modules.h"
+#include "harness/interruption.h"
+#include "harness/progress.h"
 #include "isa/spelling.h"
 
 namespace ptxemu::harness {
@@ -66,7 +68,11 @@ Device::Device(const Workload& workload, const Code& code, memory::AddressWidth 
   for (const SymbolData& symbol : workload.symbols) located(symbol.place, [&] { set_symbol(symbol); });
   for (const KernelCall& call : workload.launches) launches_.push_back(located(call.place, [&] { return bind(call); }));
   // Last, since it can take long, and a mistake should show at once.
-  for (const Buffer& buffer : workload.buffers) fill(buffer, buffers_);
+  Activity filling("filling memory", "buffers", workload.buffers.size());
+  for (const Buffer& buffer : workload.buffers) {
+    fill(buffer, buffers_);
+    filling.advance();
+  }
 }
 
 emulator::DeviceVariables Device::place_fixed_variables() {
@@ -139,13 +145,23 @@ emulator::Launch Device::bind(const KernelCall& call) {
 }
 
 void Device::run(const Plan& plan) {
+  std::optional<Activity> launching;
+  if (launches_.size() > 1) launching.emplace("launching", "kernels", launches_.size());
   std::map<isa::FunctionId, std::optional<std::uint32_t>> registers;
   for (std::size_t index = 0; index < launches_.size() && !execution_.fault; ++index) {
     const emulator::Launch& launch = launches_[index];
-    emulator::LaunchResult result =
-        located(workload_.launches[index].place, [&] { return emulator::run(*loaded_, launch, plan(index)); });
+    const std::string& kernel = code_.module.functions[launch.kernel].name;
     if (!registers.contains(launch.kernel)) registers[launch.kernel] = allocated_registers(code_.module, launch.kernel);
-    execution_.launches.push_back({.kernel = code_.module.functions[launch.kernel].name,
+    emulator::LaunchProgress progress;
+    const Activity running("running " + plain_name(kernel), progress, launch.grid.count());
+    const Shield until_it_says_where_it_stopped;
+    emulator::LaunchResult result = located(workload_.launches[index].place, [&] {
+      emulator::LaunchOptions options = plan(index);
+      options.stop = &stop_request();
+      options.progress = &progress;
+      return emulator::run(*loaded_, launch, options);
+    });
+    execution_.launches.push_back({.kernel = kernel,
                                    .grid = launch.grid,
                                    .block = launch.block,
                                    .registers = registers[launch.kernel],
@@ -159,6 +175,8 @@ void Device::run(const Plan& plan) {
       finding.note = in_users_terms(code_, std::move(finding.note));
       execution_.findings.push_back(std::move(finding));
     }
+    if (execution_.fault && execution_.fault->kind == isa::ErrorKind::interrupted) stop_at(*execution_.fault);
+    if (launching) launching->advance();
   }
 }
 

@@ -63,7 +63,7 @@ class Device {
   // The workload and the code must outlive it. Throws isa::Error.
   Device(const Workload& workload, const Code& code, memory::AddressWidth width, emulator::LoadOptions options = {});
 
-  // Runs the launches in order, until one faults. Throws isa::Error.
+  // Runs the launches in order, until one faults. Throws isa::Error, and Interruption if a stop is requested.
   void run(const Plan& plan);
 
   const Workload& workload() const { return workload_; }

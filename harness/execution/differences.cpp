@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/progress.h"
+
 namespace ptxemu::harness {
 namespace {
 
@@ -52,6 +54,7 @@ WrongElement first_wrong(const std::string& name, std::span<const std::byte> got
 
 std::optional<Failure> check_expectations(const Device& device, std::string_view when) {
   for (const Expectation& expectation : device.workload().expectations) {
+    const Activity checking("checking " + expectation.buffer);
     const memory::Bytes bytes = expectation.data.bytes();
     const memory::ArrayView want{expectation.data.type(), bytes};
     const std::span<const std::byte> got = device.buffer(expectation.buffer);

@@ -16,6 +16,9 @@
 #include <sstream>
 #include <system_error>
 
+#include "harness/interruption.h"
+#include "harness/progress.h"
+#include "harness/temporary_paths.h"
 #include "isa/diagnostic.h"
 
 namespace ptxemu::harness {
@@ -26,9 +29,11 @@ class SignalRelay {
  public:
   explicit SignalRelay(pid_t child) {
     child_id = child;
+    received = 0;
     struct sigaction relay{};
     relay.sa_flags = SA_SIGINFO | SA_RESTART;
     relay.sa_sigaction = [](int signal, siginfo_t* origin, void*) {
+      received = signal;
       if (origin->si_code != SI_KERNEL) kill(child_id, signal);
     };
     for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2}) {
@@ -40,6 +45,9 @@ class SignalRelay {
   ~SignalRelay() {
     for (const auto& [signal, action] : earlier_) sigaction(signal, &action, nullptr);
   }
+
+  // The latest, or 0.
+  static inline std::atomic<int> received = 0;
 
  private:
   static inline std::atomic<pid_t> child_id = 0;
@@ -107,6 +115,7 @@ ProcessEnd run_process(std::vector<std::string> words, const ProcessOptions& opt
   // The child sends its errno through this pipe, which starting the program closes.
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw cannot_run(errno);
+  if (options.in_foreground) take_terminal();
   const pid_t child = fork();
   int error = child < 0 ? errno : 0;
   if (child == 0) {
@@ -121,21 +130,28 @@ ProcessEnd run_process(std::vector<std::string> words, const ProcessOptions& opt
   close(ends[0]);
   const ProcessEnd end = child > 0 ? wait_for(child) : ProcessEnd{};
   if (!has_started) throw cannot_run(error);
+  relay.reset();
+  if (!options.in_foreground) {
+    check_for_stop();  // a Ctrl-C that ended it is no failure of its own
+  } else if (end.signal == SIGINT && SignalRelay::received == SIGINT) {
+    // A shell goes on with its script unless we end as the program did.
+    Shield::raise_for_good();
+    std::raise(SIGINT);
+  }
   return end;
 }
 
 TemporaryDirectory::TemporaryDirectory() {
   std::error_code error;
   std::string pattern = std::filesystem::temp_directory_path(error) / "ptxemu-XXXXXX";
+  TemporaryPaths temporary;
   if (error || mkdtemp(pattern.data()) == nullptr) {
     throw isa::Error(isa::ErrorKind::io, "cannot make a temporary directory", "TMPDIR says where");
   }
   path_ = std::filesystem::absolute(pattern);
+  temporary.add(path_);
 }
 
-TemporaryDirectory::~TemporaryDirectory() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
+TemporaryDirectory::~TemporaryDirectory() { TemporaryPaths().remove(path_); }
 
 }  // namespace ptxemu::harness

@@ -9,6 +9,7 @@
 
 #include "harness/execution/process.h"
 #include "harness/files.h"
+#include "harness/progress.h"
 #include "isa/call_graph.h"
 
 namespace ptxemu::harness {
@@ -22,6 +23,7 @@ std::string log_of_ptxas(const isa::Source& source, const std::string& target, s
     throw isa::Error(isa::ErrorKind::io, "cannot run ptxas",
                      "--ptxas needs the CUDA toolkit's bin directory on the PATH");
   }
+  const Activity waiting("waiting for ptxas");
   const TemporaryDirectory directory;
   // The text may have come out of a binary.
   OutputFile text(directory / "module.ptx", {});

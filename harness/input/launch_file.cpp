@@ -8,6 +8,7 @@
 #include "harness/input/input_files.h"
 #include "harness/input/json_field.h"
 #include "harness/input/tensor_maps.h"
+#include "harness/progress.h"
 #include "isa/spelling.h"
 
 namespace ptxemu::harness {
@@ -235,6 +236,7 @@ class LaunchFileReader {
 }  // namespace
 
 Workload read_launch_file(const Path& path) {
+  const Activity reading("reading " + path.string());
   return parse_launch_file({.file = path.string(), .text = read_input(path, largest_launch_file)});
 }
 

@@ -7,6 +7,7 @@
 
 #include "harness/input/input_files.h"
 #include "harness/input/mangled_names.h"
+#include "harness/progress.h"
 #include "isa/call_graph.h"
 #include "isa/containers/images.h"
 #include "isa/spelling.h"
@@ -27,6 +28,7 @@ constexpr std::uint64_t parsed_size_of_byte = 24;
 }  // namespace
 
 isa::Module read_module(const Path& path, Warnings& warnings, const GpuChoice& gpu) {
+  const Activity reading("reading " + path.string());
   std::string bytes = read_input(path, largest_module);
   if (!isa::is_binary_image(bytes)) {
     memory::require_host_memory(parsed_size_of_byte * bytes.size(), fmt::format("parsing '{}'", path.string()));

@@ -13,6 +13,7 @@
 #include "harness/execution/differences.h"
 #include "harness/execution/process.h"
 #include "harness/input/modules.h"
+#include "harness/progress.h"
 #include "harness/real_gpu/driver.h"
 #include "isa/call_graph.h"
 
@@ -128,6 +129,7 @@ class GpuRun {
   }
 
   GpuComparison run() {
+    const Activity waiting("waiting for the GPU");
     const DivertedOutput output;
     std::optional<Failure> failure = launch_all();
     for (const auto& [array, range] : arrays_) {

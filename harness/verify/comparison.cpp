@@ -8,9 +8,10 @@
 #include <deque>
 #include <map>
 
-#include "emulator/host_threads.h"
 #include "harness/execution/differences.h"
 #include "harness/input/footprint.h"
+#include "harness/parallel.h"
+#include "harness/progress.h"
 
 namespace ptxemu::harness {
 namespace {
@@ -85,7 +86,7 @@ class Verifier {
   const Warnings& warnings() const { return before_.warnings(); }
 
   // The coverage is measured only in step, since an observer costs time.
-  VerifyResult verify() {
+  VerifyResult verify(Activity& runs) {
     std::array<Coverage, 2> coverage;
     const auto run = [&](Device& device, const Device::Plan& plan, Coverage* observer) {
       device.run([&](std::size_t launch) {
@@ -94,6 +95,7 @@ class Verifier {
         if (observer != nullptr && schedule_ == Schedule::in_step) options.observers = {observer};
         return options;
       });
+      runs.advance();
     };
     run(before_, [&](std::size_t) { return contest_.repeatable(schedule_, options_.max_instructions); }, &coverage[0]);
     VerifyResult result{.before = report_side(before_, contest_.original, coverage[0]),
@@ -104,7 +106,7 @@ class Verifier {
       result.failure = Failure{Status::fault, *fault};
       return result;
     }
-    emulator::run_in_parallel(sides_.size(), [&](std::size_t side) {
+    run_parts(sides_.size(), [&](std::size_t side) {
       run(sides_[side].device, like_the_original(schedule_, 0), side == 0 ? &coverage[1] : nullptr);
     });
     result.after = report_side(sides_.front().device, contest_.rewrite, coverage[1]);
@@ -131,6 +133,7 @@ class Verifier {
 
   // A sure failure comes before a doubt.
   std::optional<Verdict> judge() {
+    const Activity judging("comparing the results");
     std::optional<Verdict> doubt;
     for (const Side& side : sides_) {
       std::optional<Verdict> verdict = side.device.execution().fault ? judge_fault(side) : judge_results(side);
@@ -251,6 +254,7 @@ class Verifier {
   }
 
   Explanation explanation_of(const Verdict& verdict) const {
+    const Activity explaining("finding where the sides part");
     const auto rerun_of = [this](const Code& code, const emulator::LoadOptions& load) {
       const auto run = [this, &code, load](emulator::Observer& observer, std::uint64_t garbage_seed) {
         Device(workload_, code, contest_.width(), load).run(like_the_original(schedule_, garbage_seed, &observer));
@@ -276,16 +280,17 @@ VerifyResult compare(const Workload& workload, const Contest& contest, const Com
                      Warnings& warnings) {
   // The original, each way of running the rewrite, and a rerun.
   require_room_for(workload, contest.original.module, contest.ways().size() + 2);
+  Activity runs("verifying", "runs", contest.schedules().size() * (1 + contest.ways().size()));
   const auto verify_in_step = [&] {
     Verifier verifier(workload, contest, options, Schedule::in_step);
     warnings.insert(warnings.end(), verifier.warnings().begin(), verifier.warnings().end());
-    return verifier.verify();
+    return verifier.verify(runs);
   };
   VerifyResult result = verify_in_step();
   for (const Schedule schedule : contest.schedules()) {
     if (schedule == Schedule::in_step) continue;
     if (result.failure && result.failure->status != Status::inconclusive) break;
-    VerifyResult apart = Verifier(workload, contest, options, schedule).verify();
+    VerifyResult apart = Verifier(workload, contest, options, schedule).verify(runs);
     if (!apart.failure) continue;
     apart.failure->diagnostic.message += ", when a block's warps run one at a time";
     apart.before.coverage = result.before.coverage;

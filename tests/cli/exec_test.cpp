@@ -67,6 +67,14 @@ TEST_F(Exec, RefusesWhatItCannotStartAndFlagsThatWouldDoNothing) {
   EXPECT_EQ(exec({"--profile", scratch.path("absent/p.html")}, {"true"}, 2)["error"]["kind"], "io");
 }
 
+TEST_F(Exec, NoOutputReplacesAFileThatTheProgramIsGiven) {
+  const std::string input = scratch.write("launch-0.json", "{}");
+  const auto refusal = HasSubstr("would overwrite the input");
+  EXPECT_THAT(exec({"--profile", input}, {"true", input}, 2)["error"]["message"], refusal);
+  EXPECT_THAT(exec({"--capture", scratch.path("")}, {"true", "--in=" + input}, 2)["error"]["message"], refusal);
+  exec({"--trace", scratch.path("")}, {"true", input});
+}
+
 TEST_F(Exec, SaysWhenAJobOrACapMetNoLaunch) {
   EXPECT_THAT(exec({"--verify"}, {"true"})["warnings"].dump(), HasSubstr("launched no kernel"));
   EXPECT_THAT(exec({"--verify", "--launches", "5-9"}, saxpy_on_gpu)["warnings"].dump(), HasSubstr("no launch"));

@@ -27,7 +27,7 @@ struct Outcome {
 inline Outcome ptxemu(const Words& words) {
   std::ostringstream out;
   std::ostringstream err;
-  const int code = run_command_line(words, out, err);
+  const int code = run_command_line(words, {out}, {err});
   return {code, out.str(), err.str()};
 }
 

@@ -157,6 +157,45 @@ TEST_F(Output, NeverOverwritesAnInputUnderAnyName) {
   EXPECT_EQ(scratch.read("k.ptx"), module);
 }
 
+TEST_F(Output, IsRefusedBeforeTheModuleIsEvenParsed) {
+  Workload workload = workload_for("not PTX");
+  std::filesystem::create_hard_link(workload.module, scratch.path("out.bin"));
+  const RunOptions saving{.allocation = {.cap = 16}, .save = scratch.path(".")};
+  const auto refusal = HasSubstr("would overwrite the input");
+  EXPECT_THAT(refusal_of([&] { run(workload, saving, warnings); }).message, refusal);
+  EXPECT_THAT(refusal_of([&] { alloc(workload.module, {.output = scratch.path("out.bin")}, warnings); }).message,
+              refusal);
+  EXPECT_THAT(refusal_of([&] { info(workload.module, warnings, {.save_ptx = scratch.path("out.bin")}); }).message,
+              refusal);
+}
+
+TEST_F(Output, ASavedBufferDoesNotReplaceTheGpuFile) {
+  const RunOptions options{.architecture = GpuChoice(nullptr, scratch.write("out.bin", "{}")),
+                           .save = scratch.path(".")};
+  EXPECT_THAT(refusal_of([&] { run(workload_for(module_with(increment)), options, warnings); }).message,
+              HasSubstr("would overwrite the input"));
+}
+
+TEST_F(Output, BuffersAreSavedAllOrNone) {
+  Workload workload = workload_for(module_with(increment));
+  workload.add_buffer({.name = "second", .data = workload.buffers.front().data});
+  scratch.write("out.bin", "older");
+  std::filesystem::create_directory(scratch.path("second.bin"));
+  EXPECT_THAT(refusal_of([&] { run(workload, {.save = scratch.path(".")}, warnings); }).message,
+              HasSubstr("Is a directory"));
+  EXPECT_EQ(scratch.read("out.bin"), "older");
+  EXPECT_THAT(scratch.names(), ElementsAre("k.ptx", "out.bin", "second.bin"));
+}
+
+TEST_F(Output, KeepsThePermissionsOfTheFileThatItReplaces) {
+  constexpr auto owner_only = std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
+  const Path output = scratch.write("out.ptx", "older");
+  std::filesystem::permissions(output, owner_only);
+  alloc(scratch.write("k.ptx", module_with(increment)), {.output = output}, warnings);
+  EXPECT_THAT(scratch.read("out.ptx"), HasSubstr(".entry k"));
+  EXPECT_EQ(std::filesystem::status(output).permissions(), owner_only);
+}
+
 TEST_F(Output, AFullDiskIsAnError) {
   if (!std::filesystem::is_character_file("/dev/full")) GTEST_SKIP() << "there is no /dev/full";
   const Path input = scratch.write("k.ptx", module_with(increment));

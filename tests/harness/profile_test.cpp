@@ -335,7 +335,7 @@ TEST_F(ProfileTest, AProfilerSumsAKernelsLaunchesAndOutlivesItsModules) {
     workload.launches.back().block = {64};
     const Code code = allocated_code(workload, {}, warnings);
     const auto plan = [&](std::size_t) { return emulator::LaunchOptions{.observers = {&profiler.watch(code, 0)}}; };
-    run(workload, code, plan, std::nullopt, warnings);
+    run(workload, code, plan, {}, warnings);
   }
   const traces::Profile seen = profiler.finish();
   ASSERT_EQ(seen.kernels.size(), 2U);

@@ -6,8 +6,9 @@
 #include <array>
 #include <utility>
 
-#include "emulator/host_threads.h"
 #include "harness/input/modules.h"
+#include "harness/parallel.h"
+#include "harness/progress.h"
 #include "harness/verify/trials/attempt.h"
 
 namespace ptxemu::harness {
@@ -97,14 +98,14 @@ class Search {
 
   void try_all(const std::vector<TrialName>& names, std::uint64_t most_work) {
     std::vector<Attempt> attempts(names.size());
-    emulator::run_in_parallel(names.size(), [&](std::size_t i) {
-      attempts[i] = attempt(contest_, maker_, maker_.make(names[i]), most_work);
-    });
+    run_parts(names.size(),
+              [&](std::size_t i) { attempts[i] = attempt(contest_, maker_, maker_.make(names[i]), most_work); });
     for (std::size_t i = 0; i < names.size() && !verdict_.failure; ++i) weigh(names[i], attempts[i], most_work);
   }
 
   void weigh(const TrialName& name, const Attempt& attempt, std::uint64_t most_work) {
     ++verdict_.trials;
+    trying_.advance();
     work_ += attempt.work;
     if (attempt.fault) {
       ++verdict_.dropped;
@@ -192,6 +193,7 @@ class Search {
   const AutoOptions& options_;
   Warnings& warnings_;
   KernelVerdict verdict_;
+  Activity trying_{"trying " + plain_name(verdict_.kernel), "trials", options_.trials.value_or(0)};
   std::array<KernelInModule, 2> versions_;
   TrialMaker maker_;
 

@@ -1,0 +1,54 @@
+#include "cli/printing.h"
+
+#include <string_view>
+#include <variant>
+
+#include "cli/findings_text.h"
+#include "cli/json_report.h"
+#include "cli/terminal/colour.h"
+
+namespace ptxemu::cli {
+namespace {
+
+template <class Result>
+constexpr bool quotes_kernels = requires(Result result) { result.execution; } ||
+                                requires(Result result) { result.run; } || requires(Result result) { result.before; };
+
+// What kernels printed stays as it is. The verdict is in the last paragraph, which never holds any of that.
+std::size_t start_of_our_own_text(const Report& report) {
+  if (!std::visit([]<class Result>(const Result&) { return quotes_kernels<Result>; }, report.result)) return 0;
+  const std::size_t gap = report.text.rfind("\n\n");
+  return gap == std::string::npos ? 0 : gap;
+}
+
+void say(Stream stream, std::string_view text) {
+  if (stream.terminal.has_colour) {
+    stream.text << in_colour(text);
+  } else {
+    stream.text << text;
+  }
+}
+
+}  // namespace
+
+void print_report(const Report& report, const harness::Warnings& warnings, Form form, Stream out, Stream err) {
+  for (const isa::Diagnostic& warning : warnings) say(err, isa::render(warning, "warning"));
+  if (form == Form::json) {
+    out.text << to_json(report, warnings);
+  } else {
+    const std::string_view text = report.text;
+    const std::size_t own = start_of_our_own_text(report);
+    out.text << text.substr(0, own);
+    say(out, text.substr(own));
+  }
+  out.text.flush();
+  if (report.ending) {
+    say(err, report.ending->remarks);
+  } else if (report.failure && form == Form::text) {
+    say(err, isa::render(report.failure->diagnostic, harness::name_of(report.failure->status)));
+    say(err, describe_findings(report));
+  }
+  if (!out.text) say(err, "error: cannot write to standard output\n");
+}
+
+}  // namespace ptxemu::cli

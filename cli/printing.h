@@ -1,0 +1,16 @@
+// Which part of a report goes to which stream.
+#pragma once
+
+#include <cstdint>
+
+#include "cli/report.h"
+#include "cli/terminal/terminal.h"
+#include "harness/outcome.h"
+
+namespace ptxemu::cli {
+
+enum class Form : std::uint8_t { text, json };
+
+void print_report(const Report& report, const harness::Warnings& warnings, Form form, Stream out, Stream err);
+
+}  // namespace ptxemu::cli
