@@ -56,7 +56,9 @@ std::vector<std::uint64_t> shape_of(std::string_view header) {
     rest.remove_prefix(std::min(rest.find_first_not_of("(, L"), rest.size()));  // Python 2 wrote "3L"
     if (rest.starts_with(')')) return shape;
     const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), shape.emplace_back());
-    if (error != std::errc{} || shape.size() > most_dimensions) fail("the .npy header's shape is malformed");
+    if (error != std::errc{}) fail("the .npy header's shape is malformed");
+    if (shape.size() > most_dimensions)
+      fail(fmt::format("the .npy array has more than {} dimensions", most_dimensions));
     rest.remove_prefix(end - rest.data());
   }
 }

@@ -12,7 +12,8 @@ namespace {
 // Stands for the return address, so that recursion without variables overflows too.
 constexpr std::uint64_t call_overhead = 16;
 // Saved registers are not on the simulated stack, but the host has to hold them.
-constexpr std::uint64_t most_saved_rows = (std::uint64_t{768} << 20) / sizeof(Row);
+constexpr std::uint64_t most_saved_bytes = 768 << 20;
+constexpr std::uint64_t most_saved_rows = most_saved_bytes / sizeof(Row);
 
 bool same_shape(std::span<const Slot> a, std::span<const Slot> b) {
   return std::ranges::equal(a, b, {}, &Slot::words, &Slot::words);
@@ -47,10 +48,12 @@ Frame& CallStack::enter(Frame& caller, SegmentId site, const Routine& callee, co
   const std::uint64_t base = isa::round_up(stack_top(caller, lanes) + call_overhead, callee.frame_alignment);
   const bool overflows = base + callee.frame_size > stack_limit;
   if (overflows || (caller.rows_saved_so_far + callee.saved.size()) * lanes.warp_count() > most_saved_rows) {
+    const std::string limit =
+        overflows ? fmt::format("a thread's stack holds {} KiB", stack_limit >> 10)
+                  : fmt::format("a block's recursive calls may save {} MiB of registers", most_saved_bytes >> 20);
     throw Fault(isa::ErrorKind::stack_overflow, lanes.first(),
                 fmt::format("stack overflow in a call of {}, {} calls deep", callee.function->name, caller.depth + 1),
-                overflows ? "a thread's stack holds 512 KiB; does the recursion end?"
-                          : "a block's recursive calls may save 768 MiB of registers; does the recursion end?");
+                limit + "; does the recursion end?");
   }
   Frame& frame = frame_for(caller, site, callee, base);
   frame.threads += lanes.thread_count();

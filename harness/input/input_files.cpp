@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-thread_local KeptStreams* innermost = nullptr;
+KeptStreams* innermost = nullptr;
 
 }  // namespace
 
@@ -23,6 +23,7 @@ bool is_stream(const Path& path) {
 
 std::string read_input(const Path& path, std::uint64_t largest_size) {
   if (innermost != nullptr && is_stream(path)) {
+    const std::scoped_lock lock(innermost->mutex_);
     std::map<Path, std::string>& kept = innermost->contents_;
     if (!kept.contains(path)) kept.emplace(path, read_file(path, largest_size));
     return kept.at(path);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <mutex>
 #include <string>
 
 #include "harness/files.h"
@@ -17,7 +18,7 @@ bool is_stream(const Path& path);
 // Throws isa::Error, also if the host has no room for the file.
 std::string read_input(const Path& path, std::uint64_t largest_size);
 
-// Some jobs read an input twice. While one of these lives, a stream gives this thread the same bytes each time.
+// Some jobs read an input twice. While one of these lives, a stream gives the same bytes each time.
 class KeptStreams {
  public:
   KeptStreams();
@@ -29,6 +30,7 @@ class KeptStreams {
   friend std::string read_input(const Path& path, std::uint64_t largest_size);
 
   KeptStreams* outer_;
+  std::mutex mutex_;
   std::map<Path, std::string> contents_;
 };
 

@@ -18,7 +18,7 @@ namespace ptxemu::harness {
 namespace {
 
 constexpr std::uint64_t largest_module = 1 << 30;
-// The memory that a byte of compilers' PTX takes once it is parsed.
+// About the memory that a byte of compilers' PTX takes once it is parsed.
 constexpr std::uint64_t parsed_size_of_byte = 24;
 
 [[noreturn]] void fail(std::string message, std::string hint) {

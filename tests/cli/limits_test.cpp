@@ -1,6 +1,8 @@
 // The limits of docs/limits.md: what is just within one works, and what is past it is refused by name.
 #include <fmt/core.h>
 #include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "tests/cli/program.h"
 #include "tests/support/scratch.h"
@@ -132,6 +134,22 @@ TEST_F(Limits, WhatTheHostCannotHoldIsRefusedBeforeAnyOfItIsMade) {
               HasSubstr("holding 4 copies of the buffers and variables takes 4096000.0 GiB of memory"));
 }
 
+TEST_F(Limits, AFileAModuleOrABlockThatWouldPassUlimitIsRefused) {
+  const std::string array = file_of_size("a.bin", 200 << 20);
+  const std::string long_module = scratch.write("long.ptx", std::string(16 << 20, ' '));
+  const std::string deep_stacks = kernel_with(".local .u8 x[500000];");
+  rlim_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  rlimit usual{};
+  getrlimit(RLIMIT_AS, &usual);
+  const rlimit tight{pages * getpagesize() + (300 << 20), usual.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
+  EXPECT_THAT(refusal(saxpy_ptx, {"--arg", "x=u8:" + array}), HasSubstr("a.bin' takes 400 MiB of memory"));
+  EXPECT_THAT(refusal(long_module), HasSubstr("long.ptx' takes 384 MiB of memory"));
+  EXPECT_THAT(refusal(deep_stacks, {"--block", "1024"}), HasSubstr("a block of k takes 488 MiB of memory"));
+  setrlimit(RLIMIT_AS, &usual);
+}
+
 TEST_F(Limits, TheGridAndTheBlockAreTheArchitectures) {
   const std::string module = kernel_with("trap;");
   EXPECT_THAT(refusal(module, {"--grid", "2147483647,65535,65535", "--block", "1024"}, 3), HasSubstr("trap"));
@@ -139,6 +157,9 @@ TEST_F(Limits, TheGridAndTheBlockAreTheArchitectures) {
     EXPECT_THAT(refusal(module, {"--grid", grid}), HasSubstr("sm_80 allows 2147483647 x 65535 x 65535"));
   }
   EXPECT_THAT(refusal(module, {"--block", "33,32"}), HasSubstr("sm_80 allows 1024 threads"));
+  EXPECT_THAT(refusal(module, {"--arch", "sm_20", "--grid", "65536"}), HasSubstr("allows 65535 x 65535 x 65535"));
+  EXPECT_THAT(refusal(module, {"--arch", "sm_13", "--grid", "1,1,2"}), HasSubstr("allows 65535 x 65535 x 1"));
+  EXPECT_THAT(refusal(module, {"--arch", "sm_13", "--block", "513"}), HasSubstr("512 threads, within 512 x 512 x 64"));
   EXPECT_THAT(refusal(module, {"--threads", "1025"}), HasSubstr("from 1 to 1024"));
 }
 

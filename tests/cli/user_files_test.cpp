@@ -158,6 +158,12 @@ TEST_F(UserFiles, APipeServesAJobThatReadsItsModuleTwice) {
   report_of({"profile", launch_file, "--module", Pipe(seven).path(), "-o", scratch.path("p.html")});
 }
 
+TEST_F(UserFiles, EveryTrialGetsAnArrayThatCameFromAPipe) {
+  const Json report = report_of(
+      {"verify", module, "--auto", "--maxreg", "8", "--trials", "40", "--arg", "y=u32:" + Pipe("1234").path()});
+  EXPECT_EQ(report["kernels"][0]["coverage"], 1);
+}
+
 TEST_F(UserFiles, TwoPipesAreTwoFiles) {
   const Json report =
       report_of({"verify", Pipe(seven).path(), "--against", Pipe(eight).path(), "--arg", "y=u32[1]"}, 1);

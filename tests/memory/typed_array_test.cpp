@@ -147,6 +147,14 @@ TEST(Npy, AnyShapeIsFlattened) {
   EXPECT_THAT(elements_of(parse_npy(npy("|b1", "False", "(2L, 2L)", "\1\0\0\1"s))), ElementsAre(1, 0, 0, 1));
 }
 
+TEST(Npy, AnArrayMayHaveAsManyDimensionsAsNumpyAllows) {
+  std::string ones = "(";
+  for (int i = 0; i < 64; ++i) ones += "1,";
+  EXPECT_THAT(elements_of(parse_npy(npy("|u1", "True", ones + ")", "\7"))), ElementsAre(7));
+  EXPECT_EQ(refusal_of([&] { parse_npy(npy("|u1", "True", ones + "1)", "\7")); }).message,
+            "the .npy array has more than 64 dimensions");
+}
+
 TEST(Npy, FortranOrderAndBigEndianGiveTheSameElementsAsAPlainFile) {
   EXPECT_THAT(elements_of(parse_npy(npy("|u1", "True", "(2, 3)", "\1\4\2\5\3\6"))), ElementsAre(1, 2, 3, 4, 5, 6));
   EXPECT_EQ(parse_npy(npy("|u1", "True", "(2, 3, 2)", "agciekbhdjfl")).bytes(),

@@ -20,7 +20,7 @@ void run_alloca(const Op& op, Machine& machine, const LaneSet& lanes) {
     const std::uint64_t address = isa::round_up(registers.read(thread, top), alignment);
     if (size > stack_limit || address + size > stack_limit) {
       throw Fault(isa::ErrorKind::stack_overflow, thread, fmt::format("stack overflow in an alloca of {} bytes", size),
-                  "a thread's stack holds 512 KiB");
+                  fmt::format("a thread's stack holds {} KiB", stack_limit >> 10));
     }
     registers.write(thread, top, address + size);
     registers.write(thread, op.results[0], address);
