@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
-#include <ranges>
 #include <utility>
 
 #include "allocator/budgets.h"
@@ -14,9 +14,10 @@
 #include "allocator/code/linkage.h"
 #include "allocator/code/lower.h"
 #include "allocator/code/occupancy.h"
+#include "allocator/code/rooms.h"
 #include "allocator/input_pressure.h"
 #include "allocator/linear_scan.h"
-#include "allocator/regions.h"
+#include "allocator/planning.h"
 #include "allocator/report.h"
 #include "allocator/source_terms.h"
 #include "allocator/ssa/pipeline.h"
@@ -41,7 +42,6 @@ class ModuleAllocator {
         options_(options),
         graph_(module),
         budgets_(module, graph_, options),
-        regions_(module, graph_, budgets_),
         result_{.module = module},
         checker_(module, result_.module),
         codes_(module.functions.size()),
@@ -53,7 +53,7 @@ class ModuleAllocator {
     for (isa::FunctionId id = 0; id < codes_.size(); ++id) {
       if (has_code(input_.functions[id])) codes_[id] = normalise(id);
     }
-    make_rooms();
+    plan_rooms(input_, graph_, budgets_, result_.module, codes_);
     for (const std::vector<isa::FunctionId>& component : graph_.components()) allocate_component(component);
     report_on_kernels();
     add_source_terms(input_, result_.kernels);
@@ -61,11 +61,6 @@ class ModuleAllocator {
   }
 
  private:
-  isa::Diagnostic diagnose(isa::ErrorKind kind, isa::Span where, std::string message, std::string hint = {}) const {
-    if (input_.source) return input_.source->diagnose(kind, where, std::move(message), std::move(hint));
-    return {.kind = kind, .message = std::move(message), .hint = std::move(hint), .where = where};
-  }
-
   Code normalise(isa::FunctionId id) {
     const isa::Function& function = input_.functions[id];
     result_.module.functions[id].body = std::vector<isa::Instruction>();
@@ -94,82 +89,12 @@ class ModuleAllocator {
       for (const Op& op : block.ops) {
         const std::uint32_t width = operand_width(code, op, File::predicate);
         if (width <= isa::physical_predicates) continue;
-        throw isa::Error(diagnose(isa::ErrorKind::unsupported, code.instruction(op).span,
-                                  fmt::format("this instruction needs {} predicates at once, but a thread has {}",
-                                              width, isa::physical_predicates)));
+        throw isa::Error(
+            input_.source->diagnose(isa::ErrorKind::unsupported, code.instruction(op).span,
+                                    fmt::format("this instruction needs {} predicates at once, but a thread has {}",
+                                                width, isa::physical_predicates)));
       }
     }
-  }
-
-  // Callers first, since a setmaxnreg bounds what is called under it.
-  void make_rooms() {
-    std::uint32_t least = 0;
-    std::optional<std::pair<isa::FunctionId, Need>> worst;
-    for (const std::vector<isa::FunctionId>& component : std::views::reverse(graph_.components())) {
-      for (const isa::FunctionId id : component) {
-        if (!codes_[id]) continue;
-        const Needs needs = make_rooms_in(id, *codes_[id]);
-        least = std::max(least, needs.least_cap);
-        if (needs.unmet && (!worst || needs.unmet->registers >= worst->second.registers)) worst = {id, *needs.unmet};
-      }
-    }
-    if (worst) throw CapError(explain_cap(worst->first, worst->second, least), least);
-  }
-
-  // What a product holds stays pinned for its whole life if that fits, since copies cost time.
-  Needs make_rooms_in(isa::FunctionId id, Code& code) {
-    if (has_products(code)) {
-      Code whole = code;
-      const Pins pins = pin_held_values(whole);
-      if (passing_of_control(whole, pins) || add_rooms(whole, pins, regions_.limits_in(id, whole)).unmet) {
-        copy_around_products(result_.module, code);
-      }
-    }
-    const Pins pins = pin_held_values(code);
-    if (const std::optional<isa::Span> where = passing_of_control(code, pins)) {
-      throw isa::Error(diagnose(isa::ErrorKind::unsupported, *where,
-                                "registers cannot be allocated across a call or a return while a wgmma holds some",
-                                "inline the function, or put wgmma.wait_group before this"));
-    }
-    const Limits limits = regions_.limits_in(id, code);
-    regions_.bound_callees(code, limits);
-    return add_rooms(code, pins, limits);
-  }
-
-  // Where another function, which knows nothing of them, runs while values are pinned.
-  std::optional<isa::Span> passing_of_control(const Code& code, const Pins& pins) const {
-    const auto runs_code = [&](isa::FunctionId callee) { return has_code(input_.functions[callee]); };
-    for (BlockId id = 0; id < code.blocks.size(); ++id) {
-      const Block& block = code.blocks[id];
-      const bool runs_off = block.ops.empty() && block.successors.empty() && !code.function.is_kernel;
-      if (runs_off && pins[id].at_entry.any()) return code.function.span;
-      for (std::size_t i = 0; i < block.ops.size(); ++i) {
-        if (pins[id].during[i].none()) continue;
-        const isa::Instruction& instruction = code.instruction(block.ops[i]);
-        const bool returns = instruction.mnemonic.opcode() == "ret" && !code.function.is_kernel;
-        if (returns || std::ranges::any_of(callees_of(input_, graph_, instruction), runs_code)) return instruction.span;
-      }
-    }
-    return std::nullopt;
-  }
-
-  isa::Diagnostic explain_cap(isa::FunctionId id, const Need& need, std::uint32_t least) const {
-    const isa::Function& function = codes_[id]->function;
-    const isa::Instruction* instruction = need.instruction ? &function.body[*need.instruction] : nullptr;
-    const std::string directive = need.limit.line != 0                                 ? directive_of(need.limit)
-                                  : need.limit.registers == budgets_.cap(id).registers ? budgets_.cap(id).directive
-                                                                                       : "";
-    const std::string demand =
-        need.pinned != 0
-            ? fmt::format("it needs {} registers at once here, {} of them held by wgmma", need.registers, need.pinned)
-            : fmt::format("{} needs {} registers at once", instruction != nullptr ? instruction->mnemonic.text() : "it",
-                          need.registers);
-    return diagnose(isa::ErrorKind::register_cap, instruction != nullptr ? instruction->span : function.span,
-                    fmt::format("a cap of {} is too small for {}: {}", need.limit.registers, function.name, demand),
-                    least > most_registers
-                        ? "no thread has that many; keep fewer products in flight"
-                        : fmt::format("the least cap that works is {}{}", least,
-                                      directive.empty() ? "" : "; this one comes from the " + directive));
   }
 
   void allocate_component(const std::vector<isa::FunctionId>& component) {
@@ -261,10 +186,10 @@ class ModuleAllocator {
   void bound_block(isa::Function& kernel, std::optional<std::uint32_t> threads, const KernelReport& report) {
     isa::Tuning& tuning = kernel.tuning;
     if (!threads && !report.spilled.empty()) {
-      result_.warnings.push_back(
-          diagnose(isa::ErrorKind::usage, kernel.span,
-                   fmt::format("{} spills to local memory, since the size of its blocks is not known", kernel.name),
-                   "give it with --block, .reqntid or .maxntid"));
+      result_.warnings.push_back(input_.source->diagnose(
+          isa::ErrorKind::usage, kernel.span,
+          fmt::format("{} spills to local memory, since the size of its blocks is not known", kernel.name),
+          "give it with --block, .reqntid or .maxntid"));
     } else if (threads && report.shared_spill_bytes > 0 && !tuning.reqntid &&
                (!tuning.maxntid || tuning.maxntid->count() > *threads)) {
       tuning.maxntid = {.x = *threads};
@@ -275,7 +200,6 @@ class ModuleAllocator {
   const Options& options_;
   isa::CallGraph graph_;
   Budgets budgets_;
-  Regions regions_;
   Allocation result_;
   Checker checker_;
   // By function.

@@ -15,11 +15,10 @@ namespace {
 isa::Diagnostic explain(const isa::Module& module, const isa::Function& function, const checker::Flaw& flaw) {
   const isa::Instruction* instruction = flaw.instruction ? &function.body[*flaw.instruction] : nullptr;
   const std::string subject = instruction ? fmt::format("'{}' ", isa::print(module, function, *instruction)) : "";
-  const isa::Source nowhere;
-  return (module.source ? *module.source : nowhere)
-      .diagnose(isa::ErrorKind::internal, instruction ? instruction->span : function.span,
-                fmt::format("the allocation of {} is wrong: {}{}", function.name, subject, flaw.what()),
-                "this is a bug in ptxemu, not in the input; another cap or --allocator may avoid it");
+  return module.source->diagnose(
+      isa::ErrorKind::internal, instruction ? instruction->span : function.span,
+      fmt::format("the allocation of {} is wrong: {}{}", function.name, subject, flaw.what()),
+      "this is a bug in ptxemu, not in the input; another cap or --allocator may avoid it");
 }
 
 }  // namespace
