@@ -138,10 +138,8 @@ Allocation DeviceMemory::map(std::string name, std::span<std::byte> bytes) {
 }
 
 void DeviceMemory::remap(std::uint64_t address, std::byte* host) {
-  Allocation mapped = *global_.find(address, 0);
-  mapped.host = host;
-  global_.remove(address);
-  global_.add(std::move(mapped));
+  // In place, since the order stays and a caller may remap them all.
+  const_cast<Allocation*>(global_.find(address, 0))->host = host;
 }
 
 void DeviceMemory::release(isa::Space space, std::uint64_t address) {

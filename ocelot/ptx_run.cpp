@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cfenv>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -77,17 +76,19 @@ class Runner {
  private:
   // The first in the text.
   harness::HostedKernel& kernel_in(std::string_view source) {
-    if (const auto known = kernels_.find(source); known != kernels_.end()) return *known->second;
-    harness::HostedModule& module = gpu_.load_copy("ptx_run's source", {&source, 1});
+    auto& [text, kernel] = *kernels_.try_emplace(std::string(source)).first;
+    if (kernel != nullptr) return *kernel;
+    harness::HostedModule& module = gpu_.load("ptx_run's source", {text});
     const std::vector<std::string> names = module.kernel_names();
     if (names.empty()) throw isa::Error(isa::ErrorKind::invalid_launch, "ptx_run's source has no kernel");
-    return *(kernels_[std::string(source)] = module.find_kernel(names.front()));
+    kernel = module.find_kernel(names.front());
+    return *kernel;
   }
 
   std::mutex mutex_;
   HostMappings mappings_;
+  std::map<std::string, harness::HostedKernel*> kernels_;  // by source, which their modules point into
   harness::HostedGpu gpu_;
-  std::map<std::string, harness::HostedKernel*, std::less<>> kernels_;  // by source
 };
 
 isa::Dim3 shape(int x, int y, int z) {
@@ -100,10 +101,6 @@ isa::Dim3 shape(int x, int y, int z) {
 extern "C" [[gnu::visibility("default")]] void ptx_run(const char* source, int count, void* const* arguments,
                                                        int block_x, int block_y, int block_z, int grid_x, int grid_y,
                                                        int grid_z, int shared_bytes) {
-  // The caller may flush subnormal numbers to zero.
-  std::fenv_t callers{};
-  std::fegetenv(&callers);
-  std::fesetenv(FE_DFL_ENV);
   try {
     static Runner runner;
     runner.run(source, {arguments, static_cast<std::size_t>(count)},
@@ -115,7 +112,6 @@ extern "C" [[gnu::visibility("default")]] void ptx_run(const char* source, int c
     std::fflush(stdout);
     std::abort();
   }
-  std::fesetenv(&callers);
 }
 
 }  // namespace ptxemu::ocelot

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "harness/execution/floating_point.h"
 #include "harness/hosting/jobs/launcher.h"
 #include "isa/containers/images.h"
 
@@ -17,11 +18,6 @@ struct HostedGpu::State {
   memory::Allocation keep(memory::Allocation buffer) {
     buffer_sizes[buffer.address] = buffer.size;
     return buffer;
-  }
-
-  HostedModule& keep(std::unique_ptr<ModuleOnDevice> module) {
-    HostedModule* const key = module.get();
-    return *(modules[key] = std::move(module));
   }
 
   HostedContext context;
@@ -75,19 +71,15 @@ void HostedGpu::note_copied(std::uint64_t to, std::uint64_t from, std::uint64_t 
 }
 
 HostedModule& HostedGpu::load(std::string name, std::vector<std::string_view> images) {
-  return state_->keep(std::make_unique<ModuleOnDevice>(state_->context, std::move(name), std::move(images),
-                                                       std::vector<std::string>{}));
-}
-
-HostedModule& HostedGpu::load_copy(std::string name, std::span<const std::string_view> images) {
-  return state_->keep(std::make_unique<ModuleOnDevice>(state_->context, std::move(name),
-                                                       std::vector<std::string_view>{},
-                                                       std::vector<std::string>(images.begin(), images.end())));
+  auto module = std::make_unique<ModuleOnDevice>(state_->context, std::move(name), std::move(images));
+  const HostedModule* const key = module.get();
+  return *(state_->modules[key] = std::move(module));
 }
 
 void HostedGpu::unload(HostedModule& module) { state_->modules.erase(&module); }
 
 std::string HostedGpu::link(std::span<const std::string_view> images) const {
+  const DefaultFloatingPoint environment;
   const isa::Module module = isa::load_images("the linked module", images, architecture().sm);
   if (const std::vector<std::string> names = isa::undefined_names(module); !names.empty()) {
     throw isa::Error(isa::ErrorKind::invalid_ptx,
@@ -97,9 +89,13 @@ std::string HostedGpu::link(std::span<const std::string_view> images) const {
 }
 
 HostedOutcome HostedGpu::launch(HostedKernel& kernel, HostedLaunch launch) {
+  const DefaultFloatingPoint environment;
   return state_->launcher.launch(kernel.versions(), std::move(launch));
 }
 
-void HostedGpu::finish() { state_->launcher.finish(); }
+void HostedGpu::finish() {
+  const DefaultFloatingPoint environment;
+  state_->launcher.finish();
+}
 
 }  // namespace ptxemu::harness

@@ -73,8 +73,6 @@ class HostedGpu {
   // The images (see isa/containers/images.h) are linked into one module, and must last until it is unloaded. This reads
   // none of them. `name` stands for the file in diagnostics.
   HostedModule& load(std::string name, std::vector<std::string_view> images);
-  // The same for images that the caller may free.
-  HostedModule& load_copy(std::string name, std::span<const std::string_view> images);
   // Frees its variables too.
   void unload(HostedModule& module);
   // The images as the PTX text of one module, for cuLinkComplete. A name that none of them defines is an error.

@@ -33,8 +33,4 @@ class HostedMemory {
   std::map<std::uint64_t, std::span<std::byte>> pages_;
 };
 
-inline bool is_host_visible(const memory::Allocation& allocation) {
-  return reinterpret_cast<std::uintptr_t>(allocation.host) == allocation.address;
-}
-
 }  // namespace ptxemu::harness

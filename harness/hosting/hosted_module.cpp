@@ -18,7 +18,7 @@ std::uint64_t bytes_in(const std::vector<isa::Variable>& variables, isa::Space s
 KernelAttributes attributes_of(const KernelVersions& versions) {
   const isa::Module& module = versions.module().code().module;
   const isa::Architecture& gpu = versions.module().context().gpu.architecture;
-  const isa::Tuning& tuning = module.functions[versions.id()].tuning;
+  const isa::Tuning& tuning = versions.function().tuning;
   const isa::Dim3 largest = tuning.reqntid.value_or(tuning.maxntid.value_or(isa::Dim3{.x = ~0U}));
   const auto threads =
       static_cast<std::uint32_t>(std::min<std::uint64_t>(largest.count(), gpu.max_threads_per_block()));
@@ -56,7 +56,7 @@ const isa::Module& HostedKernel::module() const { return versions_->module().cod
 
 isa::FunctionId HostedKernel::id() const { return versions_->id(); }
 
-const isa::Function& HostedKernel::function() const { return module().functions[id()]; }
+const isa::Function& HostedKernel::function() const { return versions_->function(); }
 
 const KernelAttributes& HostedKernel::attributes() {
   const std::scoped_lock lock(mutex_);

@@ -60,7 +60,6 @@ class HostedKernel {
 struct HostedVariable {
   // The address is generic, for a .const variable too. That of a managed one is also its address on the host.
   memory::Allocation allocation;
-  bool is_constant = false;
   bool is_managed = false;
 };
 

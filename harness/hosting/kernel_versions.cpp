@@ -23,7 +23,7 @@ emulator::LaunchResult KernelVersion::run(const emulator::Launch& launch,
 KernelVersions::KernelVersions(ModuleOnDevice& module, isa::FunctionId id)
     : module_(module), id_(id), cap_(module.context().settings.allocation.cap) {
   for (const auto& [name, cap] : module.context().settings.allocation.kernel_caps) {
-    if (is_selected({.kernels = {name}}, module.code().module.functions[id].name)) cap_ = cap;
+    if (is_selected({.kernels = {name}}, function().name)) cap_ = cap;
   }
 }
 

@@ -28,6 +28,8 @@ class KernelVersions {
 
   ModuleOnDevice& module() const { return module_; }
   isa::FunctionId id() const { return id_; }
+  // As it was written.
+  const isa::Function& function() const { return module_.code().module.functions[id_]; }
   // What --maxreg asks of this kernel.
   std::optional<std::uint32_t> cap() const { return cap_; }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/execution/floating_point.h"
 #include "harness/input/modules.h"
 #include "isa/containers/images.h"
 
@@ -25,9 +26,8 @@ void check_target(const isa::Module& module, const isa::Architecture& gpu, Warni
 
 }  // namespace
 
-ModuleOnDevice::ModuleOnDevice(HostedContext& context, std::string name, std::vector<std::string_view> borrowed,
-                               std::vector<std::string> owned)
-    : context_(context), name_(std::move(name)), borrowed_(std::move(borrowed)), owned_(std::move(owned)) {}
+ModuleOnDevice::ModuleOnDevice(HostedContext& context, std::string name, std::vector<std::string_view> images)
+    : context_(context), name_(std::move(name)), images_(std::move(images)) {}
 
 ModuleOnDevice::~ModuleOnDevice() {
   kernels_.clear();
@@ -57,10 +57,8 @@ void ModuleOnDevice::prepare() {
 }
 
 void ModuleOnDevice::load() {
-  std::vector<std::string_view> images = borrowed_;
-  images.insert(images.end(), owned_.begin(), owned_.end());
-  code_.module = isa::load_images(name_, images, context_.gpu.architecture.sm);
-  owned_.clear();
+  const DefaultFloatingPoint environment;
+  code_.module = isa::load_images(name_, images_, context_.gpu.architecture.sm);
   // Before PTX had .address_size, a module had the pointers of its host.
   if (!code_.module.address_size && code_.module.effective_version() < isa::Version{2, 3})
     code_.module.address_size = 64;
@@ -88,7 +86,7 @@ std::optional<HostedVariable> ModuleOnDevice::find_variable(std::string_view nam
   const memory::Allocation* allocation = loaded_->find_variable(name);
   if (allocation == nullptr) return std::nullopt;
   const isa::Variable& variable = *std::ranges::find(code_.module.variables, name, &isa::Variable::name);
-  HostedVariable found{*allocation, variable.space == isa::Space::constant, variable.attributes.managed};
+  HostedVariable found{*allocation, variable.attributes.managed};
   found.allocation.address += context_.memory.device().generic().window_of(variable.space);
   return found;
 }

@@ -30,9 +30,7 @@ struct HostedContext {
 
 class ModuleOnDevice final : public HostedModule {
  public:
-  // Its images are `borrowed` and `owned` together.
-  ModuleOnDevice(HostedContext& context, std::string name, std::vector<std::string_view> borrowed,
-                 std::vector<std::string> owned);
+  ModuleOnDevice(HostedContext& context, std::string name, std::vector<std::string_view> images);
   ~ModuleOnDevice() override;
 
   void prepare() override;
@@ -53,8 +51,7 @@ class ModuleOnDevice final : public HostedModule {
 
   HostedContext& context_;
   std::string name_;
-  std::vector<std::string_view> borrowed_;
-  std::vector<std::string> owned_;
+  std::vector<std::string_view> images_;
 
   std::once_flag tried_;
   std::exception_ptr failure_;

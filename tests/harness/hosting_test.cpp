@@ -2,10 +2,12 @@
 #include <gmock/gmock.h>
 
 #include <array>
+#include <cfenv>
 #include <cstring>
 
 #include "harness/hosting/exec_settings.h"
 #include "harness/hosting/hosted_gpu.h"
+#include "harness/hosting/jobs/rehearsal.h"
 #include "harness/input/launch_file.h"
 #include "harness/run.h"
 #include "tests/support/refusal.h"
@@ -111,6 +113,16 @@ TEST(HostedModule, HasManagedVariablesWhereTheHostCanDereferenceThem) {
   EXPECT_EQ(word_in(variable), 8U);
 }
 
+TEST(HostedModule, HasTheSameConstantsHoweverTheHostRounds) {
+  HostedGpu gpu{ExecSettings{}};
+  HostedModule& module = gpu.load("app", {".version 8.0\n.target sm_80\n.address_size 64\n.global .f32 x = 0.7;"});
+  std::fesetround(FE_UPWARD);
+  module.prepare();
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(word_in(module.find_variable("x")->allocation), 0x3f333333U);  // the float above ends in 4
+}
+
 TEST(HostedModule, TakesItsVariablesWithItWhenItIsUnloaded) {
   Program program;
   const std::array addresses{program.variable("count").address, program.variable("step").address};
@@ -165,6 +177,24 @@ TEST(HostedVerify, LeavesTheEffectOfOneLaunchInEveryKindOfMemory) {
     EXPECT_EQ(word_in(target), 3U);
   }
   EXPECT_EQ(word_in(program.variable("count")), 13U);
+}
+
+TEST(HostedVerify, NeitherUndoesNorBlamesWhatAnotherStreamWritesMeanwhile) {
+  Program program;
+  const memory::Allocation other = program.gpu.allocate("other", 4, MemoryKind::device);
+  HostedKernel& kernel = *program.module.find_kernel("bump");
+  emulator::Launch launch{.kernel = kernel.id(), .arguments = {{}}};
+  memory::append_bits(launch.arguments[0], program.buffer.address, 8);
+  {
+    Rehearsal rehearsal(program.gpu.memory());
+    std::memset(other.host, 1, other.size);
+    const Take take =
+        rehearsal.run(kernel.versions().original(), launch, {.architecture = &program.gpu.architecture()});
+    EXPECT_TRUE(take.written.contains(program.buffer.address));
+    EXPECT_FALSE(take.written.contains(other.address));
+  }
+  EXPECT_EQ(word_in(other), 0x01010101U);
+  EXPECT_EQ(word_in(program.buffer), 0U);
 }
 
 TEST(HostedVerify, ReportsADifferenceOnceAndGoesOnWithTheOriginalsResult) {

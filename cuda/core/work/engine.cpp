@@ -1,6 +1,5 @@
 #include "cuda/core/work/engine.h"
 
-#include <cfenv>
 #include <cstdio>
 #include <thread>
 #include <utility>
@@ -15,20 +14,6 @@ using namespace std::chrono_literals;
 // A kernel that has polled unchanging memory for this long is taken to be deadlocked.
 constexpr auto longest_stall = 30s;
 constexpr auto longest_wait_at_exit = 5s;
-
-// The program may flush subnormals (-ffast-math does) or round another way, and our threads inherit that.
-class DefaultFloatingPoint {
- public:
-  DefaultFloatingPoint() {
-    std::fegetenv(&programs_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
-  ~DefaultFloatingPoint() { std::fesetenv(&programs_); }
-
- private:
-  std::fenv_t programs_;
-};
 
 CUresult code_of_fault(isa::ErrorKind kind) {
   switch (kind) {
@@ -70,7 +55,6 @@ CUresult Engine::run(harness::HostedKernel& kernel, harness::HostedLaunch launch
   harness::HostedOutcome outcome;
   try {
     const Queue::Unlocked unlocked(queue_);
-    const DefaultFloatingPoint environment;
     outcome = gpu_.launch(kernel, std::move(launch));
   } catch (const isa::Error& error) {
     outcome.fault = error.diagnostic();

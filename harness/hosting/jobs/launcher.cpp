@@ -27,8 +27,8 @@ TraceOptions trace_options(const ExecSettings& settings, const Path& directory, 
 }  // namespace
 
 isa::Diagnostic Launcher::Turn::labelled(isa::Diagnostic diagnostic) const {
-  const std::string& name = kernel.module().code().module.functions[kernel.id()].name;
-  diagnostic.message = fmt::format("launch {} ({}): {}", number, plain_name(name), diagnostic.message);
+  diagnostic.message =
+      fmt::format("launch {} ({}): {}", number, plain_name(kernel.function().name), diagnostic.message);
   return diagnostic;
 }
 
@@ -82,7 +82,7 @@ HostedOutcome Launcher::launch(KernelVersions& kernel, HostedLaunch request) {
                         .threads = settings_.threads,
                         .max_instructions = settings_.max_instructions},
             .number = report_.launches++};
-  const std::string& name = kernel.module().code().module.functions[kernel.id()].name;
+  const std::string& name = kernel.function().name;
   const bool has_jobs =
       settings_.has_job() && settings_.launches.contains(turn.number) && is_selected(settings_.filter, name);
   emulator::LaunchResult result;
@@ -190,8 +190,7 @@ void Launcher::add_fault(Turn& turn, isa::Diagnostic fault) {
 }
 
 bool Launcher::is_news(const Turn& turn, const isa::Diagnostic& diagnostic) {
-  const std::string& name = turn.kernel.module().code().module.functions[turn.kernel.id()].name;
-  return told_.emplace(name, diagnostic.kind, diagnostic.where.line).second;
+  return told_.emplace(turn.kernel.function().name, diagnostic.kind, diagnostic.where.line).second;
 }
 
 // Processes are numbered from 0, in the order in which they first have something to write.

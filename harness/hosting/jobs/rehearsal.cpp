@@ -7,9 +7,7 @@ namespace ptxemu::harness {
 
 Rehearsal::Rehearsal(memory::DeviceMemory& memory) : memory_(memory), start_(memory.save()) {
   for (const memory::Allocation& allocation : memory.global().allocations()) {
-    if (is_host_visible(allocation)) {
-      stand_ins_[allocation.address] = {allocation.host, start_.allocations.at(allocation.address)};
-    }
+    stand_ins_[allocation.address] = {allocation.host, start_.allocations.at(allocation.address)};
   }
   for (auto& [address, stand_in] : stand_ins_) memory.remap(address, stand_in.storage.data());
   // No write of the host's can reach a kernel now.

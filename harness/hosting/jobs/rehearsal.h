@@ -17,8 +17,8 @@ struct Take {
   std::map<std::uint64_t, memory::Bytes> written;
 };
 
-// While it lasts, kernels see copies of host-visible memory, so that other threads of the program neither see a
-// rehearsal's writes nor lose their own.
+// While it lasts, kernels see copies of all buffers and variables. So the program's other threads, and the transfers of
+// its other streams, neither see a rehearsal's writes nor lose their own.
 class Rehearsal {
  public:
   explicit Rehearsal(memory::DeviceMemory& memory);
