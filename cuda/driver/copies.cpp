@@ -1,6 +1,10 @@
 // The calls that copy and fill memory.
 #include <utility>
 
+#include <algorithm>
+#include <span>
+#include <vector>
+
 #include "cuda/driver/call.h"
 
 using namespace ptxemu::cuda;
@@ -95,6 +99,16 @@ CUresult copy_3d(Route route, const CUDA_MEMCPY3D* parameters) {
   return copy(route, [&] { return Copy(at(parameters)); });
 }
 
+// Each of a batch's attributes holds from its start up to the next one's. The rest of them is hints.
+CUmemcpySrcAccessOrder source_order_of(std::size_t index, std::span<const CUmemcpyAttributes> attributes,
+                                       std::span<const std::size_t> starts) {
+  const auto next = std::ranges::upper_bound(starts, index);
+  require(next != starts.begin());
+  const CUmemcpySrcAccessOrder order = attributes[next - starts.begin() - 1].srcAccessOrder;
+  require(order >= CU_MEMCPY_SRC_ACCESS_ORDER_STREAM && order <= CU_MEMCPY_SRC_ACCESS_ORDER_ANY);
+  return order;
+}
+
 template <class Element>
 CUresult fill(Route route, CUdeviceptr to, Element value, std::size_t width, std::size_t height = 1,
               std::size_t pitch = 0) {
@@ -139,14 +153,20 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext, CUdeviceptr from, CUcontex
   return cuMemcpyDtoDAsync_v2(to, from, size, stream);
 }
 
-// The attributes only allow a GPU more freedom than a plain copy has.
-CUresult cuMemcpyBatchAsync_v2(CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, size_t count, CUmemcpyAttributes*,
-                               size_t*, size_t, CUstream stream) {
-  CUresult result = to != nullptr && from != nullptr && sizes != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-  for (std::size_t i = 0; i < count && result == CUDA_SUCCESS; ++i) {
-    result = cuMemcpyAsync(to[i], from[i], sizes[i], stream);
-  }
-  return result;
+CUresult cuMemcpyBatchAsync_v2(CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, size_t count,
+                               CUmemcpyAttributes* attributes, size_t* starts, size_t attribute_count,
+                               CUstream handle) {
+  return call([&] {
+    require(to != nullptr && from != nullptr && sizes != nullptr);
+    const std::shared_ptr<Stream> stream = stream_of(handle);
+    std::vector<Copy> copies;
+    for (std::size_t i = 0; i < count; ++i) {
+      Copy& made = copies.emplace_back(Copy::linear(anywhere, to[i], anywhere, from[i], sizes[i]));
+      const auto order = source_order_of(i, array_at(attributes, attribute_count), array_at(starts, attribute_count));
+      if (order == CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL) made.stage();
+    }
+    for (Copy& made : copies) stream->submit(std::move(made));
+  });
 }
 
 CUresult cuMemcpyHtoA_v2(CUarray to, size_t offset, const void* from, size_t size) {

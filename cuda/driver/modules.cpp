@@ -43,10 +43,16 @@ class CompilerOptions {
   struct Log {
     char* buffer = nullptr;
     std::size_t room = 0;
+    void** size = nullptr;  // the option's value, which gives the room and takes how much of it is filled
 
-    void take_size(void* value) { room = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(value)); }
+    void take_size(void*& value) {
+      room = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(value));
+      size = &value;
+    }
     void write(const std::string& text) const {
-      if (buffer != nullptr) std::snprintf(buffer, room, "%s", text.c_str());
+      if (buffer == nullptr || room == 0) return;
+      std::snprintf(buffer, room, "%s", text.c_str());
+      *size = pointer_to(std::strlen(buffer));
     }
   };
 
@@ -166,18 +172,24 @@ CUresult cuLinkDestroy(CUlinkState link) {
   return call([&] { links().remove(links().at(link).get()); });
 }
 
-CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option*, void**, unsigned,
-                           CUlibraryOption* options, void**, unsigned count) {
+CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* jit_options, void** jit_values,
+                           unsigned jit_count, CUlibraryOption* options, void**, unsigned count) {
   return answer(library, [&] {
-    const bool preserved = std::ranges::count(array_at(options, count), CU_LIBRARY_BINARY_IS_PRESERVED) != 0;
-    const Images images = Images::in_memory(image);
-    return device().libraries.add(std::make_shared<Library>(preserved ? images : images.copied()));
+    return CompilerOptions(jit_count, jit_options, jit_values).logging_errors([&] {
+      const bool preserved = std::ranges::count(array_at(options, count), CU_LIBRARY_BINARY_IS_PRESERVED) != 0;
+      const Images images = Images::in_memory(image);
+      return device().libraries.add(std::make_shared<Library>(preserved ? images : images.copied()));
+    });
   });
 }
 
-CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* path, CUjit_option*, void**, unsigned, CUlibraryOption*,
-                               void**, unsigned) {
-  return answer(library, [&] { return device().libraries.add(std::make_shared<Library>(Images::in_file(path))); });
+CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* path, CUjit_option* jit_options, void** jit_values,
+                               unsigned jit_count, CUlibraryOption*, void**, unsigned) {
+  return answer(library, [&] {
+    return CompilerOptions(jit_count, jit_options, jit_values).logging_errors([&] {
+      return device().libraries.add(std::make_shared<Library>(Images::in_file(path)));
+    });
+  });
 }
 
 CUresult cuLibraryUnload(CUlibrary library) {

@@ -194,8 +194,12 @@ CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID id, 
 }
 CUresult cuGraphKernelNodeCopyAttributes(CUgraphNode to, CUgraphNode from) {
   return call([&] {
-    operation_of<KernelLaunch>(to).keep_attributes_of(operation_of<KernelLaunch>(from));
-    device().nodes.at(to)->attributes = device().nodes.at(from)->attributes;
+    Node& target = *device().nodes.at(to);
+    Node& source = *device().nodes.at(from);
+    for (const auto id : {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION}) {
+      set_kernel_attribute(target, id, kernel_attribute(source, id));
+    }
+    target.attributes = source.attributes;
   });
 }
 

@@ -64,8 +64,19 @@ TEST_F(Driver, BadPtxIsExplainedInTheErrorLog) {
   CUmodule module = nullptr;
   EXPECT_EQ(cuModuleLoadDataEx(&module, text.c_str(), 2, options.data(), values.data()), CUDA_ERROR_INVALID_PTX);
   EXPECT_THAT(log.data(), testing::HasSubstr("%nowhere"));
+  EXPECT_EQ(reinterpret_cast<std::size_t>(values[1]), std::string(log.data()).size());
   EXPECT_EQ(cuModuleLoadData(&module, (header + ".entry k() { nonsense; }").c_str()), CUDA_ERROR_INVALID_PTX);
   EXPECT_EQ(cuModuleLoad(&module, "/no/such/file.ptx"), CUDA_ERROR_FILE_NOT_FOUND);
+}
+
+TEST_F(Driver, ALibraryThatLoadsLeavesAnEmptyLog) {
+  std::array log = std::to_array("stale");
+  std::array options = {CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, CU_JIT_INFO_LOG_BUFFER};
+  std::array<void*, 2> values = {reinterpret_cast<void*>(log.size()), log.data()};
+  CUlibrary library = nullptr;
+  EXPECT_OK(cuLibraryLoadData(&library, test_ptx, options.data(), values.data(), 2, nullptr, nullptr, 0));
+  EXPECT_STREQ(log.data(), "");
+  EXPECT_EQ(values[0], nullptr);
 }
 
 TEST_F(Driver, WhatIsLinkedLoadsAsAModule) {

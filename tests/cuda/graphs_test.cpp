@@ -1,5 +1,6 @@
 // Graphs, built node by node or captured from streams.
 #include <initializer_list>
+#include <utility>
 
 #include "tests/cuda/device_test.h"
 
@@ -100,6 +101,20 @@ TEST_F(Graphs, AKernelNodeGivesBackItsParameters) {
   EXPECT_OK(cudaGraphKernelNodeGetParams(add(new_graph(), 6), &held));
   EXPECT_EQ(held.func, &program.append);
   EXPECT_EQ(*static_cast<unsigned*>(held.kernelParams[1]), 6U);
+}
+
+TEST_F(Graphs, CopiedAttributesReplaceANodesOwn) {
+  const auto with_cluster = [&](unsigned width) {
+    cudaGraphNode_t node = add(new_graph(), 1);
+    const cudaKernelNodeAttrValue value{.clusterDim = {width, 1, 1}};
+    EXPECT_OK(cudaGraphKernelNodeSetAttribute(node, cudaKernelNodeAttributeClusterDimension, &value));
+    return node;
+  };
+  cudaGraphNode_t node = with_cluster(2);
+  EXPECT_OK(cudaGraphKernelNodeCopyAttributes(node, with_cluster(4)));
+  cudaKernelNodeAttrValue value{};
+  EXPECT_OK(cudaGraphKernelNodeGetAttribute(node, cudaKernelNodeAttributeClusterDimension, &value));
+  EXPECT_EQ(value.clusterDim.x, 4U);
 }
 
 TEST_F(Graphs, AnInstantiationTakesNewParametersButNoNewShape) {
@@ -214,6 +229,28 @@ TEST_F(Graphs, ALoopRepeatsUntilAKernelClearsItsValueWhichEachLaunchSetsAnew) {
   EXPECT_OK(cudaGraphDestroy(graph));
   EXPECT_EQ(run(executable), 1111U);
   EXPECT_EQ(run(executable), 1111U);
+}
+
+TEST_F(Graphs, AConditionalNodesBodyRunsThoughTheQueueIsFullOfWorkThatWaitsForIt) {
+  constexpr int more_than_the_queue_holds = 70'000;
+  cudaGraph_t graph = new_graph();
+  cudaGraph_t body = *add_conditional(graph, new_condition(graph, 1), cudaGraphCondTypeIf, 1);
+  for (const unsigned digit : {2, 3, 4, 5}) add(body, digit);
+  cudaGraphExec_t executable = instantiate(graph);
+  {
+    Gate gate(stream);
+    EXPECT_OK(cudaGraphLaunch(executable, stream));
+    std::atomic<int> recorded = 0;
+    const std::jthread filler([&] {
+      for (; recorded < more_than_the_queue_holds; ++recorded) EXPECT_OK(cudaEventRecord(event, stream));
+    });
+    // Until the queue holds it back.
+    for (int before = -1; recorded < 60'000 || std::exchange(before, recorded) != recorded;) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+    gate.open();
+  }
+  EXPECT_EQ(*word, 12345U);
 }
 
 TEST_F(Graphs, AConditionalNodeCannotBeClonedAndItsBodyCannotRecordAnEvent) {

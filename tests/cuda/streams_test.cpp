@@ -73,6 +73,31 @@ TEST_F(Streams, PageableMemoryIsReadBeforeAnAsynchronousCopyReturns) {
   EXPECT_EQ(read(word), 5U);
 }
 
+TEST_F(Streams, ABatchReadsEachSourceWhenItsAttributesSay) {
+  unsigned* words = device_words(2);
+  cudaStream_t stream = new_stream();
+  unsigned* pinned = pinned_word();
+  unsigned pageable = *pinned = 5;
+  const std::array<void*, 2> to = {words, words + 1};
+  const std::array<const void*, 2> from = {pinned, &pageable};
+  const std::array<std::size_t, 2> sizes = {4, 4};
+  std::array<cudaMemcpyAttributes, 2> orders = {
+      {{cudaMemcpySrcAccessOrderDuringApiCall}, {cudaMemcpySrcAccessOrderStream}}};
+  std::array<std::size_t, 2> starts = {0, 1};
+  const auto copy = [&] {
+    return cudaMemcpyBatchAsync(to.data(), from.data(), sizes.data(), 2, orders.data(), starts.data(), 2, stream);
+  };
+  {
+    const Gate gate(stream);
+    EXPECT_OK(copy());
+    pageable = *pinned = 6;
+  }
+  EXPECT_EQ(read(words), 5U);
+  EXPECT_EQ(read(words + 1), 6U);
+  orders[1].srcAccessOrder = cudaMemcpySrcAccessOrderInvalid;
+  EXPECT_EQ(copy(), cudaErrorInvalidValue);
+}
+
 TEST_F(Streams, AKernelCanWaitForTheHostOrForACopyInAnotherStream) {
   unsigned* flag = pinned_word();
   unsigned* device_flag = device_words();
@@ -98,6 +123,15 @@ TEST_F(Streams, AStreamCanWaitForAValueThatAnotherWrites) {
   append(word, 1, second);
   EXPECT_OK(cuStreamWriteValue32(second, flag, 4, 0));
   EXPECT_EQ(read(word), 12U);
+}
+
+TEST_F(Streams, AFaultEndsAWaitForAValue) {
+  unsigned* flag = device_words();
+  cudaStream_t waiting = new_stream();
+  EXPECT_OK(cuStreamWaitValue32(waiting, reinterpret_cast<CUdeviceptr>(flag), 1, CU_STREAM_WAIT_VALUE_EQ));
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));  // for the wait to begin
+  append(flag + 1, 1, new_stream());
+  EXPECT_EQ(cudaStreamSynchronize(waiting), cudaErrorIllegalAddress);
 }
 
 TEST_F(Streams, SystemWideAtomicsAreAtomicWithTheHosts) {

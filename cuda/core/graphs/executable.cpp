@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "cuda/core/device.h"
 #include "cuda/core/graphs/conditional.h"
 #include "cuda/core/work/stream.h"
 
@@ -135,6 +136,7 @@ void Executable::launch(Stream& stream) {
   perform(ChildGraph{graph_}, stream);
   if (!references.empty()) stream.enqueue({.run = [held = std::move(references)] {}});
   last_launch_ = stream.last_task();
+  device().queue.wait_for_room();
 }
 
 }  // namespace ptxemu::cuda

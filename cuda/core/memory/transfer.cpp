@@ -160,6 +160,7 @@ Copy Copy::linear(CUmemorytype to_type, CUdeviceptr to, CUmemorytype from_type, 
 
 void Copy::stage() {
   const Extent extent = extent_of(parameters_);
+  if (extent.is_empty()) return;
   staged_ = std::make_shared<std::vector<std::byte>>(extent.width * extent.height * extent.depth);
   copy_rows(packed(*staged_, extent), locate(source_of(parameters_), extent), extent);
 }

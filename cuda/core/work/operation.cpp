@@ -53,8 +53,10 @@ bool is_met(const AwaitValue& wait) {
   }
 }
 
-void await(const AwaitValue& wait) {
-  while (!(wait.size == 4 ? is_met<std::uint32_t>(wait) : is_met<std::uint64_t>(wait))) {
+// A fault may have ended the work that was to write the value.
+void await(const AwaitValue& wait, const Context& context) {
+  while (context.fault() == CUDA_SUCCESS) {
+    if (wait.size == 4 ? is_met<std::uint32_t>(wait) : is_met<std::uint64_t>(wait)) return;
     const Queue::Unlocked unlocked(device().queue);
     std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
@@ -92,7 +94,8 @@ class Performer {
     enqueue([word] { write(word); });
   }
   void operator()(const AwaitValue& wait) const {
-    stream_.enqueue({.run = unless_faulted(context_, [wait] { await(wait); }), .may_wait = true});
+    const auto run = [&context = context_, wait] { await(wait, context); };
+    stream_.enqueue({.run = unless_faulted(context_, run), .may_wait = true});
   }
 
   void operator()(const HostCall& call) const {

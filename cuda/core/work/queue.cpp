@@ -6,7 +6,6 @@
 namespace ptxemu::cuda {
 namespace {
 
-// A program that submits without end is held back here, as a GPU's queue would hold it.
 constexpr std::uint64_t most_unfinished = 1 << 16;
 
 }  // namespace
@@ -23,15 +22,17 @@ TaskRef Queue::add(Work work, std::span<const TaskRef> prerequisites) {
 }
 
 void Queue::start(const TaskRef& task) {
-  if (task->unfinished_prerequisites == 0) {
-    const bool its_turn = !task->work.is_kernel || (can_start_kernel() && ready_kernels_.empty());
-    if (its_turn && !task->work.may_wait) {
-      run(*task);
-    } else {
-      make_ready(task);
-    }
-    wake_worker();
+  if (task->unfinished_prerequisites != 0) return;
+  const bool its_turn = !task->work.is_kernel || (can_start_kernel() && ready_kernels_.empty());
+  if (its_turn && !task->work.may_wait) {
+    run(*task);
+  } else {
+    make_ready(task);
   }
+  wake_worker();
+}
+
+void Queue::wait_for_room() {
   progress_.wait(lock_, [this] { return unfinished_ < most_unfinished; });
 }
 

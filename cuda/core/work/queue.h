@@ -57,6 +57,9 @@ class Queue {
   void start(const TaskRef& task);
 
   void wait(TaskRef task);
+  // Holds back a program that submits without end, as a GPU's queue would. A task that adds others must not call it,
+  // since all that fills the queue may be waiting for that task.
+  void wait_for_room();
   bool kernel_is_running() const { return kernel_is_running_; }
   void wait_between_kernels();
   // Lets all run that can, and then nothing more. False if a kernel is still running after that long.

@@ -46,6 +46,7 @@ void Stream::submit(Operation operation) {
   if (captured.capture) return captured.append(std::move(operation));
   check_not_capturing();
   perform(std::move(operation), *this);
+  device().queue.wait_for_room();
 }
 
 void Stream::submit_copy(Copy copy) {
