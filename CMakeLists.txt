@@ -34,8 +34,7 @@ ptxemu_add_folder(memory PUBLIC ptxemu_isa)
 ptxemu_add_folder(emulator PUBLIC ptxemu_memory PRIVATE TBB::tbb)
 ptxemu_add_folder(allocator PUBLIC ptxemu_isa)
 ptxemu_add_folder(traces PUBLIC ptxemu_emulator PRIVATE nlohmann_json::nlohmann_json zstd::libzstd_shared)
-ptxemu_add_folder(harness PUBLIC ptxemu_allocator ptxemu_traces PRIVATE nlohmann_json::nlohmann_json TBB::tbb
-  ${CMAKE_DL_LIBS})
+ptxemu_add_folder(harness PUBLIC ptxemu_allocator ptxemu_traces PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 ptxemu_add_folder(cli PUBLIC ptxemu_harness PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 
 # Only the emulator's lane loops repay -O3. Without errno and traps they vectorize.
