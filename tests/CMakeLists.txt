@@ -39,6 +39,8 @@ else()
   set_tests_properties(cuda_tests PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 endif()
 
+add_test(NAME layers COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
+
 add_library(random_kernels STATIC support/random/kernel.cpp support/random/writer.cpp)
 target_link_libraries(random_kernels PUBLIC ptxemu_isa)
 add_executable(random_kernel support/random/main.cpp)
