@@ -6,7 +6,6 @@
 #include <array>
 
 #include "harness/input/input_files.h"
-#include "harness/input/mangled_names.h"
 #include "harness/progress.h"
 #include "isa/call_graph.h"
 #include "isa/containers/images.h"

@@ -10,6 +10,7 @@
 
 #include "harness/files.h"
 #include "harness/input/gpu_choice.h"
+#include "harness/input/mangled_names.h"
 #include "harness/outcome.h"
 #include "isa/architecture.h"
 #include "isa/module.h"
@@ -32,8 +33,6 @@ std::vector<isa::FunctionId> kernels_of(const isa::Module& module);
 isa::FunctionId find_kernel(const isa::Module& module, std::string_view name);
 // Whether the filter lets a kernel with this mangled name through. A plain name selects all that share it.
 bool is_selected(const traces::Filter& filter, const std::string& kernel);
-// "ns::scale<float>" for a mangled name; any other stays as it is.
-std::string plain_name(const std::string& name);
 // As it is declared: "u64", "b8[24]".
 std::string type_text(const isa::Variable& variable);
 

@@ -5,6 +5,7 @@
 #include "harness/input/launch_file.h"
 #include "harness/input/modules.h"
 #include "isa/validator.h"
+#include "tests/support/npy_file.h"
 #include "tests/support/refusal.h"
 #include "tests/support/scratch.h"
 
@@ -48,14 +49,12 @@ TEST_F(LaunchFile, DataComesFromValuesAFillAFileOrHex) {
 }
 
 TEST_F(LaunchFile, ANumpyFileIsKnownByItsExtensionInAnyCase) {
-  const std::string header = "{'descr': '>u2', 'fortran_order': False, 'shape': (1,)}";
-  scratch.write("A.NPY", "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + "\1\2");
+  scratch.write("A.NPY", test::npy_file(">u2", "False", "(1,)", "\1\2"));
   EXPECT_EQ(bytes_of(R"({"file": "A.NPY"})"), parse_hex("0201"));
 }
 
 TEST_F(LaunchFile, AFileInSomeFormatIsNeverTakenForRawNumbers) {
-  const std::string header = "{'descr': '<u2', 'fortran_order': False, 'shape': (1,)}";
-  scratch.write("a.dat", "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + "\1\2");
+  scratch.write("a.dat", test::npy_file("<u2", "False", "(1,)", "\1\2"));
   EXPECT_EQ(bytes_of(R"({"type": "u16", "file": "a.dat"})"), parse_hex("0102"));
   scratch.write("a.npz", "PK\3\4");
   EXPECT_THAT(refusal(with(R"({"file": "a.npz"})")).message, HasSubstr("this is a .npz archive"));

@@ -8,6 +8,7 @@
 
 #include "memory/comparison.h"
 #include "memory/npy.h"
+#include "tests/support/npy_file.h"
 #include "tests/support/refusal.h"
 
 namespace ptxemu::memory {
@@ -15,6 +16,7 @@ namespace {
 
 using namespace std::string_literals;
 using enum isa::Type;
+using test::npy_file;
 using test::refusal_of;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -126,45 +128,38 @@ TEST(TypedArray, HexIsBytesInMemoryOrder) {
   EXPECT_THAT(refusal_of([] { TypedArray::of_bytes(u32, Bytes(6)); }).message, HasSubstr("whole number of u32"));
 }
 
-std::string npy(const std::string& dtype, const std::string& order, const std::string& shape, const std::string& data,
-                char version = 1) {
-  const std::string header = "{'descr': '" + dtype + "', 'fortran_order': " + order + ", 'shape': " + shape + ", }  \n";
-  const std::string length = static_cast<char>(header.size()) + std::string(version == 1 ? 1 : 3, '\0');
-  return "\x93NUMPY"s + version + '\0' + length + header + data;
-}
-
 TEST(Npy, EveryHeaderVersionIsRead) {
   for (const char version : {'\1', '\2', '\3'}) {
-    const TypedArray array = parse_npy(npy("<i2", "False", "(2,)", "\1\2\3\4", version));
+    const TypedArray array = parse_npy(npy_file("<i2", "False", "(2,)", "\1\2\3\4", version));
     EXPECT_EQ(array.type(), s16);
     EXPECT_THAT(elements_of(array), ElementsAre(0x0201, 0x0403));
   }
 }
 
 TEST(Npy, AnyShapeIsFlattened) {
-  EXPECT_THAT(elements_of(parse_npy(npy("|u1", "False", "()", "\7"))), ElementsAre(7));
-  EXPECT_THAT(elements_of(parse_npy(npy("|u1", "True", "(0, 3)", ""))), IsEmpty());
-  EXPECT_THAT(elements_of(parse_npy(npy("|b1", "False", "(2L, 2L)", "\1\0\0\1"s))), ElementsAre(1, 0, 0, 1));
+  EXPECT_THAT(elements_of(parse_npy(npy_file("|u1", "False", "()", "\7"))), ElementsAre(7));
+  EXPECT_THAT(elements_of(parse_npy(npy_file("|u1", "True", "(0, 3)", ""))), IsEmpty());
+  EXPECT_THAT(elements_of(parse_npy(npy_file("|b1", "False", "(2L, 2L)", "\1\0\0\1"s))), ElementsAre(1, 0, 0, 1));
 }
 
 TEST(Npy, AnArrayMayHaveAsManyDimensionsAsNumpyAllows) {
   std::string ones = "(";
   for (int i = 0; i < 64; ++i) ones += "1,";
-  EXPECT_THAT(elements_of(parse_npy(npy("|u1", "True", ones + ")", "\7"))), ElementsAre(7));
-  EXPECT_EQ(refusal_of([&] { parse_npy(npy("|u1", "True", ones + "1)", "\7")); }).message,
+  EXPECT_THAT(elements_of(parse_npy(npy_file("|u1", "True", ones + ")", "\7"))), ElementsAre(7));
+  EXPECT_EQ(refusal_of([&] { parse_npy(npy_file("|u1", "True", ones + "1)", "\7")); }).message,
             "the .npy array has more than 64 dimensions");
 }
 
 TEST(Npy, FortranOrderAndBigEndianGiveTheSameElementsAsAPlainFile) {
-  EXPECT_THAT(elements_of(parse_npy(npy("|u1", "True", "(2, 3)", "\1\4\2\5\3\6"))), ElementsAre(1, 2, 3, 4, 5, 6));
-  EXPECT_EQ(parse_npy(npy("|u1", "True", "(2, 3, 2)", "agciekbhdjfl")).bytes(),
-            parse_npy(npy("|u1", "False", "(2, 3, 2)", "abcdefghijkl")).bytes());
-  EXPECT_THAT(elements_of(parse_npy(npy(">u2", "False", "(2,)", "\1\2\3\4"))), ElementsAre(0x0102, 0x0304));
+  EXPECT_THAT(elements_of(parse_npy(npy_file("|u1", "True", "(2, 3)", "\1\4\2\5\3\6"))), ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_EQ(parse_npy(npy_file("|u1", "True", "(2, 3, 2)", "agciekbhdjfl")).bytes(),
+            parse_npy(npy_file("|u1", "False", "(2, 3, 2)", "abcdefghijkl")).bytes());
+  EXPECT_THAT(elements_of(parse_npy(npy_file(">u2", "False", "(2,)", "\1\2\3\4"))), ElementsAre(0x0102, 0x0304));
 }
 
 TEST(Npy, ATypeThatWouldChangeTheNumbersIsRefused) {
   const auto why = [](const std::string& dtype, isa::Type type) {
-    return refusal_of([&] { parse_npy(npy(dtype, "False", "(0,)", ""), type); }).message;
+    return refusal_of([&] { parse_npy(npy_file(dtype, "False", "(0,)", ""), type); }).message;
   };
   EXPECT_EQ(why("<i4", f32), "the .npy file holds s32, which cannot be read as f32");
   EXPECT_EQ(why("<f4", u32), "the .npy file holds f32, which cannot be read as u32");
@@ -172,26 +167,26 @@ TEST(Npy, ATypeThatWouldChangeTheNumbersIsRefused) {
 }
 
 TEST(Npy, IntegersMayBeReadAsOthersOfTheirSizeOrAsBf16) {
-  EXPECT_THAT(elements_of(parse_npy(npy("|i1", "False", "(1,)", "\xff"), u8)), ElementsAre(255));
-  EXPECT_EQ(parse_npy(npy("<u2", "False", "(1,)", "ab"), bf16).type(), bf16);
-  EXPECT_EQ(parse_npy(npy("|V2", "False", "(1,)", "ab"), bf16).type(), bf16);
-  EXPECT_EQ(refusal_of([] { parse_npy(npy("<f8", "False", "(1,)", "12345678"), f32); }).message,
+  EXPECT_THAT(elements_of(parse_npy(npy_file("|i1", "False", "(1,)", "\xff"), u8)), ElementsAre(255));
+  EXPECT_EQ(parse_npy(npy_file("<u2", "False", "(1,)", "ab"), bf16).type(), bf16);
+  EXPECT_EQ(parse_npy(npy_file("|V2", "False", "(1,)", "ab"), bf16).type(), bf16);
+  EXPECT_EQ(refusal_of([] { parse_npy(npy_file("<f8", "False", "(1,)", "12345678"), f32); }).message,
             "the .npy file holds f64, which cannot be read as f32");
 }
 
 TEST(Npy, ABadFileIsRefusedWithItsCause) {
   const auto why = [](const std::string& file) { return refusal_of([&] { parse_npy(file); }).message; };
   EXPECT_THAT(why("1,2,3"), HasSubstr("not a .npy file"));
-  EXPECT_THAT(why(npy("<c8", "False", "(1,)", "12345678")), HasSubstr("'<c8' is not supported"));
+  EXPECT_THAT(why(npy_file("<c8", "False", "(1,)", "12345678")), HasSubstr("'<c8' is not supported"));
   for (const char* dtype : {"|O", "<U3", "|S4", "<M8[ns]", "<f16", "|V2"}) {
-    EXPECT_THAT(why(npy(dtype, "False", "(0,)", "")), HasSubstr("'"s + dtype + "' is not supported"));
+    EXPECT_THAT(why(npy_file(dtype, "False", "(0,)", "")), HasSubstr("'"s + dtype + "' is not supported"));
   }
-  EXPECT_THAT(why(npy("|u1", "true", "(1,)", "1")), HasSubstr("fortran_order is malformed"));
-  EXPECT_THAT(why(npy("|u1", "False", "(1,)", "1", 4)), HasSubstr("version 4"));
-  EXPECT_THAT(why(npy("<f4", "False", "(2,)", "1234")), HasSubstr("4 bytes of data, but its shape needs 8"));
-  EXPECT_THAT(why(npy("<f4", "False", "(4294967296, 4294967296)", "")), HasSubstr("its shape needs"));
-  EXPECT_THAT(why(npy("<f4", "False", "(-1,)", "")), HasSubstr("malformed"));
-  const std::string whole = npy("<f4", "False", "(1,)", "1234");
+  EXPECT_THAT(why(npy_file("|u1", "true", "(1,)", "1")), HasSubstr("fortran_order is malformed"));
+  EXPECT_THAT(why(npy_file("|u1", "False", "(1,)", "1", 4)), HasSubstr("version 4"));
+  EXPECT_THAT(why(npy_file("<f4", "False", "(2,)", "1234")), HasSubstr("4 bytes of data, but its shape needs 8"));
+  EXPECT_THAT(why(npy_file("<f4", "False", "(4294967296, 4294967296)", "")), HasSubstr("its shape needs"));
+  EXPECT_THAT(why(npy_file("<f4", "False", "(-1,)", "")), HasSubstr("malformed"));
+  const std::string whole = npy_file("<f4", "False", "(1,)", "1234");
   for (std::size_t size = 0; size < whole.size(); ++size) EXPECT_THAT(why(whole.substr(0, size)), HasSubstr(".npy"));
 }
 
