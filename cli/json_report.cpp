@@ -1,6 +1,7 @@
 #include "cli/json_report.h"
 
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "harness/input/modules.h"
 #include "traces/profile/formats.h"
@@ -157,7 +158,6 @@ Json json_of(const traces::StepAccess& access) {
           {"bytes", access.bytes}};
 }
 
-Json json_of(const traces::Step& step);
 Json json_of(const harness::CoverageReport& coverage) {
   Json missed = Json::array();
   for (const auto& [first, last] : coverage.missed) missed.push_back({{"first", first}, {"last", last}});
@@ -229,12 +229,37 @@ Json json_of(const harness::KernelVerdict& verdict) {
   return json;
 }
 
+Json json_of(const harness::Unpaired& unpaired) {
+  return {{"only_in", unpaired.only_in == harness::Side::before ? "before" : "after"},
+          {"file", unpaired.file},
+          {"kernel", or_null(unpaired.kernel)}};
+}
+
+Json json_of(const harness::AutoResult& module) {
+  Json json{{"file", module.file}, {"against", or_null(module.rewrite)}, {"status", harness::name_of(module.status())}};
+  if (module.failure) json["error"] = json_of(*module.failure);
+  return json;
+}
+
+Json kernels_in(std::span<const harness::AutoResult> modules) {
+  Json kernels = Json::array();
+  for (const harness::AutoResult& module : modules) {
+    for (const harness::KernelVerdict& verdict : module.kernels) {
+      kernels.push_back({{"file", module.file}});
+      kernels.back().update(json_of(verdict));
+    }
+  }
+  return kernels;
+}
+
 Json json_of(const harness::DraftedLaunch& launch) {
   return {{"kernel", launch.kernel}, {"runs", !launch.problem}, {"coverage", launch.coverage}};
 }
 
+// These hold lists, and are items of others.
 Json json_of(const allocator::KernelReport& kernel);
 Json json_of(const harness::KernelInfo& kernel);
+Json json_of(const traces::Step& step);
 Json json_of(const harness::ProcessReport& process);
 
 template <class T>
@@ -329,7 +354,16 @@ struct JobKeys {
             {"output", result.before.execution.output()},
             {"explanation", json_of(result.explanation)}};
   }
-  Json operator()(const harness::AutoResult& result) const { return {{"kernels", json_of(result.kernels)}}; }
+  Json operator()(const harness::AutoResult& result) const {
+    return {{"kernels", kernels_in({&result, 1})}, {"unpaired", json_of(result.unpaired)}};
+  }
+  Json operator()(const harness::FolderResult& result) const {
+    return {{"modules", json_of(result.modules)},
+            {"kernels", kernels_in(result.modules)},
+            {"unpaired", json_of(result.unpaired)},
+            {"other_modules", result.other_modules},
+            {"other_files", result.other_files}};
+  }
   Json operator()(const harness::InitResult& result) const {
     return {{"file", result.file.string()}, {"kernels", json_of(result.launches)}};
   }
@@ -366,17 +400,22 @@ struct JobKeys {
   }
 };
 
+std::string text_of(const Json& json) {
+  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
 }  // namespace
 
 std::string to_json(const Report& report, const harness::Warnings& warnings) {
   Json json{{"status", harness::name_of(report.failure ? report.failure->status : harness::Status::ok)}};
   if (report.failure) json["error"] = json_of(*report.failure);
   if (report.failure && report.failure->least_maxreg) json["least_maxreg"] = *report.failure->least_maxreg;
-  if (report.least_maxreg) json["least_maxreg"] = json["error"]["least_maxreg"] = *report.least_maxreg;
   json.update(std::visit(JobKeys{report}, report.result));
   if (report.gpu) json["gpu"] = *report.gpu;
   json["warnings"] = json_of(warnings);
-  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
+  return text_of(json) + '\n';
 }
+
+std::string as_utf8(const std::string& text) { return Json::parse(text_of(text)).get<std::string>(); }
 
 }  // namespace ptxemu::cli

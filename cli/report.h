@@ -1,7 +1,6 @@
 // What a command has to say, for people and for scripts.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <variant>
@@ -17,6 +16,7 @@
 #include "harness/trace.h"
 #include "harness/verify.h"
 #include "harness/verify_auto.h"
+#include "harness/verify_folder.h"
 
 namespace ptxemu::cli {
 
@@ -25,10 +25,8 @@ struct Report {
   std::optional<harness::Failure> failure;
   std::variant<std::monostate, harness::RunResult, harness::AllocResult, harness::VerifyResult, harness::TraceResult,
                harness::StepResult, harness::ProfileResult, harness::SweepResult, harness::InfoResult,
-               harness::ExecResult, harness::AutoResult, harness::InitResult>
+               harness::ExecResult, harness::AutoResult, harness::FolderResult, harness::InitResult>
       result;
-  // If the failure is a cap that is too small.
-  std::optional<std::uint32_t> least_maxreg;
   // The name of the real one that it was compared with.
   std::optional<std::string> gpu;
 

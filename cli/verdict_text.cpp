@@ -48,23 +48,9 @@ std::string describe(const harness::FailingTrial& trial) {
                      trial.name, spell(trial.grid), spell(trial.block), fmt::join(trial.arguments, ", "), trial.replay);
 }
 
-std::string describe(const harness::KernelVerdict& verdict) {
-  std::string text = fmt::format("{}: {}{}\n", harness::plain_name(verdict.kernel), harness::name_of(verdict.status()),
-                                 verdict.trials > 0 ? tally_of(verdict) : "");
-  if (verdict.compared > 0) text += describe(verdict.before, verdict.after);
-  if (verdict.failure) {
-    const isa::Diagnostic& why = verdict.failure->diagnostic;
-    text += fmt::format("  {}{}\n", why.where.line != 0 ? fmt::format("{}:{}: ", why.file, why.where.line) : "",
-                        why.message);
-  }
-  if (verdict.explanation) text += harness::describe(*verdict.explanation);
-  if (verdict.failing_trial) text += describe(*verdict.failing_trial);
-  return text + '\n';
-}
-
 }  // namespace
 
-std::string describe_findings(const harness::VerifyResult& result) {
+std::string describe_evidence(const harness::VerifyResult& result) {
   std::string text;
   if (!result.before.execution.fault && !result.after.execution.fault) {
     text = "Coverage:\n" + describe(result.before.coverage, result.after.coverage) + '\n';
@@ -78,10 +64,43 @@ std::string describe_findings(const harness::VerifyResult& result) {
       explanation);
 }
 
+std::string describe_kernel(const harness::KernelVerdict& verdict) {
+  std::string text = fmt::format("{}: {}{}\n", harness::plain_name(verdict.kernel), harness::name_of(verdict.status()),
+                                 verdict.trials > 0 ? tally_of(verdict) : "");
+  if (verdict.compared > 0) text += describe(verdict.before, verdict.after);
+  if (verdict.failure) {
+    const isa::Diagnostic& why = verdict.failure->diagnostic;
+    text += fmt::format("  {}{}\n", why.where.line != 0 ? fmt::format("{}:{}: ", why.file, why.where.line) : "",
+                        why.message);
+  }
+  if (verdict.explanation) text += harness::describe(*verdict.explanation);
+  if (verdict.failing_trial) text += describe(*verdict.failing_trial);
+  return text + '\n';
+}
+
 std::string describe_kernels(const harness::AutoResult& result) {
   std::string text;
-  for (const harness::KernelVerdict& verdict : result.kernels) text += describe(verdict);
-  return text;
+  for (const harness::KernelVerdict& verdict : result.kernels) text += describe_kernel(verdict);
+  return text + describe_unpaired(result.unpaired, harness::Side::after);
+}
+
+std::string describe_unpaired(const std::vector<harness::Unpaired>& unpaired, harness::Side only_in) {
+  std::string lines;
+  for (const harness::Unpaired& each : unpaired) {
+    if (each.only_in != only_in) continue;
+    lines += fmt::format("{}: {}\n", each.file, each.kernel ? harness::plain_name(*each.kernel) : "the whole file");
+  }
+  return section(only_in == harness::Side::before ? "Missing from the rewrite" : "Only in the rewrite", lines);
+}
+
+std::string section(std::string_view heading, std::string_view lines) {
+  if (lines.empty()) return {};
+  std::string text = fmt::format("{}:\n", heading);
+  for (const char c : lines) {
+    if (text.back() == '\n' && c != '\n') text += "  ";
+    text += c;
+  }
+  return text.ends_with("\n\n") ? text : text + '\n';
 }
 
 }  // namespace ptxemu::cli

@@ -1,15 +1,25 @@
-// What verify covered and where a mismatch comes from, for a terminal.
+// What verify covered, and its verdicts on kernels, for a terminal.
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "harness/verify.h"
 #include "harness/verify_auto.h"
 
 namespace ptxemu::cli {
 
-std::string describe_findings(const harness::VerifyResult& result);
-// A paragraph for each kernel.
+// The coverage, and the explanation of a mismatch.
+std::string describe_evidence(const harness::VerifyResult& result);
+// A paragraph.
+std::string describe_kernel(const harness::KernelVerdict& verdict);
+// One for each kernel, and then those that only the rewrite has.
 std::string describe_kernels(const harness::AutoResult& result);
+// A section of what only this side has.
+std::string describe_unpaired(const std::vector<harness::Unpaired>& unpaired, harness::Side only_in);
+
+// The lines indented under a heading, and a blank one; nothing if there are none.
+std::string section(std::string_view heading, std::string_view lines);
 
 }  // namespace ptxemu::cli

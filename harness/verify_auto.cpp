@@ -4,9 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "emulator/host_threads.h"
+#include "harness/input/mangled_names.h"
 #include "harness/input/modules.h"
+#include "harness/parallel.h"
+#include "harness/progress.h"
 #include "harness/verify/origins.h"
 #include "harness/verify/trials/search.h"
 
@@ -33,12 +37,39 @@ Code allocation_of(const isa::Module& module, const isa::Architecture& architect
   return allocate(module, allocation, architecture, blocks, warnings).code;
 }
 
-KernelVerdict cannot_run(const Contest& contest, isa::FunctionId kernel, isa::Diagnostic why) {
-  why.message = "it cannot run: " + why.message;
+bool defines_kernel(const isa::Module& module, const std::string& name) {
+  const auto id = module.find_function(name);
+  return id && module.functions[*id].is_kernel && module.functions[*id].is_defined;
+}
+
+KernelVerdict not_run(const Contest& contest, isa::FunctionId kernel, isa::Diagnostic why) {
   why.kind = isa::ErrorKind::inconclusive;
   return {.kernel = contest.original.module.functions[kernel].name,
           .failure = Failure{Status::inconclusive, std::move(why)},
           .before = Coverage().report(contest.original, std::array{kernel})};
+}
+
+KernelVerdict lost(const Contest& contest, isa::FunctionId kernel) {
+  KernelVerdict verdict =
+      not_run(contest, kernel, {.message = contest.rewrite.module.source->file + " has no such kernel"});
+  verdict.lost = true;
+  return verdict;
+}
+
+KernelVerdict verdict_on(const Contest& contest, isa::FunctionId kernel, Doubts doubts, const AutoOptions& options,
+                         bool launch_is_the_users, Warnings& warnings) {
+  if (!defines_kernel(contest.rewrite.module, contest.original.module.functions[kernel].name))
+    return lost(contest, kernel);
+  try {
+    return search(contest, kernel, doubts, options, warnings);
+  } catch (const isa::Error& error) {
+    isa::Diagnostic why = error.diagnostic();
+    // A launch that the user has asked for is the user's to mend.
+    const bool bad_guess = why.kind == isa::ErrorKind::invalid_launch && !launch_is_the_users;
+    if (why.kind != isa::ErrorKind::unsupported && !bad_guess) throw;
+    why.message = "it cannot run: " + why.message;
+    return not_run(contest, kernel, std::move(why));
+  }
 }
 
 std::optional<Failure> failure_of(const isa::Module& module, const std::vector<KernelVerdict>& kernels) {
@@ -55,6 +86,16 @@ std::optional<Failure> failure_of(const isa::Module& module, const std::vector<K
 }
 
 }  // namespace
+
+std::vector<Unpaired> kernels_added(const isa::Module& original, const isa::Module& rewrite, const Pins& pins) {
+  std::vector<Unpaired> added;
+  for (const isa::FunctionId kernel : kernels_of(rewrite)) {
+    const std::string& name = rewrite.functions[kernel].name;
+    const bool chosen = !pins.kernel || match_of(name, *pins.kernel) != NameMatch::none;
+    if (chosen && !defines_kernel(original, name)) added.push_back({Side::after, rewrite.source->file, name});
+  }
+  return added;
+}
 
 AutoResult verify_auto(const Path& module, const AutoOptions& options, Warnings& warnings) {
   isa::Module original = read_module(module, warnings, options.verify.run.architecture);
@@ -74,21 +115,24 @@ AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite,
   const Doubts doubts =
       contest.is_ours() || is_allocation_of(before.module, after.module) ? Doubts::none : Doubts::misuse;
 
-  AutoResult result{.kernels = std::vector<KernelVerdict>(kernels.size())};
+  AutoResult result{.file = before.module.source->file,
+                    .rewrite = contest.is_ours() ? std::nullopt : std::optional(after.module.source->file),
+                    .kernel_caps = options.verify.run.allocation.kernel_caps,
+                    .kernels = std::vector<KernelVerdict>(kernels.size())};
   std::vector<Warnings> warnings_by_kernel(kernels.size());
+  const bool launch_is_the_users = kernels.size() == 1 && options.pins.shape_a_launch();
+  std::optional<Activity> judging;
+  if (kernels.size() > 1) judging.emplace("judging", "kernels", kernels.size());
   const auto judge = [&](std::size_t i) {
-    try {
-      result.kernels[i] = search(contest, kernels[i], doubts, options, warnings_by_kernel[i]);
-    } catch (const isa::Error& error) {
-      // A launch that the user has asked for is the user's to mend.
-      const bool made_up = kernels.size() > 1 || !options.pins.shape_a_launch();
-      const isa::ErrorKind kind = error.diagnostic().kind;
-      if (kind != isa::ErrorKind::unsupported && !(kind == isa::ErrorKind::invalid_launch && made_up)) throw;
-      result.kernels[i] = cannot_run(contest, kernels[i], error.diagnostic());
-    }
+    result.kernels[i] = verdict_on(contest, kernels[i], doubts, options, launch_is_the_users, warnings_by_kernel[i]);
+    if (judging) judging->advance();
   };
-  emulator::with_threads(options.verify.run.threads, [&] { emulator::run_in_parallel(kernels.size(), judge); });
+  emulator::with_threads(options.verify.run.threads, [&] { run_parts(kernels.size(), judge); });
   for (const Warnings& each : warnings_by_kernel) warnings.insert(warnings.end(), each.begin(), each.end());
+  for (const KernelVerdict& kernel : result.kernels) {
+    if (kernel.lost) result.unpaired.push_back({Side::before, result.file, kernel.kernel});
+  }
+  std::ranges::move(kernels_added(before.module, after.module, options.pins), std::back_inserter(result.unpaired));
   result.failure = failure_of(before.module, result.kernels);
   return result;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "harness/verify.h"
@@ -38,6 +39,8 @@ struct KernelVerdict {
   std::optional<Failure> failure;
   std::optional<FailingTrial> failing_trial;
   std::optional<Explanation> explanation;
+  // The rewrite lacks it, which leaves it inconclusive.
+  bool lost = false;
   // Of the trials that were compared.
   CoverageReport before;
   CoverageReport after;
@@ -51,11 +54,32 @@ struct KernelVerdict {
   Status status() const { return failure ? failure->status : Status::ok; }
 };
 
+enum class Side : std::uint8_t { before, after };
+
+// A kernel or a whole file that only one side has.
+struct Unpaired {
+  Side only_in = Side::before;
+  std::string file;
+  std::optional<std::string> kernel;
+};
+
 struct AutoResult {
+  std::string file;
+  // If it is a file, and not our allocation.
+  std::optional<std::string> rewrite;
+  // Those that were given for kernels of this module.
+  std::vector<std::pair<std::string, std::uint32_t>> kernel_caps;
+  // The original's.
   std::vector<KernelVerdict> kernels;
+  std::vector<Unpaired> unpaired;
   // That of the first kernel that differs, or else of the first that is inconclusive.
   std::optional<Failure> failure;
+
+  Status status() const { return failure ? failure->status : Status::ok; }
 };
+
+// Those of the chosen kernels that only the rewrite has.
+std::vector<Unpaired> kernels_added(const isa::Module& original, const isa::Module& rewrite, const Pins& pins);
 
 // Both throw isa::Error. A kernel that cannot run is inconclusive, and no error.
 AutoResult verify_auto(const Path& module, const AutoOptions& options, Warnings& warnings);

@@ -5,10 +5,14 @@
 
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"
+#include "cli/folder_text.h"
+#include "cli/junit_flag.h"
 #include "cli/on_gpu.h"
+#include "cli/replay.h"
 #include "cli/text.h"
 #include "cli/verdict_text.h"
 #include "harness/verify_auto.h"
+#include "harness/verify_folder.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -31,7 +35,7 @@ std::string describe_agreement(const harness::VerifyResult& result, const std::o
 FlagGroup auto_flags() {
   return {
       .heading = "With no launch file",
-      .flags = {{.name = "auto", .help = "make up launches for every kernel of a .ptx file"},
+      .flags = {{.name = "auto", .help = "make up launches for every kernel of a .ptx file, or of a folder of them"},
                 {"min-coverage", "SHARE", "a kernel is ok only if this share of it ran (default: 0.5)"},
                 {"trials", "N", "try just N launches of each kernel (default: until no more code is reached)"},
                 {"seed", "N", "make up other launches (default: 0)"},
@@ -72,36 +76,74 @@ harness::AutoOptions auto_options_from(const Arguments& arguments, const harness
   return options;
 }
 
-// The user's command, for just one trial of one kernel.
-std::string replay_of(const Arguments& arguments, const std::string& kernel, const std::string& trial) {
-  const std::string& input = arguments.input();
-  std::string command =
-      fmt::format("ptxemu verify {} --auto", shell_word(input.starts_with('-') ? "./" + input : input));
-  const auto add = [&](const std::string& flag, const std::string& value) {
-    command += fmt::format(" --{}{}{}", flag, value.starts_with('-') ? '=' : ' ', shell_word(value));
-  };
-  for (const FlagGroup& group : verify_command().groups) {
-    for (const Flag& flag : group.flags) {
-      if (flag.name == "kernel" || flag.name == "trial" || flag.name == "trials") continue;
-      for (const std::string& value : arguments.values(flag.name)) add(flag.name, value);
-    }
-  }
-  add("kernel", kernel);
-  add("trial", trial);
-  return command;
-}
-
-Report execute_auto(const Arguments& arguments, const harness::VerifyOptions& common, harness::Warnings& warnings) {
-  const harness::AutoOptions options = auto_options_from(arguments, common);
-  harness::AutoResult result = harness::verify_auto(module_from(arguments), options, warnings);
-  for (harness::KernelVerdict& kernel : result.kernels) {
-    if (auto& trial = kernel.failing_trial) trial->replay = replay_of(arguments, kernel.kernel, trial->name);
-  }
-  std::string text = describe_kernels(result);
+template <class Result>
+Report auto_report(Result result, std::string text, const harness::AutoOptions& options) {
   if (!result.failure) {
-    text += fmt::format("ok: before and after agree {} in every trial that was compared\n", describe(common.tolerance));
+    text += fmt::format("ok: before and after agree {} in every trial that was compared\n",
+                        describe(options.verify.tolerance));
   }
   return {.text = std::move(text), .failure = result.failure, .result = std::move(result)};
+}
+
+Report verify_module(const Arguments& arguments, const harness::AutoOptions& options, harness::Warnings& warnings) {
+  const harness::Path module = module_from(arguments);
+  return with_junit(arguments, {module}, [&] {
+    harness::AutoResult result = harness::verify_auto(module, options, warnings);
+    add_replays(result, arguments);
+    std::string text = describe_kernels(result);
+    return auto_report(std::move(result), std::move(text), options);
+  });
+}
+
+Report verify_folder(const Arguments& arguments, const harness::AutoOptions& options, harness::Warnings& warnings) {
+  for (const char* flag : {"arg", "trial"}) {
+    if (arguments.has(flag) && !arguments.has("kernel")) {
+      bad_usage(fmt::format("--{} is about one kernel, so with a folder it needs --kernel", flag));
+    }
+  }
+  if (!options.verify.against && !options.verify.run.allocation.cap) {
+    bad_usage("with a folder, --maxreg KERNEL=N needs a --maxreg N for the other kernels");
+  }
+  const harness::ModuleFolders folders = harness::list_modules(arguments.input(), options.verify.against, warnings);
+  return with_junit(arguments, folders.files(), [&] {
+    harness::FolderResult result = harness::verify_folder(folders, options, warnings);
+    for (harness::AutoResult& module : result.modules) add_replays(module, arguments);
+    std::string text = describe_folder(result);
+    return auto_report(std::move(result), std::move(text), options);
+  });
+}
+
+Report verify_launches(const Arguments& arguments, const harness::VerifyOptions& options, harness::Warnings& warnings) {
+  for (const Flag& flag : auto_flags().flags) {
+    if (arguments.has(flag.name)) bad_usage(fmt::format("--{} goes with --auto", flag.name));
+  }
+  const harness::Workload workload = workload_from(arguments);
+  return with_junit(arguments, workload.inputs, [&] {
+    harness::VerifyResult result = harness::verify(workload, options, warnings);
+    std::string text = describe_sides(result.before, result.after) + describe_evidence(result);
+    if (!result.failure) text += describe_agreement(result, options.tolerance);
+    Report report{.text = std::move(text), .failure = result.failure, .result = std::move(result)};
+    if (arguments.has("on-gpu")) {
+      add_gpu_verdict(
+          report, workload,
+          {.run = options.run, .against = options.against, .with_original = true, .tolerance = options.tolerance});
+    }
+    return report;
+  });
+}
+
+bool is_folder(const harness::Path& path) {
+  std::error_code unreadable;
+  return std::filesystem::is_directory(path, unreadable);
+}
+
+// What is not there at all is for the job to report.
+void require_same_kind(const harness::Path& input, const harness::Path& against) {
+  std::error_code absent;
+  if (is_folder(input) == is_folder(against) || !exists(input, absent) || !exists(against, absent)) return;
+  const auto [folder, file] = is_folder(input) ? std::pair(input, against) : std::pair(against, input);
+  bad_usage(fmt::format("'{}' is a folder, but '{}' is a file", folder.string(), file.string()),
+            "compare a module with a module, or a folder with a folder");
 }
 
 Report execute(const Arguments& arguments, harness::Warnings& warnings) {
@@ -116,21 +158,15 @@ Report execute(const Arguments& arguments, harness::Warnings& warnings) {
     if (!options.against || !arguments.has(flag)) continue;
     warnings.push_back({isa::ErrorKind::usage, fmt::format("--{} has no effect with --against", flag)});
   }
-  if (arguments.has("auto")) return execute_auto(arguments, options, warnings);
-  for (const Flag& flag : auto_flags().flags) {
-    if (arguments.has(flag.name)) bad_usage(fmt::format("--{} goes with --auto", flag.name));
+  if (options.against) require_same_kind(arguments.input(), *options.against);
+  const bool many = is_folder(arguments.input());
+  if (arguments.has("auto")) {
+    return (many ? verify_folder : verify_module)(arguments, auto_options_from(arguments, options), warnings);
   }
-  const harness::Workload workload = workload_from(arguments);
-  harness::VerifyResult result = harness::verify(workload, options, warnings);
-  std::string text = describe_sides(result.before, result.after) + describe_findings(result);
-  if (!result.failure) text += describe_agreement(result, options.tolerance);
-  Report report{.text = std::move(text), .failure = result.failure, .result = std::move(result)};
-  if (arguments.has("on-gpu")) {
-    add_gpu_verdict(
-        report, workload,
-        {.run = options.run, .against = options.against, .with_original = true, .tolerance = options.tolerance});
+  if (many) {
+    bad_usage(fmt::format("'{}' is a folder", arguments.input()), "--auto verifies every .ptx file in a folder");
   }
-  return report;
+  return verify_launches(arguments, options, warnings);
 }
 
 }  // namespace
@@ -138,18 +174,21 @@ Report execute(const Arguments& arguments, harness::Warnings& warnings) {
 Command verify_command() {
   return {.name = "verify",
           .summary = "run before and after allocation, or another rewrite, and compare",
-          .usage = "INPUT (--maxreg N | --against OTHER.ptx) [--auto] [flags]",
+          .usage = "INPUT (--maxreg N | --against OTHER) [--auto] [flags]",
           .description =
               "Runs the kernels before and after register allocation, or against PTX that someone else rewrote.\n"
               "Compares every buffer, .global variable and thread's printf output, and counts local-memory traffic.\n"
-              "INPUT is a launch file (.json), or a .ptx file with the launch given as flags or made up by --auto.",
+              "INPUT is a launch file (.json), or a .ptx file with the launch given as flags or made up by --auto.\n"
+              "With --auto it may be a folder, whose .ptx files are paired by relative path with those of --against.",
           .examples = {"examples/blur/launch.json --maxreg 32", "examples/blur/launch.json --against blur-32.ptx",
-                       "examples/blur/blur.ptx --auto --against blur-32.ptx"},
+                       "examples/blur/blur.ptx --auto --against blur-32.ptx",
+                       "examples --auto --maxreg 32 --junit report.xml"},
           .groups = with_running_flags(
               {{.heading = "Comparing",
-                .flags = {{"against", "OTHER.ptx", "the rewritten module"},
+                .flags = {{"against", "OTHER", "the rewritten module, or a folder of them"},
                           {"rtol", "R", "allow |after - before| <= A + R * |before| (default: bit for bit)"},
                           {"atol", "A", "likewise"},
+                          junit_flag(),
                           on_gpu_flag()}},
                auto_flags()}),
           .execute = execute};

@@ -35,9 +35,7 @@ constexpr std::uint32_t patience = 96;
 constexpr std::uint64_t cost_of_a_closer_look = 4;
 
 KernelInModule version_in(const Code& code, const std::string& kernel) {
-  const auto id = code.module.find_function(kernel);
-  if (id && code.module.functions[*id].is_kernel && code.module.functions[*id].is_defined) return {&code.module, *id};
-  throw isa::Error(isa::ErrorKind::invalid_launch, fmt::format("{} has no such kernel", code.module.source->file));
+  return {&code.module, code.module.find_function(kernel).value()};
 }
 
 class Search {

@@ -6,7 +6,7 @@
 
 namespace ptxemu::harness {
 
-// Throws isa::Error if either side cannot be launched at all.
+// Both sides have the kernel. Throws isa::Error if either cannot be launched at all.
 KernelVerdict search(const Contest& contest, isa::FunctionId kernel, Doubts doubts, const AutoOptions& options,
                      Warnings& warnings);
 

@@ -1,0 +1,13 @@
+// The verdicts on a folder of modules, for a terminal.
+#pragma once
+
+#include <string>
+
+#include "harness/verify_folder.h"
+
+namespace ptxemu::cli {
+
+// All that is not ok, with the gravest last, and then the totals.
+std::string describe_folder(const harness::FolderResult& result);
+
+}  // namespace ptxemu::cli

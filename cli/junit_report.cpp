@@ -1,0 +1,165 @@
+#include "cli/junit_report.h"
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/property_tree/ptree.hpp>
+#include <boost/property_tree/xml_parser.hpp>
+#include <map>
+#include <sstream>
+
+#include "cli/findings_text.h"
+#include "cli/json_report.h"
+#include "cli/verdict_text.h"
+#include "harness/input/modules.h"
+
+namespace ptxemu::cli {
+namespace {
+
+using harness::Status;
+using Xml = boost::property_tree::ptree;
+
+enum class Verdict : std::uint8_t { passed, failure, error, skipped };
+
+struct TestCase {
+  std::string name;
+  Verdict verdict = Verdict::passed;
+  isa::Diagnostic why;
+  std::string details;
+};
+
+// By file.
+using Suites = std::map<std::string, std::vector<TestCase>>;
+
+// No kernel can have these names.
+constexpr const char* whole_file = "whole file";
+constexpr const char* whole_folder = "whole folder";
+
+Verdict verdict_for(Status status) {
+  switch (status) {
+    case Status::ok: return Verdict::passed;
+    case Status::mismatch: return Verdict::failure;
+    case Status::inconclusive: return Verdict::skipped;
+    case Status::error:
+    case Status::fault: break;
+  }
+  return Verdict::error;
+}
+
+TestCase case_of(std::string name, const std::optional<harness::Failure>& failure, std::string details) {
+  if (!failure) return {.name = std::move(name)};
+  return {std::move(name), verdict_for(failure->status), failure->diagnostic, std::move(details)};
+}
+
+std::string rendered(const std::optional<harness::Failure>& failure) {
+  return failure ? isa::render(failure->diagnostic, harness::name_of(failure->status)) : "";
+}
+
+void add_module(Suites& suites, const harness::AutoResult& module) {
+  std::vector<TestCase>& cases = suites[module.file];
+  if (module.kernels.empty()) cases.push_back(case_of(whole_file, module.failure, rendered(module.failure)));
+  for (const harness::KernelVerdict& kernel : module.kernels) {
+    cases.push_back(case_of(kernel.kernel, kernel.failure, describe_kernel(kernel)));
+  }
+}
+
+// Servers take a skipped test for no cause of alarm, so what the rewrite has lost must fail.
+void add_unpaired(Suites& suites, const std::vector<harness::Unpaired>& unpaired) {
+  for (const auto& [only_in, file, kernel] : unpaired) {
+    std::vector<TestCase>& cases = suites[file];
+    const std::string name = kernel.value_or(whole_file);
+    const auto found = std::ranges::find(cases, name, &TestCase::name);
+    if (found != cases.end()) {
+      if (found->verdict == Verdict::skipped) found->verdict = Verdict::failure;
+    } else if (only_in == harness::Side::after) {
+      cases.push_back({name, Verdict::skipped, {isa::ErrorKind::inconclusive, "only the rewrite has it"}});
+    }
+  }
+}
+
+bool are_all_skipped(const Suites& suites) {
+  const auto is_skipped = [](const TestCase& test) { return test.verdict == Verdict::skipped; };
+  return std::ranges::all_of(suites, [&](const auto& suite) { return std::ranges::all_of(suite.second, is_skipped); });
+}
+
+Suites suites_of(const Report& report, const std::string& input) {
+  Suites suites;
+  if (const auto* folder = std::get_if<harness::FolderResult>(&report.result)) {
+    for (const harness::AutoResult& module : folder->modules) add_module(suites, module);
+    add_unpaired(suites, folder->unpaired);
+    if (are_all_skipped(suites)) {
+      suites[input] = {{whole_folder, Verdict::error, {isa::ErrorKind::inconclusive, "no kernel could be judged"}}};
+    }
+  } else if (const auto* module = std::get_if<harness::AutoResult>(&report.result)) {
+    add_module(suites, *module);
+    add_unpaired(suites, module->unpaired);
+  } else {
+    const std::string details = report.text + rendered(report.failure) + describe_findings(report);
+    suites[input] = {case_of(whole_file, report.failure, details)};
+  }
+  return suites;
+}
+
+// Servers tell tests apart by name, so overloads keep their mangled ones.
+void use_plain_names(std::vector<TestCase>& cases) {
+  std::map<std::string, std::vector<TestCase*>> by_plain_name;
+  for (TestCase& each : cases) by_plain_name[harness::plain_name(each.name)].push_back(&each);
+  for (const auto& [name, bearers] : by_plain_name) {
+    if (bearers.size() == 1) bearers.front()->name = name;
+  }
+}
+
+Xml xml_of(const TestCase& test, const std::string& file) {
+  Xml xml;
+  xml.put("<xmlattr>.classname", file);
+  xml.put("<xmlattr>.name", test.name);
+  if (test.verdict == Verdict::passed) return xml;
+  const char* tag = test.verdict == Verdict::failure ? "failure" : test.verdict == Verdict::error ? "error" : "skipped";
+  Xml& element = xml.add(tag, test.details);
+  element.put("<xmlattr>.type", std::string(isa::name_of(test.why.kind)));
+  element.put("<xmlattr>.message", test.why.message);
+  return xml;
+}
+
+void add_counts(Xml& xml, const std::vector<TestCase>& cases) {
+  const auto add = [&](const std::string& attribute, std::size_t count) {
+    const std::string path = "<xmlattr>." + attribute;
+    xml.put(path, xml.get(path, std::size_t{0}) + count);
+  };
+  add("tests", cases.size());
+  add("failures", std::ranges::count(cases, Verdict::failure, &TestCase::verdict));
+  add("errors", std::ranges::count(cases, Verdict::error, &TestCase::verdict));
+  add("skipped", std::ranges::count(cases, Verdict::skipped, &TestCase::verdict));
+}
+
+// XML 1.0 cannot hold these even as references.
+std::string without_forbidden_characters(const std::string& text) {
+  constexpr std::string_view replacement = "\uFFFD";
+  std::string kept;
+  for (const char c : as_utf8(text)) {
+    const bool is_control = static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n' && c != '\r';
+    kept += is_control ? replacement : std::string_view(&c, 1);
+  }
+  for (const char* noncharacter : {"\uFFFE", "\uFFFF"}) boost::replace_all(kept, noncharacter, replacement);
+  return kept;
+}
+
+}  // namespace
+
+std::string to_junit(const Report& report, const std::string& input) {
+  Xml document;
+  Xml& root = document.add("testsuites", "");
+  root.put("<xmlattr>.name", "ptxemu verify");
+  for (auto& [file, cases] : suites_of(report, input)) {
+    use_plain_names(cases);
+    add_counts(root, cases);
+    Xml& suite = root.add("testsuite", "");
+    suite.put("<xmlattr>.name", file);
+    add_counts(suite, cases);
+    for (const TestCase& test : cases) suite.add_child("testcase", xml_of(test, file));
+  }
+  std::ostringstream text;
+  write_xml(text, document, boost::property_tree::xml_writer_make_settings<std::string>(' ', 2));
+  return without_forbidden_characters(std::move(text).str());
+}
+
+}  // namespace ptxemu::cli
