@@ -56,3 +56,5 @@ find_path(CUDA_OCCUPANCY_DIR cuda_occupancy.h HINTS ENV CUDA_PATH PATHS /usr/loc
 if(CUDA_OCCUPANCY_DIR)
   target_include_directories(isa_tests SYSTEM PRIVATE ${CUDA_OCCUPANCY_DIR})
 endif()
+
+add_subdirectory(docs)
