@@ -30,7 +30,7 @@ constexpr std::string_view endless = R"(.version 8.0
 .address_size 64
 .visible .entry spin(.param .u64 out) {
   .reg .b64 %d<2>; .reg .b32 %r; .reg .pred %p;
-  ld.param.u64 %d0, [out]; mov.u64 %d1, 1; st.global.u64 [%d0], %d1;
+  ld.param.u64 %d0, [out]; mov.u64 %d1, 1;
   mov.u32 %r, %ctaid.x; setp.ne.u32 %p, %r, 2;
   @%p ret;
   loop: add.u64 %d1, %d1, 1; setp.ne.u64 %p, %d1, 0; @%p bra loop;
