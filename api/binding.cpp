@@ -44,7 +44,7 @@ void Binding::View::assign(std::span<const std::byte> result) const {
 Binding::Binding(const isa::Module& module, const std::vector<Launch>& launches, const Variables& variables) {
   if (launches.empty()) throw isa::Error(isa::ErrorKind::usage, "there is no launch to run");
   for (std::size_t i = 0; i < launches.size(); ++i) {
-    add_launch(module, launches[i], launches.size() == 1 ? "" : fmt::format("launch{}_", i + 1));
+    add_launch(module, launches[i], launches.size() == 1 ? "" : fmt::format("launch{}_", i));
   }
   add_buffers();
   for (const auto& [name, argument] : variables) add_variable(view_of(argument, name));
@@ -78,7 +78,7 @@ void Binding::add_launch(const isa::Module& module, const Launch& launch, const 
   harness::KernelCall call = without_arguments(launch);
   for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
     const Argument& argument = launch.arguments[i];
-    View view = view_of(argument, fmt::format("{}arg{}", prefix, i + 1));
+    View view = view_of(argument, fmt::format("{}arg{}", prefix, i));
     switch (argument.form_) {
       case Argument::Form::null:
         check_kind(kernel, i, argument);

@@ -73,7 +73,7 @@ TEST(Arguments, AWrongCountSizeOrKindIsRefused) {
   EXPECT_THAT(refusal({x.size(), 2.0F, x, x}), HasSubstr("parameter 1 of 'saxpy' is .u32: it takes 4 bytes"));
   EXPECT_EQ(refusal({4, 2, x, x}), "parameter 2 of 'saxpy' is .f32, but the argument is not floating-point");
   EXPECT_EQ(refusal({2.0F, 4, x, x}), "parameter 1 of 'saxpy' is .u32, but the argument is floating-point");
-  EXPECT_THAT(refusal({x, 2.0F, x, x}), HasSubstr("cannot hold the address of the buffer 'arg1'"));
+  EXPECT_THAT(refusal({x, 2.0F, x, x}), HasSubstr("cannot hold the address of the buffer 'arg0'"));
   EXPECT_THAT(refusal({4, nullptr, x, x}), HasSubstr("parameter 2"));
   EXPECT_THAT(refusal({nullptr, 2.0F, x, x}), HasSubstr("parameter 1"));
   EXPECT_THAT(refusal({4, 2.0F, 0, x}), HasSubstr("parameter 3"));
@@ -86,7 +86,7 @@ TEST(Arguments, BoundsAreExactEvenWhereAnotherArgumentFollowsOnTheHost) {
   const Error error = error_of([&] { saxpy().run("saxpy", 1, 32, 4, 2.0F, x, y); });
   EXPECT_EQ(error.kind(), "out-of-bounds");
   EXPECT_TRUE(error.is_fault());
-  EXPECT_THAT(error.message(), HasSubstr("just past the end of 'arg4' (12 bytes"));
+  EXPECT_THAT(error.message(), HasSubstr("just past the end of 'arg3' (12 bytes"));
 }
 
 TEST(Arguments, AnEmptyBufferHasAnAddressButNoBytes) {
@@ -94,7 +94,7 @@ TEST(Arguments, AnEmptyBufferHasAnAddressButNoBytes) {
   Floats y{1};
   saxpy().run("saxpy", 1, 1, 0, 2.0F, none, none);
   EXPECT_THAT(error_of([&] { saxpy().run("saxpy", 1, 1, 1, 2.0F, std::span(y).first(0), y); }).message(),
-              HasSubstr("'arg3' (0 bytes"));
+              HasSubstr("'arg2' (0 bytes"));
 }
 
 TEST(Arguments, ThoseThatOverlapOnTheHostOverlapOnTheDevice) {
@@ -128,7 +128,7 @@ TEST(Arguments, ChangingAConstBufferIsAnErrorAndWritesNothing) {
                  {.arguments = {1, 1.0F, Floats{5}, std::span(v).first(1)}}});
   });
   // 1 and 3 first differ in their third byte.
-  EXPECT_THAT(error.message(), AllOf(HasSubstr("byte 6 of 'launch2_arg4'"), HasSubstr("const")));
+  EXPECT_THAT(error.message(), AllOf(HasSubstr("byte 6 of 'launch1_arg3'"), HasSubstr("const")));
   EXPECT_THAT(first, ElementsAre(1));
   EXPECT_THAT(v, ElementsAre(1, 1));
 }

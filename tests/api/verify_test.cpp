@@ -34,7 +34,7 @@ TEST(Verifying, NamesTheElementThatDiffersAndItsStore) {
   const Verdict verdict = adding("1.0").verify(adding("1.5"), {launch});
   EXPECT_EQ(verdict.status, Status::mismatch);
   EXPECT_THAT(verdict.reason,
-              AllOf(HasSubstr("arg1[1] is 3 "), HasSubstr("but 3.5 "), HasSubstr("k.ptx:9: st.global")));
+              AllOf(HasSubstr("arg0[1] is 3 "), HasSubstr("but 3.5 "), HasSubstr("k.ptx:9: st.global")));
 
   const auto within = [&](double absolute) {
     return adding("1.0").verify(adding("1.5"), {launch}, {.tolerance = Tolerance{.absolute = absolute}}).ok();
