@@ -139,6 +139,7 @@ Module parse(Source source) {
   const Reader reader{tokens, module, scopes, expansion};
   while (!tokens.at(TokenKind::end)) parse_directive(reader);
   check_aliases(reader);
+  scopes.check_module_names();
   warn_of_missing_header(reader);
   return module;
 }

@@ -35,12 +35,14 @@ void for_each_module_symbol(MaybeConstFunction& function, Visitor visit) {
   for (auto& targets : function.call_targets) {
     for (auto& target : targets.functions) visit(Symbol::Kind::function, target);
   }
+  const auto visit_term = [&](auto& term) {
+    if (auto* symbol = term.template as<Symbol>()) for_each_module_symbol(*symbol, visit);
+  };
   for (auto& instruction : function.body) {
     for (auto& operand : instruction.operands) {
-      for (auto& term : operand.terms) {
-        if (auto* symbol = term.template as<Symbol>()) for_each_module_symbol(*symbol, visit);
-      }
+      for (auto& term : operand.terms) visit_term(term);
     }
+    if (instruction.predicate_result) visit_term(*instruction.predicate_result);
   }
 }
 

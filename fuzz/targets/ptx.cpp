@@ -38,6 +38,12 @@ std::vector<std::string> seeds() {
   std::vector<std::string> texts{std::string(test::modern_tour), std::string(test::legacy_tour), test::debug_module,
                                  ".entry k() { .reg .b32 %R<2>;\n$ptxemu_allocated_2:\n"
                                  "  mov.b32 %R0, (1 << 4 | 0x3U) / -2 ? 0b1 : ~07; // 4: mov.b32 %r7, 1\n}\n"};
+  // Short ones, so that a mutation is likely to fall on a declaration.
+  texts.insert(texts.end(),
+               {".reg .v2 .b32 v; .global .b64 g; .entry k() { { .local .b8 g[2]; L: st.u8 g[1], v.x; } L: bra L; }",
+                ".extern .global .b64 a[]; .const .v2 .b64 b[][2] = {{{a, 1}}, {}}; .global .b64 a[] = {generic(b)};",
+                ".version 1.3 .entry k; .func h(); .entry k { .param .b32 a; call h; }",
+                ".func f(.reg .b32 a); .func g(.reg .b32 _) { t: .calltargets f; } .alias f, g;"});
   for (const isa::Chapter& chapter : isa::chapters()) {
     for (const isa::Form& form : chapter.forms) texts.push_back(test::sample_module(test::samples_of(form, 1).back()));
   }

@@ -63,7 +63,8 @@ class InstructionParser {
     std::string text(opcode.text);
     while (tokens_.at(TokenKind::dotted_word)) {
       text += tokens_.take().text;
-      if (text.ends_with(".const") && tokens_.at("[") && tokens_.peek_second().kind == TokenKind::number) {
+      if (text.ends_with(".const") && tokens_.at("[") && tokens_.touches_previous() &&
+          tokens_.peek_second().kind == TokenKind::number) {
         tokens_.take();
         text += fmt::format("[{}]", parse_count(tokens_, "a constant bank"));
         tokens_.expect("]");

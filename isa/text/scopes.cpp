@@ -7,6 +7,7 @@
 
 #include "isa/numbered_name.h"
 #include "isa/spelling.h"
+#include "isa/symbol_uses.h"
 #include "isa/text/unique_names.h"
 
 namespace ptxemu::isa::text {
@@ -34,8 +35,9 @@ void Scopes::enter(Function& function) {
 void Scopes::leave() {
   settle_pending_names();
   std::vector<std::string_view> module_names;
-  module_names.reserve(module_symbols_used_.size());
-  for (const Symbol symbol : module_symbols_used_) module_names.emplace_back(module_.name_of(*function_, symbol));
+  for_each_module_symbol(*function_, [&](Symbol::Kind kind, std::uint32_t index) {
+    module_names.emplace_back(module_.name_of(*function_, {kind, index}));
+  });
   make_names_unique(*function_, module_names);
 
   scopes_.resize(1);
@@ -43,7 +45,18 @@ void Scopes::leave() {
   function_ = nullptr;
   mentioned_ = decltype(mentioned_){};
   pending_.clear();
-  module_symbols_used_.clear();
+}
+
+void Scopes::check_module_names() const {
+  const auto reserve = [&](std::string_view name, std::string_view meaning) {
+    if (const auto entry = find_in(scopes_[module_scope], name)) {
+      tokens_.reject({.line = entry->line}, fmt::format("{} is the name of {}", name, meaning), "choose another");
+    }
+  };
+  for (const auto& special : special_registers()) {
+    reserve(special.first.substr(0, special.first.find('.')), "a special register");
+  }
+  for (const std::string& name : module_components_) reserve(name, "a component of a vector register");
 }
 
 void Scopes::open(Span brace) {
@@ -106,13 +119,9 @@ std::optional<Scopes::Entry> Scopes::find_in(const Scope& scope, std::string_vie
   return found->second;
 }
 
-std::optional<Meaning> Scopes::find(std::string_view name) {
+std::optional<Meaning> Scopes::find(std::string_view name) const {
   for (std::size_t scope = current_;; scope = scopes_[scope].parent) {
-    if (const auto entry = find_in(scopes_[scope], name)) {
-      const auto* symbol = std::get_if<Symbol>(&entry->meaning);
-      if (function_ && symbol && is_of_module(*symbol)) module_symbols_used_.push_back(*symbol);
-      return entry->meaning;
-    }
+    if (const auto entry = find_in(scopes_[scope], name)) return entry->meaning;
     if (scope == module_scope) return std::nullopt;
   }
 }
@@ -123,7 +132,7 @@ std::optional<Symbol> Scopes::find_in_module(std::string_view name) const {
   return std::get<Symbol>(entry->meaning);
 }
 
-Symbol Scopes::symbol_named(const Token& name) {
+Symbol Scopes::symbol_named(const Token& name) const {
   const auto meaning = find(name.text);
   if (!meaning) reject_undeclared(name);
   if (std::holds_alternative<RegisterName>(*meaning) || is_labelled(*meaning)) {
@@ -146,6 +155,7 @@ RegisterId Scopes::mention(RegisterName name, std::uint32_t component) {
     std::string text(declaration.name.text);
     if (declaration.count) text += std::to_string(name.number);
     if (declaration.vector_size > 1) text += {'$', "xyzwpqst"[component]};
+    if (declaration.vector_size > 1 && declaration.module_scope) module_components_.insert(text);
     function_->registers.push_back({std::move(text), declaration.type, declaration.module_scope});
   }
   return found->second;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -42,6 +43,8 @@ class Scopes {
   void enter(Function& function);
   // Settles the names that were put off, and flattens the function's scopes into one.
   void leave();
+  // At the end of the module. Printing may declare its names earlier, so none may be one that means something else.
+  void check_module_names() const;
   // Null at module scope.
   Function* function() const { return function_; }
 
@@ -55,10 +58,10 @@ class Scopes {
   // The name with a number after it, as one of those that name<N> stands for.
   Token numbered(const Token& prefix, std::uint32_t number);
 
-  std::optional<Meaning> find(std::string_view name);
+  std::optional<Meaning> find(std::string_view name) const;
   std::optional<Symbol> find_in_module(std::string_view name) const;
   // The same for a name that must already stand for a symbol.
-  Symbol symbol_named(const Token& name);
+  Symbol symbol_named(const Token& name) const;
   const Variable* variable(Symbol symbol) const;
   const RegisterDeclaration& declaration_of(RegisterName name) const { return registers_[name.declaration]; }
   // Adds the scalar to the function's registers at its first mention.
@@ -108,12 +111,12 @@ class Scopes {
   std::size_t current_ = module_scope;
   std::vector<RegisterDeclaration> registers_;
   std::deque<std::string> numbered_names_;
+  std::set<std::string> module_components_;  // the names given to parts of the module's vector registers
 
   // Of the function being read.
   Function* function_ = nullptr;
   std::unordered_map<std::uint64_t, RegisterId> mentioned_;
   std::vector<PendingName> pending_;
-  std::vector<Symbol> module_symbols_used_;
 };
 
 }  // namespace ptxemu::isa::text

@@ -36,6 +36,10 @@ TEST(Linker, ResolvesAnExternToItsDefinitionInEitherOrder) {
   EXPECT_THAT(undefined_names(link("all", sources({callee, caller}))), IsEmpty());
 }
 
+TEST(Linker, FollowsANameWhereverAnInstructionHasIt) {
+  EXPECT_THAT(linked({".global .b32 a;", ".global .b32 b; .entry k() { op b|b; }"}), HasSubstr("op b|b;"));
+}
+
 TEST(Linker, AFilesOwnFunctionResolvesNoExtern) {
   EXPECT_THAT(undefined_names(link("all", sources({caller, ".func f() { ret; }"}))), ElementsAre("f"));
 }

@@ -57,6 +57,13 @@ TEST(ParserErrors, TheCaretCountsCharactersNotBytes) {
   EXPECT_THAT(error_in_kernel("/* \u00e9 */ bra L;"), HasSubstr("| /* \u00e9 */ bra L;\n      |             ^\n"));
 }
 
+TEST(ParserErrors, TheModulesNamesCannotHideWhatAnEarlierFunctionMeans) {
+  EXPECT_THAT(error_in_module(".global .b32 %clock;"), HasSubstr("a.ptx:2: error: %clock is the name of a special"));
+  EXPECT_THAT(error_in_module(".reg .b32 %envreg<2>;"), HasSubstr("%envreg0 is the name of a special register"));
+  EXPECT_THAT(error_in_module(".reg .v2 .b32 v; .entry k() { mov.b32 v.x, 1; } .reg .b32 v$x;"),
+              HasSubstr("v$x is the name of a component"));
+}
+
 TEST(ParserErrors, NameTheMistakeInABody) {
   for (const auto& [text, complaint] : std::vector<Mistake>{
            {"bra FINSHED; FINISHED:", "did you mean 'FINISHED'?"},

@@ -75,6 +75,13 @@ TEST(Printer, TextReadsBackAsTheSameModule) {
   }
 }
 
+TEST(Printer, TextThatCouldBeReadInTwoWaysIsStable) {
+  for (const char* text : {".entry k() { bra L; L: ret; } .global .b32 L;", ".entry k() { op.const [(1)]; }"}) {
+    const std::string printed = print(parsed(text));
+    EXPECT_EQ(print(parsed(printed)), printed);
+  }
+}
+
 TEST(Printer, LosesNoDirective) {
   const std::string text = print(parsed(test::modern_tour));
   for (const char* directive :
