@@ -1,6 +1,7 @@
 #include "harness/run.h"
 
 #include "harness/execution/differences.h"
+#include "harness/input/footprint.h"
 #include "harness/input/modules.h"
 #include "harness/interruption.h"
 
@@ -26,8 +27,9 @@ std::vector<Path> RunOptions::inputs(const Workload& workload) const {
 
 Code code_to_run(const Workload& workload, const RunOptions& options, Warnings& warnings) {
   isa::Module module = read_module(workload.module, warnings, options.architecture);
-  if (!options.allocation.has_cap()) return {.module = std::move(module)};
   const isa::Architecture& architecture = architecture_of(module, options.architecture);
+  require_valid_shapes(workload, module, architecture);
+  if (!options.allocation.has_cap()) return {.module = std::move(module)};
   return allocate(module, options.allocation, architecture, block_sizes_in(workload, module), warnings).code;
 }
 

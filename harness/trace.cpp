@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "harness/input/mangled_names.h"
+#include "harness/input/footprint.h"
 #include "harness/input/modules.h"
 #include "harness/progress.h"
 
@@ -13,12 +14,14 @@ namespace ptxemu::harness {
 
 Code allocated_code(const Workload& workload, const RunOptions& options, Warnings& warnings) {
   isa::Module module = read_module(workload.module, warnings, options.architecture);
+  const isa::Architecture& architecture = architecture_of(module, options.architecture);
+  require_valid_shapes(workload, module, architecture);
   const BlockSizes blocks = block_sizes_in(workload, module);
   const auto is_allocated = [&](const auto& launched) {
     return allocated_registers(module, launched.first).has_value();
   };
   if (!std::ranges::all_of(blocks, is_allocated)) {
-    return allocate(module, options.allocation, architecture_of(module, options.architecture), blocks, warnings).code;
+    return allocate(module, options.allocation, architecture, blocks, warnings).code;
   }
   if (options.allocation.has_cap()) {
     warnings.push_back({.kind = isa::ErrorKind::usage,

@@ -1,6 +1,7 @@
 #include "harness/verify.h"
 
 #include "emulator/host_threads.h"
+#include "harness/input/footprint.h"
 #include "harness/input/modules.h"
 #include "harness/verify/comparison.h"
 
@@ -11,6 +12,7 @@ VerifyResult verify(Workload workload, const VerifyOptions& options, Warnings& w
   const BufferFiles files = options.run.buffer_files(workload);
   const Code original{.module = read_module(workload.module, warnings, options.run.architecture)};
   const isa::Architecture& architecture = architecture_of(original.module, options.run.architecture);
+  require_valid_shapes(workload, original.module, architecture);
   Code rewrite;
   if (options.against) {
     rewrite.module = read_module(*options.against, warnings, options.run.architecture);

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <ranges>
+#include <string>
 #include <utility>
 
 #include "emulator/decode/lowering.h"
@@ -53,13 +55,22 @@ Program ProgramBuilder::build() && {
 
 std::vector<UnsupportedInstruction> ProgramBuilder::survey() && {
   std::vector<UnsupportedInstruction> unsupported;
+  // A module may have thousands of one instruction that has no decoder, and each error searches the text for its line.
+  std::map<std::string, std::string> reasons_by_mnemonic;
   for (Routine& routine : program_.routines) {
     routine_ = &routine;
     for (const isa::Instruction& instruction : routine.function->body) {
+      const std::string& mnemonic = instruction.mnemonic.text();
+      if (const auto known = reasons_by_mnemonic.find(mnemonic); known != reasons_by_mnemonic.end()) {
+        unsupported.push_back({routine.function, &instruction, known->second});
+        continue;
+      }
       try {
         lower(instruction);
       } catch (const isa::Error& error) {
         unsupported.push_back({routine.function, &instruction, error.what()});
+        if (instruction.form == nullptr || decoder_for(instruction) == nullptr)
+          reasons_by_mnemonic[mnemonic] = error.what();
       }
       program_.ops.clear();
     }

@@ -163,6 +163,13 @@ TEST_F(Limits, TheGridAndTheBlockAreTheArchitectures) {
   EXPECT_THAT(refusal(module, {"--threads", "1025"}), HasSubstr("from 1 to 1024"));
 }
 
+TEST_F(Limits, ABadGridIsRefusedBeforeAnythingRuns) {
+  kernel_with("trap;");
+  const std::string launch = scratch.write(
+      "launch.json", R"({"module": "k.ptx", "launches": [{"kernel": "k"}, {"kernel": "k", "grid": [1, 65536]}]})");
+  EXPECT_THAT(refusal(launch), HasSubstr("a grid of 1 x 65536 x 1 is too large"));
+}
+
 TEST_F(Limits, TheStack) {
   EXPECT_TRUE(runs(kernel_with(".local .u8 x[524000];")));
   EXPECT_THAT(refusal(kernel_with(".local .u8 x[524289];")), HasSubstr("a thread's stack holds 512 KiB"));
