@@ -171,19 +171,19 @@ class Admission {
 }  // namespace
 
 void check_shape(const std::string& kernel, isa::Dim3 grid, isa::Dim3 block, const isa::Architecture& gpu) {
-    const auto has_zero = [](isa::Dim3 shape) { return shape.x == 0 || shape.y == 0 || shape.z == 0; };
-    if (has_zero(grid)) refuse_launch(kernel, fmt::format("a grid of {} has no blocks", spell(grid)));
-    if (has_zero(block)) refuse_launch(kernel, fmt::format("a block of {} has no threads", spell(block)));
-    if (!fits(grid, gpu.max_grid())) {
-      refuse_launch(kernel, fmt::format("a grid of {} is too large", spell(grid)),
-             fmt::format("{} allows {}", gpu.name(), spell(gpu.max_grid())));
-    }
-    if (!fits(block, gpu.max_block()) || block.count() > gpu.max_threads_per_block()) {
-      refuse_launch(kernel, fmt::format("a block of {} threads is too large", spell(block)),
-             fmt::format("{} allows {} threads, within {}", gpu.name(), gpu.max_threads_per_block(),
-                         spell(gpu.max_block())));
-    }
+  const auto has_zero = [](isa::Dim3 shape) { return shape.x == 0 || shape.y == 0 || shape.z == 0; };
+  if (has_zero(grid)) refuse_launch(kernel, fmt::format("a grid of {} has no blocks", spell(grid)));
+  if (has_zero(block)) refuse_launch(kernel, fmt::format("a block of {} has no threads", spell(block)));
+  if (!fits(grid, gpu.max_grid())) {
+    refuse_launch(kernel, fmt::format("a grid of {} is too large", spell(grid)),
+                  fmt::format("{} allows {}", gpu.name(), spell(gpu.max_grid())));
   }
+  if (!fits(block, gpu.max_block()) || block.count() > gpu.max_threads_per_block()) {
+    refuse_launch(kernel, fmt::format("a block of {} threads is too large", spell(block)),
+                  fmt::format("{} allows {} threads, within {}", gpu.name(), gpu.max_threads_per_block(),
+                              spell(gpu.max_block())));
+  }
+}
 
 AdmittedLaunch admit(const Program& program, const Launch& launch, const isa::Architecture& gpu) {
   AdmittedLaunch admitted{in_clusters(launch, program.kernel().tuning)};

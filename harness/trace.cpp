@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <iterator>
 
-#include "harness/input/mangled_names.h"
 #include "harness/input/footprint.h"
+#include "harness/input/mangled_names.h"
 #include "harness/input/modules.h"
 #include "harness/progress.h"
 
