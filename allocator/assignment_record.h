@@ -40,7 +40,6 @@ struct Provenance {
   // They take effect together, just before the instruction. In SSA form a guarded or read-and-written result has a new
   // name, and starts as an alias of the old one.
   std::vector<Alias> aliases;
-  Clobbers clobbers;  // what the allocator took a call to change
 };
 
 // A basic block, both before and after. Either range may be empty.

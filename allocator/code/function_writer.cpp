@@ -118,8 +118,7 @@ void FunctionWriter::write_instruction(const Op& op) {
   recording_.record.provenance.push_back(
       {.kind = op.kind == Op::Kind::instruction ? Kind::original : Kind::rematerialisation,
        .before = op.recorded,
-       .aliases = recording_.ties[op.recorded],
-       .clobbers = op.clobbers});
+       .aliases = recording_.ties[op.recorded]});
   if (frame_.saved_base && op.clobbers.registers > frame_.shared_base) {
     write_transfer(Kind::reload, base_name, Type::b32, frame_.shared_base, {.offset = *frame_.saved_base});
   }
