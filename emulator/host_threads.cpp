@@ -5,6 +5,7 @@
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
 #include <exception>
 #include <utility>
@@ -45,19 +46,21 @@ void run_in_parallel(std::size_t tasks, const std::function<void(std::size_t)>& 
   std::vector<std::exception_ptr> errors(tasks);
   Handover fork;
   Handover join;
+  const auto run_task = [&](std::size_t index) {
+    fork.arrive();
+    try {
+      task(index);
+    } catch (...) {
+      errors[index] = std::current_exception();
+    }
+    join.leave();
+  };
+  // The calling program may use TBB too. The tasks must neither be cancelled with its own, nor round as this thread did
+  // when it first used TBB.
+  tbb::task_group_context group(tbb::task_group_context::isolated, tbb::task_group_context::fp_settings);
   fork.leave();
   // A thread that waits here must not take up an outer task, or the memory of ever more of those would be in use.
-  tbb::this_task_arena::isolate([&] {
-    tbb::parallel_for(std::size_t{0}, tasks, [&](std::size_t index) {
-      fork.arrive();
-      try {
-        task(index);
-      } catch (...) {
-        errors[index] = std::current_exception();
-      }
-      join.leave();
-    });
-  });
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, tasks, run_task, group); });
   join.arrive();
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
