@@ -32,6 +32,16 @@ void take_if_terminal(std::FILE* file) {
   if (isatty(fileno(file)) != 0) take_terminal();
 }
 
+// As with `-o /dev/stdout >> log`, whose author means to add to the file.
+void refuse_to_replace_log(const Path& path) {
+  std::error_code absent;
+  for (const char* stream : {"/dev/stdout", "/dev/stderr"}) {
+    if (fs::equivalent(path, stream, absent) && !fs::is_empty(path, absent)) {
+      cannot("write", path, "this command's messages go to the same file, and what it holds would be lost");
+    }
+  }
+}
+
 }  // namespace
 
 std::string read_file(const Path& path, std::uint64_t largest_size) {
@@ -93,6 +103,7 @@ OutputFile::OutputFile(Path path, std::span<const Path> inputs) : path_(std::mov
     if (!file_) fail();
     take_if_terminal(file_.get());
   } else {
+    refuse_to_replace_log(path_);
     open_draft(earlier);
   }
 }

@@ -236,6 +236,16 @@ TEST_F(CtrlC, UnderExecLeavesNoDraftOfTheProgramsAndIsNoMismatch) {
   EXPECT_EQ(files(), 1);
 }
 
+using Redirection = OnATerminal;
+
+TEST_F(Redirection, AnOutputDoesNotReplaceTheLogThatItIsAppendedTo) {
+  scratch.write("log", "older");
+  EXPECT_EQ(start("alloc spin.ptx -o /dev/stdout >> log").await_end(), 2);
+  EXPECT_EQ(scratch.read("log"), "older");
+  EXPECT_EQ(start("alloc spin.ptx -o /dev/stdout > log").await_end(), 0);
+  EXPECT_THAT(scratch.read("log"), HasSubstr(".entry spin"));
+}
+
 using Colour = OnATerminal;
 
 TEST_F(Colour, IsOnlyForATerminalThatWantsIt) {
