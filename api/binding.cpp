@@ -47,7 +47,11 @@ Binding::Binding(const isa::Module& module, const std::vector<Launch>& launches,
     add_launch(module, launches[i], launches.size() == 1 ? "" : fmt::format("launch{}_", i));
   }
   add_buffers();
-  for (const auto& [name, argument] : variables) add_variable(view_of(argument, name));
+  for (const auto& [name, argument] : variables) {
+    const auto declared = std::ranges::find(module.variables, name, &isa::Variable::name);
+    if (declared != module.variables.end()) check_kind(*declared, fmt::format("the variable '{}'", name), argument);
+    add_variable(view_of(argument, name));
+  }
 }
 
 Binding::View Binding::view_of(const Argument& argument, std::string name) {
@@ -62,15 +66,20 @@ Binding::View Binding::view_of(const Argument& argument, std::string name) {
 }
 
 // A number of the other kind has the right size often enough, and its bits would pass for a value.
-void Binding::check_kind(const isa::Function& kernel, std::size_t index, const Argument& argument) {
-  if (index >= kernel.parameters.size() || argument.element_ == Argument::Element::other) return;
-  const isa::Variable& parameter = kernel.variables[kernel.parameters[index].index];
-  const isa::TypeKind declared = isa::kind_of(parameter.type);
+void Binding::check_kind(const isa::Variable& declared, const std::string& subject, const Argument& argument) {
+  const isa::TypeKind kind = isa::kind_of(declared.type);
+  if (kind == isa::TypeKind::bits || argument.element_ == Argument::Element::other) return;
   const bool is_floating = argument.element_ == Argument::Element::floating;
-  if (declared == isa::TypeKind::bits || is_floating == (declared == isa::TypeKind::floating)) return;
-  fail(fmt::format("parameter {} of '{}' is .{}, but the argument is {}floating-point", index + 1,
-                   harness::plain_name(kernel.name), harness::type_text(parameter), is_floating ? "" : "not "),
+  if (is_floating == (kind == isa::TypeKind::floating)) return;
+  fail(fmt::format("{} is .{}, but the argument is {}floating-point", subject, harness::type_text(declared),
+                   is_floating ? "" : "not "),
        "nothing is converted: check the arguments' order and types");
+}
+
+void Binding::check_kind(const isa::Function& kernel, std::size_t index, const Argument& argument) {
+  if (index >= kernel.parameters.size()) return;
+  check_kind(kernel.variables[kernel.parameters[index].index],
+             fmt::format("parameter {} of '{}'", index + 1, harness::plain_name(kernel.name)), argument);
 }
 
 void Binding::add_launch(const isa::Module& module, const Launch& launch, const std::string& prefix) {

@@ -49,6 +49,7 @@ class Binding {
   };
 
   static View view_of(const Argument& argument, std::string name);
+  static void check_kind(const isa::Variable& declared, const std::string& subject, const Argument& argument);
   static void check_kind(const isa::Function& kernel, std::size_t index, const Argument& argument);
 
   void add_launch(const isa::Module& module, const Launch& launch, const std::string& prefix);

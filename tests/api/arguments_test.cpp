@@ -154,8 +154,22 @@ TEST(Variables, AreSetBeforeAndReadAfter) {
     return std::string(error_of([&] { module.run({launch}, {.variables = variables}); }).what());
   };
   EXPECT_THAT(refusal({{"totl", 1}}), HasSubstr("did you mean 'total'"));
-  EXPECT_THAT(refusal({{"total", 1.0}}), HasSubstr("has 4 bytes, but its data has 8"));
+  EXPECT_THAT(refusal({{"total", std::int64_t{1}}}), HasSubstr("has 4 bytes, but its data has 8"));
   EXPECT_THAT(refusal({{"step", total}, {"total", total}}), HasSubstr("overlaps 'step'"));
+}
+
+TEST(Variables, ANumberOfTheWrongKindIsRefused) {
+  const Module module = kernel_on_words("ld.const.f32 %f0, [scale]; st.global.f32 [%rd1], %f0;",
+                                        ".const .f32 scale; .global .u32 total; .const .align 4 .b8 untyped[4];");
+  Floats out(1);
+  const Launch launch{.arguments = {out}};
+  const auto refusal = [&](const Variables& variables) {
+    return error_of([&] { module.run({launch}, {.variables = variables}); }).message();
+  };
+  EXPECT_EQ(refusal({{"scale", 2}}), "the variable 'scale' is .f32, but the argument is not floating-point");
+  EXPECT_EQ(refusal({{"total", Floats{2}}}), "the variable 'total' is .u32, but the argument is floating-point");
+  module.run({launch}, {.variables = {{"scale", 2.0F}, {"untyped", 2.0F}}});
+  EXPECT_THAT(out, ElementsAre(2));
 }
 
 }  // namespace
