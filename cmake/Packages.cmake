@@ -1,7 +1,8 @@
 # What `cpack` makes of the installed files: a .tar.gz, and where Debian's tools are, a .deb.
 set(CPACK_GENERATOR TGZ)
 find_program(PTXEMU_DPKG_SHLIBDEPS dpkg-shlibdeps)
-if(PTXEMU_DPKG_SHLIBDEPS)
+find_program(PTXEMU_FILE_PROGRAM file)
+if(PTXEMU_DPKG_SHLIBDEPS AND PTXEMU_FILE_PROGRAM)
   list(APPEND CPACK_GENERATOR DEB)
 endif()
 set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
