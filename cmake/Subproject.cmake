@@ -11,9 +11,11 @@ add_compile_options(-fno-fast-math -Wno-error)
 add_link_options(-fno-fast-math -fno-unsafe-math-optimizations -O2)
 set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
 
-# Files keep private names of their own, and `exec` looks for the CUDA libraries by theirs.
+# Files keep private names of their own, and `exec` looks for the CUDA libraries by their names and places.
 set(CMAKE_UNITY_BUILD OFF)
 string(TOUPPER "${CMAKE_CONFIGURATION_TYPES};${CMAKE_BUILD_TYPE}" configurations)
 foreach(configuration IN LISTS configurations)
   set(CMAKE_${configuration}_POSTFIX "")
+  unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY_${configuration})
+  unset(CMAKE_LIBRARY_OUTPUT_DIRECTORY_${configuration})
 endforeach()
