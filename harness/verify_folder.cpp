@@ -112,6 +112,7 @@ AutoResult verdict_without_rewrite(isa::Module original, const Path& missing, co
   verdict.failure = Failure{
       Status::inconclusive,
       {.kind = isa::ErrorKind::inconclusive, .message = fmt::format("its rewrite '{}' is missing", missing.string())}};
+  for (KernelVerdict& kernel : verdict.kernels) kernel.failure = verdict.failure;
   return verdict;
 }
 

@@ -53,6 +53,14 @@ TEST_F(Junit, EachKernelIsATestAndWhatTheRewriteLostFails) {
   }
 }
 
+TEST_F(Junit, AKernelWhoseWholeFileIsLostSaysSo) {
+  module("before/a.ptx", adding("k", 1));
+  pair("b.ptx", adding("k", 1), adding("k", 1));
+  const Xml suites = written_by(compare(), 4);
+  EXPECT_EQ(suites.get<std::string>("testsuite.testcase.failure.<xmlattr>.message"),
+            "its rewrite '" + after + "/a.ptx' is missing");
+}
+
 TEST_F(Junit, AMismatchOfOneModuleHasItsReplayCommand) {
   pair("a.ptx", adding("k", 1), adding("k", 2));
   const Xml suites = written_by({"verify", before + "/a.ptx", "--auto", "--against", after + "/a.ptx"}, 1);
