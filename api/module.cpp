@@ -4,6 +4,7 @@
 #include "api/binding.h"
 #include "api/boundary.h"
 #include "api/module_state.h"
+#include "harness/input/footprint.h"
 #include "harness/input/modules.h"
 #include "isa/validator.h"
 
@@ -36,6 +37,7 @@ Module::Module(api::ModuleState state) : state_(std::make_shared<api::ModuleStat
 Module Module::from_text(std::string ptx, std::string name, const LoadOptions& options) {
   return api::guarded([&] {
     api::ModuleState state{.choice = choice_in(options)};
+    harness::require_room_to_parse(name, ptx.size());
     state.code.module = isa::load({.file = std::move(name), .text = std::move(ptx)});
     state.warnings = state.code.module.warnings;
     return Module(std::move(state));

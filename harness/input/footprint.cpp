@@ -10,6 +10,15 @@
 
 namespace ptxemu::harness {
 
+void require_room_to_parse(const std::string& file, std::uint64_t size) {
+  if (size > largest_module) {
+    throw isa::Error(isa::ErrorKind::io, fmt::format("'{}' exceeds the limit of {} MiB", file, largest_module >> 20));
+  }
+  // About the memory that a byte of compilers' PTX takes.
+  constexpr std::uint64_t parsed_size_of_byte = 24;
+  memory::require_host_memory(parsed_size_of_byte * size, fmt::format("parsing '{}'", file));
+}
+
 void require_room_for(const Workload& workload, const isa::Module& module, std::uint64_t devices) {
   std::uint64_t bytes = 0;
   const auto add = [&](const isa::Variable& variable) {

@@ -1,7 +1,8 @@
-// What a workload asks of the host and of the GPU, checked before any buffer is filled.
+// What an input asks of the host and of the GPU, checked before the work on it begins.
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "harness/input/workload.h"
 #include "isa/architecture.h"
@@ -9,7 +10,11 @@
 
 namespace ptxemu::harness {
 
-// Throws isa::Error unless the host can hold the buffers and the module's variables on this many devices at once.
+inline constexpr std::uint64_t largest_module = 1 << 30;
+
+// Throws isa::Error unless PTX of this size is within the limit, and the host can hold it once parsed.
+void require_room_to_parse(const std::string& file, std::uint64_t size);
+// The same unless the host can hold the buffers and the module's variables on this many devices at once.
 void require_room_for(const Workload& workload, const isa::Module& module, std::uint64_t devices);
 // The same unless the GPU allows every grid and block.
 void require_valid_shapes(const Workload& workload, const isa::Module& module, const isa::Architecture& gpu);

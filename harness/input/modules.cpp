@@ -5,20 +5,16 @@
 #include <algorithm>
 #include <array>
 
+#include "harness/input/footprint.h"
 #include "harness/input/input_files.h"
 #include "harness/progress.h"
 #include "isa/call_graph.h"
 #include "isa/containers/images.h"
 #include "isa/spelling.h"
 #include "isa/validator.h"
-#include "memory/host_memory.h"
 
 namespace ptxemu::harness {
 namespace {
-
-constexpr std::uint64_t largest_module = 1 << 30;
-// About the memory that a byte of compilers' PTX takes once it is parsed.
-constexpr std::uint64_t parsed_size_of_byte = 24;
 
 [[noreturn]] void fail(std::string message, std::string hint) {
   throw isa::Error(isa::ErrorKind::invalid_launch, std::move(message), std::move(hint));
@@ -29,9 +25,7 @@ constexpr std::uint64_t parsed_size_of_byte = 24;
 isa::Module read_module(const Path& path, Warnings& warnings, const GpuChoice& gpu) {
   const Activity reading("reading " + path.string());
   std::string bytes = read_input(path, largest_module);
-  if (!isa::is_binary_image(bytes)) {
-    memory::require_host_memory(parsed_size_of_byte * bytes.size(), fmt::format("parsing '{}'", path.string()));
-  }
+  if (!isa::is_binary_image(bytes)) require_room_to_parse(path.string(), bytes.size());
   isa::Module module =
       isa::is_binary_image(bytes)
           ? isa::load_images(path.string(), std::array<std::string_view, 1>{bytes},
