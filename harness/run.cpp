@@ -1,7 +1,7 @@
 #include "harness/run.h"
 
 #include "harness/execution/differences.h"
-#include "harness/input/footprint.h"
+#include "harness/execution/launch_shapes.h"
 #include "harness/input/modules.h"
 #include "harness/interruption.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "harness/input/footprint.h"
+#include "harness/execution/launch_shapes.h"
 #include "harness/input/mangled_names.h"
 #include "harness/input/modules.h"
 #include "harness/progress.h"

@@ -1,7 +1,7 @@
 #include "harness/verify.h"
 
 #include "emulator/host_threads.h"
-#include "harness/input/footprint.h"
+#include "harness/execution/launch_shapes.h"
 #include "harness/input/modules.h"
 #include "harness/verify/comparison.h"
 

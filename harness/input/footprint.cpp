@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "emulator/admission.h"
-#include "harness/input/modules.h"
 #include "memory/host_memory.h"
 
 namespace ptxemu::harness {
@@ -35,14 +33,6 @@ void require_room_for(const Workload& workload, const isa::Module& module, std::
   for (const Expectation& each : workload.expectations) expected = std::max(expected, each.data.size());
   const std::string copies = devices == 1 ? "" : fmt::format("{} copies of ", devices);
   memory::require_host_memory(devices * bytes + expected, fmt::format("holding {}the buffers and variables", copies));
-}
-
-void require_valid_shapes(const Workload& workload, const isa::Module& module, const isa::Architecture& gpu) {
-  for (const KernelCall& call : workload.launches) {
-    at_place(call.place, {}, [&] {
-      emulator::check_shape(module.functions[find_kernel(module, call.kernel)].name, call.grid, call.block, gpu);
-    });
-  }
 }
 
 }  // namespace ptxemu::harness

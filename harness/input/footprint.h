@@ -1,11 +1,10 @@
-// What an input asks of the host and of the GPU, checked before the work on it begins.
+// The host memory that an input takes, checked before the work on it begins.
 #pragma once
 
 #include <cstdint>
 #include <string>
 
 #include "harness/input/workload.h"
-#include "isa/architecture.h"
 #include "isa/module.h"
 
 namespace ptxemu::harness {
@@ -16,7 +15,5 @@ inline constexpr std::uint64_t largest_module = 1 << 30;
 void require_room_to_parse(const std::string& file, std::uint64_t size);
 // The same unless the host can hold the buffers and the module's variables on this many devices at once.
 void require_room_for(const Workload& workload, const isa::Module& module, std::uint64_t devices);
-// The same unless the GPU allows every grid and block.
-void require_valid_shapes(const Workload& workload, const isa::Module& module, const isa::Architecture& gpu);
 
 }  // namespace ptxemu::harness
