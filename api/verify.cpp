@@ -11,6 +11,7 @@
 #include "harness/input/modules.h"
 #include "harness/verify/comparison.h"
 #include "harness/verify_auto.h"
+#include "isa/dim3_text.h"
 
 namespace ptxemu {
 namespace {
@@ -35,14 +36,13 @@ std::string reason_for(const harness::Failure& failure, const std::optional<harn
 }
 
 std::string reason_for(const harness::AutoResult& result) {
-  const auto spell = [](isa::Dim3 shape) { return fmt::format("{},{},{}", shape.x, shape.y, shape.z); };
   std::string text;
   for (const harness::KernelVerdict& kernel : result.kernels) {
     if (!kernel.failure) continue;
     text += fmt::format("{}: {}", harness::plain_name(kernel.kernel), reason_for(*kernel.failure, kernel.explanation));
     if (const auto& trial = kernel.failing_trial) {
-      text += fmt::format("  The launch has the grid {}, the block {} and the arguments ({}).\n", spell(trial->grid),
-                          spell(trial->block), fmt::join(trial->arguments, ", "));
+      text += fmt::format("  The launch has the grid {}, the block {} and the arguments ({}).\n",
+                          isa::flag_text(trial->grid), isa::flag_text(trial->block), fmt::join(trial->arguments, ", "));
     }
   }
   return text.empty() && result.failure ? reason_for(*result.failure, {}) : text;

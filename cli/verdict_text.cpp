@@ -6,6 +6,7 @@
 
 #include "cli/text.h"
 #include "harness/input/modules.h"
+#include "isa/dim3_text.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -43,9 +44,9 @@ std::string tally_of(const harness::KernelVerdict& verdict) {
 }
 
 std::string describe(const harness::FailingTrial& trial) {
-  const auto spell = [](isa::Dim3 extent) { return fmt::format("{},{},{}", extent.x, extent.y, extent.z); };
   return fmt::format("  Trial {} has the grid {}, the block {} and the arguments ({}). To replay it:\n    {}\n",
-                     trial.name, spell(trial.grid), spell(trial.block), fmt::join(trial.arguments, ", "), trial.replay);
+                     trial.name, isa::flag_text(trial.grid), isa::flag_text(trial.block),
+                     fmt::join(trial.arguments, ", "), trial.replay);
 }
 
 }  // namespace

@@ -10,11 +10,10 @@
 #include "emulator/machine/cluster_addresses.h"
 #include "emulator/machine/local_memory.h"
 #include "emulator/machine/program.h"
+#include "isa/dim3_text.h"
 
 namespace ptxemu::emulator {
 namespace {
-
-std::string spell(isa::Dim3 shape) { return fmt::format("{} x {} x {}", shape.x, shape.y, shape.z); }
 
 [[noreturn]] void refuse_launch(const std::string& kernel, const std::string& why, std::string hint = {}) {
   throw isa::Error(isa::ErrorKind::invalid_launch, fmt::format("cannot launch {}: {}", kernel, why), std::move(hint));
@@ -97,7 +96,8 @@ class Admission {
   void check_tuning() const {
     const isa::Tuning& tuning = program_.kernel().tuning;
     if (tuning.reqntid && *tuning.reqntid != launch_.block) {
-      refuse(fmt::format("its .reqntid requires a block of {}, not {}", spell(*tuning.reqntid), spell(launch_.block)));
+      refuse(fmt::format("its .reqntid requires a block of {}, not {}", isa::shape_text(*tuning.reqntid),
+                         isa::shape_text(launch_.block)));
     }
     if (tuning.maxntid && launch_.block.count() > tuning.maxntid->count()) {
       refuse(fmt::format("its .maxntid allows a block of {} threads, not {}", tuning.maxntid->count(),
@@ -112,12 +112,12 @@ class Admission {
       refuse("its .explicitcluster requires a launch in clusters", "give the launch a `cluster`");
     }
     if (tuning.reqnctapercluster && *tuning.reqnctapercluster != cluster) {
-      refuse(fmt::format("its .reqnctapercluster requires a cluster of {}, not {}", spell(*tuning.reqnctapercluster),
-                         spell(cluster)));
+      refuse(fmt::format("its .reqnctapercluster requires a cluster of {}, not {}",
+                         isa::shape_text(*tuning.reqnctapercluster), isa::shape_text(cluster)));
     }
     const std::uint32_t most = largest_cluster_on(gpu_);
     if (!fits(cluster, {most, most, most}) || cluster.count() > most || cluster.count() == 0) {
-      refuse(fmt::format("there is no cluster of {} blocks", spell(cluster)),
+      refuse(fmt::format("there is no cluster of {} blocks", isa::shape_text(cluster)),
              most == 1 ? fmt::format("{} has no clusters", gpu_.name())
                        : fmt::format("{} allows 1 to {} blocks", gpu_.name(), most));
     }
@@ -127,7 +127,8 @@ class Admission {
     }
     const isa::Dim3 grid = launch_.grid;
     if (grid.x % cluster.x != 0 || grid.y % cluster.y != 0 || grid.z % cluster.z != 0) {
-      refuse(fmt::format("a grid of {} does not divide into clusters of {}", spell(grid), spell(cluster)));
+      refuse(fmt::format("a grid of {} does not divide into clusters of {}", isa::shape_text(grid),
+                         isa::shape_text(cluster)));
     }
   }
 
@@ -172,16 +173,16 @@ class Admission {
 
 void check_shape(const std::string& kernel, isa::Dim3 grid, isa::Dim3 block, const isa::Architecture& gpu) {
   const auto has_zero = [](isa::Dim3 shape) { return shape.x == 0 || shape.y == 0 || shape.z == 0; };
-  if (has_zero(grid)) refuse_launch(kernel, fmt::format("a grid of {} has no blocks", spell(grid)));
-  if (has_zero(block)) refuse_launch(kernel, fmt::format("a block of {} has no threads", spell(block)));
+  if (has_zero(grid)) refuse_launch(kernel, fmt::format("a grid of {} has no blocks", isa::shape_text(grid)));
+  if (has_zero(block)) refuse_launch(kernel, fmt::format("a block of {} has no threads", isa::shape_text(block)));
   if (!fits(grid, gpu.max_grid())) {
-    refuse_launch(kernel, fmt::format("a grid of {} is too large", spell(grid)),
-                  fmt::format("{} allows {}", gpu.name(), spell(gpu.max_grid())));
+    refuse_launch(kernel, fmt::format("a grid of {} is too large", isa::shape_text(grid)),
+                  fmt::format("{} allows {}", gpu.name(), isa::shape_text(gpu.max_grid())));
   }
   if (!fits(block, gpu.max_block()) || block.count() > gpu.max_threads_per_block()) {
-    refuse_launch(kernel, fmt::format("a block of {} threads is too large", spell(block)),
+    refuse_launch(kernel, fmt::format("a block of {} threads is too large", isa::shape_text(block)),
                   fmt::format("{} allows {} threads, within {}", gpu.name(), gpu.max_threads_per_block(),
-                              spell(gpu.max_block())));
+                              isa::shape_text(gpu.max_block())));
   }
 }
 

@@ -6,10 +6,10 @@
 #include <functional>
 #include <string>
 
+#include "isa/dim3_text.h"
+
 namespace ptxemu::emulator {
 namespace {
-
-std::string spell(isa::Dim3 index) { return fmt::format("({}, {}, {})", index.x, index.y, index.z); }
 
 const isa::Function& function_holding(const Program& program, const isa::Instruction& instruction) {
   const auto holds = [&](const Routine& routine) {
@@ -39,8 +39,8 @@ std::string place_in_source(const Program& program, const isa::Instruction& inst
 
 isa::Diagnostic report(const Fault& fault, const LaunchContext& context, const Placement& place) {
   const Program& program = context.program;
-  std::string who = fmt::format("kernel {}, block {}", program.kernel().name, spell(place.coordinates));
-  if (fault.thread) who += ", thread " + spell(context.launch.block.coordinates(fault.thread->linear()));
+  std::string who = fmt::format("kernel {}, block {}", program.kernel().name, isa::index_text(place.coordinates));
+  if (fault.thread) who += ", thread " + isa::index_text(context.launch.block.coordinates(fault.thread->linear()));
   if (fault.instruction != nullptr) who += place_in_source(program, *fault.instruction);
   const isa::Span where = fault.instruction != nullptr ? fault.instruction->span : program.kernel().span;
   return program.module->source->diagnose(fault.kind, where, fmt::format("{} [{}]", fault.message, who), fault.hint);

@@ -8,14 +8,13 @@
 #include "emulator/fault_report.h"
 #include "emulator/machine/block_memory.h"
 #include "emulator/machine/driver_memory.h"
+#include "isa/dim3_text.h"
 
 namespace ptxemu::emulator::sanitizer {
 namespace {
 
 using isa::ErrorKind;
 using isa::Space;
-
-std::string spell(isa::Dim3 index) { return fmt::format("({}, {}, {})", index.x, index.y, index.z); }
 
 std::string spell(const Finding::Object& object) {
   if (object.space == Space::reg) return object.name;
@@ -45,9 +44,9 @@ std::optional<Finding::Object> Reporter::object_at(Space space, std::uint64_t ad
 
 void Reporter::race(const Act& later, const Act& earlier, const Finding::Object& object, std::string hint) {
   const Finding::Deed other = deed_of(earlier);
-  std::string message =
-      fmt::format("race at {}: nothing orders this {} and the {} on {} by block {}, thread {}", spell(object),
-                  later.action, earlier.action, line_of(earlier), spell(other.block), spell(other.thread));
+  std::string message = fmt::format("race at {}: nothing orders this {} and the {} on {} by block {}, thread {}",
+                                    spell(object), later.action, earlier.action, line_of(earlier),
+                                    isa::index_text(other.block), isa::index_text(other.thread));
   add(later, earlier,
       {.diagnostic = diagnose(ErrorKind::race, later, std::move(message), std::move(hint)),
        .note = diagnose(ErrorKind::race, earlier, fmt::format("the other access is this {}", earlier.action)),

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "isa/dim3_text.h"
+
 namespace ptxemu::harness {
 namespace {
 
@@ -40,10 +42,8 @@ class StoreWatch : public LaunchCounter {
   std::optional<BlockName> running_;
 };
 
-std::string spell(isa::Dim3 index) { return fmt::format("({}, {}, {})", index.x, index.y, index.z); }
-
 std::string spell(const ThreadName& name) {
-  return fmt::format("thread {} of block {}{}", spell(name.thread), spell(name.block),
+  return fmt::format("thread {} of block {}{}", isa::index_text(name.thread), isa::index_text(name.block),
                      name.launch > 0 ? fmt::format(" in launch {}", name.launch) : "");
 }
 

@@ -7,11 +7,10 @@
 
 #include "cuda/core/attributes.h"
 #include "cuda/core/device.h"
+#include "isa/dim3_text.h"
 
 namespace ptxemu::cuda {
 namespace {
-
-std::string spell(isa::Dim3 shape) { return fmt::format("{} x {} x {}", shape.x, shape.y, shape.z); }
 
 bool is_within(isa::Dim3 shape, isa::Dim3 most) {
   return shape.x - 1 < most.x && shape.y - 1 < most.y && shape.z - 1 < most.z;
@@ -51,17 +50,20 @@ std::vector<std::vector<std::byte>> copy_arguments(const Function& function, voi
 
 void check_shape(const Function& function, const harness::HostedLaunch& launch, const isa::Architecture& gpu) {
   if (!is_within(launch.grid, gpu.max_grid())) {
-    refuse(function, CUDA_ERROR_INVALID_VALUE, fmt::format("there is no grid of {} blocks", spell(launch.grid)),
-           fmt::format("{} allows from 1 to {}", gpu.name(), spell(gpu.max_grid())));
+    refuse(function, CUDA_ERROR_INVALID_VALUE,
+           fmt::format("there is no grid of {} blocks", isa::shape_text(launch.grid)),
+           fmt::format("{} allows from 1 to {}", gpu.name(), isa::shape_text(gpu.max_grid())));
   }
   const std::uint32_t most_threads = function.hosted().attributes().max_threads_per_block;
   if (!is_within(launch.block, gpu.max_block()) || launch.block.count() > most_threads) {
-    refuse(function, CUDA_ERROR_INVALID_VALUE, fmt::format("it takes no block of {} threads", spell(launch.block)),
-           fmt::format("it allows from 1 to {} threads, within {}", most_threads, spell(gpu.max_block())));
+    refuse(function, CUDA_ERROR_INVALID_VALUE,
+           fmt::format("it takes no block of {} threads", isa::shape_text(launch.block)),
+           fmt::format("it allows from 1 to {} threads, within {}", most_threads, isa::shape_text(gpu.max_block())));
   }
   if (const auto& required = function.hosted().function().tuning.reqntid; required && *required != launch.block) {
     refuse(function, CUDA_ERROR_INVALID_VALUE,
-           fmt::format("it was compiled for blocks of {}, not {}", spell(*required), spell(launch.block)));
+           fmt::format("it was compiled for blocks of {}, not {}", isa::shape_text(*required),
+                       isa::shape_text(launch.block)));
   }
 }
 
@@ -86,15 +88,17 @@ void check_cluster(const Function& function, const harness::HostedLaunch& launch
   const isa::Dim3 cluster = *launch.cluster;
   const std::uint32_t most = function.max_cluster_size();
   if (const auto required = function.required_cluster(); required && *required != cluster) {
-    refuse_cluster(fmt::format("it requires clusters of {}, not {}", spell(*required), spell(cluster)));
+    refuse_cluster(
+        fmt::format("it requires clusters of {}, not {}", isa::shape_text(*required), isa::shape_text(cluster)));
   }
   if (!is_within(cluster, {most, most, most}) || cluster.count() > most) {
-    refuse_cluster(fmt::format("its clusters may have from 1 to {} blocks, not {}", most, spell(cluster)),
+    refuse_cluster(fmt::format("its clusters may have from 1 to {} blocks, not {}", most, isa::shape_text(cluster)),
                    has_clusters(gpu) ? "" : fmt::format("{} has no clusters; try --arch sm_90", gpu.name()));
   }
   const isa::Dim3 grid = launch.grid;
   if (!tuning.blocksareclusters && (grid.x % cluster.x != 0 || grid.y % cluster.y != 0 || grid.z % cluster.z != 0)) {
-    refuse_cluster(fmt::format("clusters of {} do not divide a grid of {}", spell(cluster), spell(grid)));
+    refuse_cluster(
+        fmt::format("clusters of {} do not divide a grid of {}", isa::shape_text(cluster), isa::shape_text(grid)));
   }
 }
 
