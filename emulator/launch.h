@@ -53,6 +53,8 @@ struct LaunchOptions {
   // Host threads; 0 for all cores. On one, every kernel is repeatable.
   std::uint32_t threads = 0;
   Schedule schedule = Schedule::in_step;
+  // Start clusters from the last to the first. So many of the last are skipped, and come at the end.
+  std::optional<std::uint64_t> backwards_skipping;
   // Fault after this many warp instructions.
   std::optional<std::uint64_t> max_instructions;
   // In place of the kernel's own occupancy, so that two versions of it see the same %warpid.

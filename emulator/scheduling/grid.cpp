@@ -14,6 +14,7 @@
 #include "emulator/fault_report.h"
 #include "emulator/host_threads.h"
 #include "emulator/scheduling/cluster.h"
+#include "emulator/scheduling/residency.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -25,18 +26,16 @@ constexpr std::uint32_t suspensions_after_fault = 1024;
 // Small clusters are claimed in batches of about this many warp instructions, so that workers seldom meet at the
 // dispatcher, and each walks through memory in even strides.
 constexpr std::uint64_t batch_instructions = 1 << 14;
-// The blocks that wait for one another may hold this much register storage together.
-constexpr std::uint64_t most_resident_bytes = std::uint64_t{1} << 30;
 
-// How many clusters may wait for one another.
-std::uint64_t capacity_for(const LaunchContext& context) {
-  const std::uint64_t block_bytes = (context.program.rows + 1) * sizeof(Row) * context.warps_per_block();
-  const std::uint64_t blocks =
-      std::min(std::uint64_t{context.architecture.sm_count} * context.blocks_per_sm, most_resident_bytes / block_bytes);
-  return blocks / context.cluster().count();
+// Which cluster starts when so many have started before.
+std::uint64_t cluster_at(const LaunchContext& context, std::uint64_t turn) {
+  const std::optional<std::uint64_t>& skipped = context.options.backwards_skipping;
+  if (!skipped) return turn;
+  const std::uint64_t count = context.clusters().count();
+  return count - 1 - (*skipped % count + turn) % count;
 }
 
-// Consecutive clusters, by their indices.
+// Clusters, by their consecutive turns to start.
 struct Batch {
   std::uint64_t next = 0;
   std::uint64_t end = 0;
@@ -50,7 +49,8 @@ class Dispatcher {
   Dispatcher(LaunchContext& context, LaunchProgress& progress, std::uint64_t workers)
       : context_(context),
         clusters_(context.clusters().count()),
-        capacity_(capacity_for(context)),
+        residency_(context),
+        capacity_(residency_.most_clusters()),
         workers_(workers),
         started_(progress.started_clusters),
         finished_(progress.finished_clusters) {
@@ -96,10 +96,12 @@ class Dispatcher {
     const bool all = stuck_.size() == started_ - finished_ && !has_room() && during == epoch();
     return all && cluster == *stuck_.begin() && !faulted();
   }
+  Fault deadlock_of(Cluster& cluster) const { return residency_.explain(cluster.deadlock(), started_); }
 
  private:
   LaunchContext& context_;
   const std::uint64_t clusters_;
+  const Residency residency_;
   const std::uint64_t capacity_;
   const std::uint64_t workers_;
   std::atomic<std::uint64_t>& started_;
@@ -168,13 +170,15 @@ class Worker {
       report_retired();
       batch_ = dispatcher_.claim(batch_size());
     }
-    if (dispatcher_.faulted() && first_block_of(context_, batch_.next) >= context_.lowest_faulted_block) batch_ = {};
+    const std::uint64_t next = cluster_at(context_, batch_.next);
+    if (dispatcher_.faulted() && first_block_of(context_, next) >= context_.lowest_faulted_block) batch_ = {};
     if (batch_.empty()) return false;
+    ++batch_.next;
     ++admitted_;
     if (idle_.empty()) idle_.push_back(clusters_.emplace_back(std::make_unique<Cluster>(context_)).get());
     residents_.push_back({idle_.back()});
     idle_.pop_back();
-    residents_.back().cluster->start(batch_.next++);
+    residents_.back().cluster->start(next);
     return true;
   }
 
@@ -204,7 +208,7 @@ class Worker {
     if (!resident.is_unchanged) {
       dispatcher_.note_change();
     } else if (dispatcher_.note_stuck(index, resident.epoch) && !context_.memory.wait_for_host(resident.epoch)) {
-      throw cluster.deadlock();
+      throw dispatcher_.deadlock_of(cluster);
     }
     resident.epoch = dispatcher_.epoch();
     return true;

@@ -1,6 +1,7 @@
 // Divergence, barriers, warp synchronisation, calls and progress.
 #include <gmock/gmock.h>
 
+#include "memory/host_memory.h"
 #include "tests/support/kernel.h"
 
 namespace ptxemu::test {
@@ -176,6 +177,15 @@ TEST(Deadlock, IsFoundWhenEveryBlockSpinsOnAFlagThatNoneWillSet) {
   }
 }
 
+TEST(Deadlock, SaysThatTheGpuHasNoRoomForTheBlocksThatAreAwaited) {
+  TestKernel kernel{.body = "spin: ld.volatile.global.u32 %r0, [%out]; setp.eq.u32 %p0, %r0, 0; @%p0 bra spin;",
+                    .blocks = 140};
+  kernel.options = {.threads = 1, .blocks_per_sm = 1};
+  const auto fault = launch<int>(kernel, 1).result.fault;
+  ASSERT_TRUE(fault);
+  EXPECT_THAT(fault->message, HasSubstr("8 more of the grid's blocks cannot start, since sm_90 holds 132 at once"));
+}
+
 TEST(WarpSync, LanesMeetAtDifferentInstructionsOfOneKind) {
   const Words got = each(32, R"(
           setp.lt.u32 %p0, %t, 16;
@@ -236,6 +246,31 @@ TEST(Progress, ResidentBlocksCanWaitForLaterOnesOnAnyNumberOfHostThreads) {
     kernel.options = {.threads = threads};
     EXPECT_THAT(output_of<std::uint32_t>(kernel, 2), ElementsAre(20, 400));
   }
+}
+
+TEST(Progress, AllThatTheGpuHoldsCanWaitHoweverManyVirtualRegistersTheyHave) {
+  if (memory::available_host_memory() < std::uint64_t{4} << 30) GTEST_SKIP() << "it takes over 1 GiB of memory";
+  // 132 blocks of 1,024 threads, with 2,100 registers each. They are named, but the code never runs.
+  std::string unreached = ".reg .b32 %many<2100>;";
+  for (int i = 0; i < 2100; ++i) unreached += "st.global.u32 [%out], %many" + std::to_string(i) + ";";
+  TestKernel kernel{.body = R"(
+          mov.u32 %r0, %tid.x; setp.ne.u32 %p0, %r0, 0; @%p0 ret;
+          red.global.add.u32 [%out], 1;
+    spin: ld.acquire.gpu.global.u32 %r0, [%out]; setp.lt.u32 %p0, %r0, 132; @%p0 bra spin;
+          setp.eq.u32 %p0, %r0, 132; @%p0 ret;)" +
+                            unreached,
+                    .threads = 1024,
+                    .blocks = 132};
+  EXPECT_THAT(output_of<std::uint32_t>(kernel, 1), ElementsAre(132));
+}
+
+TEST(Schedule, BlocksCanStartBackwards) {
+  TestKernel kernel{.body = "atom.global.add.u32 %r0, [%out], 1; mad.wide.u32 %d0, %r0, 4, %out; st.u32 [%d0+4], %t;",
+                    .blocks = 4};
+  kernel.options.backwards_skipping = 0;
+  EXPECT_THAT(output_of<std::uint32_t>(kernel, 5), ElementsAre(4, 3, 2, 1, 0));
+  kernel.options.backwards_skipping = 5;
+  EXPECT_THAT(output_of<std::uint32_t>(kernel, 5), ElementsAre(4, 2, 1, 0, 3));
 }
 
 // Workers claim small blocks many at a time, once they have seen some.
