@@ -88,7 +88,8 @@ class LaunchFinder {
       if ((problem = fault_of({.observers = {&coverage}}))) return;
       candidate.launch.coverage = coverage.report(code_, std::array{kernel_}).share();
       const bool clean = !fault_of({.sanitize = true});
-      candidate.merit = {true, candidate.launch.coverage * (clean ? 1 : 0.5), trial.block.count() > isa::warp_size};
+      const bool usual = clean && !trial.negative_counts;
+      candidate.merit = {true, candidate.launch.coverage * (usual ? 1 : 0.5), trial.block.count() > isa::warp_size};
     } catch (const isa::Error& error) {
       problem = error.diagnostic();
     }

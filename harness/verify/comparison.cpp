@@ -169,7 +169,7 @@ class Verifier {
     discard_what_is_not_repeatable(differences);
     if (differences.empty()) {
       return doubtful(first, "the sides differ only where the original's own result is not repeatable",
-                      "the original depends on the order of its warps, or reads a register, local memory or "
+                      "the original depends on the order of its warps or blocks, or reads a register, local memory or "
                       "shared memory before it writes it");
     }
     Verdict verdict{differences.first(side.way.when), &side};
@@ -224,9 +224,14 @@ class Verifier {
   }
 
   // What changes when the original runs again; nothing if it faults, and so none of its results can be relied on.
-  std::optional<Differences> noise_under(Schedule schedule, std::uint64_t garbage_seed) const {
+  std::optional<Differences> noise_under(Schedule schedule, std::uint64_t garbage_seed,
+                                         std::optional<std::uint64_t> backwards_skipping = {}) const {
     Device again(workload_, contest_.original, contest_.width());
-    again.run(like_the_original(schedule, garbage_seed));
+    again.run([&](std::size_t index) {
+      emulator::LaunchOptions launch = like_the_original(schedule, garbage_seed)(index);
+      launch.backwards_skipping = backwards_skipping;
+      return launch;
+    });
     if (again.execution().fault) return std::nullopt;
     return Differences(before_, again.arrays(), again.execution(), contest_.tolerance);
   }
@@ -241,10 +246,18 @@ class Verifier {
   void discard_what_is_not_repeatable(Differences& differences) const {
     // Among the many trials that a kernel gets, some element that depends on the order would stay the same by chance.
     const auto grain = options_.doubts == Doubts::misuse ? Differences::Grain::array : Differences::Grain::element;
+    const bool reorders = options_.doubts != Doubts::none;
+    bool reorders_blocks = reorders;
     std::uint64_t reruns = reruns_if_steady;
     for (std::uint64_t seed = 1; seed <= reruns && !differences.empty(); ++seed) {
-      const Schedule other = all_schedules[seed % all_schedules.size()];
-      const auto noise = noise_under(options_.doubts == Doubts::none ? schedule_ : other, seed);
+      const Schedule schedule = reorders ? all_schedules[seed % all_schedules.size()] : schedule_;
+      const bool backwards = reorders_blocks && seed % 2 == 0;
+      const auto noise = noise_under(schedule, seed, backwards ? std::optional(seed / 2 - 1) : std::nullopt);
+      // Sound kernels, such as a scan that looks back, count on lower blocks to start first.
+      if (!noise && backwards) {
+        reorders_blocks = false;
+        continue;
+      }
       if (!noise) {
         differences.clear();
       } else if (differences.subtract(*noise, grain)) {

@@ -12,7 +12,7 @@ namespace ptxemu::harness {
 
 // What may excuse a difference, besides the original's dependence on garbage.
 enum class Doubts : std::uint8_t {
-  // For a user's launch: an element that depends on the order of warps.
+  // For a user's launch: an element that depends on the order of warps or blocks.
   order,
   // For a made-up launch, which the kernel may not be written for: a race, or the order of atomics.
   misuse,

@@ -108,6 +108,21 @@ TEST_F(Auto, SomeTrialsHaveOnlyMultiplesOf16) {
   EXPECT_GT(verdict.dropped, 0U);
 }
 
+TEST_F(Auto, SomeTrialsHaveTiesInRounding) {
+  EXPECT_EQ(bodies(with_float("cvt.rni.f32.f32 %f0, %f0;"),
+                   with_float("cvt.rmi.f32.f32 %f1, %f0; sub.f32 %f2, %f0, %f1; cvt.rni.f32.f32 %f0, %f0;"
+                              "setp.eq.f32 %p, %f2, 0f3f000000; @%p mov.f32 %f0, %f1;"))
+                .status(),
+            Status::mismatch);
+}
+
+TEST_F(Auto, SomeTrialsHaveNegativeOffsets) {
+  const auto offset_as = [](const std::string& type) {
+    return "mad.wide." + type + " %d0, %r1, 4, %d0;" + with_integer("");
+  };
+  EXPECT_EQ(bodies(offset_as("s32"), offset_as("u32")).status(), Status::mismatch);
+}
+
 TEST_F(Auto, AConstantThatAValueIsComparedWithIsTried) {
   const KernelVerdict verdict =
       bodies(with_integer("setp.eq.u32 %p, %r3, 123456; @%p mov.u32 %r3, 1;"), with_integer(""));
@@ -168,6 +183,29 @@ TEST_F(Auto, TheOrderOfAtomicsIsNoMismatch) {
   const KernelVerdict verdict =
       bodies(parity + "0;" + take + parity + "1;" + take + store, parity + "1;" + take + parity + "0;" + take + store);
   EXPECT_EQ(verdict.status(), Status::inconclusive);
+}
+
+TEST_F(Auto, TheOrderOfBlocksIsNoMismatch) {
+  const auto append = [](const std::string& index) {
+    return "setp.ne.u32 %p, %r2, 0; @%p ret; mov.u32 %r3, %ctaid.x;" + index + R"(
+      ld.param.u64 %d0, [in]; ld.param.u64 %d1, [out]; atom.global.add.u32 %r4, [%d0], 1;
+      mad.wide.u32 %d1, %r4, 4, %d1; st.global.u32 [%d1], %r3;)";
+  };
+  const KernelVerdict verdict =
+      bodies(append(""), append("mov.u32 %r4, %nctaid.x; not.b32 %r3, %r3; add.u32 %r3, %r3, %r4;"));
+  EXPECT_NE(verdict.status(), Status::mismatch);
+  EXPECT_GT(verdict.unjudged, 0U);
+}
+
+TEST_F(Auto, ARaceThatOnlyTheRewriteHasIsNotPassedThoughTheResultsAgree) {
+  const std::string first_thread = "setp.ne.u32 %p, %r2, 0; @%p ret; ld.param.u64 %d1, [out];";
+  const std::string atomic = first_thread + "red.global.add.u32 [%d1], 1;";
+  const std::string racy = first_thread + "ld.global.u32 %r3, [%d1]; add.u32 %r3, %r3, 1; st.global.u32 [%d1], %r3;";
+  const KernelVerdict verdict = bodies(atomic, racy);
+  ASSERT_EQ(verdict.status(), Status::inconclusive);
+  EXPECT_THAT(verdict.failure->diagnostic.message, HasSubstr("only the rewrite has a race at"));
+  EXPECT_EQ(bodies(racy, atomic).status(), Status::ok);
+  EXPECT_EQ(bodies(racy, racy).status(), Status::ok);
 }
 
 TEST_F(Auto, AKernelThatWasHardlyExercisedIsInconclusive) {

@@ -92,6 +92,32 @@ TEST_F(Verify, CannotJudgeAResultThatDependsOnTheOrderOfWarps) {
   EXPECT_EQ(against(workload_for(last_writer("0"), 64), last_writer("1")).value().status, Status::inconclusive);
 }
 
+TEST_F(Verify, CannotJudgeAResultThatDependsOnTheOrderOfBlocks) {
+  const auto append = [](const std::string& value) {
+    return module_with("atom.global.add.u32 %r1, [%d0], 1; mad.wide.u32 %d0, %r1, 4, %d0; mov.u32 %r2, %ctaid.x;" +
+                       value + "st.global.u32 [%d0+4], %r2;");
+  };
+  Workload workload = workload_for(append(""), 1, {"out=u32[6]"});
+  workload.launches[0].grid = {5};
+  const auto failure = against(workload, append("add.u32 %r2, %r2, 1; rem.u32 %r2, %r2, 5;"));
+  ASSERT_TRUE(failure);
+  EXPECT_EQ(failure->status, Status::inconclusive);
+}
+
+TEST_F(Verify, JudgesAKernelThatCountsOnLowerBlocksToStartFirst) {
+  const auto in_turn = [](const std::string& value) {
+    return module_with(
+        ".reg .pred %late; atom.global.add.u32 %r1, [%d0], 1; mov.u32 %r2, %ctaid.x;"
+        "setp.ne.u32 %late, %r1, %r2; @%late trap; st.global.u32 [%d0+4], " +
+        value + ";");
+  };
+  Workload workload = workload_for(in_turn("1"), 1, {"out=u32[2]"});
+  workload.launches[0].grid = {3};
+  const auto failure = against(workload, in_turn("2"));
+  ASSERT_TRUE(failure);
+  EXPECT_EQ(failure->status, Status::mismatch);
+}
+
 TEST_F(Verify, CatchesTwoLiveValuesInOneRegister) {
   const Workload workload = workload_for(module_with(pressure(4)));
   std::string text = allocated(workload, 32);

@@ -49,14 +49,30 @@ bool are_alike(const Device& original, const Device& rewrite) {
          Differences(original, theirs, rewrite.execution(), std::nullopt).empty();
 }
 
+// Blocks run one after another, so a lost atomic or fence between them changes no result.
+std::optional<isa::Diagnostic> new_race_in(const Workload& workload, const Contest& contest,
+                                           emulator::LaunchOptions options) {
+  options.sanitize = true;
+  const auto finding_in = [&](const Code& code) {
+    Device device(workload, code, contest.width());
+    device.run([&](std::size_t) { return options; });
+    return device.execution().fault;
+  };
+  std::optional<isa::Diagnostic> finding = finding_in(contest.rewrite);
+  if (!finding || finding->kind != isa::ErrorKind::race || finding_in(contest.original)) return std::nullopt;
+  return finding;
+}
+
 }  // namespace
 
-Attempt attempt(const Contest& contest, const TrialMaker& maker, const Trial& trial, std::uint64_t most_work) {
+Attempt attempt(const Contest& contest, const TrialMaker& maker, const Trial& trial, std::uint64_t most_work,
+                bool look_for_races) {
   Workload workload = maker.workload_of(trial);
   FirstContents first(trial.flavour, maker.addresses());
   Attempt result;
   bool alike = true;
   bool rewrite_faulted = false;
+  emulator::LaunchOptions in_step_options;
   for (const emulator::Schedule schedule : contest.schedules()) {
     const bool in_step = schedule == emulator::Schedule::in_step;
     if (rewrite_faulted || (!in_step && trial.block.count() <= isa::warp_size)) break;
@@ -73,6 +89,7 @@ Attempt attempt(const Contest& contest, const TrialMaker& maker, const Trial& tr
       const MadeUpMemory memory(first, rewrite.memory(), 2 * original.memory().page_count() + spare_pages);
       StrayWatch strays(original.memory(), maker.addresses(), result.stray);
       emulator::LaunchOptions options = contest.like(original.device().execution().launches.front(), schedule);
+      if (in_step) in_step_options = options;
       if (in_step && !way.options.ignore_allocation) options.observers = {&result.after, &strays};
       rewrite.run([&](std::size_t) { return options; });
       result.work += rewrite.execution().launches.front().counters.warp_instructions / unwatched_speedup;
@@ -82,9 +99,10 @@ Attempt attempt(const Contest& contest, const TrialMaker& maker, const Trial& tr
       if (rewrite_faulted) break;
     }
   }
-  if (alike) return result;
+  if (alike && !look_for_races) return result;
   std::ranges::move(first.as_buffers(maker.pointer_names()), std::back_inserter(workload.buffers));
-  result.suspect = std::move(workload);
+  if (look_for_races && !rewrite_faulted) result.new_race = new_race_in(workload, contest, in_step_options);
+  if (!alike) result.suspect = std::move(workload);
   return result;
 }
 

@@ -26,11 +26,14 @@ struct Attempt {
   Coverage before;
   Coverage after;
   std::optional<StrayAccess> stray;
+  // One that the rewrite has, where the sanitizer finds nothing in the original.
+  std::optional<isa::Diagnostic> new_race;
   // Set unless the sides are the same bit for bit. It has buffers for all that either touched, for a closer look.
   std::optional<Workload> suspect;
 };
 
 // Throws isa::Error.
-Attempt attempt(const Contest& contest, const TrialMaker& maker, const Trial& trial, std::uint64_t most_work);
+Attempt attempt(const Contest& contest, const TrialMaker& maker, const Trial& trial, std::uint64_t most_work,
+                bool look_for_races);
 
 }  // namespace ptxemu::harness

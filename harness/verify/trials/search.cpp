@@ -63,7 +63,7 @@ class Search {
     verdict_.before = before_.report(contest_.original, std::array{versions_[0].id});
     verdict_.after = after_.report(contest_.rewrite, std::array{versions_[1].id});
     if (verdict_.failure) return std::move(verdict_);
-    if (auto why = doubt()) verdict_.failure = Failure{Status::inconclusive, *std::move(why)};
+    if (auto why = new_race_ ? new_race_ : doubt()) verdict_.failure = Failure{Status::inconclusive, *std::move(why)};
     if (!verdict_.failure && excuse_) {
       warnings_.push_back(inconclusive(fmt::format("{}: {} of the trials could not be judged; in the first, {}",
                                                    plain_name(verdict_.kernel), verdict_.unjudged, excuse_->message),
@@ -96,8 +96,10 @@ class Search {
 
   void try_all(const std::vector<TrialName>& names, std::uint64_t most_work) {
     std::vector<Attempt> attempts(names.size());
-    run_parts(names.size(),
-              [&](std::size_t i) { attempts[i] = attempt(contest_, maker_, maker_.make(names[i]), most_work); });
+    const bool look_for_races = doubts_ == Doubts::misuse && !new_race_;
+    run_parts(names.size(), [&](std::size_t i) {
+      attempts[i] = attempt(contest_, maker_, maker_.make(names[i]), most_work, look_for_races);
+    });
     for (std::size_t i = 0; i < names.size() && !verdict_.failure; ++i) weigh(names[i], attempts[i], most_work);
   }
 
@@ -120,6 +122,12 @@ class Search {
     }
     before_.add(attempt.before);
     after_.add(attempt.after);
+    if (attempt.new_race && !new_race_) {
+      new_race_ = attempt.new_race;
+      new_race_->kind = isa::ErrorKind::inconclusive;
+      new_race_->message =
+          fmt::format("the results agree, but in trial {} only the rewrite has a {}", spell(name), new_race_->message);
+    }
     if (attempt.stray && !verdict_.failure && !std::exchange(warned_of_stray_, true)) warn_of(*attempt.stray, name);
   }
 
@@ -200,6 +208,7 @@ class Search {
   Coverage after_;
   bool wrote_global_memory_ = false;
   bool warned_of_stray_ = false;
+  std::optional<isa::Diagnostic> new_race_;
   // Those that reached new code, for later ones to build on.
   std::vector<TrialName> kept_;
   std::uint32_t last_news_ = 0;

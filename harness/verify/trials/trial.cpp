@@ -67,8 +67,7 @@ TrialMaker::TrialMaker(std::vector<KernelInModule> versions, const isa::Architec
 }
 
 Trial TrialMaker::make(const TrialName& name) const {
-  Dice first(seed_, name.front());
-  Trial trial = fresh(first);
+  Trial trial = fresh(name.front());
   for (const std::uint32_t number : std::span(name).subspan(1)) {
     Dice dice(seed_, number);
     change(trial, dice);
@@ -76,8 +75,11 @@ Trial TrialMaker::make(const TrialName& name) const {
   return trial;
 }
 
-Trial TrialMaker::fresh(Dice& dice) const {
+Trial TrialMaker::fresh(std::uint32_t trial_number) const {
+  Dice dice(seed_, trial_number);
   Trial trial{.grid = shapes_.grid(dice), .block = shapes_.block(dice), .flavour = make_flavour(dice)};
+  // In turn, since chance would leave some short searches without any.
+  trial.negative_counts = trial_number % 8 == 6;
   const std::optional<std::uint64_t> common_scale = dice.one_in(2) ? std::optional(dice.below(scales)) : std::nullopt;
   for (std::size_t number = 0; number < slots_.size(); ++number) {
     trial.fields.push_back(make_field(number, trial, common_scale.value_or(dice.below(scales)), dice));
@@ -116,9 +118,9 @@ std::uint64_t TrialMaker::make_field(std::size_t number, const Trial& trial, std
     return std::ranges::count(use.landmarks, 0) != 0 && dice.one_in(4) ? 0 : addresses_.passed(number);
   }
   if (use.kind == Use::Kind::real) return make_real_scalar(use, trial.flavour, dice);
-  const std::uint64_t count = make_count(use, trial, scale, dice);
-  if (!trial.flavour.multiples_of_16) return count;
-  return scale == tiny ? 16 * count : isa::round_up(count, 16);
+  std::uint64_t count = make_count(use, trial, scale, dice);
+  if (trial.flavour.multiples_of_16) count = scale == tiny ? 16 * count : isa::round_up(count, 16);
+  return trial.negative_counts && dice.one_in(2) ? 0 - count : count;
 }
 
 std::uint64_t TrialMaker::make_count(const Use& use, const Trial& trial, std::uint64_t scale, Dice& dice) const {

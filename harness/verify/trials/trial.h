@@ -23,6 +23,8 @@ struct Trial {
   isa::Dim3 grid;
   isa::Dim3 block;
   Flavour flavour;
+  // About half of the integer parameters are negated.
+  bool negative_counts = false;
   // For each field of the parameters, then of the variables.
   std::vector<std::uint64_t> fields;
 };
@@ -53,7 +55,7 @@ class TrialMaker {
     std::string name;
   };
 
-  Trial fresh(Dice& dice) const;
+  Trial fresh(std::uint32_t trial_number) const;
   void change(Trial& trial, Dice& dice) const;
   std::uint64_t make_field(std::size_t number, const Trial& trial, std::uint64_t scale, Dice& dice) const;
   std::uint64_t make_count(const Use& use, const Trial& trial, std::uint64_t scale, Dice& dice) const;

@@ -14,7 +14,8 @@ struct RealStyle {
   int least_exponent = 0;
   int most_exponent = 0;
   bool negative_too = false;
-  bool whole = false;
+  // If not 0, the number is one of the first few multiples of this: exact in sums, and for halves a tie in rounding.
+  double step = 0;
 };
 
 // Most keep sums and products finite, since a NaN would hide whatever else went into it.
@@ -26,7 +27,8 @@ constexpr auto real_styles = std::to_array<RealStyle>({{-1, 0},
                                                        {-3, 0, true},
                                                        {-2, 3, true},
                                                        {-10, 10, true},
-                                                       {.whole = true}});
+                                                       {.step = 1},
+                                                       {.negative_too = true, .step = 0.5}});
 constexpr RealStyle any_magnitude{-1022, 1023, true};
 
 class RealFormat {
@@ -38,7 +40,10 @@ class RealFormat {
         sign_(std::uint64_t{1} << (isa::bits_of(type) - 1)) {}
 
   std::uint64_t ordinary(const RealStyle& style, Dice& dice) const {
-    if (style.whole) return memory::round_to_float(type_, static_cast<long double>(dice.below(4)));
+    if (style.step != 0) {
+      const std::int64_t steps = style.negative_too ? dice.between(-7, 7) : dice.between(0, 3);
+      return memory::round_to_float(type_, style.step * static_cast<long double>(steps));
+    }
     const std::uint64_t exponent =
         bias_ + dice.between(std::max(style.least_exponent, 1 - bias_), std::min(style.most_exponent, bias_));
     const std::uint64_t noise = dice.roll();
