@@ -50,18 +50,26 @@ def print_info() -> None:
         print("| module MB | `info` s | `ptxas -O0` s | ratio |\n|--:|--:|--:|--:|")
         print(
             f"| {module.stat().st_size / 1e6:.1f} | {ours.seconds:.2f} | {theirs.seconds:.1f} "
-            f"| {theirs.seconds / ours.seconds:.0f} |\n"
+            f"| {theirs.seconds / ours.seconds:.1f} |\n"
         )
 
 
+def run_hash(blocks: int, host_threads: int) -> Run:
+    """The best of several runs, with the time of executing alone."""
+    launch = ["--kernel", "hash", "--grid", blocks, "--block", THREADS, "--arg", 32, "--arg", f"state=u32[{blocks * THREADS}]"]
+    command = [PTXEMU, "run", HERE / "speed" / "kernels.ptx", *launch, "--threads", host_threads, "--json"]
+    runs = [run(*command) for _ in range(RUNS)]
+    return min(each._replace(seconds=json.loads(each.output)["launches"][0]["seconds"]) for each in runs)
+
+
 def print_grids() -> None:
-    print("| blocks | ms | peak MiB | of which the buffer |\n|--:|--:|--:|--:|")
+    print("| blocks | ms | peak MiB | of which the buffer | gain from 2 threads |\n|--:|--:|--:|--:|--:|")
     for blocks in (1_000, 10_000, 100_000):
-        count = blocks * THREADS
-        launch = ["--kernel", "hash", "--grid", blocks, "--block", THREADS, "--arg", 32, "--arg", f"state=u32[{count}]"]
-        runs = [run(PTXEMU, "run", HERE / "speed" / "kernels.ptx", *launch, "--threads", 1, "--json") for _ in range(RUNS)]
-        seconds = min(json.loads(each.output)["launches"][0]["seconds"] for each in runs)
-        print(f"| {blocks:,} | {1e3 * seconds:.1f} | {runs[0].peak_mib:.1f} | {4 * count / 2**20:.1f} |")
+        one, two = run_hash(blocks, 1), run_hash(blocks, 2)
+        print(
+            f"| {blocks:,} | {1e3 * one.seconds:.1f} | {one.peak_mib:.1f} | {4 * blocks * THREADS / 2**20:.1f} "
+            f"| {one.seconds / two.seconds:.2f} |"
+        )
 
 
 if __name__ == "__main__":
