@@ -3,3 +3,6 @@
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir
   OUTPUT_VARIABLE sanitizer_runtime_dir OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 add_link_options(-shared-libsan LINKER:-rpath,${sanitizer_runtime_dir})
+
+# It calls the driver without NVIDIA's headers, through types that are alike only in the ABI.
+set_source_files_properties(harness/real_gpu/driver.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)

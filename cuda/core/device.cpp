@@ -9,13 +9,13 @@ namespace ptxemu::cuda {
 namespace {
 
 std::atomic<Device*> instance = nullptr;
-// The child has none of our threads, and one of them may have held the lock.
+// The child has none of our threads, and one of them may have held the lock. It keeps the pointer, for leak checkers.
 bool is_forked = false;
 
 // This runs after the program's own exit handlers and static destructors, which may still use the device.
 [[gnu::destructor]] void finish() {
   Device* const gpu = instance;
-  if (gpu == nullptr) return;
+  if (gpu == nullptr || is_forked) return;
   try {
     const std::scoped_lock lock(gpu->queue.lock());
     gpu->engine.exit();
@@ -32,15 +32,12 @@ void initialize() {
   const std::scoped_lock lock(mutex);
   if (instance != nullptr) return;
   instance = new Device;
-  pthread_atfork(nullptr, nullptr, [] {
-    is_forked = true;
-    instance = nullptr;
-  });
+  pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
 }
 
 Device& device() {
   Device* const gpu = instance;
-  require(gpu != nullptr, CUDA_ERROR_NOT_INITIALIZED);
+  require(gpu != nullptr && !is_forked, CUDA_ERROR_NOT_INITIALIZED);
   return *gpu;
 }
 

@@ -181,7 +181,7 @@ TEST(NoGpu, IsAnErrorThatNamesTheDriver) {
 
 class PtxRun : public testing::Test {
  protected:
-  using Entry = void(const char*, int, void**, int, int, int, int, int, int, int);
+  using Entry = void(const char*, int, void* const*, int, int, int, int, int, int, int);
 
   // out[block * 4 + thread] += addend
   void add(void* out, std::uintptr_t addend) const {
