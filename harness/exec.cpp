@@ -54,6 +54,8 @@ std::vector<std::string> environment_for(const ExecSettings& settings, const Pat
           with_first("LD_PRELOAD", fmt::format("{}:{}", (preloaded / replacements[0]).string(),
                                                (preloaded / replacements[1]).string())),
           with_first("LD_AUDIT", libraries / "libptxemu_keep_ptx.so"),
+          // With an auditor, the loader sizes static TLS before it has seen the libraries. Every stack pays for this.
+          with_first("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=16384"),
           // AddressSanitizer would refuse to start after a preloaded library.
           with_first("ASAN_OPTIONS", "verify_asan_link_order=0")};
 }

@@ -29,7 +29,11 @@ target_compile_definitions(api_tests PRIVATE WINDOW_SUMS_PTX="${PROJECT_SOURCE_D
 ptxemu_add_tests(cli nlohmann_json::nlohmann_json zstd::libzstd_shared)
 # These start the program itself, and load its libraries.
 target_compile_definitions(cli_tests PRIVATE PTXEMU_BINARY_DIR="${PROJECT_BINARY_DIR}")
-add_dependencies(cli_tests ptxemu ptxemu_ocelot)
+string(REGEX MATCH sanitize=thread under_tsan "${CMAKE_CXX_FLAGS}")
+set_source_files_properties(cli/terminal_test.cpp PROPERTIES COMPILE_DEFINITIONS PTXEMU_UNDER_TSAN=$<BOOL:${under_tsan}>)
+add_library(thread_local_array MODULE support/thread_local_array.cpp)
+target_link_libraries(thread_local_array PRIVATE ptxemu_options)
+add_dependencies(cli_tests ptxemu ptxemu_ocelot thread_local_array)
 
 if(TARGET ptxemu_runtime)
   add_library(ptxemu_cuda ALIAS ptxemu_runtime)

@@ -57,6 +57,12 @@ TEST_F(Exec, ExitsAsTheProgramDoes) {
   EXPECT_EQ(exec({}, {"sh", "-c", "kill -TERM $$"}, 128 + 15)["signal"], 15);
 }
 
+TEST_F(Exec, StartsAProgramWhoseLibrariesHaveMuchThreadLocalStorage) {
+  const std::string library = std::filesystem::relative(PTXEMU_BINARY_DIR "/tests/libthread_local_array.so");
+  const Json report = exec({}, {"env", "LD_PRELOAD=./" + library, "cat", "/proc/self/maps"});
+  EXPECT_THAT(report["output"].get<std::string>(), HasSubstr("libthread_local_array.so"));
+}
+
 TEST_F(Exec, LeavesTheProgramsOwnWordsAlone) {
   EXPECT_EQ(exec({}, {"printf", "%s|", "--json", "--help", "a b", "", "--"})["output"], "--json|--help|a b||--|");
 }

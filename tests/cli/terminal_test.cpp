@@ -37,7 +37,9 @@ constexpr std::string_view endless = R"(.version 8.0
   st.global.u64 [%d0], %d1;
 }
 )";
-const std::string spin = " spin.ptx --grid 3 --block 32 --arg 'out=u64[1]' ";
+// ThreadSanitizer holds a signal back for as long as the main thread waits inside TBB.
+const std::string threads = PTXEMU_UNDER_TSAN ? " --threads 1 " : " ";
+const std::string spin = " spin.ptx --grid 3 --block 32 --arg 'out=u64[1]'" + threads;
 const std::string spinning = "running spin: 2/3 blocks, ";
 const std::string stopped = "interrupted [kernel spin, block (2, 0, 0), thread (0, 0, 0)]";
 
@@ -152,8 +154,8 @@ INSTANTIATE_TEST_SUITE_P(CtrlC, AnyJob,
                                          "profile -o old.html -o new.csv", "sweep --maxreg 16,24"));
 
 TEST_F(CtrlC, IsNoDroppedTrial) {
-  Session session =
-      start("verify spin.ptx --auto --maxreg 16 --grid 3 --max-instructions 9000000000000 --json > report");
+  Session session = start("verify spin.ptx --auto --maxreg 16 --grid 3 --max-instructions 9000000000000 --json" +
+                          threads + "> report");
   session.await(spinning);
   session.press_ctrl_c();
   EXPECT_EQ(session.await_end(), -SIGINT);
