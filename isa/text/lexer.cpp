@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 namespace ptxemu::isa::text {
@@ -33,8 +32,8 @@ bool is_fraction(std::string_view after_dot) {
 }
 
 bool is_double_operator(std::string_view text) {
-  constexpr auto operators = std::to_array<std::string_view>({"<<", ">>", "<=", ">=", "==", "!=", "&&", "||"});
-  return std::ranges::find(operators, text) != operators.end();
+  return text == "<<" || text == ">>" || text == "<=" || text == ">=" || text == "==" || text == "!=" || text == "&&" ||
+         text == "||";
 }
 
 std::string describe(const Token& token) {
