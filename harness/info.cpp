@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "allocator/input_pressure.h"
 #include "emulator/host_threads.h"
@@ -17,7 +18,7 @@ namespace {
 
 // For each of the kernels, measuring every function once.
 std::vector<RegisterUse> register_uses(const isa::Module& module, const isa::CallGraph& calls,
-                                       const std::vector<isa::FunctionId>& kernels) {
+                                       std::span<const isa::FunctionId> kernels) {
   const auto is_known = [&](isa::FunctionId id) {
     return std::ranges::count(module.functions[id].body, nullptr, &isa::Instruction::form) == 0;
   };
@@ -54,10 +55,16 @@ KernelInfo describe_kernel(const isa::Module& module, const isa::CallGraph& call
 std::vector<KernelInfo> describe_kernels(const isa::Module& module) {
   const isa::CallGraph calls(module);
   const std::vector<isa::FunctionId> kernels = kernels_of(module);
-  const std::vector<RegisterUse> uses = register_uses(module, calls, kernels);
-  std::vector<KernelInfo> described;
-  for (std::size_t i = 0; i < kernels.size(); ++i)
-    described.push_back(describe_kernel(module, calls, kernels[i], uses[i]));
+  std::vector<KernelInfo> described(kernels.size());
+  // Few, since each slice measures the callees that it shares with others.
+  const std::size_t slices = std::min<std::size_t>(kernels.size(), std::size_t{2} * emulator::host_cores());
+  emulator::run_in_parallel(slices, [&](std::size_t slice) {
+    const std::size_t first = kernels.size() * slice / slices;
+    const std::size_t end = kernels.size() * (slice + 1) / slices;
+    const std::vector<RegisterUse> uses = register_uses(module, calls, std::span(kernels).subspan(first, end - first));
+    for (std::size_t i = first; i < end; ++i)
+      described[i] = describe_kernel(module, calls, kernels[i], uses[i - first]);
+  });
   return described;
 }
 
@@ -79,7 +86,7 @@ void warn_of_aliased_shared_arrays(const isa::Module& module, Warnings& warnings
 }  // namespace
 
 RegisterUse register_use(const isa::Module& module, isa::FunctionId kernel) {
-  return register_uses(module, isa::CallGraph(module), {kernel}).front();
+  return register_uses(module, isa::CallGraph(module), std::array{kernel}).front();
 }
 
 InfoResult info(const Path& input, Warnings& warnings, const InfoOptions& options) {

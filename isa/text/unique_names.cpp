@@ -17,6 +17,7 @@ bool hides_special_register(const std::string& name) {
 void make_names_unique(Function& function, std::span<const std::string_view> module_names) {
   // Each name in use, with the last suffix that was tried on it.
   std::unordered_map<std::string, std::uint32_t> taken;
+  taken.reserve(module_names.size() + function.registers.size() + function.labels.size());
   for (const std::string_view name : module_names) taken.emplace(name, 0);
   for (const Register& reg : function.registers) {
     if (reg.module_scope) taken.emplace(reg.name, 0);
