@@ -138,6 +138,10 @@ Module parse(Source source) {
   text::Expansion expansion;
   const Reader reader{tokens, module, scopes, expansion};
   while (!tokens.at(TokenKind::end)) parse_directive(reader);
+  const bool declares_nothing = module.functions.empty() && module.variables.empty() && module.sections.empty();
+  if (declares_nothing && !module.version && !module.target) {
+    tokens.fail({}, "this file holds no PTX: it has no header, function or variable");
+  }
   check_aliases(reader);
   scopes.check_module_names();
   warn_of_missing_header(reader);

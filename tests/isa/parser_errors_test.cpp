@@ -144,6 +144,7 @@ TEST(ParserErrors, WhatIsNotPtxIsToldHowToBecomeIt) {
   EXPECT_THAT(error_in_file("\nFatbin ptx code:\n====\narch = sm_80\n.version 8.0\n"), HasSubstr("from cuobjdump"));
   EXPECT_EQ(error_in_module("// MOV R1, c[0x0][0x28] is SASS for __global__ code"), "no error");
   EXPECT_THAT(error_in_file("// nothing\n"), HasSubstr("this file holds no PTX"));
+  EXPECT_THAT(error_in_file(".reg .b32 unused;"), HasSubstr("this file holds no PTX"));
   EXPECT_THAT(error_in_file("#define N 4\n.version 8.0\n"), HasSubstr("cpp -P"));
 }
 
