@@ -92,30 +92,26 @@ TEST_F(Verify, CannotJudgeAResultThatDependsOnTheOrderOfWarps) {
   EXPECT_EQ(against(workload_for(last_writer("0"), 64), last_writer("1")).value().status, Status::inconclusive);
 }
 
-TEST_F(Verify, CannotJudgeAResultThatDependsOnTheOrderOfBlocks) {
-  const auto append = [](const std::string& value) {
-    return module_with("atom.global.add.u32 %r1, [%d0], 1; mad.wide.u32 %d0, %r1, 4, %d0; mov.u32 %r2, %ctaid.x;" +
-                       value + "st.global.u32 [%d0+4], %r2;");
-  };
-  Workload workload = workload_for(append(""), 1, {"out=u32[6]"});
-  workload.launches[0].grid = {5};
-  const auto failure = against(workload, append("add.u32 %r2, %r2, 1; rem.u32 %r2, %r2, 5;"));
-  ASSERT_TRUE(failure);
-  EXPECT_EQ(failure->status, Status::inconclusive);
+class VerifyBlocks : public Verify {
+ protected:
+  // Five blocks of one thread. Each body finds its block's place in the order of starting in %r1, and its index in %r2.
+  Status status_of(const std::string& before, const std::string& after) {
+    const std::string start = "atom.global.add.u32 %r1, [%d0], 1; mov.u32 %r2, %ctaid.x;";
+    Workload workload = workload_for(module_with(start + before), 1, {"out=u32[6]"});
+    workload.launches[0].grid = {5};
+    const auto failure = against(workload, module_with(start + after));
+    return failure ? failure->status : Status::ok;
+  }
+};
+
+TEST_F(VerifyBlocks, CannotJudgeAResultThatDependsOnTheirOrder) {
+  const std::string append = "mad.wide.u32 %d0, %r1, 4, %d0; st.global.u32 [%d0+4], %r2;";
+  EXPECT_EQ(status_of(append, "add.u32 %r2, %r2, 1; rem.u32 %r2, %r2, 5;" + append), Status::inconclusive);
 }
 
-TEST_F(Verify, JudgesAKernelThatCountsOnLowerBlocksToStartFirst) {
-  const auto in_turn = [](const std::string& value) {
-    return module_with(
-        ".reg .pred %late; atom.global.add.u32 %r1, [%d0], 1; mov.u32 %r2, %ctaid.x;"
-        "setp.ne.u32 %late, %r1, %r2; @%late trap; st.global.u32 [%d0+4], " +
-        value + ";");
-  };
-  Workload workload = workload_for(in_turn("1"), 1, {"out=u32[2]"});
-  workload.launches[0].grid = {3};
-  const auto failure = against(workload, in_turn("2"));
-  ASSERT_TRUE(failure);
-  EXPECT_EQ(failure->status, Status::mismatch);
+TEST_F(VerifyBlocks, JudgesAKernelThatCountsOnLowerOnesToStartFirst) {
+  const std::string in_turn = ".reg .pred %late; setp.ne.u32 %late, %r1, %r2; @%late trap;";
+  EXPECT_EQ(status_of(in_turn + "st.global.u32 [%d0+4], 1;", in_turn + "st.global.u32 [%d0+4], 2;"), Status::mismatch);
 }
 
 TEST_F(Verify, CatchesTwoLiveValuesInOneRegister) {
