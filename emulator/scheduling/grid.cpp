@@ -50,21 +50,20 @@ class Dispatcher {
       : context_(context),
         clusters_(context.clusters().count()),
         residency_(context),
-        capacity_(residency_.most_clusters()),
         workers_(workers),
         started_(progress.started_clusters),
         finished_(progress.finished_clusters) {
     progress.blocks_per_cluster = context.cluster().count();
   }
 
-  bool has_room() const { return started_ < clusters_ && !faulted() && started_ - finished_ < capacity_; }
+  bool has_room() const { return started_ < clusters_ && !faulted() && started_ - finished_ < capacity(); }
   // The next clusters, which count as resident from now on. There are none only at the end, or after a fault.
   Batch claim(std::uint64_t wanted) {
     std::uint64_t first = started_;
     std::uint64_t count = 0;
     do {
       if (first == clusters_ || faulted()) return {};
-      const std::uint64_t room = capacity_ - std::min(capacity_, first - std::min<std::uint64_t>(first, finished_));
+      const std::uint64_t room = capacity() - std::min(capacity(), first - std::min<std::uint64_t>(first, finished_));
       count = std::clamp<std::uint64_t>(std::min(room, clusters_ - first) / (2 * workers_), 1, wanted);
     } while (!started_.compare_exchange_weak(first, first + count));
     return {first, first + count};
@@ -99,10 +98,11 @@ class Dispatcher {
   Fault deadlock_of(Cluster& cluster) const { return residency_.explain(cluster.deadlock(), started_); }
 
  private:
+  std::uint64_t capacity() const { return residency_.most_clusters(); }
+
   LaunchContext& context_;
   const std::uint64_t clusters_;
   const Residency residency_;
-  const std::uint64_t capacity_;
   const std::uint64_t workers_;
   std::atomic<std::uint64_t>& started_;
   std::atomic<std::uint64_t>& finished_;
