@@ -8,12 +8,13 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-// The host `dead` cannot be reached.
+// The host `dead` cannot be reached, and `mute` runs nothing. Like sshd, it sets SHELL, which parallel runs a job with.
 constexpr std::string_view mock_ssh = R"(#!/bin/sh
 host=$1; shift
 [ "$host" = dead ] && exit 255
+[ "$host" = mute ] && exit 0
 [ "$1" = -- ] && shift
-cd / && exec sh -c "$*"
+cd / && SHELL=/bin/sh exec sh -c "$*"
 )";
 
 class ParallelRecipe : public ModuleFolders {
@@ -68,6 +69,12 @@ TEST_F(ParallelRecipe, AHostThatCannotBeReachedIsAnError) {
   pair("b.ptx", adding("k", 1), adding("k", 1));
   EXPECT_EQ(run_on("1/one\n1/dead\n"), 2);
   EXPECT_THAT(statuses(), ElementsAre("ok"));
+}
+
+TEST_F(ParallelRecipe, AJobThatEndsWellWithoutAReportIsAnError) {
+  pair("a.ptx", adding("k", 1), adding("k", 2));
+  EXPECT_EQ(run_on("1/mute\n"), 2);
+  EXPECT_THAT(statuses(), testing::IsEmpty());
 }
 
 }  // namespace
