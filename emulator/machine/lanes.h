@@ -102,7 +102,7 @@ struct ThreadId {
 // Some of a block's threads.
 class LaneSet {
  public:
-  LaneSet() = default;
+  LaneSet() : masks_{} {}
   // Copies move in pieces as wide as those that will read them.
   LaneSet(const LaneSet& other) : warps_(other.warps_), partial_(other.partial_) { copy_row(masks_, other.masks_); }
   LaneSet& operator=(const LaneSet& other) {
@@ -217,7 +217,7 @@ class LaneSet {
     }
   }
 
-  Row masks_{};
+  Row masks_;  // with an initialiser, GCC would clear it before each copy
   // A bit for each warp that has some lanes, and for each that has some but not all.
   std::uint32_t warps_ = 0;
   std::uint32_t partial_ = 0;

@@ -33,20 +33,24 @@ void settle_tags_and_run(const Op& op, Machine& machine, const LaneSet& lanes, B
     return body(op, file, lanes);
   }
 
-  // A result that is a source too is still read from where it was. The handler now finds nothing in its way.
-  const bool writes_predicate = for_each_result([&](Slot slot) { file.word(slot).flags = Word::plain; });
+  const bool writes_predicate = for_each_result([](Slot) {});
   if (reads_predicate || writes_predicate || (flags & Word::varying) != 0) {
-    op.general(op, machine, lanes);
-    for_each_result([&](Slot slot) { file.overwrite(slot); });
-    return;
+    for_each_result([&](Slot slot) {
+      bool is_read = false;
+      for_each_word(op.sources, sources, [&](Slot source) { is_read |= source == slot; });
+      if (is_read) {
+        file.column(slot);
+      } else {
+        file.overwrite(slot);
+      }
+    });
+    // The handler now finds nothing in its way.
+    return op.general(op, machine, lanes);
   }
-  file.write_shared_rows(true);
+  // A result that is a source too is uniform, and so already in its shared row.
+  for_each_result([&](Slot slot) { file.share_row(slot); });
   body(op, file, first_warp);
-  file.write_shared_rows(false);
-  for_each_result([&](Slot slot) {
-    const std::uint32_t value = file.share_row(slot)[0];
-    file.word(slot).tag.base = value;
-  });
+  for_each_result([&](Slot slot) { file.word(slot).tag.base = file.word(slot).values()[0][0]; });
 }
 
 }  // namespace ptxemu::emulator::lifting

@@ -99,10 +99,10 @@ class Result {
   };
 
   Result(RegisterFile& file, Slot, std::uint32_t word)
-      : low_(file.result_rows(word)), high_(file.result_rows(word + (words_in<T> - 1) * sizeof(Word))) {}
+      : low_(&file.word_at(word).values()[0]), high_(&file.word_at(word, words_in<T> - 1).values()[0]) {}
 
   template <HostTarget Host>
-  void commit(const Staged& staged, std::uint32_t warp, auto mask) const {
+  void commit(const Staged& staged, std::size_t warp, auto mask) const {
     HostRows<Host>::write(low_[warp], staged.low, mask);
     if constexpr (sizeof(T) == 8) HostRows<Host>::write(high_[warp], staged.high, mask);
   }
@@ -125,7 +125,7 @@ class Result<bool> {
   Result(RegisterFile& file, Slot slot, std::uint32_t) : masks_(&file.block_row(slot.row)) {}
 
   template <HostTarget Host>
-  void commit(const Staged& staged, std::uint32_t warp, LaneMask mask) const {
+  void commit(const Staged& staged, std::size_t warp, LaneMask mask) const {
     const LaneMask bits = HostRows<Host>::mask_of(staged.selected);
     (*masks_)[warp] = ((*masks_)[warp] & ~mask) | (bits & mask);
   }
@@ -189,7 +189,7 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
 
     // The sources have been advanced by `warp - from` warps.
     template <Pace Speed, HostTarget Host>
-    void run(std::uint32_t warp, std::uint32_t from, auto mask) {
+    void run(std::size_t warp, std::uint32_t from, auto mask) {
       Bundle<Member<O, typename Result<Nth<O, Returned>>::Staged>...> staged;
       const auto compute = [&](std::uint32_t lane) {
         // Not const: GCC would keep a const pair in memory, and the loop would not vectorize.
@@ -243,10 +243,12 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
     if (Speed == Pace::scalar || !lanes.is_dense()) return masked(op, file, lanes);
     if constexpr (Speed == Pace::vector) {
       Operands operands(op, file);
-      for (std::uint32_t warp = 0, warps = lanes.warp_count(); warp < warps; ++warp) {
+      const std::size_t warps = lanes.warp_count();
+      std::size_t warp = 0;
+      do {
         operands.template run<Speed, Host>(warp, 0, WholeWarp());
         operands.advance();
-      }
+      } while (++warp != warps);
     }
   }
 };

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstring>
+#include <new>
 #include <type_traits>
 #include <vector>
 
@@ -35,15 +36,13 @@ class Settings {
   template <class T>
     requires std::is_trivially_copyable_v<T>
   explicit Settings(const T& value) {
-    static_assert(sizeof(T) <= sizeof(bytes_));
+    static_assert(sizeof(T) <= sizeof(bytes_) && alignof(T) <= alignof(Settings));
     std::memcpy(bytes_.data(), &value, sizeof(T));
   }
 
   template <class T>
-  T as() const {
-    T value;
-    std::memcpy(static_cast<void*>(&value), bytes_.data(), sizeof(T));
-    return value;
+  const T& as() const {
+    return *std::launder(reinterpret_cast<const T*>(bytes_.data()));
   }
 
  private:

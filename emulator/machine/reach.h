@@ -1,6 +1,7 @@
 // What a memory op remembers from its last run.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -26,6 +27,9 @@ struct Reach {
   // What `low` leads to: a host pointer, or for local memory a local address.
   std::byte* host = nullptr;
   std::uint32_t local = 0;
+
+  // The host address that a low word of 0 would lead to.
+  std::uintptr_t origin() const { return std::bit_cast<std::uintptr_t>(host) - low; }
 };
 
 // For some first warps, all of whose lanes are active: where each run of eight lanes starts its accesses.

@@ -49,7 +49,6 @@ RegisterFile::RegisterFile(isa::Dim3 block, std::uint32_t registers, std::uint32
       shared_rows_(registers),
       block_rows_(block_rows),
       spread_(compiled_for<&spread>(host)) {
-  write_shared_rows(false);
   for (std::uint32_t reg = 0; reg < registers; ++reg) overwrite({reg});
   for (std::uint32_t index = 0; index < block_rows; ++index)
     words_[registers + index].place(&block_rows_[index], false);

@@ -58,6 +58,7 @@ class Column {
   std::uint32_t& of_thread(std::size_t thread) const {
     return *reinterpret_cast<std::uint32_t*>(first_ + (thread * sizeof(std::uint32_t) & offset_mask_));
   }
+  bool is_per_warp() const { return offset_mask_ >= sizeof(Row); }
   // Makes warp 1's row warp 0's, and so on.
   void advance() { first_ += offset_mask_ & sizeof(Row); }
 
@@ -219,12 +220,6 @@ class RegisterFile {
     words_[slot.row].flags = Word::plain | Word::revocable;
     return row;
   }
-  // Where lanewise ops write a register, given its word_offset: its own rows, or while they run once, its shared row.
-  Row* result_rows(std::uint32_t offset) const { return result_rows_ + offset / sizeof(Word) * result_warps_; }
-  void write_shared_rows(bool shared) {
-    result_rows_ = shared ? shared_rows_.data() : registers_.data();
-    result_warps_ = shared ? 1 : warps_;
-  }
   // The rows of a result, which `everyone` or only some threads will write. Take the sources first.
   Row* target(Slot slot, bool everyone) { return everyone ? overwrite(slot) : &row(0, slot); }
 
@@ -234,9 +229,7 @@ class RegisterFile {
   void untag(Slot slot);
 
   std::vector<Word> words_;  // the registers', and then the block rows'
-  Row* result_rows_ = nullptr;
-  std::size_t result_warps_ = 0;
-  std::uint32_t count_;  // of registers
+  std::uint32_t count_;      // of registers
   std::uint32_t warps_;
   std::uint32_t all_warps_;  // a bit for each
   Coordinates coordinates_;

@@ -38,7 +38,7 @@ class Operands {
   // Extending is linear as long as the threads' values do not wrap around.
   template <class T>
   Affine<uint64_t> widened(std::size_t index) {
-    const Affine low = word(index).tag;
+    const Affine<uint32_t>& low = word(index).tag;
     require(word(index).rises_within<T>());
     return {static_cast<uint64_t>(static_cast<T>(low.base)), low.per_x, low.per_y};
   }
@@ -73,6 +73,21 @@ class Operands {
     return true;
   }
 
+  // The commonest op on tags. The sum's span is that of the two sources together, so nothing is multiplied.
+  bool write_sum_of_pairs() {
+    const Word& a = word(0);
+    const Word& b = word(1);
+    if (((word(0, 1).flags | word(1, 1).flags) & Word::varying) != 0) return false;
+    if (!a.rises_within<uint32_t>() || !b.rises_within<uint32_t>()) return false;
+    const Affine low = a.tag + b.tag;
+    const uint64_t span = uint64_t{a.span} + b.span;
+    if (span >= ~low.base) return false;
+    const uint32_t high = word(0, 1).tag.base + word(1, 1).tag.base + (low.base < a.tag.base ? 1 : 0);
+    RegisterFile::tag(result(0), low, static_cast<uint32_t>(span));
+    RegisterFile::tag(result(1), {high}, 0);
+    return true;
+  }
+
   bool write(bool outcome) {
     if (affine_) fill_row(file_.block_row(op_.results[0].row), outcome ? all_lanes : 0);
     return affine_;
@@ -89,10 +104,8 @@ class Operands {
   bool affine_ = true;
 };
 
-template <class T>
-bool sum(Operands& of) {
-  return of.write(of.source<T>(0) + of.source<T>(1));
-}
+bool sum(Operands& of) { return of.write(of.source<uint32_t>(0) + of.source<uint32_t>(1)); }
+bool sum_of_pairs(Operands& of) { return of.write_sum_of_pairs(); }
 
 template <class T>
 bool difference(Operands& of) {
@@ -189,7 +202,7 @@ Shortcut comparing(isa::Type type) {
 
 }  // namespace
 
-Shortcut add(isa::Type type) { return by_width<2, sum<uint32_t>, sum<uint64_t>>(type); }
+Shortcut add(isa::Type type) { return by_width<2, sum, sum_of_pairs>(type); }
 Shortcut sub(isa::Type type) { return by_width<2, difference<uint32_t>, difference<uint64_t>>(type); }
 Shortcut mul_lo(isa::Type type) { return by_width<2, product<uint32_t>, product<uint64_t>>(type); }
 Shortcut mad_lo(isa::Type type) { return by_width<3, product_and_sum<uint32_t>, product_and_sum<uint64_t>>(type); }

@@ -35,7 +35,7 @@ struct CopySettings {
 // Calls `plan(route, source)` to give each thread's route its legs, and issues it.
 template <class Planner>
 void issue_each(const Op& op, Machine& machine, const LaneSet& lanes, Planner plan) {
-  const auto settings = op.settings.as<CopySettings>();
+  const auto& settings = op.settings.as<CopySettings>();
   lanes.for_each_thread([&](ThreadId thread) {
     const auto source = [&](std::size_t index) { return machine.registers.read(thread, op.sources[index]); };
     Route route{.thread = thread,

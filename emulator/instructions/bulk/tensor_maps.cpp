@@ -58,7 +58,7 @@ void replace(TensorMap& map, const Replacement& what, std::uint64_t value, Threa
 }
 
 void run_replace(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const auto what = op.settings.as<Replacement>();
+  const auto& what = op.settings.as<Replacement>();
   lanes.for_each_thread([&](ThreadId thread) {
     const std::uint64_t address = machine.registers.read(thread, op.sources[0]);
     std::byte* const bytes = find_map(machine, thread, what.space, address, Access::store);

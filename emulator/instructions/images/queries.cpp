@@ -60,7 +60,7 @@ std::uint32_t filter_mode(const Object& object, std::int32_t) {
 std::uint32_t none(const Object&, std::int32_t) { return 0; }
 
 void run_query(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const auto query = op.settings.as<Query>();
+  const auto& query = op.settings.as<Query>();
   RegisterFile& registers = machine.registers;
   lanes.for_each_thread([&](ThreadId thread) {
     const Object object = object_at(machine, thread, registers.read(thread, op.sources[0]), query.kind);

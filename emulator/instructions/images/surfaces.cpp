@@ -58,7 +58,7 @@ void for_each_surface(const Op& op, Machine& machine, const LaneSet& lanes, Visi
 // The address of a thread's access of `size` bytes. Nothing if that is to read zeros, or to write nothing.
 std::optional<std::uint64_t> locate(const Op& op, Machine& machine, ThreadId thread, const Image& image,
                                     std::uint32_t size) {
-  const auto access = op.settings.as<SurfaceAccess>();
+  const auto& access = op.settings.as<SurfaceAccess>();
   const auto source = [&](std::size_t index) { return machine.registers.read(thread, op.sources[index]); };
   const auto coordinate = [&](std::size_t axis) { return static_cast<std::int32_t>(source(position_sources + axis)); };
   const std::int64_t byte = std::int64_t{coordinate(0)} * (access.formatted ? size : 1);
@@ -91,7 +91,7 @@ std::optional<std::uint64_t> locate(const Op& op, Machine& machine, ThreadId thr
 }
 
 void run_load(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const auto access = op.settings.as<SurfaceAccess>();
+  const auto& access = op.settings.as<SurfaceAccess>();
   for_each_surface(op, machine, lanes, [&](ThreadId thread, const Image& image) {
     std::array<std::byte, sizeof(Texel)> bytes{};
     if (const auto address = locate(op, machine, thread, image, access.size())) {
@@ -106,7 +106,7 @@ void run_load(const Op& op, Machine& machine, const LaneSet& lanes) {
 }
 
 void run_store(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const auto access = op.settings.as<SurfaceAccess>();
+  const auto& access = op.settings.as<SurfaceAccess>();
   for_each_surface(op, machine, lanes, [&](ThreadId thread, const Image& image) {
     TexelBits bits{};
     const auto bytes = std::as_writable_bytes(std::span(bits));
@@ -134,7 +134,7 @@ std::uint64_t reduce(Reduction reduction, std::uint64_t old, std::uint64_t value
 }
 
 void run_reduce(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const auto access = op.settings.as<SurfaceAccess>();
+  const auto& access = op.settings.as<SurfaceAccess>();
   const std::uint32_t size = access.size();
   const std::scoped_lock lock(machine.context.strong_accesses);
   for_each_surface(op, machine, lanes, [&](ThreadId thread, const Image& image) {

@@ -33,7 +33,7 @@ void multiply_in_warp(const Multiplication& mma, const Op& op, RegisterFile& fil
 }
 
 void run_multiplication(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const auto mma = op.settings.as<Multiplication>();
+  const auto& mma = op.settings.as<Multiplication>();
   for (const std::uint32_t warp : lanes.warps()) {
     require_whole_warp(lanes, warp);
     multiply_in_warp(mma, op, machine.registers, warp);

@@ -140,7 +140,7 @@ class FragmentAccesses {
 std::uint32_t words_per_register(const Fragment& fragment) { return fragment.bits == 64 ? 2 : 1; }
 
 void load_fragment(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const auto transfer = op.settings.as<FragmentTransfer>();
+  const auto& transfer = op.settings.as<FragmentTransfer>();
   const std::uint32_t width = words_per_register(transfer.fragment);
   const std::uint32_t distinct = transfer.fragment.registers() * width;  // a power of two
   std::vector<Column> results;
@@ -159,7 +159,7 @@ void load_fragment(const Op& op, Machine& machine, const LaneSet& lanes) {
 }
 
 void store_fragment(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const auto transfer = op.settings.as<FragmentTransfer>();
+  const auto& transfer = op.settings.as<FragmentTransfer>();
   const std::uint32_t width = words_per_register(transfer.fragment);
   for (const std::uint32_t warp : lanes.warps()) require_whole_warp(lanes, warp);
   const FragmentAccesses accesses(transfer);

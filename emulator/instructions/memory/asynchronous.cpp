@@ -107,7 +107,7 @@ bool test(Machine& machine, ThreadId thread, const MbarrierSite& site, bool pari
 }
 
 void run_mbarrier(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const auto steps = op.settings.as<BarrierSteps>();
+  const auto& steps = op.settings.as<BarrierSteps>();
   if (steps.tests()) machine.awaited_mbarrier.reset();
   lanes.for_each_thread([&](ThreadId thread) {
     const std::uint64_t address = machine.registers.read(thread, op.sources[0]);

@@ -151,7 +151,7 @@ void add_to_counters(const Op& op, Machine& machine, const LaneSet& lanes, const
   const std::uint32_t step = addend.tag.base;
   const Column low = file.source(op.sources[0]);
   Row* const results = file.target(op.results[0], file.is_everyone(lanes));
-  const std::uintptr_t origin = std::bit_cast<std::uintptr_t>(reach.host) - reach.low;
+  const std::uintptr_t origin = reach.origin();
   for (const std::uint32_t warp : lanes.warps()) {
     const Row& addresses = low[warp];
     // The host's stores are the limit, so four results share one.

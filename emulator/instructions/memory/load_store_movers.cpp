@@ -102,15 +102,17 @@ struct Load {
     const Column low = machine.registers.source(op.sources[0]);
     const auto results = results_of(op, machine.registers, machine.registers.is_everyone(lanes));
     if (reach.space == isa::Space::local) return from_stack(results, low, machine.memory.local, lanes, reach);
-    const std::byte* const host = reach.host;
-    const std::uint32_t start = reach.low;
+    const auto gather = [&, origin = reach.origin()](Column addresses) {
 #pragma GCC unroll 4
-    for (const std::uint32_t thread : machine.threads.of(lanes)) {
-      const std::byte* const bytes = host + (low.of_thread(thread) - start);
-      for (std::uint32_t i = 0; i < Count; ++i) {
-        Column(results[i], true).of_thread(thread) = read_element<T>(bytes + i * sizeof(T));
+      for (const std::uint32_t thread : machine.threads.of(lanes)) {
+        const auto* const bytes = std::bit_cast<const std::byte*>(origin + addresses.of_thread(thread));
+        for (std::uint32_t i = 0; i < Count; ++i) {
+          Column(results[i], true).of_thread(thread) = read_element<T>(bytes + i * sizeof(T));
+        }
       }
-    }
+    };
+    // The usual case gets a loop with no mask: the shorter it is, the more cache misses the host overlaps.
+    low.is_per_warp() ? gather(Column(&low[0], true)) : gather(low);
   }
 
   static void from_stack(std::array<Row*, Count> results, Column low, LocalMemory& local, const LaneSet& lanes,

@@ -51,7 +51,7 @@ void learn_steps(Affine<std::uint32_t> address, const Coordinates& coordinates, 
 // Returns whether the lanes' addresses are all within the reach, and so it has run the op.
 template <HostTarget Host>
 bool run_by_scan(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const auto settings = op.settings.as<AccessSettings>();
+  const auto& settings = op.settings.as<AccessSettings>();
   const Mover& mover = *settings.mover;
   AccessMemo& memo = machine.access_memos[settings.reach];
   const Reach& reach = memo.reach;
@@ -64,7 +64,9 @@ bool run_by_scan(const Op& op, Machine& machine, const LaneSet& lanes) {
   const Pattern pattern =
       scan<Host>(addresses, reach, mover.consecutive != nullptr && reach.space != isa::Space::local);
   if (pattern == Pattern::outside) return false;
-  machine.count_traffic(reach.space, mover.access, std::uint64_t{mover.size} * lanes.thread_count(), settings.spill);
+  if (reach.space != isa::Space::global) {
+    machine.count_traffic(reach.space, mover.access, std::uint64_t{mover.size} * lanes.thread_count(), settings.spill);
+  }
 
   const RunMover move = pattern == Pattern::consecutive ? mover.consecutive : mover.broadcast;
   if (pattern == Pattern::scattered || move == nullptr) {
@@ -87,7 +89,7 @@ using Attempt = bool (*)(const Op&, Machine&, const LaneSet&);
 
 // Moves the op's reach to the first of the lanes, and if that does not serve them all, splits them.
 void run_beyond_reach(const Op& op, Machine& machine, const LaneSet& lanes, Attempt by_scan) {
-  const auto settings = op.settings.as<AccessSettings>();
+  const auto& settings = op.settings.as<AccessSettings>();
   AccessMemo& memo = machine.access_memos[settings.reach];
   memo.move = nullptr;
   memo.reach = reach_around(op, machine, request_of(op, machine, lanes.first()));
@@ -112,7 +114,7 @@ void run_weak(const Op& op, Machine& machine, const LaneSet& lanes) {
 
 template <Attempt ByScan>
 void run_strong(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const auto settings = op.settings.as<AccessSettings>();
+  const auto& settings = op.settings.as<AccessSettings>();
   std::unique_lock<std::mutex> lock;
   if (settings.space != isa::Space::shared) lock = std::unique_lock(machine.context.strong_accesses);
   if (settings.mover->access != Access::store) ++machine.polls;
@@ -120,7 +122,7 @@ void run_strong(const Op& op, Machine& machine, const LaneSet& lanes) {
 }
 
 [[gnu::noinline]] void run_and_learn(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const auto settings = op.settings.as<AccessSettings>();
+  const auto& settings = op.settings.as<AccessSettings>();
   const Affine address = machine.registers.word(op.sources[0]).tag;
   op.general(op, machine, lanes);
   AccessMemo& memo = machine.access_memos[settings.reach];
@@ -148,7 +150,7 @@ void run_by_tag(const Op& op, Machine& machine, const LaneSet& lanes) {
       machine.observation) {
     return op.general(op, machine, lanes);
   }
-  const auto settings = op.settings.as<AccessSettings>();
+  const auto& settings = op.settings.as<AccessSettings>();
   const std::uint32_t size = settings.mover->size;
   AccessMemo& memo = machine.access_memos[settings.reach];
   const Reach& reach = memo.reach;

@@ -40,7 +40,7 @@ struct NamedAccess {
 };
 
 void refuse(const Op& op, Machine&, const LaneSet& lanes) {
-  const auto named = op.settings.as<NamedAccess>();
+  const auto& named = op.settings.as<NamedAccess>();
   throw Fault(named.is_inside() ? isa::ErrorKind::misaligned : isa::ErrorKind::out_of_bounds, lanes.first(),
               fmt::format("{} {} {} of {} bytes at offset {} of '{}' ({} bytes)",
                           named.is_inside() ? "misaligned" : "out-of-bounds", isa::name_of(named.variable->space),
@@ -49,7 +49,7 @@ void refuse(const Op& op, Machine&, const LaneSet& lanes) {
 }
 
 void count_spill(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const auto named = op.settings.as<NamedAccess>();
+  const auto& named = op.settings.as<NamedAccess>();
   machine.count_traffic(isa::Space::local, named.access, std::uint64_t{named.size} * lanes.thread_count(), true);
   if (!machine.observation || !machine.observation->wants_accesses()) return;
   // The array has no address, so observers get one past the stack, where it overlaps nothing.

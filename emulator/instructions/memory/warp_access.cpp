@@ -21,7 +21,7 @@ void check_access(const Op& op, Machine& machine, const LaneSet& lanes) {
 }  // namespace
 
 Request request_of(const Op& op, Machine& machine, ThreadId thread) {
-  const auto settings = op.settings.as<AccessSettings>();
+  const auto& settings = op.settings.as<AccessSettings>();
   const std::uint64_t base =
       machine.registers.read(thread, op.sources[1]) << 32 | machine.registers.read(thread, op.sources[0]);
   return {thread,
@@ -34,7 +34,7 @@ Request request_of(const Op& op, Machine& machine, ThreadId thread) {
 
 void announce_accesses(const Op& op, Machine& machine, const LaneSet& lanes) {
   if (!machine.observation->wants_accesses()) return;
-  const auto settings = op.settings.as<AccessSettings>();
+  const auto& settings = op.settings.as<AccessSettings>();
   AccessEvent event{
       .access = settings.mover->access, .space = settings.space, .size = settings.mover->size, .spill = settings.spill};
   for (const std::uint32_t warp : lanes.warps()) {
