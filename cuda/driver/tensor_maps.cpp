@@ -14,9 +14,7 @@ using namespace ptxemu::emulator;
 namespace {
 
 TensorType tensor_type_of(CUtensorMapDataType type) {
-  using enum TensorType;
-  // The driver numbers them in an order of its own.
-  constexpr std::array types{u8, u16, u32, s32, u64, s64, f16, f32, f64, bf16, f32_ftz, tf32, tf32_ftz};
+  const auto& types = tensor_types_in_driver_order;
   const auto number = static_cast<unsigned>(type);
   require(number <= CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B);
   if (number >= types.size()) fail_unimplemented("a tensor map of elements narrower than a byte");

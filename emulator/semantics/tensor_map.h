@@ -19,6 +19,12 @@ using TensorMapBytes = std::array<std::byte, tensor_map_size>;
 enum class TensorType : std::uint8_t { u8, u16, u32, s32, u64, s64, f16, f32, f32_ftz, f64, bf16, tf32, tf32_ftz };
 enum class Interleave : std::uint8_t { none, bytes16, bytes32 };
 
+// CUtensorMapDataType numbers them differently.
+inline constexpr auto tensor_types_in_driver_order = [] {
+  using enum TensorType;
+  return std::array{u8, u16, u32, s32, u64, s64, f16, f32, f64, bf16, f32_ftz, tf32, tf32_ftz};
+}();
+
 std::uint32_t bytes_of(TensorType type);
 
 struct TensorMap {

@@ -86,19 +86,6 @@ bool needs_cooperative_launch(const isa::Module& module, isa::FunctionId kernel)
   return false;
 }
 
-// Ours are not laid out as a GPU's are.
-void refuse_tensor_maps(const Workload& workload) {
-  const auto holds_one = [](const auto& contents) { return contents.tensor_map.has_value(); };
-  const auto passes_one = [](const KernelCall& call) {
-    return std::ranges::any_of(call.arguments,
-                               [](const Argument& each) { return std::holds_alternative<TensorMapSource>(each); });
-  };
-  if (std::ranges::any_of(workload.buffers, holds_one) || std::ranges::any_of(workload.symbols, holds_one) ||
-      std::ranges::any_of(workload.launches, passes_one)) {
-    throw isa::Error(isa::ErrorKind::unsupported, "--on-gpu cannot pass tensor maps to the GPU");
-  }
-}
-
 std::multiset<std::string> lines_of(const std::string& text) {
   std::multiset<std::string> lines;
   std::istringstream stream(text);
@@ -122,9 +109,9 @@ class GpuRun {
         where_(std::move(where)),
         gpu_(*module.source) {
     for (const NamedArray& array : emulated.arrays()) place(array);
-    for (const Buffer& buffer : workload_.buffers) upload(buffers_.at(buffer.name).address, buffer.data.bytes());
+    for (const Buffer& buffer : workload_.buffers) upload(buffers_.at(buffer.name).address, buffer);
     for (const SymbolData& symbol : workload_.symbols) {
-      if (const auto variable = gpu_.find_variable(symbol.name)) upload(variable->address, symbol.data.bytes());
+      if (const auto variable = gpu_.find_variable(symbol.name)) upload(variable->address, symbol);
     }
   }
 
@@ -157,7 +144,19 @@ class GpuRun {
     }
   }
 
-  void upload(std::uint64_t address, memory::Bytes bytes) const {
+  memory::Bytes encode(TensorMapSource source) const {
+    source.map.address += buffers_.at(source.buffer).address;
+    return gpu_.encode(source.map);
+  }
+
+  // For a buffer or a symbol.
+  void upload(std::uint64_t address, const auto& contents) {
+    if (contents.tensor_map) {
+      // A map is opaque, so it is not compared.
+      std::erase_if(arrays_, [&](const auto& array) { return array.second.address == address; });
+      return gpu_.write(address, encode(*contents.tensor_map));
+    }
+    memory::Bytes bytes = contents.data.bytes();
     to_gpu_.apply(bytes);
     gpu_.write(address, bytes);
   }
@@ -168,6 +167,7 @@ class GpuRun {
         if (auto* bytes = std::get_if<memory::Bytes>(&argument)) to_gpu_.apply(*bytes);
         if (auto* scalar = std::get_if<Scalar>(&argument))
           to_gpu_.apply(std::as_writable_bytes(std::span(&scalar->bits, 1)));
+        if (const auto* map = std::get_if<TensorMapSource>(&argument)) argument = encode(*map);
       }
       const isa::FunctionId kernel = find_kernel(module_, call.kernel);
       const isa::Function& function = module_.functions[kernel];
@@ -219,7 +219,6 @@ class GpuRun {
 }  // namespace
 
 GpuComparison compare_with_gpu(const Workload& workload, const OnGpuOptions& options) {
-  refuse_tensor_maps(workload);
   Warnings already_given;
   const Code original{.module = read_module(workload.module, already_given, options.run.architecture)};
   const isa::Architecture& architecture = architecture_of(original.module, options.run.architecture);

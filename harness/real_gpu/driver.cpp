@@ -17,6 +17,7 @@ constexpr int jit_error_log = 5;
 constexpr int jit_error_log_size = 6;
 constexpr int max_dynamic_shared_attribute = 8;
 constexpr int cluster_attribute = 4;
+constexpr int no_l2_promotion = 0;
 
 struct LaunchAttribute {
   int id = 0;
@@ -131,6 +132,27 @@ std::vector<std::byte> RealGpu::read(GpuRange range) const {
   std::vector<std::byte> bytes(range.size);
   if (!bytes.empty()) call("cuMemcpyDtoH_v2", bytes.data(), range.address, bytes.size());
   return bytes;
+}
+
+std::vector<std::byte> RealGpu::encode(const emulator::TensorMap& map) const {
+  using emulator::TensorMap;
+  std::array<std::uint64_t, TensorMap::most_dimensions> extents{};
+  std::array<std::uint64_t, TensorMap::most_dimensions> strides{};
+  std::array<std::uint32_t, TensorMap::most_dimensions> box{};
+  std::array<std::uint32_t, TensorMap::most_dimensions> steps{};
+  for (std::uint32_t i = 0; i < map.rank; ++i) {
+    extents[i] = map.dimensions[i].extent;
+    strides[i] = map.dimensions[i].stride;
+    box[i] = map.dimensions[i].box;
+    steps[i] = map.dimensions[i].step;
+  }
+  const auto& types = emulator::tensor_types_in_driver_order;
+  const auto type = static_cast<int>(std::ranges::find(types, map.type) - types.begin());
+  alignas(emulator::tensor_map_alignment) emulator::TensorMapBytes bytes{};
+  call("cuTensorMapEncodeTiled", bytes.data(), type, map.rank, map.address, extents.data(), &strides[1], box.data(),
+       steps.data(), static_cast<int>(map.interleave), static_cast<int>(map.swizzle), no_l2_promotion,
+       static_cast<int>(map.fills_with_nan));
+  return {bytes.begin(), bytes.end()};
 }
 
 std::optional<std::string> RealGpu::launch(const std::string& kernel, emulator::Launch launch,

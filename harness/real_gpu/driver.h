@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "emulator/launch.h"
+#include "emulator/semantics/tensor_map.h"
 
 namespace ptxemu::harness {
 
@@ -31,6 +32,8 @@ class RealGpu {
   std::optional<GpuRange> find_variable(const std::string& name) const;
   void write(std::uint64_t address, std::span<const std::byte> bytes) const;
   std::vector<std::byte> read(GpuRange range) const;
+  // The map's address must be the GPU's.
+  std::vector<std::byte> encode(const emulator::TensorMap& map) const;
   // Waits for its end. Returns the driver's name for its fault, if it had one.
   std::optional<std::string> launch(const std::string& kernel, emulator::Launch launch, bool is_cooperative) const;
 

@@ -180,6 +180,22 @@ TEST_F(OnGpu, MovesPointersToFixedBuffersThereAndBack) {
       "launches": [{"kernel": "k", "args": ["table"]}]})")});
 }
 
+TEST_F(OnGpu, HasTheDriverEncodeTensorMaps) {
+  const std::string copy = R"(.shared .align 128 .b8 box[32]; .reg .b64 %map;
+      mov.u64 %map, map; cvta.param.u64 %map, %map; st.shared.v4.u32 [box], {1, 2, 3, 4};
+      cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%map, {0, 1}], [box];
+      ld.param.u64 %map, [pointer];
+      cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%map, {4, 0}], [box];
+      cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;)";
+  const std::string module = scratch.write("k.ptx",
+                                           ".version 8.0\n.target sm_90\n.address_size 64\n.entry k(.param .u64 t, "
+                                           ".param .align 64 .b8 map[128], .param .u64 pointer) {" +
+                                               copy + "}");
+  const Words run{
+      "run", module, "--arg", "t=f64[12]", "--arg", "map:t,dims=6x2,box=2x1", "--arg", "m=map:t,dims=6x2,box=2x1"};
+  EXPECT_TRUE(on_gpu(run, 0, {"--arch", "sm_90"}).contains("gpu"));
+}
+
 TEST(NoGpu, IsAnErrorThatNamesTheDriver) {
   if (dlopen("libcuda.so.1", RTLD_LAZY) != nullptr) GTEST_SKIP() << "this machine has a driver";
   EXPECT_THAT(report_of({"run", saxpy, "--on-gpu"}, 2)["error"]["message"], HasSubstr("needs NVIDIA's driver"));
