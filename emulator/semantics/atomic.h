@@ -2,7 +2,10 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
+
+#include "emulator/semantics/float/floating.h"
 
 namespace ptxemu::emulator::atomic {
 
@@ -20,5 +23,11 @@ constexpr T cas(T old, T b, T c) {
 
 constexpr std::uint32_t inc(std::uint32_t old, std::uint32_t b) { return old >= b ? 0 : old + 1; }
 constexpr std::uint32_t dec(std::uint32_t old, std::uint32_t b) { return old == 0 || old > b ? b : old - 1; }
+
+// The adder at global memory passes a NaN on as it is.
+inline double add_in_global(double old, double b) {
+  return std::isnan(b) ? b : std::isnan(old) ? old : floating::add(old, b);
+}
+inline double add_in_shared(double old, double b) { return floating::result<double>(old + b, old, b); }
 
 }  // namespace ptxemu::emulator::atomic

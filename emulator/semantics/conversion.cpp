@@ -82,7 +82,8 @@ std::uint64_t encode_float(const Conversion& conversion, const Number& number, s
     return soft::pack_payload(format, number);
   }
   const std::uint32_t random = conversion.rounding == Rounding::stochastic ? random_fraction(conversion, rbits) : 0;
-  const std::uint64_t bits = soft::pack(format, number, {conversion.rounding, conversion.satfinite, random});
+  const std::uint64_t bits =
+      soft::pack(format, number, {conversion.rounding, conversion.satfinite, random, conversion.flushes});
   return conversion.to == Type::tf32 ? bits << tf32_padding : bits;
 }
 

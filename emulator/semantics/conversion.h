@@ -17,6 +17,7 @@ struct Conversion {
   bool to_integral = false;  // .rni and its kin
   bool relu = false;
   bool satfinite = false;
+  bool flushes = false;  // its result
   // Which element of a packed result this is, from the low end.
   std::uint8_t element = 0;
 };

@@ -22,15 +22,22 @@ inline constexpr std::uint32_t max_elements = 1024;
 // A float sum takes some products at a time. They and c are aligned to their largest exponent, cut to some fraction
 // bits, and added exactly. The total is then cut to an f32, or rounded to an f16.
 struct Summation {
+  // What ptxas makes of an instruction that the GPU has no unit for.
+  enum class Detour : std::uint8_t { none, through_f16, through_fma };
+
   std::uint8_t products = 0;
   std::uint8_t fraction_bits = 0;
+  Detour detour = Detour::none;
 };
 
 // For factors of this many bits, on a GPU of this generation.
-constexpr Summation summation_on(std::uint32_t sm, std::uint32_t factor_bits) {
-  if (sm >= 90) return {32, 25};
+constexpr Summation summation_on(std::uint32_t sm, std::uint32_t factor_bits, std::uint32_t k, bool is_wmma) {
   if (sm < 75) return {4, 23};
-  return {static_cast<std::uint8_t>(128 / factor_bits), static_cast<std::uint8_t>(factor_bits == 8 ? 13 : 24)};
+  if (sm >= 80 && factor_bits == 16 && k == 4) return {.detour = Summation::Detour::through_fma};
+  if (sm < 90)
+    return {static_cast<std::uint8_t>(128 / factor_bits), static_cast<std::uint8_t>(factor_bits == 8 ? 13 : 24)};
+  if (factor_bits == 8 && sm < 120) return {32, 25, Summation::Detour::through_f16};
+  return {static_cast<std::uint8_t>(is_wmma && factor_bits == 32 ? 4 : 32), 25};
 }
 
 struct Product {
@@ -48,6 +55,9 @@ struct Product {
   Rounding rounding = Rounding::nearest_even;  // of f64
   bool satfinite = false;
   bool exclusive_or = false;  // of b1, rather than "and"
+
+  // With an f32 c, only the last result is rounded to an f16 d.
+  bool sums_in_f16() const { return d == isa::Type::f16 && c == isa::Type::f16; }
 };
 
 // The elements' bits, row by row.
@@ -80,7 +90,7 @@ inline void multiply_doubles(const Product& product, const Matrices& matrices) {
     const auto y = floating::from_bits<double>(b);
     const auto z = floating::from_bits<double>(sum);
     return floating::bits(product.rounding == Rounding::nearest_even ? floating::fma(x, y, z)
-                                                                     : directed::fma(product.rounding, x, y, z));
+                                                                     : directed::fma({product.rounding}, x, y, z));
   });
 }
 
@@ -108,7 +118,8 @@ inline void multiply_integers(const Product& product, const Matrices& matrices) 
   }
 }
 
-inline float value_of(isa::Type type, std::uint32_t bits) {
+inline float value_of(isa::Type type, std::uint64_t element) {
+  const auto bits = static_cast<std::uint32_t>(element);
   switch (type) {
     case isa::Type::f16: return widen(static_cast<Half>(bits));
     case isa::Type::bf16: return widen(static_cast<BFloat>(bits));
@@ -136,7 +147,7 @@ struct Factors {
   void decode(isa::Type type, const std::uint64_t* bits, std::uint32_t count, auto place) {
     const std::int32_t least_exponent = format_of_type(type).least_exponent();
     for (std::uint32_t i = 0; i < count; ++i) {
-      const float value = value_of(type, static_cast<std::uint32_t>(bits[i]));
+      const float value = value_of(type, bits[i]);
       values[place(i)] = value;
       exponents[place(i)] = exponent_of(value, least_exponent);
     }
@@ -167,9 +178,10 @@ using Strip = std::array<float, 8>;
 inline void add_products(const Product& product, const Factors& a, const std::uint8_t* columns, const Factors& b,
                          std::uint32_t first, std::uint32_t last, std::uint32_t column, Strip& strip) {
   constexpr std::uint32_t width = std::tuple_size_v<Strip>;
-  const std::int32_t least_exponent = (product.d == isa::Type::f16 ? formats::f16 : formats::f32).least_exponent();
+  const std::int32_t least_exponent = (product.sums_in_f16() ? formats::f16 : formats::f32).least_exponent();
+  constexpr std::int32_t least_alignment = -133;
   std::array<std::int32_t, width> top;
-  for (std::uint32_t j = 0; j < width; ++j) top[j] = exponent_of(strip[j], least_exponent);
+  for (std::uint32_t j = 0; j < width; ++j) top[j] = std::max(exponent_of(strip[j], least_exponent), least_alignment);
   for (std::uint32_t i = first; i < last; ++i) {
     const std::int32_t* exponents = &b.exponents[columns[i] * product.n + column];
 #pragma GCC unroll 1
@@ -189,7 +201,7 @@ inline void add_products(const Product& product, const Factors& a, const std::ui
   }
 
   for (std::uint32_t j = 0; j < width; ++j) total[j] /= scale[j];
-  if (product.d == isa::Type::f16) {
+  if (product.sums_in_f16()) {
     for (std::uint32_t j = 0; j < width; ++j) strip[j] = round_to_f16(total[j]);
   } else {
     for (std::uint32_t j = 0; j < width; ++j) strip[j] = cut_to_f32(total[j], product.summation.fraction_bits);
@@ -227,10 +239,55 @@ inline void multiply_floats(const Product& product, const Matrices& matrices) {
   }
 }
 
+// Adds c last, by an ordinary instruction.
+inline std::uint32_t plus_c(const Product& product, float sum, std::uint64_t c) {
+  sum += value_of(product.c, c);
+  return product.d == isa::Type::f16 ? floating::bits(narrow<Half>(sum)) : floating::bits(floating::result<float>(sum));
+}
+
+// fp8 as f16, in two steps: the lower halves of A's registers, and then the upper.
+inline void multiply_through_f16(const Product& product, const Matrices& matrices) {
+  const auto as_half = [](isa::Type type, std::uint64_t bits) {
+    return floating::bits(narrow<Half>(value_of(type, bits)));
+  };
+  std::array<std::uint64_t, max_elements> a, b, sums{};
+  std::array<std::uint8_t, max_elements> columns;
+  const std::uint32_t step = product.stored / 2;
+  for (std::uint32_t i = 0; i < product.m * product.stored; ++i) {
+    const std::uint32_t in_row = i % product.stored;
+    const std::uint32_t place = i - in_row + i / 2 % 2 * step + in_row / 4 * 2 + i % 2;
+    a[place] = as_half(product.a, matrices.a[i]);
+    columns[place] = matrices.columns[i];
+  }
+  for (std::uint32_t i = 0; i < product.n * product.k; ++i) b[i] = as_half(product.b, matrices.transposed_b[i]);
+
+  Product halves = product;
+  halves.a = halves.b = isa::Type::f16;
+  halves.summation.products = static_cast<std::uint8_t>(step);
+  multiply_floats(halves, {a.data(), columns.data(), b.data(), sums.data()});
+  for (std::uint32_t i = 0; i < product.m * product.n; ++i) {
+    matrices.sums[i] = plus_c(product, value_of(product.d, sums[i]), matrices.sums[i]);
+  }
+}
+
+inline void multiply_through_fma(const Product& product, const Matrices& matrices) {
+  // For an f16 result the chain starts with a multiplication, which is an addition to -0.
+  std::array<std::uint64_t, max_elements> sums;
+  sums.fill(floating::bits(product.d == isa::Type::f16 ? -0.0F : 0.0F));
+  fold(product, {matrices.a, matrices.columns, matrices.transposed_b, sums.data()}, [&](auto sum, auto a, auto b) {
+    return floating::bits(std::fma(value_of(product.a, a), value_of(product.b, b), value_of(isa::Type::f32, sum)));
+  });
+  for (std::uint32_t i = 0; i < product.m * product.n; ++i) {
+    matrices.sums[i] = plus_c(product, value_of(isa::Type::f32, sums[i]), matrices.sums[i]);
+  }
+}
+
 inline void multiply(const Product& product, const Matrices& matrices) {
   if (product.d == isa::Type::f64) return multiply_doubles(product, matrices);
   if (product.a == isa::Type::b1) return multiply_bits(product, matrices);
   if (product.d == isa::Type::s32) return multiply_integers(product, matrices);
+  if (product.summation.detour == Summation::Detour::through_f16) return multiply_through_f16(product, matrices);
+  if (product.summation.detour == Summation::Detour::through_fma) return multiply_through_fma(product, matrices);
   multiply_floats(product, matrices);
 }
 

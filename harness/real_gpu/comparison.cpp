@@ -86,6 +86,15 @@ bool needs_cooperative_launch(const isa::Module& module, isa::FunctionId kernel)
   return false;
 }
 
+// A table of functions, such as a class's virtual ones, has other addresses on a GPU.
+bool holds_functions(const isa::Module& module, const std::string& name) {
+  const auto variable = std::ranges::find(module.variables, name, &isa::Variable::name);
+  return variable != module.variables.end() && std::ranges::any_of(variable->initializer, [](const auto& value) {
+           const auto* address = std::get_if<isa::InitialAddress>(&value);
+           return address != nullptr && address->symbol.kind == isa::Symbol::Kind::function;
+         });
+}
+
 std::multiset<std::string> lines_of(const std::string& text) {
   std::multiset<std::string> lines;
   std::istringstream stream(text);
@@ -133,7 +142,7 @@ class GpuRun {
     const std::uint64_t size = array.contents.bytes.size();
     const std::optional<GpuRange> range = array.is_buffer ? gpu_.allocate(size) : gpu_.find_variable(array.name);
     if (!range || range->size != size) return;
-    arrays_.emplace_back(array, *range);
+    if (array.is_buffer || !holds_functions(module_, array.name)) arrays_.emplace_back(array, *range);
     from_gpu_.add(*range, array.address);
     if (array.is_buffer) buffers_[array.name] = {array.name, range->address, size};
     // Only an array with a fixed address can be pointed to by a launch file's data.

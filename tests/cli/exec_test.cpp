@@ -180,6 +180,13 @@ TEST_F(OnGpu, MovesPointersToFixedBuffersThereAndBack) {
       "launches": [{"kernel": "k", "args": ["table"]}]})")});
 }
 
+TEST_F(OnGpu, DoesNotCompareATableOfFunctions) {
+  // The two GPUs have different counts of SMs.
+  const std::string body = "mov.u32 %a, %nsmid; st.global.u32 [table+8], %a;";
+  on_gpu(run_of(body, ".func f() { ret; } .visible .global .u64 table[2] = {f, 0};"));
+  on_gpu(run_of(body, ".visible .global .u64 table[2] = {1, 0};"), 1);
+}
+
 TEST_F(OnGpu, HasTheDriverEncodeTensorMaps) {
   const std::string copy = R"(.shared .align 128 .b8 box[32]; .reg .b64 %map;
       mov.u64 %map, map; cvta.param.u64 %map, %map; st.shared.v4.u32 [box], {1, 2, 3, 4};

@@ -45,6 +45,12 @@ class Graphs : public DeviceTest {
     for (unsigned i = 0; i < bodies; ++i) add(parameters.conditional.phGraph_out[i], i + 1);
     return parameters.conditional.phGraph_out;
   }
+  static cudaGraphNode_t only_node_of(cudaGraph_t graph) {
+    cudaGraphNode_t node = nullptr;
+    std::size_t count = 1;
+    EXPECT_OK(cudaGraphGetNodes(graph, &node, &count));
+    return node;
+  }
   // The digits that one launch appends.
   unsigned run(cudaGraphExec_t executable) {
     *word = 0;
@@ -207,7 +213,7 @@ TEST_F(Graphs, AConditionalNodeRunsTheBodyThatItsValueChooses) {
   const auto chosen = [&](cudaGraphConditionalNodeType type, unsigned bodies, unsigned value) {
     cudaGraph_t graph = new_graph();
     add_conditional(graph, new_condition(graph, value), type, bodies);
-    add(graph, 9);
+    add(graph, 9, {only_node_of(graph)});
     return run(instantiate(graph));
   };
   EXPECT_EQ(chosen(cudaGraphCondTypeIf, 1, 7), 19U);
@@ -222,7 +228,8 @@ TEST_F(Graphs, ALoopRepeatsUntilAKernelClearsItsValueWhichEachLaunchSetsAnew) {
   cudaGraph_t graph = new_graph();
   const cudaGraphConditionalHandle condition = new_condition(graph, 1);
   cudaGraph_t body = *add_conditional(graph, condition, cudaGraphCondTypeWhile, 1);
-  EXPECT_OK(cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0, cudaStreamCaptureModeGlobal));
+  cudaGraphNode_t appends = only_node_of(body);
+  EXPECT_OK(cudaStreamBeginCaptureToGraph(stream, body, &appends, nullptr, 1, cudaStreamCaptureModeGlobal));
   EXPECT_OK(launch(program.set_if_below, stream, word, 1000U, condition));
   EXPECT_OK(cudaStreamEndCapture(stream, nullptr));
   cudaGraphExec_t executable = instantiate(graph);

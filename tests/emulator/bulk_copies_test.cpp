@@ -230,8 +230,8 @@ TEST(TensorCopy, TheSwizzleGoesByTheAddressAndPadsNarrowRows) {
               ElementsAre(-1, -1, -1, -1, -1, -1, -1, -1, -1, 3, -1, -1, -1, 4, -1, -1));
 }
 
-TEST(TensorCopy, AnInterleavedTensorsFirstDimensionCountsSlices) {
-  TensorMap map = words_in({{5, 0, 3, 2}, {2, 80, 2}, {1, 160, 1}});
+TEST(TensorCopy, AnInterleavedTensorsFirstDimensionCountsSlicesAndItsBoxHasOneAlongTheLastButOne) {
+  TensorMap map = words_in({{5, 0, 3, 2}, {2, 160, 2}, {2, 80, 2}});
   map.interleave = Interleave::bytes16;
   EXPECT_THAT(chunks_of(loading(map, "1, 0, 0", 64), 5), ElementsAre(1, 3, 6, 8, -1));
 }
@@ -240,15 +240,17 @@ TEST(TensorCopy, RoundsTf32ToNearestEven) {
   TensorMap map = words_in({{4, 0, 4}});
   map.type = TensorType::tf32;
   EXPECT_THAT(shown_by(loading(map, "0", 16), 4, {0x3f801000, 0x3f803000, 0x3f801001, 0x7fffffff}),
-              ElementsAre(0x3f800000, 0x3f804000, 0x3f802000, 0x7fffffff));
+              ElementsAre(0x3f800000, 0x3f804000, 0x3f802000, 0x7fffe000));
 }
 
-TEST(TensorCopy, AStoreIsClippedToTheTensorAndMayReduce) {
+TEST(TensorCopy, AStoreIsClippedToTheTensorsRowsButFillsTheirLastChunkAndMayReduce) {
   const std::string built = building(words_in({{3, 0, 4}, {2, 16, 2}}), "%out") + "st.global.u32 [%out+16], 1;";
   const std::string form = ".async.bulk.tensor.2d.global.shared::cta";
   const std::string operands = ".bulk_group [%d0, {0, 1}], [tile];";
   EXPECT_THAT(shown_by(built + "cp" + form + operands, 9),
-              ElementsAre(0, 0, 0, 0, untouched, untouched, untouched, 0, 0));
+              ElementsAre(0, 0, 0, 0, untouched, untouched, untouched, untouched, 0));
+  // The buffer may end with the row.
+  EXPECT_EQ(shown_by(built + "cp" + form + operands, 7).back(), untouched);
   EXPECT_EQ(shown_by(built + "cp.reduce" + form + ".add" + operands, 5).back(), untouched + 1);
 }
 

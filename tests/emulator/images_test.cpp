@@ -174,10 +174,10 @@ TEST(Tex, EachFormatIsWidenedToFourWords) {
     return one_texel(format, bits).fetch<std::int32_t>("tex.2d.v4.s32.f32", "0.0, 0.0");
   };
   EXPECT_THAT(integers({unsigned_integer, 8, 4}, {0x80ff0201}), ElementsAre(1, 2, 255, 128));
-  EXPECT_THAT(integers({signed_integer, 16, 2}, {0x8000ffff}), ElementsAre(-1, -32768, 0, 1));
+  EXPECT_THAT(integers({signed_integer, 16, 2}, {0x8000ffff}), ElementsAre(-1, -32768, 0, 0));
   EXPECT_THAT(floats({unorm, 8, 4}, {0x0033ff00}), ElementsAre(0, 1, 0.2F, 0));
   EXPECT_THAT(floats({snorm, 8, 4}, {0x007f8180}), ElementsAre(-1, -1, 1, 0));
-  EXPECT_THAT(floats({floating, 16, 2}, {0xc0003800}), ElementsAre(0.5, -2, 0, 1));
+  EXPECT_THAT(floats({floating, 16, 2}, {0xc0003800}), ElementsAre(0.5, -2, 0, 0));
   EXPECT_THAT(floats({unorm, 10, 4}, {1U << 30 | 1023 << 20 | 341}), ElementsAre(1.0F / 3, 0, 1, 1.0F / 3));
   // Alpha stays linear.
   EXPECT_THAT(floats({srgb, 8, 4}, {0x3333ff0a}),
@@ -201,7 +201,7 @@ TEST(Tex, AResultMayOverwriteACoordinate) {
   Bench bench({.extent = {2, 2, 1}}, counting(4));
   EXPECT_THAT(
       bench.run("mov.f32 %r0, 1.5; mov.f32 %r1, 1.5; tex.2d.v4.f32.f32 {%r1, %r0, %r2, %r3}, [%in, {%r0, %r1}];"),
-      ElementsAre(0, 3, 0, 1));
+      ElementsAre(0, 3, 0, 0));
 }
 
 // Face f has the texels 4f to 4f + 3.

@@ -132,7 +132,7 @@ images::Sampler sampler_of(const CUDA_TEXTURE_DESC& texture, const Image& image)
       .normalized = normalized,
       .seamless = seamless,
       .anisotropic = texture.maxAnisotropy > 1};
-  for (std::uint32_t axis = 0; axis < image.axes() && !seamless; ++axis) {
+  for (std::uint32_t axis = 0; axis < std::max(image.axes(), 2U) && !seamless; ++axis) {
     require(static_cast<unsigned>(texture.addressMode[axis]) <= CU_TR_ADDRESS_MODE_BORDER);
     // Wrapping and mirroring need normalized coordinates.
     const auto mode = static_cast<AddressMode>(texture.addressMode[axis]);

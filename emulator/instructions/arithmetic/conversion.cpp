@@ -63,6 +63,7 @@ class Converter {
     conversion_.satfinite = lowering.take("satfinite");
     saturates_ = lowering.take("sat");
     flushes_ = lowering.take("ftz") || flushes_by_default();
+    conversion_.flushes = flushes_ && conversion_.to == Type::f32 && conversion_.from == Type::f64;
     has_extra_ = lowering.take("scaled::n2::ue8m0") || conversion_.rounding == Rounding::stochastic;
   }
 
@@ -128,7 +129,9 @@ class Converter {
     if (from != written_from_) chain.then(to_f32_handler(lowering_, written_from_));
     // In spite of the manual, later hardware does not flush on the way to f16.
     const bool flushes_source = from == Type::f32 && (to != Type::f16 || lowering_.module().sm() < 20);
-    if (flushes_ && flushes_source) chain.then(flush_handler(lowering_, Type::f32));
+    // Flushing is arithmetic, so it makes a NaN canonical.
+    if (flushes_ && flushes_source)
+      chain.then(lowering_.vectorized<floating::flushing<floating::convert<float, float>>>());
 
     if (is_integer(to) && is_float(from)) {
       float_to_integer(chain);
@@ -140,7 +143,7 @@ class Converter {
       general_conversion(chain);
     }
 
-    if (flushes_ && to == Type::f32 && from != to && is_float(from)) chain.then(flush_handler(lowering_, to));
+    if (flushes_ && to == Type::f32 && is_half(from)) chain.then(flush_handler(lowering_, to));
     if (saturates_ && is_float(to)) chain.then(saturate_handler(lowering_, to));
     if (to != written_to_) chain.then(from_f32_handler(lowering_, written_to_));
     chain.finish(result);
@@ -196,8 +199,12 @@ class Converter {
     const Type to = unpacked(conversion_.to);
     const Type from = unpacked(conversion_.from);
     if (conversion_.to_integral) return to == from && is_host_float(to) ? to_integral(to) : nullptr;
-    if (conversion_.rounding != Rounding::nearest_even || conversion_.relu || conversion_.satfinite) return nullptr;
-    if (to == Type::f32 && from == to && !flushes_) return extension(Type::b32);  // a mere move, NaNs and all
+    if (to == Type::f32 && from == Type::bf16 && !flushes_) return lowering_.vectorized<floating::value<BFloat>>();
+    if (conversion_.rounding != Rounding::nearest_even || conversion_.relu || conversion_.satfinite ||
+        conversion_.flushes)
+      return nullptr;
+    // A mere move, NaNs and all.
+    if (is_host_float(to) && from == to && !flushes_) return extension(to == Type::f32 ? Type::b32 : Type::b64);
     if (is_integer(from) && to == Type::f32) {
       return vectorized_for<HostIntegers>(lowering_, from, []<class T>() { return &floating::from_integer<float, T>; });
     }

@@ -12,8 +12,10 @@
 namespace ptxemu::emulator {
 namespace {
 
+using floating::flushing_product;
 using isa::Type;
 using shortcut::DoubleOperation;
+using Flushable = Types<float, Half, Two<Half>>;
 
 // Takes the rounding modifier. The default is to nearest.
 class RoundedLowering : public FloatLowering {
@@ -27,7 +29,16 @@ class RoundedLowering : public FloatLowering {
   template <class Candidates, class PickNearest, class PickDirected>
   Step rounded_step(PickNearest nearest, PickDirected directed) const {
     if (rounding() == Rounding::nearest_even) return step<Candidates>(nearest);
-    return {scalar_for<HostFloats>(lowering_, type(), directed), Settings(rounding())};
+    return {scalar_for<HostFloats>(lowering_, type(), directed),
+            Settings(soft::Rounder{.mode = rounding(), .flushes = flushes()})};
+  }
+
+  // Whether it needs floating::flushing_product.
+  bool flushes_nearest() const { return flushes() && rounding() == Rounding::nearest_even; }
+
+  template <class Candidates, class Pick>
+  void finish_flushing(Pick pick) {
+    finish({.handler = vectorized_for<Candidates>(lowering_, type(), pick), .flushes = true});
   }
 
   // After finish(), which for an f64 has emitted one op.
@@ -61,8 +72,8 @@ void decode_sub(Lowering& lowering) {
 
 void decode_mul(Lowering& lowering) {
   RoundedLowering mul(lowering);
-  if (mul.is_f32(Rounding::nearest_even) && mul.flushes()) {
-    return mul.finish({.handler = lowering.vectorized<floating::mul_ftz>(), .flushes = true});
+  if (mul.flushes_nearest()) {
+    return mul.finish_flushing<Flushable>([]<class T>() { return &flushing_product<floating::mul<T>, T>; });
   }
   mul.finish(mul.rounded_step<Floats>([]<class T>() { return &floating::mul<T>; },
                                       []<class T>() { return &directed::mul<T>; }));
@@ -75,7 +86,13 @@ void decode_fma(Lowering& lowering) {
   if (fma.type() == Type::f32 && !fma.names_rounding() && lowering.module().sm() < 20) {
     return fma.finish(fma.step<Types<float>>([]<class>() { return &floating::truncating_mad; }));
   }
+  if (fma.flushes_nearest()) {
+    return fma.finish_flushing<Flushable>([]<class T>() { return &flushing_product<floating::fma<T>, T, T>; });
+  }
   if (fma.is_f32(Rounding::down)) {
+    if (fma.flushes()) {
+      return fma.finish_flushing<Types<float>>([]<class T>() { return &flushing_product<floating::fma_down, T, T>; });
+    }
     return fma.finish(fma.step<Types<float>>([]<class>() { return &floating::fma_down; }));
   }
   const Step step = fma.rounded_step<Floats>([]<class T>() { return &floating::fma<T>; },
@@ -98,6 +115,9 @@ void decode_div(Lowering& lowering) {
   lowering.take("approx");  // which is also what no modifier meant, before PTX 1.4
   if (lowering.operand(0).type == Type::f32 && !full && !div.names_rounding()) {
     return div.finish(div.step<Types<float>>([]<class>() { return &approximate::div; }));
+  }
+  if (div.flushes_nearest()) {
+    return div.finish_flushing<Types<float>>([]<class T>() { return &flushing_product<floating::div<T>, T>; });
   }
   div.finish(div.rounded_step<HostFloats>([]<class T>() { return &floating::div<T>; },
                                           []<class T>() { return &directed::div<T>; }));

@@ -11,6 +11,8 @@ std::uint32_t step_of(const TensorMap& map, std::uint32_t dimension) {
 }
 
 std::uint32_t count_along(const TensorMap& map, std::uint32_t dimension) {
+  // An interleaved tensor's last dimension but one counts its slices of channels, and a box has only one of those.
+  if (map.interleave != Interleave::none && dimension == map.rank - 2) return 1;
   return (map.dimensions[dimension].box - 1) / step_of(map, dimension) + 1;
 }
 

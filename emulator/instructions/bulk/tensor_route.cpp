@@ -60,6 +60,23 @@ void check_box(const Route& route, Machine& machine, const TensorCopy& copy, con
   }
 }
 
+// A GPU stores whole chunks, so it overwrites the padding of a row that ends inside one. Past the end of a buffer that
+// harms nothing, and is left out.
+void add_stores(Route& route, Machine& machine, const TensorCopy& copy, TensorMap map) {
+  const std::uint64_t row = map.dimensions[0].extent * map.unit();
+  const std::uint64_t padding = isa::round_up(row, swizzle_chunk) - row;
+  map.dimensions[0].extent += padding / map.unit();
+  for (BoxRun run : runs_of(map, copy.corner, static_cast<std::uint32_t>(copy.shared))) {
+    if (!run.global) continue;
+    if (padding != 0) {
+      const Window buffer = machine.window_of({route.thread, Space::global, *run.global, 1, Access::store});
+      const std::uint64_t room = buffer.start + buffer.size - *run.global;
+      run.size = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(room, run.size - padding, run.size));
+    }
+    route.legs.push_back({*run.global, run.shared, run.size});
+  }
+}
+
 }  // namespace
 
 TensorMap unpack_at(const std::byte* bytes, ThreadId thread, std::uint64_t address) {
@@ -82,12 +99,9 @@ void add_box(Route& route, Machine& machine, const TensorCopy& copy) {
     }
   }
   route.own_bytes = std::as_bytes(std::span(map.fills_with_nan ? nans : zeros));
+  if (!loads) return add_stores(route, machine, copy, map);
   for (const BoxRun& run : runs_of(map, copy.corner, static_cast<std::uint32_t>(copy.shared))) {
-    if (loads) {
-      route.legs.push_back({run.shared, run.global, run.size});
-    } else if (run.global) {
-      route.legs.push_back({*run.global, run.shared, run.size});
-    }
+    route.legs.push_back({run.shared, run.global, run.size});
   }
 }
 

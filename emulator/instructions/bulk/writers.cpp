@@ -1,5 +1,6 @@
 #include "emulator/instructions/bulk/writers.h"
 
+#include <cmath>
 #include <cstring>
 
 #include "emulator/semantics/atomic.h"
@@ -50,7 +51,9 @@ Transfer::Writer float_reducer(Reduction reduction) {
 
 std::uint32_t as_tf32(std::uint32_t /*old*/, std::uint32_t bits) {
   constexpr std::uint32_t last_kept = 1U << (formats::f32.fraction_bits - formats::tf32.fraction_bits);
-  if ((~bits & formats::f32.exponent_mask()) == 0) return bits;
+  constexpr std::uint32_t nan_fill = 0x7ff77ff7;  // of what lies outside the tensor
+  if (bits == nan_fill) return bits;
+  if (std::isnan(floating::from_bits<float>(bits))) return formats::f32.canonical_nan() & ~(last_kept - 1);
   return (bits + last_kept / 2 - ((bits & last_kept) == 0 ? 1 : 0)) & ~(last_kept - 1);
 }
 
@@ -66,7 +69,7 @@ Transfer::Writer reducer_for(Reduction reduction, TensorType type) {
     case TensorType::bf16: return float_reducer<BFloat>(reduction);
     case TensorType::f32:
     case TensorType::tf32: return float_reducer<float>(reduction);
-    case TensorType::f64: return float_reducer<double>(reduction);
+    case TensorType::f64: return reduction == Reduction::add ? &reduce<double, atomic::add_in_global> : nullptr;
     case TensorType::f32_ftz:
     case TensorType::tf32_ftz:
       return reduction == Reduction::add ? &reduce<float, floating::flushing<floating::add<float>>> : nullptr;

@@ -11,7 +11,7 @@
 #include "emulator/instructions/images/objects.h"
 #include "emulator/machine/fault.h"
 #include "emulator/machine/machine.h"
-#include "emulator/semantics/float/half.h"
+#include "emulator/semantics/float/floating.h"
 #include "emulator/semantics/images/sampling.h"
 
 namespace ptxemu::emulator {
@@ -56,7 +56,7 @@ class Fetcher {
  private:
   std::uint32_t word(std::size_t source) const { return (*sources_[source])[thread_.lane]; }
   std::int32_t integer(std::size_t source) const { return static_cast<std::int32_t>(word(source)); }
-  double real(std::size_t source) const { return std::bit_cast<float>(word(source)); }
+  double real(std::size_t source) const { return floating::flush(std::bit_cast<float>(word(source))); }
   Vector vector(std::size_t first) const { return {real(first), real(first + 1), real(first + 2)}; }
 
   [[noreturn]] void refuse(std::string message, std::string hint) const {
@@ -111,12 +111,15 @@ class Fetcher {
     const Lookup wanted = lookup();
     if (fetch_.method == Method::gather) return gather(wanted);
     if (fetch_.integer_coordinates) {
-      const Source source =
-          texel_at(texture_.image, wanted, fetch_.method == Method::level ? integer(level_sources) : 0);
+      const Source source = texel_at(
+          texture_.image, wanted, fetch_.method == Method::level ? std::optional(word(level_sources)) : std::nullopt);
       return source ? read(source) : Texel{};
     }
     const Footprint taps = footprint_of(texture_, wanted, level(wanted));
-    if (taps.size() == 1) return read(taps.front().source);
+    if (taps.size() == 1) {
+      const Texel texel = read(taps.front().source);
+      return texture_.sampler.filter == Filter::linear ? as_filtered(texture_.image.format, texel) : texel;
+    }
     Blend blend(texture_.image.format);
     for (const Tap& tap : taps) blend.add(read(tap.source), tap.weight);
     return blend.result();
@@ -124,8 +127,9 @@ class Fetcher {
 
   Texel gather(const Lookup& wanted) {
     Texel channels;
-    std::ranges::transform(corners_of(texture_, wanted), channels.begin(),
-                           [&](const Source& source) { return read(source)[fetch_.gathered_channel]; });
+    std::ranges::transform(corners_of(texture_, wanted), channels.begin(), [&](const Source& source) {
+      return as_filtered(texture_.image.format, read(source))[fetch_.gathered_channel];
+    });
     return channels;
   }
 

@@ -72,6 +72,7 @@ void require_whole_warp(const LaneSet& lanes, std::uint32_t warp) {
 }
 
 Cell Fragment::of_lane(std::uint32_t lane) const {
+  if (is_transposed_sum()) return {lane % 4 * 2, lane / 4};
   // Lanes 4q to 4q + 3 have the first four rows of product q, and the lanes 16 above them have the rest.
   const std::uint32_t quad_row = lane / 4 % 4 * 8 + lane / 16 * 4;
   switch (layout) {
@@ -86,10 +87,11 @@ Cell Fragment::of_index(std::uint32_t index) const {
   if (layout == Layout::quad_rows) return {0, index};
   if (layout == Layout::quad_columns) return {index, 0};
   if (layout == Layout::quad_f32_sum) return {index & 2, index & 5};
+  if (is_transposed_sum()) return {index % 2, index / 2 * 8};
 
   // Tiles go down a band of rows, then across it, and then on to the next band.
   const std::uint32_t run = run_of(*this);
-  const std::uint32_t down = layout == Layout::b || rows == 8 ? 1 : 2;
+  const std::uint32_t down = (layout == Layout::b && rows != 32) || rows == 8 ? 1 : 2;
   const std::uint32_t across = columns / (4 * run);
   const std::uint32_t tile = index / run;
   return {8 * (tile % down + tile / (down * across) * down), tile / down % across * 4 * run + index % run};

@@ -53,6 +53,9 @@ struct Fragment {
   std::uint32_t per_register() const { return std::max(32U / bits, 1U); }
   std::uint32_t registers() const { return per_lane() / per_register(); }
 
+  // wmma's m8n32k16 is its m32n8k16 transposed, so a register of its sum runs down a column.
+  bool is_transposed_sum() const { return layout == Layout::sum && columns == 32; }
+
   Cell of_lane(std::uint32_t lane) const;
   Cell of_index(std::uint32_t index) const;
 };

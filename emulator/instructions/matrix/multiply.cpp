@@ -57,7 +57,8 @@ Product take_product(Lowering& lowering) {
   product.k = product.a == Type::b1 ? shape.k / 32 : shape.k;
   product.stored = lowering.take("sp") || lowering.take("sp::ordered_metadata") ? product.k / 2 : product.k;
 
-  product.summation = tensor_core::summation_on(lowering.module().sm(), isa::bits_of(product.a));
+  const bool is_wmma = lowering.instruction().mnemonic.opcode() == "wmma";
+  product.summation = tensor_core::summation_on(lowering.module().sm(), isa::bits_of(product.a), shape.k, is_wmma);
   product.rounding = take_rounding(lowering).value_or(Rounding::nearest_even);
   product.satfinite = lowering.take("satfinite");
   if (lowering.take("popc")) product.exclusive_or = take_connective(lowering) == Connective::exclusive;

@@ -109,7 +109,8 @@ using LaneWords = std::array<std::uint32_t, 8>;
 class FragmentAccesses {
  public:
   explicit FragmentAccesses(const FragmentTransfer& transfer)
-      : transfer_(transfer), together_(transfer.by_rows ? transfer.fragment.per_register() : 1) {
+      : transfer_(transfer),
+        together_(transfer.by_rows != transfer.fragment.is_transposed_sum() ? transfer.fragment.per_register() : 1) {
     for (std::uint32_t index = 0; index < transfer.fragment.per_lane(); index += together_) {
       offsets_.push_back(transfer.fragment.of_index(index));
     }

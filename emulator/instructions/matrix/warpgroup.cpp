@@ -100,7 +100,7 @@ void put_tile(const Tile& tile, const TileRegisters& registers, bool packed) {
 template <Type Sum>
 void add_float_products(const Product& given, const Share& share, const Factor& b, Tile& tile) {
   // With these constants the loops decide nothing for each element.
-  const Product product{.n = tile_columns, .stored = given.stored, .d = Sum, .summation = given.summation};
+  const Product product{.n = tile_columns, .stored = given.stored, .d = Sum, .c = Sum, .summation = given.summation};
   for (std::uint32_t row = 0; row < rows_per_warp; ++row) {
     std::uint32_t* sums = &tile[row * tile_columns];
     tensor_core::Strip strip;

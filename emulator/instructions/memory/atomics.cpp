@@ -189,7 +189,7 @@ const Mover* float_mover(Lowering& lowering, isa::Type type) {
   if (lowering.take("min")) return atomic_for(lowering, type, []<class T>() { return &floating::min<T>; }, Halves());
   if (lowering.take("max")) return atomic_for(lowering, type, []<class T>() { return &floating::max<T>; }, Halves());
   lowering.take("add");
-  if (type == isa::Type::f64) return &Atomic<&floating::add<double>>::mover;
+  if (type == isa::Type::f64) return &Atomic<&atomic::add_in_global, &atomic::add_in_shared>::mover;
   if (type != isa::Type::f32) return atomic_for(lowering, type, []<class T>() { return &floating::add<T>; }, Halves());
   // Only global memory's adder flushes subnormals.
   return &Atomic<floating::flushing<floating::add<float>>, &floating::add<float>>::mover;

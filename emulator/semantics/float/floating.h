@@ -121,11 +121,15 @@ T mul(T a, T b) {
   return result<T>(value(a) * value(b), b, a);
 }
 
-// mul.rn.ftz.f32 flushes before it rounds: a product just short of the least normal value does not reach it.
-inline float mul_ftz(float a, float b) {
-  const double exact = double{flush(a)} * flush(b);
-  const double kept = std::abs(exact) < std::numeric_limits<float>::min() ? std::copysign(0.0, exact) : exact;
-  return result<float>(static_cast<float>(kept));
+// The .ftz form of mul, fma or div. A GPU rounds as if there were no least exponent, and flushes what is then too
+// small, although a subnormal's coarser rounding might have carried it up. Twice the result is normal, so it tells.
+template <auto Function, Float T, std::same_as<T>... Addend>
+T flushing_product(T a, T b, Addend... c) {
+  const auto twice = [](T x) { return result<T>(2 * value(flush(x))); };
+  const T d = flush(Function(flush(a), flush(b), flush(c)...));
+  const BitsOf<T> doubled = bits(Function(twice(a), flush(b), twice(c)...)) & (sign_bit<T> - 1);
+  constexpr auto threshold = static_cast<BitsOf<T>>(2 * format_of<T>.least_normal());
+  return doubled < threshold ? from_bits<T>(bits(d) & sign_bit<T>) : d;
 }
 
 // Given the x nearest to x + error, the neighbour whose last bit is odd, unless x is exact. Rounding that to a narrower
@@ -175,7 +179,7 @@ inline float truncating_mad(float a, float b, float c) {
 
 template <std::floating_point T>
 T div(T a, T b) {
-  return result<T>(a / b, b, a);
+  return result<T>(a / b, a, b);
 }
 
 template <std::floating_point T>
@@ -188,7 +192,7 @@ T sqrt(T a) {
   return result<T>(std::sqrt(a), a);
 }
 
-// Signs. An f64 NaN passes through unchanged.
+// Signs. An f64 NaN keeps its own.
 
 template <Float T>
 T with_bits(T a, BitsOf<T> pattern) {
@@ -203,6 +207,7 @@ T abs(T a) {
 
 template <Float T>
 T neg(T a) {
+  if constexpr (std::same_as<T, double>) return result<T>(-a, a);
   return with_bits(a, bits(a) ^ sign_bit<T>);
 }
 

@@ -77,6 +77,12 @@ std::uint64_t pack(FloatFormat format, const Number& number, Rounder rounder) {
   const std::uint64_t beyond = format.largest() + (rounder.saturates ? 0 : 1);
   if (number.is_infinite()) return sign | beyond;
 
+  if (const int top = number.top_exponent(); rounder.flushes && top < format.least_exponent()) {
+    const bool carries =
+        rounded_units(number, top - format.fraction_bits, rounder) == 2 * Significand{format.least_normal()};
+    return sign | (carries && top + 1 == format.least_exponent() ? format.least_normal() : 0);
+  }
+
   // A normal value's leading bit adds one to the exponent field, and so does a carry from rounding.
   const int exponent = std::max(number.top_exponent(), format.least_exponent());
   const Significand field = static_cast<std::uint32_t>(exponent - format.least_exponent());

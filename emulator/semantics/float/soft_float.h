@@ -31,6 +31,8 @@ struct Rounder {
   bool saturates = false;
   // For stochastic rounding: what is added before truncating, in 2^-32ths of the last place.
   std::uint32_t random = 0;
+  // .ftz: what is below the least normal value, once rounded to the format's full precision, becomes zero.
+  bool flushes = false;
 };
 
 // Bits above the format's are ignored.

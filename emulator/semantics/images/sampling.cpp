@@ -1,6 +1,7 @@
 #include "emulator/semantics/images/sampling.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace ptxemu::emulator::images {
@@ -30,6 +31,14 @@ std::optional<std::int64_t> apply(AddressMode mode, std::int64_t index, std::int
     case AddressMode::clamp: return std::clamp<std::int64_t>(index, 0, length - 1);
     default: return std::nullopt;
   }
+}
+
+// A normalized coordinate is cut to a fixed point first, so one that is meant to start a texel may end the one before.
+double in_texels(double normalized, AddressMode mode, std::uint32_t length) {
+  const bool repeats = mode == AddressMode::wrap || mode == AddressMode::mirror;
+  if (repeats && !(std::abs(normalized) < 0x1p24)) return 0;
+  const double steps = std::max(0x1p21, 1.0 * whole * std::bit_ceil(length));
+  return std::floor(normalized * steps) / steps * length;
 }
 
 // A cube's face: +x, -x, +y, -y, +z or -z.
@@ -91,21 +100,28 @@ class Site {
   Site(const Object& texture, const Lookup& lookup, std::uint32_t level)
       : sampler_(texture.sampler),
         level_(texture.image.level(level)),
-        axes_(std::min(lookup.axes, texture.image.axes())),
+        axes_(texture.image.shape == Shape::line ? 2 : std::min(lookup.axes, texture.image.axes())),
         first_slice_(texture.image.first_slice_of(lookup.layer)),
         position_(lookup.position),
         offset_(lookup.offset) {
+    // A line is sampled along the upper edge of a plane of one row, so a border above it counts half.
+    if (texture.image.shape == Shape::line) {
+      position_[1] = 0;
+      offset_[1] = 0;
+    }
     if (texture.image.shape == Shape::cube) {
       face_ = Face::towards(position_);
       position_ = face_.project(position_, level_.extent[0]);
     } else if (sampler_.normalized != 0) {
-      for (std::uint32_t axis = 0; axis < axes_; ++axis) position_[axis] *= level_.extent[axis];
+      for (std::uint32_t axis = 0; axis < axes_; ++axis) {
+        position_[axis] = in_texels(position_[axis], sampler_.address_modes[axis], level_.extent[axis]);
+      }
     }
   }
 
   void add_taps(Footprint& taps, std::uint32_t weight) const {
     if (sampler_.filter == Filter::point) return add(taps, nearest(), weight);
-    const Cell around = cell();
+    const Cell around = settled(cell());
     const std::uint32_t far = share_of(weight, around.fractions[2]);
     add_square(taps, around, 0, weight - far);
     if (far != 0) add_square(taps, around, 1, far);
@@ -135,15 +151,25 @@ class Site {
     return around;
   }
 
+  // Beyond a clamped edge one texel takes all the weight, so nothing is lost to rounding along that axis.
+  Cell settled(Cell around) const {
+    for (std::uint32_t axis = 0; axis < axes_ && sampler_.seamless == 0; ++axis) {
+      const bool is_inside = around.first[axis] >= 0 && around.first[axis] + 1 < level_.extent[axis];
+      if (!is_inside && sampler_.address_modes[axis] == AddressMode::clamp) around.fractions[axis] = 0;
+    }
+    return around;
+  }
+
   // A GPU rounds the product of two fractions too, and gives the other corners what is left.
   void add_square(Footprint& taps, const Cell& around, std::int64_t z, std::uint32_t weight) const {
     const std::uint32_t right = share_of(weight, around.fractions[0]);
-    const std::uint32_t lower = share_of(weight, around.fractions[1]);
-    const std::uint32_t both = share_of(right, around.fractions[1]);
-    add(taps, around.corner(0, 0, z), weight + both - right - lower);
-    add(taps, around.corner(1, 0, z), right - both);
-    add(taps, around.corner(0, 1, z), lower - both);
-    add(taps, around.corner(1, 1, z), both);
+    const std::uint32_t left = weight - right;
+    const std::uint32_t upper_left = share_of(left, whole - around.fractions[1]);
+    const std::uint32_t lower_right = share_of(right, around.fractions[1]);
+    add(taps, around.corner(0, 0, z), upper_left);
+    add(taps, around.corner(1, 0, z), right - lower_right);
+    add(taps, around.corner(0, 1, z), left - upper_left);
+    add(taps, around.corner(1, 1, z), lower_right);
   }
 
   void add(Footprint& taps, const Index& texel, std::uint32_t weight) const {
@@ -201,7 +227,7 @@ class Site {
 
 Footprint footprint_of(const Object& texture, const Lookup& lookup, double level) {
   const bool blends = texture.sampler.level_filter == Filter::linear;
-  const auto fixed = static_cast<std::uint32_t>(blends ? floor_of(level * whole + 0.5) : floor_of(level + 0.5) * whole);
+  const auto fixed = static_cast<std::uint32_t>(blends ? floor_of(level * whole) : floor_of(level + 0.5) * whole);
   const std::uint32_t coarser = fixed % whole;
   Footprint taps;
   Site(texture, lookup, fixed / whole).add_taps(taps, whole - coarser);
@@ -213,13 +239,14 @@ std::array<Source, 4> corners_of(const Object& texture, const Lookup& lookup) {
   return Site(texture, lookup, 0).corners();
 }
 
-Source texel_at(const Image& image, const Lookup& lookup, std::int32_t level) {
-  if (static_cast<std::uint32_t>(level) >= std::max(image.levels, 1U)) return std::nullopt;
-  const Level found = image.level(level);
+Source texel_at(const Image& image, const Lookup& lookup, std::optional<std::uint32_t> level) {
+  if (level ? *level >= std::max(image.levels, 1U) : lookup.layer >= std::max(image.layers, 1U)) return std::nullopt;
+  const Level found = image.level(level.value_or(0));
   Index texel{};
   for (std::uint32_t axis = 0; axis < std::min(lookup.axes, image.axes()); ++axis) {
-    texel[axis] = static_cast<std::int64_t>(lookup.position[axis]) + lookup.offset[axis];
-    if (texel[axis] < 0 || texel[axis] >= found.extent[axis]) return std::nullopt;
+    const std::int64_t index = static_cast<std::int64_t>(lookup.position[axis]) + lookup.offset[axis];
+    texel[axis] = *apply(AddressMode::clamp, index, found.extent[axis]);
+    if (!level && texel[axis] != index) return std::nullopt;
   }
   return found.address_of(texel, image.first_slice_of(lookup.layer));
 }

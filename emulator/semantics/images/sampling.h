@@ -35,8 +35,9 @@ using Footprint = boost::container::static_vector<Tap, 16>;
 Footprint footprint_of(const Object& texture, const Lookup& lookup, double level);
 // The four texels of tld4, in its order.
 std::array<Source, 4> corners_of(const Object& texture, const Lookup& lookup);
-// For integer coordinates, which bypass the sampler. Nothing if there is no such texel.
-Source texel_at(const Image& image, const Lookup& lookup, std::int32_t level);
+// For integer coordinates, which bypass the sampler. Nothing if there is no such texel; but in a given level, the
+// nearest.
+Source texel_at(const Image& image, const Lookup& lookup, std::optional<std::uint32_t> level);
 
 // How many texels of the first level a step along this gradient covers.
 double length_of(const Object& texture, const Lookup& lookup, const Vector& gradient);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "emulator/semantics/float/half.h"
+#include "emulator/semantics/float/soft_float.h"
 
 namespace ptxemu::emulator::images {
 namespace {
@@ -36,10 +37,28 @@ double srgb_to_linear(double value) {
   return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
 }
 
+std::uint32_t truncated_to_half(std::uint32_t word) {
+  if (std::isnan(as_float(word))) return (word >> 16 & 0xfc00) | std::max(word >> 13 & 0x3ff, 1U);
+  return static_cast<std::uint32_t>(
+      soft::pack(formats::f16, soft::unpack(formats::f32, word), {Rounding::toward_zero}));
+}
+
 // NaN becomes 0.
 double saturate(ChannelKind kind, std::uint32_t word) {
   const float value = as_float(word);
   return std::isnan(value) ? 0 : std::clamp(value, kind == ChannelKind::snorm ? -1.0F : 0.0F, 1.0F);
+}
+
+// Where a GPU converts cheaply, it keeps four more bits than the channel has, and rounds a tie down.
+std::uint32_t rough_unorm(const Field& field, std::uint32_t word) {
+  const double scale = 16.0 * (field.largest() + 1);
+  return static_cast<std::uint32_t>(
+      std::ceil(std::floor(saturate(ChannelKind::unorm, word) * scale) / scale * field.largest() - 0.5));
+}
+
+std::uint32_t rounded_away(FloatFormat format, double value) {
+  const soft::Number exact = soft::unpack(formats::f64, std::bit_cast<std::uint64_t>(value));
+  return static_cast<std::uint32_t>(soft::pack(format, exact, {Rounding::nearest_away}));
 }
 
 std::uint32_t unpack_channel(ChannelKind kind, const Field& field, std::uint32_t value) {
@@ -58,14 +77,13 @@ std::uint32_t pack_channel(ChannelKind kind, const Field& field, std::uint32_t v
     case ChannelKind::unsigned_integer: return std::min(value, field.largest());
     case ChannelKind::signed_integer:
       return std::clamp(static_cast<std::int32_t>(value), -field.largest_signed() - 1, field.largest_signed());
-    case ChannelKind::floating:
-      return field.bits == 32 ? value : static_cast<std::uint32_t>(narrow<Half>(as_float(value)));
+    case ChannelKind::floating: return field.bits == 32 ? value : truncated_to_half(value);
     case ChannelKind::snorm: return std::lrint(saturate(kind, value) * field.largest_signed());
-    default: return std::lrint(saturate(kind, value) * field.largest());
+    default:
+      return field.bits == TexelFormat::packed_bits ? rough_unorm(field, value)
+                                                    : std::lrint(saturate(kind, value) * field.largest());
   }
 }
-
-Texel blank(TexelFormat format) { return {0, 0, 0, format.gives_floats() ? as_word(1) : 1}; }
 
 }  // namespace
 
@@ -83,7 +101,7 @@ bool TexelFormat::is_valid() const {
 }
 
 Texel unpack(TexelFormat format, const TexelBits& bits) {
-  Texel texel = blank(format);
+  Texel texel{};
   for (std::uint32_t channel = 0; channel < format.channels; ++channel) {
     const Field field(format, channel);
     const ChannelKind kind = format.kind == ChannelKind::srgb && channel == alpha ? ChannelKind::unorm : format.kind;
@@ -102,17 +120,22 @@ TexelBits pack(TexelFormat format, const Texel& texel) {
 }
 
 Texel as_border(TexelFormat format, const Texel& colour) {
-  Texel texel = blank(format);
+  TexelBits bits{};
   for (std::uint32_t channel = 0; channel < format.channels; ++channel) {
-    const bool is_normalized = format.kind > ChannelKind::floating;
-    texel[channel] = is_normalized ? as_word(saturate(format.kind, colour[channel])) : colour[channel];
+    const Field field(format, channel);
+    const bool is_unorm = format.kind == ChannelKind::unorm || format.kind == ChannelKind::srgb;
+    const std::uint32_t value = is_unorm                ? rough_unorm(field, colour[channel])
+                                : format.gives_floats() ? pack_channel(format.kind, field, colour[channel])
+                                                        : colour[channel];
+    bits[field.word] |= (value & field.largest()) << field.shift;
   }
-  return texel;
+  if (format.kind == ChannelKind::srgb) format.kind = ChannelKind::unorm;  // the colour is linear already
+  return unpack(format, bits);
 }
 
-Blend::Blend(TexelFormat format) {
-  if (format.kind == ChannelKind::unorm && format.bits != TexelFormat::packed_bits) unit_ = 0xffff;
-  if (format.kind == ChannelKind::snorm && format.bits == 16) unit_ = 0x7fff;
+Blend::Blend(TexelFormat format) : gives_halves_(format.kind == ChannelKind::floating && format.bits == 16) {
+  if (format.kind == ChannelKind::unorm) unit_ = 0xffff;
+  if (format.kind == ChannelKind::snorm) unit_ = 0x7fff;
 }
 
 void Blend::add(const Texel& texel, double weight) {
@@ -123,12 +146,20 @@ void Blend::add(const Texel& texel, double weight) {
 }
 
 Texel Blend::result() const {
-  constexpr std::uint32_t canonical_nan = 0x7fffffff;
   Texel texel;
   std::ranges::transform(sums_, texel.begin(), [&](double sum) {
-    return std::isnan(sum) ? canonical_nan : as_word(unit_ == 0 ? sum : std::floor(sum + 0.5) / unit_);
+    if (unit_ != 0) return as_word(std::floor(sum + 0.5) / unit_);
+    if (gives_halves_ && !std::isnan(sum)) return as_word(widen(static_cast<Half>(rounded_away(formats::f16, sum))));
+    return rounded_away(formats::f32, sum);
   });
   return texel;
+}
+
+Texel as_filtered(TexelFormat format, const Texel& texel) {
+  if (format.kind != ChannelKind::unorm && format.kind != ChannelKind::snorm) return texel;
+  Blend blend(format);
+  blend.add(texel, 1);
+  return blend.result();
 }
 
 }  // namespace ptxemu::emulator::images

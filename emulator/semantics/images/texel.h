@@ -28,7 +28,7 @@ using Texel = std::array<std::uint32_t, 4>;
 // A texel as it lies in memory, in the first size() bytes.
 using TexelBits = std::array<std::uint32_t, 4>;
 
-// A channel that the format lacks is 0, or 1 for alpha.
+// A channel that the format lacks is 0.
 Texel unpack(TexelFormat format, const TexelBits& bits);
 // A value that its channel cannot hold saturates.
 TexelBits pack(TexelFormat format, const Texel& texel);
@@ -45,7 +45,11 @@ class Blend {
  private:
   // Normalized channels are filtered as 16-bit integers, of which this one means 1. It is 0 for other formats.
   double unit_ = 0;
+  bool gives_halves_;
   std::array<double, 4> sums_{};
 };
+
+// One texel as it comes out of the filter.
+Texel as_filtered(TexelFormat format, const Texel& texel);
 
 }  // namespace ptxemu::emulator::images

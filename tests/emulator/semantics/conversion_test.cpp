@@ -120,6 +120,7 @@ TEST(CvtBetweenFloats, RoundsOnceInEveryMode) {
                    [&](const Operands& in, uint64_t d) {
                      const double x = from.value(in[0]);
                      if (from.name == "f32" && to.name == "f32") return d == in[0];
+                     if (from.name == "bf16" && to.name == "f32") return d == in[0] << 16;
                      if (std::isnan(x) && from.width() == 64) return std::isnan(to.value(d));
                      return to.holds(d, rounded(to, mode.mpfr, x));
                    });

@@ -51,9 +51,11 @@ const Operation sqrt{"sqrt", 1, [](auto d, auto a, auto, auto, auto mode) { retu
 void expect_rounded(const Operation& operation, const Mode& mode, const std::string& modifiers, const FloatType& type,
                     const Inputs& inputs) {
   const std::string start = fmt::format("{}.{}{}", operation.opcode, mode.name, modifiers);
-  const bool flushes_before_rounding = start.starts_with("mul.rn.ftz") && type.width() == 32;
   expect_floats(start, type, operation.count, inputs, [&](Values in) {
-    if (flushes_before_rounding) return rounded(type, mode.mpfr, type.flushed(in[0] * in[1]));
+    // The same precision, with no underflow.
+    const FloatType unbounded{{}, f64.exponent_bits, type.fraction_bits, f64.largest};
+    const bool flushes = modifiers.starts_with(".ftz");
+    if (flushes && type.flushed(operation(unbounded, mode.mpfr, in)) == 0) return operation(unbounded, mode.mpfr, in);
     return operation(type, mode.mpfr, in);
   });
 }
@@ -88,10 +90,11 @@ TEST(Fma, KeepsWhatAProductsOwnRoundingWouldLose) {
   }
 }
 
-TEST(Ftz, ActsOnAProductBeforeItRoundsToNearestButAfterItRoundsUp) {
+TEST(Ftz, ActsOnAResultThatIsRoundedToFullPrecision) {
   EXPECT_EQ(result_of(32, "mul.rn.f32 d, 0f00800000, 0f3f7fffff;"), 0x00800000);
   EXPECT_EQ(result_of(32, "mul.rn.ftz.f32 d, 0f00800000, 0f3f7fffff;"), 0);
-  EXPECT_EQ(result_of(32, "mul.rp.ftz.f32 d, 0f00800000, 0f3f7fffff;"), 0x00800000);
+  EXPECT_EQ(result_of(32, "mul.rp.ftz.f32 d, 0f00800000, 0f3f7fffff;"), 0);
+  EXPECT_EQ(result_of(32, "mul.rn.ftz.f32 d, 0f00800001, 0f3f7ffffe;"), 0x00800000);
 }
 
 TEST(FloatArithmetic, NeverFusesAMulAndAnAdd) {
