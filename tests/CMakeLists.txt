@@ -62,3 +62,4 @@ if(CUDA_OCCUPANCY_DIR)
 endif()
 
 add_subdirectory(docs)
+add_subdirectory(hardware)
