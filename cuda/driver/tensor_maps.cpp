@@ -1,8 +1,5 @@
 // The calls that make and change tensor maps.
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cstring>
 #include <optional>
 
 #include "cuda/driver/call.h"
@@ -28,17 +25,18 @@ Swizzle swizzle_of(CUtensorMapSwizzle swizzle) {
   return static_cast<Swizzle>(number);
 }
 
-CUtensorMap& map_at(CUtensorMap* pointer) {
+// As bytes, since the calls ask for less alignment than the header gives the type.
+TensorMapBytes& map_at(void* pointer) {
   current_context();
   if (address_of(pointer) % tensor_map_alignment != 0) {
     fail(CUDA_ERROR_INVALID_VALUE, "a CUtensorMap must be aligned to 64 bytes");
   }
-  return at(pointer);
+  return at(static_cast<TensorMapBytes*>(pointer));
 }
 
-void encode(CUtensorMap& encoded, const TensorMap& map) {
+void encode(TensorMapBytes& encoded, const TensorMap& map) {
   if (const auto flaw = flaw_of(map)) fail(CUDA_ERROR_INVALID_VALUE, "invalid tensor map: " + *flaw);
-  std::memcpy(&encoded, pack(map).data(), tensor_map_size);
+  encoded = pack(map);
 }
 
 }  // namespace
@@ -69,8 +67,8 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* tensorMap, CUtensorMapDataType tens
 
 CUresult cuTensorMapReplaceAddress(CUtensorMap* tensorMap, void* globalAddress) {
   return call([&] {
-    CUtensorMap& encoded = map_at(tensorMap);
-    std::optional<TensorMap> map = unpack(std::bit_cast<TensorMapBytes>(encoded));
+    TensorMapBytes& encoded = map_at(tensorMap);
+    std::optional<TensorMap> map = unpack(encoded);
     require(map.has_value());
     map->address = address_of(globalAddress);
     encode(encoded, *map);
