@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "emulator/machine/fault.h"
+#include "emulator/semantics/float/floating.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -21,7 +22,7 @@ using Fill = std::array<std::uint16_t, TensorMap::largest_box * 32 / 2>;
 constexpr Fill zeros{};
 constexpr Fill nans = [] {
   Fill fill{};
-  fill.fill(0x7ff7);
+  fill.fill(floating::out_of_bounds_nan);
   return fill;
 }();
 

@@ -51,8 +51,7 @@ Transfer::Writer float_reducer(Reduction reduction) {
 
 std::uint32_t as_tf32(std::uint32_t /*old*/, std::uint32_t bits) {
   constexpr std::uint32_t last_kept = 1U << (formats::f32.fraction_bits - formats::tf32.fraction_bits);
-  constexpr std::uint32_t nan_fill = 0x7ff77ff7;  // of what lies outside the tensor
-  if (bits == nan_fill) return bits;
+  if (bits == floating::out_of_bounds_nan * 0x10001U) return bits;
   if (std::isnan(floating::from_bits<float>(bits))) return formats::f32.canonical_nan() & ~(last_kept - 1);
   return (bits + last_kept / 2 - ((bits & last_kept) == 0 ? 1 : 0)) & ~(last_kept - 1);
 }

@@ -98,10 +98,12 @@ T relu(T a) {
   return result<T>(value(a) <= 0 ? 0 : value(a));
 }
 
-// .oob: d, or 0 if a or b is the NaN with which a tensor copy fills what is out of bounds.
+// With this in each 16 bits a tensor copy fills what is out of bounds.
+inline constexpr std::uint16_t out_of_bounds_nan = 0x7ff7;
+
+// .oob: d, or 0 if a or b is that NaN.
 constexpr std::uint16_t zero_if_out_of_bounds(std::uint16_t d, std::uint16_t a, std::uint16_t b) {
-  constexpr std::uint16_t fill = 0x7ff7;
-  return (a & 0x7fff) == fill || (b & 0x7fff) == fill ? 0 : d;
+  return (a & 0x7fff) == out_of_bounds_nan || (b & 0x7fff) == out_of_bounds_nan ? 0 : d;
 }
 
 // Arithmetic.
