@@ -285,13 +285,7 @@ std::vector<Fetch> fetches() {
   }
   all.push_back({.shape = cube, .flags = normalized | CU_TRSF_SEAMLESS_CUBEMAP});
   all.push_back({.shape = layers, .points = Points::integers});
-  for (const CUaddress_mode mode : {CU_TR_ADDRESS_MODE_CLAMP}) {
-    all.push_back({.shape = mipmap,
-                   .addressing = mode,
-                   .flags = normalized,
-                   .points = Points::integers,
-                   .instruction = "tex.level"});
-  }
+  all.push_back({.shape = mipmap, .flags = normalized, .points = Points::integers, .instruction = "tex.level"});
   return all;
 }
 

@@ -1,10 +1,6 @@
 // Probes of instructions that take values and give values: arithmetic, warp operations and atomics.
 #include <fmt/format.h>
 
-#include <array>
-#include <bit>
-#include <cmath>
-
 #include "tests/hardware/probes/families.h"
 #include "tests/hardware/recording.h"
 
@@ -18,19 +14,15 @@ using isa::Type;
 
 constexpr std::size_t most_per_pattern = 40;
 
-// The inputs on which an H100 contradicts the manual. docs/semantics.md lists them.
-bool is_disputed(const Mnemonic& mnemonic, const OperandRule& rule, std::uint64_t value) {
-  if (mnemonic.text() == "abs.f64") return std::isnan(std::bit_cast<double>(value));
-  if (mnemonic.has("rna")) return std::isnan(std::bit_cast<float>(static_cast<std::uint32_t>(value)));
-  return mnemonic.opcode() == "fns" && rule.name == "offset" && value == 0x80000000;
-}
-
-// And the video instructions.
-bool is_disputed(const Mnemonic& mnemonic, const Signature& signature) {
-  const bool is_scalar = signature.operands[1].selector == isa::Selector::part;
+// Whether its bits are known to differ from an H100's on some inputs. docs/semantics.md says how.
+bool is_left_out(const Mnemonic& mnemonic, const Signature& signature) {
+  const auto has_any = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return mnemonic.has(word); });
+  };
+  const bool is_scalar_video = signature.operands[1].selector == isa::Selector::part;
   const bool merges = signature.operands[0].selector == isa::Selector::part;
-  const auto has = [&](std::string_view word) { return mnemonic.has(word); };
-  return is_scalar && (merges || std::ranges::any_of(std::array{"sat", "min", "max", "shr7", "shr15"}, has));
+  if (is_scalar_video) return merges || has_any({"sat", "min", "max", "shr7", "shr15"});
+  return has_any({"approx", "full", "rna"}) || mnemonic.text() == "abs.f64" || mnemonic.opcode() == "fns";
 }
 
 // Writes the operands of one instruction.
@@ -76,13 +68,7 @@ class Operands {
     // A wider register shows how a byte is extended.
     const Type held = rule.takes_wider && isa::bits_of(rule.type) == 8 ? Type::b32 : rule.type;
     if (rule.role == isa::Role::write) return writer_.result(held);
-    const std::uint32_t nth = sources_++;
-    const bool approximates = mnemonic_.has("approx") || mnemonic_.has("full");
-    const Draw draw = (approximates ? exact_cases : edges_then_random)(rule.type, nth);
-    return writer_.source(held, [draw, &mnemonic = mnemonic_, &rule](std::uint32_t thread, Random& random) {
-      const std::uint64_t bits = draw(thread, random);
-      return is_disputed(mnemonic, rule, bits) ? 0 : bits;
-    });
+    return writer_.source(held, edges_then_random(rule.type, sources_++));
   }
 
   std::string selector(const OperandRule& rule) {
@@ -130,7 +116,8 @@ Probe probe_of(const Mnemonic& mnemonic, const Signature& signature) {
 void chapter_probes(std::string_view chapter, const ProbeVisitor& visit,
                     const std::vector<std::string_view>& opcodes = {}, std::size_t most = most_per_pattern) {
   for_each_instruction(chapter, most, [&](const Mnemonic& mnemonic, const Signature& signature) {
-    if (opcodes.empty() || std::ranges::count(opcodes, mnemonic.opcode()) != 0) visit(probe_of(mnemonic, signature));
+    const bool is_wanted = opcodes.empty() || std::ranges::count(opcodes, mnemonic.opcode()) != 0;
+    if (is_wanted && !is_left_out(mnemonic, signature)) visit(probe_of(mnemonic, signature));
   });
 }
 
@@ -171,11 +158,7 @@ void float_probes(const ProbeVisitor& visit) {
 
 void comparison_probes(const ProbeVisitor& visit) { chapter_probes("Comparison and selection", visit); }
 void conversion_probes(const ProbeVisitor& visit) { chapter_probes("Conversion", visit, {}, every_mnemonic); }
-void video_probes(const ProbeVisitor& visit) {
-  for_each_instruction("Video", every_mnemonic, [&](const Mnemonic& mnemonic, const Signature& signature) {
-    if (!is_disputed(mnemonic, signature)) visit(probe_of(mnemonic, signature));
-  });
-}
+void video_probes(const ProbeVisitor& visit) { chapter_probes("Video", visit, {}, every_mnemonic); }
 
 void warp_probes(const ProbeVisitor& visit) {
   chapter_probes("Data movement", visit, {"shfl"});

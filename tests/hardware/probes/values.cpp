@@ -40,7 +40,7 @@ std::uint64_t float_of(FloatFormat format, int exponent, std::uint64_t fraction 
   return static_cast<std::uint64_t>(field) << format.fraction_bits | (fraction & ones(format.fraction_bits));
 }
 
-Values exact_floats(FloatFormat format) {
+Values special_floats(FloatFormat format) {
   const std::uint64_t infinity = format.exponent_mask();
   const std::uint64_t minus = format.sign_bit();
   const std::uint64_t quiet = format.least_normal() / 2;
@@ -50,7 +50,7 @@ Values exact_floats(FloatFormat format) {
 Values float_edges(FloatFormat format) {
   const std::uint64_t one = float_of(format, 0);
   const std::uint64_t least = format.least_normal();
-  Values edges = exact_floats(format);
+  Values edges = special_floats(format);
   for (const std::uint64_t size :
        {std::uint64_t{1}, least - 1, least, least + 1, one - 2, one - 1, one, one + 1, float_of(format, -1),
         float_of(format, 0, least / 2), float_of(format, 1, least / 4), float_of(format, 15), float_of(format, 31),
@@ -121,7 +121,7 @@ std::uint64_t matrix_float(FloatFormat format, std::uint32_t kind, Random& rando
     case 1: return float_between(format, -std::min(limit, 20), std::min(limit / 2, 20), random);
     case 2: return float_between(format, -limit, random() % 2 == 0 ? -limit : -limit / 2, random);
     case 3: return float_between(format, limit / 2 - 3, limit / 2, random);
-    case 4: return random() % 64 == 0 ? exact_floats(format)[random() % 6] : float_between(format, -2, 2, random);
+    case 4: return random() % 64 == 0 ? special_floats(format)[random() % 6] : float_between(format, -2, 2, random);
     default: return random() % 8 != 0 ? random() & format.sign_bit() : float_between(format, -limit, limit, random);
   }
 }
@@ -142,13 +142,6 @@ Draw edges_then_random(Type type, std::uint32_t nth) {
       return is_float ? random_float(emulator::format_of_type(element), random)
                       : random_integer(isa::bits_of(element), random);
     });
-  };
-}
-
-Draw exact_cases(Type type, std::uint32_t nth) {
-  const Type element = element_of(type);
-  return [=, edges = exact_floats(emulator::format_of_type(element))](std::uint32_t thread, Random&) {
-    return packed(isa::bits_of(type), element, [&](std::uint32_t at) { return edge_for(edges, thread + at, nth); });
   };
 }
 

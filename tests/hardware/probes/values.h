@@ -18,8 +18,6 @@ inline constexpr std::uint32_t threads_for_edges = 4096;
 
 // For an instruction's nth source. A packed type has a value in each element.
 Draw edges_then_random(isa::Type type, std::uint32_t nth);
-// Zeros, infinities and NaNs.
-Draw exact_cases(isa::Type type, std::uint32_t nth);
 
 // Matrices come in this many kinds: ordinary, widely spread, tiny, huge, with infinities and NaNs, and mostly zeros.
 inline constexpr std::uint32_t kinds_of_matrix = 6;
