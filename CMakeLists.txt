@@ -28,20 +28,28 @@ find_library(PTXEMU_LZ4_LIBRARY lz4 REQUIRED)
 include(cmake/Embed.cmake)
 include(cmake/Folders.cmake)
 
-# A folder may include only those above it.
-ptxemu_add_folder(isa PUBLIC Boost::headers fmt::fmt PRIVATE ${PTXEMU_LZ4_LIBRARY} zstd::libzstd_shared)
+# From the bottom up. tests/layers.cmake has the rule for includes.
+set(json nlohmann_json::nlohmann_json)
+ptxemu_add_folder(support PUBLIC Boost::headers fmt::fmt PRIVATE TBB::tbb)
+ptxemu_add_folder(isa PUBLIC ptxemu_support PRIVATE ${PTXEMU_LZ4_LIBRARY} zstd::libzstd_shared)
 ptxemu_add_folder(memory PUBLIC ptxemu_isa)
-ptxemu_add_folder(emulator PUBLIC ptxemu_memory PRIVATE TBB::tbb)
+ptxemu_add_folder(emulator PUBLIC ptxemu_memory)
 ptxemu_add_folder(allocator PUBLIC ptxemu_isa)
-ptxemu_add_folder(traces PUBLIC ptxemu_emulator PRIVATE nlohmann_json::nlohmann_json zstd::libzstd_shared)
-ptxemu_add_folder(harness PUBLIC ptxemu_allocator ptxemu_traces PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-ptxemu_add_folder(cli PUBLIC ptxemu_harness PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
+ptxemu_add_folder(traces PUBLIC ptxemu_emulator PRIVATE ptxemu_allocator ${json} zstd::libzstd_shared)
+ptxemu_add_folder(sanitizer PUBLIC ptxemu_emulator)
+ptxemu_add_folder(workload PUBLIC ptxemu_allocator ptxemu_sanitizer ptxemu_traces PRIVATE ${json})
+ptxemu_add_folder(verify PUBLIC ptxemu_workload PRIVATE ${json} ${CMAKE_DL_LIBS})
+ptxemu_add_folder(hosting PUBLIC ptxemu_verify PRIVATE ${json})
+ptxemu_add_folder(jobs PUBLIC ptxemu_hosting ${json})
+ptxemu_add_folder(cli PUBLIC ptxemu_jobs PRIVATE Boost::program_options)
 
-# Only the emulator's lane loops repay -O3. Without errno and traps they vectorize.
-target_compile_options(ptxemu_emulator PRIVATE
-  "$<$<NOT:$<CONFIG:Debug>>:-O3;-DBOOST_DISABLE_ASSERTS>" -fno-math-errno -fno-trapping-math)
+# Only loops over lanes repay -O3. Without errno and traps they vectorize.
+foreach(target ptxemu_emulator ptxemu_sanitizer)
+  target_compile_options(${target} PRIVATE
+    "$<$<NOT:$<CONFIG:Debug>>:-O3;-DBOOST_DISABLE_ASSERTS>" -fno-math-errno -fno-trapping-math)
+endforeach()
 # The file says why. Unoptimised, it would share inline functions with files that are instrumented.
-set_source_files_properties(emulator/host_threads.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=thread")
+set_source_files_properties(support/host_threads.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=thread")
 
 file(GLOB profile_page CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} traces/profile/page/*)
 ptxemu_embed(ptxemu_traces ${profile_page})
@@ -58,7 +66,6 @@ add_executable(ptxemu::cli ALIAS ptxemu)
 set(stand_in_output_dir $<1:${PROJECT_BINARY_DIR}/lib/ptxemu>)
 
 add_subdirectory(api)
-add_subdirectory(ocelot)
 add_subdirectory(cuda)
 
 if(PTXEMU_INSTALL)
@@ -67,7 +74,6 @@ endif()
 
 if(PTXEMU_BUILD_TESTS)
   enable_testing()
-  add_subdirectory(fuzz)
   add_subdirectory(tests)
 endif()
 if(PROJECT_IS_TOP_LEVEL)

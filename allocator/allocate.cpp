@@ -22,8 +22,8 @@
 #include "allocator/source_terms.h"
 #include "allocator/ssa/pipeline.h"
 #include "isa/allocated_form.h"
-#include "isa/printer.h"
-#include "isa/validator.h"
+#include "isa/text/printer.h"
+#include "isa/validation/validator.h"
 
 namespace ptxemu::allocator {
 namespace {
@@ -79,7 +79,7 @@ class ModuleAllocator {
     for (const isa::BlockId id : code.input_flow.order) {
       for (std::uint32_t i = code.input_flow.blocks[id].begin; i < code.input_flow.blocks[id].end; ++i) {
         const isa::Instruction& instruction = code.function.body[i];
-        if (instruction.form == nullptr) throw isa::Error(isa::explain_unknown(input_, instruction));
+        if (instruction.form == nullptr) throw support::Error(isa::explain_unknown(input_, instruction));
       }
     }
   }
@@ -89,8 +89,8 @@ class ModuleAllocator {
       for (const Op& op : block.ops) {
         const std::uint32_t width = operand_width(code, op, File::predicate);
         if (width <= isa::physical_predicates) continue;
-        throw isa::Error(
-            input_.source->diagnose(isa::ErrorKind::unsupported, code.instruction(op).span,
+        throw support::Error(
+            input_.source->diagnose(support::ErrorKind::unsupported, code.instruction(op).span,
                                     fmt::format("this instruction needs {} predicates at once, but a thread has {}",
                                                 width, isa::physical_predicates)));
       }
@@ -187,7 +187,7 @@ class ModuleAllocator {
     isa::Tuning& tuning = kernel.tuning;
     if (!threads && !report.spilled.empty()) {
       result_.warnings.push_back(input_.source->diagnose(
-          isa::ErrorKind::usage, kernel.span,
+          support::ErrorKind::usage, kernel.span,
           fmt::format("{} spills to local memory, since the size of its blocks is not known", kernel.name),
           "give it with --block, .reqntid or .maxntid"));
     } else if (threads && report.shared_spill_bytes > 0 && !tuning.reqntid &&

@@ -13,8 +13,8 @@
 #include "allocator/assignment_record.h"
 #include "isa/architecture.h"
 #include "isa/debug/source_line.h"
-#include "isa/diagnostic.h"
 #include "isa/module.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::allocator {
 
@@ -98,13 +98,13 @@ struct KernelReport {
 struct Allocation {
   isa::Module module;
   std::vector<KernelReport> kernels;
-  std::vector<isa::Diagnostic> warnings;
+  std::vector<support::Diagnostic> warnings;
 };
 
 // A cap that is too small for some instruction.
-class CapError : public isa::Error {
+class CapError : public support::Error {
  public:
-  CapError(isa::Diagnostic diagnostic, std::uint32_t least) : Error(std::move(diagnostic)), least_cap_(least) {}
+  CapError(support::Diagnostic diagnostic, std::uint32_t least) : Error(std::move(diagnostic)), least_cap_(least) {}
 
   // The least cap with which the whole module allocates.
   std::uint32_t least_cap() const { return least_cap_; }
@@ -113,7 +113,7 @@ class CapError : public isa::Error {
   std::uint32_t least_cap_;
 };
 
-// `module` has been validated. Throws isa::Error.
+// `module` has been validated. Throws support::Error.
 Allocation allocate(const isa::Module& module, const Options& options);
 
 }  // namespace ptxemu::allocator

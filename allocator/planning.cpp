@@ -52,9 +52,9 @@ class ModulePlanner {
       }
     }
     const Pins pins = pin_held_values(code);
-    if (const std::optional<isa::Span> where = passing_of_control(code, pins)) {
-      throw isa::Error(
-          input_.source->diagnose(isa::ErrorKind::unsupported, *where,
+    if (const std::optional<support::Span> where = passing_of_control(code, pins)) {
+      throw support::Error(
+          input_.source->diagnose(support::ErrorKind::unsupported, *where,
                                   "registers cannot be allocated across a call or a return while a wgmma holds some",
                                   "inline the function, or put wgmma.wait_group before this"));
     }
@@ -64,7 +64,7 @@ class ModulePlanner {
   }
 
   // Where another function, which knows nothing of them, runs while values are pinned.
-  std::optional<isa::Span> passing_of_control(const Code& code, const Pins& pins) const {
+  std::optional<support::Span> passing_of_control(const Code& code, const Pins& pins) const {
     const auto runs_code = [&](isa::FunctionId callee) { return has_code(input_.functions[callee]); };
     for (BlockId id = 0; id < code.blocks.size(); ++id) {
       const Block& block = code.blocks[id];
@@ -80,7 +80,7 @@ class ModulePlanner {
     return std::nullopt;
   }
 
-  isa::Diagnostic explain_cap(isa::FunctionId id, const Need& need, std::uint32_t least) const {
+  support::Diagnostic explain_cap(isa::FunctionId id, const Need& need, std::uint32_t least) const {
     const isa::Function& function = codes_[id]->function;
     const isa::Instruction* instruction = need.instruction ? &function.body[*need.instruction] : nullptr;
     const std::string directive = need.limit.line != 0                                 ? directive_of(need.limit)
@@ -92,7 +92,7 @@ class ModulePlanner {
             : fmt::format("{} needs {} registers at once", instruction != nullptr ? instruction->mnemonic.text() : "it",
                           need.registers);
     return input_.source->diagnose(
-        isa::ErrorKind::register_cap, instruction != nullptr ? instruction->span : function.span,
+        support::ErrorKind::register_cap, instruction != nullptr ? instruction->span : function.span,
         fmt::format("a cap of {} is too small for {}: {}", need.limit.registers, function.name, demand),
         least > most_registers ? "no thread has that many; keep fewer products in flight"
                                : fmt::format("the least cap that works is {}{}", least,

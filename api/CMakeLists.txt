@@ -4,7 +4,7 @@ add_library(ptxemu::ptxemu ALIAS ptxemu_api)
 target_include_directories(ptxemu_api PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(ptxemu_api INTERFACE cxx_std_17)
 target_compile_definitions(ptxemu_api PRIVATE PTXEMU_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ptxemu_api PRIVATE ptxemu_harness)
+target_link_libraries(ptxemu_api PRIVATE ptxemu_jobs)
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(ptxemu_api PRIVATE LINKER:--version-script=${exports},--no-undefined)

@@ -6,24 +6,24 @@
 #include <array>
 #include <utility>
 
-#include "harness/input/modules.h"
+#include "workload/modules.h"
 
 namespace ptxemu::api {
 namespace {
 
 [[noreturn]] void fail(std::string message, std::string hint = {}) {
-  throw isa::Error(isa::ErrorKind::invalid_launch, std::move(message), std::move(hint));
+  throw support::Error(support::ErrorKind::invalid_launch, std::move(message), std::move(hint));
 }
 
 // Where the module does not say how wide a pointer is, the parameter does.
-harness::Argument null_pointer_in(const isa::Module& module) {
+workload::Argument null_pointer_in(const isa::Module& module) {
   if (!module.address_size) return memory::Number{};
   return memory::Bytes(*module.address_size / 8);
 }
 
 }  // namespace
 
-harness::KernelCall without_arguments(const Launch& launch) {
+workload::KernelCall without_arguments(const Launch& launch) {
   return {.kernel = launch.kernel,
           .grid = to_isa(launch.grid),
           .block = to_isa(launch.block),
@@ -42,7 +42,7 @@ void Binding::View::assign(std::span<const std::byte> result) const {
 }
 
 Binding::Binding(const isa::Module& module, const std::vector<Launch>& launches, const Variables& variables) {
-  if (launches.empty()) throw isa::Error(isa::ErrorKind::usage, "there is no launch to run");
+  if (launches.empty()) throw support::Error(support::ErrorKind::usage, "there is no launch to run");
   for (std::size_t i = 0; i < launches.size(); ++i) {
     add_launch(module, launches[i], launches.size() == 1 ? "" : fmt::format("launch{}_", i));
   }
@@ -71,7 +71,7 @@ void Binding::check_kind(const isa::Variable& declared, const std::string& subje
   if (kind == isa::TypeKind::bits || argument.element_ == Argument::Element::other) return;
   const bool is_floating = argument.element_ == Argument::Element::floating;
   if (is_floating == (kind == isa::TypeKind::floating)) return;
-  fail(fmt::format("{} is .{}, but the argument is {}floating-point", subject, harness::type_text(declared),
+  fail(fmt::format("{} is .{}, but the argument is {}floating-point", subject, workload::type_text(declared),
                    is_floating ? "" : "not "),
        "nothing is converted: check the arguments' order and types");
 }
@@ -79,12 +79,12 @@ void Binding::check_kind(const isa::Variable& declared, const std::string& subje
 void Binding::check_kind(const isa::Function& kernel, std::size_t index, const Argument& argument) {
   if (index >= kernel.parameters.size()) return;
   check_kind(kernel.variables[kernel.parameters[index].index],
-             fmt::format("parameter {} of '{}'", index + 1, harness::plain_name(kernel.name)), argument);
+             fmt::format("parameter {} of '{}'", index + 1, isa::plain_name(kernel.name)), argument);
 }
 
 void Binding::add_launch(const isa::Module& module, const Launch& launch, const std::string& prefix) {
-  const isa::Function& kernel = module.functions[harness::find_kernel(module, launch.kernel)];
-  harness::KernelCall call = without_arguments(launch);
+  const isa::Function& kernel = module.functions[workload::find_kernel(module, launch.kernel)];
+  workload::KernelCall call = without_arguments(launch);
   for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
     const Argument& argument = launch.arguments[i];
     View view = view_of(argument, fmt::format("{}arg{}", prefix, i));
@@ -99,7 +99,7 @@ void Binding::add_launch(const isa::Module& module, const Launch& launch, const 
         break;
       case Argument::Form::buffer:
       case Argument::Form::const_buffer:
-        call.arguments.emplace_back(harness::Pointer{});
+        call.arguments.emplace_back(workload::Pointer{});
         arguments_.push_back({std::move(view), workload_.launches.size(), i});
         break;
     }
@@ -145,7 +145,7 @@ void Binding::add_buffer(std::span<const BufferArgument* const> overlapping) {
   workload_.add_buffer({.name = whole.name, .data = whole.copy()});
   for (const auto* argument : overlapping) {
     workload_.launches[argument->launch].arguments[argument->index] =
-        harness::Pointer{whole.name, static_cast<std::int64_t>(argument->view.start() - whole.start())};
+        workload::Pointer{whole.name, static_cast<std::int64_t>(argument->view.start() - whole.start())};
   }
 }
 
@@ -162,8 +162,8 @@ void Binding::add_variable(View variable) {
   variables_.push_back(std::move(variable));
 }
 
-std::span<const std::byte> Binding::result_of(const BufferArgument& argument, const harness::Device& device) const {
-  const auto& pointer = std::get<harness::Pointer>(workload_.launches[argument.launch].arguments[argument.index]);
+std::span<const std::byte> Binding::result_of(const BufferArgument& argument, const workload::Device& device) const {
+  const auto& pointer = std::get<workload::Pointer>(workload_.launches[argument.launch].arguments[argument.index]);
   return device.buffer(pointer.buffer).subspan(pointer.offset, argument.view.bytes.size());
 }
 
@@ -183,7 +183,7 @@ void Binding::check_unchanged(const View& view, std::span<const std::byte> resul
   }
 }
 
-void Binding::write_back(const harness::Device& device) const {
+void Binding::write_back(const workload::Device& device) const {
   for (const BufferArgument& argument : arguments_) {
     if (!argument.view.is_writable) check_unchanged(argument.view, result_of(argument, device));
   }

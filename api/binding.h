@@ -9,24 +9,24 @@
 #include <string>
 #include <vector>
 
-#include "harness/execution/device.h"
-#include "harness/input/workload.h"
 #include "ptxemu/ptxemu.h"
+#include "workload/device.h"
+#include "workload/workload.h"
 
 namespace ptxemu::api {
 
 inline isa::Dim3 to_isa(Dim3 shape) { return {shape.x, shape.y, shape.z}; }
-harness::KernelCall without_arguments(const Launch& launch);
+workload::KernelCall without_arguments(const Launch& launch);
 
-// Its functions throw isa::Error.
+// Its functions throw support::Error.
 class Binding {
  public:
   // What the arguments and the variables refer to must outlive it.
   Binding(const isa::Module& module, const std::vector<Launch>& launches, const Variables& variables);
 
-  const harness::Workload& workload() const { return workload_; }
+  const workload::Workload& workload() const { return workload_; }
   // Writes nothing if the device has changed an argument that is const.
-  void write_back(const harness::Device& device) const;
+  void write_back(const workload::Device& device) const;
 
  private:
   // Some of the caller's memory.
@@ -56,10 +56,10 @@ class Binding {
   void add_buffers();
   void add_buffer(std::span<const BufferArgument* const> overlapping);
   void add_variable(View variable);
-  std::span<const std::byte> result_of(const BufferArgument& argument, const harness::Device& device) const;
+  std::span<const std::byte> result_of(const BufferArgument& argument, const workload::Device& device) const;
   void check_unchanged(const View& view, std::span<const std::byte> result) const;
 
-  harness::Workload workload_;
+  workload::Workload workload_;
   std::vector<BufferArgument> arguments_;
   std::vector<View> variables_;
 };

@@ -9,8 +9,8 @@ namespace ptxemu {
 Error::Error(std::shared_ptr<const api::ErrorState> state) : state_(std::move(state)) {}
 
 const char* Error::what() const noexcept { return state_->text.c_str(); }
-std::string_view Error::kind() const { return isa::name_of(state_->diagnostic.kind); }
-bool Error::is_fault() const { return isa::is_fault(state_->diagnostic.kind); }
+std::string_view Error::kind() const { return support::name_of(state_->diagnostic.kind); }
+bool Error::is_fault() const { return support::is_fault(state_->diagnostic.kind); }
 const std::string& Error::message() const { return state_->diagnostic.message; }
 const std::string& Error::file() const { return state_->diagnostic.file; }
 std::uint32_t Error::line() const { return state_->diagnostic.where.line; }
@@ -18,22 +18,22 @@ const std::string& Error::hint() const { return state_->diagnostic.hint; }
 
 namespace api {
 
-Error ErrorState::error_from(const isa::Diagnostic& diagnostic, const std::string& notes) {
-  const std::string text = isa::render(diagnostic, isa::is_fault(diagnostic.kind) ? "fault" : "error") + notes;
+Error ErrorState::error_from(const support::Diagnostic& diagnostic, const std::string& notes) {
+  const std::string text = support::render(diagnostic, support::is_fault(diagnostic.kind) ? "fault" : "error") + notes;
   return Error(std::make_shared<ErrorState>(ErrorState{diagnostic, boost::trim_right_copy(text)}));
 }
 
-void throw_if_faulted(const harness::Execution& execution) {
+void throw_if_faulted(const workload::Execution& execution) {
   if (!execution.fault) return;
-  std::string notes = execution.findings.empty() ? "" : isa::render(execution.findings.front().note, "note");
+  std::string notes = execution.findings.empty() ? "" : support::render(execution.findings.front().note, "note");
   if (const std::string output = execution.output(); !output.empty()) notes += "The kernels printed:\n" + output;
   throw ErrorState::error_from(*execution.fault, notes);
 }
 
-std::vector<std::string> texts_of(const harness::Warnings& warnings) {
+std::vector<std::string> texts_of(const support::Warnings& warnings) {
   std::vector<std::string> texts;
-  for (const isa::Diagnostic& warning : warnings) {
-    texts.push_back(boost::trim_right_copy(isa::render(warning, "warning")));
+  for (const support::Diagnostic& warning : warnings) {
+    texts.push_back(boost::trim_right_copy(support::render(warning, "warning")));
   }
   return texts;
 }

@@ -4,34 +4,34 @@
 #include <string>
 #include <vector>
 
-#include "harness/execution/device.h"
-#include "harness/execution/floating_point.h"
-#include "harness/outcome.h"
-#include "isa/diagnostic.h"
 #include "ptxemu/ptxemu.h"
+#include "support/diagnostic.h"
+#include "support/floating_point.h"
+#include "workload/device.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::api {
 
 struct ErrorState {
-  isa::Diagnostic diagnostic;
+  support::Diagnostic diagnostic;
   std::string text;
 
   // `notes` are whole lines, which follow the diagnostic in what().
-  static Error error_from(const isa::Diagnostic& diagnostic, const std::string& notes = {});
+  static Error error_from(const support::Diagnostic& diagnostic, const std::string& notes = {});
 };
 
 // The body of every public function that does work.
 template <class Job>
 auto guarded(Job job) {
-  const harness::DefaultFloatingPoint environment;
+  const support::DefaultFloatingPoint environment;
   try {
     return job();
-  } catch (const isa::Error& error) {
+  } catch (const support::Error& error) {
     throw ErrorState::error_from(error.diagnostic());
   }
 }
 
-void throw_if_faulted(const harness::Execution& execution);
-std::vector<std::string> texts_of(const harness::Warnings& warnings);
+void throw_if_faulted(const workload::Execution& execution);
+std::vector<std::string> texts_of(const support::Warnings& warnings);
 
 }  // namespace ptxemu::api

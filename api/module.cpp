@@ -4,14 +4,14 @@
 #include "api/binding.h"
 #include "api/boundary.h"
 #include "api/module_state.h"
-#include "harness/input/footprint.h"
-#include "harness/input/modules.h"
-#include "isa/validator.h"
+#include "isa/validation/validator.h"
+#include "workload/footprint.h"
+#include "workload/modules.h"
 
 namespace ptxemu {
 namespace {
 
-harness::GpuChoice choice_in(const LoadOptions& options) {
+workload::GpuChoice choice_in(const LoadOptions& options) {
   return options.architecture.empty() ? nullptr : &isa::architecture_named(options.architecture);
 }
 
@@ -23,7 +23,7 @@ KernelAllocation summary_of(const allocator::KernelReport& report) {
 
 }  // namespace
 
-harness::AllocationOptions api::to_harness(const AllocateOptions& options) {
+workload::AllocationOptions api::job_options(const AllocateOptions& options) {
   return {
       .algorithm = options.allocator == Allocator::ssa ? allocator::Algorithm::ssa : allocator::Algorithm::linear_scan,
       .spill_to = options.spill_to == SpillSpace::local ? allocator::SpillSpace::local : allocator::SpillSpace::shared,
@@ -37,7 +37,7 @@ Module::Module(api::ModuleState state) : state_(std::make_shared<api::ModuleStat
 Module Module::from_text(std::string ptx, std::string name, const LoadOptions& options) {
   return api::guarded([&] {
     api::ModuleState state{.choice = choice_in(options)};
-    harness::require_room_to_parse(name, ptx.size());
+    workload::require_room_to_parse(name, ptx.size());
     state.code.module = isa::load({.file = std::move(name), .text = std::move(ptx)});
     state.warnings = state.code.module.warnings;
     return Module(std::move(state));
@@ -47,7 +47,7 @@ Module Module::from_text(std::string ptx, std::string name, const LoadOptions& o
 Module Module::from_file(const std::filesystem::path& path, const LoadOptions& options) {
   return api::guarded([&] {
     api::ModuleState state{.choice = choice_in(options)};
-    state.code.module = harness::read_module(path, state.warnings, state.choice);
+    state.code.module = workload::read_module(path, state.warnings, state.choice);
     return Module(std::move(state));
   });
 }
@@ -57,7 +57,7 @@ const std::string& Module::text() const { return state_->code.module.source->tex
 std::vector<std::string> Module::kernels() const {
   const isa::Module& module = state_->code.module;
   std::vector<std::string> names;
-  for (const isa::FunctionId kernel : harness::kernels_of(module)) names.push_back(module.functions[kernel].name);
+  for (const isa::FunctionId kernel : workload::kernels_of(module)) names.push_back(module.functions[kernel].name);
   return names;
 }
 
@@ -66,11 +66,12 @@ std::vector<std::string> Module::warnings() const { return api::texts_of(state_-
 Allocation Module::allocate(const AllocateOptions& options, const std::vector<Launch>& launches) const {
   return api::guarded([&] {
     const isa::Module& module = state_->code.module;
-    harness::Workload workload;
+    workload::Workload workload;
     for (const Launch& launch : launches) workload.launches.push_back(api::without_arguments(launch));
-    harness::Warnings warnings;
-    harness::AllocatedCode allocated = harness::allocate(module, api::to_harness(options), state_->gpu().architecture,
-                                                         harness::block_sizes_in(workload, module), warnings);
+    support::Warnings warnings;
+    workload::AllocatedCode allocated =
+        workload::allocate(module, api::job_options(options), state_->gpu().architecture,
+                           workload::block_sizes_in(workload, module), warnings);
     Allocation allocation{Module({std::move(allocated.code), state_->choice, std::move(warnings)})};
     for (const allocator::KernelReport& report : allocated.kernels) allocation.kernels.push_back(summary_of(report));
     return allocation;

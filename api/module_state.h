@@ -3,22 +3,22 @@
 
 #include <vector>
 
-#include "harness/execution/allocation.h"
-#include "harness/execution/device.h"
-#include "harness/input/gpu_choice.h"
-#include "harness/outcome.h"
 #include "ptxemu/ptxemu.h"
+#include "workload/allocation.h"
+#include "workload/device.h"
+#include "workload/gpu_choice.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::api {
 
 struct ModuleState {
-  harness::Code code;
-  harness::GpuChoice choice;
-  harness::Warnings warnings;
+  isa::RunnableModule code;
+  workload::GpuChoice choice;
+  support::Warnings warnings;
 
   const traces::Gpu& gpu() const { return choice.for_target(code.module.sm()); }
 };
 
-harness::AllocationOptions to_harness(const AllocateOptions& options);
+workload::AllocationOptions job_options(const AllocateOptions& options);
 
 }  // namespace ptxemu::api

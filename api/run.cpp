@@ -6,9 +6,10 @@
 #include "api/binding.h"
 #include "api/boundary.h"
 #include "api/module_state.h"
-#include "emulator/observer.h"
-#include "harness/input/modules.h"
+#include "emulator/machine/observer.h"
+#include "isa/allocated_form.h"
 #include "traces/register_accesses.h"
+#include "workload/modules.h"
 
 namespace ptxemu {
 namespace {
@@ -51,18 +52,18 @@ class RegisterWatch : public emulator::Observer {
 
 void require_allocated(const isa::Module& module, const std::vector<Launch>& launches) {
   for (const Launch& launch : launches) {
-    const isa::FunctionId kernel = harness::find_kernel(module, launch.kernel);
-    if (harness::allocated_registers(module, kernel)) continue;
-    throw isa::Error(isa::ErrorKind::usage,
-                     fmt::format("'{}' has only virtual registers, so there are no accesses to observe",
-                                 harness::plain_name(module.functions[kernel].name)),
-                     "run the module that allocate() gives");
+    const isa::FunctionId kernel = workload::find_kernel(module, launch.kernel);
+    if (isa::allocated_registers(module, kernel)) continue;
+    throw support::Error(support::ErrorKind::usage,
+                         fmt::format("'{}' has only virtual registers, so there are no accesses to observe",
+                                     isa::plain_name(module.functions[kernel].name)),
+                         "run the module that allocate() gives");
   }
 }
 
-RunResult result_of(const harness::Device& device) {
+RunResult result_of(const workload::Device& device) {
   emulator::Counters total;
-  for (const harness::LaunchReport& launch : device.execution().launches) total += launch.counters;
+  for (const workload::LaunchReport& launch : device.execution().launches) total += launch.counters;
   return {.output = device.execution().output(),
           .warp_instructions = total.warp_instructions,
           .thread_instructions = total.thread_instructions,
@@ -75,20 +76,19 @@ RunResult result_of(const harness::Device& device) {
 
 RunResult Module::run(const std::vector<Launch>& launches, const RunOptions& options) const {
   return api::guarded([&] {
-    const harness::Code& code = state_->code;
+    const isa::RunnableModule& code = state_->code;
     const api::Binding binding(code.module, launches, options.variables);
     emulator::LaunchOptions how{.architecture = &state_->gpu().architecture,
                                 .threads = options.threads,
-                                .max_instructions = options.max_instructions,
-                                .sanitize = options.sanitize};
+                                .max_instructions = options.max_instructions};
     RegisterWatch watch(*state_, options.on_register_access);
     if (options.on_register_access) {
       require_allocated(code.module, launches);
       how.observers = {&watch};
     }
 
-    harness::Device device(binding.workload(), code, memory::address_width_of(code.module));
-    device.run([&](std::size_t) { return how; });
+    workload::Device device(binding.workload(), code, memory::address_width_of(code.module));
+    device.run([&](std::size_t) { return how; }, options.sanitize);
     api::throw_if_faulted(device.execution());
     binding.write_back(device);
     return result_of(device);

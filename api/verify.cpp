@@ -8,10 +8,10 @@
 #include "api/binding.h"
 #include "api/boundary.h"
 #include "api/module_state.h"
-#include "harness/input/modules.h"
-#include "harness/verify/comparison.h"
-#include "harness/verify_auto.h"
 #include "isa/dim3_text.h"
+#include "jobs/verify_auto.h"
+#include "verify/comparison.h"
+#include "workload/modules.h"
 
 namespace ptxemu {
 namespace {
@@ -20,26 +20,27 @@ std::optional<memory::Tolerance> checked(const std::optional<Tolerance>& toleran
   if (!tolerance) return std::nullopt;
   for (const double bound : {tolerance->relative, tolerance->absolute}) {
     if (bound >= 0 && std::isfinite(bound)) continue;
-    throw isa::Error(isa::ErrorKind::usage, fmt::format("a tolerance is finite and not negative, unlike {}", bound));
+    throw support::Error(support::ErrorKind::usage,
+                         fmt::format("a tolerance is finite and not negative, unlike {}", bound));
   }
   return memory::Tolerance{.relative = tolerance->relative, .absolute = tolerance->absolute};
 }
 
-Status status_of(const std::optional<harness::Failure>& failure) {
+Status status_of(const std::optional<workload::Failure>& failure) {
   if (!failure) return Status::ok;
-  return failure->status == harness::Status::mismatch ? Status::mismatch : Status::inconclusive;
+  return failure->status == workload::Status::mismatch ? Status::mismatch : Status::inconclusive;
 }
 
-std::string reason_for(const harness::Failure& failure, const std::optional<harness::Explanation>& explanation) {
-  return isa::render(failure.diagnostic, harness::name_of(failure.status)) +
-         (explanation ? harness::describe(*explanation) : "");
+std::string reason_for(const workload::Failure& failure, const std::optional<verify::Explanation>& explanation) {
+  return support::render(failure.diagnostic, workload::name_of(failure.status)) +
+         (explanation ? verify::describe(*explanation) : "");
 }
 
-std::string reason_for(const harness::AutoResult& result) {
+std::string reason_for(const jobs::AutoResult& result) {
   std::string text;
-  for (const harness::KernelVerdict& kernel : result.kernels) {
+  for (const verify::KernelVerdict& kernel : result.kernels) {
     if (!kernel.failure) continue;
-    text += fmt::format("{}: {}", harness::plain_name(kernel.kernel), reason_for(*kernel.failure, kernel.explanation));
+    text += fmt::format("{}: {}", isa::plain_name(kernel.kernel), reason_for(*kernel.failure, kernel.explanation));
     if (const auto& trial = kernel.failing_trial) {
       text += fmt::format("  The launch has the grid {}, the block {} and the arguments ({}).\n",
                           isa::flag_text(trial->grid), isa::flag_text(trial->block), fmt::join(trial->arguments, ", "));
@@ -48,29 +49,29 @@ std::string reason_for(const harness::AutoResult& result) {
   return text.empty() && result.failure ? reason_for(*result.failure, {}) : text;
 }
 
-harness::AutoOptions to_harness(const VerifyAutoOptions& options, const harness::GpuChoice& gpu) {
+jobs::AutoOptions job_options(const VerifyAutoOptions& options, const workload::GpuChoice& gpu) {
   if (!(options.min_coverage >= 0 && options.min_coverage <= 1)) {
-    throw isa::Error(isa::ErrorKind::usage,
-                     fmt::format("min_coverage is a share from 0 to 1, not {}", options.min_coverage));
+    throw support::Error(support::ErrorKind::usage,
+                         fmt::format("min_coverage is a share from 0 to 1, not {}", options.min_coverage));
   }
   const auto pinned = [](std::optional<Dim3> shape) {
     return shape ? std::optional(api::to_isa(*shape)) : std::nullopt;
   };
   return {.verify = {.run = {.architecture = gpu}, .tolerance = checked(options.tolerance)},
-          .pins = {.kernel = options.kernel,
-                   .grid = pinned(options.grid),
-                   .block = pinned(options.block),
-                   .arguments = options.pins},
-          .min_coverage = options.min_coverage,
-          .seed = options.seed};
+          .search = {.pins = {.kernel = options.kernel,
+                              .grid = pinned(options.grid),
+                              .block = pinned(options.block),
+                              .arguments = options.pins},
+                     .min_coverage = options.min_coverage,
+                     .seed = options.seed}};
 }
 
 Verdict judge_on_trials(const isa::Module& original, std::optional<isa::Module> rewrite,
-                        const harness::AutoOptions& options) {
-  harness::Warnings warnings;
-  const harness::AutoResult result = harness::verify_auto(original, std::move(rewrite), options, warnings);
-  harness::CoverageReport total;
-  for (const harness::KernelVerdict& kernel : result.kernels) {
+                        const jobs::AutoOptions& options) {
+  support::Warnings warnings;
+  const jobs::AutoResult result = jobs::verify_auto(original, std::move(rewrite), options, warnings);
+  verify::CoverageReport total;
+  for (const verify::KernelVerdict& kernel : result.kernels) {
     total.instructions += kernel.before.instructions;
     total.ran += kernel.before.ran;
   }
@@ -84,16 +85,16 @@ Verdict judge_on_trials(const isa::Module& original, std::optional<isa::Module> 
 
 Verdict Module::verify(const Module& rewrite, const std::vector<Launch>& launches, const VerifyOptions& options) const {
   return api::guarded([&] {
-    const harness::Code before{.module = state_->code.module};
+    const isa::RunnableModule before{.module = state_->code.module};
     // Only this module's own allocation is known to keep its barriers, and its origins to be this module's lines.
-    harness::Code after = rewrite.state_->code;
+    isa::RunnableModule after = rewrite.state_->code;
     if (after.allocated_from != before.module.source) after.allocated_from = nullptr;
 
     const api::Binding binding(before.module, launches, options.variables);
-    harness::Warnings warnings;
-    const harness::VerifyResult result =
-        harness::compare(binding.workload(), {before, after, state_->gpu().architecture, checked(options.tolerance)},
-                         {.max_instructions = options.max_instructions, .sanitize = options.sanitize}, warnings);
+    support::Warnings warnings;
+    const verify::VerifyResult result =
+        verify::compare(binding.workload(), {before, after, state_->gpu().architecture, checked(options.tolerance)},
+                        {.max_instructions = options.max_instructions, .sanitize = options.sanitize}, warnings);
     api::throw_if_faulted(result.before.execution);
     return Verdict{
         .status = status_of(result.failure),
@@ -114,14 +115,14 @@ Verdict Module::verify(const AllocateOptions& allocation, const std::vector<Laun
 
 Verdict Module::verify_auto(const Module& rewrite, const VerifyAutoOptions& options) const {
   return api::guarded([&] {
-    return judge_on_trials(state_->code.module, rewrite.state_->code.module, to_harness(options, state_->choice));
+    return judge_on_trials(state_->code.module, rewrite.state_->code.module, job_options(options, state_->choice));
   });
 }
 
 Verdict Module::verify_auto(const AllocateOptions& allocation, const VerifyAutoOptions& options) const {
   return api::guarded([&] {
-    harness::AutoOptions all = to_harness(options, state_->choice);
-    all.verify.run.allocation = api::to_harness(allocation);
+    jobs::AutoOptions all = job_options(options, state_->choice);
+    all.verify.run.allocation = api::job_options(allocation);
     return judge_on_trials(state_->code.module, std::nullopt, all);
   });
 }

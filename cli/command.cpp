@@ -8,8 +8,8 @@
 #include <boost/program_options/value_semantic.hpp>
 #include <utility>
 
-#include "harness/input/input_files.h"
-#include "isa/spelling.h"
+#include "support/input_files.h"
+#include "support/spelling.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -34,7 +34,7 @@ std::map<std::string, Flag> flags_of(const Command& command) {
 
 [[noreturn]] void fail(const Command& command, std::string message, std::string hint = {}) {
   if (hint.empty()) hint = fmt::format("usage: ptxemu {} {}; --help says more", command.name, command.usage);
-  throw isa::Error(isa::ErrorKind::usage, std::move(message), std::move(hint));
+  throw support::Error(support::ErrorKind::usage, std::move(message), std::move(hint));
 }
 
 // What a flag would be here, if it is written with one dash or by NVIDIA's name.
@@ -63,7 +63,7 @@ std::vector<po::option> parse(const Command& command, const std::map<std::string
   } catch (const po::unknown_option& error) {
     const std::string spelt = error.get_option_name().substr(0, error.get_option_name().find('='));
     fail(command, fmt::format("'{}' has no flag '{}'", command.name, spelt),
-         isa::suggest(as_long_flag(spelt), names, "flags"));
+         support::suggest(as_long_flag(spelt), names, "flags"));
   } catch (const po::error& error) {
     fail(command, error.what());
   }
@@ -82,7 +82,7 @@ void resolve_dashes(const Command& command, std::vector<po::option>& options) {
     if (std::exchange(is_taken, true)) {
       fail(command, "'-' is given twice, but standard input holds one file", "pipe the other one in with <(COMMAND)");
     }
-    option.value.front() = harness::standard_input;
+    option.value.front() = support::standard_input;
   }
 }
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cli/report.h"
-#include "harness/outcome.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::cli {
 
@@ -38,12 +38,12 @@ struct Command {
   std::vector<std::string> examples;
   // --json and --help go without saying.
   std::vector<FlagGroup> groups;
-  Report (*execute)(const Arguments& arguments, harness::Warnings& warnings) = nullptr;
+  Report (*execute)(const Arguments& arguments, support::Warnings& warnings) = nullptr;
   // In place of one input file.
   bool takes_program = false;
 };
 
-// The words after a command's name. All throws isa::Error on bad usage.
+// The words after a command's name. All throws support::Error on bad usage.
 class Arguments {
  public:
   Arguments(const Command& command, std::span<const std::string> words);

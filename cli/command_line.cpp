@@ -9,14 +9,14 @@
 #include "cli/printing.h"
 #include "cli/terminal/progress_line.h"
 #include "cli/terminal/signal_watch.h"
-#include "harness/input/input_files.h"
-#include "harness/interruption.h"
-#include "isa/spelling.h"
+#include "support/input_files.h"
+#include "support/spelling.h"
+#include "support/stop_token.h"
 
 namespace ptxemu::cli {
 namespace {
 
-using harness::Status;
+using workload::Status;
 
 std::string overview(const std::vector<Command>& commands) {
   std::string text =
@@ -34,14 +34,15 @@ const Command& command_named(const std::string& name, const std::vector<Command>
   if (found != commands.end()) return *found;
   std::vector<std::string> names(commands.size());
   std::ranges::transform(commands, names.begin(), &Command::name);
-  throw isa::Error(isa::ErrorKind::usage, fmt::format("unknown command '{}'", name),
-                   isa::suggest(name, names, "commands"));
+  throw support::Error(support::ErrorKind::usage, fmt::format("unknown command '{}'", name),
+                       support::suggest(name, names, "commands"));
 }
 
-Report dispatch(std::span<const std::string> words, harness::Warnings& warnings) {
+Report dispatch(std::span<const std::string> words, support::Warnings& warnings) {
   const std::vector commands{run_command(),   alloc_command(), verify_command(), trace_command(), profile_command(),
                              sweep_command(), info_command(),  init_command(),   exec_command()};
-  if (words.empty()) throw isa::Error(isa::ErrorKind::usage, "no command is given", "'ptxemu --help' lists them");
+  if (words.empty())
+    throw support::Error(support::ErrorKind::usage, "no command is given", "'ptxemu --help' lists them");
   if (words[0] == "--version") return {.text = "ptxemu " PTXEMU_VERSION "\n"};
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     return {.text = words.size() > 1 ? help_of(command_named(words[1], commands)) : overview(commands)};
@@ -49,19 +50,22 @@ Report dispatch(std::span<const std::string> words, harness::Warnings& warnings)
   const Command& command = command_named(words[0], commands);
   const Arguments arguments(command, words.subspan(1));
   if (arguments.has("help")) return {.text = help_of(command)};
-  const harness::KeptStreams streams;
+  const support::KeptStreams streams;
   return command.execute(arguments, warnings);
 }
 
-Report report_of_interruption() { return {.failure = {{Status::fault, harness::describe_interruption()}}}; }
+Report report_of_interruption(const support::StopToken& token) {
+  return {.failure = {{Status::fault, token.describe_interruption()}}};
+}
 
-Report attempt(std::span<const std::string> words, harness::Warnings& warnings) {
+Report attempt(std::span<const std::string> words, support::StopToken& token, support::Warnings& warnings) {
+  const support::StopToken::Scope scope(&token);
   try {
     return dispatch(words, warnings);
-  } catch (const harness::Interruption&) {
-    return report_of_interruption();
+  } catch (const support::Interruption&) {
+    return report_of_interruption(token);
   } catch (const std::exception& error) {
-    return {.failure = harness::refusal_of(error)};
+    return {.failure = workload::refusal_of(error)};
   }
 }
 
@@ -81,16 +85,17 @@ bool gather_json_flag(std::vector<std::string>& words) {
 
 int run_command_line(std::vector<std::string> words, Stream out, Stream err) {
   const bool json = gather_json_flag(words);
+  support::StopToken token;
   std::optional<ProgressLine> progress;
-  if (err.terminal.can_redraw) progress.emplace();
-  const auto print = [&](const Report& report, const harness::Warnings& warnings) {
+  if (err.terminal.can_redraw) progress.emplace(token);
+  const auto print = [&](const Report& report, const support::Warnings& warnings) {
     progress.reset();
     print_report(report, warnings, json ? Form::json : Form::text, out, err);
   };
-  SignalWatch signals([&] { print(report_of_interruption(), {}); });
+  SignalWatch signals(token, [&] { print(report_of_interruption(token), {}); });
 
-  harness::Warnings warnings;
-  const Report report = attempt(words, warnings);
+  support::Warnings warnings;
+  const Report report = attempt(words, token, warnings);
   signals.conclude([&] { print(report, warnings); });
   if (!out.text) return static_cast<int>(Status::error);
   if (report.ending) return report.ending->exit_code;

@@ -11,10 +11,10 @@
 #include <iterator>
 #include <limits>
 
-#include "harness/input/argument_text.h"
-#include "harness/input/input_files.h"
-#include "harness/input/launch_file.h"
-#include "isa/spelling.h"
+#include "support/input_files.h"
+#include "support/spelling.h"
+#include "workload/argument_text.h"
+#include "workload/launch_file.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -37,7 +37,7 @@ FlagGroup launch_flags() {
                     {"cluster", "X[,Y[,Z]]", "blocks in a cluster (default: the kernel's .reqnctapercluster)"},
                     {"shared", "BYTES", "dynamic shared memory (default: 0)"},
                     {"arg", "VALUE", "once for each parameter, in order, in one of these forms:", true}},
-          .notes = "\n" + std::string(harness::argument_forms)};
+          .notes = "\n" + std::string(workload::argument_forms)};
 }
 
 std::optional<std::uint64_t> number_from(const Arguments& arguments, const std::string& flag, std::uint64_t least,
@@ -49,7 +49,7 @@ std::optional<std::uint64_t> number_from(const Arguments& arguments, const std::
 allocator::Algorithm algorithm_from(const std::string& name) {
   if (const auto algorithm = allocator::algorithm_named(name)) return *algorithm;
   const std::vector<std::string> names(allocator::algorithm_names().begin(), allocator::algorithm_names().end());
-  bad_usage(fmt::format("unknown allocator '{}'", name), isa::suggest(name, names, "allocators"));
+  bad_usage(fmt::format("unknown allocator '{}'", name), support::suggest(name, names, "allocators"));
 }
 
 std::string algorithm_choices() {
@@ -63,7 +63,7 @@ std::string algorithm_choices() {
 allocator::SpillSpace spill_space_from(const std::string& name) {
   if (name != "local" && name != "shared") {
     bad_usage(fmt::format("--spill-to takes local or shared, not '{}'", name),
-              isa::did_you_mean(name, {"local", "shared"}));
+              support::did_you_mean(name, {"local", "shared"}));
   }
   return name == "local" ? allocator::SpillSpace::local : allocator::SpillSpace::shared;
 }
@@ -72,16 +72,16 @@ std::uint32_t cap_from(std::string_view text) {
   return static_cast<std::uint32_t>(whole_number("maxreg", text, 1, any_word));
 }
 
-harness::Workload workload_from_flags(const Arguments& arguments) {
+workload::Workload workload_from_flags(const Arguments& arguments) {
   if (arguments.has("module")) bad_usage("--module replaces a launch file's module, but the input is not a .json file");
-  harness::Workload workload;
+  workload::Workload workload;
   workload.use_module(arguments.input());
   workload.launches.push_back({.kernel = arguments.value("kernel").value_or(""),
                                .grid = dimensions_from(arguments, "grid").value_or(isa::Dim3{}),
                                .block = dimensions_from(arguments, "block").value_or(isa::Dim3{}),
                                .dynamic_shared = dynamic_shared_from(arguments),
                                .cluster = dimensions_from(arguments, "cluster")});
-  for (const std::string& text : arguments.values("arg")) harness::add_argument(workload, text);
+  for (const std::string& text : arguments.values("arg")) workload::add_argument(workload, text);
   return workload;
 }
 
@@ -124,28 +124,28 @@ std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own) {
   return own;
 }
 
-harness::Path module_from(const Arguments& arguments) {
+support::Path module_from(const Arguments& arguments) {
   if (is_launch_file(arguments.input())) {
     bad_usage(fmt::format("this command takes a .ptx file, and '{}' is a launch file", arguments.input()));
   }
   return arguments.input();
 }
 
-harness::Workload workload_from(const Arguments& arguments) {
+workload::Workload workload_from(const Arguments& arguments) {
   if (!is_launch_file(arguments.input())) return workload_from_flags(arguments);
   for (const Flag& flag : launch_flags().flags) {
     if (!arguments.has(flag.name)) continue;
     bad_usage(fmt::format("--{} goes with a .ptx input; a launch file has its own launches", flag.name));
   }
-  harness::Workload workload = harness::read_launch_file(arguments.input());
+  workload::Workload workload = workload::read_launch_file(arguments.input());
   if (const auto module = arguments.value("module")) workload.use_module(*module);
-  if (workload.module == harness::standard_input && arguments.value("against") == harness::standard_input) {
+  if (workload.module == support::standard_input && arguments.value("against") == support::standard_input) {
     bad_usage("the module and --against cannot both be standard input");
   }
   return workload;
 }
 
-harness::Pins pins_from(const Arguments& arguments) {
+verify::Pins pins_from(const Arguments& arguments) {
   return {.kernel = arguments.value("kernel"),
           .grid = dimensions_from(arguments, "grid"),
           .block = dimensions_from(arguments, "block"),
@@ -154,7 +154,7 @@ harness::Pins pins_from(const Arguments& arguments) {
           .arguments = arguments.values("arg")};
 }
 
-harness::RunOptions run_options_from(const Arguments& arguments, Caps caps) {
+workload::RunOptions run_options_from(const Arguments& arguments, Caps caps) {
   return {.architecture = architecture_from(arguments),
           .threads = static_cast<std::uint32_t>(number_from(arguments, "threads", 1, most_threads).value_or(0)),
           .max_instructions = number_from(arguments, "max-instructions", 1, std::numeric_limits<std::int64_t>::max()),
@@ -163,8 +163,8 @@ harness::RunOptions run_options_from(const Arguments& arguments, Caps caps) {
           .sanitize = arguments.has("sanitize")};
 }
 
-harness::AllocationOptions allocation_options_from(const Arguments& arguments, Caps caps) {
-  harness::AllocationOptions options;
+workload::AllocationOptions allocation_options_from(const Arguments& arguments, Caps caps) {
+  workload::AllocationOptions options;
   if (const auto name = arguments.value("allocator")) options.algorithm = algorithm_from(*name);
   if (const auto name = arguments.value("spill-to")) options.spill_to = spill_space_from(*name);
   for (const std::string& text : arguments.values("maxreg")) {
@@ -203,11 +203,11 @@ std::uint64_t dynamic_shared_from(const Arguments& arguments) {
   return number_from(arguments, "shared", 0, any_word).value_or(0);
 }
 
-harness::GpuChoice architecture_from(const Arguments& arguments) {
+workload::GpuChoice architecture_from(const Arguments& arguments) {
   const auto name = arguments.value("arch");
   const isa::Architecture* built_in = name ? &isa::architecture_named(*name) : nullptr;
   const auto file = arguments.value("gpu");
-  return file ? harness::GpuChoice(built_in, *file) : harness::GpuChoice(built_in);
+  return file ? workload::GpuChoice(built_in, *file) : workload::GpuChoice(built_in);
 }
 
 traces::Selection selection_from(const Arguments& arguments, const std::string& flag) {
@@ -256,7 +256,7 @@ std::uint64_t whole_number(std::string_view flag, std::string_view text, std::ui
 }
 
 void bad_usage(std::string message, std::string hint) {
-  throw isa::Error(isa::ErrorKind::usage, std::move(message), std::move(hint));
+  throw support::Error(support::ErrorKind::usage, std::move(message), std::move(hint));
 }
 
 }  // namespace ptxemu::cli

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "harness/run.h"
-#include "harness/verify/trials/pins.h"
+#include "jobs/run.h"
 #include "traces/filter.h"
+#include "verify/inputs/pins.h"
 
 namespace ptxemu::cli {
 
@@ -23,19 +23,19 @@ Flag ptxas_flag();
 // All that a command needs which runs kernels, after `own`.
 std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own);
 
-// These throw isa::Error on a bad value.
+// These throw support::Error on a bad value.
 // The input of a command that takes no launch file.
-harness::Path module_from(const Arguments& arguments);
-harness::Workload workload_from(const Arguments& arguments);
+support::Path module_from(const Arguments& arguments);
+workload::Workload workload_from(const Arguments& arguments);
 // The same flags, where the rest of the launch is made up.
-harness::Pins pins_from(const Arguments& arguments);
-harness::RunOptions run_options_from(const Arguments& arguments, Caps caps = Caps::one);
-harness::AllocationOptions allocation_options_from(const Arguments& arguments, Caps caps = Caps::one);
+verify::Pins pins_from(const Arguments& arguments);
+workload::RunOptions run_options_from(const Arguments& arguments, Caps caps = Caps::one);
+workload::AllocationOptions allocation_options_from(const Arguments& arguments, Caps caps = Caps::one);
 // Those of --maxreg that name no kernel.
 std::vector<std::uint32_t> common_caps_from(const Arguments& arguments);
 std::optional<memory::Tolerance> tolerance_from(const Arguments& arguments);
 std::uint64_t dynamic_shared_from(const Arguments& arguments);
-harness::GpuChoice architecture_from(const Arguments& arguments);
+workload::GpuChoice architecture_from(const Arguments& arguments);
 // From a list such as "0,8-15".
 traces::Selection selection_from(const Arguments& arguments, const std::string& flag);
 traces::Filter filter_from(const Arguments& arguments);

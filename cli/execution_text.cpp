@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "cli/text.h"
-#include "harness/input/modules.h"
+#include "cli/terminal/text.h"
+#include "workload/modules.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 using emulator::Counters;
 
 struct KernelTotals {
-  const harness::LaunchReport* first = nullptr;
+  const workload::LaunchReport* first = nullptr;
   std::size_t launches = 0;
   bool one_shape = true;
   Counters counters;
@@ -21,9 +21,9 @@ struct KernelTotals {
 };
 
 // In the order of their first launches.
-std::vector<KernelTotals> totals_of(const harness::Execution& execution) {
+std::vector<KernelTotals> totals_of(const workload::Execution& execution) {
   std::vector<KernelTotals> kernels;
-  for (const harness::LaunchReport& launch : execution.launches) {
+  for (const workload::LaunchReport& launch : execution.launches) {
     const auto found = std::ranges::find(kernels, launch.kernel, [](const auto& each) { return each.first->kernel; });
     KernelTotals& totals = found != kernels.end() ? *found : kernels.emplace_back(KernelTotals{.first = &launch});
     ++totals.launches;
@@ -41,9 +41,9 @@ std::string shape_of(isa::Dim3 extent, std::string_view noun) {
 }
 
 std::string heading_of(const KernelTotals& totals) {
-  const harness::LaunchReport& launch = *totals.first;
+  const workload::LaunchReport& launch = *totals.first;
   std::string text =
-      fmt::format("{}: {}", harness::plain_name(launch.kernel), counted(totals.launches, "launch", "launches"));
+      fmt::format("{}: {}", isa::plain_name(launch.kernel), counted(totals.launches, "launch", "launches"));
   if (totals.one_shape)
     text += fmt::format(", {} of {}", shape_of(launch.grid, "block"), shape_of(launch.block, "thread"));
   return text + '\n';
@@ -75,19 +75,19 @@ std::string change_between(std::uint64_t before, std::uint64_t after) {
   return fmt::format("{:+.1f}%", 100 * (static_cast<double>(after) / static_cast<double>(before) - 1));
 }
 
-std::string describe(const harness::RegisterUse& use) {
+std::string describe(const workload::RegisterUse& use) {
   if (use.allocated) return grouped(*use.allocated);
   return use.max_live ? grouped(*use.max_live) + " live" : "";
 }
 
 }  // namespace
 
-std::string output_of(const harness::Execution& execution) {
+std::string output_of(const workload::Execution& execution) {
   const std::string output = execution.output();
   return output.empty() ? output : output + (output.ends_with('\n') ? "\n" : "\n\n");
 }
 
-std::string describe_run(const harness::RunResult& result) {
+std::string describe_run(const jobs::RunResult& result) {
   std::string text = output_of(result.execution);
   // The counts of a run that was cut short would mislead.
   if (result.execution.fault) return text;
@@ -106,7 +106,7 @@ std::string describe_run(const harness::RunResult& result) {
                      describe_expectations(result.expectations));
 }
 
-std::string describe_sides(const harness::VerifiedSide& before, const harness::VerifiedSide& after) {
+std::string describe_sides(const verify::VerifiedSide& before, const verify::VerifiedSide& after) {
   std::string text = output_of(before.execution);
   if (before.execution.fault || after.execution.fault) return text;
   const std::vector<KernelTotals> old_kernels = totals_of(before.execution);

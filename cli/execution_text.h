@@ -3,17 +3,17 @@
 
 #include <string>
 
-#include "harness/run.h"
-#include "harness/verify.h"
+#include "jobs/run.h"
+#include "jobs/verify.h"
 
 namespace ptxemu::cli {
 
 // What the kernels printed, set apart from what follows.
-std::string output_of(const harness::Execution& execution);
+std::string output_of(const workload::Execution& execution);
 // That, then the tables, then the verdict if all is well.
-std::string describe_run(const harness::RunResult& result);
+std::string describe_run(const jobs::RunResult& result);
 // What the original printed, then tables with a column for each side.
-std::string describe_sides(const harness::VerifiedSide& before, const harness::VerifiedSide& after);
+std::string describe_sides(const verify::VerifiedSide& before, const verify::VerifiedSide& after);
 
 // "; 2 expectations hold", or nothing if there are none.
 std::string describe_expectations(std::size_t count);

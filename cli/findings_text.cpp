@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t most_shown = 10;
 
 template <class Result>
-std::span<const emulator::Finding> findings_of(const Result& result) {
+std::span<const sanitizer::Finding> findings_of(const Result& result) {
   if constexpr (requires { result.execution.findings; }) {
     return result.execution.findings;
   } else if constexpr (requires { result.run.execution; }) {
@@ -29,8 +29,8 @@ std::string describe_findings(const Report& report) {
   const auto findings = std::visit([](const auto& result) { return findings_of(result); }, report.result);
   std::string text;
   for (std::size_t i = 0; i < std::min(findings.size(), most_shown); ++i) {
-    if (i != 0) text += '\n' + isa::render(findings[i].diagnostic, "fault");
-    text += isa::render(findings[i].note, "note");
+    if (i != 0) text += '\n' + support::render(findings[i].diagnostic, "fault");
+    text += support::render(findings[i].note, "note");
   }
   if (findings.size() > most_shown) text += fmt::format("\n--json lists all {} findings\n", findings.size());
   return text;

@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/text.h"
+#include "cli/terminal/text.h"
 #include "cli/verdict_text.h"
-#include "harness/input/modules.h"
+#include "workload/modules.h"
 
 namespace ptxemu::cli {
 namespace {
 
-using harness::AutoResult;
-using harness::KernelVerdict;
-using harness::Status;
+using jobs::AutoResult;
+using verify::KernelVerdict;
+using workload::Status;
 
 constexpr std::array columns{Status::ok, Status::mismatch, Status::error, Status::inconclusive};
 
@@ -27,15 +27,15 @@ std::string describe_inconclusive(const AutoResult& module) {
   for (const KernelVerdict& kernel : module.kernels) {
     if (kernel.status() != Status::inconclusive || kernel.lost) continue;
     // The line may be the rewrite's.
-    const isa::Diagnostic& why = kernel.failure->diagnostic;
+    const support::Diagnostic& why = kernel.failure->diagnostic;
     const std::string place = why.where.line != 0 ? fmt::format("{}:{}", why.file, why.where.line) : module.file;
-    text += fmt::format("{}: {}: {}\n", place, harness::plain_name(kernel.kernel), why.message);
+    text += fmt::format("{}: {}: {}\n", place, isa::plain_name(kernel.kernel), why.message);
   }
   return text;
 }
 
 std::string describe_error(const AutoResult& module) {
-  return module.status() == Status::error ? isa::render(module.failure->diagnostic) : "";
+  return module.status() == Status::error ? support::render(module.failure->diagnostic) : "";
 }
 
 std::string describe_mismatches(const AutoResult& module) {
@@ -46,7 +46,7 @@ std::string describe_mismatches(const AutoResult& module) {
   return text;
 }
 
-std::string describe_totals(const harness::FolderResult& result) {
+std::string describe_totals(const jobs::FolderResult& result) {
   Table table{{"", "in all"}, {"modules", grouped(result.modules.size())}, {"kernels"}};
   const auto count_kernels = [&](auto is_counted) {
     std::uint64_t count = 0;
@@ -55,7 +55,7 @@ std::string describe_totals(const harness::FolderResult& result) {
   };
   table[2].push_back(count_kernels([](const KernelVerdict&) { return true; }));
   for (const Status status : columns) {
-    table[0].emplace_back(harness::name_of(status));
+    table[0].emplace_back(workload::name_of(status));
     table[1].push_back(grouped(std::ranges::count(result.modules, status, &AutoResult::status)));
     const auto has_status = [&](const KernelVerdict& kernel) { return kernel.status() == status; };
     table[2].push_back(status == Status::error ? "" : count_kernels(has_status));
@@ -68,13 +68,13 @@ std::string describe_totals(const harness::FolderResult& result) {
 
 }  // namespace
 
-std::string describe_folder(const harness::FolderResult& result) {
+std::string describe_folder(const jobs::FolderResult& result) {
   const auto of_all = [&](std::string (*describe)(const AutoResult&)) {
     std::string text;
     for (const AutoResult& module : result.modules) text += describe(module);
     return text;
   };
-  using harness::Side;
+  using jobs::Side;
   return section("Inconclusive", of_all(describe_inconclusive)) + describe_unpaired(result.unpaired, Side::after) +
          describe_unpaired(result.unpaired, Side::before) + section("Errors", of_all(describe_error)) +
          section("Mismatches", of_all(describe_mismatches)) + "Totals:\n" + describe_totals(result);

@@ -3,11 +3,11 @@
 
 #include <string>
 
-#include "harness/verify_folder.h"
+#include "jobs/verify_folder.h"
 
 namespace ptxemu::cli {
 
 // All that is not ok, with the gravest last, and then the totals.
-std::string describe_folder(const harness::FolderResult& result);
+std::string describe_folder(const jobs::FolderResult& result);
 
 }  // namespace ptxemu::cli

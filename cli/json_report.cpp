@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
-#include "harness/input/modules.h"
 #include "traces/profile/formats.h"
+#include "workload/modules.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -21,13 +21,16 @@ Json known(const std::string& text) { return text.empty() ? Json() : Json(text);
 
 Json json_of(isa::Dim3 extent) { return {extent.x, extent.y, extent.z}; }
 
-Json json_of(const isa::Diagnostic& diagnostic) {
-  return {{"kind", isa::name_of(diagnostic.kind)},    {"message", diagnostic.message},
-          {"file", known(diagnostic.file)},           {"line", known(diagnostic.where.line)},
-          {"column", known(diagnostic.where.column)}, {"hint", known(diagnostic.hint)}};
+Json json_of(const support::Diagnostic& diagnostic) {
+  return {{"kind", support::name_of(diagnostic.kind)},
+          {"message", diagnostic.message},
+          {"file", known(diagnostic.file)},
+          {"line", known(diagnostic.where.line)},
+          {"column", known(diagnostic.where.column)},
+          {"hint", known(diagnostic.hint)}};
 }
 
-Json json_of(const harness::WrongElement& wrong) {
+Json json_of(const workload::WrongElement& wrong) {
   return {{"array", wrong.array},
           {"index", wrong.index},
           {"got", wrong.got},
@@ -38,17 +41,17 @@ Json json_of(const harness::WrongElement& wrong) {
           {"most_ulps", or_null(wrong.most_ulps)}};
 }
 
-Json json_of(const emulator::Finding::Deed& deed, const isa::Diagnostic& place) {
-  return {{"action", deed.action},
+Json json_of(const sanitizer::Finding::Access& access, const support::Diagnostic& place) {
+  return {{"action", access.action},
           {"line", known(place.where.line)},
-          {"block", json_of(deed.block)},
-          {"thread", json_of(deed.thread)}};
+          {"block", json_of(access.block)},
+          {"thread", json_of(access.thread)}};
 }
 
-Json json_of(const emulator::Finding& finding) {
+Json json_of(const sanitizer::Finding& finding) {
   Json json = json_of(finding.diagnostic);
   json["kernel"] = finding.kernel;
-  json["at"] = json_of(finding.deed, finding.diagnostic);
+  json["at"] = json_of(finding.access, finding.diagnostic);
   json["other"] = json_of(finding.cause, finding.note);
   json["object"] = {
       {"space", isa::name_of(finding.object.space)}, {"name", finding.object.name}, {"offset", finding.object.offset}};
@@ -62,7 +65,7 @@ Json json_of(const emulator::Traffic& traffic) {
           {"spill_store_bytes", traffic.spill_store_bytes}};
 }
 
-Json json_of(const harness::LaunchReport& launch) {
+Json json_of(const workload::LaunchReport& launch) {
   return {{"kernel", launch.kernel},
           {"grid", json_of(launch.grid)},
           {"block", json_of(launch.block)},
@@ -96,7 +99,7 @@ Json json_of(const allocator::PeakPressure& peak) {
   return {{"function", peak.function}, {"line", known(peak.line)}, {"source", json_of(peak.source)}, {"live", live}};
 }
 
-Json json_of(const harness::PtxasFigures& ptxas) {
+Json json_of(const workload::PtxasFigures& ptxas) {
   return {{"architecture", ptxas.architecture},
           {"registers", ptxas.registers},
           {"frame_bytes", ptxas.frame_bytes},
@@ -104,7 +107,7 @@ Json json_of(const harness::PtxasFigures& ptxas) {
           {"static_spill_load_bytes", ptxas.static_spill_load_bytes}};
 }
 
-Json json_of(const harness::SweepRow& row) {
+Json json_of(const jobs::SweepRow& row) {
   Json json{{"kernel", row.allocation.kernel},
             {"maxreg", row.cap},
             {"registers", row.allocation.registers},
@@ -119,7 +122,7 @@ Json json_of(const harness::SweepRow& row) {
   return json;
 }
 
-Json json_of(const harness::LocalVariable& local) {
+Json json_of(const allocator::LocalVariable& local) {
   return {{"function", local.function},
           {"array", local.array},
           {"offset", local.offset},
@@ -127,16 +130,16 @@ Json json_of(const harness::LocalVariable& local) {
           {"line", local.line},
           {"variable", or_null(local.variable)},
           {"source", json_of(local.source)},
-          {"cause", harness::cause_of(local)},
+          {"cause", allocator::cause_of(local)},
           {"cause_line", or_null(local.cause_line)},
           {"cause_source", json_of(local.cause_source)}};
 }
 
-Json json_of(const harness::ParameterInfo& parameter) {
+Json json_of(const jobs::ParameterInfo& parameter) {
   return {{"name", parameter.name}, {"type", parameter.type}, {"bytes", parameter.bytes}};
 }
 
-Json json_of(const harness::UnsupportedInfo& unsupported) {
+Json json_of(const jobs::UnsupportedInfo& unsupported) {
   return {{"instruction", unsupported.instruction},
           {"function", unsupported.function},
           {"line", unsupported.line},
@@ -158,7 +161,7 @@ Json json_of(const traces::StepAccess& access) {
           {"bytes", access.bytes}};
 }
 
-Json json_of(const harness::CoverageReport& coverage) {
+Json json_of(const verify::CoverageReport& coverage) {
   Json missed = Json::array();
   for (const auto& [first, last] : coverage.missed) missed.push_back({{"first", first}, {"last", last}});
   return {{"coverage", coverage.share()},
@@ -167,7 +170,7 @@ Json json_of(const harness::CoverageReport& coverage) {
           {"lines_not_run", missed}};
 }
 
-Json json_of(const std::optional<harness::Site>& site) {
+Json json_of(const std::optional<verify::QuotedInstruction>& site) {
   if (!site) return {};
   return {{"file", site->file},
           {"line", site->line},
@@ -175,13 +178,13 @@ Json json_of(const std::optional<harness::Site>& site) {
           {"origin", or_null(site->origin)}};
 }
 
-Json json_of(const harness::ThreadName& thread, const harness::Site& site) {
+Json json_of(const verify::ThreadName& thread, const verify::QuotedInstruction& site) {
   Json json{{"launch", thread.launch}, {"block", json_of(thread.block)}, {"thread", json_of(thread.thread)}};
   json.update(json_of(std::optional(site)));
   return json;
 }
 
-Json json_of(const std::optional<harness::Explanation>& explanation) {
+Json json_of(const std::optional<verify::Explanation>& explanation) {
   if (!explanation) return {};
   const auto store = [](const auto& each) { return each ? json_of(each->thread, each->site) : Json(); };
   Json json{{"before_store", store(explanation->original_store)},
@@ -200,16 +203,16 @@ Json json_of(const std::optional<harness::Explanation>& explanation) {
   return json;
 }
 
-Json json_of(const harness::Failure& failure) {
+Json json_of(const workload::Failure& failure) {
   Json json = json_of(failure.diagnostic);
   if (failure.element) json["element"] = json_of(*failure.element);
   if (failure.least_maxreg) json["least_maxreg"] = *failure.least_maxreg;
   return json;
 }
 
-Json json_of(const harness::KernelVerdict& verdict) {
+Json json_of(const verify::KernelVerdict& verdict) {
   Json json{{"kernel", verdict.kernel},
-            {"status", harness::name_of(verdict.status())},
+            {"status", workload::name_of(verdict.status())},
             {"coverage", verdict.before.share()},
             {"before", json_of(verdict.before)},
             {"after", verdict.trials > 0 ? json_of(verdict.after) : Json()},
@@ -229,22 +232,23 @@ Json json_of(const harness::KernelVerdict& verdict) {
   return json;
 }
 
-Json json_of(const harness::Unpaired& unpaired) {
-  return {{"only_in", unpaired.only_in == harness::Side::before ? "before" : "after"},
+Json json_of(const jobs::Unpaired& unpaired) {
+  return {{"only_in", unpaired.only_in == jobs::Side::before ? "before" : "after"},
           {"file", unpaired.file},
           {"kernel", or_null(unpaired.kernel)}};
 }
 
-Json json_of(const harness::AutoResult& module) {
-  Json json{{"file", module.file}, {"against", or_null(module.rewrite)}, {"status", harness::name_of(module.status())}};
+Json json_of(const jobs::AutoResult& module) {
+  Json json{
+      {"file", module.file}, {"against", or_null(module.rewrite)}, {"status", workload::name_of(module.status())}};
   if (module.failure) json["error"] = json_of(*module.failure);
   return json;
 }
 
-Json kernels_in(std::span<const harness::AutoResult> modules) {
+Json kernels_in(std::span<const jobs::AutoResult> modules) {
   Json kernels = Json::array();
-  for (const harness::AutoResult& module : modules) {
-    for (const harness::KernelVerdict& verdict : module.kernels) {
+  for (const jobs::AutoResult& module : modules) {
+    for (const verify::KernelVerdict& verdict : module.kernels) {
       kernels.push_back({{"file", module.file}});
       kernels.back().update(json_of(verdict));
     }
@@ -252,15 +256,15 @@ Json kernels_in(std::span<const harness::AutoResult> modules) {
   return kernels;
 }
 
-Json json_of(const harness::DraftedLaunch& launch) {
+Json json_of(const jobs::InitLaunch& launch) {
   return {{"kernel", launch.kernel}, {"runs", !launch.problem}, {"coverage", launch.coverage}};
 }
 
 // These hold lists, and are items of others.
 Json json_of(const allocator::KernelReport& kernel);
-Json json_of(const harness::KernelInfo& kernel);
+Json json_of(const jobs::KernelInfo& kernel);
 Json json_of(const traces::Step& step);
-Json json_of(const harness::ProcessReport& process);
+Json json_of(const hosting::ProcessReport& process);
 
 template <class T>
 Json json_of(const std::vector<T>& items) {
@@ -282,9 +286,9 @@ Json json_of(const allocator::KernelReport& kernel) {
           {"spilled", json_of(kernel.spilled)}};
 }
 
-Json json_of(const harness::KernelInfo& kernel) {
+Json json_of(const jobs::KernelInfo& kernel) {
   return {{"kernel", kernel.kernel},
-          {"name", harness::plain_name(kernel.kernel)},
+          {"name", isa::plain_name(kernel.kernel)},
           {"line", kernel.line},
           {"parameters", json_of(kernel.parameters)},
           {"max_live", or_null(kernel.registers.max_live)},
@@ -305,7 +309,7 @@ Json json_of(const traces::Step& step) {
           {"memory", json_of(step.accesses)}};
 }
 
-Json json_of(const harness::ProcessReport& process) {
+Json json_of(const hosting::ProcessReport& process) {
   return {{"program", process.program},
           {"pid", process.process_id},
           {"launches", process.launches},
@@ -318,7 +322,7 @@ Json json_of(const harness::ProcessReport& process) {
           {"outputs", process.outputs}};
 }
 
-Json json_of(const harness::Execution& execution) {
+Json json_of(const workload::Execution& execution) {
   Json json{{"launches", json_of(execution.launches)}, {"output", execution.output()}};
   if (!execution.findings.empty()) json["findings"] = json_of(execution.findings);
   return json;
@@ -331,8 +335,8 @@ struct JobKeys {
   Json operator()(std::monostate /*no job*/) const {
     return report.text.empty() ? Json::object() : Json{{"text", report.text}};
   }
-  Json operator()(const harness::RunResult& result) const { return json_of(result.execution); }
-  Json operator()(const harness::AllocResult& result) const {
+  Json operator()(const jobs::RunResult& result) const { return json_of(result.execution); }
+  Json operator()(const jobs::AllocResult& result) const {
     Json kernels = json_of(result.kernels);
     for (Json& kernel : kernels) {
       const auto ptxas = result.ptxas.find(kernel["kernel"].get<std::string>());
@@ -340,11 +344,11 @@ struct JobKeys {
     }
     return {{"kernels", kernels}};
   }
-  Json operator()(const harness::SweepResult& result) const {
+  Json operator()(const jobs::SweepResult& result) const {
     return {{"architecture", result.architecture}, {"rows", json_of(result.rows)}};
   }
-  Json operator()(const harness::VerifyResult& result) const {
-    const auto side = [](const harness::VerifiedSide& each) {
+  Json operator()(const verify::VerifyResult& result) const {
+    const auto side = [](const verify::VerifiedSide& each) {
       Json json = json_of(each.execution);
       if (!each.execution.launches.empty()) json.update(json_of(each.coverage));
       return json;
@@ -354,20 +358,20 @@ struct JobKeys {
             {"output", result.before.execution.output()},
             {"explanation", json_of(result.explanation)}};
   }
-  Json operator()(const harness::AutoResult& result) const {
+  Json operator()(const jobs::AutoResult& result) const {
     return {{"kernels", kernels_in({&result, 1})}, {"unpaired", json_of(result.unpaired)}};
   }
-  Json operator()(const harness::FolderResult& result) const {
+  Json operator()(const jobs::FolderResult& result) const {
     return {{"modules", json_of(result.modules)},
             {"kernels", kernels_in(result.modules)},
             {"unpaired", json_of(result.unpaired)},
             {"other_modules", result.other_modules},
             {"other_files", result.other_files}};
   }
-  Json operator()(const harness::InitResult& result) const {
+  Json operator()(const jobs::InitResult& result) const {
     return {{"file", result.file.string()}, {"kernels", json_of(result.launches)}};
   }
-  Json operator()(const harness::TraceResult& result) const {
+  Json operator()(const jobs::TraceResult& result) const {
     Json keys = json_of(result.run.execution);
     keys["rows"] = result.trace.rows;
     keys["memory_rows"] = result.trace.memory_rows;
@@ -375,24 +379,24 @@ struct JobKeys {
     keys["description"] = known(result.trace.description.value_or("").string());
     return keys;
   }
-  Json operator()(const harness::StepResult& result) const {
+  Json operator()(const jobs::StepResult& result) const {
     Json keys = json_of(result.run.execution);
     keys["steps"] = json_of(result.steps);
     keys["omitted_steps"] = result.omitted;
     return keys;
   }
-  Json operator()(const harness::ProfileResult& result) const {
+  Json operator()(const jobs::ProfileResult& result) const {
     Json keys = json_of(result.run.execution);
     keys.update(traces::json_of(result.profile));
     return keys;
   }
-  Json operator()(const harness::ExecResult& result) const {
+  Json operator()(const jobs::ExecResult& result) const {
     return {{"exit_code", result.program_exit_code},
             {"signal", or_null(result.signal)},
             {"output", result.output},
             {"processes", json_of(result.processes)}};
   }
-  Json operator()(const harness::InfoResult& result) const {
+  Json operator()(const jobs::InfoResult& result) const {
     return {{"version", or_null(result.version)},           {"target", or_null(result.target)},
             {"address_size", or_null(result.address_size)}, {"architecture", result.architecture},
             {"kernels", json_of(result.kernels)},           {"local_arrays", json_of(result.local_variables)},
@@ -406,8 +410,8 @@ std::string text_of(const Json& json) {
 
 }  // namespace
 
-std::string to_json(const Report& report, const harness::Warnings& warnings) {
-  Json json{{"status", harness::name_of(report.failure ? report.failure->status : harness::Status::ok)}};
+std::string to_json(const Report& report, const support::Warnings& warnings) {
+  Json json{{"status", workload::name_of(report.failure ? report.failure->status : workload::Status::ok)}};
   if (report.failure) json["error"] = json_of(*report.failure);
   if (report.failure && report.failure->least_maxreg) json["least_maxreg"] = *report.failure->least_maxreg;
   json.update(std::visit(JobKeys{report}, report.result));

@@ -8,7 +8,7 @@
 namespace ptxemu::cli {
 
 // One object and a newline. Bytes that are not UTF-8 become U+FFFD.
-std::string to_json(const Report& report, const harness::Warnings& warnings);
+std::string to_json(const Report& report, const support::Warnings& warnings);
 
 // The text as that object would hold it.
 std::string as_utf8(const std::string& text);

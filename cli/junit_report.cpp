@@ -10,12 +10,12 @@
 #include "cli/findings_text.h"
 #include "cli/json_report.h"
 #include "cli/verdict_text.h"
-#include "harness/input/modules.h"
+#include "workload/modules.h"
 
 namespace ptxemu::cli {
 namespace {
 
-using harness::Status;
+using workload::Status;
 using Xml = boost::property_tree::ptree;
 
 enum class Verdict : std::uint8_t { passed, failure, error, skipped };
@@ -23,7 +23,7 @@ enum class Verdict : std::uint8_t { passed, failure, error, skipped };
 struct TestCase {
   std::string name;
   Verdict verdict = Verdict::passed;
-  isa::Diagnostic why;
+  support::Diagnostic why;
   std::string details;
 };
 
@@ -45,33 +45,33 @@ Verdict verdict_for(Status status) {
   return Verdict::error;
 }
 
-TestCase case_of(std::string name, const std::optional<harness::Failure>& failure, std::string details) {
+TestCase case_of(std::string name, const std::optional<workload::Failure>& failure, std::string details) {
   if (!failure) return {.name = std::move(name)};
   return {std::move(name), verdict_for(failure->status), failure->diagnostic, std::move(details)};
 }
 
-std::string rendered(const std::optional<harness::Failure>& failure) {
-  return failure ? isa::render(failure->diagnostic, harness::name_of(failure->status)) : "";
+std::string rendered(const std::optional<workload::Failure>& failure) {
+  return failure ? support::render(failure->diagnostic, workload::name_of(failure->status)) : "";
 }
 
-void add_module(Suites& suites, const harness::AutoResult& module) {
+void add_module(Suites& suites, const jobs::AutoResult& module) {
   std::vector<TestCase>& cases = suites[module.file];
   if (module.kernels.empty()) cases.push_back(case_of(whole_file, module.failure, rendered(module.failure)));
-  for (const harness::KernelVerdict& kernel : module.kernels) {
+  for (const verify::KernelVerdict& kernel : module.kernels) {
     cases.push_back(case_of(kernel.kernel, kernel.failure, describe_kernel(kernel)));
   }
 }
 
 // Servers take a skipped test for no cause of alarm, so what the rewrite has lost must fail.
-void add_unpaired(Suites& suites, const std::vector<harness::Unpaired>& unpaired) {
+void add_unpaired(Suites& suites, const std::vector<jobs::Unpaired>& unpaired) {
   for (const auto& [only_in, file, kernel] : unpaired) {
     std::vector<TestCase>& cases = suites[file];
     const std::string name = kernel.value_or(whole_file);
     const auto found = std::ranges::find(cases, name, &TestCase::name);
     if (found != cases.end()) {
       if (found->verdict == Verdict::skipped) found->verdict = Verdict::failure;
-    } else if (only_in == harness::Side::after) {
-      cases.push_back({name, Verdict::skipped, {isa::ErrorKind::inconclusive, "only the rewrite has it"}});
+    } else if (only_in == jobs::Side::after) {
+      cases.push_back({name, Verdict::skipped, {support::ErrorKind::inconclusive, "only the rewrite has it"}});
     }
   }
 }
@@ -83,13 +83,13 @@ bool are_all_skipped(const Suites& suites) {
 
 Suites suites_of(const Report& report, const std::string& input) {
   Suites suites;
-  if (const auto* folder = std::get_if<harness::FolderResult>(&report.result)) {
-    for (const harness::AutoResult& module : folder->modules) add_module(suites, module);
+  if (const auto* folder = std::get_if<jobs::FolderResult>(&report.result)) {
+    for (const jobs::AutoResult& module : folder->modules) add_module(suites, module);
     add_unpaired(suites, folder->unpaired);
     if (are_all_skipped(suites)) {
-      suites[input] = {{whole_folder, Verdict::error, {isa::ErrorKind::inconclusive, "no kernel could be judged"}}};
+      suites[input] = {{whole_folder, Verdict::error, {support::ErrorKind::inconclusive, "no kernel could be judged"}}};
     }
-  } else if (const auto* module = std::get_if<harness::AutoResult>(&report.result)) {
+  } else if (const auto* module = std::get_if<jobs::AutoResult>(&report.result)) {
     add_module(suites, *module);
     add_unpaired(suites, module->unpaired);
   } else {
@@ -102,7 +102,7 @@ Suites suites_of(const Report& report, const std::string& input) {
 // Servers tell tests apart by name, so overloads keep their mangled ones.
 void use_plain_names(std::vector<TestCase>& cases) {
   std::map<std::string, std::vector<TestCase*>> by_plain_name;
-  for (TestCase& each : cases) by_plain_name[harness::plain_name(each.name)].push_back(&each);
+  for (TestCase& each : cases) by_plain_name[isa::plain_name(each.name)].push_back(&each);
   for (const auto& [name, bearers] : by_plain_name) {
     if (bearers.size() == 1) bearers.front()->name = name;
   }
@@ -115,7 +115,7 @@ Xml xml_of(const TestCase& test, const std::string& file) {
   if (test.verdict == Verdict::passed) return xml;
   const char* tag = test.verdict == Verdict::failure ? "failure" : test.verdict == Verdict::error ? "error" : "skipped";
   Xml& element = xml.add(tag, test.details);
-  element.put("<xmlattr>.type", std::string(isa::name_of(test.why.kind)));
+  element.put("<xmlattr>.type", std::string(support::name_of(test.why.kind)));
   element.put("<xmlattr>.message", test.why.message);
   return xml;
 }

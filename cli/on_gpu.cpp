@@ -6,9 +6,9 @@ namespace ptxemu::cli {
 
 Flag on_gpu_flag() { return {.name = "on-gpu", .help = "run it on a real GPU too, and compare with the emulator"}; }
 
-void add_gpu_verdict(Report& report, const harness::Workload& workload, const harness::OnGpuOptions& options) {
+void add_gpu_verdict(Report& report, const workload::Workload& workload, const verify::OnGpuOptions& options) {
   if (report.failure) return;
-  const harness::GpuComparison comparison = harness::compare_with_gpu(workload, options);
+  const verify::GpuComparison comparison = verify::compare_with_gpu(workload, options);
   report.gpu = comparison.gpu;
   report.failure = comparison.failure;
   // The job's own verdict, with which its text ends, is no longer the last word.

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "cli/command.h"
-#include "harness/real_gpu/comparison.h"
+#include "verify/hardware/comparison.h"
 
 namespace ptxemu::cli {
 
 Flag on_gpu_flag();
-// Adds the GPU's verdict to the report of a job, unless that has failed already. Throws isa::Error.
-void add_gpu_verdict(Report& report, const harness::Workload& workload, const harness::OnGpuOptions& options);
+// Adds the GPU's verdict to the report of a job, unless that has failed already. Throws support::Error.
+void add_gpu_verdict(Report& report, const workload::Workload& workload, const verify::OnGpuOptions& options);
 
 }  // namespace ptxemu::cli

@@ -31,8 +31,8 @@ void say(Stream stream, std::string_view text) {
 
 }  // namespace
 
-void print_report(const Report& report, const harness::Warnings& warnings, Form form, Stream out, Stream err) {
-  for (const isa::Diagnostic& warning : warnings) say(err, isa::render(warning, "warning"));
+void print_report(const Report& report, const support::Warnings& warnings, Form form, Stream out, Stream err) {
+  for (const support::Diagnostic& warning : warnings) say(err, support::render(warning, "warning"));
   if (form == Form::json) {
     out.text << to_json(report, warnings);
   } else {
@@ -45,7 +45,7 @@ void print_report(const Report& report, const harness::Warnings& warnings, Form 
   if (report.ending) {
     say(err, report.ending->remarks);
   } else if (report.failure && form == Form::text) {
-    say(err, isa::render(report.failure->diagnostic, harness::name_of(report.failure->status)));
+    say(err, support::render(report.failure->diagnostic, workload::name_of(report.failure->status)));
     say(err, describe_findings(report));
   }
   if (!out.text) say(err, "error: cannot write to standard output\n");

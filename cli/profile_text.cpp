@@ -9,7 +9,7 @@
 #include <sstream>
 #include <tuple>
 
-#include "cli/text.h"
+#include "cli/terminal/text.h"
 
 namespace ptxemu::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <array>
 #include <string_view>
 
-#include "cli/text.h"
+#include "cli/terminal/text.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -18,7 +18,7 @@ std::string spell(const std::string& flag, const std::string& value) {
   return fmt::format(" --{}{}{}", flag, value.starts_with('-') ? '=' : ' ', shell_word(value));
 }
 
-std::string command_for(const harness::AutoResult& module, const Arguments& arguments) {
+std::string command_for(const jobs::AutoResult& module, const Arguments& arguments) {
   const std::string& file = module.file;
   std::string command = fmt::format("ptxemu verify {} --auto", shell_word(file.starts_with('-') ? "./" + file : file));
   if (module.rewrite) command += spell("against", *module.rewrite);
@@ -38,8 +38,8 @@ std::string command_for(const harness::AutoResult& module, const Arguments& argu
 
 }  // namespace
 
-void add_replays(harness::AutoResult& result, const Arguments& arguments) {
-  for (harness::KernelVerdict& kernel : result.kernels) {
+void add_replays(jobs::AutoResult& result, const Arguments& arguments) {
+  for (verify::KernelVerdict& kernel : result.kernels) {
     if (auto& trial = kernel.failing_trial) {
       trial->replay = command_for(result, arguments) + spell("kernel", kernel.kernel) + spell("trial", trial->name);
     }

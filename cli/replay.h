@@ -2,11 +2,11 @@
 #pragma once
 
 #include "cli/command.h"
-#include "harness/verify_auto.h"
+#include "jobs/verify_auto.h"
 
 namespace ptxemu::cli {
 
 // Gives each failing trial the user's command, narrowed to its module, its kernel and itself.
-void add_replays(harness::AutoResult& result, const Arguments& arguments);
+void add_replays(jobs::AutoResult& result, const Arguments& arguments);
 
 }  // namespace ptxemu::cli

@@ -5,27 +5,27 @@
 #include <string>
 #include <variant>
 
-#include "harness/alloc.h"
-#include "harness/exec.h"
-#include "harness/info.h"
-#include "harness/init.h"
-#include "harness/profile.h"
-#include "harness/run.h"
-#include "harness/step.h"
-#include "harness/sweep.h"
-#include "harness/trace.h"
-#include "harness/verify.h"
-#include "harness/verify_auto.h"
-#include "harness/verify_folder.h"
+#include "jobs/alloc.h"
+#include "jobs/exec.h"
+#include "jobs/info.h"
+#include "jobs/init.h"
+#include "jobs/profile.h"
+#include "jobs/run.h"
+#include "jobs/step.h"
+#include "jobs/sweep.h"
+#include "jobs/trace.h"
+#include "jobs/verify.h"
+#include "jobs/verify_auto.h"
+#include "jobs/verify_folder.h"
 
 namespace ptxemu::cli {
 
 struct Report {
   std::string text;
-  std::optional<harness::Failure> failure;
-  std::variant<std::monostate, harness::RunResult, harness::AllocResult, harness::VerifyResult, harness::TraceResult,
-               harness::StepResult, harness::ProfileResult, harness::SweepResult, harness::InfoResult,
-               harness::ExecResult, harness::AutoResult, harness::FolderResult, harness::InitResult>
+  std::optional<workload::Failure> failure;
+  std::variant<std::monostate, jobs::RunResult, jobs::AllocResult, verify::VerifyResult, jobs::TraceResult,
+               jobs::StepResult, jobs::ProfileResult, jobs::SweepResult, jobs::InfoResult, jobs::ExecResult,
+               jobs::AutoResult, jobs::FolderResult, jobs::InitResult>
       result;
   // The name of the real one that it was compared with.
   std::optional<std::string> gpu;

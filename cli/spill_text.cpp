@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "cli/text.h"
-#include "harness/input/modules.h"
+#include "cli/terminal/text.h"
+#include "workload/modules.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -15,12 +15,12 @@ namespace {
 constexpr std::size_t most_listed = 24;
 constexpr std::size_t line_width = 100;
 
-std::string describe_figures(const allocator::KernelReport& kernel, const harness::PtxasFigures* ptxas) {
+std::string describe_figures(const allocator::KernelReport& kernel, const workload::PtxasFigures* ptxas) {
   Table table;
   const auto add = [&](std::string name, std::uint64_t ours, std::optional<std::uint64_t> theirs = std::nullopt) {
     table.push_back({std::move(name), grouped(ours), ptxas != nullptr && theirs ? grouped(*theirs) : ""});
   };
-  const harness::PtxasFigures theirs = ptxas != nullptr ? *ptxas : harness::PtxasFigures{};
+  const workload::PtxasFigures theirs = ptxas != nullptr ? *ptxas : workload::PtxasFigures{};
   if (ptxas != nullptr) table.push_back({"", "ptxemu", "ptxas, " + theirs.architecture});
   add("register cap", kernel.cap);
   add("registers used", kernel.registers, theirs.registers);
@@ -39,7 +39,7 @@ std::string more_than_listed(std::size_t count) {
 // "line 41 (blur.cu:12) in callee"
 std::string describe_place(const allocator::KernelReport& kernel, const std::string& function, std::uint32_t line,
                            const std::optional<isa::SourceLine>& source) {
-  return describe_line(line, source) + (function == kernel.kernel ? "" : " in " + harness::plain_name(function));
+  return describe_line(line, source) + (function == kernel.kernel ? "" : " in " + isa::plain_name(function));
 }
 
 std::string describe_peak(const allocator::KernelReport& kernel) {
@@ -84,8 +84,8 @@ std::string describe_spills(const allocator::KernelReport& kernel) {
 
 }  // namespace
 
-std::string describe_allocation(const allocator::KernelReport& kernel, const harness::PtxasFigures* ptxas) {
-  return fmt::format("{}\n{}{}{}\n", harness::plain_name(kernel.kernel), describe_figures(kernel, ptxas),
+std::string describe_allocation(const allocator::KernelReport& kernel, const workload::PtxasFigures* ptxas) {
+  return fmt::format("{}\n{}{}{}\n", isa::plain_name(kernel.kernel), describe_figures(kernel, ptxas),
                      describe_peak(kernel), describe_spills(kernel));
 }
 

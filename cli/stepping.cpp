@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "cli/common_flags.h"
-#include "cli/text.h"
-#include "harness/input/modules.h"
+#include "cli/terminal/text.h"
+#include "workload/modules.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -22,7 +22,7 @@ constexpr std::size_t widest_instruction = 44;
 constexpr std::uint32_t deepest_indent = 8;
 
 // "5", or "1,2"
-harness::StepOptions::Position position_from(const std::string& text) {
+jobs::StepOptions::Position position_from(const std::string& text) {
   if (text.find(',') == std::string::npos) return whole_number("step", text, 0, any_count);
   std::array<std::uint32_t, 3> coordinates{};
   std::size_t start = 0;
@@ -63,10 +63,10 @@ FlagGroup step_flags() {
   return {.heading = "Following one thread",
           .flags = {{"step", "BLOCK:THREAD", "print its instructions and their values; each is an index or X,Y[,Z]"},
                     {"step-limit", "N",
-                     fmt::format("print only its last N steps (default: {})", harness::StepOptions{}.limit)}}};
+                     fmt::format("print only its last N steps (default: {})", jobs::StepOptions{}.limit)}}};
 }
 
-std::optional<harness::StepOptions> step_options_from(const Arguments& arguments) {
+std::optional<jobs::StepOptions> step_options_from(const Arguments& arguments) {
   const auto thread = arguments.value("step");
   const auto limit = arguments.value("step-limit");
   if (!thread && limit) bad_usage("--step-limit goes with --step");
@@ -75,12 +75,12 @@ std::optional<harness::StepOptions> step_options_from(const Arguments& arguments
   if (colon == std::string::npos) {
     bad_usage(fmt::format("--step takes BLOCK:THREAD, not '{}'", *thread), "0:5 is thread 5 of the first block");
   }
-  harness::StepOptions options{position_from(thread->substr(0, colon)), position_from(thread->substr(colon + 1))};
+  jobs::StepOptions options{position_from(thread->substr(0, colon)), position_from(thread->substr(colon + 1))};
   if (limit) options.limit = whole_number("step-limit", *limit, 1, any_count);
   return options;
 }
 
-std::string describe_steps(const harness::StepResult& result) {
+std::string describe_steps(const jobs::StepResult& result) {
   if (result.steps.empty()) return "the thread ran no instruction\n\n";
   std::size_t width = 0;
   for (const Step& step : result.steps) width = std::max(width, std::min(indented(step).size(), widest_instruction));
@@ -92,7 +92,7 @@ std::string describe_steps(const harness::StepResult& result) {
   for (const Step& step : result.steps) {
     if (std::exchange(launch, step.launch) != step.launch) {
       text += fmt::format("launch {}: {}\n{:>6} {:>5}  {:{}}  read -> written\n", step.launch,
-                          harness::plain_name(result.run.execution.launches[step.launch].kernel), "step", "line",
+                          isa::plain_name(result.run.execution.launches[step.launch].kernel), "step", "line",
                           "instruction", width);
     }
     const std::string effects = effects_of(step);

@@ -5,19 +5,19 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/verify.h"
-#include "harness/verify_auto.h"
+#include "jobs/verify.h"
+#include "jobs/verify_auto.h"
 
 namespace ptxemu::cli {
 
 // The coverage, and the explanation of a mismatch.
-std::string describe_evidence(const harness::VerifyResult& result);
+std::string describe_evidence(const verify::VerifyResult& result);
 // A paragraph.
-std::string describe_kernel(const harness::KernelVerdict& verdict);
+std::string describe_kernel(const verify::KernelVerdict& verdict);
 // One for each kernel, and then those that only the rewrite has.
-std::string describe_kernels(const harness::AutoResult& result);
+std::string describe_kernels(const jobs::AutoResult& result);
 // A section of what only this side has.
-std::string describe_unpaired(const std::vector<harness::Unpaired>& unpaired, harness::Side only_in);
+std::string describe_unpaired(const std::vector<jobs::Unpaired>& unpaired, jobs::Side only_in);
 
 // The lines indented under a heading, and a blank one; nothing if there are none.
 std::string section(std::string_view heading, std::string_view lines);

@@ -5,4 +5,4 @@ execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir
 add_link_options(-shared-libsan LINKER:-rpath,${sanitizer_runtime_dir})
 
 # It calls the driver without NVIDIA's headers, through types that are alike only in the ABI.
-set_source_files_properties(harness/real_gpu/driver.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
+set_source_files_properties(verify/hardware/driver.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)

@@ -1,3 +1,5 @@
+add_subdirectory(ocelot)
+
 # The replacement libraries. They are built only against the headers of CUDA 13, whose ABI they have.
 find_path(PTXEMU_CUDA_INCLUDE_DIR cudaTypedefs.h HINTS ENV CUDA_PATH ENV CUDA_HOME PATHS /usr/local/cuda
   PATH_SUFFIXES include DOC "The headers of the CUDA 13 toolkit")
@@ -37,7 +39,7 @@ function(ptxemu_add_cuda_library api name abi)
 endfunction()
 
 ptxemu_add_cuda_library(driver cuda 1 core/*.cpp driver/*.cpp)
-target_link_libraries(ptxemu_driver PRIVATE ptxemu_harness ${CMAKE_DL_LIBS})
+target_link_libraries(ptxemu_driver PRIVATE ptxemu_hosting ${CMAKE_DL_LIBS})
 ptxemu_add_cuda_library(runtime cudart 13 runtime/*.cpp)
 target_link_libraries(ptxemu_runtime PUBLIC ptxemu_driver)
 

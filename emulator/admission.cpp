@@ -16,7 +16,8 @@ namespace ptxemu::emulator {
 namespace {
 
 [[noreturn]] void refuse_launch(const std::string& kernel, const std::string& why, std::string hint = {}) {
-  throw isa::Error(isa::ErrorKind::invalid_launch, fmt::format("cannot launch {}: {}", kernel, why), std::move(hint));
+  throw support::Error(support::ErrorKind::invalid_launch, fmt::format("cannot launch {}: {}", kernel, why),
+                       std::move(hint));
 }
 
 bool fits(isa::Dim3 shape, isa::Dim3 most) { return shape.x <= most.x && shape.y <= most.y && shape.z <= most.z; }

@@ -5,7 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "emulator/launch.h"
+#include "emulator/machine/launch.h"
+#include "emulator/machine/program.h"
 
 namespace ptxemu::emulator {
 
@@ -17,7 +18,7 @@ struct AdmittedLaunch {
   std::optional<std::uint32_t> registers_at_entry;
 };
 
-// Both throw isa::Error.
+// Both throw support::Error.
 AdmittedLaunch admit(const Program& program, const Launch& launch, const isa::Architecture& gpu);
 // The part of that which needs no decoded kernel.
 void check_shape(const std::string& kernel, isa::Dim3 grid, isa::Dim3 block, const isa::Architecture& gpu);

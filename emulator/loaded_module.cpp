@@ -9,6 +9,7 @@
 
 #include "emulator/decode/program_builder.h"
 #include "emulator/instructions/control/system_calls.h"
+#include "emulator/instructions/decoders.h"
 #include "isa/call_graph.h"
 
 namespace ptxemu::emulator {
@@ -49,7 +50,12 @@ std::vector<isa::FunctionId> routines_for(const isa::Module& module, const isa::
 // For questions about a module that no device has loaded. The addresses in it mean nothing.
 ProgramBuilder unloaded_builder(const isa::Module& module, const isa::CallGraph& calls,
                                 std::span<const isa::FunctionId> functions, const DeviceVariables& variables = {}) {
-  return {module, calls, functions, variables, memory::GenericAddresses(memory::address_width_of(module)), {}};
+  return {module,
+          calls,
+          functions,
+          variables,
+          memory::GenericAddresses(memory::address_width_of(module)),
+          {.instruction_set = ptx, .host = best_host_target()}};
 }
 
 }  // namespace
@@ -101,8 +107,8 @@ std::uint64_t LoadedModule::address_of(const isa::InitialAddress& initial, const
   }
   const auto target = variables_.find(module_.variable(scope, initial.symbol));
   if (target == variables_.end()) {
-    throw isa::Error(module_.source->diagnose(
-        isa::ErrorKind::unsupported, holder.span,
+    throw support::Error(module_.source->diagnose(
+        support::ErrorKind::unsupported, holder.span,
         fmt::format("{} is initialised with the address of something that the module does not define in memory",
                     holder.name)));
   }
@@ -121,13 +127,14 @@ const Program& LoadedModule::program(isa::FunctionId kernel) {
   if (program) return *program;
   const isa::Function& function = module_.functions[kernel];
   if (!function.is_kernel || !function.is_defined) {
-    throw isa::Error(isa::ErrorKind::invalid_launch,
-                     fmt::format("{} is not a kernel that the module defines", function.name));
+    throw support::Error(support::ErrorKind::invalid_launch,
+                         fmt::format("{} is not a kernel that the module defines", function.name));
   }
   const isa::CallGraph calls(module_);
-  program = std::make_unique<const Program>(
-      ProgramBuilder(module_, calls, routines_for(module_, calls, kernel), variables_, memory_.generic(), options_)
-          .build());
+  program = std::make_unique<const Program>(ProgramBuilder(module_, calls, routines_for(module_, calls, kernel),
+                                                           variables_, memory_.generic(),
+                                                           {ptx, options_.ignore_allocation, options_.host})
+                                                .build());
   return *program;
 }
 

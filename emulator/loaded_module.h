@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "emulator/decode/decoding.h"
 #include "emulator/machine/host_target.h"
 #include "isa/call_graph.h"
 #include "isa/module.h"
@@ -18,11 +19,7 @@
 namespace ptxemu::emulator {
 
 class LoadedModule;
-class Sanitizer;
 struct Program;
-
-// The .global and .const variables that a module defines, in functions too.
-using DeviceVariables = std::map<const isa::Variable*, memory::Allocation>;
 
 struct LoadOptions {
   // Run allocated functions as ordinary PTX, as ptxas would: no names overlap, and each function has its own.
@@ -39,7 +36,7 @@ struct LoadOptions {
 class LoadedModule {
  public:
   // Allocates and initialises the .global and .const variables. Both the validated module and the memory must outlive
-  // this. Throws isa::Error.
+  // this. Throws support::Error.
   LoadedModule(const isa::Module& module, memory::DeviceMemory& memory, LoadOptions options = {});
   ~LoadedModule();
 
@@ -48,12 +45,10 @@ class LoadedModule {
   // A .global or .const variable of the module; null if there is none of this name.
   const memory::Allocation* find_variable(std::string_view name) const;
   const DeviceVariables& variables() const { return variables_; }
-  // A kernel with all that it can call, decoded on first use. Throws isa::Error.
+  // A kernel with all that it can call, decoded on first use. Throws support::Error.
   const Program& program(isa::FunctionId kernel);
   // Counts the launches, for %gridid.
   std::uint64_t next_grid_id() { return ++launches_; }
-  // For the launches that ask for one; null before the first.
-  std::shared_ptr<Sanitizer>& sanitizer() { return sanitizer_; }
 
  private:
   void initialize(const isa::Variable& variable, const isa::Function& scope);
@@ -66,15 +61,9 @@ class LoadedModule {
   DeviceVariables variables_;
   std::map<isa::FunctionId, std::unique_ptr<const Program>> programs_;
   std::uint64_t launches_ = 0;
-  std::shared_ptr<Sanitizer> sanitizer_;
 };
 
 // The instructions, and calls of external functions, that parse but do not run; in the order of the text.
-struct UnsupportedInstruction {
-  const isa::Function* function = nullptr;
-  const isa::Instruction* instruction = nullptr;
-  std::string reason;
-};
 std::vector<UnsupportedInstruction> unsupported_instructions(const isa::Module& module);
 
 // The shared memory that a kernel and its callees declare, spill arrays included.

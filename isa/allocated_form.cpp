@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "isa/call_graph.h"
 #include "isa/numbered_name.h"
 
 namespace ptxemu::isa {
@@ -49,6 +50,25 @@ bool is_spill_code(const Module& module, const Function& function, const Instruc
   return std::ranges::any_of(instruction.operands, [&](const Operand& operand) {
     return std::ranges::any_of(operand.terms, names_spill_array);
   });
+}
+
+bool has_allocated_code(const Module& module) {
+  return std::ranges::any_of(module.functions, [](const auto& each) { return each.allocated_registers.has_value(); });
+}
+
+std::optional<std::uint32_t> allocated_registers(const Module& module, FunctionId kernel) {
+  if (!module.functions[kernel].allocated_registers) return std::nullopt;
+  return allocated_registers(module, CallGraph(module).reachable_from(kernel));
+}
+
+std::optional<std::uint32_t> allocated_registers(const Module& module, std::span<const FunctionId> functions) {
+  std::uint32_t most = 0;
+  for (const FunctionId id : functions) {
+    const Function& function = module.functions[id];
+    if (!function.body.empty() && !function.allocated_registers) return std::nullopt;
+    most = std::max(most, function.allocated_registers.value_or(0));
+  }
+  return most;
 }
 
 }  // namespace ptxemu::isa

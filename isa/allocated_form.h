@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -23,5 +24,11 @@ inline bool is_spill_array(const Variable& variable) { return variable.name.star
 // Whether the allocator added this instruction to spill or reload a value: it names a spill array, or its origin
 // begins "spill " or "reload ".
 bool is_spill_code(const Module& module, const Function& function, const Instruction& instruction);
+
+bool has_allocated_code(const Module& module);
+// The size of the register file that a kernel and its callees use; nothing unless they are all allocated.
+std::optional<std::uint32_t> allocated_registers(const Module& module, FunctionId kernel);
+// The same, given the functions that the kernel can reach.
+std::optional<std::uint32_t> allocated_registers(const Module& module, std::span<const FunctionId> functions);
 
 }  // namespace ptxemu::isa

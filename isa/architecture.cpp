@@ -7,9 +7,9 @@
 #include <array>
 #include <cctype>
 
-#include "isa/diagnostic.h"
 #include "isa/numbered_name.h"
-#include "isa/spelling.h"
+#include "support/diagnostic.h"
+#include "support/spelling.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -84,10 +84,10 @@ const Architecture& architecture_named(std::string_view name) {
   if (found != table.end()) return *found;
   std::vector<std::string> names(table.size());
   std::ranges::transform(table, names.begin(), &Architecture::name);
-  std::string hint = suggest({}, names, "models");
+  std::string hint = support::suggest({}, names, "models");
   if (const auto sm = number_in(plain))
     hint = fmt::format("did you mean '{}'? If not, {}", architecture_for(*sm).name(), hint);
-  throw Error(ErrorKind::usage, fmt::format("there is no model of a GPU named '{}'", name), hint);
+  throw support::Error(support::ErrorKind::usage, fmt::format("there is no model of a GPU named '{}'", name), hint);
 }
 
 std::uint32_t resident_blocks(const Architecture& architecture, const BlockResources& block) {

@@ -21,8 +21,9 @@ std::uint64_t Immediate::bits_as(Type type) const {
   if (type == Type::pred) return bits != 0 ? 1 : 0;
   const std::uint32_t width = bits_of(type);
   if (!is_integer() && width < 32) {
-    throw Error(ErrorKind::invalid_ptx, fmt::format("a float constant cannot be a .{}", name_of(type)),
-                "move its bits into a register, as an integer");
+    throw support::Error(support::ErrorKind::invalid_ptx,
+                         fmt::format("a float constant cannot be a .{}", name_of(type)),
+                         "move its bits into a register, as an integer");
   }
   // ptxas does not convert a 0f literal even for .f64: the bits become the low half.
   if (kind == Kind::f32) return bits;

@@ -8,10 +8,10 @@
 #include <variant>
 #include <vector>
 
-#include "isa/diagnostic.h"
 #include "isa/mnemonic.h"
 #include "isa/special_registers.h"
 #include "isa/types.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa {
 
@@ -62,7 +62,7 @@ struct Sink {};
 
 struct Term {
   std::variant<RegisterRef, Immediate, SpecialRegister, Symbol, Sink> value;
-  Span span;
+  support::Span span;
 
   // Null unless the term is a T.
   template <class T>
@@ -92,7 +92,7 @@ struct Operand {  // NOLINT(bugprone-exception-escape): moving a small_vector do
   std::int64_t offset = 0;
   // How many of an address's last terms are coordinates.
   std::uint8_t coordinates = 0;
-  Span span;
+  support::Span span;
 
   // Set by the validator, from the instruction table. `type` is that of each term (of the data, for an address).
   Role role = Role::read;
@@ -139,7 +139,7 @@ struct Instruction {
   // The "|p" after the first operand of setp, shfl and others. It is written.
   std::optional<Term> predicate_result;
 
-  Span span;                              // of the mnemonic
+  support::Span span;                     // of the mnemonic
   std::optional<std::uint32_t> location;  // into Function::locations
   std::optional<Origin> origin;
   std::vector<std::string> pragmas;  // those that stand just before it

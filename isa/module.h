@@ -16,9 +16,9 @@
 #include <vector>
 
 #include "isa/debug_section.h"
-#include "isa/diagnostic.h"
 #include "isa/instruction.h"
 #include "isa/types.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa {
 
@@ -81,7 +81,7 @@ struct Variable {
   Linkage linkage = Linkage::internal;
   // One for each scalar, in memory order. The scalars past its end are zero.
   std::vector<InitialValue> initializer;
-  Span span;
+  support::Span span;
 
   std::optional<std::uint32_t> bank;  // 2 in .const[2]
   Attributes attributes;
@@ -172,7 +172,7 @@ struct Function {
   std::vector<SourceLocation> locations;
   // Control that runs off the end returns.
   std::vector<Instruction> body;
-  Span span;
+  support::Span span;
 
   bool no_return = false;
   PreservedRegisters preserved;
@@ -191,7 +191,7 @@ struct SourceFile {
 };
 
 struct Module {
-  std::shared_ptr<const Source> source;
+  std::shared_ptr<const support::Source> source;
   // A listing may lack any of these.
   std::optional<Version> version;
   std::optional<Target> target;
@@ -200,7 +200,7 @@ struct Module {
   std::vector<Variable> variables;
   std::vector<Function> functions;
   std::vector<SourceFile> files;
-  std::vector<Diagnostic> warnings;
+  std::vector<support::Diagnostic> warnings;
   std::vector<std::string> pragmas;
   std::vector<DebugSection> sections;
   std::vector<std::string> dwarf_lines;  // PTX 1.x's "@@DWARF ..." lines, whole

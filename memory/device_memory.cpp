@@ -60,12 +60,12 @@ void prefer_huge_pages([[maybe_unused]] std::span<std::byte> bytes) {
 #endif
 }
 
-isa::Error no_room(const std::string& name, std::uint64_t size, std::string_view where) {
-  return {isa::ErrorKind::invalid_launch, fmt::format("'{}' ({} bytes) does not fit in {}", name, size, where)};
+support::Error no_room(const std::string& name, std::uint64_t size, std::string_view where) {
+  return {support::ErrorKind::invalid_launch, fmt::format("'{}' ({} bytes) does not fit in {}", name, size, where)};
 }
 
-isa::Error bad_address(const std::string& name, std::uint64_t address, std::string_view why) {
-  return {isa::ErrorKind::invalid_launch, fmt::format("buffer '{}' cannot be at {:#x}: {}", name, address, why)};
+support::Error bad_address(const std::string& name, std::uint64_t address, std::string_view why) {
+  return {support::ErrorKind::invalid_launch, fmt::format("buffer '{}' cannot be at {:#x}: {}", name, address, why)};
 }
 
 }  // namespace

@@ -23,15 +23,16 @@ class DeviceMemory {
  public:
   explicit DeviceMemory(AddressWidth width);
 
-  // Zeroed global memory, on a boundary of at least 256 bytes, with an unmapped gap on each side. Throws isa::Error.
+  // Zeroed global memory, on a boundary of at least 256 bytes, with an unmapped gap on each side. Throws
+  // support::Error.
   Allocation allocate(std::string name, std::uint64_t size, std::uint64_t alignment = 1);
   // The same at a given address. Call it before allocate(), which keeps clear of what is there.
   Allocation allocate_at(std::string name, std::uint64_t size, std::uint64_t address);
   // Zeroed memory in the constant space.
   Allocation allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment);
-  // The same at a given address, which is vacant. Throws isa::Error.
+  // The same at a given address, which is vacant. Throws support::Error.
   Allocation allocate_constant_at(std::string name, std::uint64_t size, std::uint64_t address);
-  // Makes the caller's bytes global memory, at the address that they have on the host. Throws isa::Error.
+  // Makes the caller's bytes global memory, at the address that they have on the host. Throws support::Error.
   Allocation map(std::string name, std::span<std::byte> bytes);
   // Has other bytes of the caller's stand for those that were mapped at this address.
   void remap(std::uint64_t address, std::byte* host);
@@ -62,7 +63,7 @@ class DeviceMemory {
   HostWaiter wait_for_host_with(HostWaiter waiter) { return std::exchange(host_waiter_, std::move(waiter)); }
   bool wait_for_host(std::uint64_t progress) const { return host_waiter_ && host_waiter_(progress); }
 
-  // Replaces the heap with an empty one. Throws isa::Error.
+  // Replaces the heap with an empty one. Throws support::Error.
   void reset_heap(std::uint64_t capacity);
 
   const AddressSpace& global() const { return global_; }

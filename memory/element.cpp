@@ -9,9 +9,9 @@
 #include <cmath>
 #include <map>
 
-#include "isa/diagnostic.h"
 #include "isa/numbered_name.h"
-#include "isa/spelling.h"
+#include "support/diagnostic.h"
+#include "support/spelling.h"
 
 namespace ptxemu::memory {
 namespace {
@@ -73,8 +73,8 @@ std::string text_of(Number number) {
 }
 
 [[noreturn]] void does_not_fit(Type type, Number number, std::string hint) {
-  throw isa::Error(isa::ErrorKind::invalid_data, fmt::format("{} does not fit {}", text_of(number), name_of(type)),
-                   std::move(hint));
+  throw support::Error(support::ErrorKind::invalid_data,
+                       fmt::format("{} does not fit {}", text_of(number), name_of(type)), std::move(hint));
 }
 
 std::uint64_t encode_integer(Type type, Number number) {
@@ -132,8 +132,8 @@ Type element_type_named(std::string_view name) {
   // One letter tells our types apart, so the nearest spelling is no better a guess than any other.
   const std::string meant = in_our_terms(name);
   const bool is_known = std::ranges::find(names, meant) != names.end();
-  throw isa::Error(isa::ErrorKind::invalid_data, fmt::format("unknown type '{}'", name),
-                   isa::suggest(is_known ? meant : "", names, "types"));
+  throw support::Error(support::ErrorKind::invalid_data, fmt::format("unknown type '{}'", name),
+                       support::suggest(is_known ? meant : "", names, "types"));
 }
 
 std::uint64_t encode(Type type, Number number) {

@@ -29,12 +29,12 @@ struct Number {
 std::optional<Number> parse_number(std::string_view text);
 // u8 to u64, s8 to s64, f16, bf16, f32 and f64.
 const std::vector<std::string>& element_type_names();
-// Throws isa::Error if `name` is not among those.
+// Throws support::Error if `name` is not among those.
 isa::Type element_type_named(std::string_view name);
 
 // Below, an element is the low bits of an integer, and the types b8 to b64 count as unsigned.
 
-// Floats round to nearest even. Throws isa::Error if the type cannot hold the number.
+// Floats round to nearest even. Throws support::Error if the type cannot hold the number.
 std::uint64_t encode(isa::Type type, Number number);
 // The nearest value of a floating-point type, which may be infinite.
 std::uint64_t round_to_float(isa::Type type, long double value);

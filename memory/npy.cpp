@@ -8,7 +8,7 @@
 #include <map>
 #include <vector>
 
-#include "isa/diagnostic.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::memory {
 namespace {
@@ -18,7 +18,7 @@ constexpr std::string_view zip_magic = "PK\x03\x04";
 constexpr std::size_t most_dimensions = 64;  // NumPy's own limit
 
 [[noreturn]] void fail(std::string message, std::string hint = {}) {
-  throw isa::Error(isa::ErrorKind::invalid_data, std::move(message), std::move(hint));
+  throw support::Error(support::ErrorKind::invalid_data, std::move(message), std::move(hint));
 }
 
 // Removes the header from the front of `file`, and returns its Python dictionary.

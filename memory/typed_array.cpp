@@ -8,7 +8,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "isa/diagnostic.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::memory {
 namespace {
@@ -42,7 +42,9 @@ void generate_random(isa::Type type, std::span<std::byte> bytes, std::uint64_t s
   });
 }
 
-[[noreturn]] void fail(std::string message) { throw isa::Error(isa::ErrorKind::invalid_data, std::move(message)); }
+[[noreturn]] void fail(std::string message) {
+  throw support::Error(support::ErrorKind::invalid_data, std::move(message));
+}
 
 }  // namespace
 

@@ -27,7 +27,7 @@ struct ArrayView {
 };
 
 // A generated array is only a recipe until it is written, so that it takes no memory twice.
-// The factories throw isa::Error.
+// The factories throw support::Error.
 class TypedArray {
  public:
   // Little-endian.
@@ -65,7 +65,7 @@ class TypedArray {
 
 // Adds the low `size` bytes of `bits`, lowest first.
 void append_bits(Bytes& bytes, std::uint64_t bits, std::size_t size);
-// "00ff" is the bytes 0 and 255. Throws isa::Error.
+// "00ff" is the bytes 0 and 255. Throws support::Error.
 Bytes parse_hex(std::string_view digits);
 
 }  // namespace ptxemu::memory

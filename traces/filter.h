@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "isa/mangled_names.h"
+
 namespace ptxemu::traces {
 
 // A set of numbers. With no ranges it holds them all.
@@ -24,7 +26,7 @@ struct Selection {
 };
 
 struct Filter {
-  // By mangled or plain name; none for all. See harness::is_selected().
+  // By mangled or plain name; none for all.
   std::vector<std::string> kernels;
   Selection blocks;  // linear indices
   Selection warps;   // slots on an SM
@@ -32,6 +34,11 @@ struct Filter {
 
   bool admits_all() const {
     return kernels.empty() && blocks.ranges.empty() && warps.ranges.empty() && lines.ranges.empty();
+  }
+  // `kernel` is a mangled name. A plain name in the filter selects all the kernels that share it.
+  bool admits_kernel(const std::string& kernel) const {
+    const auto matches = [&](const std::string& name) { return isa::match_of(kernel, name) != isa::NameMatch::none; };
+    return kernels.empty() || std::ranges::any_of(kernels, matches);
   }
   bool admits_warp(std::uint64_t block, std::uint32_t warp) const {
     return blocks.contains(block) && warps.contains(warp);

@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "isa/printer.h"
+#include "isa/text/printer.h"
 #include "memory/element.h"
 
 namespace ptxemu::traces {

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "emulator/observer.h"
+#include "emulator/machine/observer.h"
 #include "traces/register_accesses.h"
 #include "traces/step.h"
 

@@ -51,7 +51,7 @@ void note_own_disturbances(const isa::Function& input, Positions& positions) {
   const std::vector<isa::RegisterSet> held = held_in(input);
   for (std::size_t i = 0; i < held.size(); ++i) {
     const auto is_held = [&](isa::RegisterId id) { return held[i].contains(id); };
-    const isa::Span span = input.body[i].span;
+    const support::Span span = input.body[i].span;
     if (std::ranges::any_of(registers_touched_by(input.body[i]), is_held)) positions.emplace(span.line, span.column);
   }
 }

@@ -7,16 +7,16 @@
 #include "allocator/checker/dataflow.h"
 #include "allocator/checker/flaw.h"
 #include "allocator/checker/translation.h"
-#include "isa/printer.h"
+#include "isa/text/printer.h"
 
 namespace ptxemu::allocator {
 namespace {
 
-isa::Diagnostic explain(const isa::Module& module, const isa::Function& function, const checker::Flaw& flaw) {
+support::Diagnostic explain(const isa::Module& module, const isa::Function& function, const checker::Flaw& flaw) {
   const isa::Instruction* instruction = flaw.instruction ? &function.body[*flaw.instruction] : nullptr;
   const std::string subject = instruction ? fmt::format("'{}' ", isa::print(module, function, *instruction)) : "";
   return module.source->diagnose(
-      isa::ErrorKind::internal, instruction ? instruction->span : function.span,
+      support::ErrorKind::internal, instruction ? instruction->span : function.span,
       fmt::format("the allocation of {} is wrong: {}{}", function.name, subject, flaw.what()),
       "this is a bug in ptxemu, not in the input; another cap or --allocator may avoid it");
 }
@@ -34,7 +34,7 @@ void Checker::check(const AssignmentRecord& record, const CheckedLimits& limits)
     checker::check_held_registers(module_, record, footprints_, own_disturbances_);
     checker::check_regions(module_, record.allocated, footprints_, limits.registers_at_entry);
   } catch (const checker::Flaw& flaw) {
-    throw isa::Error(explain(module_, record.allocated, flaw));
+    throw support::Error(explain(module_, record.allocated, flaw));
   }
   footprints_.note(record.function, record.allocated);
 }

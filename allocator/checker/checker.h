@@ -27,7 +27,7 @@ class Checker {
   Checker(const isa::Module& input, const isa::Module& allocated);
 
   // Callees come first: one that has not been checked is taken to overwrite every register.
-  // Throws an isa::Error of kind `internal`.
+  // Throws an support::Error of kind `internal`.
   void check(const AssignmentRecord& record, const CheckedLimits& limits);
 
  private:

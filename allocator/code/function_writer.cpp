@@ -5,7 +5,7 @@
 
 #include "allocator/code/instructions.h"
 #include "isa/allocated_form.h"
-#include "isa/validator.h"
+#include "isa/validation/validator.h"
 
 namespace ptxemu::allocator {
 namespace {

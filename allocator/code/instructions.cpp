@@ -7,7 +7,7 @@
 
 #include "isa/effects.h"
 #include "isa/held_registers.h"
-#include "isa/validator.h"
+#include "isa/validation/validator.h"
 
 namespace ptxemu::allocator {
 namespace {

@@ -62,7 +62,7 @@ class OpWriter {
   Code& code_;
   std::vector<Op>& ops_;
   isa::Origin origin_;
-  isa::Span span_;
+  support::Span span_;
   std::optional<std::uint32_t> location_;
 };
 

@@ -1,5 +1,5 @@
 // ptxemu alloc
-#include "harness/alloc.h"
+#include "jobs/alloc.h"
 
 #include <fmt/core.h>
 
@@ -9,14 +9,14 @@
 namespace ptxemu::cli {
 namespace {
 
-Report execute(const Arguments& arguments, harness::Warnings& warnings) {
-  const harness::AllocOptions options{.output = arguments.value("output"),
-                                      .architecture = architecture_from(arguments),
-                                      .block = dimensions_from(arguments, "block"),
-                                      .dynamic_shared_bytes = dynamic_shared_from(arguments),
-                                      .allocation = allocation_options_from(arguments),
-                                      .with_ptxas = arguments.has("ptxas")};
-  harness::AllocResult result = harness::alloc(module_from(arguments), options, warnings);
+Report execute(const Arguments& arguments, support::Warnings& warnings) {
+  const jobs::AllocOptions options{.output = arguments.value("output"),
+                                   .architecture = architecture_from(arguments),
+                                   .block = dimensions_from(arguments, "block"),
+                                   .dynamic_shared_bytes = dynamic_shared_from(arguments),
+                                   .allocation = allocation_options_from(arguments),
+                                   .with_ptxas = arguments.has("ptxas")};
+  jobs::AllocResult result = jobs::alloc(module_from(arguments), options, warnings);
   std::string text;
   bool spills = false;
   for (const allocator::KernelReport& kernel : result.kernels) {

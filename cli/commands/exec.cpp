@@ -1,5 +1,5 @@
 // ptxemu exec
-#include "harness/exec.h"
+#include "jobs/exec.h"
 
 #include <fmt/core.h>
 
@@ -8,9 +8,9 @@
 #include <cstring>
 
 #include "cli/common_flags.h"
-#include "cli/text.h"
-#include "harness/input/input_files.h"
-#include "isa/spelling.h"
+#include "cli/terminal/text.h"
+#include "support/input_files.h"
+#include "support/spelling.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -19,7 +19,7 @@ void require_flag(const Arguments& arguments, const std::string& flag, bool is_g
   if (arguments.has(flag) && !is_given) bad_usage(fmt::format("--{} goes with {}", flag, what));
 }
 
-void check_combination(const Arguments& arguments, const harness::ExecSettings& settings) {
+void check_combination(const Arguments& arguments, const hosting::ExecSettings& settings) {
   for (const char* flag : {"launches", "only-kernel"}) {
     require_flag(arguments, flag, settings.has_job(), "--verify, --sanitize, --trace, --profile or --capture");
   }
@@ -36,16 +36,16 @@ void check_combination(const Arguments& arguments, const harness::ExecSettings& 
   const std::string& format = settings.trace_format;
   if (format != "csv" && format != "csv.zst" && format != "npy") {
     bad_usage(fmt::format("--format takes csv, csv.zst or npy, not '{}'", format),
-              isa::did_you_mean(format, {"csv", "csv.zst", "npy"}));
+              support::did_you_mean(format, {"csv", "csv.zst", "npy"}));
   }
-  if (const auto& file = settings.gpu.file(); file && harness::is_stream(*file)) {
+  if (const auto& file = settings.gpu.file(); file && support::is_stream(*file)) {
     bad_usage("--gpu cannot be a pipe here, since each of the program's processes reads it");
   }
 }
 
-harness::ExecSettings settings_from(const Arguments& arguments) {
-  const harness::RunOptions run = run_options_from(arguments);
-  harness::ExecSettings settings{.gpu = run.architecture,
+hosting::ExecSettings settings_from(const Arguments& arguments) {
+  const workload::RunOptions run = run_options_from(arguments);
+  hosting::ExecSettings settings{.gpu = run.architecture,
                                  .threads = run.threads,
                                  .max_instructions = run.max_instructions,
                                  .allocation = run.allocation,
@@ -64,7 +64,7 @@ harness::ExecSettings settings_from(const Arguments& arguments) {
   return settings;
 }
 
-std::string describe_process(const harness::ProcessReport& process, const harness::ExecSettings& settings) {
+std::string describe_process(const hosting::ProcessReport& process, const hosting::ExecSettings& settings) {
   std::string text = fmt::format("ptxemu: {}: {}", process.program.filename().string(),
                                  counted(process.launches, "launch", "launches"));
   if (process.selected < process.launches) text += fmt::format(", {} selected", grouped(process.selected));
@@ -73,16 +73,16 @@ std::string describe_process(const harness::ProcessReport& process, const harnes
     if (process.unjudged > 0) text += fmt::format(", {} not judged", grouped(process.unjudged));
   }
   if (settings.verify || settings.sanitize) text += ", " + counted(process.findings.size(), "finding");
-  for (const harness::Path& output : process.outputs) text += "; wrote " + output.string();
+  for (const support::Path& output : process.outputs) text += "; wrote " + output.string();
   return text + '\n';
 }
 
 // Without a job, and unless a signal ends it, the program has the terminal to itself.
-std::string remarks_on(const harness::ExecResult& result, const harness::ExecSettings& settings) {
+std::string remarks_on(const jobs::ExecResult& result, const hosting::ExecSettings& settings) {
   std::string text;
-  for (const harness::ProcessReport& process : result.processes) {
+  for (const hosting::ProcessReport& process : result.processes) {
     if (settings.has_job() && process.launches > 0) text += describe_process(process, settings);
-    if (process.error) text += isa::render(*process.error);
+    if (process.error) text += support::render(*process.error);
   }
   if (result.signal && *result.signal != SIGPIPE) {
     text += fmt::format("ptxemu: the program was ended by signal {} ({})\n", *result.signal, strsignal(*result.signal));
@@ -90,9 +90,9 @@ std::string remarks_on(const harness::ExecResult& result, const harness::ExecSet
   return text;
 }
 
-Report execute(const Arguments& arguments, harness::Warnings& warnings) {
-  const harness::ExecSettings settings = settings_from(arguments);
-  harness::ExecResult result = harness::exec({arguments.program(), settings, arguments.has("json")}, warnings);
+Report execute(const Arguments& arguments, support::Warnings& warnings) {
+  const hosting::ExecSettings settings = settings_from(arguments);
+  jobs::ExecResult result = jobs::exec({arguments.program(), settings, arguments.has("json")}, warnings);
   Report report{.failure = result.failure, .ending = {{remarks_on(result, settings), result.exit_code()}}};
   report.result = std::move(result);
   return report;

@@ -1,5 +1,5 @@
 // ptxemu info
-#include "harness/info.h"
+#include "jobs/info.h"
 
 #include <fmt/core.h>
 
@@ -7,33 +7,33 @@
 
 #include "cli/common_flags.h"
 #include "cli/spill_text.h"
-#include "cli/text.h"
-#include "harness/input/modules.h"
+#include "cli/terminal/text.h"
+#include "workload/modules.h"
 
 namespace ptxemu::cli {
 namespace {
 
-std::string describe_header(const harness::InfoResult& result) {
+std::string describe_header(const jobs::InfoResult& result) {
   return fmt::format("{}, {}, {}; runs on {}\n", result.version ? "PTX " + *result.version : "no .version",
                      result.target ? "target " + *result.target : "no .target",
                      result.address_size ? fmt::format("{}-bit addresses", *result.address_size) : "no .address_size",
                      result.architecture);
 }
 
-std::string describe(const harness::RegisterUse& use) {
+std::string describe(const workload::RegisterUse& use) {
   if (use.allocated) return fmt::format("{} allocated", *use.allocated);
   return use.max_live ? fmt::format("at most {} live at once", *use.max_live) : "not known";
 }
 
-std::string describe(const harness::KernelInfo& kernel) {
-  const std::string name = harness::plain_name(kernel.kernel);
+std::string describe(const jobs::KernelInfo& kernel) {
+  const std::string name = isa::plain_name(kernel.kernel);
   std::string text = fmt::format("\nkernel {} (line {})\n", name, kernel.line);
   const auto add_line = [&](std::string_view label, std::string_view value) {
     text += fmt::format("  {:15}{}\n", label, value);
   };
   if (name != kernel.kernel) add_line("mangled name", kernel.kernel);
   for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
-    const harness::ParameterInfo& parameter = kernel.parameters[i];
+    const jobs::ParameterInfo& parameter = kernel.parameters[i];
     add_line(fmt::format("parameter {}", i + 1), fmt::format("{:4} {}", parameter.type, parameter.name));
   }
   add_line("registers", describe(kernel.registers));
@@ -41,7 +41,7 @@ std::string describe(const harness::KernelInfo& kernel) {
   return text;
 }
 
-std::string describe(const harness::LocalVariable& local) {
+std::string describe(const allocator::LocalVariable& local) {
   constexpr std::array causes{"needless, since it is accessed at constant offsets only",
                               "accessed out of bounds, as volatile or in uneven pieces", "indexed at run time",
                               "its address escapes"};
@@ -52,31 +52,31 @@ std::string describe(const harness::LocalVariable& local) {
                      local.cause_line ? ", at " + describe_line(*local.cause_line, local.cause_source) : "");
 }
 
-std::string describe(const std::vector<harness::LocalVariable>& locals) {
+std::string describe(const std::vector<allocator::LocalVariable>& locals) {
   std::string text;
   for (std::size_t i = 0; i < locals.size(); ++i) {
     if (i == 0 || locals[i].function != locals[i - 1].function) {
-      text += fmt::format("\nlocal arrays of {}, which are not spills:\n", harness::plain_name(locals[i].function));
+      text += fmt::format("\nlocal arrays of {}, which are not spills:\n", isa::plain_name(locals[i].function));
     }
     text += describe(locals[i]);
   }
   return text;
 }
 
-std::string describe(const std::vector<harness::UnsupportedInfo>& unsupported) {
+std::string describe(const std::vector<jobs::UnsupportedInfo>& unsupported) {
   if (unsupported.empty()) return "\nevery instruction is supported\n";
   std::string text = fmt::format("\n{}:\n", counted(unsupported.size(), "unsupported instruction"));
-  for (const harness::UnsupportedInfo& each : unsupported) {
-    text += fmt::format("  line {}, in {}: {}\n", each.line, harness::plain_name(each.function), each.reason);
+  for (const jobs::UnsupportedInfo& each : unsupported) {
+    text += fmt::format("  line {}, in {}: {}\n", each.line, isa::plain_name(each.function), each.reason);
   }
   return text;
 }
 
-Report execute(const Arguments& arguments, harness::Warnings& warnings) {
-  const harness::InfoOptions options{architecture_from(arguments), arguments.value("save-ptx")};
-  harness::InfoResult result = harness::info(module_from(arguments), warnings, options);
+Report execute(const Arguments& arguments, support::Warnings& warnings) {
+  const jobs::InfoOptions options{architecture_from(arguments), arguments.value("save-ptx")};
+  jobs::InfoResult result = jobs::info(module_from(arguments), warnings, options);
   std::string text = fmt::format("{}: {}", arguments.input(), describe_header(result));
-  for (const harness::KernelInfo& kernel : result.kernels) text += describe(kernel);
+  for (const jobs::KernelInfo& kernel : result.kernels) text += describe(kernel);
   if (result.kernels.empty()) text += "\nthere are no kernels\n";
   return {.text = text + describe(result.local_variables) + describe(result.unsupported), .result = std::move(result)};
 }

@@ -1,23 +1,23 @@
 // ptxemu init
-#include "harness/init.h"
+#include "jobs/init.h"
 
 #include <fmt/core.h>
 
 #include "cli/common_flags.h"
-#include "cli/text.h"
-#include "harness/input/modules.h"
+#include "cli/terminal/text.h"
+#include "workload/modules.h"
 
 namespace ptxemu::cli {
 namespace {
 
-Report execute(const Arguments& arguments, harness::Warnings& warnings) {
-  const harness::InitOptions options{
+Report execute(const Arguments& arguments, support::Warnings& warnings) {
+  const jobs::InitOptions options{
       .output = arguments.value("output"), .replace = arguments.has("force"), .pins = pins_from(arguments)};
-  harness::InitResult result = harness::init(module_from(arguments), options, warnings);
+  jobs::InitResult result = jobs::init(module_from(arguments), options, warnings);
   std::string text;
-  for (const harness::DraftedLaunch& launch : result.launches) {
+  for (const jobs::InitLaunch& launch : result.launches) {
     text +=
-        fmt::format("{}: {}\n", harness::plain_name(launch.kernel),
+        fmt::format("{}: {}\n", isa::plain_name(launch.kernel),
                     launch.problem ? "its launch needs your help"
                                    : fmt::format("its launch runs {}% of it", static_cast<int>(100 * launch.coverage)));
   }

@@ -1,5 +1,5 @@
 // ptxemu profile
-#include "harness/profile.h"
+#include "jobs/profile.h"
 
 #include <fmt/core.h>
 
@@ -9,22 +9,21 @@
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"
 #include "cli/profile_text.h"
-#include "cli/text.h"
+#include "cli/terminal/text.h"
 
 namespace ptxemu::cli {
 namespace {
 
-Report execute(const Arguments& arguments, harness::Warnings& warnings) {
+Report execute(const Arguments& arguments, support::Warnings& warnings) {
   const std::vector<std::string> outputs = arguments.values("output");
   const auto is_page = [](const std::string& output) { return boost::iends_with(output, ".html"); };
-  const harness::ProfileOptions options{
-      .run = run_options_from(arguments),
-      .filter = filter_from(arguments),
-      .with_sweep = std::ranges::any_of(outputs, is_page) && !arguments.has("no-sweep"),
-      .outputs = {outputs.begin(), outputs.end()}};
-  harness::ProfileResult result = harness::profile(workload_from(arguments), options, warnings);
+  const jobs::ProfileOptions options{.run = run_options_from(arguments),
+                                     .filter = filter_from(arguments),
+                                     .with_sweep = std::ranges::any_of(outputs, is_page) && !arguments.has("no-sweep"),
+                                     .outputs = {outputs.begin(), outputs.end()}};
+  jobs::ProfileResult result = jobs::profile(workload_from(arguments), options, warnings);
 
-  const harness::Execution& execution = result.run.execution;
+  const workload::Execution& execution = result.run.execution;
   std::string text = output_of(execution);
   // The counts of a run that was cut short would mislead.
   if (!execution.fault) text += describe_profile(result.profile);

@@ -1,5 +1,5 @@
 // ptxemu run
-#include "harness/run.h"
+#include "jobs/run.h"
 
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"
@@ -9,22 +9,23 @@
 namespace ptxemu::cli {
 namespace {
 
-Report execute(const Arguments& arguments, harness::Warnings& warnings) {
-  const harness::RunOptions options = run_options_from(arguments);
+Report execute(const Arguments& arguments, support::Warnings& warnings) {
+  const workload::RunOptions options = run_options_from(arguments);
   if ((arguments.has("allocator") || arguments.has("spill-to")) && !options.allocation.has_cap()) {
-    warnings.push_back({.kind = isa::ErrorKind::usage, .message = "without --maxreg, 'run' allocates no registers"});
+    warnings.push_back(
+        {.kind = support::ErrorKind::usage, .message = "without --maxreg, 'run' allocates no registers"});
   }
   const auto tolerance = tolerance_from(arguments);
   if (tolerance && !arguments.has("on-gpu")) bad_usage("--rtol and --atol go with --on-gpu");
   if (const auto step_options = step_options_from(arguments)) {
     if (arguments.has("on-gpu")) bad_usage("--step and --on-gpu cannot go together");
-    harness::StepResult result = harness::step(workload_from(arguments), *step_options, options, warnings);
+    jobs::StepResult result = jobs::step(workload_from(arguments), *step_options, options, warnings);
     return {.text = describe_steps(result) + describe_run(result.run),
             .failure = result.run.failure,
             .result = std::move(result)};
   }
-  const harness::Workload workload = workload_from(arguments);
-  harness::RunResult result = harness::run(workload, options, warnings);
+  const workload::Workload workload = workload_from(arguments);
+  jobs::RunResult result = jobs::run(workload, options, warnings);
   Report report{.text = describe_run(result), .failure = result.failure, .result = std::move(result)};
   if (arguments.has("on-gpu")) add_gpu_verdict(report, workload, {.run = options, .tolerance = tolerance});
   return report;

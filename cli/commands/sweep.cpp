@@ -1,18 +1,18 @@
 // ptxemu sweep
-#include "harness/sweep.h"
+#include "jobs/sweep.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "cli/common_flags.h"
-#include "cli/text.h"
-#include "harness/input/modules.h"
+#include "cli/terminal/text.h"
+#include "workload/modules.h"
 
 namespace ptxemu::cli {
 namespace {
 
-std::vector<std::string> cells_of(const harness::SweepRow& row) {
+std::vector<std::string> cells_of(const jobs::SweepRow& row) {
   const allocator::KernelReport& ours = row.allocation;
   std::vector<std::string> cells{grouped(row.cap),
                                  grouped(ours.registers),
@@ -39,23 +39,23 @@ Table heading(bool with_ptxas) {
   return table;
 }
 
-std::string describe(const harness::SweepResult& result, bool with_ptxas) {
+std::string describe(const jobs::SweepResult& result, bool with_ptxas) {
   std::string text;
   for (auto row = result.rows.begin(); row != result.rows.end();) {
     const std::string& kernel = row->allocation.kernel;
     Table table = heading(with_ptxas);
     for (; row != result.rows.end() && row->allocation.kernel == kernel; ++row) table.push_back(cells_of(*row));
-    text += fmt::format("{}, on {}\n{}\n", harness::plain_name(kernel), result.architecture, render(table));
+    text += fmt::format("{}, on {}\n{}\n", isa::plain_name(kernel), result.architecture, render(table));
   }
   if (result.failure) return text;
   return text + (with_ptxas ? "ok\n" : "ok: these are ptxemu's spills, not ptxas's; --ptxas shows its figures too\n");
 }
 
-Report execute(const Arguments& arguments, harness::Warnings& warnings) {
-  const harness::SweepOptions options{.run = run_options_from(arguments, Caps::many),
-                                      .caps = common_caps_from(arguments),
-                                      .with_ptxas = arguments.has("ptxas")};
-  harness::SweepResult result = harness::sweep(workload_from(arguments), options, warnings);
+Report execute(const Arguments& arguments, support::Warnings& warnings) {
+  const jobs::SweepOptions options{.run = run_options_from(arguments, Caps::many),
+                                   .caps = common_caps_from(arguments),
+                                   .with_ptxas = arguments.has("ptxas")};
+  jobs::SweepResult result = jobs::sweep(workload_from(arguments), options, warnings);
   return {.text = describe(result, options.with_ptxas), .failure = result.failure, .result = std::move(result)};
 }
 

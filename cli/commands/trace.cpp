@@ -1,16 +1,16 @@
 // ptxemu trace
-#include "harness/trace.h"
+#include "jobs/trace.h"
 
 #include <fmt/core.h>
 
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"
-#include "cli/text.h"
+#include "cli/terminal/text.h"
 
 namespace ptxemu::cli {
 namespace {
 
-harness::TraceOptions trace_options_from(const Arguments& arguments) {
+traces::TraceOptions trace_options_from(const Arguments& arguments) {
   const auto output = arguments.value("output");
   if (!output) bad_usage("the trace needs a file to go to", "give -o FILE.csv, FILE.csv.zst or FILE.npy");
   return {.output = *output,
@@ -20,8 +20,8 @@ harness::TraceOptions trace_options_from(const Arguments& arguments) {
           .predicates = arguments.has("predicates")};
 }
 
-std::string describe_files(const harness::TraceOptions& options, const harness::TraceSummary& trace) {
-  const auto wrote = [&](std::uint64_t rows, const harness::Path& path) {
+std::string describe_files(const traces::TraceOptions& options, const traces::TraceSummary& trace) {
+  const auto wrote = [&](std::uint64_t rows, const support::Path& path) {
     return fmt::format("wrote {} to {}{}\n", counted(rows, "row"), path.string(),
                        trace.complete ? "" : ", up to the fault");
   };
@@ -31,10 +31,10 @@ std::string describe_files(const harness::TraceOptions& options, const harness::
   return text;
 }
 
-Report execute(const Arguments& arguments, harness::Warnings& warnings) {
-  const harness::TraceOptions trace_options = trace_options_from(arguments);
-  const harness::RunOptions options = run_options_from(arguments);
-  harness::TraceResult result = harness::trace(workload_from(arguments), trace_options, options, warnings);
+Report execute(const Arguments& arguments, support::Warnings& warnings) {
+  const traces::TraceOptions trace_options = trace_options_from(arguments);
+  const workload::RunOptions options = run_options_from(arguments);
+  jobs::TraceResult result = jobs::trace(workload_from(arguments), trace_options, options, warnings);
   return {.text = describe_run(result.run) + describe_files(trace_options, result.trace),
           .failure = result.run.failure,
           .result = std::move(result)};

@@ -1,5 +1,5 @@
 // ptxemu verify
-#include "harness/verify.h"
+#include "jobs/verify.h"
 
 #include <fmt/core.h>
 
@@ -9,10 +9,10 @@
 #include "cli/junit_flag.h"
 #include "cli/on_gpu.h"
 #include "cli/replay.h"
-#include "cli/text.h"
+#include "cli/terminal/text.h"
 #include "cli/verdict_text.h"
-#include "harness/verify_auto.h"
-#include "harness/verify_folder.h"
+#include "jobs/verify_auto.h"
+#include "jobs/verify_folder.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -24,7 +24,7 @@ std::string describe(const std::optional<memory::Tolerance>& tolerance) {
                    : "bit for bit";
 }
 
-std::string describe_agreement(const harness::VerifyResult& result, const std::optional<memory::Tolerance>& tolerance) {
+std::string describe_agreement(const verify::VerifyResult& result, const std::optional<memory::Tolerance>& tolerance) {
   std::string compared = counted(result.buffers, "buffer");
   if (result.variables > 0) compared += " and " + counted(result.variables, "variable");
   if (!result.before.execution.output().empty()) compared += ", and on what each thread printed";
@@ -62,22 +62,24 @@ std::vector<std::uint32_t> trial_from(const std::string& name) {
   return numbers;
 }
 
-harness::AutoOptions auto_options_from(const Arguments& arguments, const harness::VerifyOptions& common) {
+jobs::AutoOptions auto_options_from(const Arguments& arguments, const jobs::VerifyOptions& common) {
   for (const char* flag : {"module", "save", "sanitize", "on-gpu"}) {
     if (arguments.has(flag))
       bad_usage(fmt::format("--{} needs a launch of your own, so it cannot go with --auto", flag));
   }
   if (arguments.has("trial") && arguments.has("trials")) bad_usage("--trial and --trials cannot go together");
-  harness::AutoOptions options{.verify = common, .pins = pins_from(arguments)};
-  if (const auto text = arguments.value("min-coverage")) options.min_coverage = min_coverage_from(*text);
-  if (const auto text = arguments.value("seed")) options.seed = whole_number("seed", *text, 0, ~std::uint64_t{0});
-  if (const auto text = arguments.value("trials")) options.trials = whole_number("trials", *text, 1, most_trials);
-  if (const auto text = arguments.value("trial")) options.trial = trial_from(*text);
+  jobs::AutoOptions options{.verify = common, .search = {.pins = pins_from(arguments)}};
+  if (const auto text = arguments.value("min-coverage")) options.search.min_coverage = min_coverage_from(*text);
+  if (const auto text = arguments.value("seed"))
+    options.search.seed = whole_number("seed", *text, 0, ~std::uint64_t{0});
+  if (const auto text = arguments.value("trials"))
+    options.search.trials = whole_number("trials", *text, 1, most_trials);
+  if (const auto text = arguments.value("trial")) options.search.trial = trial_from(*text);
   return options;
 }
 
 template <class Result>
-Report auto_report(Result result, std::string text, const harness::AutoOptions& options) {
+Report auto_report(Result result, std::string text, const jobs::AutoOptions& options) {
   if (!result.failure) {
     text += fmt::format("ok: before and after agree {} in every trial that was compared\n",
                         describe(options.verify.tolerance));
@@ -85,17 +87,17 @@ Report auto_report(Result result, std::string text, const harness::AutoOptions& 
   return {.text = std::move(text), .failure = result.failure, .result = std::move(result)};
 }
 
-Report verify_module(const Arguments& arguments, const harness::AutoOptions& options, harness::Warnings& warnings) {
-  const harness::Path module = module_from(arguments);
+Report verify_module(const Arguments& arguments, const jobs::AutoOptions& options, support::Warnings& warnings) {
+  const support::Path module = module_from(arguments);
   return with_junit(arguments, {module}, [&] {
-    harness::AutoResult result = harness::verify_auto(module, options, warnings);
+    jobs::AutoResult result = jobs::verify_auto(module, options, warnings);
     add_replays(result, arguments);
     std::string text = describe_kernels(result);
     return auto_report(std::move(result), std::move(text), options);
   });
 }
 
-Report verify_folder(const Arguments& arguments, const harness::AutoOptions& options, harness::Warnings& warnings) {
+Report verify_folder(const Arguments& arguments, const jobs::AutoOptions& options, support::Warnings& warnings) {
   for (const char* flag : {"arg", "trial"}) {
     if (arguments.has(flag) && !arguments.has("kernel")) {
       bad_usage(fmt::format("--{} is about one kernel, so with a folder it needs --kernel", flag));
@@ -104,22 +106,22 @@ Report verify_folder(const Arguments& arguments, const harness::AutoOptions& opt
   if (!options.verify.against && !options.verify.run.allocation.cap) {
     bad_usage("with a folder, --maxreg KERNEL=N needs a --maxreg N for the other kernels");
   }
-  const harness::ModuleFolders folders = harness::list_modules(arguments.input(), options.verify.against, warnings);
+  const workload::ModuleFolders folders = workload::list_modules(arguments.input(), options.verify.against, warnings);
   return with_junit(arguments, folders.files(), [&] {
-    harness::FolderResult result = harness::verify_folder(folders, options, warnings);
-    for (harness::AutoResult& module : result.modules) add_replays(module, arguments);
+    jobs::FolderResult result = jobs::verify_folder(folders, options, warnings);
+    for (jobs::AutoResult& module : result.modules) add_replays(module, arguments);
     std::string text = describe_folder(result);
     return auto_report(std::move(result), std::move(text), options);
   });
 }
 
-Report verify_launches(const Arguments& arguments, const harness::VerifyOptions& options, harness::Warnings& warnings) {
+Report verify_launches(const Arguments& arguments, const jobs::VerifyOptions& options, support::Warnings& warnings) {
   for (const Flag& flag : auto_flags().flags) {
     if (arguments.has(flag.name)) bad_usage(fmt::format("--{} goes with --auto", flag.name));
   }
-  const harness::Workload workload = workload_from(arguments);
+  const workload::Workload workload = workload_from(arguments);
   return with_junit(arguments, workload.inputs, [&] {
-    harness::VerifyResult result = harness::verify(workload, options, warnings);
+    verify::VerifyResult result = jobs::verify(workload, options, warnings);
     std::string text = describe_sides(result.before, result.after) + describe_evidence(result);
     if (!result.failure) text += describe_agreement(result, options.tolerance);
     Report report{.text = std::move(text), .failure = result.failure, .result = std::move(result)};
@@ -132,13 +134,13 @@ Report verify_launches(const Arguments& arguments, const harness::VerifyOptions&
   });
 }
 
-bool is_folder(const harness::Path& path) {
+bool is_folder(const support::Path& path) {
   std::error_code unreadable;
   return std::filesystem::is_directory(path, unreadable);
 }
 
 // What is not there at all is for the job to report.
-void require_same_kind(const harness::Path& input, const harness::Path& against) {
+void require_same_kind(const support::Path& input, const support::Path& against) {
   std::error_code absent;
   if (is_folder(input) == is_folder(against) || !exists(input, absent) || !exists(against, absent)) return;
   const auto [folder, file] = is_folder(input) ? std::pair(input, against) : std::pair(against, input);
@@ -146,17 +148,17 @@ void require_same_kind(const harness::Path& input, const harness::Path& against)
             "compare a module with a module, or a folder with a folder");
 }
 
-Report execute(const Arguments& arguments, harness::Warnings& warnings) {
-  const harness::VerifyOptions options{.run = run_options_from(arguments),
-                                       .against = arguments.value("against"),
-                                       .tolerance = tolerance_from(arguments)};
+Report execute(const Arguments& arguments, support::Warnings& warnings) {
+  const jobs::VerifyOptions options{.run = run_options_from(arguments),
+                                    .against = arguments.value("against"),
+                                    .tolerance = tolerance_from(arguments)};
   if (options.against.has_value() == options.run.allocation.has_cap()) {
     bad_usage(options.against ? "--maxreg and --against cannot go together" : "there is nothing to compare with",
               "give --maxreg N to allocate the module, or --against OTHER.ptx for PTX that is rewritten already");
   }
   for (const std::string flag : {"allocator", "spill-to"}) {
     if (!options.against || !arguments.has(flag)) continue;
-    warnings.push_back({isa::ErrorKind::usage, fmt::format("--{} has no effect with --against", flag)});
+    warnings.push_back({support::ErrorKind::usage, fmt::format("--{} has no effect with --against", flag)});
   }
   if (options.against) require_same_kind(arguments.input(), *options.against);
   const bool many = is_folder(arguments.input());

@@ -12,15 +12,15 @@
 #include <utility>
 #include <vector>
 
-#include "cli/text.h"
-#include "harness/interruption.h"
+#include "cli/terminal/text.h"
+#include "support/stop_token.h"
 
 namespace ptxemu::cli {
 namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-using harness::Progress;
+using support::Progress;
 
 constexpr auto quiet_start = 2s;
 constexpr auto redraw_interval = 100ms;
@@ -76,8 +76,8 @@ std::string counts_of(const Progress& progress) {
   return text;
 }
 
-std::vector<Progress> lasting_activities() {
-  std::vector<Progress> chain = harness::Activity::snapshot();
+std::vector<Progress> lasting_activities(const support::StopToken& job) {
+  std::vector<Progress> chain = support::Activity::snapshot(job);
   const auto is_young = [now = Clock::now()](const Progress& each) { return now - each.start < least_age; };
   if (!chain.empty()) chain.erase(std::find_if(chain.begin() + 1, chain.end(), is_young), chain.end());
   return chain;
@@ -95,7 +95,7 @@ bool is_in_background() {
   return foreground > 0 && foreground != getpgrp();
 }
 
-void keep_up_to_date(const std::stop_token& stop, Clock::time_point start) {
+void keep_up_to_date(const std::stop_token& stop, const support::StopToken& job, Clock::time_point start) {
   const auto sleep = [&](Clock::duration time) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
@@ -108,10 +108,10 @@ void keep_up_to_date(const std::stop_token& stop, Clock::time_point start) {
     std::fputs(fmt::format("\r{}\x1b[K", line).c_str(), stderr);
     shown = std::move(line);
   };
-  for (bool goes_on = sleep(quiet_start); goes_on && !harness::is_terminal_taken(); goes_on = sleep(redraw_interval)) {
+  for (bool goes_on = sleep(quiet_start); goes_on && !support::is_terminal_taken(); goes_on = sleep(redraw_interval)) {
     const auto elapsed = std::chrono::floor<std::chrono::seconds>(Clock::now() - start);
     const std::vector<Progress> stopping{{.what = "stopping; Ctrl-C again ends at once"}};
-    show(describe_progress(harness::stop_request() ? stopping : lasting_activities(), elapsed, free_columns()));
+    show(describe_progress(job.is_stop_requested() ? stopping : lasting_activities(job), elapsed, free_columns()));
   }
   show({});
 }
@@ -130,6 +130,6 @@ std::string describe_progress(std::span<const Progress> chain, std::chrono::seco
   return first_bytes(line_with_names_of(longest), columns);
 }
 
-ProgressLine::ProgressLine() : thread_(keep_up_to_date, Clock::now()) {}
+ProgressLine::ProgressLine(const support::StopToken& job) : thread_(keep_up_to_date, std::cref(job), Clock::now()) {}
 
 }  // namespace ptxemu::cli

@@ -7,18 +7,18 @@
 #include <string>
 #include <thread>
 
-#include "harness/progress.h"
+#include "support/progress.h"
 
 namespace ptxemu::cli {
 
 // "1:05 sweeping: 2/5 caps; running blur: 24/4,096 blocks, 1.2G warp instructions", in at most `columns`.
-std::string describe_progress(std::span<const harness::Progress> chain, std::chrono::seconds elapsed,
+std::string describe_progress(std::span<const support::Progress> chain, std::chrono::seconds elapsed,
                               std::size_t columns);
 
 // From two seconds after it is made, it keeps that line up to date on standard error. Its end erases the line.
 class ProgressLine {
  public:
-  ProgressLine();
+  explicit ProgressLine(const support::StopToken& job);
 
  private:
   std::jthread thread_;

@@ -8,8 +8,7 @@
 #include <chrono>
 #include <utility>
 
-#include "harness/interruption.h"
-#include "harness/temporary_paths.h"
+#include "support/temporary_paths.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -23,6 +22,7 @@ constexpr auto shield_poll = 2ms;
 
 // Shared with the handler, which may run on any thread.
 sem_t news;
+std::atomic<support::StopToken*> job_token = nullptr;
 std::atomic<int> first_signal = 0;
 std::atomic<Clock::time_point> first_time = Clock::time_point::max();
 std::atomic<bool> insisted = false;
@@ -47,7 +47,7 @@ void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
   if (nothing_to_remove) end_by(is_first ? signal : none);
   if (is_first) {
     first_time = Clock::now();
-    harness::request_stop();
+    job_token.load()->request_stop();
     sem_post(&news);
   } else {
     insisted = true;
@@ -63,8 +63,9 @@ void report_and_heed_signal(const std::function<void()>& report) {
 
 }  // namespace
 
-SignalWatch::SignalWatch(std::function<void()> report_abandoned)
+SignalWatch::SignalWatch(support::StopToken& job, std::function<void()> report_abandoned)
     : standard_output_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
+  job_token = &job;
   sem_init(&news, 0, 0);
   nothing_to_remove = false;
   watcher_ = std::thread([this, report = std::move(report_abandoned)] { watch(report); });
@@ -98,9 +99,9 @@ void SignalWatch::conclude(const std::function<void()>& report) {
 void SignalWatch::watch(const std::function<void()>& report_abandoned) {
   while (sem_wait(&news) != 0) continue;
   if (first_signal == 0) return;
-  while (harness::Shield::is_any_up() && !insisted) std::this_thread::sleep_for(shield_poll);
+  while (job_token.load()->is_shielded() && !insisted) std::this_thread::sleep_for(shield_poll);
   const std::scoped_lock lock(reporting_);
-  harness::TemporaryPaths::remove_all();
+  support::TemporaryPaths::remove_all();
   dup2(standard_output_, STDOUT_FILENO);
   report_and_heed_signal(report_abandoned);
 }

@@ -7,6 +7,8 @@
 #include <mutex>
 #include <thread>
 
+#include "support/stop_token.h"
+
 namespace ptxemu::cli {
 
 // The first signal asks the job to stop, and the job is abandoned unless it is shielded. A second abandons it anyhow.
@@ -15,7 +17,7 @@ namespace ptxemu::cli {
 class SignalWatch {
  public:
   // `report_abandoned` is called on another thread, while the job may still be running.
-  explicit SignalWatch(std::function<void()> report_abandoned);
+  SignalWatch(support::StopToken& job, std::function<void()> report_abandoned);
   SignalWatch(const SignalWatch&) = delete;
   SignalWatch& operator=(const SignalWatch&) = delete;
   ~SignalWatch();

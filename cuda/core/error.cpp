@@ -9,24 +9,24 @@
 namespace ptxemu::cuda {
 namespace {
 
-CUresult code_of(isa::ErrorKind kind) {
+CUresult code_of(support::ErrorKind kind) {
   switch (kind) {
-    case isa::ErrorKind::syntax:
-    case isa::ErrorKind::invalid_ptx:
-    case isa::ErrorKind::register_cap: return CUDA_ERROR_INVALID_PTX;
-    case isa::ErrorKind::invalid_data: return CUDA_ERROR_INVALID_IMAGE;
-    case isa::ErrorKind::io: return CUDA_ERROR_FILE_NOT_FOUND;
-    case isa::ErrorKind::unsupported: return CUDA_ERROR_NOT_SUPPORTED;
-    case isa::ErrorKind::usage:
-    case isa::ErrorKind::invalid_launch: return CUDA_ERROR_INVALID_VALUE;
+    case support::ErrorKind::syntax:
+    case support::ErrorKind::invalid_ptx:
+    case support::ErrorKind::register_cap: return CUDA_ERROR_INVALID_PTX;
+    case support::ErrorKind::invalid_data: return CUDA_ERROR_INVALID_IMAGE;
+    case support::ErrorKind::io: return CUDA_ERROR_FILE_NOT_FOUND;
+    case support::ErrorKind::unsupported: return CUDA_ERROR_NOT_SUPPORTED;
+    case support::ErrorKind::usage:
+    case support::ErrorKind::invalid_launch: return CUDA_ERROR_INVALID_VALUE;
     default: return CUDA_ERROR_UNKNOWN;
   }
 }
 
 }  // namespace
 
-void report(const isa::Diagnostic& diagnostic, std::string_view severity) {
-  std::fprintf(stderr, "ptxemu: %s", isa::render(diagnostic, severity).c_str());
+void report(const support::Diagnostic& diagnostic, std::string_view severity) {
+  std::fprintf(stderr, "ptxemu: %s", support::render(diagnostic, severity).c_str());
 }
 
 void fail(CUresult code, std::string message, std::string hint) {
@@ -46,7 +46,7 @@ CUresult code_of_current_exception() noexcept {
   } catch (const isa::NoPtxError& error) {
     report(error.diagnostic());
     return CUDA_ERROR_NO_BINARY_FOR_GPU;
-  } catch (const isa::Error& error) {
+  } catch (const support::Error& error) {
     report(error.diagnostic());
     return code_of(error.diagnostic().kind);
   } catch (const std::bad_alloc&) {

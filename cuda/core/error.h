@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "cuda/core/toolkit.h"
-#include "isa/diagnostic.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::cuda {
 
@@ -31,7 +31,7 @@ T& at(T* pointer) {
 }
 
 // Writes to standard error.
-void report(const isa::Diagnostic& diagnostic, std::string_view severity = "error");
+void report(const support::Diagnostic& diagnostic, std::string_view severity = "error");
 // For a failure whose code alone would leave the user guessing.
 [[noreturn]] void fail(CUresult code, std::string message, std::string hint = {});
 // For a case of an implemented call: "a copy to an array" is not implemented.

@@ -8,7 +8,7 @@
 #include "cuda/core/graphs/conditional.h"
 #include "cuda/driver/call.h"
 #include "cuda/driver/executables.h"
-#include "harness/files.h"
+#include "support/files.h"
 
 using namespace ptxemu::cuda;
 
@@ -132,7 +132,7 @@ CUresult cuGraphNodeFindInClone(CUgraphNode* copy, CUgraphNode node, CUgraph clo
 CUresult cuGraphDebugDotPrint(CUgraph graph, const char* path, unsigned) {
   const CUresult result = call([&] {
     const std::string text = "digraph {\n" + dot_of(*device().graphs.at(graph)) + "}\n";
-    ptxemu::harness::OutputFile file(&at(path), {});
+    ptxemu::support::OutputFile file(&at(path), {});
     file.write(text);
     file.commit();
   });

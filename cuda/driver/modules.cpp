@@ -33,8 +33,8 @@ class CompilerOptions {
   auto logging_errors(Action action) const {
     try {
       return action();
-    } catch (const ptxemu::isa::Error& error) {
-      errors_.write(ptxemu::isa::render(error.diagnostic()));
+    } catch (const ptxemu::support::Error& error) {
+      errors_.write(ptxemu::support::render(error.diagnostic()));
       throw;
     }
   }
@@ -80,7 +80,7 @@ void add_input(CUlinkState link, CUjitInputType type, Images images) {
 CUmodule handle_of(const std::shared_ptr<Module>& module) { return reinterpret_cast<CUmodule>(module.get()); }
 CUfunction handle_of(const std::shared_ptr<Function>& function) { return reinterpret_cast<CUfunction>(function.get()); }
 
-void offer_variable(CUdeviceptr* address, size_t* size, const ptxemu::harness::HostedVariable& variable) {
+void offer_variable(CUdeviceptr* address, size_t* size, const ptxemu::hosting::HostedVariable& variable) {
   require(address != nullptr || size != nullptr);
   offer(address, variable.allocation.address);
   offer(size, variable.allocation.size);

@@ -81,7 +81,7 @@ Operation make_replacement(CUgraphNodeParams* parameters) {
   return make_any(parameters);
 }
 
-struct Place {
+struct NodePosition {
   CUgraph graph = nullptr;
   const CUgraphNode* dependencies = nullptr;
   std::size_t count = 0;
@@ -89,7 +89,7 @@ struct Place {
 };
 
 template <class Maker, class Description>
-CUresult add(CUgraphNode* node, Place place, Maker make, Description description) {
+CUresult add(CUgraphNode* node, NodePosition place, Maker make, Description description) {
   return answer(node, [&] {
     const std::shared_ptr<Graph> graph = device().graphs.at(place.graph);
     Operation operation = make(description);
@@ -122,7 +122,7 @@ void set_kernel_attribute(Node& node, CUkernelNodeAttrID id, const CUkernelNodeA
 }
 
 CUkernelNodeAttrValue kernel_attribute(Node& node, CUkernelNodeAttrID id) {
-  const ptxemu::harness::HostedLaunch& launch = node.as<KernelLaunch>().launch;
+  const ptxemu::hosting::HostedLaunch& launch = node.as<KernelLaunch>().launch;
   require(id < CU_LAUNCH_ATTRIBUTE_MAX);
   if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) return {.cooperative = launch.cooperative ? 1 : 0};
   if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION && launch.cluster) {
@@ -167,7 +167,7 @@ CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode handle, CUDA_KERNEL_NODE_PARA
   return answer(parameters, [&]() -> CUDA_KERNEL_NODE_PARAMS {
     Node& node = *device().nodes.at(handle);
     KernelLaunch& kernel = node.as<KernelLaunch>();
-    ptxemu::harness::HostedLaunch& launch = kernel.launch;
+    ptxemu::hosting::HostedLaunch& launch = kernel.launch;
     node.argument_pointers.clear();
     for (std::vector<std::byte>& argument : launch.arguments) node.argument_pointers.push_back(argument.data());
     const bool named_by_kernel = kernel.handle != reinterpret_cast<CUfunction>(kernel.function.get());

@@ -16,7 +16,7 @@ CUDA_ARRAY3D_DESCRIPTOR descriptor_of(const cudaChannelFormatDesc* channels, cud
 }
 
 // Where a copy starts: in an array or in linear memory. x counts bytes.
-struct Place {
+struct CopyEnd {
   cudaArray_const_t array = nullptr;
   size_t x = 0;
   size_t y = 0;
@@ -24,16 +24,16 @@ struct Place {
   size_t pitch = 0;
 };
 
-Place in_array(cudaArray_const_t array, size_t x, size_t y) {
+CopyEnd in_array(cudaArray_const_t array, size_t x, size_t y) {
   require(array != nullptr, cudaErrorInvalidResourceHandle);
   return {array, x, y};
 }
-Place in_memory(const void* pointer, size_t pitch = 0) { return {.pointer = pointer, .pitch = pitch}; }
+CopyEnd in_memory(const void* pointer, size_t pitch = 0) { return {.pointer = pointer, .pitch = pitch}; }
 
 // Without a stream, it blocks.
-void copy_rectangle(const Place& to, const Place& from, size_t width, size_t height, cudaMemcpyKind kind,
+void copy_rectangle(const CopyEnd& to, const CopyEnd& from, size_t width, size_t height, cudaMemcpyKind kind,
                     std::optional<cudaStream_t> stream = std::nullopt) {
-  for (const Place& place : {to, from}) {
+  for (const CopyEnd& place : {to, from}) {
     require(place.array != nullptr || height <= 1 || width <= place.pitch, cudaErrorInvalidPitchValue);
   }
   const CUDA_MEMCPY3D copy = box_copy_in_bytes({const_cast<cudaArray_t>(from.array),
@@ -48,7 +48,7 @@ void copy_rectangle(const Place& to, const Place& from, size_t width, size_t hei
 }
 
 // Gives a place the pitch of its array's rows, and checks that `size` bytes follow it there.
-void measure(Place& place, size_t size) {
+void measure(CopyEnd& place, size_t size) {
   if (place.array == nullptr) return;
   const ArrayInfo info = info_of(driver_array(place.array));
   const size_t rows = std::max<size_t>(info.extent.height, 1);
@@ -56,7 +56,7 @@ void measure(Place& place, size_t size) {
   require(place.x < place.pitch && place.y < rows && size <= (rows - place.y) * place.pitch - place.x);
 }
 
-void advance(Place& place, size_t size) {
+void advance(CopyEnd& place, size_t size) {
   if (place.array == nullptr) {
     place.pointer = static_cast<const char*>(place.pointer) + size;
   } else {
@@ -66,7 +66,7 @@ void advance(Place& place, size_t size) {
 }
 
 // Bytes that run on from each of an array's rows into the next.
-void copy_run(Place to, Place from, size_t size, cudaMemcpyKind kind,
+void copy_run(CopyEnd to, CopyEnd from, size_t size, cudaMemcpyKind kind,
               std::optional<cudaStream_t> stream = std::nullopt) {
   measure(to, size);
   measure(from, size);

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "emulator/decode/program_builder.h"
-#include "emulator/instructions/arithmetic/shortcuts.h"
+#include "emulator/machine/fast_paths.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -23,15 +23,15 @@ std::uint64_t element_at(std::uint64_t array, std::int32_t index, std::uint32_t 
 }
 
 template <HostTarget Host>
-void copy_words(const Op& op, Machine& machine, const LaneSet& lanes) {
-  RegisterFile& file = machine.registers;
+void copy_words(const Op& op, BlockState& block, const LaneSet& lanes) {
+  RegisterFile& file = block.registers;
   const bool everyone = file.is_everyone(lanes);
   for (std::size_t i = 0; i < op.results.size(); ++i) {
     const Slot target = op.results[i];
-    const Word& origin = file.word(op.sources[i]);
-    if (everyone && (origin.flags & Word::untagged) == 0) {
+    const RegisterState& origin = file.word(op.sources[i]);
+    if (everyone && (origin.flags & RegisterState::untagged) == 0) {
       // A uniform value that has a row is likely to be read as one.
-      const bool in_a_row = (origin.flags & (Word::varying | Word::unwritten)) == 0;
+      const bool in_a_row = (origin.flags & (RegisterState::varying | RegisterState::unwritten)) == 0;
       in_a_row ? file.set_uniform(target, origin.tag.base)
                : RegisterFile::tag(file.word(target), origin.tag, origin.span);
       continue;
@@ -42,23 +42,22 @@ void copy_words(const Op& op, Machine& machine, const LaneSet& lanes) {
   }
 }
 
-void copy_predicate(const Op& op, Machine& machine, const LaneSet& lanes) {
-  for (const std::uint32_t warp : lanes.warps())
-    machine.registers.copy(warp, op.results[0], op.sources[0], lanes[warp]);
+void copy_predicate(const Op& op, BlockState& block, const LaneSet& lanes) {
+  for (const std::uint32_t warp : lanes.warps()) block.registers.copy(warp, op.results[0], op.sources[0], lanes[warp]);
 }
 
-void write_frame_address(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const WordPair address = to_words(machine.frame->base + op.settings.as<std::uint64_t>());
+void write_frame_address(const Op& op, BlockState& block, const LaneSet& lanes) {
+  const WordPair address = to_words(block.frame->base + op.settings.as<std::uint64_t>());
   for (std::uint32_t word = 0; word < op.results[0].words; ++word) {
     const Slot target = op.results[0].part(word);
     const std::uint32_t value = word == 0 ? address.low : address.high;
-    if (machine.registers.is_everyone(lanes)) {
-      machine.registers.set_uniform(target, value);
+    if (block.registers.is_everyone(lanes)) {
+      block.registers.set_uniform(target, value);
       continue;
     }
     Row row;
     row.fill(value);
-    for (const std::uint32_t warp : lanes.warps()) copy_lanes(machine.registers.row(warp, target), row, lanes[warp]);
+    for (const std::uint32_t warp : lanes.warps()) copy_lanes(block.registers.row(warp, target), row, lanes[warp]);
   }
 }
 
@@ -71,8 +70,8 @@ const isa::Module& Lowering::module() const { return *builder_.program().module;
 HostTarget Lowering::host() const { return builder_.program().host; }
 
 void Lowering::unsupported(std::string_view why) const {
-  throw isa::Error(module().source->diagnose(
-      isa::ErrorKind::unsupported, instruction_.span,
+  throw support::Error(module().source->diagnose(
+      support::ErrorKind::unsupported, instruction_.span,
       fmt::format("{} is not supported{}{}", instruction_.mnemonic.text(), why.empty() ? "" : ": ", why),
       "`ptxemu info` lists all of a module's unsupported instructions"));
 }
@@ -111,14 +110,14 @@ const isa::Variable* Lowering::variable_of(const isa::Term& term) const {
   return symbol != nullptr ? module().variable(*builder_.routine().function, *symbol) : nullptr;
 }
 
-const Place& Lowering::place_of(const isa::Variable& variable) const {
-  if (const Place* place = builder_.storage().place_of(variable)) return *place;
+const VariableLocation& Lowering::location_of(const isa::Variable& variable) const {
+  if (const VariableLocation* place = builder_.storage().location_of(variable)) return *place;
   const bool opaque = isa::kind_of(variable.type) == isa::TypeKind::opaque || variable.space == isa::Space::tex;
   unsupported(fmt::format("{} is {}", variable.name, opaque ? "a texture or surface" : "defined in another module"));
 }
 
 Slot Lowering::address_of(const isa::Variable& variable, std::int64_t offset, std::uint8_t words) {
-  const Place& place = place_of(variable);
+  const VariableLocation& place = location_of(variable);
   const std::uint64_t address = place.address + static_cast<std::uint64_t>(offset);
   if (!place.in_frame) return constant(address, words);
   const Slot slot = temporary(words);
@@ -164,7 +163,7 @@ Slot Lowering::source(const isa::Term& term, isa::Type type, std::int64_t offset
 void Lowering::emit_sum(Slot sum, Slot a, std::int64_t b) {
   const bool wide = sum.words == 2;
   emit(wide ? vectorized<add_wide>() : vectorized<add_word>(), {sum}, {a, constant(b, sum.words)});
-  add_shortcut(shortcut::add(wide ? isa::Type::u64 : isa::Type::u32));
+  add_fast_path(fast_path::add(wide ? isa::Type::u64 : isa::Type::u32));
 }
 
 Slot Lowering::source(std::size_t index, std::size_t element) {
@@ -211,7 +210,7 @@ Address Lowering::address_in(isa::Space space, std::size_t index) {
   const isa::Variable* variable = variable_of(given.terms.front());
   if (variable == nullptr) return {space, source(given.terms.front(), isa::Type::u64), given.offset};
 
-  const Address array{place_of(*variable).space, address_of(*variable, 0, 2), given.offset};
+  const Address array{location_of(*variable).space, address_of(*variable, 0, 2), given.offset};
   if (given.shape != isa::Operand::Shape::element) return array;
   const std::uint32_t size = isa::bytes_of(variable->type);
   const Slot element = temporary(2);
@@ -254,7 +253,7 @@ Slot Lowering::carry() { return builder_.carry(); }
 
 void Lowering::emit(Handler handler, Slots results, Slots sources, Settings settings) {
   builder_.add_op({.handler = handler,
-                   .general = handler,
+                   .slow_path = handler,
                    .results = std::move(results),
                    .sources = std::move(sources),
                    .settings = settings,
@@ -267,8 +266,8 @@ void Lowering::emit(Handler handler, Settings settings) {
   emit(handler, {result(0)}, std::move(inputs), settings);
 }
 
-void Lowering::add_shortcut(Shortcut shortcut) {
-  if (shortcut != nullptr) builder_.last_op().handler = shortcut(host());
+void Lowering::add_fast_path(FastPath fast_path) {
+  if (fast_path != nullptr) builder_.last_op().handler = fast_path(host());
 }
 
 void Lowering::emit_copy(Slot to, Slot from) {
@@ -282,7 +281,7 @@ void Lowering::emit_copy(Slot to, Slot from) {
 }
 
 void Lowering::emit_copies(const Slots& to, const Slots& from) {
-  if (builder_.make_synonym(instruction_, to, from)) return;
+  if (builder_.propagate_copy(instruction_, to, from)) return;
   Slots targets;
   Slots origins;
   bool clobbers_a_source = false;

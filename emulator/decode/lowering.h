@@ -17,7 +17,7 @@
 namespace ptxemu::emulator {
 
 class ProgramBuilder;
-struct Place;
+struct VariableLocation;
 
 // base + offset, which wraps at the width of the base.
 struct Address {
@@ -71,7 +71,7 @@ class Lowering {
   Slots results(std::size_t index);
   // The variable that a term names, or null.
   const isa::Variable* variable_of(const isa::Term& term) const;
-  const Place& place_of(const isa::Variable& variable) const;
+  const VariableLocation& location_of(const isa::Variable& variable) const;
   Slot source(const isa::Term& term, isa::Type type, std::int64_t offset = 0);
   Slot result(const isa::Term& term, isa::Type type);
   // The "|p", or a place for it to be thrown away.
@@ -97,16 +97,16 @@ class Lowering {
   // A function of one lane's values: see lanewise.h.
   template <auto Function>
   Handler vectorized() const {
-    return for_host(host(), []<HostTarget Host>() { return lanewise<Function, Pace::vector, Host>(); });
+    return for_host(host(), []<HostTarget Host>() { return lanewise<Function, Vectorize::yes, Host>(); });
   }
   template <auto Function>
   static Handler scalar() {
-    return lanewise<Function, Pace::scalar>();
+    return lanewise<Function, Vectorize::no>();
   }
   // For the usual shape: the first operand is the result, and the others are the sources.
   void emit(Handler handler, Settings settings = {});
   // The op that was emitted last tries this first, unless it is null.
-  void add_shortcut(Shortcut shortcut);
+  void add_fast_path(FastPath fast_path);
   // Copies a value, or a predicate, in the width of `to`.
   void emit_copy(Slot to, Slot from);
   // Copies single words, as if all at once.

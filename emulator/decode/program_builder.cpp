@@ -8,11 +8,9 @@
 #include <string>
 #include <utility>
 
+#include "emulator/decode/copy_propagation.h"
 #include "emulator/decode/lowering.h"
-#include "emulator/decode/synonyms.h"
-#include "emulator/instructions/control/system_calls.h"
-#include "emulator/instructions/decoders.h"
-#include "isa/validator.h"
+#include "isa/validation/validator.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -25,7 +23,7 @@ std::uint32_t physical_registers_of(const isa::Module& module, std::span<const i
 }
 
 void find_words(const Slots& slots, std::uint32_t registers, std::span<std::uint32_t> words) {
-  for (std::size_t i = 0; i < std::min(slots.size(), words.size()); ++i) words[i] = word_offset(slots[i], registers);
+  for (std::size_t i = 0; i < std::min(slots.size(), words.size()); ++i) words[i] = state_offset(slots[i], registers);
 }
 
 template <class... Kinds>
@@ -37,8 +35,9 @@ bool is_one_of(const Exit& exit) {
 
 ProgramBuilder::ProgramBuilder(const isa::Module& module, const isa::CallGraph& calls,
                                std::span<const isa::FunctionId> functions, const DeviceVariables& variables,
-                               memory::GenericAddresses generic, const LoadOptions& options)
-    : program_{.module = &module, .host = options.host},
+                               memory::GenericAddresses generic, const DecodeOptions& options)
+    : instruction_set_(options.instruction_set),
+      program_{.module = &module, .host = options.host},
       slots_(program_, options.ignore_allocation ? 0 : physical_registers_of(module, functions)),
       storage_(program_, slots_, functions, calls, variables, options.ignore_allocation),
       generic_(generic) {}
@@ -67,9 +66,9 @@ std::vector<UnsupportedInstruction> ProgramBuilder::survey() && {
       }
       try {
         lower(instruction);
-      } catch (const isa::Error& error) {
+      } catch (const support::Error& error) {
         unsupported.push_back({routine.function, &instruction, error.what()});
-        if (instruction.form == nullptr || decoder_for(instruction) == nullptr)
+        if (instruction.form == nullptr || instruction_set_.decoder_for(instruction) == nullptr)
           reasons_by_mnemonic[mnemonic] = error.what();
       }
       program_.ops.clear();
@@ -78,12 +77,12 @@ std::vector<UnsupportedInstruction> ProgramBuilder::survey() && {
   return unsupported;
 }
 
-bool ProgramBuilder::make_synonym(const isa::Instruction& instruction, const Slots& to, const Slots& from) {
+bool ProgramBuilder::propagate_copy(const isa::Instruction& instruction, const Slots& to, const Slots& from) {
   if (instruction.operands.empty() || instruction.operands.front().terms.size() != 1) return false;
   const isa::Operand& result = instruction.operands.front();
   const auto* reference = result.terms.front().as<isa::RegisterRef>();
-  if (result.role != isa::Role::write || reference == nullptr || reference->id >= possible_synonyms_.size() ||
-      !possible_synonyms_[reference->id]) {
+  if (result.role != isa::Role::write || reference == nullptr || reference->id >= copy_candidates_.size() ||
+      !copy_candidates_[reference->id]) {
     return false;
   }
   const Slot own = routine_->registers[reference->id];
@@ -112,9 +111,9 @@ void ProgramBuilder::add_function(Routine& routine) {
   routine_ = &routine;
   latest_ = nullptr;
   edges_.clear();
-  if (!routine.function->is_defined) add_op(body_of_system_function(*this));
+  if (!routine.function->is_defined) instruction_set_.emit_system_function(*this);
   const isa::ControlFlowGraph graph = isa::control_flow_of(*routine.function);
-  possible_synonyms_ = possible_synonyms(*routine.function, graph);
+  copy_candidates_ = copy_candidates(*routine.function, graph);
   std::vector<SegmentId> first_segment(graph.blocks.size());
   std::vector<SegmentId> next_iteration(graph.blocks.size());  // by the loop's header
   routine.entry = static_cast<SegmentId>(program_.segments.size());
@@ -188,11 +187,11 @@ bool ProgramBuilder::add_instruction(const isa::Instruction& instruction, isa::B
 
 void ProgramBuilder::lower(const isa::Instruction& instruction) {
   pending_exit_.reset();
-  if (instruction.form == nullptr) throw isa::Error(isa::explain_unknown(*program_.module, instruction));
+  if (instruction.form == nullptr) throw support::Error(isa::explain_unknown(*program_.module, instruction));
   Lowering lowering(*this, instruction);
-  const Decoder* decoder = decoder_for(instruction);
-  if (decoder == nullptr) lowering.unsupported();
-  decoder->decode(lowering);
+  const InstructionSet::Decode decode = instruction_set_.decoder_for(instruction);
+  if (decode == nullptr) lowering.unsupported();
+  decode(lowering);
   if (!lowering.untaken().empty()) lowering.unsupported(fmt::format(".{} is not emulated", lowering.untaken().front()));
 }
 

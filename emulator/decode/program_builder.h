@@ -6,10 +6,11 @@
 #include <span>
 #include <vector>
 
+#include "emulator/decode/decoding.h"
 #include "emulator/decode/slot_allocator.h"
 #include "emulator/decode/storage.h"
-#include "emulator/loaded_module.h"
 #include "emulator/machine/program.h"
+#include "isa/call_graph.h"
 #include "isa/control_flow.h"
 #include "memory/generic_addresses.h"
 
@@ -19,10 +20,10 @@ class ProgramBuilder {
  public:
   // `functions` are defined or the driver's, and the first is the kernel. Their storage is laid out at once.
   ProgramBuilder(const isa::Module& module, const isa::CallGraph& calls, std::span<const isa::FunctionId> functions,
-                 const DeviceVariables& variables, memory::GenericAddresses generic, const LoadOptions& options);
+                 const DeviceVariables& variables, memory::GenericAddresses generic, const DecodeOptions& options);
 
   const Program& program() const { return program_; }
-  // Throws isa::Error at an instruction that can be reached but does not run.
+  // Throws support::Error at an instruction that can be reached but does not run.
   Program build() &&;
   // Instead of build(): tries every instruction.
   std::vector<UnsupportedInstruction> survey() &&;
@@ -38,7 +39,7 @@ class ProgramBuilder {
   // The instruction ends its segment. A Jump or a Switch goes to the targets that the instruction names.
   void end_segment_with(Exit exit) { pending_exit_ = std::move(exit); }
   // If the copy fills a register that can be a synonym of its source, makes it one, and the copy is not needed.
-  bool make_synonym(const isa::Instruction& instruction, const Slots& to, const Slots& from);
+  bool propagate_copy(const isa::Instruction& instruction, const Slots& to, const Slots& from);
   Slot carry();
   Slot clock();
 
@@ -61,6 +62,7 @@ class ProgramBuilder {
   void add_edge(SegmentId segment, isa::BlockId from, isa::BlockId to);
   void skip_empty_jumps();
 
+  const InstructionSet& instruction_set_;
   Program program_;
   SlotAllocator slots_;
   Storage storage_;
@@ -72,7 +74,7 @@ class ProgramBuilder {
   const isa::Instruction* latest_ = nullptr;
   std::optional<Exit> pending_exit_;
   std::vector<Edge> edges_;
-  std::vector<bool> possible_synonyms_;
+  std::vector<bool> copy_candidates_;
 };
 
 }  // namespace ptxemu::emulator

@@ -38,10 +38,10 @@ Slot SlotAllocator::fresh(std::uint8_t words) { return take(Kind::per_warp, word
 
 Slot SlotAllocator::fresh_words(std::uint64_t count) {
   if (count > most_rows - program_.rows) {
-    throw isa::Error(isa::ErrorKind::unsupported,
-                     fmt::format("a kernel's registers, call parameters and spills may take {} words a thread, "
-                                 "and this one needs more",
-                                 most_rows));
+    throw support::Error(support::ErrorKind::unsupported,
+                         fmt::format("a kernel's registers, call parameters and spills may take {} words a thread, "
+                                     "and this one needs more",
+                                     most_rows));
   }
   return {std::exchange(program_.rows, program_.rows + count)};
 }

@@ -38,7 +38,8 @@ Storage::Storage(Program& program, SlotAllocator& slots, std::span<const isa::Fu
                  const isa::CallGraph& calls, const DeviceVariables& device_variables, bool ignore_allocation)
     : program_(program), slots_(slots) {
   const isa::Module& module = *program.module;
-  for (const auto& [variable, allocation] : device_variables) places_[variable] = {variable->space, allocation.address};
+  for (const auto& [variable, allocation] : device_variables)
+    locations_[variable] = {variable->space, allocation.address};
   for (const isa::FunctionId id : functions) note_mentions(module.functions[id]);
 
   std::vector<const isa::Variable*> shared;
@@ -56,16 +57,16 @@ Storage::Storage(Program& program, SlotAllocator& slots, std::span<const isa::Fu
     if (variable.space == Space::shared) shared.push_back(&variable);
     if (variable.space != Space::local) continue;
     // The kernel's frame starts at 0, so its offsets are addresses that all functions can use.
-    Place& place = places_[&variable];
+    VariableLocation& place = locations_[&variable];
     place_in_frame(variable, program.routines.front(), place);
     place.in_frame = false;
   }
   place_shared(std::move(shared));
 }
 
-const Place* Storage::place_of(const isa::Variable& variable) const {
-  const auto found = places_.find(&variable);
-  return found == places_.end() ? nullptr : &found->second;
+const VariableLocation* Storage::location_of(const isa::Variable& variable) const {
+  const auto found = locations_.find(&variable);
+  return found == locations_.end() ? nullptr : &found->second;
 }
 
 void Storage::note_mentions(const isa::Function& function) {
@@ -101,8 +102,8 @@ void Storage::add_routine(isa::FunctionId id, bool recursive, bool physical) {
   }
   if (function.is_kernel) place_kernel_parameters(function);
   for (const isa::Variable& variable : function.variables) {
-    if (!places_.contains(&variable)) place_variable(variable, routine, own);
-    const Place* place = place_of(variable);
+    if (!locations_.contains(&variable)) place_variable(variable, routine, own);
+    const VariableLocation* place = location_of(variable);
     routine.variables.push_back(place != nullptr && !place->addressable ? place->rows : std::nullopt);
   }
   const auto moves_the_stack = [](const isa::Instruction& instruction) {
@@ -126,8 +127,8 @@ Slot Storage::place_register(const isa::Function& function, const isa::Register&
   if (const auto number = physical ? isa::physical_number(reg) : std::nullopt) {
     const std::uint32_t limit = words == 0 ? isa::physical_predicates : *function.allocated_registers;
     if (*number < limit && words <= limit - *number) return SlotAllocator::physical(*number, words);
-    throw isa::Error(program_.module->source->diagnose(
-        isa::ErrorKind::invalid_ptx, function.span,
+    throw support::Error(program_.module->source->diagnose(
+        support::ErrorKind::invalid_ptx, function.span,
         fmt::format("{} uses {}, but has only {} {}", function.name, reg.name, limit,
                     words == 0 ? "predicates" : "registers"),
         words == 0 ? "" : fmt::format("its label {}N gives the number", isa::allocated_label_prefix)));
@@ -144,7 +145,7 @@ Slot Storage::place_register(const isa::Function& function, const isa::Register&
 
 void Storage::place_variable(const isa::Variable& variable, Routine& routine, std::vector<Slot>& own) {
   if (variable.space != Space::local && variable.space != Space::param) return;
-  Place& place = places_[&variable];
+  VariableLocation& place = locations_[&variable];
   place.space = Space::local;
   const bool passed = variable.space == Space::param;
   place.addressable =
@@ -156,7 +157,7 @@ void Storage::place_variable(const isa::Variable& variable, Routine& routine, st
   for (std::uint32_t word = 0; word < words; ++word) own.push_back(place.rows->part(word));
 }
 
-void Storage::place_in_frame(const isa::Variable& variable, Routine& routine, Place& place) {
+void Storage::place_in_frame(const isa::Variable& variable, Routine& routine, VariableLocation& place) {
   place.space = Space::local;
   place.address = place_after(routine.frame_size, variable, size_of(variable));
   // The first routine is never called, so its frame is always at 0.
@@ -170,7 +171,7 @@ void Storage::place_kernel_parameters(const isa::Function& kernel) {
   for (std::uint32_t index = 0; index < kernel.parameters.size(); ++index) {
     const isa::Variable& variable = kernel.variables[kernel.parameters[index].index];
     const std::uint64_t address = place_after(next, variable, variable.size());
-    places_[&variable] = {.space = Space::param, .address = address, .argument = index};
+    locations_[&variable] = {.space = Space::param, .address = address, .argument = index};
     program_.parameters.push_back({.name = variable.name, .address = address, .size = variable.size()});
   }
 }
@@ -179,7 +180,7 @@ void Storage::add_passing(const Routine& routine, isa::Parameter parameter, std:
                           std::vector<HomedWord>& homed) const {
   if (parameter.space == Space::reg) return append_words(slots, routine.registers[parameter.index]);
   const isa::Variable& variable = routine.function->variables[parameter.index];
-  const Place& place = places_.at(&variable);
+  const VariableLocation& place = locations_.at(&variable);
   for (std::uint32_t word = 0; word < words_in(size_of(variable)); ++word) {
     slots.push_back(place.rows->part(word));
     if (place.addressable) homed.push_back({slots.back(), static_cast<std::uint32_t>(place.address + 4 * word)});
@@ -202,7 +203,7 @@ void Storage::place_shared(std::vector<const isa::Variable*> variables) {
     }
     const bool spill = isa::is_spill_array(*variable);
     const std::uint64_t address = place_after(spill ? next_spill : next, *variable, variable->size());
-    places_[variable] = {Space::shared, address};
+    locations_[variable] = {Space::shared, address};
     program_.shared.push_back({.name = variable->name, .address = address, .size = variable->size()});
     const std::uint64_t packed = isa::round_up(program_.static_shared_bytes, variable->alignment()) + variable->size();
     if (spill) program_.shared_spill_bytes += packed - program_.static_shared_bytes;
@@ -211,7 +212,7 @@ void Storage::place_shared(std::vector<const isa::Variable*> variables) {
   // All the unsized arrays are the one dynamic allocation.
   program_.dynamic_shared = {.name = dynamic.empty() ? "" : dynamic.front()->name,
                              .address = isa::round_up(next, dynamic_alignment)};
-  for (const isa::Variable* variable : dynamic) places_[variable] = {Space::shared, program_.dynamic_shared.address};
+  for (const isa::Variable* variable : dynamic) locations_[variable] = {Space::shared, program_.dynamic_shared.address};
 }
 
 }  // namespace ptxemu::emulator

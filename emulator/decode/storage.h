@@ -10,14 +10,14 @@
 #include <unordered_set>
 #include <vector>
 
+#include "emulator/decode/decoding.h"
 #include "emulator/decode/slot_allocator.h"
-#include "emulator/loaded_module.h"
 #include "emulator/machine/program.h"
 #include "isa/call_graph.h"
 
 namespace ptxemu::emulator {
 
-struct Place {
+struct VariableLocation {
   isa::Space space = isa::Space::global;
   std::uint64_t address = 0;
   // The address counts from the base of the running function's frame.
@@ -37,7 +37,7 @@ class Storage {
           const isa::CallGraph& calls, const DeviceVariables& device_variables, bool ignore_allocation);
 
   // Null for a variable that has no storage here: an external one, or a texture.
-  const Place* place_of(const isa::Variable& variable) const;
+  const VariableLocation* location_of(const isa::Variable& variable) const;
 
  private:
   void note_mentions(const isa::Function& function);
@@ -45,7 +45,7 @@ class Storage {
   void add_routine(isa::FunctionId id, bool recursive, bool physical);
   Slot place_register(const isa::Function& function, const isa::Register& reg, bool physical, std::vector<Slot>& own);
   void place_variable(const isa::Variable& variable, Routine& routine, std::vector<Slot>& own);
-  void place_in_frame(const isa::Variable& variable, Routine& routine, Place& place);
+  void place_in_frame(const isa::Variable& variable, Routine& routine, VariableLocation& place);
   void place_kernel_parameters(const isa::Function& kernel);
   void add_passing(const Routine& routine, isa::Parameter parameter, std::vector<Slot>& slots,
                    std::vector<HomedWord>& homed) const;
@@ -54,7 +54,7 @@ class Storage {
   Program& program_;
   SlotAllocator& slots_;
   std::map<std::string, Slot> module_registers_;
-  std::unordered_map<const isa::Variable*, Place> places_;
+  std::unordered_map<const isa::Variable*, VariableLocation> locations_;
   std::unordered_set<const isa::Variable*> mentioned_;
   std::unordered_set<const isa::Variable*> address_taken_;
   std::uint64_t largest_argument_ = 0;

@@ -51,16 +51,18 @@ auto decoders_by_opcode() {
   return by_opcode;
 }
 
-}  // namespace
-
-const Decoder* decoder_for(const isa::Instruction& instruction) {
+InstructionSet::Decode decoder_for(const isa::Instruction& instruction) {
   static const auto by_opcode = decoders_by_opcode();
   const auto found = by_opcode.find(instruction.mnemonic.opcode());
   if (found == by_opcode.end()) return nullptr;
   for (const Decoder* decoder : found->second) {
-    if (decoder->applies == nullptr || decoder->applies(instruction)) return decoder;
+    if (decoder->applies == nullptr || decoder->applies(instruction)) return decoder->decode;
   }
   return nullptr;
 }
+
+}  // namespace
+
+const InstructionSet ptx{decoder_for, emit_system_function};
 
 }  // namespace ptxemu::emulator

@@ -4,13 +4,9 @@
 #include <span>
 #include <string_view>
 
-namespace ptxemu::isa {
-struct Instruction;
-}
+#include "emulator/decode/decoding.h"
 
 namespace ptxemu::emulator {
-
-class Lowering;
 
 struct Decoder {
   std::string_view opcode;
@@ -60,7 +56,9 @@ Decoders texture_decoders();
 Decoders surface_decoders();
 Decoders image_query_decoders();
 
-// Null if there is none.
-const Decoder* decoder_for(const isa::Instruction& instruction);
+// control/system_calls.cpp
+void emit_system_function(ProgramBuilder& builder);
+
+extern const InstructionSet ptx;
 
 }  // namespace ptxemu::emulator

@@ -200,11 +200,11 @@ void BlockMemory::refuse(const Request& request, const Frame& frame, std::uint32
       fmt::format("{} {} of {} byte{} at {:#x}, {}", isa::name_of(where.space), name_of(request.access), request.size,
                   request.size == 1 ? "" : "s", where.address, locate(where, request.size, frame));
   if (request.address % alignment != 0) {
-    throw Fault(isa::ErrorKind::misaligned, request.thread, "misaligned " + what,
+    throw Fault(support::ErrorKind::misaligned, request.thread, "misaligned " + what,
                 fmt::format("the address must be a multiple of {}", alignment));
   }
   if (!permits(where.space, request.access)) {
-    throw Fault(isa::ErrorKind::out_of_bounds, request.thread, "forbidden " + what,
+    throw Fault(support::ErrorKind::out_of_bounds, request.thread, "forbidden " + what,
                 where.space == Space::local ? "atomics work on global and shared memory" : "this memory is read-only");
   }
   std::string hint;
@@ -217,7 +217,7 @@ void BlockMemory::refuse(const Request& request, const Frame& frame, std::uint32
       hint = "a block must stay until the others are done with its shared memory: end with barrier.cluster";
     }
   }
-  throw Fault(isa::ErrorKind::out_of_bounds, request.thread, "out-of-bounds " + what, std::move(hint));
+  throw Fault(support::ErrorKind::out_of_bounds, request.thread, "out-of-bounds " + what, std::move(hint));
 }
 
 }  // namespace ptxemu::emulator

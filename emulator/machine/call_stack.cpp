@@ -42,7 +42,7 @@ Frame& CallStack::enter(Frame& caller, SegmentId site, const Routine& callee, co
   const auto& call = std::get<exits::Call>(program_.segments[site].exit);
   const std::span<const Slot> parameters = parameters_for(call, callee);
   if (!same_shape(call.arguments, parameters) || !same_shape(call.results, callee.results)) {
-    throw Fault(isa::ErrorKind::trap, lanes.first(),
+    throw Fault(support::ErrorKind::trap, lanes.first(),
                 fmt::format("the call does not match the signature of {}", callee.function->name));
   }
   const std::uint64_t base = isa::round_up(stack_top(caller, lanes) + call_overhead, callee.frame_alignment);
@@ -51,7 +51,7 @@ Frame& CallStack::enter(Frame& caller, SegmentId site, const Routine& callee, co
     const std::string limit =
         overflows ? fmt::format("a thread's stack holds {} KiB", stack_limit >> 10)
                   : fmt::format("a block's recursive calls may save {} MiB of registers", most_saved_bytes >> 20);
-    throw Fault(isa::ErrorKind::stack_overflow, lanes.first(),
+    throw Fault(support::ErrorKind::stack_overflow, lanes.first(),
                 fmt::format("stack overflow in a call of {}, {} calls deep", callee.function->name, caller.depth + 1),
                 limit + "; does the recursion end?");
   }

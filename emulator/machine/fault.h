@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "emulator/machine/lanes.h"
-#include "isa/diagnostic.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa {
 struct Instruction;
@@ -16,12 +16,12 @@ struct Instruction;
 namespace ptxemu::emulator {
 
 struct Fault : std::exception {
-  Fault(isa::ErrorKind fault_kind, std::optional<ThreadId> culprit, std::string text, std::string advice = {})
+  Fault(support::ErrorKind fault_kind, std::optional<ThreadId> culprit, std::string text, std::string advice = {})
       : kind(fault_kind), thread(culprit), message(std::move(text)), hint(std::move(advice)) {}
 
   const char* what() const noexcept override { return message.c_str(); }
 
-  isa::ErrorKind kind;
+  support::ErrorKind kind;
   std::optional<ThreadId> thread;  // none if the whole block is at fault
   std::string message;
   std::string hint;

@@ -19,9 +19,9 @@ const LaneSet first_warp = LaneSet::first_threads(warp_size);
 
 }  // namespace
 
-void settle_tags_and_run(const Op& op, Machine& machine, const LaneSet& lanes, Body body, Widths sources,
+void settle_tags_and_run(const Op& op, BlockState& block, const LaneSet& lanes, Body body, Widths sources,
                          Widths results) {
-  RegisterFile& file = machine.registers;
+  RegisterFile& file = block.registers;
   const auto for_each_result = [&](auto visit) { return for_each_word(op.results, results, visit); };
   int flags = 0;
   const bool reads_predicate = for_each_word(op.sources, sources, [&](Slot slot) {
@@ -34,7 +34,7 @@ void settle_tags_and_run(const Op& op, Machine& machine, const LaneSet& lanes, B
   }
 
   const bool writes_predicate = for_each_result([](Slot) {});
-  if (reads_predicate || writes_predicate || (flags & Word::varying) != 0) {
+  if (reads_predicate || writes_predicate || (flags & RegisterState::varying) != 0) {
     for_each_result([&](Slot slot) {
       bool is_read = false;
       for_each_word(op.sources, sources, [&](Slot source) { is_read |= source == slot; });
@@ -45,7 +45,7 @@ void settle_tags_and_run(const Op& op, Machine& machine, const LaneSet& lanes, B
       }
     });
     // The handler now finds nothing in its way.
-    return op.general(op, machine, lanes);
+    return op.slow_path(op, block, lanes);
   }
   // A result that is a source too is uniform, and so already in its shared row.
   for_each_result([&](Slot slot) { file.share_row(slot); });

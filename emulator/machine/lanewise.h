@@ -10,18 +10,18 @@
 #include <type_traits>
 #include <utility>
 
+#include "emulator/machine/block_state.h"
 #include "emulator/machine/host_rows.h"
-#include "emulator/machine/machine.h"
 #include "emulator/machine/op.h"
 #include "emulator/semantics/words.h"
 
 namespace ptxemu::emulator {
 
-enum class Pace : std::uint8_t {
+enum class Vectorize : std::uint8_t {
   // Computes idle lanes too, so that the loop vectorizes. The function must be defined for every input.
-  vector,
+  yes,
   // Computes only the active lanes, for a function that is costly or cannot vectorize.
-  scalar,
+  no,
 };
 
 namespace lifting {
@@ -37,7 +37,7 @@ inline constexpr Widths words_in = std::same_as<T, bool> ? 0
 
 template <class T>
 std::uint8_t flags_of(RegisterFile& file, std::uint32_t word) {
-  if constexpr (words_in<T> == 0) return Word::plain;
+  if constexpr (words_in<T> == 0) return RegisterState::plain;
   return file.word_at(word).flags | file.word_at(word, words_in<T> - 1).flags;
 }
 
@@ -45,7 +45,7 @@ std::uint8_t flags_of(RegisterFile& file, std::uint32_t word) {
 using Body = void (*)(const Op& op, RegisterFile& file, const LaneSet& lanes);
 
 // For an op whose tags stand in the way. If all its sources are uniform, one warp does for the block.
-void settle_tags_and_run(const Op& op, Machine& machine, const LaneSet& lanes, Body body, Widths sources,
+void settle_tags_and_run(const Op& op, BlockState& block, const LaneSet& lanes, Body body, Widths sources,
                          Widths results);
 
 template <class T>
@@ -188,7 +188,7 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
           settings_(op.settings.as<Settings>()) {}
 
     // The sources have been advanced by `warp - from` warps.
-    template <Pace Speed, HostTarget Host>
+    template <Vectorize Vectorized, HostTarget Host>
     void run(std::size_t warp, std::uint32_t from, auto mask) {
       Bundle<Member<O, typename Result<Nth<O, Returned>>::Staged>...> staged;
       const auto compute = [&](std::uint32_t lane) {
@@ -196,7 +196,7 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
         Returned returned = call(member<I>(sources_)(from, lane)...);
         (member<O>(staged).set(lane, nth<O>(returned)), ...);
       };
-      if constexpr (Speed == Pace::vector) {
+      if constexpr (Vectorized == Vectorize::yes) {
         for (std::uint32_t lane = 0; lane < warp_size; ++lane) compute(lane);
       } else {
         staged = {};
@@ -222,31 +222,32 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
     Settings settings_;
   };
 
-  template <Pace Speed, HostTarget Host>
+  template <Vectorize Vectorized, HostTarget Host>
   static void run_masked(const Op& op, RegisterFile& file, const LaneSet& lanes) {
     Operands operands(op, file);
-    for (const std::uint32_t warp : lanes.warps()) operands.template run<Speed, Host>(warp, warp, lanes[warp]);
+    for (const std::uint32_t warp : lanes.warps()) operands.template run<Vectorized, Host>(warp, warp, lanes[warp]);
   }
 
-  template <Pace Speed, HostTarget Host>
-  static void run(const Op& op, Machine& machine, const LaneSet& lanes) {
-    constexpr Body masked = copy_for<&run_masked<Speed, Host>, Host>;
-    RegisterFile& file = machine.registers;
+  template <Vectorize Vectorized, HostTarget Host>
+  static void run(const Op& op, BlockState& block, const LaneSet& lanes) {
+    constexpr Body masked = copy_for<&run_masked<Vectorized, Host>, Host>;
+    RegisterFile& file = block.registers;
     const int read = (flags_of<In>(file, op.source_words[I]) | ... | 0);
     const int written = (flags_of<Nth<O, Returned>>(file, op.result_words[O]) | ...);
     // A predicate has no one row for all warps.
-    constexpr int must_vary = (std::same_as<Nth<O, Returned>, bool> || ...) ? 0 : Word::varying;
-    if (((read & (must_vary | Word::unwritten)) | (written & Word::revocable)) != must_vary) [[unlikely]] {
-      return settle_tags_and_run(op, machine, lanes, masked, ((words_in<In> << 2 * I) | ... | (1U << 2 * sizeof...(I))),
+    constexpr int must_vary = (std::same_as<Nth<O, Returned>, bool> || ...) ? 0 : RegisterState::varying;
+    if (((read & (must_vary | RegisterState::unwritten)) | (written & RegisterState::revocable)) != must_vary)
+        [[unlikely]] {
+      return settle_tags_and_run(op, block, lanes, masked, ((words_in<In> << 2 * I) | ... | (1U << 2 * sizeof...(I))),
                                  ((words_in<Nth<O, Returned>> << 2 * O) | ... | (1U << 2 * sizeof...(O))));
     }
-    if (Speed == Pace::scalar || !lanes.is_dense()) return masked(op, file, lanes);
-    if constexpr (Speed == Pace::vector) {
+    if (Vectorized == Vectorize::no || !lanes.is_dense()) return masked(op, file, lanes);
+    if constexpr (Vectorized == Vectorize::yes) {
       Operands operands(op, file);
       const std::size_t warps = lanes.warp_count();
       std::size_t warp = 0;
       do {
-        operands.template run<Speed, Host>(warp, 0, WholeWarp());
+        operands.template run<Vectorized, Host>(warp, 0, WholeWarp());
         operands.advance();
       } while (++warp != warps);
     }
@@ -265,10 +266,10 @@ LiftedFor<Function, Given, Returned, In...> lift(Returned (*)(const Given&, In..
 
 }  // namespace lifting
 
-template <auto Function, Pace Speed, HostTarget Host = HostTarget::portable>
+template <auto Function, Vectorize Vectorized, HostTarget Host = HostTarget::portable>
 Handler lanewise() {
   using Lifted = decltype(lifting::lift<Function>(Function));
-  return copy_for<&Lifted::template run<Speed, Host>, Host>;
+  return copy_for<&Lifted::template run<Vectorized, Host>, Host>;
 }
 
 }  // namespace ptxemu::emulator

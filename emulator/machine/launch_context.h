@@ -7,7 +7,7 @@
 #include <mutex>
 #include <optional>
 
-#include "emulator/launch.h"
+#include "emulator/machine/launch.h"
 #include "emulator/machine/program.h"
 #include "memory/device_memory.h"
 

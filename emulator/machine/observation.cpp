@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "emulator/machine/block_state.h"
 #include "emulator/machine/cluster_addresses.h"
-#include "emulator/machine/machine.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -16,8 +16,8 @@ AccessEvent event_of(const Request& request) {
 
 }  // namespace
 
-Observation::Observation(Machine& machine) : machine_(machine) {
-  for (Observer* observer : machine.context.options.observers) {
+Observation::Observation(BlockState& block) : block_(block) {
+  for (Observer* observer : block.context.options.observers) {
     const Interests interests = observer->interests();
     if (interests.instructions) instruction_observers_.push_back(observer);
     if (interests.results) result_observers_.push_back(observer);
@@ -27,24 +27,24 @@ Observation::Observation(Machine& machine) : machine_(machine) {
 }
 
 void Observation::start_block() {
-  const Placement& place = machine_.placement;
-  const std::uint32_t sm = place.sm(machine_.context);
-  const std::uint32_t first_warp = place.first_warp(machine_.context);
+  const Placement& place = block_.placement;
+  const std::uint32_t sm = place.sm(block_.context);
+  const std::uint32_t first_warp = place.first_warp(block_.context);
   steps_ = {};
   postponed_.clear();
-  for (std::uint32_t warp = 0; warp < machine_.context.warps_per_block(); ++warp) {
+  for (std::uint32_t warp = 0; warp < block_.context.warps_per_block(); ++warp) {
     issued_[warp] = {.block = place.block, .sm = sm, .warp = first_warp + warp, .warp_in_block = warp};
   }
-  for (Observer* observer : machine_.context.options.observers) observer->on_block_start(place.block);
+  for (Observer* observer : block_.context.options.observers) observer->on_block_start(place.block);
 }
 
 void Observation::end_block() const {
-  for (Observer* observer : machine_.context.options.observers) observer->on_block_end(machine_.placement.block);
+  for (Observer* observer : block_.context.options.observers) observer->on_block_end(block_.placement.block);
 }
 
 void Observation::issue(const DecodedInstruction& decoded, const LaneSet& lanes) {
-  const Frame& frame = *machine_.frame;
-  const auto index = static_cast<std::uint32_t>(&decoded - machine_.context.program.instructions.data());
+  const Frame& frame = *block_.frame;
+  const auto index = static_cast<std::uint32_t>(&decoded - block_.context.program.instructions.data());
   for (const std::uint32_t warp : lanes.warps()) {
     WarpEvent& event = issued_[warp];
     event.step = steps_[warp]++;
@@ -52,8 +52,8 @@ void Observation::issue(const DecodedInstruction& decoded, const LaneSet& lanes)
     event.call_depth = frame.depth;
     event.instruction = decoded.instruction;
     event.reached = lanes[warp];
-    event.mask = lanes[warp] & (decoded.guard ? machine_.registers.predicate(warp, *decoded.guard) : all_lanes);
-    event.registers = {machine_.registers, frame.routine->registers, warp};
+    event.mask = lanes[warp] & (decoded.guard ? block_.registers.predicate(warp, *decoded.guard) : all_lanes);
+    event.registers = {block_.registers, frame.routine->registers, warp};
     event.frame = &frame;
     event.decoded = index;
     for (Observer* observer : instruction_observers_) observer->on_instruction(event);
@@ -72,7 +72,7 @@ void Observation::complete(const LaneSet& lanes) const {
 void Observation::postpone(const LaneSet& lanes) {
   if (result_observers_.empty()) return;
   for (const std::uint32_t warp : lanes.warps()) {
-    if (issued_[warp].mask != 0) postponed_.push_back({machine_.frame, issued_[warp]});
+    if (issued_[warp].mask != 0) postponed_.push_back({block_.frame, issued_[warp]});
   }
 }
 
@@ -81,7 +81,7 @@ void Observation::resume(const LaneSet& lanes) {
   for (Postponed& waiting : postponed_) {
     WarpEvent event = waiting.event;
     event.mask &= lanes[event.warp_in_block];
-    if (event.mask == 0 || waiting.frame != machine_.frame) continue;
+    if (event.mask == 0 || waiting.frame != block_.frame) continue;
     waiting.event.mask &= ~event.mask;
     for (Observer* observer : result_observers_) observer->on_result(event);
   }
@@ -92,17 +92,17 @@ void Observation::access(std::uint32_t warp, const AccessEvent& event) const {
   const auto tell = [&](const AccessEvent& resolved) {
     for (Observer* observer : access_observers_) observer->on_access(issued_[warp], resolved);
   };
-  const bool may_be_remote = event.space == isa::Space::shared && machine_.cluster.size() > 1;
+  const bool may_be_remote = event.space == isa::Space::shared && block_.cluster.size() > 1;
   if (event.space != isa::Space::generic && event.space != isa::Space::param && !may_be_remote) return tell(event);
 
   AccessEvent part = event;
   Lanes<std::pair<isa::Space, std::optional<std::uint64_t>>> homes{};
   for (const std::uint32_t lane : SetBits(event.mask)) {
-    const auto [space, address] = machine_.memory.resolve({.space = event.space, .address = event.addresses[lane]});
+    const auto [space, address] = block_.memory.resolve({.space = event.space, .address = event.addresses[lane]});
     const auto rank = space == isa::Space::shared ? remote_rank_of(address) : std::nullopt;
-    const bool remote = rank && *rank < machine_.cluster.size();
+    const bool remote = rank && *rank < block_.cluster.size();
     homes[lane].first = space;
-    if (remote && *rank != machine_.rank) homes[lane].second = machine_.cluster[*rank]->placement.block;
+    if (remote && *rank != block_.rank) homes[lane].second = block_.cluster[*rank]->placement.block;
     part.addresses[lane] = remote ? owners_address(address) : address;
   }
   for (LaneMask rest = event.mask; rest != 0; rest &= ~part.mask) {
@@ -131,7 +131,7 @@ void Observation::copy(const Request& to, const Request& from) const {
 }
 
 BlockEvent Observation::event_for(const LaneSet& lanes, const Frame& frame) const {
-  return {machine_.placement.block, lanes, frame, machine_.registers};
+  return {block_.placement.block, lanes, frame, block_.registers};
 }
 
 void Observation::call(const Frame& callee, const LaneSet& lanes) const {
@@ -142,16 +142,16 @@ void Observation::return_from(const Frame& callee, const LaneSet& lanes) const {
   for (Observer* observer : mechanics_observers_) observer->on_return(event_for(lanes, callee));
 }
 
-void Observation::meet(const LaneSet& lanes, const Slot& members) const {
-  for (Observer* observer : mechanics_observers_) observer->on_meeting(event_for(lanes, *machine_.frame), members);
+void Observation::collective(const LaneSet& lanes, const Slot& members) const {
+  for (Observer* observer : mechanics_observers_) observer->on_collective(event_for(lanes, *block_.frame), members);
 }
 
 void Observation::barrier(const LaneSet& lanes, BarrierEvent event) const {
-  for (Observer* observer : mechanics_observers_) observer->on_barrier(event_for(lanes, *machine_.frame), event);
+  for (Observer* observer : mechanics_observers_) observer->on_barrier(event_for(lanes, *block_.frame), event);
 }
 
 void Observation::mbarrier(ThreadId thread, MbarrierEvent event) const {
-  for (Observer* observer : mechanics_observers_) observer->on_mbarrier(machine_.placement.block, thread, event);
+  for (Observer* observer : mechanics_observers_) observer->on_mbarrier(block_.placement.block, thread, event);
 }
 
 void Observation::heap(std::uint32_t warp, HeapEvent event) const {

@@ -5,17 +5,17 @@
 #include <cstdint>
 #include <vector>
 
-#include "emulator/observer.h"
+#include "emulator/machine/observer.h"
 
 namespace ptxemu::emulator {
 
-class Machine;
+class BlockState;
 struct DecodedInstruction;
 struct Frame;
 
 class Observation {
  public:
-  explicit Observation(Machine& machine);
+  explicit Observation(BlockState& block);
 
   void start_block();
   void end_block() const;
@@ -36,7 +36,7 @@ class Observation {
 
   void call(const Frame& callee, const LaneSet& lanes) const;
   void return_from(const Frame& callee, const LaneSet& lanes) const;
-  void meet(const LaneSet& lanes, const Slot& members) const;
+  void collective(const LaneSet& lanes, const Slot& members) const;
   void barrier(const LaneSet& lanes, BarrierEvent event) const;
   void mbarrier(ThreadId thread, MbarrierEvent event) const;
   void heap(std::uint32_t warp, HeapEvent event) const;
@@ -49,7 +49,7 @@ class Observation {
 
   BlockEvent event_for(const LaneSet& lanes, const Frame& frame) const;
 
-  Machine& machine_;
+  BlockState& block_;
   std::vector<Observer*> instruction_observers_;
   std::vector<Observer*> result_observers_;
   std::vector<Observer*> access_observers_;

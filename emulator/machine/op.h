@@ -17,15 +17,15 @@ struct Instruction;
 
 namespace ptxemu::emulator {
 
-class Machine;
+class BlockState;
 struct Op;
 
 // Runs an op for some lanes, at least one, of a block. It writes no other lane, and since allocated code overlaps
 // registers freely, it reads all of a warp's sources before it writes any result.
-using Handler = void (*)(const Op& op, Machine& machine, const LaneSet& lanes);
+using Handler = void (*)(const Op& op, BlockState& block, const LaneSet& lanes);
 
 // Gives a host's copy of a handler that may stand in for an op's own: see Op::general.
-using Shortcut = Handler (*)(HostTarget host);
+using FastPath = Handler (*)(HostTarget host);
 
 using Slots = std::vector<Slot>;
 
@@ -52,8 +52,8 @@ class Settings {
 struct Op {
   Handler handler = nullptr;
   // The same, unless the handler is a shortcut for some values of the sources. Then it falls back on this one.
-  Handler general = nullptr;
-  // The word_offset of the first results and sources, which saves the commonest handlers some steps.
+  Handler slow_path = nullptr;
+  // The state_offset of the first results and sources, which saves the commonest handlers some steps.
   std::array<std::uint32_t, 4> result_words{};
   std::array<std::uint32_t, 4> source_words{};
   // On an instruction's first op: its guard, which is read once for all of its `guarded_ops`.

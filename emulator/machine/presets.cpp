@@ -76,8 +76,8 @@ std::uint64_t value_of(Preset::ArgumentWord word, const LaunchContext& context, 
 
 // All tags that are not uniform stem from these.
 void tag_thread_index(Slot slot, std::uint32_t axis, isa::Dim3 block, RegisterFile& registers) {
-  if (axis > 2 || block[axis] == 1) return registers.tag_for_good(slot, {});
-  if (axis < 2) registers.tag_for_good(slot, {.per_x = axis == 0 ? 1U : 0U, .per_y = axis == 1 ? 1U : 0U});
+  if (axis > 2 || block[axis] == 1) return registers.tag_constant(slot, {});
+  if (axis < 2) registers.tag_constant(slot, {.per_x = axis == 0 ? 1U : 0U, .per_y = axis == 1 ? 1U : 0U});
 }
 
 }  // namespace
@@ -114,7 +114,7 @@ void apply(const Preset& preset, const LaunchContext& context, const Placement& 
   for (std::uint32_t index = 0; index < std::max<std::uint32_t>(preset.slot.words, 1); ++index) {
     const auto word = static_cast<std::uint32_t>(value >> 32 * index);
     fill_row(registers.block_row(preset.slot.row + index), word);
-    registers.tag_for_good(preset.slot.part(index), {word});
+    registers.tag_constant(preset.slot.part(index), {word});
   }
 }
 

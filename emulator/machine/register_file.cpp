@@ -54,21 +54,21 @@ RegisterFile::RegisterFile(isa::Dim3 block, std::uint32_t registers, std::uint32
     words_[registers + index].place(&block_rows_[index], false);
 }
 
-void RegisterFile::write_rows(Word& held) {
+void RegisterFile::write_rows(RegisterState& held) {
   const auto reg = static_cast<std::size_t>(&held - words_.data());
   const bool per_warp = !held.tag.is_uniform();
   Row* const rows = per_warp ? rows_of(reg) : &shared_rows_[reg];
   held.place(rows, per_warp);
-  held.flags &= ~Word::unwritten;
+  held.flags &= ~RegisterState::unwritten;
   spread_({rows, per_warp ? warps_ : 1}, held.tag, coordinates_);
 }
 
 void RegisterFile::untag(Slot slot) {
-  const Word held = word(slot);
+  const RegisterState held = word(slot);
   const std::span rows(overwrite(slot), warps_);
-  if ((held.flags & Word::untagged) != 0) {
+  if ((held.flags & RegisterState::untagged) != 0) {
     std::ranges::fill(rows, held.values()[0]);
-  } else if ((held.flags & (Word::varying | Word::unwritten)) != Word::varying) {
+  } else if ((held.flags & (RegisterState::varying | RegisterState::unwritten)) != RegisterState::varying) {
     spread_(rows, held.tag, coordinates_);
   }
 }

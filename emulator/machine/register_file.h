@@ -63,7 +63,7 @@ class Column {
   void advance() { first_ += offset_mask_ & sizeof(Row); }
 
  private:
-  friend struct Word;
+  friend struct RegisterState;
 
   Column(std::byte* first, std::uint32_t offset_mask) : first_(first), offset_mask_(offset_mask) {}
   static constexpr std::uint32_t offset_mask_for(bool per_warp) { return per_warp ? ~0U : sizeof(Row) - 1; }
@@ -73,7 +73,7 @@ class Column {
 };
 
 // What is known of one word of a slot, and where its values are.
-struct alignas(32) Word {
+struct alignas(32) RegisterState {
   // Bits, so that one test serves all of an op's operands.
   enum Flag : std::uint8_t {
     untagged = 1,
@@ -101,9 +101,9 @@ struct alignas(32) Word {
   std::uint32_t span = 0;  // see Coordinates::span
 };
 
-// Where a slot's first Word is among those of a file with this many registers, in bytes.
-constexpr std::uint32_t word_offset(Slot slot, std::uint32_t registers) {
-  return (slot.row + (slot.kind == Slot::Kind::per_block ? registers : 0)) * sizeof(Word);
+// Where a slot's first RegisterState is among those of a file with this many registers, in bytes.
+constexpr std::uint32_t state_offset(Slot slot, std::uint32_t registers) {
+  return (slot.row + (slot.kind == Slot::Kind::per_block ? registers : 0)) * sizeof(RegisterState);
 }
 
 // The %tid.x and %tid.y of a block's threads.
@@ -132,8 +132,8 @@ class RegisterFile {
 
   // Rows to read or write. Whoever uses these, or what is below them in this group, need know nothing of tags.
   Column column(Slot slot, std::uint32_t index = 0) {
-    Word& held = word(slot, index);
-    if ((held.flags & Word::revocable) != 0) [[unlikely]] {
+    RegisterState& held = word(slot, index);
+    if ((held.flags & RegisterState::revocable) != 0) [[unlikely]] {
       untag(slot.part(index));
     }
     return held.values();
@@ -142,8 +142,8 @@ class RegisterFile {
   Row& row(std::uint32_t warp, std::uint32_t reg) { return row(warp, Slot{reg}); }
   // Rows only to read, which leaves a tag in place.
   Column source(Slot slot, std::uint32_t index = 0) {
-    Word& held = word(slot, index);
-    if ((held.flags & Word::unwritten) != 0) [[unlikely]] {
+    RegisterState& held = word(slot, index);
+    if ((held.flags & RegisterState::unwritten) != 0) [[unlikely]] {
       write_rows(held);
     }
     return held.values();
@@ -178,20 +178,21 @@ class RegisterFile {
   const Coordinates& coordinates() const { return coordinates_; }
   // Only an op that runs in all the threads of a block of whole warps may tag its results, or overwrite them.
   bool is_everyone(const LaneSet& lanes) const { return lanes.whole_warps() == all_warps_; }
-  Word& word(Slot slot, std::uint32_t index = 0) { return word_at(word_offset(slot, count_), index); }
-  Word& word_at(std::uint32_t offset, std::uint32_t index = 0) {
-    return reinterpret_cast<Word*>(reinterpret_cast<std::byte*>(words_.data()) + offset)[index];
+  RegisterState& word(Slot slot, std::uint32_t index = 0) { return word_at(state_offset(slot, count_), index); }
+  RegisterState& word_at(std::uint32_t offset, std::uint32_t index = 0) {
+    return reinterpret_cast<RegisterState*>(reinterpret_cast<std::byte*>(words_.data()) + offset)[index];
   }
-  static void tag(Word& word, Affine<std::uint32_t> value, std::uint32_t span) {
+  static void tag(RegisterState& word, Affine<std::uint32_t> value, std::uint32_t span) {
     word.tag = value;
     word.span = span;
-    word.flags = Word::unwritten | Word::revocable | (value.is_uniform() ? 0 : Word::varying);
+    word.flags =
+        RegisterState::unwritten | RegisterState::revocable | (value.is_uniform() ? 0 : RegisterState::varying);
   }
   // Makes a register uniform, and returns the one row that now stands for all. The caller fills it, and sets the base.
   Row& share_row(Slot slot) {
-    Word& held = words_[slot.row];
+    RegisterState& held = words_[slot.row];
     held.place(&shared_rows_[slot.row], false);
-    held.flags = Word::revocable;
+    held.flags = RegisterState::revocable;
     held.tag = {};
     held.span = 0;
     return shared_rows_[slot.row];
@@ -201,23 +202,23 @@ class RegisterFile {
     words_[slot.row].tag.base = value;
   }
   // For a slot whose rows hold this value, and that no op writes.
-  void tag_for_good(Slot slot, Affine<std::uint32_t> value) {
-    Word& held = word(slot);
+  void tag_constant(Slot slot, Affine<std::uint32_t> value) {
+    RegisterState& held = word(slot);
     held.tag = value;
     held.span = coordinates_.span(value.per_x, value.per_y);
-    held.flags = value.is_uniform() ? 0 : Word::varying;
+    held.flags = value.is_uniform() ? 0 : RegisterState::varying;
   }
   // Drops a register's values and its tag. The caller fills the rows.
   Row* overwrite(Slot slot) {
     Row* const rows = rows_of(slot.row);
     words_[slot.row].place(rows, true);
-    words_[slot.row].flags = Word::plain;
+    words_[slot.row].flags = RegisterState::plain;
     return rows;
   }
   // Returns one row that stands for all of a register's, though its lanes may differ. The caller fills it.
   Row& repeat_row(Slot slot) {
     Row& row = share_row(slot);
-    words_[slot.row].flags = Word::plain | Word::revocable;
+    words_[slot.row].flags = RegisterState::plain | RegisterState::revocable;
     return row;
   }
   // The rows of a result, which `everyone` or only some threads will write. Take the sources first.
@@ -225,11 +226,11 @@ class RegisterFile {
 
  private:
   Row* rows_of(std::size_t reg) { return &registers_[reg * warps_]; }
-  void write_rows(Word& held);
+  void write_rows(RegisterState& held);
   void untag(Slot slot);
 
-  std::vector<Word> words_;  // the registers', and then the block rows'
-  std::uint32_t count_;      // of registers
+  std::vector<RegisterState> words_;  // the registers', and then the block rows'
+  std::uint32_t count_;               // of registers
   std::uint32_t warps_;
   std::uint32_t all_warps_;  // a bit for each
   Coordinates coordinates_;

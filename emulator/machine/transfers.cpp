@@ -34,9 +34,9 @@ void Transfer::hold_source() {
   for (Piece& piece : pieces) piece.from = std::exchange(next, next + piece.size);
 }
 
-Transfers& Transfers::of(Machine& machine) {
-  if (!machine.transfers) machine.transfers = std::make_unique<Transfers>(machine);
-  return *machine.transfers;
+Transfers& Transfers::of(BlockState& block) {
+  if (!block.transfers) block.transfers = std::make_unique<Transfers>(block);
+  return *block.transfers;
 }
 
 void Transfers::issue_on_barrier(const MbarrierSite& barrier, Transfer transfer) {
@@ -55,12 +55,12 @@ void Transfers::complete_phase(const MbarrierSite& barrier) {
 void Transfers::land_on_barrier(Awaited& awaited) {
   const std::uint32_t bytes = land(awaited.transfers.front());
   awaited.transfers.pop_front();
-  machine_.signalled = true;
+  block_.signalled = true;
   const Mbarrier before = awaited.barrier.state();
   Mbarrier after = before;
   after.add_transactions(-static_cast<std::int32_t>(bytes));
   after.store_to(awaited.barrier.object);
-  if (after.phase() != before.phase()) awaited.barrier.announce(machine_, {}, MbarrierEvent::Step::complete_phase);
+  if (after.phase() != before.phase()) awaited.barrier.announce(block_, {}, MbarrierEvent::Kind::complete_phase);
 }
 
 void Transfers::issue_in_group(ThreadId thread, Transfer transfer) {
@@ -80,11 +80,11 @@ void Transfers::wait(ThreadId thread, std::uint64_t pending, bool only_for_reads
 
 void Transfers::land_in_global(Queue& queue) {
   const Transfer& transfer = queue.members.front().transfer;
-  std::unique_lock lock(machine_.context.strong_accesses, std::defer_lock);
+  std::unique_lock lock(block_.context.strong_accesses, std::defer_lock);
   if (transfer.writer != nullptr) lock.lock();
   land(transfer);
   queue.members.pop_front();
-  machine_.signalled = true;
+  block_.signalled = true;
 }
 
 void Transfers::land_all() {

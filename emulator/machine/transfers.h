@@ -34,8 +34,8 @@ struct Transfer {
 // it may, so that a missing wait shows.
 class Transfers {
  public:
-  explicit Transfers(Machine& machine) : machine_(machine) {}
-  static Transfers& of(Machine& machine);
+  explicit Transfers(BlockState& block) : block_(block) {}
+  static Transfers& of(BlockState& block);
 
   // It will count its bytes off this mbarrier, which is one of the block's.
   void issue_on_barrier(const MbarrierSite& barrier, Transfer transfer);
@@ -70,7 +70,7 @@ class Transfers {
   void land_on_barrier(Awaited& awaited);
   void land_in_global(Queue& queue);
 
-  Machine& machine_;
+  BlockState& block_;
   std::map<std::uint64_t, Awaited> by_barrier_;  // by its address
   std::map<std::uint32_t, Queue> by_thread_;
 };

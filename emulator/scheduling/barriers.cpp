@@ -10,7 +10,7 @@
 namespace ptxemu::emulator {
 
 using Kind = exits::Barrier::Kind;
-using Step = BarrierEvent::Step;
+using BarrierAction = BarrierEvent::Kind;
 
 std::uint32_t Barriers::expected_warps(const State& state) const {
   const std::uint32_t id = id_of(state);
@@ -43,7 +43,7 @@ bool Barriers::passes_at_once(const Path& path, const exits::Barrier& exit) cons
 bool Barriers::arrive(const Path& path, const exits::Barrier& exit) {
   if (passes_at_once(path, exit)) {
     if (observation_ != nullptr) {
-      observation_->barrier(live_, {registers_.block_row(exit.id.row)[0], Step::pass_together});
+      observation_->barrier(live_, {registers_.block_row(exit.id.row)[0], BarrierAction::pass_together});
     }
     return true;
   }
@@ -67,10 +67,10 @@ void Barriers::gather_at_named(std::uint32_t warp, LaneMask lanes, const exits::
     const std::uint64_t id = registers_.read(first, exit.id);
     const std::uint64_t threads = registers_.read(first, exit.threads);
     if (id >= named) {
-      throw Fault(isa::ErrorKind::trap, first, fmt::format("there is no barrier {}", id), "a block has 0 to 15");
+      throw Fault(support::ErrorKind::trap, first, fmt::format("there is no barrier {}", id), "a block has 0 to 15");
     }
     if (threads % warp_size != 0) {
-      throw Fault(isa::ErrorKind::trap, first,
+      throw Fault(support::ErrorKind::trap, first,
                   fmt::format("barrier {} is given {} threads, which is not a multiple of 32", id, threads));
     }
     const LaneMask same = left & lanes_holding(registers_.row(warp, exit.id), static_cast<std::uint32_t>(id));
@@ -78,7 +78,7 @@ void Barriers::gather_at_named(std::uint32_t warp, LaneMask lanes, const exits::
     State& state = states_[id];
     const bool begun = state.arrived_warps != 0 && state.expected_threads != 0;
     if (begun && threads != 0 && threads != state.expected_threads) {
-      throw Fault(isa::ErrorKind::trap, first,
+      throw Fault(support::ErrorKind::trap, first,
                   fmt::format("barrier {} is given {} threads, but the warps that have arrived gave it {}", id, threads,
                               state.expected_threads));
     }
@@ -99,7 +99,7 @@ void Barriers::count_if_gathered(State& state, std::uint32_t warp) {
   state.gathering.remove(warp, all_lanes);
   ++state.arrived_warps;
   if (!passing.empty()) {
-    if (observation_ != nullptr) observation_->barrier(passing, {id_of(state), Step::arrive});
+    if (observation_ != nullptr) observation_->barrier(passing, {id_of(state), BarrierAction::arrive});
     paths_.wake(passing);
   }
   release_if_complete(state);
@@ -108,7 +108,8 @@ void Barriers::count_if_gathered(State& state, std::uint32_t warp) {
 void Barriers::release_if_complete(State& state) {
   if (state.arrived_warps == 0 || state.arrived_warps < expected_warps(state)) return;
   if (observation_ != nullptr) {
-    observation_->barrier(state.waiting, {id_of(state), state.waiting == live_ ? Step::pass_together : Step::pass});
+    observation_->barrier(state.waiting,
+                          {id_of(state), state.waiting == live_ ? BarrierAction::pass_together : BarrierAction::pass});
   }
   reduce(state.waiting);
   paths_.wake(state.waiting);

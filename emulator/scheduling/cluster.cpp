@@ -43,9 +43,9 @@ std::uint64_t first_block_of_cluster_with(const LaunchContext& context, std::uin
 
 Cluster::Cluster(LaunchContext& context) : context_(context) {
   for (std::uint32_t rank = 0; rank < context.cluster().count(); ++rank) {
-    machines_.push_back(&blocks_.emplace_back(std::make_unique<Block>(context, barrier_))->machine());
+    states_.push_back(&blocks_.emplace_back(std::make_unique<BlockScheduler>(context, barrier_))->state());
   }
-  for (Machine* machine : machines_) machine->join(machines_);
+  for (BlockState* state : states_) state->join(states_);
   current_ = blocks_.front().get();
 }
 
@@ -60,28 +60,28 @@ Cluster::Outcome Cluster::run() {
   while (true) {
     bool finished = true;
     bool polling = false;
-    for (const std::unique_ptr<Block>& block : blocks_) {
+    for (const std::unique_ptr<BlockScheduler>& block : blocks_) {
       if (block->has_finished()) continue;
       current_ = block.get();
-      const Block::Outcome outcome = block->take_turn();
-      if (outcome == Block::Outcome::abandoned) return Outcome::abandoned;
-      finished &= outcome == Block::Outcome::finished;
-      polling |= outcome == Block::Outcome::polling;
+      const BlockScheduler::Outcome outcome = block->take_turn();
+      if (outcome == BlockScheduler::Outcome::abandoned) return Outcome::abandoned;
+      finished &= outcome == BlockScheduler::Outcome::finished;
+      polling |= outcome == BlockScheduler::Outcome::polling;
     }
     if (finished) return Outcome::finished;
     if (polling && should_suspend()) return Outcome::suspended;
-    if (!polling && std::ranges::none_of(blocks_, &Block::was_woken)) throw deadlock();
+    if (!polling && std::ranges::none_of(blocks_, &BlockScheduler::was_woken)) throw deadlock();
   }
 }
 
 bool Cluster::should_suspend() {
   bool signalled = false;
-  for (Machine* machine : machines_) signalled |= std::exchange(machine->signalled, false);
+  for (BlockState* state : states_) signalled |= std::exchange(state->signalled, false);
   signals_ += signalled ? 1 : 0;
   quiet_turns_ = signalled ? 0 : quiet_turns_ + 1;
   if (++turns_ < most_turns && quiet_turns_ < most_quiet_turns) return false;
-  for (Machine* machine : machines_) {
-    if (machine->transfers && quiet_turns_ == most_quiet_turns) machine->transfers->land_all();
+  for (BlockState* state : states_) {
+    if (state->transfers && quiet_turns_ == most_quiet_turns) state->transfers->land_all();
   }
   turns_ = quiet_turns_ = 0;
   return true;
@@ -89,7 +89,7 @@ bool Cluster::should_suspend() {
 
 std::uint64_t Cluster::digest() {
   std::uint64_t digest = signals_;
-  for (const std::unique_ptr<Block>& block : blocks_) digest = digest * 1031 + block->digest();
+  for (const std::unique_ptr<BlockScheduler>& block : blocks_) digest = digest * 1031 + block->digest();
   return digest;
 }
 
@@ -97,12 +97,12 @@ std::uint64_t Cluster::digest() {
 Fault Cluster::deadlock() {
   std::optional<Fault> whole;
   std::string latest;
-  for (const std::unique_ptr<Block>& block : blocks_) {
+  for (const std::unique_ptr<BlockScheduler>& block : blocks_) {
     if (block->has_finished()) continue;
     const Fault part = block->deadlock();
     if (std::exchange(latest, part.message) == part.message) continue;
     if (whole) {
-      whole->message += fmt::format("; in the block of rank {}, {}", block->machine().rank, part.message);
+      whole->message += fmt::format("; in the block of rank {}, {}", block->state().rank, part.message);
       if (whole->hint.empty()) whole->hint = part.hint;
     } else {
       whole = part;

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "emulator/scheduling/block.h"
+#include "emulator/scheduling/block_scheduler.h"
 #include "emulator/scheduling/cluster_barrier.h"
 
 namespace ptxemu::emulator {
@@ -35,10 +35,10 @@ class Cluster {
   // Throws Fault.
   Outcome run();
 
-  std::span<Machine* const> machines() const { return machines_; }
-  std::uint64_t first_block() const { return machines_.front()->placement.block; }
+  std::span<BlockState* const> blocks() const { return states_; }
+  std::uint64_t first_block() const { return states_.front()->placement.block; }
   // The block that ran last, and so the one that a Fault is about.
-  const Placement& current() const { return current_->machine().placement; }
+  const Placement& current() const { return current_->state().placement; }
 
   // For a cluster that is suspended: equal states give equal digests, and one that has signalled has a new state.
   std::uint64_t digest();
@@ -50,9 +50,9 @@ class Cluster {
 
   LaunchContext& context_;
   ClusterBarrier barrier_;
-  std::vector<std::unique_ptr<Block>> blocks_;
-  std::vector<Machine*> machines_;
-  Block* current_ = nullptr;
+  std::vector<std::unique_ptr<BlockScheduler>> blocks_;
+  std::vector<BlockState*> states_;
+  BlockScheduler* current_ = nullptr;
 
   // Of the turns of lanes that poll.
   std::uint32_t turns_ = 0;

@@ -18,7 +18,8 @@ void ClusterBarrier::arrive(std::uint32_t rank, const Path& path) {
   touched_ = true;
   Member& block = blocks_[rank];
   if (const LaneSet again = path.lanes.where(block.arrived.masks(), true); !again.empty()) {
-    throw Fault(isa::ErrorKind::trap, again.first(), "a second arrival at the cluster's barrier before it completed",
+    throw Fault(support::ErrorKind::trap, again.first(),
+                "a second arrival at the cluster's barrier before it completed",
                 "barrier.cluster.wait must come between the two");
   }
   block.paths->park(path.position, path.lanes);

@@ -38,10 +38,10 @@ std::string describe(Mbarrier barrier) {
 
 }  // namespace
 
-Fault describe_deadlock(const Machine& machine, const Paths& paths,
+Fault describe_deadlock(const BlockState& state, const Paths& paths,
                         const std::function<std::string(const Path& parked)>& awaited_by) {
-  const Program& program = machine.context.program;
-  Fault fault(isa::ErrorKind::deadlock, std::nullopt, "");
+  const Program& program = state.context.program;
+  Fault fault(support::ErrorKind::deadlock, std::nullopt, "");
   std::size_t groups = 0;
   const auto add = [&](const Path& path, const std::string& awaited) {
     if (++groups > most_listed) return;
@@ -53,7 +53,7 @@ Fault describe_deadlock(const Machine& machine, const Paths& paths,
   };
   for (const Path& path : paths.deferred()) add(path, "a write to memory that no thread is left to make");
   for (const Path& path : paths.parked()) add(path, awaited_by(path));
-  if (machine.awaited_mbarrier) fault.hint = describe(Mbarrier::from_bits(*machine.awaited_mbarrier));
+  if (state.awaited_mbarrier) fault.hint = describe(Mbarrier::from_bits(*state.awaited_mbarrier));
   if (groups > most_listed) fault.message += fmt::format("; and {} more groups of threads", groups - most_listed);
   return fault;
 }

@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include "emulator/fault_report.h"
-#include "emulator/host_threads.h"
+#include "emulator/machine/fault_report.h"
 #include "emulator/scheduling/cluster.h"
 #include "emulator/scheduling/residency.h"
+#include "support/host_threads.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -109,7 +109,7 @@ class Dispatcher {
   std::atomic<std::uint64_t> changes_ = 0;
 
   std::mutex mutex_;
-  std::optional<isa::Diagnostic> fault_;
+  std::optional<support::Diagnostic> fault_;
   const isa::Instruction* faulting_instruction_ = nullptr;
   std::uint64_t stuck_epoch_ = 0;
   std::set<std::uint64_t> stuck_;
@@ -135,9 +135,9 @@ class Worker {
 
   void add_to(LaunchResult& result) {
     for (const std::unique_ptr<Cluster>& cluster : clusters_) {
-      for (Machine* machine : cluster->machines()) {
-        result.counters += machine->counters;
-        std::ranges::move(machine->output, std::back_inserter(result.output));
+      for (BlockState* state : cluster->blocks()) {
+        result.counters += state->counters;
+        std::ranges::move(state->output, std::back_inserter(result.output));
       }
     }
   }
@@ -161,7 +161,7 @@ class Worker {
     // At first nothing is known, and clusters that have waited for one another are better spread over the workers.
     if (clusters_.size() != 1 || !residents_.empty()) return 1;
     std::uint64_t instructions = 0;
-    for (const Machine* machine : clusters_.front()->machines()) instructions += machine->counters.warp_instructions;
+    for (const BlockState* state : clusters_.front()->blocks()) instructions += state->counters.warp_instructions;
     return 1 + batch_instructions / (1 + instructions / admitted_);
   }
 
@@ -227,7 +227,7 @@ class Worker {
 }  // namespace
 
 LaunchResult run_grid(LaunchContext& context, std::uint32_t workers) {
-  const std::uint32_t cores = host_cores();
+  const std::uint32_t cores = support::host_cores();
   const std::uint64_t count =
       std::min<std::uint64_t>({workers == 0 ? cores : workers, cores, context.clusters().count()});
 
@@ -249,7 +249,7 @@ LaunchResult run_grid(LaunchContext& context, std::uint32_t workers) {
   if (count == 1) {
     work(0);
   } else {
-    with_threads(static_cast<std::uint32_t>(count), [&] { run_in_parallel(count, work); });
+    support::with_threads(static_cast<std::uint32_t>(count), [&] { support::run_in_parallel(count, work); });
   }
 
   dispatcher.add_fault_to(result);

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "emulator/launch.h"
+#include "emulator/machine/launch.h"
 #include "emulator/machine/launch_context.h"
 
 namespace ptxemu::emulator {

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "emulator/launch.h"
 #include "emulator/machine/call_stack.h"
 #include "emulator/machine/lanes.h"
+#include "emulator/machine/launch.h"
 
 namespace ptxemu::emulator {
 

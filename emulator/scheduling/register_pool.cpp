@@ -25,17 +25,17 @@ void RegisterPool::request(const Path& path, const exits::RegisterCount& exit) {
 
 // Negative if the warp has more than that. Where the count at entry is not known, ptxas drops the instruction.
 std::int32_t RegisterPool::shortfall(std::uint32_t warp, std::uint32_t count) const {
-  const std::optional<std::uint32_t> entry = machine_.context.registers_at_entry;
+  const std::optional<std::uint32_t> entry = state_.context.registers_at_entry;
   return entry ? static_cast<std::int32_t>(count - *entry) - gained_[warp] : 0;
 }
 
 // So that allocated code which keeps a value in a register that it gave up gets a wrong result.
 void RegisterPool::spoil_registers(const LaneSet& lanes, std::uint32_t first) {
-  const Garbage garbage(machine_.context.options.garbage_seed, Garbage::Stream::registers);
-  for (std::uint32_t reg = first; reg < machine_.context.program.physical_registers; ++reg) {
+  const Garbage garbage(state_.context.options.garbage_seed, Garbage::Stream::registers);
+  for (std::uint32_t reg = first; reg < state_.context.program.physical_registers; ++reg) {
     Row junk;
     garbage.fill(std::span(&junk, 1), reg);
-    for (const std::uint32_t warp : lanes.warps()) copy_lanes(machine_.registers.row(warp, reg), junk, lanes[warp]);
+    for (const std::uint32_t warp : lanes.warps()) copy_lanes(state_.registers.row(warp, reg), junk, lanes[warp]);
   }
 }
 
@@ -58,7 +58,7 @@ bool RegisterPool::grant_some() {
 
 std::string RegisterPool::awaited_by(ThreadId thread, const exits::RegisterCount& exit) const {
   return fmt::format("{} more registers a thread, which no other warp has given up (all started with {})",
-                     shortfall(thread.warp, exit.count), machine_.context.registers_at_entry.value_or(0));
+                     shortfall(thread.warp, exit.count), state_.context.registers_at_entry.value_or(0));
 }
 
 }  // namespace ptxemu::emulator

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "emulator/machine/machine.h"
+#include "emulator/machine/block_state.h"
 #include "emulator/scheduling/paths.h"
 
 namespace ptxemu::emulator {
@@ -13,7 +13,7 @@ namespace ptxemu::emulator {
 // It counts registers for each thread of one warp.
 class RegisterPool {
  public:
-  RegisterPool(Paths& paths, Machine& machine) : paths_(paths), machine_(machine) {}
+  RegisterPool(Paths& paths, BlockState& state) : paths_(paths), state_(state) {}
 
   void reset();
   // Parks the lanes, and wakes them once their warps have the count.
@@ -28,7 +28,7 @@ class RegisterPool {
   bool grant_some();
 
   Paths& paths_;
-  Machine& machine_;
+  BlockState& state_;
   // What each warp holds beyond the count that it started with, and what none holds.
   std::array<std::int32_t, max_warps_per_block> gained_{};
   std::int32_t free_ = 0;

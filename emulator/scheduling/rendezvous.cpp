@@ -20,7 +20,7 @@ bool same_kind(const exits::Collective& a, const exits::Collective& b) {
 bool Rendezvous::has_all_members(const exits::Collective& exit, std::uint32_t warp, LaneMask here) const {
   const LaneMask elsewhere = live_[warp] & ~here;
   if (elsewhere == 0) return true;
-  const Row& members = machine_.registers.source(exit.members)[warp];
+  const Row& members = state_.registers.source(exit.members)[warp];
   LaneMask wanted = 0;
   for (const std::uint32_t lane : SetBits(here)) wanted |= members[lane];
   return (wanted & elsewhere) == 0;
@@ -31,23 +31,23 @@ void Rendezvous::arrive(Path& path, const exits::Collective& exit) {
   for (const std::uint32_t warp : path.lanes.warps()) {
     const LaneMask here = path.lanes[warp];
     if (has_all_members(exit, warp, here)) continue;
-    copy_all(machine_.registers, warp, exit.staged_op.sources, exit.op.sources, here);
-    machine_.registers.copy(warp, exit.staged_members, exit.members, here);
+    copy_all(state_.registers, warp, exit.staged_op.sources, exit.op.sources, here);
+    state_.registers.copy(warp, exit.staged_members, exit.members, here);
     early.add(warp, here);
     path.lanes.remove(warp, here);
   }
   if (!path.lanes.empty()) {
-    if (machine_.observation) machine_.observation->meet(path.lanes, exit.members);
-    exit.op.handler(exit.op, machine_, path.lanes);
+    if (state_.observation) state_.observation->collective(path.lanes, exit.members);
+    exit.op.handler(exit.op, state_, path.lanes);
   }
   if (early.empty()) return;
   paths_.park(path.position, early);
-  complete_meetings(early);
+  complete_collectives(early);
 }
 
-void Rendezvous::complete_meetings(const LaneSet& changed) {
+void Rendezvous::complete_collectives(const LaneSet& changed) {
   for (const std::uint32_t warp : changed.warps()) {
-    while (complete_one_meeting(warp)) {
+    while (complete_one_collective(warp)) {
     }
   }
 }
@@ -59,16 +59,16 @@ LaneMask Rendezvous::partners_of(ThreadId thread, const exits::Collective& exit)
     const auto* other = std::get_if<exits::Collective>(&paths_.exit_of(path));
     if (other != nullptr && same_kind(exit, *other)) alike |= path.lanes[thread.warp];
   }
-  const Row& members = machine_.registers.row(thread.warp, exit.staged_members);
+  const Row& members = state_.registers.row(thread.warp, exit.staged_members);
   return alike & lanes_holding(members, members[thread.lane]);
 }
 
 LaneMask Rendezvous::missing_for(ThreadId thread, const exits::Collective& exit) const {
-  const LaneMask members = machine_.registers.row(thread.warp, exit.staged_members)[thread.lane];
+  const LaneMask members = state_.registers.row(thread.warp, exit.staged_members)[thread.lane];
   return members & live_[thread.warp] & ~partners_of(thread, exit);
 }
 
-bool Rendezvous::complete_one_meeting(std::uint32_t warp) {
+bool Rendezvous::complete_one_collective(std::uint32_t warp) {
   for (const Path& path : paths_.parked()) {
     const auto* exit = std::get_if<exits::Collective>(&paths_.exit_of(path));
     for (LaneMask left = exit == nullptr ? 0 : path.lanes[warp]; left != 0;) {
@@ -87,12 +87,12 @@ bool Rendezvous::complete_one_meeting(std::uint32_t warp) {
 void Rendezvous::complete(const exits::Collective& exit, std::uint32_t warp, LaneMask members) {
   LaneSet lanes;
   lanes.add(warp, members);
-  if (machine_.observation) machine_.observation->meet(lanes, exit.staged_members);
-  exit.staged_op.handler(exit.staged_op, machine_, lanes);
+  if (state_.observation) state_.observation->collective(lanes, exit.staged_members);
+  exit.staged_op.handler(exit.staged_op, state_, lanes);
   for (const Path& path : paths_.parked()) {
     if ((path.lanes[warp] & members) == 0) continue;
     const auto& own = std::get<exits::Collective>(paths_.exit_of(path));
-    copy_all(machine_.registers, warp, own.op.results, own.staged_op.results, path.lanes[warp] & members);
+    copy_all(state_.registers, warp, own.op.results, own.staged_op.results, path.lanes[warp] & members);
   }
   paths_.wake(lanes);
 }

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "emulator/machine/machine.h"
+#include "emulator/machine/block_state.h"
 #include "emulator/scheduling/paths.h"
 
 namespace ptxemu::emulator {
@@ -11,13 +11,13 @@ namespace ptxemu::emulator {
 class Rendezvous {
  public:
   // `live` is the block's threads that have not exited.
-  Rendezvous(Paths& paths, Machine& machine, const LaneSet& live) : paths_(paths), machine_(machine), live_(live) {}
+  Rendezvous(Paths& paths, BlockState& state, const LaneSet& live) : paths_(paths), state_(state), live_(live) {}
 
   // Runs the op for the warps that have all their members here, and leaves only those in `path`. The other lanes are
   // parked until their members reach an instruction of the same kind.
   void arrive(Path& path, const exits::Collective& exit);
   // Completes the meetings that became possible when these lanes arrived, or exited.
-  void complete_meetings(const LaneSet& changed);
+  void complete_collectives(const LaneSet& changed);
 
   // What parked lanes wait for, for a deadlock's message.
   std::string awaited_by(ThreadId thread, const exits::Collective& exit) const;
@@ -26,11 +26,11 @@ class Rendezvous {
   bool has_all_members(const exits::Collective& exit, std::uint32_t warp, LaneMask here) const;
   LaneMask partners_of(ThreadId thread, const exits::Collective& exit) const;
   LaneMask missing_for(ThreadId thread, const exits::Collective& exit) const;
-  bool complete_one_meeting(std::uint32_t warp);
+  bool complete_one_collective(std::uint32_t warp);
   void complete(const exits::Collective& exit, std::uint32_t warp, LaneMask members);
 
   Paths& paths_;
-  Machine& machine_;
+  BlockState& state_;
   const LaneSet& live_;
 };
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "emulator/machine/program.h"
-#include "memory/host_memory.h"
+#include "support/host_memory.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -22,7 +22,7 @@ Residency::Residency(const LaunchContext& context)
       most_clusters_(most_on_gpu_) {
   if (std::min(most_on_gpu_, context.clusters().count()) * cluster_bytes_ <= usual_bytes) return;
   // Half, since `verify` may be running another side.
-  const std::uint64_t bytes = std::max(usual_bytes, memory::available_host_memory() / 2);
+  const std::uint64_t bytes = std::max(usual_bytes, support::available_host_memory() / 2);
   most_clusters_ = std::min(most_on_gpu_, bytes / cluster_bytes_);
 }
 
@@ -31,11 +31,12 @@ Fault Residency::explain(Fault deadlock, std::uint64_t started_clusters) const {
   if (waiting == 0) return deadlock;
   const std::uint64_t resident = std::max<std::uint64_t>(most_clusters_, 1) * context_.cluster().count();
   if (most_clusters_ < most_on_gpu_) {
-    throw isa::Error(isa::ErrorKind::io,
-                     fmt::format("the blocks of {} wait for others, but the host has memory for the registers of only "
-                                 "{} at once",
-                                 context_.program.kernel().name, resident),
-                     "allocated code takes far less: try --maxreg 32");
+    throw support::Error(
+        support::ErrorKind::io,
+        fmt::format("the blocks of {} wait for others, but the host has memory for the registers of only "
+                    "{} at once",
+                    context_.program.kernel().name, resident),
+        "allocated code takes far less: try --maxreg 32");
   }
   deadlock.message += fmt::format("; {} more of the grid's blocks cannot start, since {} holds {} at once", waiting,
                                   context_.architecture.name(), resident);

@@ -14,7 +14,7 @@ class Residency {
 
   std::uint64_t most_clusters() const { return most_clusters_; }
   // For a deadlock of all that are resident. It adds that others could not start, if there are any.
-  // Throws isa::Error if the host, and not the GPU, kept them out.
+  // Throws support::Error if the host, and not the GPU, kept them out.
   Fault explain(Fault deadlock, std::uint64_t started_clusters) const;
 
  private:

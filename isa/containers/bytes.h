@@ -5,12 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "isa/diagnostic.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa {
 
 [[noreturn]] inline void reject_damaged(std::string_view why) {
-  throw Error(ErrorKind::invalid_data, "the binary is damaged: " + std::string(why));
+  throw support::Error(support::ErrorKind::invalid_data, "the binary is damaged: " + std::string(why));
 }
 
 inline std::string_view part_of(std::string_view image, std::uint64_t offset, std::uint64_t size) {

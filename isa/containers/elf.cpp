@@ -12,7 +12,7 @@ namespace {
 Elf64_Ehdr header_of(std::string_view elf) {
   const auto header = read_at<Elf64_Ehdr>(elf, 0);
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
-    throw Error(ErrorKind::unsupported, "only 64-bit little-endian ELF files are supported");
+    throw support::Error(support::ErrorKind::unsupported, "only 64-bit little-endian ELF files are supported");
   }
   return header;
 }

@@ -35,7 +35,8 @@ constexpr std::uint64_t most_code_per_byte = 100;
 
 void require_within_limit(std::uint64_t ptx_bytes) {
   if (ptx_bytes > most_ptx) {
-    throw Error(ErrorKind::invalid_data, fmt::format("the binary holds more than {} MiB of PTX", most_ptx >> 20));
+    throw support::Error(support::ErrorKind::invalid_data,
+                         fmt::format("the binary holds more than {} MiB of PTX", most_ptx >> 20));
   }
 }
 
@@ -99,8 +100,8 @@ class UnitFinder {
 
   void count_code(std::uint64_t size) {
     if (size > most_code_ - code_bytes_) {
-      throw Error(ErrorKind::invalid_data,
-                  fmt::format("the binary's machine code decompresses to more than {} MiB", most_code_ >> 20));
+      throw support::Error(support::ErrorKind::invalid_data,
+                           fmt::format("the binary's machine code decompresses to more than {} MiB", most_code_ >> 20));
     }
     code_bytes_ += size;
   }
@@ -171,9 +172,11 @@ const EmbeddedPtx* CompiledUnit::best_for(std::uint32_t sm) const {
 }
 
 NoPtxError::NoPtxError(const std::string& image_name, std::uint32_t sm)
-    : Error(ErrorKind::unsupported, fmt::format("{} holds no PTX, and machine code does not run here", image_name),
-            fmt::format("rebuild it with nvcc -gencode arch=compute_{0},code=compute_{0}, or a cubin with -lineinfo",
-                        sm)) {}
+    : support::Error(
+          support::ErrorKind::unsupported,
+          fmt::format("{} holds no PTX, and machine code does not run here", image_name),
+          fmt::format("rebuild it with nvcc -gencode arch=compute_{0},code=compute_{0}, or a cubin with -lineinfo",
+                      sm)) {}
 
 bool is_binary_image(std::string_view image) {
   return image.starts_with(elf_magic) || image.starts_with(fat_binary_magic) || image.starts_with(ARMAG);
@@ -192,27 +195,28 @@ Module load_images(const std::string& name, std::span<const std::string_view> im
   Units units;
   for (const std::string_view image : images) append(units, units_in(image));
   require_within_limit(units, sm);
-  std::vector<Source> sources;
-  std::vector<Source> libraries;
+  std::vector<support::Source> sources;
+  std::vector<support::Source> libraries;
   std::size_t without_ptx = 0;
   for (const CompiledUnit& unit : units) {
     if (const EmbeddedPtx* best = unit.best_for(sm)) {
-      Source source{.file = fmt::format("{} (part {})", name, &unit - units.data() + 1), .text = best->text()};
+      support::Source source{.file = fmt::format("{} (part {})", name, &unit - units.data() + 1), .text = best->text()};
       (units.size() > 1 && is_device_runtime(source.text) ? libraries : sources).push_back(std::move(source));
     } else {
       ++without_ptx;
     }
   }
   if (sources.empty()) throw NoPtxError(name, sm);
-  if (std::ranges::any_of(
-          sources, [](const Source& each) { return each.text.find(grid_library_prefix) != std::string::npos; })) {
+  if (std::ranges::any_of(sources, [](const support::Source& each) {
+        return each.text.find(grid_library_prefix) != std::string::npos;
+      })) {
     libraries.insert(libraries.begin(), {.file = "the grid barrier", .text = std::string(grid_library)});
   }
   Module module = link(name, std::move(sources), std::move(libraries), second);
   // nvcc's link step adds one of its own, with no kernel in it.
   if (without_ptx > 1) {
     module.warnings.push_back(
-        {.kind = ErrorKind::unsupported,
+        {.kind = support::ErrorKind::unsupported,
          .message = fmt::format("some parts of {} hold only machine code, and are left out", name),
          .hint = NoPtxError(name, sm).diagnostic().hint});
   }

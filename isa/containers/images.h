@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "isa/containers/fat_binary.h"
-#include "isa/diagnostic.h"
-#include "isa/linker.h"
+#include "isa/containers/linker.h"
 #include "isa/module.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa {
 
@@ -37,7 +37,7 @@ struct CompiledUnit {
 };
 
 // An image has no PTX. The hint names the flag to rebuild it with.
-class NoPtxError : public Error {
+class NoPtxError : public support::Error {
  public:
   NoPtxError(const std::string& image_name, std::uint32_t sm);
 };

@@ -46,7 +46,7 @@ std::string_view shorthand(std::string_view name) {
   for (const std::span<const Shorthand> list : lists) {
     if (const auto found = std::ranges::find(list, name, &Shorthand::name); found != list.end()) return found->text;
   }
-  throw Error(ErrorKind::internal, "the instruction table has no shorthand $" + std::string(name));
+  throw support::Error(support::ErrorKind::internal, "the instruction table has no shorthand $" + std::string(name));
 }
 
 }  // namespace ptxemu::isa

@@ -29,7 +29,7 @@ Level take_level(std::string_view& text) {
   return Level(level);
 }
 
-void take_words(std::string_view& text, std::vector<Word>& words) {
+void take_words(std::string_view& text, std::vector<Modifier>& words) {
   const std::string stem(take_until(text, ".|{}@("));
   const std::vector<NumberRange> ranges = take(text, "(") ? read_ranges(take_until(text, ")")) : read_ranges("");
   const std::string_view ending = take(text, ")") ? take_until(text, ".|{}@") : "";
@@ -119,8 +119,8 @@ Fit fit(const Pattern& pattern, const Mnemonic& mnemonic) {
     const Sequence sequence = sequence_of(text);
     std::size_t& next = next_in_sequence[static_cast<std::size_t>(sequence)];
     for (std::size_t i = next; i < pattern.slots.size(); ++i) {
-      const std::vector<Word>& words = pattern.slots[i].words;
-      const auto word = std::ranges::find(words, text, &Word::text);
+      const std::vector<Modifier>& words = pattern.slots[i].words;
+      const auto word = std::ranges::find(words, text, &Modifier::text);
       if (filled[i] || word == words.end()) continue;
       filled[i] = true;
       if (sequence != Sequence::none) next = i + 1;

@@ -11,14 +11,14 @@
 
 namespace ptxemu::isa {
 
-struct Word {
+struct Modifier {
   std::string text;
   Level since;
 };
 
 // A place for one of several words.
 struct Slot {
-  std::vector<Word> words;
+  std::vector<Modifier> words;
   // 0 if it must be filled. Slots that share another number are all filled or all empty.
   std::uint32_t optional_group = 0;
 };
@@ -36,7 +36,7 @@ std::vector<Pattern> patterns_of(std::string_view opcode);
 
 struct Fit {
   bool has_name = false;
-  std::vector<const Word*> placed;
+  std::vector<const Modifier*> placed;
   std::vector<std::string_view> stray;
   std::vector<const Slot*> missing;
 

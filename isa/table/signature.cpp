@@ -20,7 +20,7 @@ void raise(Level& level, const Level& least) {
 
 std::vector<Signature> signatures_under(const Form& form, const Fit& fitted, const Mnemonic& mnemonic) {
   std::vector<Signature> signatures{{.form = &form, .since = form.since}};
-  for (const Word* word : fitted.placed) raise(signatures.front().since, word->since);
+  for (const Modifier* word : fitted.placed) raise(signatures.front().since, word->since);
   for (const OperandRule& rule : operand_rules(form, mnemonic)) {
     const std::vector<Signature> without = rule.presence == Presence::optional ? signatures : std::vector<Signature>();
     for (Signature& signature : signatures) {

@@ -209,7 +209,7 @@ bool is_declared_name(const Token& token) { return token.kind == TokenKind::name
 Immediate parse_constant(Lexer& tokens) { return Evaluator(tokens).conditional(0); }
 
 std::uint64_t parse_integer(Lexer& tokens, std::string_view what) {
-  const Span start = tokens.peek().span;
+  const support::Span start = tokens.peek().span;
   const Immediate value = parse_constant(tokens);
   if (!value.is_integer()) tokens.reject(tokens.span_from(start), fmt::format("{} must be an integer", what));
   return value.bits;

@@ -7,9 +7,9 @@
 
 #include "isa/allocated_form.h"
 #include "isa/numbered_name.h"
-#include "isa/spelling.h"
 #include "isa/text/constants.h"
 #include "isa/text/grammar.h"
+#include "support/spelling.h"
 
 namespace ptxemu::isa::text {
 namespace {
@@ -161,8 +161,8 @@ class BodyParser {
       tokens_.fail_expecting(fmt::format("'}}' to close the body of {}", function_.name));
     }
     tokens_.fail_expecting("an instruction, a label or a declaration",
-                           did_you_mean(tokens_.peek().text, {".reg", ".local", ".shared", ".param", ".const",
-                                                              ".global", ".loc", ".pragma"}));
+                           support::did_you_mean(tokens_.peek().text, {".reg", ".local", ".shared", ".param", ".const",
+                                                                       ".global", ".loc", ".pragma"}));
   }
 
   void add_instruction() {
@@ -326,9 +326,9 @@ void parse_function(const Reader& reader, Linkage linkage) {
     if (function.is_kernel) check_parameter_space(tokens, function);
   } else if (!tokens.accept(";") && !at_next_declaration(tokens)) {
     tokens.fail_expecting(
-        "'{' or ';'",
-        did_you_mean(tokens.peek().text, {".maxnreg", ".maxntid", ".reqntid", ".minnctapersm", ".reqnctapercluster",
-                                          ".maxclusterrank", ".explicitcluster", ".noreturn"}));
+        "'{' or ';'", support::did_you_mean(tokens.peek().text,
+                                            {".maxnreg", ".maxntid", ".reqntid", ".minnctapersm", ".reqnctapercluster",
+                                             ".maxclusterrank", ".explicitcluster", ".noreturn"}));
   }
   reader.scopes.leave();
   Function& entry = reader.module.functions[id];

@@ -24,9 +24,9 @@ struct Reader {
   Scopes& scopes;
   Expansion& expansion;
 
-  void warn(Span where, std::string message, std::string hint) const {
+  void warn(support::Span where, std::string message, std::string hint) const {
     module.warnings.push_back(
-        module.source->diagnose(ErrorKind::invalid_ptx, where, std::move(message), std::move(hint)));
+        module.source->diagnose(support::ErrorKind::invalid_ptx, where, std::move(message), std::move(hint)));
   }
 };
 

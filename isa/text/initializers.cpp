@@ -86,7 +86,7 @@ class InitializerParser {
 
   InitialValue parse_value() {
     if (tokens_.at(TokenKind::number) && tokens_.peek_second().text == "(") return parse_masked();
-    const Span start = tokens_.peek().span;
+    const support::Span start = tokens_.peek().span;
     const TypeKind kind = kind_of(variable_.type);
     const auto reject = [&](std::string_view what, std::string hint = {}) {
       tokens_.reject(
@@ -156,7 +156,7 @@ class InitializerParser {
 }  // namespace
 
 void parse_initializer(const Reader& reader, Variable& variable) {
-  const Span equals = reader.tokens.previous().span;
+  const support::Span equals = reader.tokens.previous().span;
   if (variable.space != Space::global && variable.space != Space::constant) {
     reader.tokens.reject(equals, fmt::format("a .{} variable cannot have an initial value", name_of(variable.space)),
                          "only those in .global and .const can");

@@ -75,7 +75,7 @@ class InstructionParser {
   }
 
   Operand parse_operand() {
-    const Span start = tokens_.peek().span;
+    const support::Span start = tokens_.peek().span;
     Operand operand;
     if (tokens_.accept("[")) {
       parse_address(operand);
@@ -98,7 +98,7 @@ class InstructionParser {
     operand.terms.push_back(parse_single_term());
     operand.offset = parse_offset(tokens_);
     while (tokens_.accept(",")) {
-      const Span start = tokens_.peek().span;
+      const support::Span start = tokens_.peek().span;
       const std::size_t handles = operand.terms.size();
       if (!parse_value(operand.terms) && tokens_.at(",")) continue;
       const std::size_t coordinates = operand.terms.size() - handles;

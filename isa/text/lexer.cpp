@@ -47,7 +47,7 @@ std::string describe(const Token& token) {
 
 }  // namespace
 
-Lexer::Lexer(const Source& source) : source_(source), text_(source.text) {
+Lexer::Lexer(const support::Source& source) : source_(source), text_(source.text) {
   current_ = scan();
   second_ = scan();
 }
@@ -67,7 +67,7 @@ bool Lexer::accept(std::string_view text) {
 Token Lexer::expect(std::string_view text) {
   if (at(text)) return take();
   if (text == ";" && current_.span.line > previous_.span.line) {
-    const Span& last = previous_.span;
+    const support::Span& last = previous_.span;
     fail({last.line, last.column + last.length, 1}, fmt::format("expected ';' after {}", describe(previous_)));
   }
   fail_expecting(fmt::format("'{}'", text));
@@ -83,8 +83,8 @@ std::string Lexer::expect_string(std::string_view what) {
   return std::string(quoted.substr(1, quoted.size() - 2));
 }
 
-Span Lexer::span_from(Span start) const {
-  const Span& last = previous_.span;
+support::Span Lexer::span_from(support::Span start) const {
+  const support::Span& last = previous_.span;
   if (last.line == start.line) start.length = last.column + last.length - start.column;
   return start;
 }
@@ -94,12 +94,12 @@ std::string_view Lexer::trailing_comment() const {
   return rest.starts_with("//") ? rest.substr(2, rest.find('\n') - 2) : std::string_view{};
 }
 
-void Lexer::fail(Span where, std::string message, std::string hint) const {
-  throw Error(source_.diagnose(ErrorKind::syntax, where, std::move(message), std::move(hint)));
+void Lexer::fail(support::Span where, std::string message, std::string hint) const {
+  throw support::Error(source_.diagnose(support::ErrorKind::syntax, where, std::move(message), std::move(hint)));
 }
 
-void Lexer::reject(Span where, std::string message, std::string hint) const {
-  throw Error(source_.diagnose(ErrorKind::invalid_ptx, where, std::move(message), std::move(hint)));
+void Lexer::reject(support::Span where, std::string message, std::string hint) const {
+  throw support::Error(source_.diagnose(support::ErrorKind::invalid_ptx, where, std::move(message), std::move(hint)));
 }
 
 void Lexer::fail_expecting(std::string_view what, std::string hint) const {
@@ -109,7 +109,7 @@ void Lexer::fail_expecting(std::string_view what, std::string hint) const {
   }
   if (at(TokenKind::end)) hint = "the file may have been cut short";
   if (at(TokenKind::stray) && (current_.text.front() & 0x80) != 0) hint = "outside comments and strings, PTX is ASCII";
-  const Span where = at(TokenKind::end) ? previous_.span : current_.span;
+  const support::Span where = at(TokenKind::end) ? previous_.span : current_.span;
   fail(where, fmt::format("expected {}, but found {}", what, describe(current_)), std::move(hint));
 }
 
@@ -117,7 +117,7 @@ char Lexer::ahead(std::size_t distance) const {
   return position_ + distance < text_.size() ? text_[position_ + distance] : '\0';
 }
 
-Span Lexer::here(std::uint32_t length) const {
+support::Span Lexer::here(std::uint32_t length) const {
   return {line_, static_cast<std::uint32_t>(position_ - line_start_ + 1), length};
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "isa/diagnostic.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa::text {
 
@@ -24,7 +24,7 @@ enum class TokenKind : std::uint8_t {
 struct Token {
   TokenKind kind = TokenKind::end;
   std::string_view text;
-  Span span;
+  support::Span span;
 
   // A dotted word without its dot; empty for any other token.
   std::string_view word() const { return kind == TokenKind::dotted_word ? text.substr(1) : std::string_view{}; }
@@ -33,7 +33,7 @@ struct Token {
 class Lexer {
  public:
   // Tokens are views of the source's text, whose lines end with LF alone.
-  explicit Lexer(const Source& source);
+  explicit Lexer(const support::Source& source);
 
   const Token& peek() const { return current_; }
   const Token& peek_second() const { return second_; }
@@ -52,15 +52,15 @@ class Lexer {
   std::string expect_string(std::string_view what);
 
   // From `start` through the previous token, or just `start` if they are on different lines.
-  Span span_from(Span start) const;
+  support::Span span_from(support::Span start) const;
   // What follows "//", if that is the next thing on the previous token's line.
   std::string_view trailing_comment() const;
 
   // The text breaks the grammar.
-  [[noreturn]] void fail(Span where, std::string message, std::string hint = {}) const;
+  [[noreturn]] void fail(support::Span where, std::string message, std::string hint = {}) const;
   [[noreturn]] void fail_expecting(std::string_view what, std::string hint = {}) const;
   // The text follows the grammar, but breaks another rule.
-  [[noreturn]] void reject(Span where, std::string message, std::string hint = {}) const;
+  [[noreturn]] void reject(support::Span where, std::string message, std::string hint = {}) const;
 
  private:
   Token scan();
@@ -74,9 +74,9 @@ class Lexer {
   void skip_string();
   void start_line();
   char ahead(std::size_t distance = 0) const;
-  Span here(std::uint32_t length) const;
+  support::Span here(std::uint32_t length) const;
 
-  const Source& source_;
+  const support::Source& source_;
   std::string_view text_;
   std::size_t position_ = 0;
   std::size_t line_start_ = 0;

@@ -7,12 +7,12 @@
 
 namespace ptxemu::isa::text {
 
-void reject_other_formats(const Source& source) {
+void reject_other_formats(const support::Source& source) {
   const auto has = [&](std::initializer_list<std::string_view> parts) {
     return std::ranges::any_of(parts, [&](auto part) { return source.text.find(part) != std::string::npos; });
   };
   const auto reject = [&](std::string message, std::string hint = "make PTX with: nvcc -ptx kernel.cu -o kernel.ptx") {
-    throw Error(source.diagnose(ErrorKind::syntax, {}, std::move(message), std::move(hint)));
+    throw support::Error(source.diagnose(support::ErrorKind::syntax, {}, std::move(message), std::move(hint)));
   };
   if (source.text.find('\0') != std::string::npos) {
     reject("this file is binary, not PTX text",

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "isa/allocated_form.h"
-#include "isa/printer.h"
+#include "isa/text/printer.h"
 #include "isa/text/printing.h"
 
 namespace ptxemu::isa::text {

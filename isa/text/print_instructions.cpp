@@ -1,7 +1,7 @@
 // Prints instructions and their operands.
 #include <fmt/core.h>
 
-#include "isa/printer.h"
+#include "isa/text/printer.h"
 #include "isa/text/printing.h"
 
 namespace ptxemu::isa {

@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "isa/numbered_name.h"
-#include "isa/spelling.h"
 #include "isa/symbol_uses.h"
 #include "isa/text/unique_names.h"
+#include "support/spelling.h"
 
 namespace ptxemu::isa::text {
 namespace {
@@ -59,7 +59,7 @@ void Scopes::check_module_names() const {
   for (const std::string& name : module_components_) reserve(name, "a component of a vector register");
 }
 
-void Scopes::open(Span brace) {
+void Scopes::open(support::Span brace) {
   const std::uint32_t depth = scopes_[current_].depth + 1;
   if (depth > deepest_block) tokens_.fail(brace, fmt::format("blocks are nested more than {} deep", deepest_block));
   scopes_.push_back({.parent = current_, .depth = depth});
@@ -199,7 +199,7 @@ void Scopes::settle_pending_names() {
   }
 }
 
-void Scopes::reject_duplicate(Span where, std::string_view name, std::uint32_t first_line) const {
+void Scopes::reject_duplicate(support::Span where, std::string_view name, std::uint32_t first_line) const {
   tokens_.reject(where, fmt::format("{} is declared twice", name),
                  fmt::format("line {} declares it first", first_line));
 }
@@ -235,7 +235,7 @@ std::string Scopes::hint_for_undeclared(const Token& name, std::size_t scope) co
   }
   for (const auto& special : special_registers()) visible.push_back(special.first.substr(0, special.first.find('.')));
   std::ranges::sort(visible);
-  std::string near = did_you_mean(name.text, visible);
+  std::string near = support::did_you_mean(name.text, visible);
   if (!near.empty()) return near;
   if (name.text.starts_with('%')) return fmt::format("declare it with its type, as in .reg .b32 {};", name.text);
   return "a label must be in the same function, and anything else must be declared before its use";

@@ -48,7 +48,7 @@ class Scopes {
   // Null at module scope.
   Function* function() const { return function_; }
 
-  void open(Span brace);
+  void open(support::Span brace);
   void close() { current_ = scopes_[current_].parent; }
   bool in_nested_block() const { return current_ > function_scope; }
 
@@ -100,7 +100,7 @@ class Scopes {
   std::optional<Entry> find_in(const Scope& scope, std::string_view name) const;
   Symbol settle(const PendingName& pending) const;
   void settle_pending_names();
-  [[noreturn]] void reject_duplicate(Span where, std::string_view name, std::uint32_t first_line) const;
+  [[noreturn]] void reject_duplicate(support::Span where, std::string_view name, std::uint32_t first_line) const;
   [[noreturn]] void reject_undeclared(const Token& name, std::size_t scope) const;
   std::string hint_for_undeclared(const Token& name, std::size_t scope) const;
 

@@ -3,9 +3,9 @@
 
 #include <bit>
 
-#include "isa/spelling.h"
 #include "isa/text/constants.h"
 #include "isa/text/grammar.h"
+#include "support/spelling.h"
 
 namespace ptxemu::isa::text {
 namespace {
@@ -75,8 +75,9 @@ Type parse_type(Lexer& tokens, Space space) {
   if (!type || (type != Type::pred && bits_of(*type) < 8)) {
     tokens.fail_expecting(
         "a type such as .b32",
-        did_you_mean(tokens.peek().text, {".b8", ".b16", ".b32", ".b64", ".b128", ".u8", ".u16", ".u32", ".u64", ".s8",
-                                          ".s16", ".s32", ".s64", ".f16", ".f32", ".f64", ".pred", ".align"}));
+        support::did_you_mean(tokens.peek().text,
+                              {".b8", ".b16", ".b32", ".b64", ".b128", ".u8", ".u16", ".u32", ".u64", ".s8", ".s16",
+                               ".s32", ".s64", ".f16", ".f32", ".f64", ".pred", ".align"}));
   }
   const Token word = tokens.take();
   if (space == Space::reg ? kind_of(*type) == TypeKind::opaque : type == Type::pred) {
@@ -87,7 +88,7 @@ Type parse_type(Lexer& tokens, Space space) {
 
 // All that comes before the name.
 Variable parse_specifiers(Lexer& tokens) {
-  const Span start = tokens.peek().span;
+  const support::Span start = tokens.peek().span;
   Variable variable;
   while (accept_qualifier(tokens, variable)) continue;
   parse_space(tokens, variable);
@@ -206,7 +207,7 @@ std::optional<std::vector<Token>> parse_numbered_names(const Reader& reader, con
   Lexer& tokens = reader.tokens;
   if (!tokens.accept("<")) return std::nullopt;
   const std::uint32_t count = parse_count(tokens, "a count of names");
-  const Span where = tokens.previous().span;
+  const support::Span where = tokens.previous().span;
   if (count > most_expanded_names) {
     tokens.reject(where, fmt::format("only a range of registers can hold more than {} names", most_expanded_names));
   }

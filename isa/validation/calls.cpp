@@ -64,18 +64,18 @@ Callee callee_of(const Prototype& prototype) {
 }
 
 // Those that a call's callee, or else its last operand, names. None if it is not something that names any.
-std::vector<Callee> callees_of(const Site& site, const CallOperands& call) {
+std::vector<Callee> callees_of(const Subject& subject, const CallOperands& call) {
   const Term& term = call.targets != nullptr ? *call.targets : *call.callee;
   const auto* symbol = term.as<Symbol>();
   std::vector<Callee> callees;
   if (symbol == nullptr || (symbol->kind == Symbol::Kind::function) != (call.targets == nullptr)) return callees;
-  const auto add = [&](FunctionId id) { callees.push_back(callee_of(site.module.functions[id])); };
+  const auto add = [&](FunctionId id) { callees.push_back(callee_of(subject.module.functions[id])); };
   if (symbol->kind == Symbol::Kind::function) add(symbol->index);
-  if (symbol->kind == Symbol::Kind::prototype) callees.push_back(callee_of(site.function.prototypes[symbol->index]));
+  if (symbol->kind == Symbol::Kind::prototype) callees.push_back(callee_of(subject.function.prototypes[symbol->index]));
   if (symbol->kind == Symbol::Kind::call_targets) {
-    std::ranges::for_each(site.function.call_targets[symbol->index].functions, add);
+    std::ranges::for_each(subject.function.call_targets[symbol->index].functions, add);
   }
-  if (const Variable* table = site.variable_of(term)) {
+  if (const Variable* table = subject.variable_of(term)) {
     for (const InitialValue& value : table->initializer) {
       const auto* address = std::get_if<InitialAddress>(&value);
       if (address != nullptr && address->symbol.kind == Symbol::Kind::function) add(address->symbol.index);
@@ -99,22 +99,23 @@ bool is_well_formed(const Instruction& call) {
   return next == call.operands.end() && !call.predicate_result;
 }
 
-Verdict check_callee(const Site& site, const CallOperands& call) {
+Verdict check_callee(const Subject& subject, const CallOperands& call) {
   const Term& callee = *call.callee;
   if (const auto* reference = callee.as<RegisterRef>()) {
-    const Type held = site.register_of(*reference).type;
+    const Type held = subject.register_of(*reference).type;
     if (is_compatible(held, Type::u32) || is_compatible(held, Type::u64)) {
       if (call.targets != nullptr) return std::nullopt;
-      return Problem{callee.span, fmt::format("a call through {} must say what it may reach", describe(site, callee)),
+      return Problem{callee.span,
+                     fmt::format("a call through {} must say what it may reach", describe(subject, callee)),
                      "end it with the name of a .callprototype or a .calltargets list"};
     }
   } else if (const auto* symbol = callee.as<Symbol>(); symbol != nullptr && symbol->kind == Symbol::Kind::function) {
-    const Function& function = site.module.functions[symbol->index];
+    const Function& function = subject.module.functions[symbol->index];
     if (function.is_kernel) return Problem{callee.span, function.name + " is a kernel, so it cannot be called"};
     if (call.targets == nullptr) return std::nullopt;
     return Problem{call.targets->span, "only a call through a register names its targets"};
   }
-  return Problem{callee.span, describe(site, callee) + " cannot be called"};
+  return Problem{callee.span, describe(subject, callee) + " cannot be called"};
 }
 
 bool is_compatible(const Passed& given, const Passed& formal) {
@@ -124,33 +125,33 @@ bool is_compatible(const Passed& given, const Passed& formal) {
 }
 
 // What the term is, if that does not suit the parameter or result.
-std::optional<std::string> mismatch(const Site& site, const Term& term, const Passed& formal, Role role) {
+std::optional<std::string> mismatch(const Subject& subject, const Term& term, const Passed& formal, Role role) {
   const auto* reference = term.as<RegisterRef>();
-  const Variable* variable = site.variable_of(term);
+  const Variable* variable = subject.variable_of(term);
   if (reference != nullptr || (variable != nullptr && variable->space == Space::param)) {
     if (reference != nullptr && (reference->negated || !reference->selector.empty())) return "a modified register";
-    const Passed given = reference != nullptr ? passed_in(site.register_of(*reference).type) : passed_in(*variable);
+    const Passed given = reference != nullptr ? passed_in(subject.register_of(*reference).type) : passed_in(*variable);
     if (is_compatible(given, formal)) return std::nullopt;
-    return fmt::format("{}, which is {}", describe(site, term), describe(given));
+    return fmt::format("{}, which is {}", describe(subject, term), describe(given));
   }
   const auto* constant = term.as<Immediate>();
   const bool suits = role == Role::write
                          ? term.as<Sink>() != nullptr
                          : constant != nullptr && !formal.is_aggregate && is_compatible(*constant, formal.type);
-  return suits ? std::nullopt : std::optional(describe(site, term));
+  return suits ? std::nullopt : std::optional(describe(subject, term));
 }
 
-Verdict check_list(const Site& site, const Operand* list, const Callee& callee, Role role) {
+Verdict check_list(const Subject& subject, const Operand* list, const Callee& callee, Role role) {
   const std::vector<Passed>& formals = role == Role::write ? callee.results : callee.parameters;
   const std::string_view noun = role == Role::write ? "result" : "parameter";
   const std::size_t given = list != nullptr ? list->terms.size() : 0;
   if (given != formals.size() && !(given + 1 == formals.size() && formals.back().is_unsized)) {
-    return Problem{list != nullptr ? list->span : site.instruction.span,
+    return Problem{list != nullptr ? list->span : subject.instruction.span,
                    fmt::format("{} has {} {}{}, but the call has {}", callee.name, formals.size(), noun,
                                formals.size() == 1 ? "" : "s", given)};
   }
   for (std::size_t i = 0; i < given; ++i) {
-    if (const auto what = mismatch(site, list->terms[i], formals[i], role)) {
+    if (const auto what = mismatch(subject, list->terms[i], formals[i], role)) {
       return Problem{list->terms[i].span, fmt::format("{} {} of {} is {}, but the call has {}", noun, i + 1,
                                                       callee.name, describe(formals[i]), *what)};
     }
@@ -160,29 +161,29 @@ Verdict check_list(const Site& site, const Operand* list, const Callee& callee, 
 
 }  // namespace
 
-Verdict check_call(const Site& site) {
-  if (!is_well_formed(site.instruction)) {
-    return Problem{site.instruction.span, "the operands of this call are out of order",
+Verdict check_call(const Subject& subject) {
+  if (!is_well_formed(subject.instruction)) {
+    return Problem{subject.instruction.span, "the operands of this call are out of order",
                    "write call (results), function, (arguments); either list may be left out"};
   }
-  const CallOperands call = call_operands(site.instruction);
-  if (Verdict problem = check_callee(site, call)) return problem;
-  const std::vector<Callee> callees = callees_of(site, call);
+  const CallOperands call = call_operands(subject.instruction);
+  if (Verdict problem = check_callee(subject, call)) return problem;
+  const std::vector<Callee> callees = callees_of(subject, call);
   if (callees.empty()) {
-    return Problem{call.targets->span, describe(site, *call.targets) + " does not say what the call may reach",
+    return Problem{call.targets->span, describe(subject, *call.targets) + " does not say what the call may reach",
                    "name a .callprototype, a .calltargets list or an array of functions"};
   }
   for (const Callee& callee : callees) {
-    if (Verdict problem = check_list(site, call.results, callee, Role::write)) return problem;
-    if (Verdict problem = check_list(site, call.arguments, callee, Role::read)) return problem;
+    if (Verdict problem = check_list(subject, call.results, callee, Role::write)) return problem;
+    if (Verdict problem = check_list(subject, call.arguments, callee, Role::read)) return problem;
   }
   return std::nullopt;
 }
 
 void annotate_call(const Module& module, const Function& function, Instruction& call) {
-  const Site site{module, function, call};
+  const Subject subject{module, function, call};
   const CallOperands parts = call_operands(call);
-  const Callee callee = callees_of(site, parts).front();
+  const Callee callee = callees_of(subject, parts).front();
   for (Operand& operand : call.operands) {
     operand.role = &operand == parts.results ? Role::write : Role::read;
     if (operand.terms.empty()) continue;
@@ -190,7 +191,7 @@ void annotate_call(const Module& module, const Function& function, Instruction& 
       operand.type = (&operand == parts.results ? callee.results : callee.parameters).front().type;
     } else {
       const auto* pointer = operand.terms.front().as<RegisterRef>();
-      operand.type = pointer != nullptr ? site.register_of(*pointer).type : Type::u64;
+      operand.type = pointer != nullptr ? subject.register_of(*pointer).type : Type::u64;
     }
   }
 }

@@ -107,8 +107,8 @@ bool may_be_read_narrower(Special special) {
 // Checks one operand against one rule.
 class OperandCheck {
  public:
-  OperandCheck(const Site& site, const OperandRule& rule, std::size_t index)
-      : site_(site), rule_(rule), operand_(site.instruction.operands[index]), number_(index + 1) {}
+  OperandCheck(const Subject& subject, const OperandRule& rule, std::size_t index)
+      : subject_(subject), rule_(rule), operand_(subject.instruction.operands[index]), number_(index + 1) {}
 
   Verdict run() const {
     if (!has_shape(rule_, operand_)) return must_be(operand_.span, shape_wanted(rule_));
@@ -124,20 +124,21 @@ class OperandCheck {
   }
 
  private:
-  Problem must_be(Span where, std::string_view wanted, std::string hint = {}) const {
-    return {where, fmt::format("operand {} of {} must be {}", number_, site_.mnemonic(), wanted), std::move(hint)};
+  Problem must_be(support::Span where, std::string_view wanted, std::string hint = {}) const {
+    return {where, fmt::format("operand {} of {} must be {}", number_, subject_.mnemonic(), wanted), std::move(hint)};
   }
 
   Problem cannot_be(const Term& term, std::string hint = {}) const {
-    return {term.span, fmt::format("operand {} of {} cannot be {}", number_, site_.mnemonic(), describe(site_, term)),
+    return {term.span,
+            fmt::format("operand {} of {} cannot be {}", number_, subject_.mnemonic(), describe(subject_, term)),
             std::move(hint)};
   }
 
   Problem wrong_type(const Term& term, Type held) const {
     const bool is_convertible = held != Type::pred && rule_.type != Type::pred;
     return {term.span,
-            fmt::format("{} is .{}, but operand {} of {} is .{}", describe(site_, term), name_of(held), number_,
-                        site_.mnemonic(), name_of(rule_.type)),
+            fmt::format("{} is .{}, but operand {} of {} is .{}", describe(subject_, term), name_of(held), number_,
+                        subject_.mnemonic(), name_of(rule_.type)),
             is_convertible ? fmt::format("use a .b{} register; cvt converts a value", bits_of(rule_.type))
                            : "setp makes a predicate from a value, and selp a value from a predicate"};
   }
@@ -153,12 +154,12 @@ class OperandCheck {
 
   Verdict register_value(const Term& term, const RegisterRef& reference) const {
     if (!rule_.takes_register) return must_be(term.span, rule_.takes_sink ? "the sink _" : "a constant");
-    const Type held = site_.register_of(reference).type;
+    const Type held = subject_.register_of(reference).type;
     // ptxas takes a vector of integer registers for untyped bits.
     const bool is_untyped = rule_.kind != Kind::scalar && is_integer(held) && bits_of(held) == bits_of(rule_.type);
     if (!is_untyped && !is_compatible(held, rule_.type, rule_.takes_wider)) return wrong_type(term, held);
     if (reference.negated && !(rule_.role == Role::read && (held == Type::pred || rule_.takes_minus))) {
-      return Problem{term.span, fmt::format("operand {} of {} cannot be negated", number_, site_.mnemonic())};
+      return Problem{term.span, fmt::format("operand {} of {} cannot be negated", number_, subject_.mnemonic())};
     }
     if (operand_.offset != 0 && rule_.kind == Kind::scalar) {
       return must_be(operand_.span, "a register without an offset", "add the offset with an instruction of its own");
@@ -166,7 +167,7 @@ class OperandCheck {
     if (is_selector(rule_.selector, reference.selector)) return std::nullopt;
     return Problem{
         term.span,
-        fmt::format("operand {} of {} cannot take the selector .{}", number_, site_.mnemonic(), reference.selector),
+        fmt::format("operand {} of {} cannot take the selector .{}", number_, subject_.mnemonic(), reference.selector),
         std::string(selector_hint(rule_.selector))};
   }
 
@@ -193,7 +194,7 @@ class OperandCheck {
   }
 
   Verdict address_taken(const Term& term) const {
-    const Variable* variable = site_.variable_of(term);
+    const Variable* variable = subject_.variable_of(term);
     if (variable == nullptr && term.as<Symbol>()->kind != Symbol::Kind::function) return cannot_be(term);
     if (!rule_.takes_symbol) return cannot_be(term, "mov takes an address, and ld loads a value");
     if (!can_hold_address(rule_.type)) return cannot_be(term, "an address is an integer");
@@ -207,7 +208,7 @@ class OperandCheck {
     if (variable.space == rule_.space || (rule_.space == Space::generic && has_generic_address)) return std::nullopt;
     return Problem{term.span,
                    fmt::format("variable {} is in .{}, but operand {} of {} is a {} address", variable.name,
-                               name_of(variable.space), number_, site_.mnemonic(), name_of(rule_.space)),
+                               name_of(variable.space), number_, subject_.mnemonic(), name_of(rule_.space)),
                    fmt::format("name .{} in the instruction", name_of(variable.space))};
   }
 
@@ -218,8 +219,8 @@ class OperandCheck {
       if (Verdict problem = value(term)) return problem;
       if (term.as<RegisterRef>() == nullptr) continue;
       if (typed != nullptr && !is_compatible(register_type(term), register_type(*typed))) {
-        return Problem{term.span, fmt::format("{} is .{}, but {} in the same vector is .{}", describe(site_, term),
-                                              name_of(register_type(term)), describe(site_, *typed),
+        return Problem{term.span, fmt::format("{} is .{}, but {} in the same vector is .{}", describe(subject_, term),
+                                              name_of(register_type(term)), describe(subject_, *typed),
                                               name_of(register_type(*typed)))};
       }
       typed = &term;
@@ -228,7 +229,7 @@ class OperandCheck {
     return std::nullopt;
   }
 
-  Type register_type(const Term& term) const { return site_.register_of(*term.as<RegisterRef>()).type; }
+  Type register_type(const Term& term) const { return subject_.register_of(*term.as<RegisterRef>()).type; }
 
   // A register or a constant, as a base or an index.
   Verdict integer(const Term& term) const {
@@ -238,12 +239,12 @@ class OperandCheck {
     const Type held = register_type(term);
     if (can_hold_address(held) && bits_of(held) <= 64) return std::nullopt;
     return Problem{term.span,
-                   fmt::format("{} is .{}, so it cannot hold an address", describe(site_, term), name_of(held)),
+                   fmt::format("{} is .{}, so it cannot hold an address", describe(subject_, term), name_of(held)),
                    "use a .b32 or .b64 register"};
   }
 
   Verdict element() const {
-    if (site_.variable_of(operand_.terms.front()) == nullptr) return cannot_be(operand_.terms.front());
+    if (subject_.variable_of(operand_.terms.front()) == nullptr) return cannot_be(operand_.terms.front());
     if (Verdict problem = address_taken(operand_.terms.front())) return problem;
     return index();
   }
@@ -253,14 +254,14 @@ class OperandCheck {
   Verdict address() const {
     if (operand_.terms.empty()) return std::nullopt;
     const Term& base = operand_.terms.front();
-    const Variable* variable = site_.variable_of(base);
+    const Variable* variable = subject_.variable_of(base);
     const bool is_wide = base.as<RegisterRef>() != nullptr && bits_of(register_type(base)) > 32;
     if (rule_.in_tensor_memory && (is_wide || variable != nullptr)) {
       return cannot_be(base, "an address of tensor memory is a 32-bit number");
     }
     if (variable == nullptr) return integer(base);
     if (Verdict problem = in_space(base, *variable)) return problem;
-    if (site_.instruction.mnemonic.opcode() == "st" && is_own_parameter(*base.as<Symbol>())) {
+    if (subject_.instruction.mnemonic.opcode() == "st" && is_own_parameter(*base.as<Symbol>())) {
       return Problem{base.span, fmt::format("parameter {} is read-only", variable->name),
                      "copy it to a .local variable"};
     }
@@ -269,7 +270,7 @@ class OperandCheck {
 
   bool is_own_parameter(Symbol symbol) const {
     return symbol.kind == Symbol::Kind::function_variable &&
-           std::ranges::any_of(site_.function.parameters, [&](const Parameter& parameter) {
+           std::ranges::any_of(subject_.function.parameters, [&](const Parameter& parameter) {
              return parameter.space == Space::param && parameter.index == symbol.index;
            });
   }
@@ -280,7 +281,7 @@ class OperandCheck {
     if (handles != 1 && (handles != 2 || rule_.name != "texture")) return must_be(operand_.span, shape_wanted(rule_));
     if (operand_.offset != 0) return must_be(operand_.span, fmt::format("a {} without an offset", rule_.name));
     for (const Term& handle : std::span(operand_.terms.data(), handles)) {
-      const Variable* variable = site_.variable_of(handle);
+      const Variable* variable = subject_.variable_of(handle);
       if (variable == nullptr) {
         if (Verdict problem = integer(handle)) return problem;
       } else if (!rule_.takes_symbol && kind_of(variable->type) != TypeKind::opaque && variable->space != Space::tex) {
@@ -288,7 +289,7 @@ class OperandCheck {
       }
     }
     // A layer is an integer, even among float coordinates.
-    const auto* index = is_layered(site_.instruction.mnemonic) ? operand_.terms[handles].as<Immediate>() : nullptr;
+    const auto* index = is_layered(subject_.instruction.mnemonic) ? operand_.terms[handles].as<Immediate>() : nullptr;
     if (index == nullptr) return vector(handles);
     return index->is_integer() ? vector(handles + 1) : cannot_be(operand_.terms[handles], "a layer is an integer");
   }
@@ -299,25 +300,25 @@ class OperandCheck {
     return must_be(operand_.span, shape_wanted(rule_));
   }
 
-  const Site& site_;
+  const Subject& subject_;
   const OperandRule& rule_;
   const Operand& operand_;
   std::size_t number_;
 };
 
-Verdict check_predicate_result(const Site& site, const Signature& signature) {
+Verdict check_predicate_result(const Subject& subject, const Signature& signature) {
   const Presence presence = signature.operands.empty() ? Presence::never : signature.operands.front().predicate_result;
-  const std::optional<Term>& result = site.instruction.predicate_result;
+  const std::optional<Term>& result = subject.instruction.predicate_result;
   if (!result) {
     if (presence != Presence::always) return std::nullopt;
-    return Problem{site.instruction.operands.front().span,
-                   fmt::format("{} needs a predicate result after its first operand", site.mnemonic()),
+    return Problem{subject.instruction.operands.front().span,
+                   fmt::format("{} needs a predicate result after its first operand", subject.mnemonic()),
                    "write the two as d|p"};
   }
-  if (presence == Presence::never) return Problem{result->span, site.mnemonic() + " has no predicate result"};
+  if (presence == Presence::never) return Problem{result->span, subject.mnemonic() + " has no predicate result"};
   if (result->as<Sink>() != nullptr) return std::nullopt;
   const auto* reference = result->as<RegisterRef>();
-  if (reference != nullptr && !reference->negated) return check_predicate(site, reference->id, result->span);
+  if (reference != nullptr && !reference->negated) return check_predicate(subject, reference->id, result->span);
   return Problem{result->span, "what follows | must be a predicate register"};
 }
 
@@ -338,16 +339,17 @@ bool is_compatible(const Immediate& constant, Type wanted) {
   return wanted == Type::f32 || wanted == Type::f64 || wanted == bits;
 }
 
-std::string describe(const Site& site, const Term& term) {
-  if (const auto* reference = term.as<RegisterRef>()) return "register " + site.register_of(*reference).name;
+std::string describe(const Subject& subject, const Term& term) {
+  if (const auto* reference = term.as<RegisterRef>()) return "register " + subject.register_of(*reference).name;
   if (const auto* special = term.as<SpecialRegister>()) return "special register " + name_of(*special);
   if (const auto* constant = term.as<Immediate>()) {
     return constant->is_integer() ? "an integer constant" : "a floating-point constant";
   }
-  if (const Variable* variable = site.variable_of(term)) return "variable " + variable->name;
+  if (const Variable* variable = subject.variable_of(term)) return "variable " + variable->name;
   const auto* symbol = term.as<Symbol>();
   if (symbol == nullptr) return "the sink _";
-  return symbol->kind == Symbol::Kind::function ? "function " + site.module.functions[symbol->index].name : "a label";
+  return symbol->kind == Symbol::Kind::function ? "function " + subject.module.functions[symbol->index].name
+                                                : "a label";
 }
 
 std::string describe(const Signature& signature) {
@@ -367,15 +369,15 @@ bool has_shapes_of(const Signature& signature, const Instruction& instruction) {
   return std::ranges::equal(signature.operands, instruction.operands, has_shape);
 }
 
-Verdict check_operands(const Site& site, const Signature& signature) {
+Verdict check_operands(const Subject& subject, const Signature& signature) {
   for (std::size_t i = 0; i < signature.operands.size(); ++i) {
-    if (Verdict problem = OperandCheck(site, signature.operands[i], i).run()) return problem;
+    if (Verdict problem = OperandCheck(subject, signature.operands[i], i).run()) return problem;
   }
-  return check_predicate_result(site, signature);
+  return check_predicate_result(subject, signature);
 }
 
-Verdict check_predicate(const Site& site, RegisterId id, Span where) {
-  const Register& held = site.function.registers[id];
+Verdict check_predicate(const Subject& subject, RegisterId id, support::Span where) {
+  const Register& held = subject.function.registers[id];
   if (held.type == Type::pred) return std::nullopt;
   return Problem{where, fmt::format("register {} is .{}, not a predicate", held.name, name_of(held.type)),
                  "declare it with .reg .pred, and set it with setp"};

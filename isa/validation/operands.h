@@ -4,7 +4,7 @@
 #include <string>
 
 #include "isa/table/signature.h"
-#include "isa/validation/site.h"
+#include "isa/validation/subject.h"
 
 namespace ptxemu::isa {
 
@@ -13,14 +13,14 @@ bool is_compatible(Type held, Type wanted, bool may_be_wider = false);
 bool is_compatible(const Immediate& constant, Type wanted);
 
 // "register %r1", "a constant", "variable table".
-std::string describe(const Site& site, const Term& term);
+std::string describe(const Subject& subject, const Term& term);
 // "d, [a], {b0, b1}".
 std::string describe(const Signature& signature);
 
 // Whether the operands are as many as the signature's, and of its shapes. This tells a mnemonic's signatures apart.
 bool has_shapes_of(const Signature& signature, const Instruction& instruction);
 // The operands must be as many as the signature's.
-Verdict check_operands(const Site& site, const Signature& signature);
-Verdict check_predicate(const Site& site, RegisterId id, Span where);
+Verdict check_operands(const Subject& subject, const Signature& signature);
+Verdict check_predicate(const Subject& subject, RegisterId id, support::Span where);
 
 }  // namespace ptxemu::isa

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/spelling.h"
 #include "isa/table/notation.h"
 #include "isa/table/pattern.h"
-#include "isa/validator.h"
+#include "isa/validation/validator.h"
+#include "support/spelling.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -35,7 +35,7 @@ Explanation unknown_opcode(std::string_view opcode) {
       for (std::string_view name : split(form.names, " ")) add_once(opcodes, take_until(name, "."));
     }
   }
-  return {fmt::format("unknown instruction '{}'", opcode), suggest(opcode, opcodes, "instructions")};
+  return {fmt::format("unknown instruction '{}'", opcode), support::suggest(opcode, opcodes, "instructions")};
 }
 
 Explanation unknown_name(const Mnemonic& mnemonic, const std::vector<Pattern>& patterns) {
@@ -59,7 +59,7 @@ std::vector<std::string> modifiers_of(const std::vector<Attempt>& attempts) {
   std::vector<std::string> modifiers;
   for (const Attempt& attempt : attempts) {
     for (const Slot& slot : attempt.pattern->slots) {
-      for (const Word& word : slot.words) add_once(modifiers, "." + word.text);
+      for (const Modifier& word : slot.words) add_once(modifiers, "." + word.text);
     }
   }
   return modifiers;
@@ -71,7 +71,7 @@ std::vector<std::string> wanted_words(const std::vector<Attempt>& attempts, cons
   for (const auto& attempt : attempts) {
     if (attempt.distance() != nearest.distance() || attempt.fit.missing.empty()) continue;
     if (attempt.fit.stray != nearest.fit.stray) continue;
-    for (const Word& word : attempt.fit.missing.front()->words) add_once(words, "." + word.text);
+    for (const Modifier& word : attempt.fit.missing.front()->words) add_once(words, "." + word.text);
   }
   return words;
 }
@@ -87,7 +87,7 @@ Explanation bad_modifiers(const Mnemonic& mnemonic, const std::vector<Attempt>& 
     const std::string word = fmt::format(".{}", stray);
     if (std::ranges::find(known, word) != known.end()) continue;
     return {fmt::format("unknown modifier '{}' in {}", word, mnemonic.text()),
-            known.empty() ? "it takes none" : suggest(word, known, "modifiers")};
+            known.empty() ? "it takes none" : support::suggest(word, known, "modifiers")};
   }
   return {fmt::format("'.{}' does not go with the rest of {}", strays.front(), mnemonic.text()),
           wanted.empty() ? "leave it out" : "use " + one_of(wanted)};
@@ -105,9 +105,10 @@ Explanation explain(const Mnemonic& mnemonic) {
 
 }  // namespace
 
-Diagnostic explain_unknown(const Module& module, const Instruction& instruction) {
+support::Diagnostic explain_unknown(const Module& module, const Instruction& instruction) {
   auto [message, hint] = explain(instruction.mnemonic);
-  return module.source->diagnose(ErrorKind::unsupported, instruction.span, std::move(message), std::move(hint));
+  return module.source->diagnose(support::ErrorKind::unsupported, instruction.span, std::move(message),
+                                 std::move(hint));
 }
 
 }  // namespace ptxemu::isa

@@ -5,7 +5,7 @@
 
 #include "allocator/input_pressure.h"
 #include "tests/allocator/allocating.h"
-#include "tests/support/refusal.h"
+#include "tests/helpers/refusal.h"
 
 namespace ptxemu::test {
 namespace {
@@ -254,7 +254,7 @@ TEST_P(SharedSpills, OverflowToLocalMemory) {
 TEST_P(SharedSpills, NeedTheBlockSize) {
   const allocator::Allocation allocation = allocator::allocate(module_of(kernel_.text()), to_shared({}));
   EXPECT_EQ(allocation.kernels[0].shared_spill_bytes, 0U);
-  EXPECT_THAT(allocation.warnings, ElementsAre(Field(&isa::Diagnostic::hint, HasSubstr("--block"))));
+  EXPECT_THAT(allocation.warnings, ElementsAre(Field(&support::Diagnostic::hint, HasSubstr("--block"))));
 }
 
 }  // namespace

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "allocator/allocate.h"
-#include "isa/printer.h"
-#include "tests/support/kernel.h"
+#include "isa/text/printer.h"
+#include "tests/helpers/kernel.h"
 
 namespace ptxemu::test {
 

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "isa/control_flow.h"
-#include "isa/validator.h"
+#include "isa/validation/validator.h"
 
 namespace ptxemu::allocator {
 namespace {
@@ -107,8 +107,8 @@ std::string flaw_in(const Example& example) {
       if (after.module.functions[id].is_defined) checker.check(identity_record(after.module, id), limits);
     }
     checker.check(record, limits);
-  } catch (const isa::Error& error) {
-    EXPECT_EQ(error.diagnostic().kind, isa::ErrorKind::internal);
+  } catch (const support::Error& error) {
+    EXPECT_EQ(error.diagnostic().kind, support::ErrorKind::internal);
     return error.what();
   }
   return "";

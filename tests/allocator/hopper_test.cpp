@@ -59,7 +59,7 @@ class Hopper : public ::testing::TestWithParam<Algorithm> {
   static std::string complaint(const TestKernel& kernel, std::uint32_t cap) {
     try {
       allocator::allocate(module_of(kernel.text()), capped(cap));
-    } catch (const isa::Error& error) {
+    } catch (const support::Error& error) {
       return error.diagnostic().message + "; " + error.diagnostic().hint;
     }
     return "";
@@ -179,7 +179,7 @@ std::string flaw_after(const TestKernel& kernel, std::string_view start, std::ui
   }
   try {
     allocator::Checker(module, allocation.module).check(record, {.registers = 255});
-  } catch (const isa::Error& error) {
+  } catch (const support::Error& error) {
     return error.what();
   }
   return "";

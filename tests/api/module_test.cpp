@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "tests/api/modules.h"
-#include "tests/support/scratch.h"
+#include "tests/helpers/scratch.h"
 
 namespace ptxemu::test {
 namespace {

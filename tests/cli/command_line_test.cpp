@@ -1,6 +1,6 @@
 // The command line as users and scripts meet it.
 #include "tests/cli/program.h"
-#include "tests/support/scratch.h"
+#include "tests/helpers/scratch.h"
 
 namespace ptxemu::cli {
 namespace {

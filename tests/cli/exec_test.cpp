@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "tests/cli/program.h"
-#include "tests/support/scratch.h"
+#include "tests/helpers/scratch.h"
 
 namespace ptxemu::cli {
 namespace {

@@ -101,7 +101,7 @@ TEST_F(Junit, AnyBytesInANameOrAMessageStayValidXml) {
   module("before/<a&\"b'>]]>\x01\x1b caf\xe9.\uFFFF\u00e9.ptx", "\x02 <\xff&");
   EXPECT_THAT(tests_in(written_by({"verify", before, "--auto", "--maxreg", "16"}, 2)),
               ElementsAre("<a&\"b'>]]>\uFFFD\uFFFD caf\uFFFD.\uFFFD\u00e9.ptx whole file error"));
-  if (!harness::find_program("xmllint")) GTEST_SKIP() << "there is no xmllint, which is stricter than Boost's parser";
+  if (!support::find_program("xmllint")) GTEST_SKIP() << "there is no xmllint, which is stricter than Boost's parser";
   EXPECT_EQ(shell("xmllint --noout report.xml"), 0);
 }
 

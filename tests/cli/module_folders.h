@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <string>
 
-#include "harness/execution/process.h"
+#include "support/process.h"
 #include "tests/cli/program.h"
-#include "tests/support/scratch.h"
+#include "tests/helpers/scratch.h"
 
 namespace ptxemu::cli {
 
@@ -48,7 +48,7 @@ class ModuleFolders : public testing::Test {
   // Runs it in the scratch folder, with this build's program on the PATH, and returns the exit code.
   int shell(const std::string& command) const {
     const std::string script = "cd \"$1\" && PATH=$2:$PATH && " + command;
-    return harness::run_process({"sh", "-c", script, "sh", scratch.path(""), PTXEMU_BINARY_DIR}, {}).exit_code;
+    return support::run_process({"sh", "-c", script, "sh", scratch.path(""), PTXEMU_BINARY_DIR}, {}).exit_code;
   }
 
   test::Scratch scratch;

@@ -1,5 +1,5 @@
 // The script of docs/many-modules.md, with GNU parallel and a stand-in for ssh that runs each job here.
-#include "harness/files.h"
+#include "support/files.h"
 #include "tests/cli/module_folders.h"
 
 namespace ptxemu::cli {
@@ -21,7 +21,7 @@ class ParallelRecipe : public ModuleFolders {
  protected:
   void SetUp() override {
     if (shell("parallel --version 2>/dev/null | grep -q GNU") != 0) GTEST_SKIP() << "there is no GNU parallel";
-    const std::string page = harness::read_file(PTXEMU_SOURCE_DIR "/docs/many-modules.md", 1 << 20);
+    const std::string page = support::read_file(PTXEMU_SOURCE_DIR "/docs/many-modules.md", 1 << 20);
     const std::size_t start = page.find("#!/usr/bin/env bash");
     scratch.write("verify-on-hosts", page.substr(start, page.find("```", start) - start));
     std::filesystem::permissions(scratch.write("mock-ssh", mock_ssh), std::filesystem::perms::owner_all);

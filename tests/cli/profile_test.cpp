@@ -8,7 +8,7 @@
 #include <set>
 
 #include "tests/cli/program.h"
-#include "tests/support/scratch.h"
+#include "tests/helpers/scratch.h"
 
 namespace ptxemu::cli {
 namespace {

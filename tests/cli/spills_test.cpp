@@ -2,8 +2,8 @@
 #include <cstdlib>
 
 #include "tests/cli/program.h"
-#include "tests/support/debug_module.h"
-#include "tests/support/scratch.h"
+#include "tests/helpers/debug_module.h"
+#include "tests/helpers/scratch.h"
 
 namespace ptxemu::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "cli/terminal/progress_line.h"
 #include "tests/cli/program.h"
 #include "tests/cli/session.h"
-#include "tests/support/scratch.h"
+#include "tests/helpers/scratch.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -107,19 +107,19 @@ TEST_F(Progress, StaysOutOfFilesAndDumbTerminals) {
 }
 
 TEST(ProgressText, GoesFromTheWholeJobToTheLaunch) {
-  const std::vector<harness::Progress> chain{
+  const std::vector<support::Progress> chain{
       {"sweeping", "caps", 2, 5}, {"trying", "trials", 37}, {"running blur", "blocks", 24, 4096, 1'299'000'000}};
   EXPECT_EQ(describe_progress(chain, 65s, 200),
             "1:05 sweeping: 2/5 caps; trying: 37 trials; running blur: 24/4,096 blocks, 1.2G warp instructions");
 }
 
 TEST(ProgressText, ShortensNamesBeforeItLosesACount) {
-  const std::vector<harness::Progress> chain{{"running a_kernel_with_a_very_long_name<float>", "blocks", 1, 2}};
+  const std::vector<support::Progress> chain{{"running a_kernel_with_a_very_long_name<float>", "blocks", 1, 2}};
   EXPECT_EQ(describe_progress(chain, 2s, 41), "0:02 running a_kern...<float>: 1/2 blocks");
 }
 
 TEST(ProgressText, NeverSplitsACharacterOrExceedsItsWidth) {
-  const std::vector<harness::Progress> chain{{"reading 内核内核内核内核内核内核内核内核.ptx"}};
+  const std::vector<support::Progress> chain{{"reading 内核内核内核内核内核内核内核内核.ptx"}};
   for (std::size_t columns = 0; columns < 70; ++columns) {
     const std::string line = describe_progress(chain, 2s, columns);
     EXPECT_LE(line.size(), columns);
@@ -128,7 +128,7 @@ TEST(ProgressText, NeverSplitsACharacterOrExceedsItsWidth) {
 }
 
 TEST(ProgressText, LetsNoControlCharacterThrough) {
-  const std::vector<harness::Progress> chain{{"reading a\x1b[2J\n\u009b\xff.ptx"}};
+  const std::vector<support::Progress> chain{{"reading a\x1b[2J\n\u009b\xff.ptx"}};
   EXPECT_EQ(describe_progress(chain, 2s, 80), R"(0:02 reading a\x1b[2J\n\x9b\xff.ptx)");
 }
 

@@ -4,7 +4,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "tests/cli/program.h"
-#include "tests/support/scratch.h"
+#include "tests/helpers/scratch.h"
 
 namespace ptxemu::cli {
 namespace {

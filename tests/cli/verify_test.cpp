@@ -1,7 +1,7 @@
 // What verify tells users and scripts.
-#include "cli/text.h"
+#include "cli/terminal/text.h"
 #include "tests/cli/program.h"
-#include "tests/support/scratch.h"
+#include "tests/helpers/scratch.h"
 
 namespace ptxemu::cli {
 namespace {

@@ -77,8 +77,8 @@ class References(WithPages):
     def test_a_path_in_the_repository_must_exist(self) -> None:
         (self.folder / "isa").mkdir()
         (self.folder / "isa/lexer.h").touch()
-        page = self.page("`isa/` `isa/lexer.h` `isa/lexer` `out/a.bin` `isa/parser.h`")
-        self.assertEqual(list(missing_paths(page, self.folder)), ["page.md: there is no isa/parser.h"])
+        page = self.page("`isa/` `isa/lexer.h` `isa/lexer` `out/a.bin` `isa/text/parser.h`")
+        self.assertEqual(list(missing_paths(page, self.folder)), ["page.md: there is no isa/text/parser.h"])
 
     def test_the_readme_links_every_page(self) -> None:
         pages = [self.page("", "a.md"), self.page("", "b.md")]

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "emulator/semantics/tensor_map.h"
-#include "tests/support/kernel.h"
-#include "tests/support/refusal.h"
+#include "tests/helpers/kernel.h"
+#include "tests/helpers/refusal.h"
 
 namespace ptxemu::test {
 namespace {
@@ -15,7 +15,7 @@ using emulator::Interleave;
 using emulator::Swizzle;
 using emulator::TensorMap;
 using emulator::TensorType;
-using isa::ErrorKind;
+using support::ErrorKind;
 using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -60,9 +60,9 @@ Words shown_by(const std::string& body, std::size_t count, const Words& in = cou
   return words;
 }
 
-isa::Diagnostic fault_of(const std::string& body) {
+support::Diagnostic fault_of(const std::string& body) {
   const auto run = launch<std::uint32_t>(with_tile(body), tile_words, counting());
-  return run.result.fault.value_or(isa::Diagnostic{.message = "no fault"});
+  return run.result.fault.value_or(support::Diagnostic{.message = "no fault"});
 }
 
 TEST(BulkCopy, ALoadArrivesAtTheWaitAndNoSooner) {
@@ -95,7 +95,7 @@ TEST(BulkCopy, WhatNobodyWaitsForArrivesInTheEnd) {
 }
 
 TEST(BulkCopy, AWrongCountOfBytesDeadlocksAndSaysSo) {
-  const isa::Diagnostic fault = fault_of(expecting(48) + load + "[tile], [%in], 16, [landed];" + awaited);
+  const support::Diagnostic fault = fault_of(expecting(48) + load + "[tile], [%in], 16, [landed];" + awaited);
   EXPECT_EQ(fault.kind, ErrorKind::deadlock);
   EXPECT_THAT(fault.hint, HasSubstr("lacks 0 arrivals and 32 bytes"));
   EXPECT_THAT(fault_of(expecting(16) + load + "[tile], [%in], 48, [landed];" + awaited).hint,

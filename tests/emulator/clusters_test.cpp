@@ -1,13 +1,13 @@
 // Clusters: their launch, their barrier and their shared memory; and the register pool of setmaxnreg.
 #include <gmock/gmock.h>
 
-#include "tests/support/kernel.h"
-#include "tests/support/refusal.h"
+#include "tests/helpers/kernel.h"
+#include "tests/helpers/refusal.h"
 
 namespace ptxemu::test {
 namespace {
 
-using isa::ErrorKind;
+using support::ErrorKind;
 using testing::AllOf;
 using testing::Each;
 using testing::ElementsAre;
@@ -28,8 +28,8 @@ TestKernel pairs(const std::string& body, std::uint32_t threads = 1) {
           .cluster = isa::Dim3{2}};
 }
 
-isa::Diagnostic fault_of(const TestKernel& kernel) {
-  return launch<std::uint32_t>(kernel, 1).result.fault.value_or(isa::Diagnostic{.message = "no fault"});
+support::Diagnostic fault_of(const TestKernel& kernel) {
+  return launch<std::uint32_t>(kernel, 1).result.fault.value_or(support::Diagnostic{.message = "no fault"});
 }
 
 std::string refusal_for(const TestKernel& kernel) {
@@ -109,7 +109,7 @@ TEST(DistributedSharedMemory, HasExactBounds) {
 }
 
 TEST(DistributedSharedMemory, EndsWithItsBlock) {
-  const isa::Diagnostic fault = fault_of(pairs("ld.shared::cluster.u32 %r0, [%r0];"));
+  const support::Diagnostic fault = fault_of(pairs("ld.shared::cluster.u32 %r0, [%r0];"));
   EXPECT_EQ(fault.kind, ErrorKind::out_of_bounds);
   EXPECT_THAT(fault.message, HasSubstr("which has exited"));
 }
@@ -148,7 +148,7 @@ TEST(ClusterBarrier, DoesNotWaitForThreadsThatHaveExited) {
 }
 
 TEST(ClusterBarrier, ADeadlockSaysWhoWaitsInEachBlock) {
-  const isa::Diagnostic fault = fault_of(pairs("@%p0 barrier.cluster.arrive; barrier.cluster.wait;"));
+  const support::Diagnostic fault = fault_of(pairs("@%p0 barrier.cluster.arrive; barrier.cluster.wait;"));
   EXPECT_EQ(fault.kind, ErrorKind::deadlock);
   EXPECT_THAT(fault.message, HasSubstr("thread 0 of the block of rank 1 has not arrived"));
   EXPECT_THAT(

@@ -10,8 +10,9 @@
 #include <numeric>
 
 #include "emulator/semantics/images/image.h"
-#include "tests/support/kernel.h"
-#include "tests/support/refusal.h"
+#include "tests/helpers/kernel.h"
+#include "tests/helpers/refusal.h"
+#include "tests/helpers/sanitized_kernel.h"
 
 namespace ptxemu::emulator::images {
 namespace {
@@ -47,7 +48,7 @@ struct Bench {
         "add.u64 %d0, %in, {}; st.global.u64 [%in+{}], %d0;\n{}\nst.global.v4.b32 [%out], {{%r0, %r1, %r2, %r3}};",
         texels_at, offsetof(Object, image), body);
     test::TestKernel kernel{.body = text, .threads = threads};
-    kernel.options.sanitize = sanitized;
+    if (sanitized) kernel = test::sanitized(kernel);
     return test::output_of<T>(kernel, 4, bytes);
   }
 
@@ -59,7 +60,7 @@ struct Bench {
   float red(std::string_view form, std::string_view point, std::string_view more = "") {
     return fetch(fmt::format("tex.{}.v4.f32.f32", form), point, more).front();
   }
-  isa::Diagnostic refusal(const std::string& body) {
+  support::Diagnostic refusal(const std::string& body) {
     return test::refusal_of([&] { run(body); });
   }
 
@@ -305,7 +306,7 @@ TEST(Tex, AMisusedObjectIsAFaultThatNamesTheCause) {
   EXPECT_EQ(bench.refusal("suq.width.b32 %r0, [%in];").hint, "it is a texture object");
   EXPECT_THAT(test::refusal_of([&] { bench.red("3d", "0.0, 0.0, 0.0, 0.0"); }).message,
               HasSubstr("a .3d access to a texture whose geometry is .1d"));
-  EXPECT_EQ(bench.refusal("st.global.u64 [%in+8], 64;" + fetch).kind, isa::ErrorKind::out_of_bounds);
+  EXPECT_EQ(bench.refusal("st.global.u64 [%in+8], 64;" + fetch).kind, support::ErrorKind::out_of_bounds);
   bench.object.image.format.kind = signed_integer;
   EXPECT_THAT(bench.refusal(fetch).message, HasSubstr("linear filtering of a texture of integers"));
   bench.object.image.extent[0] = 0;
@@ -350,7 +351,7 @@ TEST(Suld, OutOfRangeItClampsGivesZeroOrFaults) {
               ElementsAre(3, 0, 4, 5));
   EXPECT_THAT(bench.refusal("suld.b.2d.b32.trap {%r0}, [%in, {12, 0}];").message,
               HasSubstr("out-of-bounds surface access of 4 bytes at byte 12, row 0, slice 0"));
-  EXPECT_EQ(bench.refusal("suld.b.2d.b32.zero {%r0}, [%in, {1, 0}];").kind, isa::ErrorKind::misaligned);
+  EXPECT_EQ(bench.refusal("suld.b.2d.b32.zero {%r0}, [%in, {1, 0}];").kind, support::ErrorKind::misaligned);
 }
 
 constexpr std::string_view load_row = "suld.b.1d.v4.b32.trap {%r0, %r1, %r2, %r3}, [%in, {0}];";
@@ -387,7 +388,7 @@ TEST(Sured, RacesWithALoadButNotWithAnotherReduction) {
   bench.sanitized = true;
   const std::string add = "sured.b.add.1d.u32.trap [%in, {0}], %t;";
   EXPECT_THAT(bench.run<int>(add + "bar.sync 0;" + std::string(load_row), 32), ElementsAre(1 + 496, 2, 3, 4));
-  EXPECT_EQ(test::refusal_of([&] { bench.run<int>(add + std::string(load_row), 32); }).kind, isa::ErrorKind::race);
+  EXPECT_EQ(test::refusal_of([&] { bench.run<int>(add + std::string(load_row), 32); }).kind, support::ErrorKind::race);
 }
 
 }  // namespace

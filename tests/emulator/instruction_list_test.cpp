@@ -8,8 +8,8 @@
 #include <tuple>
 
 #include "emulator/loaded_module.h"
-#include "isa/validator.h"
-#include "tests/support/sample_instructions.h"
+#include "isa/validation/validator.h"
+#include "tests/helpers/sample_instructions.h"
 
 namespace ptxemu::emulator {
 namespace {

@@ -1,13 +1,13 @@
 // Divergence, barriers, warp synchronisation, calls and progress.
 #include <gmock/gmock.h>
 
-#include "memory/host_memory.h"
-#include "tests/support/kernel.h"
+#include "support/host_memory.h"
+#include "tests/helpers/kernel.h"
 
 namespace ptxemu::test {
 namespace {
 
-using isa::ErrorKind;
+using support::ErrorKind;
 using testing::AllOf;
 using testing::Each;
 using testing::ElementsAre;
@@ -249,7 +249,7 @@ TEST(Progress, ResidentBlocksCanWaitForLaterOnesOnAnyNumberOfHostThreads) {
 }
 
 TEST(Progress, AllThatTheGpuHoldsCanWaitHoweverManyVirtualRegistersTheyHave) {
-  if (memory::available_host_memory() < std::uint64_t{4} << 30) GTEST_SKIP() << "it takes over 1 GiB of memory";
+  if (support::available_host_memory() < std::uint64_t{4} << 30) GTEST_SKIP() << "it takes over 1 GiB of memory";
   // 132 blocks of 1,024 threads, with 2,100 registers each. They are named, but the code never runs.
   std::string unreached = ".reg .b32 %many<2100>;";
   for (int i = 0; i < 2100; ++i) unreached += "st.global.u32 [%out], %many" + std::to_string(i) + ";";

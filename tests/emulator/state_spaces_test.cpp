@@ -6,12 +6,12 @@
 #include <random>
 
 #include "emulator/instructions/memory/address_scan.h"
-#include "tests/support/kernel.h"
+#include "tests/helpers/kernel.h"
 
 namespace ptxemu::test {
 namespace {
 
-using isa::ErrorKind;
+using support::ErrorKind;
 using testing::AllOf;
 using testing::Each;
 using testing::ElementsAre;
@@ -19,8 +19,8 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 using Bytes = std::vector<std::uint8_t>;
 
-isa::Diagnostic fault_of(const TestKernel& kernel, std::size_t words = 32) {
-  return launch<std::uint32_t>(kernel, words).result.fault.value_or(isa::Diagnostic{.message = "no fault"});
+support::Diagnostic fault_of(const TestKernel& kernel, std::size_t words = 32) {
+  return launch<std::uint32_t>(kernel, words).result.fault.value_or(support::Diagnostic{.message = "no fault"});
 }
 
 struct Width {
@@ -82,7 +82,7 @@ TEST(AddressScan, TheHandVectorisedPathsAgreeWithThePortableOne) {
   const auto below = [&](std::uint32_t bound) { return static_cast<std::uint32_t>(random() % bound); };
   std::array<int, 4> seen{};
   for (int trial = 0; trial < 20000; ++trial) {
-    const emulator::Reach reach{.high = 7, .low = below(2) == 0 ? 0xfffff000 : 0x7fffff00, .last = 400};
+    const emulator::CheckedRange reach{.high = 7, .low = below(2) == 0 ? 0xfffff000 : 0x7fffff00, .last = 400};
     emulator::Row low;
     emulator::Row high;
     high.fill(7);
@@ -124,7 +124,7 @@ TEST(Move, PacksAndUnpacksWithTheFirstElementLowest) {
 }
 
 TEST(Bounds, AreExactForTheLastLaneOfAFullWarp) {
-  const isa::Diagnostic fault =
+  const support::Diagnostic fault =
       fault_of({.body = "mad.wide.u32 %d0, %t, 4, %out; st.global.u32 [%d0+4], 1;", .threads = 32});
   EXPECT_EQ(fault.kind, ErrorKind::out_of_bounds);
   EXPECT_THAT(fault.message, AllOf(HasSubstr("just past the end of 'out' (128 bytes"), HasSubstr("thread (31, 0, 0)")));
@@ -139,7 +139,7 @@ TEST(Bounds, HoldForEachVariableOfEverySpace) {
   for (const std::string space : {"shared", "local", "const", "global"}) {
     const std::string variables = "." + space + " .align 4 .b8 first[6], second[16];";
     const std::string body = "ld." + space + ".u8 %h0, [second]; ld." + space + ".u32 %r0, [first+4];";
-    const isa::Diagnostic fault =
+    const support::Diagnostic fault =
         space == "local" ? fault_of({.body = variables + body}) : fault_of({.body = body, .declarations = variables});
     EXPECT_THAT(fault.message, HasSubstr("running 2 bytes past the end of 'first'")) << space;
   }
@@ -294,7 +294,7 @@ TEST(PhysicalFile, ARegisterPastTheFunctionsCountIsRefused) {
   const TestKernel kernel{.body = "call f;",
                           .declarations = ".func f() { .reg .b32 %R<9>; $ptxemu_allocated_8: mov.b32 %R8, 0; }"};
   EXPECT_THAT([&] { launch<int>(kernel, 0); },
-              ThrowsMessage<isa::Error>(HasSubstr("uses %R8, but has only 8 registers")));
+              ThrowsMessage<support::Error>(HasSubstr("uses %R8, but has only 8 registers")));
 }
 
 constexpr const char* driver = R"(
@@ -336,7 +336,7 @@ TEST(Unsupported, IsAnErrorOnlyForAKernelThatCanReachIt) {
   EXPECT_EQ(emulator::unsupported_instructions(isa::load({.text = kernel.text()})).size(), 2U);
   kernel.body = "call unused;";
   EXPECT_THAT([&] { launch<int>(kernel, 0); },
-              ThrowsMessage<isa::Error>(HasSubstr("elsewhere is defined in another module")));
+              ThrowsMessage<support::Error>(HasSubstr("elsewhere is defined in another module")));
 }
 
 }  // namespace

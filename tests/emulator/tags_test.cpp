@@ -6,7 +6,7 @@
 #include <functional>
 #include <random>
 
-#include "tests/support/kernel.h"
+#include "tests/helpers/kernel.h"
 
 namespace ptxemu::test {
 namespace {
@@ -169,7 +169,7 @@ TEST(Tags, TheLastThreadOfALaterBlockIsStillHeldToTheBounds) {
       .body = "mad.wide.u32 %d0, %t, 4, %out; st.global.u32 [%d0], %t;", .threads = 64, .blocks = 3};
   const auto fault = launch<uint32_t>(kernel, 3 * 64 - 1).result.fault;
   ASSERT_TRUE(fault);
-  EXPECT_EQ(fault->kind, isa::ErrorKind::out_of_bounds);
+  EXPECT_EQ(fault->kind, support::ErrorKind::out_of_bounds);
   EXPECT_THAT(fault->message, HasSubstr("just past the end of 'out'"));
 }
 
@@ -181,8 +181,8 @@ TEST(Tags, ALaterBlockIsStillHeldToItsAlignmentAndItsHighWord) {
                             .blocks = 2};
     return launch<uint32_t>(kernel, 128).result.fault.value().kind;
   };
-  EXPECT_EQ(fault_with("2"), isa::ErrorKind::misaligned);
-  EXPECT_EQ(fault_with("0x100000000"), isa::ErrorKind::out_of_bounds);
+  EXPECT_EQ(fault_with("2"), support::ErrorKind::misaligned);
+  EXPECT_EQ(fault_with("0x100000000"), support::ErrorKind::out_of_bounds);
 }
 
 }  // namespace

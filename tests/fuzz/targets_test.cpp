@@ -1,7 +1,7 @@
 // The fuzz targets without the fuzzer. A seed that is refused would leave it little to explore.
 #include <gtest/gtest.h>
 
-#include "fuzz/target.h"
+#include "tests/fuzz/target.h"
 
 namespace ptxemu::fuzz {
 namespace {

@@ -8,11 +8,11 @@ target_compile_definitions(hardware_tests PRIVATE PTXEMU_SOURCE_DIR="${PROJECT_S
 gtest_discover_tests(hardware_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 add_executable(record_probes record.cpp)
-target_link_libraries(record_probes PRIVATE probes ptxemu_harness)
+target_link_libraries(record_probes PRIVATE probes ptxemu_verify)
 
 if(TARGET ptxemu_driver)
   add_executable(record_objects objects/images.cpp objects/record.cpp objects/tensor_copies.cpp)
-  target_link_libraries(record_objects PRIVATE probes ptxemu_harness ptxemu_driver)
+  target_link_libraries(record_objects PRIVATE probes ptxemu_verify ptxemu_driver)
   # It is to find NVIDIA's driver, or ours under `exec`.
   set_target_properties(record_objects PROPERTIES SKIP_BUILD_RPATH ON)
   foreach(family images tensor_copies)

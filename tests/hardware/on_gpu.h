@@ -4,16 +4,16 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "harness/real_gpu/driver.h"
 #include "tests/hardware/probes/probe.h"
+#include "verify/hardware/driver.h"
 
 namespace ptxemu::test {
 
 inline Words results_on_gpu(const Probe& probe) {
-  harness::RealGpu gpu({.file = probe.name, .text = probe.kernel.text()});
+  verify::RealGpu gpu({.file = probe.name, .text = probe.kernel.text()});
   emulator::Launch launch{.grid = {probe.kernel.blocks}, .block = {probe.kernel.threads}};
   const auto pass = [&](const Words& words) {
-    const harness::GpuRange buffer = gpu.allocate(8 * words.size());
+    const verify::GpuRange buffer = gpu.allocate(8 * words.size());
     gpu.write(buffer.address, std::as_bytes(std::span(words)));
     const auto pointer = std::as_bytes(std::span(&buffer.address, 1));
     launch.arguments.emplace_back(pointer.begin(), pointer.end());
@@ -21,15 +21,15 @@ inline Words results_on_gpu(const Probe& probe) {
   };
   Words results(probe.output_size());
   pass(probe.input);
-  const harness::GpuRange output = pass(results);
+  const verify::GpuRange output = pass(results);
   if (const auto fault = gpu.launch("test", launch, false)) throw std::runtime_error(probe.name + ": " + *fault);
   std::memcpy(results.data(), gpu.read(output).data(), output.size);
   return results;
 }
 
 // While it lives the context does too, so that a probe need not make one.
-inline harness::RealGpu open_gpu() {
-  return harness::RealGpu({.file = "nothing", .text = TestKernel{.body = "ret;"}.text()});
+inline verify::RealGpu open_gpu() {
+  return verify::RealGpu({.file = "nothing", .text = TestKernel{.body = "ret;"}.text()});
 }
 
 }  // namespace ptxemu::test

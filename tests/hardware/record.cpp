@@ -25,7 +25,7 @@ void report_differences(const Probe& probe, const Words& on_gpu, const Words& em
 }
 
 void record(const ProbeFamily& family) {
-  const harness::RealGpu gpu = open_gpu();
+  const verify::RealGpu gpu = open_gpu();
   family.for_each([](const Probe& probe) {
     const Words on_gpu = results_on_gpu(probe);
     fmt::print("{}\n", recorded_line(probe.name, on_gpu));

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "isa/diagnostic.h"
+#include "support/diagnostic.h"
 
 #if __has_include(<cuda_occupancy.h>)
 #include <cuda_occupancy.h>
@@ -21,8 +21,8 @@ TEST(Architecture, ATargetRunsOnTheNearestModel) {
 
 TEST(Architecture, ANameMayHaveASuffixButMustBeModelled) {
   EXPECT_EQ(architecture_named("sm_90a").name(), "sm_90");
-  EXPECT_THROW(architecture_named("sm_81"), Error);
-  EXPECT_THROW(architecture_named(""), Error);
+  EXPECT_THROW(architecture_named("sm_81"), support::Error);
+  EXPECT_THROW(architecture_named(""), support::Error);
 }
 
 TEST(Occupancy, TheOldestGpuAllotsRegistersToWholeBlocksOfPairedWarps) {

@@ -7,8 +7,8 @@
 
 #include "isa/containers/bytes.h"
 #include "isa/containers/images.h"
-#include "tests/support/binary_images.h"
-#include "tests/support/refusal.h"
+#include "tests/helpers/binary_images.h"
+#include "tests/helpers/refusal.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -79,7 +79,7 @@ TEST(Image, ThatIsCutShortOrHasAByteChangedIsReadOrRefused) {
   const auto attempt = [&](const std::string& image) {
     try {
       kernels_in(image);
-    } catch (const Error&) {
+    } catch (const support::Error&) {
       ++refused;
     }
   };

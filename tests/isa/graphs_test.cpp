@@ -8,7 +8,7 @@
 
 #include "isa/call_graph.h"
 #include "isa/control_flow.h"
-#include "isa/parser.h"
+#include "isa/text/parser.h"
 
 namespace ptxemu::isa {
 namespace {

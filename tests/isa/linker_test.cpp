@@ -1,13 +1,13 @@
 // Joining modules, and taking one kernel's share of a module.
-#include "isa/linker.h"
+#include "isa/containers/linker.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "isa/kernel_slice.h"
-#include "isa/printer.h"
-#include "isa/validator.h"
-#include "tests/support/refusal.h"
+#include "isa/text/printer.h"
+#include "isa/validation/validator.h"
+#include "tests/helpers/refusal.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -18,8 +18,8 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-std::vector<Source> sources(const std::vector<std::string>& bodies) {
-  std::vector<Source> all;
+std::vector<support::Source> sources(const std::vector<std::string>& bodies) {
+  std::vector<support::Source> all;
   for (const std::string& body : bodies) {
     all.push_back({fmt::format("{}.ptx", all.size()), ".version 8.0\n.target sm_80\n.address_size 64\n" + body});
   }

@@ -3,8 +3,8 @@
 
 #include <random>
 
-#include "isa/parser.h"
-#include "isa/printer.h"
+#include "isa/text/parser.h"
+#include "isa/text/printer.h"
 #include "tests/isa/grammar_tour.h"
 
 namespace ptxemu::isa {
@@ -15,8 +15,8 @@ using testing::HasSubstr;
 std::string error_in_file(std::string text) {
   try {
     parse({"a.ptx", std::move(text)});
-  } catch (const Error& error) {
-    return render(error.diagnostic());
+  } catch (const support::Error& error) {
+    return support::render(error.diagnostic());
   }
   return "no error";
 }

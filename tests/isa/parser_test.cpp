@@ -1,11 +1,11 @@
 // What the parser makes of valid text.
-#include "isa/parser.h"
+#include "isa/text/parser.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "isa/allocated_form.h"
-#include "isa/printer.h"
+#include "isa/text/printer.h"
 #include "tests/isa/grammar_tour.h"
 
 namespace ptxemu::isa {
@@ -78,7 +78,7 @@ TEST(Constants, ADecimalFloatIsADoubleRoundedToTheType) {
   EXPECT_EQ(bits_of(".1", Type::f32), 0x3dcccccdU);
   EXPECT_EQ(bits_of("-15e-1", Type::b32), 0xbfc00000U);
   EXPECT_EQ(bits_of("0d3FF0000000000000 + 1. / 2.", Type::f32), 0x3fc00000U);
-  EXPECT_THROW(bits_of("1.5", Type::f16), Error);
+  EXPECT_THROW(bits_of("1.5", Type::f16), support::Error);
 }
 
 // Seen in what ptxas 13.0 assembles.

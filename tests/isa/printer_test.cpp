@@ -1,5 +1,5 @@
 // Printed text reads back as the same module, and ptxas takes it.
-#include "isa/printer.h"
+#include "isa/text/printer.h"
 
 #include <gmock/gmock.h>
 
@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "isa/parser.h"
+#include "isa/text/parser.h"
 #include "tests/isa/grammar_tour.h"
 
 namespace ptxemu::isa {

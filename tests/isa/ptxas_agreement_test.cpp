@@ -14,9 +14,9 @@
 #include <set>
 #include <sstream>
 
-#include "isa/parser.h"
-#include "isa/validator.h"
-#include "tests/support/sample_instructions.h"
+#include "isa/text/parser.h"
+#include "isa/validation/validator.h"
+#include "tests/helpers/sample_instructions.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -118,7 +118,7 @@ Lines our_refusals(const Lines& instructions, const Level& level) {
     try {
       validate(module, kernel, kernel.body[i]);
       if (kernel.body[i].form == nullptr) refusals[i] = "no form";
-    } catch (const Error& error) {
+    } catch (const support::Error& error) {
       refusals[i] = error.what();
     }
   }

@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "isa/validator.h"
-#include "tests/support/debug_module.h"
+#include "isa/validation/validator.h"
+#include "tests/helpers/debug_module.h"
 
 namespace ptxemu::isa {
 namespace {

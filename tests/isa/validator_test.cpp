@@ -1,5 +1,5 @@
 // What the validator makes of an instruction: its roles, types and effects, or the words in which it is refused.
-#include "isa/validator.h"
+#include "isa/validation/validator.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "isa/effects.h"
-#include "tests/support/sample_instructions.h"
+#include "tests/helpers/sample_instructions.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -34,17 +34,17 @@ Module load_body(std::string_view body, std::string_view header = recent) {
 const Instruction& last_of(const Module& module) { return module.functions[*module.find_function("k")].body.back(); }
 
 // Empty if the body is legal.
-Diagnostic refusal_of(std::string_view body, std::string_view header = recent) {
+support::Diagnostic refusal_of(std::string_view body, std::string_view header = recent) {
   try {
     const Module module = load_body(body, header);
-    return last_of(module).form != nullptr ? Diagnostic() : explain_unknown(module, last_of(module));
-  } catch (const Error& error) {
+    return last_of(module).form != nullptr ? support::Diagnostic() : explain_unknown(module, last_of(module));
+  } catch (const support::Error& error) {
     return error.diagnostic();
   }
 }
 
 std::string complaint(std::string_view body, std::string_view header = recent) {
-  const Diagnostic refusal = refusal_of(body, header);
+  const support::Diagnostic refusal = refusal_of(body, header);
   return refusal.hint.empty() ? refusal.message : refusal.message + "; " + refusal.hint;
 }
 
@@ -94,9 +94,9 @@ TEST(Validator, ModifiersStandInAnyOrderButTypesLayoutsAndSpacesKeepTheirs) {
 }
 
 TEST(Validator, AnErrorShowsTheOperandAndSaysWhatToDo) {
-  const Diagnostic refusal = refusal_of("  add.u32 %r0, %r1, %d;");
-  EXPECT_EQ(refusal.kind, ErrorKind::invalid_ptx);
-  EXPECT_EQ(render(refusal), R"(k.ptx:8:21: error: register %d is .b64, but operand 3 of add.u32 is .u32
+  const support::Diagnostic refusal = refusal_of("  add.u32 %r0, %r1, %d;");
+  EXPECT_EQ(refusal.kind, support::ErrorKind::invalid_ptx);
+  EXPECT_EQ(support::render(refusal), R"(k.ptx:8:21: error: register %d is .b64, but operand 3 of add.u32 is .u32
     8 |   add.u32 %r0, %r1, %d;
       |                     ^~
 hint: use a .b32 register; cvt converts a value
@@ -147,7 +147,7 @@ TEST(Validator, AGuardIsAPredicateOnAMadeInstructionToo) {
   Instruction made = last_of(module);
   made.guard = Guard{.predicate = made.operands[0].terms[0].as<RegisterRef>()->id};
   EXPECT_THAT([&] { validate(module, module.functions[*module.find_function("k")], made); },
-              ::testing::ThrowsMessage<Error>("register %u is .u32, not a predicate"));
+              ::testing::ThrowsMessage<support::Error>("register %u is .u32, not a predicate"));
 }
 
 TEST(Validator, AnAddressIsAnIntegerOrAVariableOfTheInstructionsSpace) {
@@ -210,7 +210,7 @@ TEST(Validator, AListingWithoutAHeaderMayUseOldFormsAndNew) {
 
 TEST(Validator, AnUnknownMnemonicLoadsWithoutAFormAndIsExplainedOnDemand) {
   EXPECT_EQ(last_of(load_body("ad.u32 %u, %u, 1;")).form, nullptr);
-  EXPECT_EQ(refusal_of("ad.u32 %u, %u, 1;").kind, ErrorKind::unsupported);
+  EXPECT_EQ(refusal_of("ad.u32 %u, %u, 1;").kind, support::ErrorKind::unsupported);
   EXPECT_EQ(complaint("ad.u32 %u, %u, 1;"), "unknown instruction 'ad'; did you mean 'add'?");
   EXPECT_EQ(complaint("ld.globl.u32 %u, [%d];"), "unknown modifier '.globl' in ld.globl.u32; did you mean '.global'?");
   EXPECT_EQ(complaint("add.ftz.f64 %fd, %fd, %fd;"), "'.ftz' does not go with the rest of add.ftz.f64; leave it out");

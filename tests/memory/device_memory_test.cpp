@@ -26,13 +26,13 @@ TEST(DeviceMemory, KeepsClearOfABufferAtAFixedAddress) {
   memory.allocate_at("fixed", 1000, usual);
   EXPECT_GT(memory.allocate("free", 1).address, usual + 1000);
   EXPECT_THAT([&] { memory.allocate_at("clash", 1, usual + 512); },
-              ThrowsMessage<isa::Error>(HasSubstr("overlap 'fixed'")));
+              ThrowsMessage<support::Error>(HasSubstr("overlap 'fixed'")));
 }
 
 TEST(DeviceMemory, RefusesWhatNarrowPointersCannotReach) {
   DeviceMemory memory(AddressWidth::narrow);
-  EXPECT_THROW(memory.allocate("huge", std::uint64_t{1} << 32), isa::Error);
-  EXPECT_THROW(memory.allocate_at("high", 1, std::uint64_t{1} << 32), isa::Error);
+  EXPECT_THROW(memory.allocate("huge", std::uint64_t{1} << 32), support::Error);
+  EXPECT_THROW(memory.allocate_at("high", 1, std::uint64_t{1} << 32), support::Error);
 }
 
 TEST(Heap, ReusesAddressesOnlyAfterGoingRoundAndNeverOverlapsALiveBlock) {
@@ -60,7 +60,7 @@ TEST(DeviceMemory, ReusesFreedConstantAddressesOnlyWhenTheOthersAreUsedUp) {
   memory.release(isa::Space::constant, first.address);
   EXPECT_GT(memory.allocate_constant("third", third, 4).address, 2 * third);
   EXPECT_EQ(memory.allocate_constant("fourth", third, 4).address, first.address);
-  EXPECT_THROW(memory.allocate_constant("fifth", third, 4), isa::Error);
+  EXPECT_THROW(memory.allocate_constant("fifth", third, 4), support::Error);
 }
 
 TEST(Heap, CanBeGivenAnotherCapacity) {

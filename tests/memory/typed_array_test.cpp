@@ -8,8 +8,8 @@
 
 #include "memory/comparison.h"
 #include "memory/npy.h"
-#include "tests/support/npy_file.h"
-#include "tests/support/refusal.h"
+#include "tests/helpers/npy_file.h"
+#include "tests/helpers/refusal.h"
 
 namespace ptxemu::memory {
 namespace {

@@ -11,12 +11,12 @@
 
 #include "allocator/allocate.h"
 #include "allocator/checker/checker.h"
-#include "emulator/launch.h"
+#include "emulator/run.h"
 #include "isa/call_graph.h"
-#include "isa/printer.h"
-#include "isa/validator.h"
-#include "tests/support/random/kernel.h"
-#include "tests/support/random/writer.h"
+#include "isa/text/printer.h"
+#include "isa/validation/validator.h"
+#include "tests/helpers/random/kernel.h"
+#include "tests/helpers/random/writer.h"
 
 namespace ptxemu {
 namespace {
@@ -41,7 +41,7 @@ struct Outcome {
   emulator::Counters counters;
 };
 
-// Throws isa::Error at a fault.
+// Throws support::Error at a fault.
 Outcome run(const isa::Module& module, isa::Dim3 block, std::uint64_t garbage,
             const emulator::LoadOptions& options = {}) {
   memory::DeviceMemory memory(memory::address_width_of(module));
@@ -53,7 +53,7 @@ Outcome run(const isa::Module& module, isa::Dim3 block, std::uint64_t garbage,
                      .block = block,
                      .arguments = {bytes_of(out.address), bytes_of(RandomKernel::scale)}},
                     {.threads = 1, .max_instructions = 10'000'000, .garbage_seed = garbage, .fresh_garbage = true});
-  if (result.fault) throw isa::Error(*result.fault);
+  if (result.fault) throw support::Error(*result.fault);
   Outcome outcome{std::vector<std::uint32_t>(out.size / sizeof(std::uint32_t)), result.counters};
   std::memcpy(outcome.words.data(), out.host, out.size);
   return outcome;
@@ -69,10 +69,10 @@ std::uint32_t least_cap(const isa::Module& module) {
 }
 
 // Tight caps find the most, so half of the trials are within three of the least.
-allocator::Options random_options(test::Dice& dice, std::string_view algorithm, std::uint32_t least, isa::Dim3 block) {
+allocator::Options random_options(test::Rng& rng, std::string_view algorithm, std::uint32_t least, isa::Dim3 block) {
   return {.algorithm = *allocator::algorithm_named(algorithm),
-          .max_registers = least + dice.below(dice.one_in(2) ? 4 : 32),
-          .spill_to = dice.one_in(3) ? allocator::SpillSpace::shared : allocator::SpillSpace::local,
+          .max_registers = least + rng.below(rng.one_in(2) ? 4 : 32),
+          .spill_to = rng.one_in(3) ? allocator::SpillSpace::shared : allocator::SpillSpace::local,
           .block = {.threads = block.count()}};
 }
 
@@ -89,9 +89,9 @@ testing::AssertionResult survives_allocation(std::uint64_t seed, emulator::Count
     const isa::Module module = load(kernel.text);
     const Outcome before = run(module, kernel.block, seed);
     const std::uint32_t least = least_cap(module);
-    test::Dice dice(seed);
+    test::Rng rng(seed);
     for (const std::string_view algorithm : allocator::algorithm_names()) {
-      const allocator::Options options = random_options(dice, algorithm, least, kernel.block);
+      const allocator::Options options = random_options(rng, algorithm, least, kernel.block);
       trial = fmt::format("with --allocator {} --maxreg {} --spill-to {}", algorithm, options.max_registers,
                           options.spill_to == allocator::SpillSpace::shared ? "shared" : "local");
       const isa::Module allocated = load(isa::print(allocator::allocate(module, options).module));
@@ -102,8 +102,8 @@ testing::AssertionResult survives_allocation(std::uint64_t seed, emulator::Count
         return failure("the results differ as ordinary PTX");
       }
     }
-  } catch (const isa::Error& error) {
-    return failure(isa::render(error.diagnostic()));
+  } catch (const support::Error& error) {
+    return failure(support::render(error.diagnostic()));
   }
   return testing::AssertionSuccess();
 }
@@ -119,21 +119,21 @@ TEST(RandomKernels, GiveTheSameResultsAfterAllocation) {
 }
 
 // Changes one register to another of its type, or moves one access to a neighbouring slot.
-void corrupt(test::Dice& dice, allocator::AssignmentRecord& record) {
+void corrupt(test::Rng& rng, allocator::AssignmentRecord& record) {
   const std::vector<isa::Register>& registers = record.allocated.registers;
-  isa::Instruction& instruction = record.allocated.body[dice.below(record.allocated.body.size())];
+  isa::Instruction& instruction = record.allocated.body[rng.below(record.allocated.body.size())];
   std::vector<isa::RegisterId*> mentions;
   isa::for_each_register(instruction, [&](isa::RegisterId& id, isa::Role) { mentions.push_back(&id); });
   const auto address = std::ranges::find(instruction.operands, isa::Operand::Shape::address, &isa::Operand::shape);
-  if (address != instruction.operands.end() && dice.one_in(2)) {
-    address->offset ^= 4 << dice.below(7);
+  if (address != instruction.operands.end() && rng.one_in(2)) {
+    address->offset ^= 4 << rng.below(7);
   } else if (!mentions.empty()) {
-    isa::RegisterId& victim = *dice.pick(mentions);
+    isa::RegisterId& victim = *rng.pick(mentions);
     std::vector<isa::RegisterId> others;
     for (isa::RegisterId id = 0; id < registers.size(); ++id) {
       if (registers[id].type == registers[victim].type) others.push_back(id);
     }
-    victim = dice.pick(others);
+    victim = rng.pick(others);
   }
 }
 
@@ -144,23 +144,23 @@ TEST(RandomKernels, GiveTheSameResultsAfterAnyCorruptionThatTheCheckerAccepts) {
     const RandomKernel kernel = test::random_kernel(seed);
     const isa::Module module = load(kernel.text);
     const std::vector<std::uint32_t> want = run(module, kernel.block, seed).words;
-    test::Dice dice(seed);
+    test::Rng rng(seed);
     allocator::Options options =
-        random_options(dice, dice.pick(allocator::algorithm_names()), least_cap(module), kernel.block);
+        random_options(rng, rng.pick(allocator::algorithm_names()), least_cap(module), kernel.block);
     std::vector<allocator::AssignmentRecord> sound;
     options.on_assignment = [&](const allocator::AssignmentRecord& record) { sound.push_back(record); };
     isa::Module allocated = allocator::allocate(module, options).module;
 
     for (int trial = 0; trial < 10; ++trial) {
       std::vector<allocator::AssignmentRecord> records = sound;
-      corrupt(dice, records[dice.below(records.size())]);
+      corrupt(rng, records[rng.below(records.size())]);
       try {
         allocator::Checker checker(module, allocated);
         for (const allocator::AssignmentRecord& record : records) {
           checker.check(record, {options.max_registers, *options.block.threads});
           allocated.functions[record.function].body = record.allocated.body;
         }
-      } catch (const isa::Error&) {
+      } catch (const support::Error&) {
         ++refused;
         continue;
       }

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "isa/validator.h"
+#include "isa/validation/validator.h"
 #include "traces/register_accesses.h"
 #include "traces/register_file_model.h"
 

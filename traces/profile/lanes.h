@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "emulator/observer.h"
+#include "emulator/machine/observer.h"
 
 namespace ptxemu::traces {
 

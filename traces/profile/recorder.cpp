@@ -5,7 +5,7 @@
 #include <bit>
 #include <utility>
 
-#include "emulator/launch.h"
+#include "emulator/machine/launch.h"
 #include "isa/control_flow.h"
 
 namespace ptxemu::traces {
@@ -51,11 +51,11 @@ void ProfileRecorder::decode(const isa::Module& module, const FunctionListing& l
     InstructionAccesses accesses = accesses_of(module, function, instruction);
     may_use_local_memory_ |= accesses.spill || instruction.mnemonic.space() == isa::Space::local;
     const auto first_use = static_cast<std::uint32_t>(uses_.size());
-    Site site{.first_read = first_use,
-              .first_write = first_use,
-              .is_call = instruction.mnemonic.opcode() == "call",
-              .live = listing.instructions[index].counts.live,
-              .live_throughout = listing.live_throughout[index]};
+    InstructionFacts site{.first_read = first_use,
+                          .first_write = first_use,
+                          .is_call = instruction.mnemonic.opcode() == "call",
+                          .live = listing.instructions[index].counts.live,
+                          .live_throughout = listing.live_throughout[index]};
     for (const RegisterAccess& access : accesses.registers) {
       uses_.push_back({access.reg, access.id, access.word, bits_in_word(function.registers[access.id].type)});
       site.first_write += access.is_write ? 0 : 1;
@@ -96,7 +96,7 @@ inline ProfileRecorder::Warp& ProfileRecorder::warp_of(const emulator::WarpEvent
 
 void ProfileRecorder::enter_block(const emulator::WarpEvent& event) {
   const auto [entry, is_new] = resident_.try_emplace(event.block);
-  Block& block = entry->second;
+  BlockWarps& block = entry->second;
   if (is_new) {
     if (spare_.empty()) spare_.emplace_back(warps_per_block_, Warp{WarpValues(counted_.registers)});
     block = std::move(spare_.back());
@@ -131,7 +131,7 @@ void ProfileRecorder::on_instruction(const emulator::WarpEvent& event) {
   Warp& warp = warp_of(event);
   if (warp.executions == nullptr) return;
   const std::uint32_t index = site_of(event);
-  Site& site = sites_[index];
+  InstructionFacts& site = sites_[index];
   const emulator::LaneMask mask = event.mask;
   const std::uint64_t step = event.step;
   if (event.call_depth != 0 || site.is_call) [[unlikely]]
@@ -152,7 +152,7 @@ void ProfileRecorder::on_instruction(const emulator::WarpEvent& event) {
   for (; use != end; ++use) warp.values.write(use->reg, mask, step, index, tally_);
 }
 
-void ProfileRecorder::follow_calls(const emulator::WarpEvent& event, Site& site, Warp& warp) {
+void ProfileRecorder::follow_calls(const emulator::WarpEvent& event, InstructionFacts& site, Warp& warp) {
   std::vector<std::uint32_t>& held = warp.held_by_callers;
   if (held.size() < event.call_depth + 2) held.resize(event.call_depth + 2);
   const std::uint32_t above = held[event.call_depth];
@@ -167,7 +167,7 @@ void ProfileRecorder::follow_calls(const emulator::WarpEvent& event, Site& site,
 
 void ProfileRecorder::on_result(const emulator::WarpEvent& event) {
   if (warp_of(event).executions == nullptr) return;
-  const Site& site = sites_[site_of(event)];
+  const InstructionFacts& site = sites_[site_of(event)];
   Compression& compression = event.mask == emulator::all_lanes ? counted_.whole_writes : counted_.divergent_writes;
   for (std::uint32_t index = site.first_write; index < site.end; ++index) {
     const Use& use = uses_[index];
@@ -188,7 +188,7 @@ void ProfileRecorder::on_access(const emulator::WarpEvent& event, const emulator
   if (std::exchange(warp.steps_with_traffic, event.step + 1) != event.step + 1) ++transfers.instructions;
   transfers.bytes += bytes;
   if (is_local) transfers.sectors += local_sectors(access);
-  Site& site = sites_[site_of(event)];
+  InstructionFacts& site = sites_[site_of(event)];
   (!access.spill ? site.own_local_bytes : is_load ? site.spill_load_bytes : site.spill_store_bytes) += bytes;
 }
 
@@ -203,7 +203,7 @@ std::vector<std::uint64_t> ProfileRecorder::executed_by_site() const {
 std::vector<Counts> ProfileRecorder::counts_by_site(const std::vector<std::uint64_t>& executed) const {
   std::vector<Counts> counts;
   for (std::size_t index = 0; index < sites_.size(); ++index) {
-    const Site& site = sites_[index];
+    const InstructionFacts& site = sites_[index];
     const std::uint64_t times = executed[index];
     counts.push_back({.executions = times + site.skipped,
                       .live = std::min(site.live + site.most_held_by_callers, counted_.registers),
@@ -259,7 +259,7 @@ KernelProfile ProfileRecorder::profile() {
   std::vector<Counts> counts = counts_by_site(executed);
   add_conflicts(profile, executed, counts);
   for (std::size_t index = 0; index < sites_.size(); ++index) {
-    const Site& site = sites_[index];
+    const InstructionFacts& site = sites_[index];
     profile.live[std::min(site.live, profile.registers)] += counts[index].executions - site.calls_deep;
   }
   for (const FunctionListing& function : listing_) {

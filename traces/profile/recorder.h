@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "emulator/observer.h"
+#include "emulator/machine/observer.h"
 #include "traces/filter.h"
 #include "traces/profile/banks.h"
 #include "traces/profile/lanes.h"
@@ -44,7 +44,7 @@ class ProfileRecorder final : public emulator::Observer {
   };
 
   // An instruction. It reads uses_[first_read, first_write), and writes uses_[first_write, end).
-  struct Site {
+  struct InstructionFacts {
     std::uint32_t first_read = 0;
     std::uint32_t first_write = 0;
     std::uint32_t end = 0;
@@ -68,13 +68,13 @@ class ProfileRecorder final : public emulator::Observer {
     std::vector<std::uint32_t> held_by_callers{0};
     std::uint64_t steps_with_traffic = 0;  // one past the last that had any
   };
-  using Block = std::vector<Warp>;
+  using BlockWarps = std::vector<Warp>;
 
   void decode(const isa::Module& module, const FunctionListing& listing);
   std::uint32_t site_of(const emulator::WarpEvent& event);
   Warp& warp_of(const emulator::WarpEvent& event);
   void enter_block(const emulator::WarpEvent& event);
-  void follow_calls(const emulator::WarpEvent& event, Site& site, Warp& warp);
+  void follow_calls(const emulator::WarpEvent& event, InstructionFacts& site, Warp& warp);
   void end_blocks();
 
   std::vector<std::uint64_t> executed_by_site() const;
@@ -87,7 +87,7 @@ class ProfileRecorder final : public emulator::Observer {
   RegisterFileModel model_;
   Filter filter_;
   std::vector<std::uint32_t> first_sites_;  // by function
-  std::vector<Site> sites_;
+  std::vector<InstructionFacts> sites_;
   std::vector<Operands> operands_;  // by site
   std::vector<Use> uses_;
   bool may_use_local_memory_ = false;
@@ -101,8 +101,8 @@ class ProfileRecorder final : public emulator::Observer {
   // The launch that is running.
   const isa::Function* functions_ = nullptr;
   std::uint32_t warps_per_block_ = 0;
-  std::map<std::uint64_t, Block> resident_;
-  std::vector<Block> spare_;
+  std::map<std::uint64_t, BlockWarps> resident_;
+  std::vector<BlockWarps> spare_;
   // Where the last event was.
   std::uint64_t block_ = 0;
   Warp* warps_ = nullptr;

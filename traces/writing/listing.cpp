@@ -1,6 +1,6 @@
 #include "traces/writing/listing.h"
 
-#include "isa/printer.h"
+#include "isa/text/printer.h"
 #include "traces/register_accesses.h"
 
 namespace ptxemu::traces {

@@ -52,7 +52,7 @@ class Listing {
 
   bool with_predicates_;
   // Not by address, since a module may go and another take its place.
-  std::map<std::pair<std::shared_ptr<const isa::Source>, std::string>, std::uint32_t> starts_;
+  std::map<std::pair<std::shared_ptr<const support::Source>, std::string>, std::uint32_t> starts_;
   std::vector<ListedInstruction> instructions_;
   std::vector<std::string> opcodes_;
   std::vector<std::string> names_{""};

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "emulator/observer.h"
+#include "emulator/machine/observer.h"
 #include "traces/filter.h"
 #include "traces/register_file_model.h"
 #include "traces/writing/listing.h"

@@ -10,8 +10,8 @@
 #include <optional>
 #include <utility>
 
-#include "isa/diagnostic.h"
 #include "isa/types.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::traces {
 
@@ -73,7 +73,8 @@ class Compressor {
       ZSTD_outBuffer out{buffer_.data(), buffer_.size(), 0};
       const std::size_t pending = ZSTD_compressStream2(context_.get(), &out, &in, directive);
       if (ZSTD_isError(pending) != 0) {
-        throw isa::Error(isa::ErrorKind::io, fmt::format("cannot compress the trace: {}", ZSTD_getErrorName(pending)));
+        throw support::Error(support::ErrorKind::io,
+                             fmt::format("cannot compress the trace: {}", ZSTD_getErrorName(pending)));
       }
       sink_.write({buffer_.data(), out.pos});
       done = directive == ZSTD_e_end ? pending == 0 : in.pos == in.size;

@@ -14,14 +14,14 @@ constexpr std::uint32_t largest_cluster_size = 16;
 
 }  // namespace
 
-Function::Function(Module& module, harness::HostedKernel& hosted) : module_(&module), hosted_(hosted) {}
+Function::Function(Module& module, hosting::HostedKernel& hosted) : module_(&module), hosted_(hosted) {}
 
 Module& Function::module() const {
   require(is_loaded(), CUDA_ERROR_INVALID_HANDLE);
   return *module_;
 }
 
-harness::HostedKernel& Function::hosted() const {
+hosting::HostedKernel& Function::hosted() const {
   require(is_loaded(), CUDA_ERROR_INVALID_HANDLE);
   return hosted_;
 }
@@ -37,7 +37,7 @@ int Function::setting(CUfunction_attribute attribute, int otherwise) const {
 }
 
 int Function::attribute(CUfunction_attribute attribute) const {
-  const harness::KernelAttributes& facts = hosted().attributes();
+  const hosting::KernelAttributes& facts = hosted().attributes();
   const isa::Tuning& tuning = hosted().function().tuning;
   const isa::Architecture& gpu = device().engine.architecture();
   const auto shared = static_cast<int>(facts.static_shared_bytes);
@@ -99,7 +99,7 @@ std::uint32_t Function::max_cluster_size() const {
 }
 
 std::uint32_t Function::resident_blocks(std::uint32_t threads, std::uint64_t dynamic_shared) const {
-  const harness::KernelAttributes& facts = hosted().attributes();
+  const hosting::KernelAttributes& facts = hosted().attributes();
   const auto most_shared = static_cast<std::uint64_t>(attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
   if (threads > facts.max_threads_per_block || dynamic_shared > most_shared) return 0;
   return isa::resident_blocks(device().engine.architecture(),

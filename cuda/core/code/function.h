@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "cuda/core/toolkit.h"
-#include "harness/hosting/hosted_module.h"
+#include "hosting/hosted_module.h"
 
 namespace ptxemu::cuda {
 
@@ -20,12 +20,12 @@ using FunctionSettings = std::map<CUfunction_attribute, int>;
 
 class Function {
  public:
-  Function(Module& module, harness::HostedKernel& hosted);
+  Function(Module& module, hosting::HostedKernel& hosted);
 
   // Graphs may hold a function for longer than its module lasts. Then the two below this throw.
   bool is_loaded() const { return module_ != nullptr; }
   Module& module() const;
-  harness::HostedKernel& hosted() const;
+  hosting::HostedKernel& hosted() const;
   void unload() { module_ = nullptr; }
 
   const std::string& name() const { return hosted().function().name; }
@@ -57,7 +57,7 @@ class Function {
   int setting(CUfunction_attribute attribute, int otherwise) const;
 
   Module* module_;
-  harness::HostedKernel& hosted_;
+  hosting::HostedKernel& hosted_;
   std::optional<bool> may_wait_;
 };
 

@@ -36,7 +36,7 @@ std::vector<std::vector<std::byte>> copy_arguments(const Function& function, voi
   const std::span<const std::byte> packed = packed_arguments(extra);
   std::vector<std::vector<std::byte>> copies;
   copies.reserve(function.hosted().parameters().size());
-  for (const harness::KernelParameter& parameter : function.hosted().parameters()) {
+  for (const hosting::KernelParameter& parameter : function.hosted().parameters()) {
     const std::byte* bytes = nullptr;
     if (arguments != nullptr) bytes = static_cast<const std::byte*>(arguments[copies.size()]);
     if (parameter.offset + parameter.size <= packed.size()) bytes = packed.data() + parameter.offset;
@@ -48,7 +48,7 @@ std::vector<std::vector<std::byte>> copy_arguments(const Function& function, voi
   return copies;
 }
 
-void check_shape(const Function& function, const harness::HostedLaunch& launch, const isa::Architecture& gpu) {
+void check_shape(const Function& function, const hosting::HostedLaunch& launch, const isa::Architecture& gpu) {
   if (!is_within(launch.grid, gpu.max_grid())) {
     refuse(function, CUDA_ERROR_INVALID_VALUE,
            fmt::format("there is no grid of {} blocks", isa::shape_text(launch.grid)),
@@ -67,7 +67,7 @@ void check_shape(const Function& function, const harness::HostedLaunch& launch, 
   }
 }
 
-void check_shared_memory(const Function& function, const harness::HostedLaunch& launch, const isa::Architecture& gpu) {
+void check_shared_memory(const Function& function, const hosting::HostedLaunch& launch, const isa::Architecture& gpu) {
   const auto most = static_cast<std::uint64_t>(function.attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
   if (launch.dynamic_shared <= most) return;
   refuse(function, CUDA_ERROR_INVALID_VALUE,
@@ -76,7 +76,7 @@ void check_shared_memory(const Function& function, const harness::HostedLaunch& 
                      gpu.max_shared_per_block - function.hosted().attributes().static_shared_bytes, gpu.name()));
 }
 
-void check_cluster(const Function& function, const harness::HostedLaunch& launch, const isa::Architecture& gpu) {
+void check_cluster(const Function& function, const hosting::HostedLaunch& launch, const isa::Architecture& gpu) {
   const auto refuse_cluster = [&](const std::string& why, std::string hint = {}) {
     refuse(function, CUDA_ERROR_INVALID_CLUSTER_SIZE, why, std::move(hint));
   };
@@ -102,7 +102,7 @@ void check_cluster(const Function& function, const harness::HostedLaunch& launch
   }
 }
 
-void check_cooperation(const Function& function, const harness::HostedLaunch& launch, const isa::Architecture& gpu) {
+void check_cooperation(const Function& function, const hosting::HostedLaunch& launch, const isa::Architecture& gpu) {
   const auto threads = static_cast<std::uint32_t>(launch.block.count());
   const std::uint32_t resident = gpu.sm_count * function.resident_blocks(threads, launch.dynamic_shared);
   if (launch.grid.count() <= resident) return;

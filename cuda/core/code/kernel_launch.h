@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "cuda/core/code/function.h"
-#include "harness/hosting/hosted_gpu.h"
+#include "hosting/hosted_gpu.h"
 
 namespace ptxemu::cuda {
 
@@ -14,7 +14,7 @@ struct KernelLaunch {
   std::shared_ptr<Function> function;
   // What the program named it by, which may be a CUkernel.
   CUfunction handle = nullptr;
-  harness::HostedLaunch launch;
+  hosting::HostedLaunch launch;
 
   // Copies the arguments, from a pointer to each or from the buffer that `extra` names.
   static KernelLaunch of(CUfunction handle, Context& context, const CUlaunchConfig& config, void** arguments,

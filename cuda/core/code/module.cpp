@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "cuda/core/device.h"
-#include "harness/files.h"
 #include "isa/containers/images.h"
 #include "isa/table/pattern.h"
-#include "isa/validator.h"
+#include "isa/validation/validator.h"
+#include "support/files.h"
 
 namespace ptxemu::cuda {
 namespace {
@@ -23,7 +23,7 @@ Images stored(std::string name, std::vector<std::string> contents) {
 
 // An instruction that does not run is an error only for a launch that can reach it, but one that PTX does not have
 // makes the module invalid. A later version of PTX may have it.
-void check_opcodes(harness::HostedModule& hosted) {
+void check_opcodes(hosting::HostedModule& hosted) {
   constexpr isa::Version newest_known{9, 0};
   const std::vector<std::string> kernels = hosted.kernel_names();
   if (kernels.empty()) return;
@@ -32,9 +32,9 @@ void check_opcodes(harness::HostedModule& hosted) {
   for (const isa::Function& function : module.functions) {
     for (const isa::Instruction& instruction : function.body) {
       if (instruction.form != nullptr || !isa::patterns_of(instruction.mnemonic.opcode()).empty()) continue;
-      isa::Diagnostic diagnostic = isa::explain_unknown(module, instruction);
-      diagnostic.kind = isa::ErrorKind::invalid_ptx;
-      throw isa::Error(std::move(diagnostic));
+      support::Diagnostic diagnostic = isa::explain_unknown(module, instruction);
+      diagnostic.kind = support::ErrorKind::invalid_ptx;
+      throw support::Error(std::move(diagnostic));
     }
   }
 }
@@ -55,16 +55,16 @@ Images Images::in_memory(const void* start) {
   return {embedded ? std::filesystem::path(holder.dli_fname).filename() : "module", isa::images_at(start)};
 }
 
-Images Images::in_file(const char* path) { return stored(&at(path), {harness::read_file(path, largest_file)}); }
+Images Images::in_file(const char* path) { return stored(&at(path), {support::read_file(path, largest_file)}); }
 
 Images Images::copied() const { return storage ? *this : stored(name, {views.begin(), views.end()}); }
 
-Module::Module(Context& context, Images images, harness::HostedModule& hosted)
+Module::Module(Context& context, Images images, hosting::HostedModule& hosted)
     : context_(context), images_(std::move(images)), hosted_(&hosted) {}
 
 std::shared_ptr<Module> Module::load(Context& context, Images images) {
-  harness::HostedGpu& gpu = device().engine.idle_gpu();
-  harness::HostedModule& hosted = gpu.load(images.name, images.views);
+  hosting::HostedGpu& gpu = device().engine.idle_gpu();
+  hosting::HostedModule& hosted = gpu.load(images.name, images.views);
   try {
     hosted.prepare();
     check_opcodes(hosted);
@@ -78,7 +78,7 @@ std::shared_ptr<Module> Module::load(Context& context, Images images) {
 }
 
 void Module::unload() {
-  harness::HostedGpu& gpu = device().engine.idle_gpu();
+  hosting::HostedGpu& gpu = device().engine.idle_gpu();
   if (!is_loaded()) return;
   for (const auto& [name, function] : std::exchange(functions_, {})) {
     function->unload();
@@ -91,7 +91,7 @@ void Module::unload() {
 
 std::shared_ptr<Function> Module::function(std::string_view name) {
   if (const auto found = functions_.find(name); found != functions_.end()) return found->second;
-  harness::HostedKernel* const kernel = hosted_->find_kernel(name);
+  hosting::HostedKernel* const kernel = hosted_->find_kernel(name);
   require(kernel != nullptr, CUDA_ERROR_NOT_FOUND);
   const auto function = std::make_shared<Function>(*this, *kernel);
   device().functions.add(function);
@@ -99,8 +99,8 @@ std::shared_ptr<Function> Module::function(std::string_view name) {
   return function;
 }
 
-harness::HostedVariable Module::variable(std::string_view name) {
-  const std::optional<harness::HostedVariable> found = hosted_->find_variable(name);
+hosting::HostedVariable Module::variable(std::string_view name) {
+  const std::optional<hosting::HostedVariable> found = hosted_->find_variable(name);
   require(found.has_value(), CUDA_ERROR_NOT_FOUND);
   device().regions.add_variable(*found, context_);
   variable_addresses_.emplace(name, found->allocation.address);
@@ -144,9 +144,9 @@ CUkernel Library::kernel(std::string_view name) {
   return device().kernels.add(kernels_.find(name)->second);
 }
 
-harness::HostedVariable Library::managed_variable(std::string_view name) {
+hosting::HostedVariable Library::managed_variable(std::string_view name) {
   const std::shared_ptr<Module> module = any_module();
-  harness::HostedVariable variable = module->variable(name);
+  hosting::HostedVariable variable = module->variable(name);
   require(variable.is_managed, CUDA_ERROR_NOT_FOUND);
   shared_module_ = module;
   return variable;

@@ -31,7 +31,7 @@ class Module {
  public:
   // Parses it at once, and gives it a handle.
   static std::shared_ptr<Module> load(Context& context, Images images);
-  Module(Context& context, Images images, harness::HostedModule& hosted);
+  Module(Context& context, Images images, hosting::HostedModule& hosted);
   // Its work must have finished.
   void unload();
 
@@ -40,14 +40,14 @@ class Module {
   std::vector<std::string> kernel_names() const { return hosted_->kernel_names(); }
   // These throw CUDA_ERROR_NOT_FOUND.
   std::shared_ptr<Function> function(std::string_view name);
-  harness::HostedVariable variable(std::string_view name);
+  hosting::HostedVariable variable(std::string_view name);
 
   bool belongs_to_library = false;
 
  private:
   Context& context_;
   Images images_;
-  harness::HostedModule* hosted_;
+  hosting::HostedModule* hosted_;
   std::map<std::string, std::shared_ptr<Function>, std::less<>> functions_;
   std::map<std::string, std::uint64_t, std::less<>> variable_addresses_;  // of those asked for
 };
@@ -71,7 +71,7 @@ class Library {
   // For a question that needs no context.
   std::shared_ptr<Module> any_module();
   CUkernel kernel(std::string_view name);
-  harness::HostedVariable managed_variable(std::string_view name);
+  hosting::HostedVariable managed_variable(std::string_view name);
 
  private:
   Images images_;

@@ -34,13 +34,13 @@ Region& Regions::add(RegionKind kind, memory::Allocation allocation, Context* co
 
 Region& Regions::allocate(std::string_view name, RegionKind kind, std::uint64_t size, Context* context) {
   require(size > 0);
-  harness::HostedGpu& gpu = engine_.idle_gpu();
+  hosting::HostedGpu& gpu = engine_.idle_gpu();
   const bool on_device = takes_device_memory(kind);
   require(size <= (on_device ? free_bytes() : 2 * capacity_), CUDA_ERROR_OUT_OF_MEMORY);
   try {
-    using harness::MemoryKind;
+    using hosting::MemoryKind;
     return add(kind, gpu.allocate(name, size, on_device ? MemoryKind::device : MemoryKind::host_visible), context);
-  } catch (const isa::Error&) {
+  } catch (const support::Error&) {
     throw Error(CUDA_ERROR_OUT_OF_MEMORY);
   }
 }
@@ -49,7 +49,7 @@ Region& Regions::adopt(std::string_view name, RegionKind kind, std::span<std::by
   return add(kind, engine_.idle_gpu().register_host(name, bytes), context);
 }
 
-void Regions::add_variable(const harness::HostedVariable& variable, Context& context) {
+void Regions::add_variable(const hosting::HostedVariable& variable, Context& context) {
   if (regions_.contains(variable.allocation.address)) return;
   add(variable.is_managed ? RegionKind::managed_variable : RegionKind::variable, variable.allocation, &context);
 }
@@ -58,7 +58,7 @@ void Regions::release(std::uint64_t address) {
   const auto entry = regions_.extract(address);
   if (entry.empty() || entry.mapped()->is_variable()) return;
   if (takes_device_memory(entry.mapped()->kind)) used_ -= entry.mapped()->allocation.size;
-  engine_.when_idle([address](harness::HostedGpu& gpu) { gpu.release(address); });
+  engine_.when_idle([address](hosting::HostedGpu& gpu) { gpu.release(address); });
 }
 
 void Regions::release_all_of(const Context& context) {

@@ -68,7 +68,7 @@ class Regions {
   Region& allocate(std::string_view name, RegionKind kind, std::uint64_t size, Context* context);
   Region& adopt(std::string_view name, RegionKind kind, std::span<std::byte> bytes, Context* context);
   // Its module keeps the memory.
-  void add_variable(const harness::HostedVariable& variable, Context& context);
+  void add_variable(const hosting::HostedVariable& variable, Context& context);
   void release(std::uint64_t address);
   void release_all_of(const Context& context);
 

@@ -106,7 +106,7 @@ void for_each_row(const Extent& extent, Visitor visit) {
 // Tells the sanitizer. `from` has no address unless the bytes came from memory that it knows.
 void note_writes(const Box& to, const Box& from, const Extent& extent) {
   if (to.address == 0) return;
-  device().engine.when_idle([=](harness::HostedGpu& gpu) {
+  device().engine.when_idle([=](hosting::HostedGpu& gpu) {
     for_each_row(extent, [&](std::size_t y, std::size_t z) {
       if (from.address == 0) return gpu.note_written(to.address + to.offset(y, z), extent.width);
       gpu.note_copied(to.address + to.offset(y, z), from.address + from.offset(y, z), extent.width);

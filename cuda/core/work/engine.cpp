@@ -15,15 +15,15 @@ using namespace std::chrono_literals;
 constexpr auto longest_stall = 30s;
 constexpr auto longest_wait_at_exit = 5s;
 
-CUresult code_of_fault(isa::ErrorKind kind) {
+CUresult code_of_fault(support::ErrorKind kind) {
   switch (kind) {
-    case isa::ErrorKind::out_of_bounds:
-    case isa::ErrorKind::stack_overflow: return CUDA_ERROR_ILLEGAL_ADDRESS;
-    case isa::ErrorKind::misaligned: return CUDA_ERROR_MISALIGNED_ADDRESS;
-    case isa::ErrorKind::failed_assert: return CUDA_ERROR_ASSERT;
-    case isa::ErrorKind::deadlock:
-    case isa::ErrorKind::instruction_limit: return CUDA_ERROR_LAUNCH_TIMEOUT;
-    case isa::ErrorKind::unsupported: return CUDA_ERROR_ILLEGAL_INSTRUCTION;
+    case support::ErrorKind::out_of_bounds:
+    case support::ErrorKind::stack_overflow: return CUDA_ERROR_ILLEGAL_ADDRESS;
+    case support::ErrorKind::misaligned: return CUDA_ERROR_MISALIGNED_ADDRESS;
+    case support::ErrorKind::failed_assert: return CUDA_ERROR_ASSERT;
+    case support::ErrorKind::deadlock:
+    case support::ErrorKind::instruction_limit: return CUDA_ERROR_LAUNCH_TIMEOUT;
+    case support::ErrorKind::unsupported: return CUDA_ERROR_ILLEGAL_INSTRUCTION;
     default: return CUDA_ERROR_LAUNCH_FAILED;
   }
 }
@@ -39,33 +39,33 @@ bool Engine::is_device_address(std::uint64_t address) const {
   return address >= addresses.first_buffer() && address < addresses.end_of_windows();
 }
 
-harness::HostedGpu& Engine::idle_gpu() {
+hosting::HostedGpu& Engine::idle_gpu() {
   queue_.wait_between_kernels();
   return gpu_;
 }
 
-void Engine::when_idle(std::function<void(harness::HostedGpu&)> change) {
+void Engine::when_idle(std::function<void(hosting::HostedGpu&)> change) {
   if (!queue_.kernel_is_running()) return change(gpu_);
   postponed_.push_back(std::move(change));
 }
 
-CUresult Engine::run(harness::HostedKernel& kernel, harness::HostedLaunch launch) {
+CUresult Engine::run(hosting::HostedKernel& kernel, hosting::HostedLaunch launch) {
   flush_output();
   stall_.reset();
-  harness::HostedOutcome outcome;
+  hosting::HostedOutcome outcome;
   try {
     const Queue::Unlocked unlocked(queue_);
     outcome = gpu_.launch(kernel, std::move(launch));
-  } catch (const isa::Error& error) {
+  } catch (const support::Error& error) {
     outcome.fault = error.diagnostic();
   } catch (const std::exception& error) {
-    outcome.fault = isa::Diagnostic{.message = error.what()};
+    outcome.fault = support::Diagnostic{.message = error.what()};
   }
   for (const auto& change : std::exchange(postponed_, {})) change(gpu_);
 
   output_ += outcome.output;
-  for (const isa::Diagnostic& warning : outcome.warnings) report(warning, "warning");
-  for (const isa::Diagnostic& finding : outcome.findings) report(finding);
+  for (const support::Diagnostic& warning : outcome.warnings) report(warning, "warning");
+  for (const support::Diagnostic& finding : outcome.findings) report(finding);
   if (!outcome.fault) return CUDA_SUCCESS;
   report(*outcome.fault);
   return code_of_fault(outcome.fault->kind);

@@ -10,7 +10,7 @@
 
 #include "cuda/core/toolkit.h"
 #include "cuda/core/work/queue.h"
-#include "harness/hosting/hosted_gpu.h"
+#include "hosting/hosted_gpu.h"
 
 namespace ptxemu::cuda {
 
@@ -23,12 +23,12 @@ class Engine {
   bool is_device_address(std::uint64_t address) const;
 
   // Waits for the running kernel, if any. What it returns is the caller's for as long as that holds the lock.
-  harness::HostedGpu& idle_gpu();
+  hosting::HostedGpu& idle_gpu();
   // For a change that gives no answer, and so can be put off instead.
-  void when_idle(std::function<void(harness::HostedGpu&)> change);
+  void when_idle(std::function<void(hosting::HostedGpu&)> change);
 
   // To be called as a kernel's task. Reports what went wrong, and returns the error that the context is left with.
-  CUresult run(harness::HostedKernel& kernel, harness::HostedLaunch launch);
+  CUresult run(hosting::HostedKernel& kernel, hosting::HostedLaunch launch);
   // A GPU holds back what kernels print until the program next launches or waits.
   void flush_output();
 
@@ -39,8 +39,8 @@ class Engine {
   bool wait_for_host(std::uint64_t progress);
 
   Queue& queue_;
-  harness::HostedGpu gpu_;
-  std::vector<std::function<void(harness::HostedGpu&)>> postponed_;
+  hosting::HostedGpu gpu_;
+  std::vector<std::function<void(hosting::HostedGpu&)>> postponed_;
   std::string output_;
   std::atomic<bool> exiting_ = false;
 

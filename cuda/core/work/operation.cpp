@@ -68,7 +68,7 @@ void write(const WriteValue& word) {
   } else {
     word_at<std::uint64_t>(word.address) = word.value;
   }
-  device().engine.when_idle([word](harness::HostedGpu& gpu) { gpu.note_written(word.address, word.size); });
+  device().engine.when_idle([word](hosting::HostedGpu& gpu) { gpu.note_written(word.address, word.size); });
 }
 
 class Performer {

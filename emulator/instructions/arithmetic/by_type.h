@@ -56,10 +56,10 @@ constexpr auto picked() {
   }
 }
 
-template <Pace Speed, class Pick, class T, class... Others>
+template <Vectorize Speed, class Pick, class T, class... Others>
 Handler first_fitting(const Lowering& lowering, isa::Type type, Types<T, Others...>) {
   if (fits<T>(type)) {
-    if constexpr (Speed == Pace::vector) {
+    if constexpr (Speed == Vectorize::yes) {
       return lowering.vectorized<picked<Pick, T>()>();
     } else {
       return Lowering::scalar<picked<Pick, T>()>();
@@ -74,12 +74,12 @@ Handler first_fitting(const Lowering& lowering, isa::Type type, Types<T, Others.
 
 template <class Candidates, class Pick>
 Handler vectorized_for(const Lowering& lowering, isa::Type type, Pick) {
-  return first_fitting<Pace::vector, Pick>(lowering, type, Candidates());
+  return first_fitting<Vectorize::yes, Pick>(lowering, type, Candidates());
 }
 
 template <class Candidates, class Pick>
 Handler scalar_for(const Lowering& lowering, isa::Type type, Pick) {
-  return first_fitting<Pace::scalar, Pick>(lowering, type, Candidates());
+  return first_fitting<Vectorize::no, Pick>(lowering, type, Candidates());
 }
 
 // All that is left of an instruction of the usual shape: takes its type, and emits the op.

@@ -10,8 +10,8 @@ namespace {
 
 // A predicate is one row for a whole block, so this does all of its warps at once.
 template <Connective Kind>
-void connect(const Op& op, Machine& machine, const LaneSet& lanes) {
-  RegisterFile& file = machine.registers;
+void connect(const Op& op, BlockState& block, const LaneSet& lanes) {
+  RegisterFile& file = block.registers;
   const Octet* const a = octets(file.block_row(op.sources[0].row));
   const Octet* const b = octets(file.block_row(op.sources[1].row));
   const LaneMask flip_a = op.sources[0].negated ? all_lanes : 0;

@@ -6,8 +6,8 @@
 
 #include "emulator/instructions/arithmetic/common.h"
 #include "emulator/instructions/arithmetic/float_lowering.h"
-#include "emulator/instructions/arithmetic/shortcuts.h"
 #include "emulator/instructions/decoders.h"
+#include "emulator/machine/fast_paths.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -63,10 +63,10 @@ class Comparer {
     b = comparable(b, element);
     if (const Handler handler = test_handler(lowering_, comparison_, compared_, flushes_)) {
       lowering_.emit(handler, {result}, {a, b});
-      lowering_.add_shortcut(shortcut::setp(comparison_, compared_));
+      lowering_.add_fast_path(fast_path::setp(comparison_, compared_));
     } else {
       lowering_.emit(test_handler(lowering_, mirrored(comparison_), compared_, flushes_), {result}, {b, a});
-      lowering_.add_shortcut(shortcut::setp(mirrored(comparison_), compared_));
+      lowering_.add_fast_path(fast_path::setp(mirrored(comparison_), compared_));
     }
   }
 

@@ -6,8 +6,8 @@
 
 #include "emulator/instructions/arithmetic/common.h"
 #include "emulator/instructions/arithmetic/float_lowering.h"
-#include "emulator/instructions/arithmetic/shortcuts.h"
 #include "emulator/instructions/decoders.h"
+#include "emulator/machine/fast_paths.h"
 #include "emulator/semantics/integer.h"
 
 namespace ptxemu::emulator {
@@ -48,7 +48,7 @@ class Chain {
  private:
   Lowering& lowering_;
   Slots sources_;
-  Step pending_;
+  Computation pending_;
 };
 
 class Converter {
@@ -148,7 +148,7 @@ class Converter {
     if (to != written_to_) chain.then(from_f32_handler(lowering_, written_to_));
     chain.finish(result);
     if (from == Type::s32 && is_integer(to) && isa::bits_of(to) == 64 && !saturates_) {
-      lowering_.add_shortcut(shortcut::sign_extension());
+      lowering_.add_fast_path(fast_path::sign_extension());
     }
   }
 

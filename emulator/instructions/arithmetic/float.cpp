@@ -2,7 +2,7 @@
 #include <array>
 
 #include "emulator/instructions/arithmetic/common.h"
-#include "emulator/instructions/arithmetic/double_shortcuts.h"
+#include "emulator/instructions/arithmetic/double_fast_paths.h"
 #include "emulator/instructions/arithmetic/float_lowering.h"
 #include "emulator/instructions/decoders.h"
 #include "emulator/semantics/float/approximate.h"
@@ -12,9 +12,9 @@
 namespace ptxemu::emulator {
 namespace {
 
+using fast_path::DoubleOperation;
 using floating::flushing_product;
 using isa::Type;
-using shortcut::DoubleOperation;
 using Flushable = Types<float, Half, Two<Half>>;
 
 // Takes the rounding modifier. The default is to nearest.
@@ -27,7 +27,7 @@ class RoundedLowering : public FloatLowering {
   bool is_f32(Rounding mode) const { return type() == Type::f32 && rounding() == mode; }
 
   template <class Candidates, class PickNearest, class PickDirected>
-  Step rounded_step(PickNearest nearest, PickDirected directed) const {
+  Computation rounded_step(PickNearest nearest, PickDirected directed) const {
     if (rounding() == Rounding::nearest_even) return step<Candidates>(nearest);
     return {scalar_for<HostFloats>(lowering_, type(), directed),
             Settings(soft::Rounder{.mode = rounding(), .flushes = flushes()})};
@@ -42,11 +42,11 @@ class RoundedLowering : public FloatLowering {
   }
 
   // After finish(), which for an f64 has emitted one op.
-  void add_shortcut(DoubleOperation operation) const {
+  void add_fast_path(DoubleOperation operation) const {
     if (type() != Type::f64 || rounding() != Rounding::nearest_even || flushes() ||
         lowering_.instruction().mnemonic.has("sat"))
       return;
-    lowering_.add_shortcut(shortcut::on_doubles(operation, lowering_.host()));
+    lowering_.add_fast_path(fast_path::on_doubles(operation, lowering_.host()));
   }
 
  private:
@@ -60,14 +60,14 @@ void decode_add(Lowering& lowering) {
   RoundedLowering add(lowering);
   add.finish(add.rounded_step<Floats>([]<class T>() { return &floating::add<T>; },
                                       []<class T>() { return &directed::add<T>; }));
-  add.add_shortcut(DoubleOperation::add);
+  add.add_fast_path(DoubleOperation::add);
 }
 
 void decode_sub(Lowering& lowering) {
   RoundedLowering sub(lowering);
   sub.finish(sub.rounded_step<Floats>([]<class T>() { return &floating::sub<T>; },
                                       []<class T>() { return &directed::sub<T>; }));
-  sub.add_shortcut(DoubleOperation::sub);
+  sub.add_fast_path(DoubleOperation::sub);
 }
 
 void decode_mul(Lowering& lowering) {
@@ -77,7 +77,7 @@ void decode_mul(Lowering& lowering) {
   }
   mul.finish(mul.rounded_step<Floats>([]<class T>() { return &floating::mul<T>; },
                                       []<class T>() { return &directed::mul<T>; }));
-  mul.add_shortcut(DoubleOperation::mul);
+  mul.add_fast_path(DoubleOperation::mul);
 }
 
 // mad too.
@@ -95,11 +95,11 @@ void decode_fma(Lowering& lowering) {
     }
     return fma.finish(fma.step<Types<float>>([]<class>() { return &floating::fma_down; }));
   }
-  const Step step = fma.rounded_step<Floats>([]<class T>() { return &floating::fma<T>; },
-                                             []<class T>() { return &directed::fma<T>; });
+  const Computation step = fma.rounded_step<Floats>([]<class T>() { return &floating::fma<T>; },
+                                                    []<class T>() { return &directed::fma<T>; });
   if (!lowering.take("oob")) {
     fma.finish(step);
-    return fma.add_shortcut(DoubleOperation::fma);
+    return fma.add_fast_path(DoubleOperation::fma);
   }
 
   const Slots sources = fma.sources();
@@ -121,7 +121,7 @@ void decode_div(Lowering& lowering) {
   }
   div.finish(div.rounded_step<HostFloats>([]<class T>() { return &floating::div<T>; },
                                           []<class T>() { return &directed::div<T>; }));
-  div.add_shortcut(DoubleOperation::div);
+  div.add_fast_path(DoubleOperation::div);
 }
 
 // Here and in sqrt, the approximation is the nearest value.

@@ -62,13 +62,13 @@ Slots FloatLowering::sources() {
   return slots;
 }
 
-Slot FloatLowering::compute(const Step& step, Slots sources) {
+Slot FloatLowering::compute(const Computation& step, Slots sources) {
   const Slot result = temporary();
   emit(step, result, std::move(sources));
   return result;
 }
 
-void FloatLowering::finish(const Step& step, const Slots& sources) {
+void FloatLowering::finish(const Computation& step, const Slots& sources) {
   const Slot result = lowering_.result(0);
   const Slot value = type_ == written_type_ ? result : temporary();
   emit(step, value, sources);
@@ -84,7 +84,7 @@ void FloatLowering::finish(const Step& step, const Slots& sources) {
 
 Slot FloatLowering::temporary() { return lowering_.temporary(isa::words_of(written_type_)); }
 
-void FloatLowering::emit(const Step& step, Slot result, Slots sources) {
+void FloatLowering::emit(const Computation& step, Slot result, Slots sources) {
   if (!flushes_ || step.flushes) return emit_for_each_element(step.handler, result, sources, step.settings);
 
   const Handler flush = flush_handler(lowering_, type_);

@@ -10,7 +10,7 @@
 namespace ptxemu::emulator {
 
 // An op without its operands.
-struct Step {
+struct Computation {
   Handler handler = nullptr;
   Settings settings;
   // It does what .ftz asks by itself.
@@ -40,7 +40,7 @@ class FloatLowering {
   bool flushes() const { return flushes_; }
 
   template <class Candidates, class Pick>
-  Step step(Pick pick) const {
+  Computation step(Pick pick) const {
     if (type_ == isa::Type::f32 && flushes_) {
       return {lowering_.vectorized<floating::flushing<picked<Pick, float>()>>(), {}, true};
     }
@@ -50,14 +50,14 @@ class FloatLowering {
   // Every operand but the first, in the computed type.
   Slots sources();
   // Into a temporary.
-  Slot compute(const Step& step, Slots sources);
+  Slot compute(const Computation& step, Slots sources);
   // Takes .sat and .relu, and writes the instruction's result.
-  void finish(const Step& step, const Slots& sources);
-  void finish(const Step& step) { finish(step, sources()); }
+  void finish(const Computation& step, const Slots& sources);
+  void finish(const Computation& step) { finish(step, sources()); }
 
  private:
   Slot temporary();
-  void emit(const Step& step, Slot result, Slots sources);
+  void emit(const Computation& step, Slot result, Slots sources);
   void emit_for_each_element(Handler handler, Slot result, const Slots& sources, Settings settings = {});
 
   Lowering& lowering_;

@@ -9,7 +9,7 @@
 namespace ptxemu::emulator {
 namespace {
 
-Step magnitude(const FloatLowering& floats) {
+Computation magnitude(const FloatLowering& floats) {
   return floats.step<Floats>([]<class T>() { return &floating::abs<T>; });
 }
 
@@ -30,7 +30,7 @@ void decode_copysign(Lowering& lowering) {
 }
 
 // Each step takes the last one's result first, and then its own operands.
-void emit_extreme(Lowering& lowering, FloatLowering& floats, const Step& extreme) {
+void emit_extreme(Lowering& lowering, FloatLowering& floats, const Computation& extreme) {
   using Modifiable = Types<float, Half, BFloat, Two<Half>, Two<BFloat>>;
   const Slots written = floats.sources();
   Slots values = written;
@@ -38,9 +38,9 @@ void emit_extreme(Lowering& lowering, FloatLowering& floats, const Step& extreme
     for (Slot& value : values) value = floats.compute(magnitude(floats), {value});
   }
 
-  Step step = extreme;
+  Computation step = extreme;
   Slots operands = {values[0], values[1]};
-  const auto then = [&](const Step& next, Slots others) {
+  const auto then = [&](const Computation& next, Slots others) {
     others.insert(others.begin(), floats.compute(step, operands));
     step = next;
     operands = others;
@@ -48,7 +48,7 @@ void emit_extreme(Lowering& lowering, FloatLowering& floats, const Step& extreme
   if (values.size() == 3) then(extreme, {values[2]});
   if (lowering.take("NaN")) {
     const auto pick = []<class T>() { return &floating::keep_nan<T>; };
-    const Step keep_nan{vectorized_for<Modifiable>(lowering, floats.type(), pick)};
+    const Computation keep_nan{vectorized_for<Modifiable>(lowering, floats.type(), pick)};
     for (std::size_t i = 1; i < values.size(); ++i) then(keep_nan, {values[0], values[i]});
   }
   if (lowering.take("xorsign")) {

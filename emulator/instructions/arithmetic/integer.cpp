@@ -6,8 +6,8 @@
 
 #include "emulator/instructions/arithmetic/by_type.h"
 #include "emulator/instructions/arithmetic/common.h"
-#include "emulator/instructions/arithmetic/shortcuts.h"
 #include "emulator/instructions/decoders.h"
+#include "emulator/machine/fast_paths.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -28,14 +28,14 @@ Handler addition(Lowering& lowering, isa::Type type) {
 void decode_add(Lowering& lowering) {
   const isa::Type type = lowering.take_type();
   lowering.emit(addition(lowering, type));
-  if (!lowering.instruction().mnemonic.has("sat")) lowering.add_shortcut(shortcut::add(type));
+  if (!lowering.instruction().mnemonic.has("sat")) lowering.add_fast_path(fast_path::add(type));
 }
 
 void decode_sub(Lowering& lowering) {
   const isa::Type type = lowering.take_type();
   if (lowering.take("sat")) return lowering.emit(lowering.vectorized<integer::sub_sat>());
   lowering.emit(vectorized_for<Addends>(lowering, type, []<class T>() { return &integer::sub<T>; }));
-  lowering.add_shortcut(shortcut::sub(type));
+  lowering.add_fast_path(fast_path::sub(type));
 }
 
 // The whole instruction, where a multiplication by a constant can be a shift.
@@ -46,7 +46,7 @@ bool emit_wide_shift(Lowering& lowering, isa::Type type) {
   const uint32_t exponent = std::countr_zero(factor);
   lowering.emit(vectorized_for<WordIntegers>(lowering, type, pick), {lowering.result(0)}, {lowering.source(1)},
                 Settings(exponent));
-  lowering.add_shortcut(shortcut::mul_wide_by_power(type));
+  lowering.add_fast_path(fast_path::mul_wide_by_power(type));
   return true;
 }
 
@@ -58,13 +58,13 @@ void decode_mul(Lowering& lowering) {
   const isa::Type type = lowering.take_type();
   if (lowering.take("lo")) {
     lowering.emit(vectorized_for<Widths>(lowering, type, []<class T>() { return &integer::mul_lo<T>; }));
-    return lowering.add_shortcut(shortcut::mul_lo(type));
+    return lowering.add_fast_path(fast_path::mul_lo(type));
   }
   if (lowering.take("hi")) return lowering.emit(high_product(lowering, type));
   if (!lowering.take("wide")) lowering.unsupported();
   if (emit_wide_shift(lowering, type)) return;
   lowering.emit(vectorized_for<Widenable>(lowering, type, []<class T>() { return &integer::mul_wide<T>; }));
-  lowering.add_shortcut(shortcut::mul_wide(type));
+  lowering.add_fast_path(fast_path::mul_wide(type));
 }
 
 void emit_product_and_sum(Lowering& lowering, Handler multiplication, isa::Type type) {
@@ -76,11 +76,11 @@ void decode_mad(Lowering& lowering) {
   const isa::Type type = lowering.take_type();
   if (lowering.take("lo")) {
     lowering.emit(vectorized_for<Widths>(lowering, type, []<class T>() { return &integer::mad_lo<T>; }));
-    return lowering.add_shortcut(shortcut::mad_lo(type));
+    return lowering.add_fast_path(fast_path::mad_lo(type));
   }
   if (lowering.take("wide")) {
     lowering.emit(vectorized_for<Widenable>(lowering, type, []<class T>() { return &integer::mad_wide<T>; }));
-    return lowering.add_shortcut(shortcut::mad_wide(type));
+    return lowering.add_fast_path(fast_path::mad_wide(type));
   }
   if (!lowering.take("hi")) lowering.unsupported();
   emit_product_and_sum(lowering, high_product(lowering, type), type);

@@ -3,8 +3,8 @@
 
 #include "emulator/instructions/arithmetic/by_type.h"
 #include "emulator/instructions/arithmetic/common.h"
-#include "emulator/instructions/arithmetic/shortcuts.h"
 #include "emulator/instructions/decoders.h"
+#include "emulator/machine/fast_paths.h"
 #include "emulator/semantics/bitwise.h"
 
 namespace ptxemu::emulator {
@@ -57,19 +57,19 @@ void decode_lop3(Lowering& lowering) {
 // A constant count within the width needs no clamping, and is the same in every lane, which any host can vectorize.
 template <class Candidates, class PickGeneral, class PickConstant>
 void emit_shift(Lowering& lowering, PickGeneral general, PickConstant by_constant,
-                Shortcut (*shortcut_for)(isa::Type) = nullptr) {
+                FastPath (*fast_path_for)(isa::Type) = nullptr) {
   const isa::Type type = lowering.take_type();
   const auto count = immediate(lowering, 2);
   if (!count || *count >= isa::bits_of(type)) return lowering.emit(vectorized_for<Candidates>(lowering, type, general));
   lowering.emit(vectorized_for<Candidates>(lowering, type, by_constant), {lowering.result(0)}, {lowering.source(1)},
                 Settings(static_cast<std::uint32_t>(*count)));
-  if (shortcut_for != nullptr) lowering.add_shortcut(shortcut_for(type));
+  if (fast_path_for != nullptr) lowering.add_fast_path(fast_path_for(type));
 }
 
 void decode_shl(Lowering& lowering) {
   emit_shift<Widths>(
       lowering, []<class T>() { return &bitwise::shl<T>; }, []<class T>() { return &bitwise::shl_by<T>; },
-      shortcut::shl_by);
+      fast_path::shl_by);
 }
 
 void decode_shr(Lowering& lowering) {

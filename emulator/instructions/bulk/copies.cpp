@@ -34,10 +34,10 @@ struct CopySettings {
 
 // Calls `plan(route, source)` to give each thread's route its legs, and issues it.
 template <class Planner>
-void issue_each(const Op& op, Machine& machine, const LaneSet& lanes, Planner plan) {
+void issue_each(const Op& op, BlockState& block, const LaneSet& lanes, Planner plan) {
   const auto& settings = op.settings.as<CopySettings>();
   lanes.for_each_thread([&](ThreadId thread) {
-    const auto source = [&](std::size_t index) { return machine.registers.read(thread, op.sources[index]); };
+    const auto source = [&](std::size_t index) { return block.registers.read(thread, op.sources[index]); };
     Route route{.thread = thread,
                 .to = settings.to,
                 .from = settings.from,
@@ -45,17 +45,17 @@ void issue_each(const Op& op, Machine& machine, const LaneSet& lanes, Planner pl
                 .writer = settings.writer,
                 .reduces = settings.reduction.has_value()};
     plan(route, source);
-    if (settings.to == Space::global) return issue_in_group(machine, route);
-    if (!settings.multicast) return issue_on_barrier(machine, route, source(barrier));
-    issue_multicast(machine, std::move(route), source(barrier), static_cast<std::uint16_t>(source(ranks)));
+    if (settings.to == Space::global) return issue_in_group(block, route);
+    if (!settings.multicast) return issue_on_barrier(block, route, source(barrier));
+    issue_multicast(block, std::move(route), source(barrier), static_cast<std::uint16_t>(source(ranks)));
   });
 }
 
-void run_copy(const Op& op, Machine& machine, const LaneSet& lanes) {
-  issue_each(op, machine, lanes, [](Route& route, auto source) {
+void run_copy(const Op& op, BlockState& block, const LaneSet& lanes) {
+  issue_each(op, block, lanes, [](Route& route, auto source) {
     const auto size = static_cast<std::uint32_t>(source(rest));
     if (size % bulk_alignment != 0) {
-      throw Fault(isa::ErrorKind::misaligned, route.thread, fmt::format("a bulk copy of {} bytes", size),
+      throw Fault(support::ErrorKind::misaligned, route.thread, fmt::format("a bulk copy of {} bytes", size),
                   fmt::format("the size must be a multiple of {}", bulk_alignment));
     }
     route.alignment = bulk_alignment;
@@ -63,22 +63,22 @@ void run_copy(const Op& op, Machine& machine, const LaneSet& lanes) {
   });
 }
 
-void run_tensor_copy(const Op& op, Machine& machine, const LaneSet& lanes) {
-  issue_each(op, machine, lanes, [&](Route& route, auto source) {
+void run_tensor_copy(const Op& op, BlockState& block, const LaneSet& lanes) {
+  issue_each(op, block, lanes, [&](Route& route, auto source) {
     const bool loads = route.to == Space::shared;
     TensorCopy copy{.map = source(loads ? from : to),
                     .rank = static_cast<std::uint32_t>(op.sources.size() - rest),
                     .shared = source(loads ? to : from),
                     .reduction = op.settings.as<CopySettings>().reduction};
     for (std::uint32_t i = 0; i < copy.rank; ++i) copy.corner[i] = static_cast<std::int32_t>(source(rest + i));
-    add_box(route, machine, copy);
+    add_box(route, block, copy);
   });
 }
 
-void run_store(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_store(const Op& op, BlockState& block, const LaneSet& lanes) {
   std::array<std::uint32_t, 4> value{};
   const std::size_t words = op.sources.size() - rest;
-  issue_each(op, machine, lanes, [&](Route& route, auto source) {
+  issue_each(op, block, lanes, [&](Route& route, auto source) {
     for (std::size_t i = 0; i < words; ++i) value[i] = static_cast<std::uint32_t>(source(rest + i));
     route.own_bytes = std::as_bytes(std::span(value).first(words));
     route.alignment = static_cast<std::uint32_t>(route.own_bytes.size());
@@ -86,13 +86,13 @@ void run_store(const Op& op, Machine& machine, const LaneSet& lanes) {
   });
 }
 
-void run_commit(const Op&, Machine& machine, const LaneSet& lanes) {
-  lanes.for_each_thread([&](ThreadId thread) { Transfers::of(machine).commit(thread); });
+void run_commit(const Op&, BlockState& block, const LaneSet& lanes) {
+  lanes.for_each_thread([&](ThreadId thread) { Transfers::of(block).commit(thread); });
 }
 
-void run_wait(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_wait(const Op& op, BlockState& block, const LaneSet& lanes) {
   lanes.for_each_thread([&](ThreadId thread) {
-    Transfers::of(machine).wait(thread, machine.registers.read(thread, op.sources[0]), op.settings.as<bool>());
+    Transfers::of(block).wait(thread, block.registers.read(thread, op.sources[0]), op.settings.as<bool>());
   });
 }
 

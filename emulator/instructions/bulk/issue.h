@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "emulator/machine/machine.h"
+#include "emulator/machine/block_state.h"
 #include "emulator/machine/transfers.h"
 
 namespace ptxemu::emulator {
@@ -31,9 +31,9 @@ struct Route {
 };
 
 // These throw Fault.
-void issue_in_group(Machine& machine, const Route& route);
-void issue_on_barrier(Machine& machine, const Route& route, std::uint64_t barrier);
+void issue_in_group(BlockState& block, const Route& route);
+void issue_on_barrier(BlockState& block, const Route& route, std::uint64_t barrier);
 // To the same addresses in each block whose rank is in the mask.
-void issue_multicast(Machine& machine, Route route, std::uint64_t barrier, std::uint32_t ranks);
+void issue_multicast(BlockState& block, Route route, std::uint64_t barrier, std::uint32_t ranks);
 
 }  // namespace ptxemu::emulator

@@ -23,17 +23,17 @@ struct Replacement {
   std::uint32_t ordinal = 0;
 };
 
-std::byte* find_map(Machine& machine, ThreadId thread, Space space, std::uint64_t address, Access access) {
+std::byte* find_map(BlockState& block, ThreadId thread, Space space, std::uint64_t address, Access access) {
   const Request request{thread, space, address, tensor_map_size, access};
-  if (machine.observation) machine.observation->access(request);
-  return machine.bytes_of(request, tensor_map_alignment);
+  if (block.observation) block.observation->access(request);
+  return block.bytes_of(request, tensor_map_alignment);
 }
 
 // A value that its field cannot hold is refused here, since it could not be told later.
 void replace(TensorMap& map, const Replacement& what, std::uint64_t value, ThreadId thread) {
   const auto within = [&](std::uint64_t least, std::uint64_t most) {
     if (value >= least && value <= most) return static_cast<std::uint32_t>(value);
-    throw Fault(isa::ErrorKind::trap, thread,
+    throw Fault(support::ErrorKind::trap, thread,
                 fmt::format("this field of a tensor map takes {} to {}, not {}", least, most, value));
   };
   TensorMap::Dimension& dimension = map.dimensions[what.ordinal];
@@ -50,32 +50,32 @@ void replace(TensorMap& map, const Replacement& what, std::uint64_t value, Threa
     case Field::stride:
       // Libraries leave anything in the dimensions that a map does not have.
       if (what.ordinal < map.rank && (value % 16 != 0 || value >> 40 != 0)) {
-        throw Fault(isa::ErrorKind::trap, thread, fmt::format("a tensor map is given a stride of {} bytes", value),
+        throw Fault(support::ErrorKind::trap, thread, fmt::format("a tensor map is given a stride of {} bytes", value),
                     "a stride must be a multiple of 16 below 2^40");
       }
       dimension.stride = value;
   }
 }
 
-void run_replace(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_replace(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& what = op.settings.as<Replacement>();
   lanes.for_each_thread([&](ThreadId thread) {
-    const std::uint64_t address = machine.registers.read(thread, op.sources[0]);
-    std::byte* const bytes = find_map(machine, thread, what.space, address, Access::store);
+    const std::uint64_t address = block.registers.read(thread, op.sources[0]);
+    std::byte* const bytes = find_map(block, thread, what.space, address, Access::store);
     TensorMap map = unpack_at(bytes, thread, address);
-    replace(map, what, machine.registers.read(thread, op.sources[1]), thread);
+    replace(map, what, block.registers.read(thread, op.sources[1]), thread);
     std::memcpy(bytes, pack(map).data(), tensor_map_size);
   });
 }
 
 // The warp makes one copy together.
-void run_publish(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const std::scoped_lock lock(machine.context.strong_accesses);
+void run_publish(const Op& op, BlockState& block, const LaneSet& lanes) {
+  const std::scoped_lock lock(block.context.strong_accesses);
   for (const std::uint32_t warp : lanes.warps()) {
     const ThreadId thread{warp, *SetBits(lanes[warp])};
-    const auto address = [&](std::size_t index) { return machine.registers.read(thread, op.sources[index]); };
-    const std::byte* const from = find_map(machine, thread, Space::shared, address(1), Access::load);
-    std::memcpy(find_map(machine, thread, Space::global, address(0), Access::store), from, tensor_map_size);
+    const auto address = [&](std::size_t index) { return block.registers.read(thread, op.sources[index]); };
+    const std::byte* const from = find_map(block, thread, Space::shared, address(1), Access::load);
+    std::memcpy(find_map(block, thread, Space::global, address(0), Access::store), from, tensor_map_size);
   }
 }
 

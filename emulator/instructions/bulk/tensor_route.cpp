@@ -12,8 +12,8 @@
 namespace ptxemu::emulator {
 namespace {
 
-using isa::ErrorKind;
 using isa::Space;
+using support::ErrorKind;
 
 constexpr std::uint32_t box_alignment = 128;
 
@@ -26,13 +26,13 @@ constexpr Fill nans = [] {
   return fill;
 }();
 
-TensorMap read_map(Machine& machine, ThreadId thread, const TensorCopy& copy) {
+TensorMap read_map(BlockState& block, ThreadId thread, const TensorCopy& copy) {
   const Request request{thread, Space::generic, copy.map, tensor_map_size, Access::load};
-  if (const Space space = machine.memory.resolve(request).space; space == Space::local || space == Space::shared) {
+  if (const Space space = block.memory.resolve(request).space; space == Space::local || space == Space::shared) {
     throw Fault(ErrorKind::trap, thread, fmt::format("the tensor map is in {} memory", isa::name_of(space)),
                 "it must be in global or constant memory, or be a __grid_constant__ parameter");
   }
-  const TensorMap map = unpack_at(machine.bytes_of(request, tensor_map_alignment), thread, copy.map);
+  const TensorMap map = unpack_at(block.bytes_of(request, tensor_map_alignment), thread, copy.map);
   if (map.rank != copy.rank) {
     throw Fault(ErrorKind::trap, thread,
                 fmt::format("a copy in {} dimensions, with a tensor map that has {}", copy.rank, map.rank));
@@ -41,16 +41,16 @@ TensorMap read_map(Machine& machine, ThreadId thread, const TensorCopy& copy) {
   return map;
 }
 
-void check_box(const Route& route, Machine& machine, const TensorCopy& copy, const TensorMap& map) {
+void check_box(const Route& route, BlockState& block, const TensorCopy& copy, const TensorMap& map) {
   const bool loads = route.to == Space::shared;
   const std::uint64_t footprint = footprint_of(map);
-  if (footprint > machine.context.architecture.max_shared_per_block) {
+  if (footprint > block.context.architecture.max_shared_per_block) {
     throw Fault(ErrorKind::out_of_bounds, route.thread,
                 fmt::format("a box of {} bytes does not fit in shared memory", footprint));
   }
-  machine.bytes_of({route.thread, Space::shared, copy.shared, static_cast<std::uint32_t>(footprint),
-                    loads ? Access::store : Access::load, route.cluster_wide},
-                   box_alignment);
+  block.bytes_of({route.thread, Space::shared, copy.shared, static_cast<std::uint32_t>(footprint),
+                  loads ? Access::store : Access::load, route.cluster_wide},
+                 box_alignment);
   if (const std::int64_t offset = std::int64_t{copy.corner[0]} * map.unit(); offset % 16 != 0) {
     throw Fault(ErrorKind::misaligned, route.thread, fmt::format("the box starts {} bytes into its rows", offset),
                 "the first coordinate must come to a multiple of 16 bytes");
@@ -63,14 +63,14 @@ void check_box(const Route& route, Machine& machine, const TensorCopy& copy, con
 
 // A GPU stores whole chunks, so it overwrites the padding of a row that ends inside one. Past the end of a buffer that
 // harms nothing, and is left out.
-void add_stores(Route& route, Machine& machine, const TensorCopy& copy, TensorMap map) {
+void add_stores(Route& route, BlockState& block, const TensorCopy& copy, TensorMap map) {
   const std::uint64_t row = map.dimensions[0].extent * map.unit();
   const std::uint64_t padding = isa::round_up(row, swizzle_chunk) - row;
   map.dimensions[0].extent += padding / map.unit();
   for (BoxRun run : runs_of(map, copy.corner, static_cast<std::uint32_t>(copy.shared))) {
     if (!run.global) continue;
     if (padding != 0) {
-      const Window buffer = machine.window_of({route.thread, Space::global, *run.global, 1, Access::store});
+      const Window buffer = block.window_of({route.thread, Space::global, *run.global, 1, Access::store});
       const std::uint64_t room = buffer.start + buffer.size - *run.global;
       run.size = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(room, run.size - padding, run.size));
     }
@@ -88,9 +88,9 @@ TensorMap unpack_at(const std::byte* bytes, ThreadId thread, std::uint64_t addre
               "im2col maps, types narrower than a byte and swizzles of other than 16-byte chunks are not supported");
 }
 
-void add_box(Route& route, Machine& machine, const TensorCopy& copy) {
-  const TensorMap map = read_map(machine, route.thread, copy);
-  check_box(route, machine, copy, map);
+void add_box(Route& route, BlockState& block, const TensorCopy& copy) {
+  const TensorMap map = read_map(block, route.thread, copy);
+  check_box(route, block, copy, map);
   const bool loads = route.to == Space::shared;
   if (loads && map.type >= TensorType::tf32) route.writer = &round_to_tf32;
   if (copy.reduction) {
@@ -100,7 +100,7 @@ void add_box(Route& route, Machine& machine, const TensorCopy& copy) {
     }
   }
   route.own_bytes = std::as_bytes(std::span(map.fills_with_nan ? nans : zeros));
-  if (!loads) return add_stores(route, machine, copy, map);
+  if (!loads) return add_stores(route, block, copy, map);
   for (const BoxRun& run : runs_of(map, copy.corner, static_cast<std::uint32_t>(copy.shared))) {
     route.legs.push_back({run.shared, run.global, run.size});
   }

@@ -19,7 +19,7 @@ struct TensorCopy {
 };
 
 // The route's spaces say which way the box goes. Throws Fault.
-void add_box(Route& route, Machine& machine, const TensorCopy& copy);
+void add_box(Route& route, BlockState& block, const TensorCopy& copy);
 
 // Throws Fault if the bytes at an address are no map that is emulated.
 TensorMap unpack_at(const std::byte* bytes, ThreadId thread, std::uint64_t address);

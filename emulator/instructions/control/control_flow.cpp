@@ -25,8 +25,8 @@ void decode_brx(Lowering& lowering) {
   lowering.builder().end_segment_with(exits::Switch{lowering.source(0)});
 }
 
-void run_trap(const Op& op, Machine&, const LaneSet& lanes) {
-  throw Fault(isa::ErrorKind::trap, lanes.first(), fmt::format("{} executed", op.instruction->mnemonic.text()));
+void run_trap(const Op& op, BlockState&, const LaneSet& lanes) {
+  throw Fault(support::ErrorKind::trap, lanes.first(), fmt::format("{} executed", op.instruction->mnemonic.text()));
 }
 
 void decode_trap(Lowering& lowering) { lowering.emit(&run_trap, {}, {}); }
@@ -69,7 +69,7 @@ std::vector<Passed> passed_by(Lowering& lowering, const isa::CallOperands& call,
     const isa::Term& term = list->terms[i];
     const isa::Variable* variable = lowering.variable_of(term);
     if (variable != nullptr && variable->space == isa::Space::param) {
-      const Place& place = lowering.place_of(*variable);
+      const VariableLocation& place = lowering.location_of(*variable);
       if (place.addressable) lowering.unsupported(fmt::format("{} is passed on, and has an address", variable->name));
       passed.push_back({*place.rows, words_in(variable->size())});
       continue;

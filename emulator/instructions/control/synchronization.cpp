@@ -10,7 +10,7 @@ namespace {
 
 using Kind = exits::Barrier::Kind;
 
-void run_nothing(const Op&, Machine&, const LaneSet&) {}
+void run_nothing(const Op&, BlockState&, const LaneSet&) {}
 
 void decode_cluster_barrier(Lowering& lowering) {
   lowering.take_any({"aligned", "release", "relaxed", "acquire"});
@@ -41,9 +41,9 @@ void decode_barrier(Lowering& lowering) {
 }
 
 // A loop may wait with plain loads, and a fence to keep them from being hoisted.
-void run_fence(const Op&, Machine& machine, const LaneSet&) {
+void run_fence(const Op&, BlockState& block, const LaneSet&) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  ++machine.polls;
+  ++block.polls;
 }
 
 // All proxies see the one memory, so the strongest fence serves for every kind.
@@ -55,7 +55,7 @@ void decode_fence(Lowering& lowering) {
   lowering.emit(&run_fence, {}, {});
 }
 
-void run_nanosleep(const Op&, Machine& machine, const LaneSet&) { machine.yield_soon(); }
+void run_nanosleep(const Op&, BlockState& block, const LaneSet&) { block.yield_soon(); }
 
 void decode_nanosleep(Lowering& lowering) {
   lowering.take_type();

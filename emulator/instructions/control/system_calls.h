@@ -12,7 +12,5 @@ void emit_system_call(Lowering& lowering, std::string_view name, Slots results, 
 
 // Whether a function is the declaration of one of them.
 bool is_system_function(const isa::Function& function);
-// The one op of such a function, for calls that reach it through a pointer.
-Op body_of_system_function(ProgramBuilder& builder);
 
 }  // namespace ptxemu::emulator

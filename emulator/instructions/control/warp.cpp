@@ -28,9 +28,10 @@ struct Routes {
 };
 
 template <ShuffleMode Mode, HostTarget Host>
-void run_shuffle(const Op& op, Machine& machine, const LaneSet& lanes) {
-  RegisterFile& file = machine.registers;
-  const bool routes_vary = ((file.word(op.sources[1]).flags | file.word(op.sources[2]).flags) & Word::varying) != 0;
+void run_shuffle(const Op& op, BlockState& block, const LaneSet& lanes) {
+  RegisterFile& file = block.registers;
+  const bool routes_vary =
+      ((file.word(op.sources[1]).flags | file.word(op.sources[2]).flags) & RegisterState::varying) != 0;
   const Column a = file.source(op.sources[0]);
   const Column b = file.source(op.sources[1]);
   const Column c = file.source(op.sources[2]);
@@ -41,7 +42,7 @@ void run_shuffle(const Op& op, Machine& machine, const LaneSet& lanes) {
     // An idle lane's value is undefined. What its register happens to hold would depend on the allocation.
     Row values;
     if (lanes[warp] != all_lanes) {
-      Garbage(machine.context.options.garbage_seed, Garbage::Stream::idle_lanes).fill({&values, 1});
+      Garbage(block.context.options.garbage_seed, Garbage::Stream::idle_lanes).fill({&values, 1});
       blend_lanes(values, a[warp], lanes[warp]);
     }
     Row result;
@@ -75,13 +76,13 @@ struct Group {
 };
 
 template <void (*Run)(const Op&, const Group&)>
-void by_group(const Op& op, Machine& machine, const LaneSet& lanes) {
+void by_group(const Op& op, BlockState& block, const LaneSet& lanes) {
   for (const std::uint32_t warp : lanes.warps()) {
-    const Row masks = machine.registers.source(op.sources.back())[warp];
+    const Row masks = block.registers.source(op.sources.back())[warp];
     for (LaneMask left = lanes[warp]; left != 0;) {
       const LaneMask mask = masks[*SetBits(left)];
       const LaneMask group = left & lanes_holding(masks, mask);
-      Run(op, {machine.registers, warp, group, group & mask});
+      Run(op, {block.registers, warp, group, group & mask});
       left &= ~group;
     }
   }

@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "emulator/decode/lowering.h"
+#include "emulator/machine/block_state.h"
 #include "emulator/machine/fault.h"
-#include "emulator/machine/machine.h"
 
 namespace ptxemu::emulator::images {
 namespace {
@@ -55,27 +55,27 @@ Slots point_in(Lowering& lowering, std::size_t operand, Geometry geometry, isa::
   return slots;
 }
 
-std::optional<Object> find_object(Machine& machine, ThreadId thread, std::uint64_t handle, ObjectKind kind) {
+std::optional<Object> find_object(BlockState& block, ThreadId thread, std::uint64_t handle, ObjectKind kind) {
   const Request request{thread, isa::Space::global, handle, sizeof(Object)};
-  const auto window = machine.memory.window_around(request, *machine.frame, machine.registers, false);
+  const auto window = block.memory.window_around(request, *block.frame, block.registers, false);
   if (!window) return std::nullopt;
   Object object;
   std::memcpy(&object, window->host + (handle - window->start), sizeof object);
   return object.kind == kind && object.is_valid() ? std::optional(object) : std::nullopt;
 }
 
-Object object_at(Machine& machine, ThreadId thread, std::uint64_t handle, ObjectKind kind) {
-  if (const auto object = find_object(machine, thread, handle, kind)) return *object;
+Object object_at(BlockState& block, ThreadId thread, std::uint64_t handle, ObjectKind kind) {
+  if (const auto object = find_object(block, thread, handle, kind)) return *object;
   const ObjectKind other = kind == ObjectKind::texture ? ObjectKind::surface : ObjectKind::texture;
-  throw Fault(isa::ErrorKind::out_of_bounds, thread, fmt::format("{:#x} is not a {} object", handle, name_of(kind)),
-              find_object(machine, thread, handle, other)
+  throw Fault(support::ErrorKind::out_of_bounds, thread, fmt::format("{:#x} is not a {} object", handle, name_of(kind)),
+              find_object(block, thread, handle, other)
                   ? fmt::format("it is a {} object", name_of(other))
                   : "it was destroyed, or never made; a program makes these, so run it with `ptxemu exec`");
 }
 
 void refuse_geometry(ThreadId thread, Geometry used, const Object& object) {
   const Geometry actual{object.image.shape, object.image.layers != 0};
-  throw Fault(isa::ErrorKind::trap, thread,
+  throw Fault(support::ErrorKind::trap, thread,
               fmt::format("a {} access to a {} whose geometry is {}", used.name(), name_of(object.kind), actual.name()),
               "the function that reads or writes an array must match its dimensions, layers and cubemap flag");
 }

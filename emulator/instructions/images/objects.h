@@ -41,9 +41,9 @@ Slot handle_in(Lowering& lowering, std::size_t operand);
 Slots point_in(Lowering& lowering, std::size_t operand, Geometry geometry, isa::Type type);
 
 // Nothing unless the handle is that of a live object of this kind. The observers do not see this read.
-std::optional<Object> find_object(Machine& machine, ThreadId thread, std::uint64_t handle, ObjectKind kind);
+std::optional<Object> find_object(BlockState& block, ThreadId thread, std::uint64_t handle, ObjectKind kind);
 // The same, but throws a Fault.
-Object object_at(Machine& machine, ThreadId thread, std::uint64_t handle, ObjectKind kind);
+Object object_at(BlockState& block, ThreadId thread, std::uint64_t handle, ObjectKind kind);
 [[noreturn]] void refuse_geometry(ThreadId thread, Geometry used, const Object& object);
 
 }  // namespace ptxemu::emulator::images

@@ -5,7 +5,7 @@
 #include "emulator/decode/lowering.h"
 #include "emulator/instructions/decoders.h"
 #include "emulator/instructions/images/objects.h"
-#include "emulator/machine/machine.h"
+#include "emulator/machine/block_state.h"
 
 namespace ptxemu::emulator {
 namespace images {
@@ -59,11 +59,11 @@ std::uint32_t filter_mode(const Object& object, std::int32_t) {
 // No texture is multisampled or has a separate sampler, and a surface is always over an array.
 std::uint32_t none(const Object&, std::int32_t) { return 0; }
 
-void run_query(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_query(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& query = op.settings.as<Query>();
-  RegisterFile& registers = machine.registers;
+  RegisterFile& registers = block.registers;
   lanes.for_each_thread([&](ThreadId thread) {
-    const Object object = object_at(machine, thread, registers.read(thread, op.sources[0]), query.kind);
+    const Object object = object_at(block, thread, registers.read(thread, op.sources[0]), query.kind);
     const auto level = static_cast<std::int32_t>(registers.read(thread, op.sources[1]));
     registers.write(thread, op.results[0], query.answer(object, level));
   });
@@ -84,11 +84,11 @@ void decode_query(Lowering& lowering) {
   lowering.emit(&run_query, {lowering.result(0)}, {handle_in(lowering, 1), level}, Settings(Query{Kind, answer}));
 }
 
-void run_test(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_test(const Op& op, BlockState& block, const LaneSet& lanes) {
   lanes.for_each_thread([&](ThreadId thread) {
-    const std::uint64_t handle = machine.registers.read(thread, op.sources[0]);
-    const bool found = find_object(machine, thread, handle, op.settings.as<ObjectKind>()).has_value();
-    machine.registers.write(thread, op.results[0], found ? 1 : 0);
+    const std::uint64_t handle = block.registers.read(thread, op.sources[0]);
+    const bool found = find_object(block, thread, handle, op.settings.as<ObjectKind>()).has_value();
+    block.registers.write(thread, op.results[0], found ? 1 : 0);
   });
 }
 

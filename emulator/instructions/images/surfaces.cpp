@@ -8,8 +8,8 @@
 #include "emulator/decode/lowering.h"
 #include "emulator/instructions/decoders.h"
 #include "emulator/instructions/images/objects.h"
+#include "emulator/machine/block_state.h"
 #include "emulator/machine/fault.h"
-#include "emulator/machine/machine.h"
 #include "emulator/machine/observation.h"
 
 namespace ptxemu::emulator {
@@ -41,14 +41,14 @@ bool suits(Geometry geometry, const Image& image) {
 
 // Calls `visit(thread, image)` for each thread.
 template <class Visitor>
-void for_each_surface(const Op& op, Machine& machine, const LaneSet& lanes, Visitor visit) {
+void for_each_surface(const Op& op, BlockState& block, const LaneSet& lanes, Visitor visit) {
   const Geometry geometry = op.settings.as<SurfaceAccess>().geometry;
   std::optional<std::uint64_t> last;
   Object surface;
   lanes.for_each_thread([&](ThreadId thread) {
-    if (const std::uint64_t handle = machine.registers.read(thread, op.sources[handle_source]); handle != last) {
+    if (const std::uint64_t handle = block.registers.read(thread, op.sources[handle_source]); handle != last) {
       last = handle;
-      surface = object_at(machine, thread, handle, ObjectKind::surface);
+      surface = object_at(block, thread, handle, ObjectKind::surface);
       if (!suits(geometry, surface.image)) refuse_geometry(thread, geometry, surface);
     }
     visit(thread, surface.image);
@@ -56,14 +56,14 @@ void for_each_surface(const Op& op, Machine& machine, const LaneSet& lanes, Visi
 }
 
 // The address of a thread's access of `size` bytes. Nothing if that is to read zeros, or to write nothing.
-std::optional<std::uint64_t> locate(const Op& op, Machine& machine, ThreadId thread, const Image& image,
+std::optional<std::uint64_t> locate(const Op& op, BlockState& block, ThreadId thread, const Image& image,
                                     std::uint32_t size) {
   const auto& access = op.settings.as<SurfaceAccess>();
-  const auto source = [&](std::size_t index) { return machine.registers.read(thread, op.sources[index]); };
+  const auto source = [&](std::size_t index) { return block.registers.read(thread, op.sources[index]); };
   const auto coordinate = [&](std::size_t axis) { return static_cast<std::int32_t>(source(position_sources + axis)); };
   const std::int64_t byte = std::int64_t{coordinate(0)} * (access.formatted ? size : 1);
   if (byte % size != 0) {
-    throw Fault(isa::ErrorKind::misaligned, thread,
+    throw Fault(support::ErrorKind::misaligned, thread,
                 fmt::format("misaligned surface access of {} bytes at byte {} of a row", size, byte),
                 fmt::format("x counts bytes, and must be a multiple of {}", size));
   }
@@ -84,40 +84,40 @@ std::optional<std::uint64_t> locate(const Op& op, Machine& machine, ThreadId thr
   }
   if (access.out_of_range != OutOfRange::trap) return std::nullopt;
   throw Fault(
-      isa::ErrorKind::out_of_bounds, thread,
+      support::ErrorKind::out_of_bounds, thread,
       fmt::format("out-of-bounds surface access of {} bytes at byte {}, row {}, slice {}", size, byte, wanted[1],
                   wanted[2]),
       fmt::format("the surface's size is {} x {} x {}, in bytes, rows and slices", row_size, limits[1], slices));
 }
 
-void run_load(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_load(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& access = op.settings.as<SurfaceAccess>();
-  for_each_surface(op, machine, lanes, [&](ThreadId thread, const Image& image) {
+  for_each_surface(op, block, lanes, [&](ThreadId thread, const Image& image) {
     std::array<std::byte, sizeof(Texel)> bytes{};
-    if (const auto address = locate(op, machine, thread, image, access.size())) {
-      machine.load(thread, Space::global, *address, std::span(bytes).first(access.size()));
+    if (const auto address = locate(op, block, thread, image, access.size())) {
+      block.load(thread, Space::global, *address, std::span(bytes).first(access.size()));
     }
     for (std::size_t i = 0; i < access.elements; ++i) {
       std::uint64_t value = 0;
       std::memcpy(&value, &bytes[i * access.element_size], access.element_size);
-      machine.registers.write(thread, op.results[i], value);
+      block.registers.write(thread, op.results[i], value);
     }
   });
 }
 
-void run_store(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_store(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& access = op.settings.as<SurfaceAccess>();
-  for_each_surface(op, machine, lanes, [&](ThreadId thread, const Image& image) {
+  for_each_surface(op, block, lanes, [&](ThreadId thread, const Image& image) {
     TexelBits bits{};
     const auto bytes = std::as_writable_bytes(std::span(bits));
     for (std::size_t i = 0; i < access.elements; ++i) {
-      const std::uint64_t value = machine.registers.read(thread, op.sources[further_sources + i]);
+      const std::uint64_t value = block.registers.read(thread, op.sources[further_sources + i]);
       std::memcpy(&bytes[i * access.element_size], &value, access.element_size);
     }
     if (access.formatted) bits = pack(image.format, bits);
     const std::uint32_t size = access.formatted ? image.format.size() : access.size();
-    if (const auto address = locate(op, machine, thread, image, size)) {
-      machine.store(thread, Space::global, *address, bytes.first(size));
+    if (const auto address = locate(op, block, thread, image, size)) {
+      block.store(thread, Space::global, *address, bytes.first(size));
     }
   });
 }
@@ -133,23 +133,23 @@ std::uint64_t reduce(Reduction reduction, std::uint64_t old, std::uint64_t value
   }
 }
 
-void run_reduce(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_reduce(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& access = op.settings.as<SurfaceAccess>();
   const std::uint32_t size = access.size();
-  const std::scoped_lock lock(machine.context.strong_accesses);
-  for_each_surface(op, machine, lanes, [&](ThreadId thread, const Image& image) {
-    const auto address = locate(op, machine, thread, image, size);
+  const std::scoped_lock lock(block.context.strong_accesses);
+  for_each_surface(op, block, lanes, [&](ThreadId thread, const Image& image) {
+    const auto address = locate(op, block, thread, image, size);
     if (!address) return;
     const Request request{thread, Space::global, *address, size, Access::atomic};
-    if (machine.observation) machine.observation->access(request);
-    std::byte* const bytes = machine.bytes_of(request, size);
+    if (block.observation) block.observation->access(request);
+    std::byte* const bytes = block.bytes_of(request, size);
     std::uint64_t old = 0;
     std::memcpy(&old, bytes, size);
     const bool is_signed = access.formatted ? image.format.kind == ChannelKind::signed_integer : access.is_signed;
-    const std::uint64_t updated = reduce(access.reduction, old, machine.registers.read(thread, op.sources.back()),
+    const std::uint64_t updated = reduce(access.reduction, old, block.registers.read(thread, op.sources.back()),
                                          is_signed ? std::uint64_t{1} << (8 * size - 1) : 0);
     std::memcpy(bytes, &updated, size);
-    machine.signalled |= updated != old;
+    block.signalled |= updated != old;
   });
 }
 

@@ -9,8 +9,8 @@
 #include "emulator/decode/lowering.h"
 #include "emulator/instructions/decoders.h"
 #include "emulator/instructions/images/objects.h"
+#include "emulator/machine/block_state.h"
 #include "emulator/machine/fault.h"
-#include "emulator/machine/machine.h"
 #include "emulator/semantics/float/floating.h"
 #include "emulator/semantics/images/sampling.h"
 
@@ -40,10 +40,10 @@ constexpr std::size_t most_sources = level_sources + 6;
 // One op's fetches. Its threads mostly share a texture, so it keeps the last, and the window that its texels were in.
 class Fetcher {
  public:
-  Fetcher(const Op& op, Machine& machine) : op_(op), machine_(machine), fetch_(op.settings.as<Fetch>()) {}
+  Fetcher(const Op& op, BlockState& block) : op_(op), block_(block), fetch_(op.settings.as<Fetch>()) {}
 
   void run(std::uint32_t warp, LaneMask mask) {
-    RegisterFile& registers = machine_.registers;
+    RegisterFile& registers = block_.registers;
     for (std::size_t i = 0; i < op_.sources.size(); ++i) sources_[i] = &registers.row(warp, op_.sources[i]);
     for (const std::uint32_t lane : SetBits(mask)) {
       thread_ = {warp, lane};
@@ -60,13 +60,13 @@ class Fetcher {
   Vector vector(std::size_t first) const { return {real(first), real(first + 1), real(first + 2)}; }
 
   [[noreturn]] void refuse(std::string message, std::string hint) const {
-    throw Fault(isa::ErrorKind::trap, thread_, std::move(message), std::move(hint));
+    throw Fault(support::ErrorKind::trap, thread_, std::move(message), std::move(hint));
   }
 
   void open(std::uint64_t handle) {
     if (handle == handle_) return;
     handle_ = handle;
-    texture_ = object_at(machine_, thread_, handle, ObjectKind::texture);
+    texture_ = object_at(block_, thread_, handle, ObjectKind::texture);
     const Image& image = texture_.image;
     if (!fetch_.geometry.suits(image)) refuse_geometry(thread_, fetch_.geometry, texture_);
     if (fetch_.gives_halves() && !image.format.gives_floats()) {
@@ -101,7 +101,7 @@ class Fetcher {
     const double across = length_of(texture_, wanted, vector(level_sources));
     const double down = length_of(texture_, wanted, vector(level_sources + 3));
     if (texture_.sampler.anisotropic != 0 && across != down) {
-      throw Fault(isa::ErrorKind::unsupported, thread_, "anisotropic filtering is not emulated",
+      throw Fault(support::ErrorKind::unsupported, thread_, "anisotropic filtering is not emulated",
                   "set the texture's maxAnisotropy to 1");
     }
     return clamp_level(texture_, std::log2(std::max(across, down)));
@@ -142,8 +142,8 @@ class Fetcher {
     if (offset < window_.size && size <= window_.size - offset) {
       std::memcpy(bits.data(), window_.host + offset, size);
     } else {
-      machine_.load(thread_, isa::Space::global, *source, std::as_writable_bytes(std::span(bits)).first(size));
-      if (!machine_.observation) window_ = machine_.window_of({thread_, isa::Space::global, *source, size});
+      block_.load(thread_, isa::Space::global, *source, std::as_writable_bytes(std::span(bits)).first(size));
+      if (!block_.observation) window_ = block_.window_of({thread_, isa::Space::global, *source, size});
     }
     return unpack(format, bits);
   }
@@ -154,7 +154,7 @@ class Fetcher {
   }
 
   const Op& op_;
-  Machine& machine_;
+  BlockState& block_;
   Fetch fetch_;
   std::array<const Row*, most_sources> sources_{};
   ThreadId thread_;
@@ -163,8 +163,8 @@ class Fetcher {
   Window window_;
 };
 
-void run_fetch(const Op& op, Machine& machine, const LaneSet& lanes) {
-  Fetcher fetcher(op, machine);
+void run_fetch(const Op& op, BlockState& block, const LaneSet& lanes) {
+  Fetcher fetcher(op, block);
   for (const std::uint32_t warp : lanes.warps()) fetcher.run(warp, lanes[warp]);
 }
 

@@ -25,7 +25,9 @@ std::uint32_t dimension(std::string_view word, char letter) {
 // How many neighbouring elements of a tile's row one lane has.
 std::uint32_t run_of(const Fragment& fragment) { return fragment.layout == Layout::sum ? 2 : fragment.per_register(); }
 
-std::uint32_t offset_of(const Fragment& fragment, Cell place) { return place.row * fragment.columns + place.column; }
+std::uint32_t offset_of(const Fragment& fragment, MatrixIndex place) {
+  return place.row * fragment.columns + place.column;
+}
 
 Row lane_offsets(const Fragment& fragment) {
   Row offsets;
@@ -64,14 +66,14 @@ void emit_for_warp(Lowering& lowering, Handler handler, Slots results, Slots sou
 
 void require_whole_warp(const LaneSet& lanes, std::uint32_t warp) {
   if (lanes[warp] == all_lanes) return;
-  throw Fault(isa::ErrorKind::deadlock, ThreadId{warp, *SetBits(lanes[warp])},
+  throw Fault(support::ErrorKind::deadlock, ThreadId{warp, *SetBits(lanes[warp])},
               fmt::format("a matrix instruction waits for all 32 lanes of a warp, but lanes {:#010x} have exited or "
                           "were never launched",
                           ~lanes[warp]),
               "launch whole warps, and let no lane return before the warp's last matrix instruction");
 }
 
-Cell Fragment::of_lane(std::uint32_t lane) const {
+MatrixIndex Fragment::of_lane(std::uint32_t lane) const {
   if (is_transposed_sum()) return {lane % 4 * 2, lane / 4};
   // Lanes 4q to 4q + 3 have the first four rows of product q, and the lanes 16 above them have the rest.
   const std::uint32_t quad_row = lane / 4 % 4 * 8 + lane / 16 * 4;
@@ -83,7 +85,7 @@ Cell Fragment::of_lane(std::uint32_t lane) const {
   }
 }
 
-Cell Fragment::of_index(std::uint32_t index) const {
+MatrixIndex Fragment::of_index(std::uint32_t index) const {
   if (layout == Layout::quad_rows) return {0, index};
   if (layout == Layout::quad_columns) return {index, 0};
   if (layout == Layout::quad_f32_sum) return {index & 2, index & 5};

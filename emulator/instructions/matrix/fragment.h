@@ -25,7 +25,7 @@ void emit_for_warp(Lowering& lowering, Handler handler, Slots results, Slots sou
 // Throws a Fault unless the warp has all its lanes: the manual defines no result without them.
 void require_whole_warp(const LaneSet& lanes, std::uint32_t warp);
 
-struct Cell {
+struct MatrixIndex {
   std::uint32_t row = 0;
   std::uint32_t column = 0;
 };
@@ -56,8 +56,8 @@ struct Fragment {
   // wmma's m8n32k16 is its m32n8k16 transposed, so a register of its sum runs down a column.
   bool is_transposed_sum() const { return layout == Layout::sum && columns == 32; }
 
-  Cell of_lane(std::uint32_t lane) const;
-  Cell of_index(std::uint32_t index) const;
+  MatrixIndex of_lane(std::uint32_t lane) const;
+  MatrixIndex of_index(std::uint32_t index) const;
 };
 
 // An element of type b1 is a word of 32 bits.

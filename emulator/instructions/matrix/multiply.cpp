@@ -32,11 +32,11 @@ void multiply_in_warp(const Multiplication& mma, const Op& op, RegisterFile& fil
   scatter(file, warp, mma.d, op.results.data(), sums.data());
 }
 
-void run_multiplication(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_multiplication(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& mma = op.settings.as<Multiplication>();
   for (const std::uint32_t warp : lanes.warps()) {
     require_whole_warp(lanes, warp);
-    multiply_in_warp(mma, op, machine.registers, warp);
+    multiply_in_warp(mma, op, block.registers, warp);
   }
 }
 

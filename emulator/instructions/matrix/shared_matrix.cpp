@@ -10,18 +10,18 @@
 
 namespace ptxemu::emulator {
 
-SharedMatrix::SharedMatrix(Machine& machine, SetBits warps, Slot descriptor, FactorLayout layout)
-    : machine_(machine),
+SharedMatrix::SharedMatrix(BlockState& block, SetBits warps, Slot descriptor, FactorLayout layout)
+    : block_(block),
       reader_{*warps, 0},
-      bits_(machine.registers.read(reader_, descriptor)),
+      bits_(block.registers.read(reader_, descriptor)),
       descriptor_(MatrixDescriptor::from_bits(bits_)),
       layout_(layout) {
   const auto refuse = [&](ThreadId thread, std::string_view complaint) {
-    throw Fault(isa::ErrorKind::trap, thread,
+    throw Fault(support::ErrorKind::trap, thread,
                 fmt::format("the descriptor of {}, {:#018x}, {}", layout.name, bits_, complaint));
   };
   for (const std::uint32_t warp : warps) {
-    const LaneMask others = ~machine.registers.lanes_holding(warp, descriptor, bits_);
+    const LaneMask others = ~block.registers.lanes_holding(warp, descriptor, bits_);
     if (others != 0) refuse({warp, *SetBits(others)}, "is not the same in all threads of the warpgroup");
   }
   if (descriptor_.swizzle == Swizzle::none) {
@@ -38,22 +38,22 @@ std::uint32_t SharedMatrix::address_of(std::uint32_t first_line, std::uint32_t c
 }
 
 void SharedMatrix::announce(std::uint32_t warp, std::uint32_t first_line, std::uint32_t lines) const {
-  machine_.count_traffic(isa::Space::shared, Access::load, std::uint64_t{lines} * layout_.line_bytes);
-  if (!machine_.observation || !machine_.observation->wants_accesses()) return;
+  block_.count_traffic(isa::Space::shared, Access::load, std::uint64_t{lines} * layout_.line_bytes);
+  if (!block_.observation || !block_.observation->wants_accesses()) return;
   AccessEvent event{.access = Access::load, .space = isa::Space::shared, .size = swizzle_chunk};
   const std::uint32_t chunks = lines / lines_per_read * chunks_per_read();
   for (std::uint32_t i = 0; i < chunks; ++i) {
     const std::uint32_t lane = i % warp_size;
     event.mask = all_lanes >> (warp_size - 1 - lane);
     event.addresses[lane] = address_of(first_line + i / chunks_per_read() * lines_per_read, i % chunks_per_read());
-    if (event.mask == all_lanes || i + 1 == chunks) machine_.observation->access(warp, event);
+    if (event.mask == all_lanes || i + 1 == chunks) block_.observation->access(warp, event);
   }
 }
 
 const std::byte* SharedMatrix::find(std::uint32_t address) {
   if (address < window_.start || address + swizzle_chunk > window_.start + window_.size) {
     try {
-      window_ = machine_.window_of({reader_, isa::Space::shared, address, swizzle_chunk, Access::load});
+      window_ = block_.window_of({reader_, isa::Space::shared, address, swizzle_chunk, Access::load});
     } catch (Fault& fault) {
       fault.hint = fmt::format(
           "the descriptor of {}, {:#018x}, starts at {:#x}, with a leading offset of {} bytes and a stride of {}",

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "emulator/machine/machine.h"
+#include "emulator/machine/block_state.h"
 #include "emulator/semantics/matrix_descriptor.h"
 
 namespace ptxemu::emulator {
@@ -21,7 +21,7 @@ class SharedMatrix {
   static constexpr std::uint32_t lines_per_read = 8;
 
   // `warps` are of one warpgroup. Throws a Fault unless all their lanes hold one descriptor, and that a good one.
-  SharedMatrix(Machine& machine, SetBits warps, Slot descriptor, FactorLayout layout);
+  SharedMatrix(BlockState& block, SetBits warps, Slot descriptor, FactorLayout layout);
 
   // Tells the observers and the counters that a warp reads these lines.
   void announce(std::uint32_t warp, std::uint32_t first_line, std::uint32_t lines) const;
@@ -35,7 +35,7 @@ class SharedMatrix {
   template <class Element>
   void read_as(std::uint32_t first_line, std::uint64_t* elements);
 
-  Machine& machine_;
+  BlockState& block_;
   ThreadId reader_;
   std::uint64_t bits_;
   MatrixDescriptor descriptor_;

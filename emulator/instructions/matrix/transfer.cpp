@@ -33,42 +33,41 @@ std::span<std::byte> row_of(Matrices& matrices, std::uint32_t lane) {
   return std::as_writable_bytes(std::span(matrices[lane / 8]).subspan(lane % 8 * 4, 4));
 }
 
-void load_rows(const Op& op, Machine& machine, const LaneSet& lanes) {
+void load_rows(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto [space, transposes] = op.settings.as<RowTransfer>();
   for (const std::uint32_t warp : lanes.warps()) {
     require_whole_warp(lanes, warp);
     Matrices matrices;
     for (std::uint32_t lane = 0; lane < 8 * op.results.size(); ++lane) {
-      machine.load({warp, lane}, space, machine.registers.read({warp, lane}, op.sources[0]), row_of(matrices, lane));
+      block.load({warp, lane}, space, block.registers.read({warp, lane}, op.sources[0]), row_of(matrices, lane));
     }
     for (std::size_t i = 0; i < op.results.size(); ++i) {
-      machine.registers.row(warp, op.results[i]) = transposes ? transposed(matrices[i]) : matrices[i];
+      block.registers.row(warp, op.results[i]) = transposes ? transposed(matrices[i]) : matrices[i];
     }
   }
 }
 
 // The last source is the address.
-void store_rows(const Op& op, Machine& machine, const LaneSet& lanes) {
+void store_rows(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto [space, transposes] = op.settings.as<RowTransfer>();
   const std::size_t count = op.sources.size() - 1;
   for (const std::uint32_t warp : lanes.warps()) {
     require_whole_warp(lanes, warp);
     Matrices matrices;
     for (std::size_t i = 0; i < count; ++i) {
-      const Row& matrix = machine.registers.row(warp, op.sources[i]);
+      const Row& matrix = block.registers.row(warp, op.sources[i]);
       matrices[i] = transposes ? transposed(matrix) : matrix;
     }
     for (std::uint32_t lane = 0; lane < 8 * count; ++lane) {
-      machine.store({warp, lane}, space, machine.registers.read({warp, lane}, op.sources.back()),
-                    row_of(matrices, lane));
+      block.store({warp, lane}, space, block.registers.read({warp, lane}, op.sources.back()), row_of(matrices, lane));
     }
   }
 }
 
-void transpose(const Op& op, Machine& machine, const LaneSet& lanes) {
+void transpose(const Op& op, BlockState& block, const LaneSet& lanes) {
   for (const std::uint32_t warp : lanes.warps()) {
     require_whole_warp(lanes, warp);
-    machine.registers.row(warp, op.results[0]) = transposed(machine.registers.row(warp, op.sources[0]));
+    block.registers.row(warp, op.results[0]) = transposed(block.registers.row(warp, op.sources[0]));
   }
 }
 
@@ -123,7 +122,7 @@ class FragmentAccesses {
     const std::uint64_t stride = file.read(thread, op.sources[1]);
     const std::uint32_t bits = transfer_.fragment.bits;
     const std::uint32_t size = together_ * bits / 8;
-    const Cell first = transfer_.fragment.of_lane(thread.lane);
+    const MatrixIndex first = transfer_.fragment.of_lane(thread.lane);
     for (std::size_t i = 0; i < offsets_.size(); ++i) {
       const std::uint32_t row = first.row + offsets_[i].row;
       const std::uint32_t column = first.column + offsets_[i].column;
@@ -135,31 +134,31 @@ class FragmentAccesses {
  private:
   FragmentTransfer transfer_;
   std::uint32_t together_;
-  std::vector<Cell> offsets_;
+  std::vector<MatrixIndex> offsets_;
 };
 
 std::uint32_t words_per_register(const Fragment& fragment) { return fragment.bits == 64 ? 2 : 1; }
 
-void load_fragment(const Op& op, Machine& machine, const LaneSet& lanes) {
+void load_fragment(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& transfer = op.settings.as<FragmentTransfer>();
   const std::uint32_t width = words_per_register(transfer.fragment);
   const std::uint32_t distinct = transfer.fragment.registers() * width;  // a power of two
   std::vector<Column> results;
   for (const Slot slot : op.results) {
-    for (std::uint32_t word = 0; word < width; ++word) results.push_back(machine.registers.column(slot, word));
+    for (std::uint32_t word = 0; word < width; ++word) results.push_back(block.registers.column(slot, word));
   }
   for (const std::uint32_t warp : lanes.warps()) require_whole_warp(lanes, warp);
   const FragmentAccesses accesses(transfer);
   lanes.for_each_thread([&](ThreadId thread) {
     LaneWords words;
-    accesses.for_each(op, machine.registers, thread, words,
-                      [&](std::uint64_t address, auto bytes) { machine.load(thread, transfer.space, address, bytes); });
+    accesses.for_each(op, block.registers, thread, words,
+                      [&](std::uint64_t address, auto bytes) { block.load(thread, transfer.space, address, bytes); });
     // A fragment of f16 factors repeats itself to fill eight registers.
     for (std::size_t i = 0; i < results.size(); ++i) results[i][thread.warp][thread.lane] = words[i & (distinct - 1)];
   });
 }
 
-void store_fragment(const Op& op, Machine& machine, const LaneSet& lanes) {
+void store_fragment(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& transfer = op.settings.as<FragmentTransfer>();
   const std::uint32_t width = words_per_register(transfer.fragment);
   for (const std::uint32_t warp : lanes.warps()) require_whole_warp(lanes, warp);
@@ -167,11 +166,10 @@ void store_fragment(const Op& op, Machine& machine, const LaneSet& lanes) {
   lanes.for_each_thread([&](ThreadId thread) {
     LaneWords words;
     for (std::uint32_t i = 0; i < transfer.fragment.registers() * width; ++i) {
-      words[i] = machine.registers.row(thread.warp, op.sources[2 + i / width], i % width)[thread.lane];
+      words[i] = block.registers.row(thread.warp, op.sources[2 + i / width], i % width)[thread.lane];
     }
-    accesses.for_each(op, machine.registers, thread, words, [&](std::uint64_t address, auto bytes) {
-      machine.store(thread, transfer.space, address, bytes);
-    });
+    accesses.for_each(op, block.registers, thread, words,
+                      [&](std::uint64_t address, auto bytes) { block.store(thread, transfer.space, address, bytes); });
   });
 }
 

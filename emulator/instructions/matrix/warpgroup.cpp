@@ -63,9 +63,9 @@ struct Share {
 using Tile = std::array<std::uint32_t, rows_per_warp * tile_columns>;  // the bits of D's elements, row by row
 using TileRegisters = std::array<Row*, 4>;
 
-PendingProducts& pending_in(Machine& machine) {
-  if (!machine.pending_products) machine.pending_products = std::make_unique<PendingProducts>();
-  return *machine.pending_products;
+PendingProducts& pending_in(BlockState& block) {
+  if (!block.pending_products) block.pending_products = std::make_unique<PendingProducts>();
+  return *block.pending_products;
 }
 
 // A lane has two neighbours in each half of the rows, so a half has them in the order of the lanes.
@@ -121,12 +121,12 @@ void add_integer_products(const Product& product, const Share& share, const Fact
 // The warps of one warpgroup that issue a product together, and so read B once.
 class Issue {
  public:
-  Issue(const Op& op, Machine& machine, SetBits warps)
-      : op_(op), machine_(machine), warps_(warps), product_(op.settings.as<GroupProduct>()), tile_(product_.tile) {}
+  Issue(const Op& op, BlockState& block, SetBits warps)
+      : op_(op), block_(block), warps_(warps), product_(op.settings.as<GroupProduct>()), tile_(product_.tile) {}
 
   void run() {
     const std::uint32_t tiles = op_.results.size() / product_.registers_per_tile();
-    SharedMatrix b_matrix(machine_, warps_, op_.sources[b_descriptor], product_.layout_of('B'));
+    SharedMatrix b_matrix(block_, warps_, op_.sources[b_descriptor], product_.layout_of('B'));
     std::array<Share, warps_per_group> shares;
     for (const std::uint32_t warp : warps_) {
       read_a(warp, shares[warp % warps_per_group]);
@@ -150,16 +150,16 @@ class Issue {
     share.warp = warp;
     std::uint64_t* bits = share.a.bits.data();
     if (op_.sources.size() > a_operand + 1) {
-      gather(machine_.registers, warp, product_.a, &op_.sources[a_operand], bits);
+      gather(block_.registers, warp, product_.a, &op_.sources[a_operand], bits);
     } else {
-      SharedMatrix matrix(machine_, warps_, op_.sources[a_operand], product_.layout_of('A'));
+      SharedMatrix matrix(block_, warps_, op_.sources[a_operand], product_.layout_of('A'));
       const std::uint32_t first = warp % warps_per_group * rows_per_warp;
       matrix.announce(warp, first, rows_per_warp);
       for (std::uint32_t row = 0; row < rows_per_warp; row += SharedMatrix::lines_per_read) {
         matrix.read(first + row, bits + row * tile_.stored);
       }
     }
-    find_columns(product_.a, tile_.k, machine_.registers.row(warp, op_.sources[metadata]), product_.selector,
+    find_columns(product_.a, tile_.k, block_.registers.row(warp, op_.sources[metadata]), product_.selector,
                  share.columns.data());
     if (!has_floats()) return;
     const std::uint32_t count = rows_per_warp * tile_.stored;
@@ -168,11 +168,11 @@ class Issue {
   }
 
   void accumulate(const Share& share, const Factor& b, std::uint32_t index) {
-    const LaneMask kept = machine_.registers.predicate(share.warp, op_.sources[scale_d]);
+    const LaneMask kept = block_.registers.predicate(share.warp, op_.sources[scale_d]);
     const std::uint32_t count = product_.registers_per_tile();
     TileRegisters registers{};
     for (std::uint32_t i = 0; i < count; ++i) {
-      registers[i] = &pending_in(machine_).accumulator(machine_.registers, share.warp, op_.results[index * count + i]);
+      registers[i] = &pending_in(block_).accumulator(block_.registers, share.warp, op_.results[index * count + i]);
       if (kept != all_lanes) blend_lanes(*registers[i], Row{}, ~kept);
     }
     Tile tile = tile_in(registers, tile_.d == Type::f16);
@@ -185,47 +185,46 @@ class Issue {
   }
 
   const Op& op_;
-  Machine& machine_;
+  BlockState& block_;
   SetBits warps_;
   GroupProduct product_;
   Product tile_;
 };
 
-void require_whole_warpgroup(const Machine& machine, const LaneSet& lanes, std::uint32_t warp) {
-  const std::uint32_t threads = machine.context.threads_per_block();
+void require_whole_warpgroup(const BlockState& block, const LaneSet& lanes, std::uint32_t warp) {
+  const std::uint32_t threads = block.context.threads_per_block();
   if (isa::round_up(warp + 1, warps_per_group) * warp_size > threads) {
-    throw Fault(isa::ErrorKind::deadlock, ThreadId{warp, 0},
+    throw Fault(support::ErrorKind::deadlock, ThreadId{warp, 0},
                 fmt::format("wgmma waits for all 128 threads of a warpgroup, but the block ends after {}", threads),
                 "launch a multiple of 128 threads");
   }
   require_whole_warp(lanes, warp);
 }
 
-void run_product(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_product(const Op& op, BlockState& block, const LaneSet& lanes) {
   std::array<std::uint32_t, max_warps_per_block / warps_per_group> groups{};
   for (const std::uint32_t warp : lanes.warps()) {
-    require_whole_warpgroup(machine, lanes, warp);
+    require_whole_warpgroup(block, lanes, warp);
     groups[warp / warps_per_group] |= lane_bit[warp];
   }
   for (const std::uint32_t warps : groups) {
-    if (warps != 0) Issue(op, machine, SetBits(warps)).run();
+    if (warps != 0) Issue(op, block, SetBits(warps)).run();
   }
 }
 
-void run_commit(const Op&, Machine& machine, const LaneSet& lanes) {
-  for (const std::uint32_t warp : lanes.warps()) pending_in(machine).commit(warp);
+void run_commit(const Op&, BlockState& block, const LaneSet& lanes) {
+  for (const std::uint32_t warp : lanes.warps()) pending_in(block).commit(warp);
 }
 
-void run_wait(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_wait(const Op& op, BlockState& block, const LaneSet& lanes) {
   for (const std::uint32_t warp : lanes.warps()) {
-    pending_in(machine).wait(machine.registers, warp, op.settings.as<std::uint64_t>());
+    pending_in(block).wait(block.registers, warp, op.settings.as<std::uint64_t>());
   }
 }
 
-void run_reveal(const Op& op, Machine& machine, const LaneSet& lanes) {
-  if (!machine.pending_products) return;
-  for (const std::uint32_t warp : lanes.warps())
-    machine.pending_products->reveal(machine.registers, warp, op.sources[0]);
+void run_reveal(const Op& op, BlockState& block, const LaneSet& lanes) {
+  if (!block.pending_products) return;
+  for (const std::uint32_t warp : lanes.warps()) block.pending_products->reveal(block.registers, warp, op.sources[0]);
 }
 
 GroupProduct take_product(Lowering& lowering) {

@@ -10,7 +10,7 @@
 #endif
 
 #include "emulator/machine/host_rows.h"
-#include "emulator/machine/reach.h"
+#include "emulator/machine/inline_cache.h"
 #include "emulator/machine/register_file.h"
 
 namespace ptxemu::emulator {
@@ -32,16 +32,16 @@ struct Addresses {
   std::uint32_t size = 0;
 };
 
-inline Pattern scan_portably(const Addresses& addresses, const Reach& reach, bool find_runs) {
+inline Pattern scan_portably(const Addresses& addresses, const CheckedRange& range, bool find_runs) {
   std::uint32_t outside = 0;
   std::uint32_t uneven = 0;
   std::uint32_t unequal = 0;
   for (const std::uint32_t warp : addresses.lanes.warps()) {
     const Row& low = addresses.low[warp];
     for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
-      const std::uint32_t high = addresses.high ? (*addresses.high)[warp][lane] : reach.high;
-      const std::uint32_t offset = low[lane] - reach.low;
-      outside |= ((high ^ reach.high) | (offset > reach.last ? 1 : 0) | (offset & (addresses.size - 1))) &
+      const std::uint32_t high = addresses.high ? (*addresses.high)[warp][lane] : range.high;
+      const std::uint32_t offset = low[lane] - range.low;
+      outside |= ((high ^ range.high) | (offset > range.last ? 1 : 0) | (offset & (addresses.size - 1))) &
                  select_lane(addresses.lanes[warp], lane);
     }
     for (std::uint32_t first = 0; first < warp_size; first += 8) {
@@ -69,9 +69,9 @@ using Vector = __m256i;
 [[PTXEMU_AVX2]] inline bool is_zero(Vector vector) { return _mm256_testz_si256(vector, vector) != 0; }
 
 template <bool Dense, bool CheckHigh, bool FindRuns>
-[[PTXEMU_AVX2]] Pattern scan(const Addresses& addresses, const Reach& reach) {
+[[PTXEMU_AVX2]] Pattern scan(const Addresses& addresses, const CheckedRange& range) {
   const Vector steps = _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), splat(addresses.size));
-  Vector farthest = splat(reach.last);
+  Vector farthest = splat(range.last);
   Vector offset_bits{};
   Vector wrong_high{};
   // The bits that some, and that all, of the lanes' distances from the first of their octet have.
@@ -82,10 +82,10 @@ template <bool Dense, bool CheckHigh, bool FindRuns>
     for (std::uint32_t i = 0; i < octets_per_row; ++i) {
       const Vector bits = octet(lane_bit, i);
       const Vector active = Dense ? splat(all_lanes) : _mm256_cmpeq_epi32(splat(addresses.lanes[warp]) & bits, bits);
-      const Vector offsets = _mm256_sub_epi32(octet(low, i), splat(reach.low)) & active;
+      const Vector offsets = _mm256_sub_epi32(octet(low, i), splat(range.low)) & active;
       farthest = _mm256_max_epu32(farthest, offsets);
       offset_bits |= offsets;
-      if constexpr (CheckHigh) wrong_high |= (octet((*addresses.high)[warp], i) ^ splat(reach.high)) & active;
+      if constexpr (CheckHigh) wrong_high |= (octet((*addresses.high)[warp], i) ^ splat(range.high)) & active;
       if constexpr (FindRuns) {
         const Vector distances = _mm256_sub_epi32(octet(low, i), splat(low[8 * i]));
         in_some |= distances;
@@ -94,17 +94,17 @@ template <bool Dense, bool CheckHigh, bool FindRuns>
     }
   }
   const Vector misaligned = offset_bits & splat(addresses.size - 1);
-  if (!is_zero(wrong_high | (farthest ^ splat(reach.last)) | misaligned)) return Pattern::outside;
+  if (!is_zero(wrong_high | (farthest ^ splat(range.last)) | misaligned)) return Pattern::outside;
   if (!FindRuns) return Pattern::scattered;
   if (is_zero((in_some ^ steps) | (in_all ^ steps))) return Pattern::consecutive;
   return is_zero(in_some) ? Pattern::broadcast : Pattern::scattered;
 }
 
 template <bool CheckHigh>
-[[PTXEMU_AVX2]] Pattern scan(const Addresses& addresses, const Reach& reach, bool find_runs) {
-  if (find_runs) return scan<true, CheckHigh, true>(addresses, reach);
-  return addresses.lanes.is_dense() ? scan<true, CheckHigh, false>(addresses, reach)
-                                    : scan<false, CheckHigh, false>(addresses, reach);
+[[PTXEMU_AVX2]] Pattern scan(const Addresses& addresses, const CheckedRange& range, bool find_runs) {
+  if (find_runs) return scan<true, CheckHigh, true>(addresses, range);
+  return addresses.lanes.is_dense() ? scan<true, CheckHigh, false>(addresses, range)
+                                    : scan<false, CheckHigh, false>(addresses, range);
 }
 
 }  // namespace avx2
@@ -112,12 +112,12 @@ template <bool CheckHigh>
 namespace avx512 {
 
 // Rotating an offset by the size's exponent makes a misaligned one large.
-[[PTXEMU_AVX512]] inline bool within(const Addresses& addresses, const Reach& reach) {
+[[PTXEMU_AVX512]] inline bool within(const Addresses& addresses, const CheckedRange& range) {
   using Rows = HostRows<HostTarget::avx512>;
   const int exponent = std::countr_zero(addresses.size);
-  const __m512i start = _mm512_set1_epi32(static_cast<int>(reach.low));
-  const __m512i high = _mm512_set1_epi32(static_cast<int>(reach.high));
-  const __m512i last = _mm512_set1_epi32(static_cast<int>(reach.last >> exponent));
+  const __m512i start = _mm512_set1_epi32(static_cast<int>(range.low));
+  const __m512i high = _mm512_set1_epi32(static_cast<int>(range.high));
+  const __m512i last = _mm512_set1_epi32(static_cast<int>(range.last >> exponent));
   __mmask16 outside = 0;
   for (const std::uint32_t warp : addresses.lanes.warps()) {
     for (std::size_t i = 0; i < 2; ++i) {
@@ -137,18 +137,18 @@ namespace avx512 {
 
 // Unless `wants_runs`, addresses within reach are all taken as scattered.
 template <HostTarget Host>
-Pattern scan(const Addresses& addresses, const Reach& reach, bool wants_runs) {
+Pattern scan(const Addresses& addresses, const CheckedRange& range, bool wants_runs) {
   const bool find_runs = wants_runs && addresses.lanes.is_dense();
 #if defined(__x86_64__)
   if constexpr (Host == HostTarget::avx512) {
-    if (!find_runs) return avx512::within(addresses, reach) ? Pattern::scattered : Pattern::outside;
+    if (!find_runs) return avx512::within(addresses, range) ? Pattern::scattered : Pattern::outside;
   }
   if constexpr (Host != HostTarget::portable) {
-    return addresses.high ? avx2::scan<true>(addresses, reach, find_runs)
-                          : avx2::scan<false>(addresses, reach, find_runs);
+    return addresses.high ? avx2::scan<true>(addresses, range, find_runs)
+                          : avx2::scan<false>(addresses, range, find_runs);
   }
 #endif
-  return scan_portably(addresses, reach, find_runs);
+  return scan_portably(addresses, range, find_runs);
 }
 
 }  // namespace ptxemu::emulator

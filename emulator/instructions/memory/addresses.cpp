@@ -30,7 +30,7 @@ void decode_cvta(Lowering& lowering) {
   const isa::Operand& pointer = lowering.operand(1);
   // A device function's parameter is in local memory.
   if (const isa::Variable* variable = lowering.variable_of(pointer.terms.front()))
-    space = lowering.place_of(*variable).space;
+    space = lowering.location_of(*variable).space;
   const auto window = static_cast<std::int64_t>(lowering.builder().generic().window_of(space));
   const std::int64_t shift = from_generic ? -window : window;
   const Slot converted = pointer.shape == isa::Operand::Shape::element
@@ -47,19 +47,19 @@ void decode_isspacep(Lowering& lowering) {
 }
 
 // The setting of these two is where shared memory starts among their addresses.
-void run_mapa(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_mapa(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto window = op.settings.as<std::uint64_t>();
   lanes.for_each_thread([&](ThreadId thread) {
-    const std::uint64_t address = machine.registers.read(thread, op.sources[0]) - window;
-    const auto rank = static_cast<std::uint32_t>(machine.registers.read(thread, op.sources[1]));
-    machine.registers.write(thread, op.results[0], window + address_in_rank(address, rank, machine.rank));
+    const std::uint64_t address = block.registers.read(thread, op.sources[0]) - window;
+    const auto rank = static_cast<std::uint32_t>(block.registers.read(thread, op.sources[1]));
+    block.registers.write(thread, op.results[0], window + address_in_rank(address, rank, block.rank));
   });
 }
 
-void run_getctarank(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_getctarank(const Op& op, BlockState& block, const LaneSet& lanes) {
   lanes.for_each_thread([&](ThreadId thread) {
-    const std::uint64_t address = machine.registers.read(thread, op.sources[0]) - op.settings.as<std::uint64_t>();
-    machine.registers.write(thread, op.results[0], remote_rank_of(address).value_or(machine.rank));
+    const std::uint64_t address = block.registers.read(thread, op.sources[0]) - op.settings.as<std::uint64_t>();
+    block.registers.write(thread, op.results[0], remote_rank_of(address).value_or(block.rank));
   });
 }
 

@@ -16,7 +16,7 @@ namespace ptxemu::emulator {
 namespace {
 
 using isa::Space;
-using Step = MbarrierEvent::Step;
+using MbarrierAction = MbarrierEvent::Kind;
 
 // What one instruction does to an mbarrier, in this order.
 struct BarrierSteps {
@@ -40,7 +40,7 @@ struct BarrierSteps {
 // Returns the instruction's result.
 std::uint64_t take_steps(const BarrierSteps& steps, Mbarrier& barrier, std::uint64_t operand, ThreadId thread) {
   const auto require = [&](bool condition, std::string_view complaint) {
-    if (!condition) throw Fault(isa::ErrorKind::trap, thread, std::string(complaint));
+    if (!condition) throw Fault(support::ErrorKind::trap, thread, std::string(complaint));
   };
   if (steps.initialize) {
     require(operand >= 1 && operand <= Mbarrier::most, "an mbarrier's count must be from 1 to 2^20 - 1");
@@ -64,60 +64,60 @@ std::uint64_t take_steps(const BarrierSteps& steps, Mbarrier& barrier, std::uint
   return before;
 }
 
-MbarrierSite find_barrier(Machine& machine, const Request& request, const BarrierSteps& steps) {
-  if (machine.memory.resolve(request).space != Space::shared) {
-    throw Fault(isa::ErrorKind::trap, request.thread, "an mbarrier must be in shared memory");
+MbarrierSite find_barrier(BlockState& block, const Request& request, const BarrierSteps& steps) {
+  if (block.memory.resolve(request).space != Space::shared) {
+    throw Fault(support::ErrorKind::trap, request.thread, "an mbarrier must be in shared memory");
   }
-  if (machine.observation) machine.observation->access(request);
-  const MbarrierSite site = MbarrierSite::find(machine, request);
-  if (!steps.works_remotely() && site.owner != &machine) {
-    throw Fault(isa::ErrorKind::trap, request.thread, "this is another block's mbarrier",
+  if (block.observation) block.observation->access(request);
+  const MbarrierSite site = MbarrierSite::find(block, request);
+  if (!steps.works_remotely() && site.owner != &block) {
+    throw Fault(support::ErrorKind::trap, request.thread, "this is another block's mbarrier",
                 "those take only arrivals and transaction counts");
   }
   return site;
 }
 
-std::uint64_t change(Machine& machine, ThreadId thread, const MbarrierSite& site, const BarrierSteps& steps,
+std::uint64_t change(BlockState& block, ThreadId thread, const MbarrierSite& site, const BarrierSteps& steps,
                      std::uint64_t operand) {
-  if (steps.complete_copies) machine.async_copies.flush(thread);
+  if (steps.complete_copies) block.async_copies.flush(thread);
   const Mbarrier before = site.state();
   Mbarrier after = before;
   const std::uint64_t result = take_steps(steps, after, operand, thread);
   after.store_to(site.object);
-  machine.signalled = true;
-  if (steps.initialize) site.announce(machine, thread, Step::initialize);
-  if (steps.complete_copies) site.announce(machine, thread, Step::attach);
-  if (steps.arrive) site.announce(machine, thread, Step::arrive);
+  block.signalled = true;
+  if (steps.initialize) site.announce(block, thread, MbarrierAction::initialize);
+  if (steps.complete_copies) site.announce(block, thread, MbarrierAction::attach);
+  if (steps.arrive) site.announce(block, thread, MbarrierAction::arrive);
   if (!steps.initialize && !steps.invalidate && after.phase() != before.phase()) {
-    site.announce(machine, thread, Step::complete_phase);
+    site.announce(block, thread, MbarrierAction::complete_phase);
   }
   return result;
 }
 
-bool test(Machine& machine, ThreadId thread, const MbarrierSite& site, bool parity) {
-  if (!site.state().is_valid()) throw Fault(isa::ErrorKind::trap, thread, "the mbarrier is not initialised");
-  if (!site.state().has_completed(parity) && machine.transfers) machine.transfers->complete_phase(site);
+bool test(BlockState& block, ThreadId thread, const MbarrierSite& site, bool parity) {
+  if (!site.state().is_valid()) throw Fault(support::ErrorKind::trap, thread, "the mbarrier is not initialised");
+  if (!site.state().has_completed(parity) && block.transfers) block.transfers->complete_phase(site);
   if (site.state().has_completed(parity)) {
-    site.announce(machine, thread, Step::pass);
+    site.announce(block, thread, MbarrierAction::pass);
     return true;
   }
-  machine.awaited_mbarrier = site.state().bits();
-  machine.yield_soon();
+  block.awaited_mbarrier = site.state().bits();
+  block.yield_soon();
   return false;
 }
 
-void run_mbarrier(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_mbarrier(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& steps = op.settings.as<BarrierSteps>();
-  if (steps.tests()) machine.awaited_mbarrier.reset();
+  if (steps.tests()) block.awaited_mbarrier.reset();
   lanes.for_each_thread([&](ThreadId thread) {
-    const std::uint64_t address = machine.registers.read(thread, op.sources[0]);
-    const std::uint64_t operand = machine.registers.read(thread, op.sources[1]);
+    const std::uint64_t address = block.registers.read(thread, op.sources[0]);
+    const std::uint64_t operand = block.registers.read(thread, op.sources[1]);
     const MbarrierSite site = find_barrier(
-        machine, {thread, steps.space, address, sizeof(Mbarrier), Access::atomic, steps.cluster_wide}, steps);
+        block, {thread, steps.space, address, sizeof(Mbarrier), Access::atomic, steps.cluster_wide}, steps);
     const bool parity = steps.test_state ? Mbarrier::from_bits(operand).phase() : operand % 2 != 0;
-    machine.registers.write(thread, op.results[0],
-                            steps.tests() ? std::uint64_t{test(machine, thread, site, parity)}
-                                          : change(machine, thread, site, steps, operand));
+    block.registers.write(
+        thread, op.results[0],
+        steps.tests() ? std::uint64_t{test(block, thread, site, parity)} : change(block, thread, site, steps, operand));
   });
 }
 
@@ -154,33 +154,33 @@ void announce_copy(const Observation& observation, const Request& to, const Requ
 }
 
 // The sources are the two addresses, the size, how much of it to read, and whether to read nothing.
-void run_copy(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_copy(const Op& op, BlockState& block, const LaneSet& lanes) {
   lanes.for_each_thread([&](ThreadId thread) {
-    const auto source = [&](std::size_t index) { return machine.registers.read(thread, op.sources[index]); };
+    const auto source = [&](std::size_t index) { return block.registers.read(thread, op.sources[index]); };
     const auto size = static_cast<std::uint32_t>(source(2));
     const std::uint64_t read = source(4) != 0 ? 0 : source(3);
     if (read > size) {
-      throw Fault(isa::ErrorKind::trap, thread,
+      throw Fault(support::ErrorKind::trap, thread,
                   fmt::format("cp.async is to read {} bytes for a copy of {}", read, size));
     }
     const Request to{thread, Space::shared, source(0), size, Access::store};
     const Request from{thread, Space::global, source(1), static_cast<std::uint32_t>(read), Access::load};
-    if (machine.observation) announce_copy(*machine.observation, to, from);
-    AsyncCopies::Copy copy{machine.bytes_of(to, size), size};
+    if (block.observation) announce_copy(*block.observation, to, from);
+    AsyncCopies::Copy copy{block.bytes_of(to, size), size};
     // Only the bytes that are read have to exist.
-    if (read != 0) std::memcpy(copy.data.data(), machine.bytes_of(from, size), read);
-    machine.async_copies.issue(thread, copy);
-    machine.count_traffic(Space::shared, Access::store, size);
+    if (read != 0) std::memcpy(copy.data.data(), block.bytes_of(from, size), read);
+    block.async_copies.issue(thread, copy);
+    block.count_traffic(Space::shared, Access::store, size);
   });
 }
 
-void run_commit(const Op&, Machine& machine, const LaneSet& lanes) {
-  lanes.for_each_thread([&](ThreadId thread) { machine.async_copies.commit(thread); });
+void run_commit(const Op&, BlockState& block, const LaneSet& lanes) {
+  lanes.for_each_thread([&](ThreadId thread) { block.async_copies.commit(thread); });
 }
 
-void run_wait(const Op& op, Machine& machine, const LaneSet& lanes) {
+void run_wait(const Op& op, BlockState& block, const LaneSet& lanes) {
   lanes.for_each_thread(
-      [&](ThreadId thread) { machine.async_copies.wait(thread, machine.registers.read(thread, op.sources[0])); });
+      [&](ThreadId thread) { block.async_copies.wait(thread, block.registers.read(thread, op.sources[0])); });
 }
 
 void decode_copy(Lowering& lowering) {

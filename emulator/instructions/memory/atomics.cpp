@@ -80,24 +80,25 @@ struct Atomic<Update, UpdateInShared> {
     ThreadValues<T> result;
   };
 
-  static void alone(const Op& op, Machine& machine, const Request& request) {
-    const Window window = machine.window_of(request);
-    machine.signalled |= Values(op, machine.registers, false)
-                             .update(request.thread, window.host + (request.address - window.start),
-                                     sharing_of(window.space, window.start, window.host));
-    machine.count_traffic(window.space, Access::atomic, sizeof(T));
+  static void alone(const Op& op, BlockState& block, const Request& request) {
+    const Window window = block.window_of(request);
+    block.signalled |= Values(op, block.registers, false)
+                           .update(request.thread, window.host + (request.address - window.start),
+                                   sharing_of(window.space, window.start, window.host));
+    block.count_traffic(window.space, Access::atomic, sizeof(T));
   }
 
-  [[gnu::flatten]] static void scattered(const Op& op, Machine& machine, const LaneSet& lanes, const Reach& reach) {
-    const Column low = machine.registers.source(op.sources[0]);
-    const Values values(op, machine.registers, machine.registers.is_everyone(lanes));
-    const std::uint64_t start = (std::uint64_t{reach.high} << 32 | reach.low) + op.settings.as<AccessSettings>().offset;
-    const Sharing sharing = sharing_of(reach.space, start, reach.host);
+  [[gnu::flatten]] static void scattered(const Op& op, BlockState& block, const LaneSet& lanes,
+                                         const CheckedRange& range) {
+    const Column low = block.registers.source(op.sources[0]);
+    const Values values(op, block.registers, block.registers.is_everyone(lanes));
+    const std::uint64_t start = (std::uint64_t{range.high} << 32 | range.low) + op.settings.as<AccessSettings>().offset;
+    const Sharing sharing = sharing_of(range.space, start, range.host);
     bool changed = false;
     lanes.for_each_thread([&](ThreadId thread) {
-      changed |= values.update(thread, reach.host + (low[thread.warp][thread.lane] - reach.low), sharing);
+      changed |= values.update(thread, range.host + (low[thread.warp][thread.lane] - range.low), sharing);
     });
-    machine.signalled |= changed;
+    block.signalled |= changed;
   }
 
   static constexpr Mover mover{sizeof(T), Access::atomic, &alone, &scattered};
@@ -142,16 +143,16 @@ struct Atomic<Update, UpdateInShared> {
 using WordSum = Atomic<&integer::add<std::uint32_t>>;
 
 // The commonest atomic by far: whole warps adding a constant to counters in shared memory.
-void add_to_counters(const Op& op, Machine& machine, const LaneSet& lanes, const Reach& reach) {
-  RegisterFile& file = machine.registers;
-  const Word& addend = file.word(op.sources[first_data_source]);
-  if (reach.space != isa::Space::shared || !lanes.is_dense() || (addend.flags & Word::varying) != 0) {
-    return WordSum::scattered(op, machine, lanes, reach);
+void add_to_counters(const Op& op, BlockState& block, const LaneSet& lanes, const CheckedRange& range) {
+  RegisterFile& file = block.registers;
+  const RegisterState& addend = file.word(op.sources[first_data_source]);
+  if (range.space != isa::Space::shared || !lanes.is_dense() || (addend.flags & RegisterState::varying) != 0) {
+    return WordSum::scattered(op, block, lanes, range);
   }
   const std::uint32_t step = addend.tag.base;
   const Column low = file.source(op.sources[0]);
   Row* const results = file.target(op.results[0], file.is_everyone(lanes));
-  const std::uintptr_t origin = reach.origin();
+  const std::uintptr_t origin = range.origin();
   for (const std::uint32_t warp : lanes.warps()) {
     const Row& addresses = low[warp];
     // The host's stores are the limit, so four results share one.
@@ -165,7 +166,7 @@ void add_to_counters(const Op& op, Machine& machine, const LaneSet& lanes, const
       for (std::uint32_t i = 0; i < old.size(); ++i) results[warp][first + i] = old[i];
     }
   }
-  machine.signalled |= step != 0;
+  block.signalled |= step != 0;
 }
 
 constexpr Mover word_sum_mover{sizeof(std::uint32_t), Access::atomic, &WordSum::alone, &add_to_counters};

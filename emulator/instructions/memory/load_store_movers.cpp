@@ -63,8 +63,8 @@ auto array_of(Make make) {
 // A warp's accesses to its stack, where the threads' words are interleaved. It calls `whole(row)` if they are all of
 // whole words at one address, and else `part(lane, element, bytes)`.
 template <class T, std::uint32_t Count, class Whole, class Part>
-void access_stack(Row* stack, const Row& low, LaneMask mask, const Reach& reach, Whole whole, Part part) {
-  const std::uint32_t shift = reach.local - reach.low;
+void access_stack(Row* stack, const Row& low, LaneMask mask, const CheckedRange& range, Whole whole, Part part) {
+  const std::uint32_t shift = range.local - range.low;
   const std::uint32_t first = low[*SetBits(mask)];
   if (sizeof(T) == 4 && (lanes_holding(low, first) & mask) == mask) return whole(&stack[(first + shift) / 4]);
   const auto access = [&](std::uint32_t lane) {
@@ -90,21 +90,21 @@ struct Load {
     return array_of<Count>([&](std::uint32_t i) { return file.target(op.results[i], everyone); });
   }
 
-  static void alone(const Op& op, Machine& machine, const Request& request) {
+  static void alone(const Op& op, BlockState& block, const Request& request) {
     std::array<std::byte, size> bytes;
-    machine.read(request, bytes.data(), op.settings.as<AccessSettings>().spill);
+    block.read(request, bytes.data(), op.settings.as<AccessSettings>().spill);
     for (std::uint32_t i = 0; i < Count; ++i) {
-      machine.registers.write(request.thread, op.results[i], read_element<T>(&bytes[i * sizeof(T)]));
+      block.registers.write(request.thread, op.results[i], read_element<T>(&bytes[i * sizeof(T)]));
     }
   }
 
-  static void scattered(const Op& op, Machine& machine, const LaneSet& lanes, const Reach& reach) {
-    const Column low = machine.registers.source(op.sources[0]);
-    const auto results = results_of(op, machine.registers, machine.registers.is_everyone(lanes));
-    if (reach.space == isa::Space::local) return from_stack(results, low, machine.memory.local, lanes, reach);
-    const auto gather = [&, origin = reach.origin()](Column addresses) {
+  static void scattered(const Op& op, BlockState& block, const LaneSet& lanes, const CheckedRange& range) {
+    const Column low = block.registers.source(op.sources[0]);
+    const auto results = results_of(op, block.registers, block.registers.is_everyone(lanes));
+    if (range.space == isa::Space::local) return from_stack(results, low, block.memory.local, lanes, range);
+    const auto gather = [&, origin = range.origin()](Column addresses) {
 #pragma GCC unroll 4
-      for (const std::uint32_t thread : machine.threads.of(lanes)) {
+      for (const std::uint32_t thread : block.threads.of(lanes)) {
         const auto* const bytes = std::bit_cast<const std::byte*>(origin + addresses.of_thread(thread));
         for (std::uint32_t i = 0; i < Count; ++i) {
           Column(results[i], true).of_thread(thread) = read_element<T>(bytes + i * sizeof(T));
@@ -116,10 +116,10 @@ struct Load {
   }
 
   static void from_stack(std::array<Row*, Count> results, Column low, LocalMemory& local, const LaneSet& lanes,
-                         const Reach& reach) {
+                         const CheckedRange& range) {
     for (const std::uint32_t warp : lanes.warps()) {
       access_stack<T, Count>(
-          &local.row(warp, 0), low[warp], lanes[warp], reach,
+          &local.row(warp, 0), low[warp], lanes[warp], range,
           [&](const Row* rows) {
             for (std::uint32_t i = 0; i < Count; ++i) copy_lanes(results[i][warp], rows[i], lanes[warp]);
           },
@@ -197,27 +197,27 @@ struct Store {
     for (std::uint32_t i = 0; i < Count; ++i) write_element<T>(bytes + i * sizeof(T), data[i].of_thread(thread));
   }
 
-  static void alone(const Op& op, Machine& machine, const Request& request) {
+  static void alone(const Op& op, BlockState& block, const Request& request) {
     std::array<std::byte, size> bytes;
-    collect(bytes.data(), data_of(op, machine.registers), request.thread.linear());
-    machine.write(request, bytes.data(), op.settings.as<AccessSettings>().spill);
+    collect(bytes.data(), data_of(op, block.registers), request.thread.linear());
+    block.write(request, bytes.data(), op.settings.as<AccessSettings>().spill);
   }
 
-  static void scattered(const Op& op, Machine& machine, const LaneSet& lanes, const Reach& reach) {
-    const Column low = machine.registers.source(op.sources[0]);
-    const Data data = data_of(op, machine.registers);
-    if (reach.space == isa::Space::local) return to_stack(data, low, machine.memory.local, lanes, reach);
-    std::byte* const host = reach.host;
-    const std::uint32_t start = reach.low;
+  static void scattered(const Op& op, BlockState& block, const LaneSet& lanes, const CheckedRange& range) {
+    const Column low = block.registers.source(op.sources[0]);
+    const Data data = data_of(op, block.registers);
+    if (range.space == isa::Space::local) return to_stack(data, low, block.memory.local, lanes, range);
+    std::byte* const host = range.host;
+    const std::uint32_t start = range.low;
 #pragma GCC unroll 4
-    for (const std::uint32_t thread : machine.threads.of(lanes))
+    for (const std::uint32_t thread : block.threads.of(lanes))
       collect(host + (low.of_thread(thread) - start), data, thread);
   }
 
-  static void to_stack(Data data, Column low, LocalMemory& local, const LaneSet& lanes, const Reach& reach) {
+  static void to_stack(Data data, Column low, LocalMemory& local, const LaneSet& lanes, const CheckedRange& range) {
     for (const std::uint32_t warp : lanes.warps()) {
       access_stack<T, Count>(
-          &local.row(warp, 0), low[warp], lanes[warp], reach,
+          &local.row(warp, 0), low[warp], lanes[warp], range,
           [&](Row* rows) {
             for (std::uint32_t i = 0; i < Count; ++i) copy_lanes(rows[i], data[i][warp], lanes[warp]);
           },
@@ -276,17 +276,17 @@ const Mover& mover_of(HostTarget host, Access access, std::size_t words) {
 bool gathers_quickly() { return __builtin_cpu_is("intel") && __builtin_cpu_supports("avx512bf16"); }
 
 // A scattered load of one word for each thread.
-[[PTXEMU_AVX512]] void gather_words(const Op& op, Machine& machine, const LaneSet& lanes, const Reach& reach) {
+[[PTXEMU_AVX512]] void gather_words(const Op& op, BlockState& block, const LaneSet& lanes, const CheckedRange& range) {
   using Rows = HostRows<HostTarget::avx512>;
-  if (reach.space == isa::Space::local) {
-    return Load<std::uint32_t, 1>::mover<HostTarget::avx512>.scattered(op, machine, lanes, reach);
+  if (range.space == isa::Space::local) {
+    return Load<std::uint32_t, 1>::mover<HostTarget::avx512>.scattered(op, block, lanes, range);
   }
-  const Column low = machine.registers.source(op.sources[0]);
-  Row* const results = machine.registers.target(op.results[0], machine.registers.is_everyone(lanes));
+  const Column low = block.registers.source(op.sources[0]);
+  Row* const results = block.registers.target(op.results[0], block.registers.is_everyone(lanes));
   // The instruction's offsets are signed, so they count from the middle of the 4 GiB that a reach may span.
   constexpr std::uint32_t half_span = 1U << 31;
-  const auto* const middle = std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(reach.host) + half_span);
-  const __m512i middle_address = _mm512_set1_epi32(static_cast<int>(reach.low + half_span));
+  const auto* const middle = std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(range.host) + half_span);
+  const __m512i middle_address = _mm512_set1_epi32(static_cast<int>(range.low + half_span));
   for (const std::uint32_t warp : lanes.warps()) {
     for (std::size_t i = 0; i < 2; ++i) {
       const __m512i offsets = _mm512_sub_epi32(Rows::halves(low[warp])[i], middle_address);

@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "emulator/machine/access.h"
+#include "emulator/machine/inline_cache.h"
 #include "emulator/machine/op.h"
-#include "emulator/machine/reach.h"
 
 namespace ptxemu::emulator {
 
@@ -19,9 +19,9 @@ struct Mover {
   Access access = Access::load;
 
   // Checks the access itself, and so may fault.
-  void (*alone)(const Op& op, Machine& machine, const Request& request) = nullptr;
+  void (*alone)(const Op& op, BlockState& block, const Request& request) = nullptr;
   // Anywhere within the reach.
-  void (*scattered)(const Op& op, Machine& machine, const LaneSet& lanes, const Reach& reach) = nullptr;
+  void (*scattered)(const Op& op, BlockState& block, const LaneSet& lanes, const CheckedRange& range) = nullptr;
   // Within each run the addresses follow one another, or are equal.
   RunMover consecutive = nullptr;
   RunMover broadcast = nullptr;

@@ -11,15 +11,16 @@
 namespace ptxemu::emulator {
 namespace {
 
-void run_alloca(const Op& op, Machine& machine, const LaneSet& lanes) {
-  RegisterFile& registers = machine.registers;
-  const Slot top = *machine.frame->routine->stack_top;
+void run_alloca(const Op& op, BlockState& block, const LaneSet& lanes) {
+  RegisterFile& registers = block.registers;
+  const Slot top = *block.frame->routine->stack_top;
   lanes.for_each_thread([&](ThreadId thread) {
     const std::uint64_t size = registers.read(thread, op.sources[0]);
     const std::uint64_t alignment = std::max<std::uint64_t>(registers.read(thread, op.sources[1]), 16);
     const std::uint64_t address = isa::round_up(registers.read(thread, top), alignment);
     if (size > stack_limit || address + size > stack_limit) {
-      throw Fault(isa::ErrorKind::stack_overflow, thread, fmt::format("stack overflow in an alloca of {} bytes", size),
+      throw Fault(support::ErrorKind::stack_overflow, thread,
+                  fmt::format("stack overflow in an alloca of {} bytes", size),
                   fmt::format("a thread's stack holds {} KiB", stack_limit >> 10));
     }
     registers.write(thread, top, address + size);
@@ -27,15 +28,15 @@ void run_alloca(const Op& op, Machine& machine, const LaneSet& lanes) {
   });
 }
 
-void run_stackrestore(const Op& op, Machine& machine, const LaneSet& lanes) {
-  const Slot top = *machine.frame->routine->stack_top;
+void run_stackrestore(const Op& op, BlockState& block, const LaneSet& lanes) {
+  const Slot top = *block.frame->routine->stack_top;
   lanes.for_each_thread([&](ThreadId thread) {
-    const std::uint64_t saved = machine.registers.read(thread, op.sources[0]);
-    if (saved < machine.frame->end() || saved > stack_limit) {
-      throw Fault(isa::ErrorKind::out_of_bounds, thread,
+    const std::uint64_t saved = block.registers.read(thread, op.sources[0]);
+    if (saved < block.frame->end() || saved > stack_limit) {
+      throw Fault(support::ErrorKind::out_of_bounds, thread,
                   fmt::format("stackrestore to {:#x}, which no stacksave of this call gave", saved));
     }
-    machine.registers.write(thread, top, saved);
+    block.registers.write(thread, top, saved);
   });
 }
 

@@ -39,25 +39,25 @@ struct NamedAccess {
   bool is_inside() const { return size <= variable->size() && offset <= variable->size() - size; }
 };
 
-void refuse(const Op& op, Machine&, const LaneSet& lanes) {
+void refuse(const Op& op, BlockState&, const LaneSet& lanes) {
   const auto& named = op.settings.as<NamedAccess>();
-  throw Fault(named.is_inside() ? isa::ErrorKind::misaligned : isa::ErrorKind::out_of_bounds, lanes.first(),
+  throw Fault(named.is_inside() ? support::ErrorKind::misaligned : support::ErrorKind::out_of_bounds, lanes.first(),
               fmt::format("{} {} {} of {} bytes at offset {} of '{}' ({} bytes)",
                           named.is_inside() ? "misaligned" : "out-of-bounds", isa::name_of(named.variable->space),
                           named.access == Access::load ? "load" : "store", named.size,
                           static_cast<std::int64_t>(named.offset), named.variable->name, named.variable->size()));
 }
 
-void count_spill(const Op& op, Machine& machine, const LaneSet& lanes) {
+void count_spill(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& named = op.settings.as<NamedAccess>();
-  machine.count_traffic(isa::Space::local, named.access, std::uint64_t{named.size} * lanes.thread_count(), true);
-  if (!machine.observation || !machine.observation->wants_accesses()) return;
+  block.count_traffic(isa::Space::local, named.access, std::uint64_t{named.size} * lanes.thread_count(), true);
+  if (!block.observation || !block.observation->wants_accesses()) return;
   // The array has no address, so observers get one past the stack, where it overlaps nothing.
   AccessEvent event{.access = named.access, .space = isa::Space::local, .size = named.size, .spill = true};
   event.addresses.fill(stack_limit + 16 * std::uint64_t{named.first_row} + named.offset);
   for (const std::uint32_t warp : lanes.warps()) {
     event.mask = lanes[warp];
-    machine.observation->access(warp, event);
+    block.observation->access(warp, event);
   }
 }
 
@@ -70,7 +70,7 @@ class Rows {
     named_ = {lowering.variable_of(address.terms.front()), static_cast<std::uint64_t>(address.offset),
               static_cast<std::uint32_t>(count * element_size_), access};
     if (named_.variable == nullptr) return;
-    const Place& place = lowering.place_of(*named_.variable);
+    const VariableLocation& place = lowering.location_of(*named_.variable);
     if (place.rows) named_.first_row = place.rows->row;
     if (!place.addressable || (place.argument && access == Access::load)) place_ = &place;
   }
@@ -110,7 +110,7 @@ class Rows {
   Lowering& lowering_;
   std::uint32_t element_size_;
   NamedAccess named_;
-  const Place* place_ = nullptr;
+  const VariableLocation* place_ = nullptr;
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-// Loads and stores that name a variable whose words are rows of the register file (see Place). Their bounds are
-// checked at decoding, and they run as copies.
+// Loads and stores that name a variable whose words are rows of the register file (see VariableLocation). Their bounds
+// are checked at decoding, and they run as copies.
 #pragma once
 
 #include "emulator/decode/lowering.h"

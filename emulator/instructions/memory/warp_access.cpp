@@ -9,21 +9,21 @@
 namespace ptxemu::emulator {
 namespace {
 
-void check_access(const Op& op, Machine& machine, const LaneSet& lanes) {
+void check_access(const Op& op, BlockState& block, const LaneSet& lanes) {
   auto request = op.settings.as<Request>();
   lanes.for_each_thread([&](ThreadId thread) {
     request.thread = thread;
-    request.address = machine.registers.read(thread, op.sources[0]);
-    machine.window_of(request);
+    request.address = block.registers.read(thread, op.sources[0]);
+    block.window_of(request);
   });
 }
 
 }  // namespace
 
-Request request_of(const Op& op, Machine& machine, ThreadId thread) {
+Request request_of(const Op& op, BlockState& block, ThreadId thread) {
   const auto& settings = op.settings.as<AccessSettings>();
   const std::uint64_t base =
-      machine.registers.read(thread, op.sources[1]) << 32 | machine.registers.read(thread, op.sources[0]);
+      block.registers.read(thread, op.sources[1]) << 32 | block.registers.read(thread, op.sources[0]);
   return {thread,
           settings.space,
           (base + settings.offset) & settings.address_mask,
@@ -32,31 +32,31 @@ Request request_of(const Op& op, Machine& machine, ThreadId thread) {
           settings.cluster_wide};
 }
 
-void announce_accesses(const Op& op, Machine& machine, const LaneSet& lanes) {
-  if (!machine.observation->wants_accesses()) return;
+void announce_accesses(const Op& op, BlockState& block, const LaneSet& lanes) {
+  if (!block.observation->wants_accesses()) return;
   const auto& settings = op.settings.as<AccessSettings>();
   AccessEvent event{
       .access = settings.mover->access, .space = settings.space, .size = settings.mover->size, .spill = settings.spill};
   for (const std::uint32_t warp : lanes.warps()) {
-    const Row& low = machine.registers.source(op.sources[0])[warp];
-    const Row& high = machine.registers.source(op.sources[1])[warp];
+    const Row& low = block.registers.source(op.sources[0])[warp];
+    const Row& high = block.registers.source(op.sources[1])[warp];
     event.mask = lanes[warp];
     for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
       event.addresses[lane] = ((std::uint64_t{high[lane]} << 32 | low[lane]) + settings.offset) & settings.address_mask;
     }
-    machine.observation->access(warp, event);
+    block.observation->access(warp, event);
   }
 }
 
-Reach reach_around(const Op& op, Machine& machine, const Request& request) {
-  const auto window = machine.memory.window_around(request, *machine.frame, machine.registers, true);
+CheckedRange range_around(const Op& op, BlockState& block, const Request& request) {
+  const auto window = block.memory.window_around(request, *block.frame, block.registers, true);
   if (!window || request.address % request.size != 0) return {};
   // Go down and up from this thread's address, as far as the window goes and the register's low word does not wrap.
-  const auto low = static_cast<std::uint32_t>(machine.registers.read(request.thread, op.sources[0]));
+  const auto low = static_cast<std::uint32_t>(block.registers.read(request.thread, op.sources[0]));
   const auto offset = static_cast<std::uint32_t>(request.address - window->start);
   const std::uint32_t down = std::min(offset, low) / request.size * request.size;
   const std::uint32_t up = std::min(window->size - request.size - offset, ~low);
-  return {.high = static_cast<std::uint32_t>(machine.registers.read(request.thread, op.sources[1])),
+  return {.high = static_cast<std::uint32_t>(block.registers.read(request.thread, op.sources[1])),
           .low = low - down,
           .last = down + up,
           .space = window->space,
@@ -108,12 +108,12 @@ void emit_access(Lowering& lowering, const Mover& mover, const Address& address,
       .mover = &mover,
       .offset = static_cast<std::uint64_t>(address.offset),
       .address_mask = wide ? ~std::uint64_t{0} : 0xffff'ffff,
-      .reach = builder.new_memory_op(),
+      .cache = builder.new_memory_op(),
       .space = address.space,
       .spill = isa::is_spill_code(lowering.module(), *builder.routine().function, lowering.instruction()),
       .cluster_wide = lowering.instruction().mnemonic.has("shared::cluster")};
   lowering.emit(access_handler(lowering.host(), strong), std::move(results), std::move(sources), Settings(settings));
-  if (!strong) lowering.add_shortcut(&weak_access_shortcut);
+  if (!strong) lowering.add_fast_path(&weak_access_fast_path);
 }
 
 void emit_access_check(Lowering& lowering, const Address& address, std::uint32_t size, Access access) {

@@ -6,7 +6,7 @@
 
 #include "emulator/decode/lowering.h"
 #include "emulator/instructions/memory/mover.h"
-#include "emulator/machine/machine.h"
+#include "emulator/machine/block_state.h"
 
 namespace ptxemu::emulator {
 
@@ -15,7 +15,7 @@ struct AccessSettings {
   std::uint64_t offset = 0;
   // An address wraps at the width of its register.
   std::uint64_t address_mask = 0;
-  std::uint32_t reach = 0;  // into Machine::access_memos
+  std::uint32_t cache = 0;  // into BlockState::inline_caches
   isa::Space space = isa::Space::generic;
   bool spill = false;
   bool cluster_wide = false;
@@ -29,14 +29,14 @@ void emit_access(Lowering& lowering, const Mover& mover, const Address& address,
 void emit_access_check(Lowering& lowering, const Address& address, std::uint32_t size, Access access);
 
 // One thread's access by a memory op.
-Request request_of(const Op& op, Machine& machine, ThreadId thread);
+Request request_of(const Op& op, BlockState& block, ThreadId thread);
 // Tells the observers of all that it is about to access.
-void announce_accesses(const Op& op, Machine& machine, const LaneSet& lanes);
+void announce_accesses(const Op& op, BlockState& block, const LaneSet& lanes);
 // The op's reach around one thread's address; not known if that address is bad, or good for that thread alone.
-Reach reach_around(const Op& op, Machine& machine, const Request& request);
+CheckedRange range_around(const Op& op, BlockState& block, const Request& request);
 
 // The handler of all memory ops. A strong one may race with other threads' accesses, and so may be part of a wait.
 Handler access_handler(HostTarget host, bool strong);
-Handler weak_access_shortcut(HostTarget host);
+Handler weak_access_fast_path(HostTarget host);
 
 }  // namespace ptxemu::emulator

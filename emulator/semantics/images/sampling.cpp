@@ -85,7 +85,7 @@ struct Face {
 };
 
 // The first of the texels around a point, and how far the point is towards the next along each axis.
-struct Cell {
+struct TexelIndex {
   Index first{};
   std::array<std::uint32_t, 3> fractions{};
 
@@ -95,9 +95,9 @@ struct Cell {
 };
 
 // A lookup in one level.
-class Site {
+class Sampling {
  public:
-  Site(const Object& texture, const Lookup& lookup, std::uint32_t level)
+  Sampling(const Object& texture, const Lookup& lookup, std::uint32_t level)
       : sampler_(texture.sampler),
         level_(texture.image.level(level)),
         axes_(texture.image.shape == Shape::line ? 2 : std::min(lookup.axes, texture.image.axes())),
@@ -121,14 +121,14 @@ class Site {
 
   void add_taps(Footprint& taps, std::uint32_t weight) const {
     if (sampler_.filter == Filter::point) return add(taps, nearest(), weight);
-    const Cell around = settled(cell());
+    const TexelIndex around = settled(cell());
     const std::uint32_t far = share_of(weight, around.fractions[2]);
     add_square(taps, around, 0, weight - far);
     if (far != 0) add_square(taps, around, 1, far);
   }
 
   std::array<Source, 4> corners() const {
-    const Cell around = cell();
+    const TexelIndex around = cell();
     return {filtered_source(around.corner(0, 1)), filtered_source(around.corner(1, 1)),
             filtered_source(around.corner(1, 0)), filtered_source(around.corner(0, 0))};
   }
@@ -141,8 +141,8 @@ class Site {
   }
 
   // Texels have their values at their centres.
-  Cell cell() const {
-    Cell around;
+  TexelIndex cell() const {
+    TexelIndex around;
     for (std::uint32_t axis = 0; axis < axes_; ++axis) {
       const std::int64_t fixed = floor_of(position_[axis] * whole + 0.5) - whole / 2;
       around.first[axis] = (fixed >> fraction_bits) + offset_[axis];
@@ -152,7 +152,7 @@ class Site {
   }
 
   // Beyond a clamped edge one texel takes all the weight, so nothing is lost to rounding along that axis.
-  Cell settled(Cell around) const {
+  TexelIndex settled(TexelIndex around) const {
     for (std::uint32_t axis = 0; axis < axes_ && sampler_.seamless == 0; ++axis) {
       const bool is_inside = around.first[axis] >= 0 && around.first[axis] + 1 < level_.extent[axis];
       if (!is_inside && sampler_.address_modes[axis] == AddressMode::clamp) around.fractions[axis] = 0;
@@ -161,7 +161,7 @@ class Site {
   }
 
   // A GPU rounds the product of two fractions too, and gives the other corners what is left.
-  void add_square(Footprint& taps, const Cell& around, std::int64_t z, std::uint32_t weight) const {
+  void add_square(Footprint& taps, const TexelIndex& around, std::int64_t z, std::uint32_t weight) const {
     const std::uint32_t right = share_of(weight, around.fractions[0]);
     const std::uint32_t left = weight - right;
     const std::uint32_t upper_left = share_of(left, whole - around.fractions[1]);
@@ -230,13 +230,13 @@ Footprint footprint_of(const Object& texture, const Lookup& lookup, double level
   const auto fixed = static_cast<std::uint32_t>(blends ? floor_of(level * whole) : floor_of(level + 0.5) * whole);
   const std::uint32_t coarser = fixed % whole;
   Footprint taps;
-  Site(texture, lookup, fixed / whole).add_taps(taps, whole - coarser);
-  if (coarser != 0) Site(texture, lookup, fixed / whole + 1).add_taps(taps, coarser);
+  Sampling(texture, lookup, fixed / whole).add_taps(taps, whole - coarser);
+  if (coarser != 0) Sampling(texture, lookup, fixed / whole + 1).add_taps(taps, coarser);
   return taps;
 }
 
 std::array<Source, 4> corners_of(const Object& texture, const Lookup& lookup) {
-  return Site(texture, lookup, 0).corners();
+  return Sampling(texture, lookup, 0).corners();
 }
 
 Source texel_at(const Image& image, const Lookup& lookup, std::optional<std::uint32_t> level) {

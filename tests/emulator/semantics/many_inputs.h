@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tests/support/kernel.h"
+#include "tests/helpers/kernel.h"
 
 namespace ptxemu::test {
 

@@ -243,15 +243,15 @@ TEST(Wgmma, LetsOneThreadReuseATileAfterTheWaitInAnySchedule) {
   EXPECT_THAT(eval_each<uint32_t>(kernel), ::testing::Each(32U));
 }
 
-isa::Diagnostic fault_of(const std::string& body, uint32_t threads = 128) {
+support::Diagnostic fault_of(const std::string& body, uint32_t threads = 128) {
   TestKernel kernel = with_ones(body);
   kernel.threads = threads;
-  return launch<uint32_t>(kernel, 0).result.fault.value_or(isa::Diagnostic{});
+  return launch<uint32_t>(kernel, 0).result.fault.value_or(support::Diagnostic{});
 }
 
 TEST(Wgmma, FaultsOnATileOutOfBoundsABadDescriptorOrAPartOfAWarpgroup) {
-  const isa::Diagnostic outside = fault_of("or.b64 %d0, %d0, 0x800000000; PRODUCT;");
-  EXPECT_EQ(outside.kind, isa::ErrorKind::out_of_bounds);
+  const support::Diagnostic outside = fault_of("or.b64 %d0, %d0, 0x800000000; PRODUCT;");
+  EXPECT_EQ(outside.kind, support::ErrorKind::out_of_bounds);
   EXPECT_THAT(outside.hint, HasSubstr("a stride of 128"));
   EXPECT_THAT(fault_of("setp.eq.u32 %p0, %t, 70; @%p0 add.u64 %d0, %d0, 1; PRODUCT;").message,
               HasSubstr("is not the same in all threads"));

@@ -10,7 +10,7 @@ int main(int count, char** words) try {
   const std::string_view family = count == 2 ? words[1] : "";
   if (family != "images" && family != "tensor_copies")
     throw std::runtime_error("usage: record_objects images|tensor_copies");
-  const ptxemu::harness::RealGpu gpu = open_gpu();
+  const ptxemu::verify::RealGpu gpu = open_gpu();
   const auto for_each = family == "images" ? image_probes : tensor_copy_probes;
   for_each([](const Probe& probe) { fmt::print("{}\n", recorded_line(probe.name, results_on_gpu(probe))); });
   return 0;

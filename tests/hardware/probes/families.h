@@ -7,7 +7,7 @@
 
 #include "isa/table/signature.h"
 #include "tests/hardware/probes/probe.h"
-#include "tests/support/sample_instructions.h"
+#include "tests/helpers/sample_instructions.h"
 
 namespace ptxemu::test {
 

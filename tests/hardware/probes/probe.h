@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "tests/hardware/probes/values.h"
-#include "tests/support/kernel.h"
+#include "tests/helpers/kernel.h"
 
 namespace ptxemu::test {
 

@@ -1,0 +1,42 @@
+// What goes into decoding a module, and what it says of instructions that do not run.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "emulator/machine/host_target.h"
+#include "isa/module.h"
+#include "memory/address_space.h"
+
+namespace ptxemu::emulator {
+
+class Lowering;
+class ProgramBuilder;
+
+// The .global and .const variables that a module defines, in functions too.
+using DeviceVariables = std::map<const isa::Variable*, memory::Allocation>;
+
+// What the engine needs to know of an instruction set.
+struct InstructionSet {
+  using Decode = void (*)(Lowering& lowering);
+
+  // Null for an instruction that has no decoder.
+  Decode (*decoder_for)(const isa::Instruction& instruction) = nullptr;
+  // Emits the body of a function that the module declares and the driver defines, such as vprintf.
+  void (*emit_system_function)(ProgramBuilder& builder) = nullptr;
+};
+
+struct DecodeOptions {
+  const InstructionSet& instruction_set;
+  // As in LoadOptions.
+  bool ignore_allocation = false;
+  HostTarget host = HostTarget::portable;
+};
+
+struct UnsupportedInstruction {
+  const isa::Function* function = nullptr;
+  const isa::Instruction* instruction = nullptr;
+  std::string reason;
+};
+
+}  // namespace ptxemu::emulator

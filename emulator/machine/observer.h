@@ -1,0 +1,174 @@
+// How anything watches a launch.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "emulator/machine/access.h"
+#include "emulator/machine/register_file.h"
+#include "isa/architecture.h"
+#include "isa/module.h"
+
+namespace ptxemu::memory {
+class DeviceMemory;
+}
+
+namespace ptxemu::emulator {
+
+struct Frame;
+struct Launch;
+struct LaunchContext;
+
+// What it refers to lasts until the launch has ended.
+struct LaunchEvent {
+  const isa::Module& module;
+  const Launch& launch;
+  const isa::Architecture& architecture;
+  const memory::DeviceMemory& memory;
+  std::uint32_t blocks_per_sm = 0;
+  const LaunchContext* context = nullptr;  // with the decoded program
+};
+
+// What a warp holds now in the registers of the running function.
+class WarpRegisters {
+ public:
+  WarpRegisters() = default;
+  WarpRegisters(RegisterFile& file, std::span<const Slot> slots, std::uint32_t warp)
+      : file_(&file), slots_(slots), warp_(warp) {}
+
+  // Word 0 is the low one. The bits above a narrow register's own mean nothing.
+  const Row& word(isa::RegisterId id, std::uint32_t index = 0) const { return file_->source(slots_[id], index)[warp_]; }
+  LaneMask predicate(isa::RegisterId id) const { return file_->predicate(warp_, slots_[id]); }
+
+ private:
+  RegisterFile* file_ = nullptr;
+  std::span<const Slot> slots_;
+  std::uint32_t warp_ = 0;
+};
+
+struct WarpEvent {
+  std::uint64_t block = 0;  // linear index
+  std::uint32_t sm = 0;
+  std::uint32_t warp = 0;  // its slot on the SM
+  std::uint32_t warp_in_block = 0;
+  std::uint64_t step = 0;  // how many instructions this warp issued before
+  const isa::Function* function = nullptr;
+  std::uint32_t call_depth = 0;  // 0 in the kernel
+  const isa::Instruction* instruction = nullptr;
+  // The lanes that reach it, and of those the ones that execute it: none, if its guard is false in all.
+  LaneMask reached = 0;
+  LaneMask mask = 0;
+  WarpRegisters registers;
+  // The same in the terms of the decoded program.
+  const Frame* frame = nullptr;
+  std::uint32_t decoded = 0;  // into Program::instructions
+};
+
+// What some lanes of a warp access in one state space. One instruction may make several.
+struct AccessEvent {
+  LaneMask mask = 0;
+  Access access = Access::load;
+  isa::Space space = isa::Space::global;  // never generic
+  std::uint32_t size = 0;                 // for each lane
+  bool spill = false;
+  Lanes<std::uint64_t> addresses{};  // in `space`
+  // The block whose shared memory it is, if that is another of the cluster. The addresses are then that block's own.
+  std::optional<std::uint64_t> owner;
+  // It writes, or combines into memory, the bytes that the event before it loaded.
+  bool copied = false;
+};
+
+// Some of a block's lanes, all in one frame.
+struct BlockEvent {
+  std::uint64_t block = 0;
+  const LaneSet& lanes;
+  const Frame& frame;
+  RegisterFile& registers;
+};
+
+struct BarrierEvent {
+  enum class Kind : std::uint8_t {
+    // The lanes arrive, and do not wait.
+    arrive,
+    // The barrier completes, and the lanes that waited go on.
+    pass,
+    // The same, when those are all the threads that have not exited.
+    pass_together,
+  };
+
+  std::uint32_t id = 0;
+  Kind kind = Kind::arrive;
+};
+
+struct MbarrierEvent {
+  // One instruction may take several of these, in this order.
+  enum class Kind : std::uint8_t {
+    initialize,
+    // The thread's cp.async copies so far, or what this bulk copy or st.async has accessed, will complete on it.
+    attach,
+    arrive,
+    // Whatever the cause, so the thread means nothing.
+    complete_phase,
+    // A test or a wait succeeds.
+    pass,
+  };
+
+  Kind kind = Kind::initialize;
+  std::uint64_t owner = 0;    // the block that holds it
+  std::uint64_t address = 0;  // in that block's shared memory
+};
+
+// A thread has called malloc, or is calling free.
+struct HeapEvent {
+  std::uint32_t lane = 0;
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  bool freed = false;
+};
+
+// The events that cost time, and so come only on request.
+struct Interests {
+  bool instructions = true;
+  bool results = false;
+  bool accesses = false;
+  bool mechanics = false;
+};
+
+// An observed launch runs on the calling thread, in a repeatable order. What an observer throws ends the launch; a
+// Fault is reported as the kernel's.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  virtual Interests interests() const { return {}; }
+
+  virtual void on_launch(const LaunchEvent&) {}
+  // Several blocks are resident only if they wait for one another. One that faults has no end.
+  virtual void on_block_start(std::uint64_t /*block*/) {}
+  virtual void on_block_end(std::uint64_t /*block*/) {}
+
+  // Before a warp issues an instruction. Warps that wait at it together all issue it before any has results.
+  virtual void on_instruction(const WarpEvent&) {}
+  // Just before the access, so it may yet fault. Parameters that are named are passed without one.
+  virtual void on_access(const WarpEvent&, const AccessEvent&) {}
+  // Once the lanes of `mask` have the instruction's results. After a barrier, a warp's collective or a call, that is
+  // when they go on, which they may do in several groups, and after other lanes of the warp have taken later steps.
+  // An instruction that branches or ends a thread has no such event.
+  virtual void on_result(const WarpEvent&) {}
+
+  // The mechanics: how values pass between frames, and how threads wait for one another.
+  // As on_instruction, but once for all the warps, with an index into Program::instructions.
+  virtual void on_issue(const BlockEvent&, std::uint32_t /*instruction*/) {}
+  // Both are in the callee's frame: after the arguments are passed, and before the results are.
+  virtual void on_call(const BlockEvent&) {}
+  virtual void on_return(const BlockEvent&) {}
+  // The lanes are about to run a warp's collective. Each issued one of its kind last, perhaps not the same one.
+  virtual void on_collective(const BlockEvent&, const Slot& /*members*/) {}
+  // The frame is that of the lanes that came last.
+  virtual void on_barrier(const BlockEvent&, const BarrierEvent&) {}
+  virtual void on_mbarrier(std::uint64_t /*block*/, ThreadId, const MbarrierEvent&) {}
+  virtual void on_heap(const WarpEvent&, const HeapEvent&) {}
+};
+
+}  // namespace ptxemu::emulator

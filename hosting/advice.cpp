@@ -1,0 +1,60 @@
+#include "hosting/advice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "isa/containers/elf.h"
+#include "isa/containers/images.h"
+#include "workload/modules.h"
+
+namespace ptxemu::hosting {
+namespace {
+
+constexpr std::uint64_t largest_program = 1 << 30;
+constexpr auto machine_code_libraries = std::to_array<std::string_view>(
+    {"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse", "libnccl", "libnpp"});
+
+support::Warnings advice_on_elf(const std::string& name, std::string_view elf, const support::Path& libraries) {
+  support::Warnings advice;
+  const auto advise = [&](std::string_view what, std::string hint) {
+    advice.push_back({support::ErrorKind::unsupported, fmt::format("{} {}", name, what), std::move(hint)});
+  };
+  bool has_shared_runtime = false;
+  for (const std::string_view library : isa::needed_libraries(elf)) {
+    if (library.starts_with("libcudart.so")) {
+      has_shared_runtime = true;
+      if (std::filesystem::exists(libraries / library)) continue;
+      advise(fmt::format("needs {}, which ptxemu does not replace", library), "rebuild it with CUDA 13");
+    } else if (std::ranges::any_of(machine_code_libraries, [&](auto stem) { return library.starts_with(stem); })) {
+      advise(fmt::format("uses {}, which does not run on ptxemu", library), "only code that comes as PTX does");
+    }
+  }
+  const std::vector<isa::ElfSection> sections = isa::sections_of(elf);
+  if (std::ranges::count(sections, ".nv_fatbin", &isa::ElfSection::name) == 0) return advice;
+  if (!has_shared_runtime) {
+    advise(
+        "has the CUDA runtime linked statically, where ptxemu cannot replace it",
+        "rebuild it with nvcc -cudart shared, or with NVCC_APPEND_FLAGS='-cudart shared' in the environment, or with "
+        "cmake -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared");
+  }
+  if (std::ranges::all_of(isa::units_in(elf), [](const isa::CompiledUnit& unit) { return unit.versions.empty(); })) {
+    advice.push_back(isa::NoPtxError(name, workload::default_hosted_sm).diagnostic());
+  }
+  return advice;
+}
+
+}  // namespace
+
+support::Warnings advice_on(const support::Path& program, const support::Path& libraries) {
+  try {
+    const std::string image = support::read_file(program, largest_program);
+    return image.starts_with(isa::elf_magic) ? advice_on_elf(program.string(), image, libraries) : support::Warnings{};
+  } catch (const support::Error&) {
+    // A program need not be readable to run, nor still be there.
+    return {};
+  }
+}
+
+}  // namespace ptxemu::hosting

@@ -1,0 +1,212 @@
+// Buffers and variables keep their addresses, so that pointers in them need not be found.
+#include "hosting/capture.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/algorithm/hex.hpp>
+#include <cctype>
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "emulator/machine/driver_memory.h"
+
+namespace ptxemu::hosting {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A launch file's buffers start on a multiple of this.
+constexpr std::uint64_t buffer_alignment = 256;
+
+std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+std::string hex(std::uint64_t address) { return fmt::format("{:#x}", address); }
+
+Json list_of(isa::Dim3 shape) { return {shape.x, shape.y, shape.z}; }
+
+// Whether blocks can tell in which order they run.
+bool has_strong_accesses(const isa::Function& function) {
+  return std::ranges::any_of(function.body, [](const isa::Instruction& instruction) {
+    const isa::Mnemonic& name = instruction.mnemonic;
+    return name.opcode() == "atom" || name.opcode() == "red" || name.has("reduce") || name.has("volatile") ||
+           name.has("relaxed") || name.has("acquire") || name.has("cg") || name.has("cv");
+  });
+}
+
+// Usually one allocation. Memory that the program registered may start anywhere, and so needs padding or a neighbour.
+struct CapturedBuffer {
+  std::string name;
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  std::vector<std::uint64_t> parts;  // by address
+};
+
+class Capture {
+ public:
+  Capture(MemorySnapshot& snapshot, KernelVersions& kernel, support::Path directory)
+      : snapshot_(snapshot), kernel_(kernel), directory_(std::move(directory)) {
+    std::set<std::uint64_t> left_out{emulator::grid_workspace_address(snapshot.memory().generic())};
+    for (const auto& [variable, allocation] : kernel.original().loaded.variables()) {
+      if (variable->space == isa::Space::global) left_out.insert(allocation.address);
+    }
+    for (const memory::Allocation& allocation : snapshot.memory().global().allocations()) {
+      if (allocation.size > 0 && !left_out.contains(allocation.address)) add_buffer(allocation);
+    }
+  }
+
+  Json describe(const emulator::Launch& launch, const emulator::LaunchOptions& options) {
+    Json file{{"version", 1},
+              {"note", fmt::format("captured by ptxemu exec with --arch {}", options.architecture->name())},
+              {"module", store(module().source->text, ".ptx")},
+              {"buffers", Json::object()},
+              {"symbols", symbols()},
+              {"launches", Json::array({call_of(launch)})}};
+    for (const CapturedBuffer& buffer : buffers_) {
+      file["buffers"][buffer.name] = data_of(contents(buffer, {}));
+      file["buffers"][buffer.name]["address"] = hex(buffer.address);
+    }
+    if (Json expected = expectations(launch, options); !expected.empty()) file["expect"] = std::move(expected);
+    return file;
+  }
+
+ private:
+  const isa::Module& module() const { return kernel_.module().code().module; }
+
+  void add_buffer(const memory::Allocation& allocation) {
+    const std::uint64_t start = allocation.address / buffer_alignment * buffer_alignment;
+    if (buffers_.empty() || buffers_.back().address + buffers_.back().size <= start) {
+      std::string name = allocation.name;
+      std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+      while (!names_.insert(name).second) name += '_';
+      buffers_.push_back({std::move(name), start});
+    }
+    buffers_.back().size = allocation.address + allocation.size - buffers_.back().address;
+    buffers_.back().parts.push_back(allocation.address);
+  }
+
+  memory::Bytes contents(const CapturedBuffer& buffer, const RunDiff& take) const {
+    memory::Bytes bytes(buffer.size);
+    for (const std::uint64_t part : buffer.parts) {
+      std::ranges::copy(snapshot_.bytes_after(take, part), &bytes[part - buffer.address]);
+    }
+    return bytes;
+  }
+
+  // Under a name that follows from the bytes, and which it returns.
+  std::string store(std::string_view bytes, std::string_view extension) const {
+    std::string name = fmt::format("data/{:016x}{}", std::hash<std::string_view>{}(bytes), extension);
+    if (!std::filesystem::exists(directory_ / name)) {
+      support::OutputFile file(directory_ / name, {});
+      file.write(bytes);
+      file.commit();
+    }
+    return name;
+  }
+
+  Json data_of(std::span<const std::byte> bytes) const {
+    const std::size_t width = bytes.size() % 4 == 0 ? 4 : 1;
+    Json data{{"type", width == 4 ? "u32" : "u8"}};
+    if (as_text(bytes).find_first_not_of('\0') == std::string_view::npos) {
+      data["count"] = bytes.size() / width;
+    } else {
+      data["file"] = store(as_text(bytes), ".bin");
+    }
+    return data;
+  }
+
+  Json symbols() const {
+    Json symbols = Json::object();
+    const emulator::DeviceVariables& placed = kernel_.original().loaded.variables();
+    for (const isa::Variable& variable : module().variables) {
+      const auto found = placed.find(&variable);
+      if (found == placed.end() || variable.size() == 0) continue;
+      const memory::Allocation& allocation = found->second;
+      const bool is_global = variable.space == isa::Space::global;
+      symbols[variable.name] = data_of(is_global ? snapshot_.bytes_before(allocation.address) : allocation.bytes());
+      symbols[variable.name]["address"] = hex(allocation.address);
+    }
+    return symbols;
+  }
+
+  Json argument_of(std::span<const std::byte> bytes) const {
+    std::uint64_t pointer = 0;
+    if (bytes.size() == sizeof(pointer)) std::memcpy(&pointer, bytes.data(), sizeof(pointer));
+    for (const CapturedBuffer& buffer : buffers_) {
+      const std::uint64_t offset = pointer - buffer.address;
+      if (offset == 0) return buffer.name;
+      if (offset < buffer.size) return {{"buffer", buffer.name}, {"offset", offset}};
+    }
+    return {{"hex", boost::algorithm::hex_lower(std::string(as_text(bytes)))}};
+  }
+
+  Json call_of(const emulator::Launch& launch) const {
+    Json call{{"kernel", module().functions[launch.kernel].name},
+              {"grid", list_of(launch.grid)},
+              {"block", list_of(launch.block)},
+              {"shared", launch.dynamic_shared},
+              {"args", Json::array()}};
+    if (launch.cluster) call["cluster"] = list_of(*launch.cluster);
+    for (const memory::Bytes& argument : launch.arguments) call["args"].push_back(argument_of(argument));
+    return call;
+  }
+
+  // For the buffers that the launch changes, unless a replay could rightly give something else.
+  Json expectations(const emulator::Launch& launch, emulator::LaunchOptions options) {
+    Json expected = Json::object();
+    const auto is_strong = [&](isa::FunctionId id) { return has_strong_accesses(module().functions[id]); };
+    if (launch.grid.count() > 1 &&
+        std::ranges::any_of(kernel_.module().calls().reachable_from(launch.kernel), is_strong)) {
+      return expected;
+    }
+    const RunDiff first = snapshot_.run(kernel_.original(), launch, options);
+    options.garbage_seed = 1;
+    options.schedule = emulator::Schedule::highest_warp_first;
+    const RunDiff second = snapshot_.run(kernel_.original(), launch, options);
+    if (first.result.fault || second.result.fault) return expected;
+    for (const CapturedBuffer& buffer : buffers_) {
+      if (std::ranges::none_of(buffer.parts, [&](std::uint64_t part) { return first.written.contains(part); }))
+        continue;
+      const memory::Bytes after = contents(buffer, first);
+      if (as_text(after) == as_text(contents(buffer, second))) expected[buffer.name] = data_of(after);
+    }
+    return expected;
+  }
+
+  MemorySnapshot& snapshot_;
+  KernelVersions& kernel_;
+  support::Path directory_;
+  std::vector<CapturedBuffer> buffers_;
+  std::set<std::string> names_;
+};
+
+// What a launch file has no way to hold.
+std::optional<std::string_view> missing_state(const memory::DeviceMemory& memory, const isa::Module& module) {
+  if (!memory.heap().save().blocks.empty()) return "the blocks of the device's heap";
+  const auto has_global = [](const isa::Function& function) {
+    return std::ranges::count(function.variables, isa::Space::global, &isa::Variable::space) != 0;
+  };
+  if (std::ranges::any_of(module.functions, has_global)) return "the .global variables that are declared in functions";
+  return std::nullopt;
+}
+
+}  // namespace
+
+void capture_launch(MemorySnapshot& snapshot, KernelVersions& kernel, const emulator::Launch& launch,
+                    const emulator::LaunchOptions& options, const support::Path& directory, std::uint64_t number,
+                    support::Warnings& warnings) {
+  if (const auto missing = missing_state(snapshot.memory(), kernel.module().code().module)) {
+    warnings.push_back({.kind = support::ErrorKind::unsupported,
+                        .message = fmt::format("a capture leaves out {}, so it may not replay", *missing)});
+  }
+  support::make_directory(directory / "data");
+  const Json description = Capture(snapshot, kernel, directory).describe(launch, options);
+  support::OutputFile file(directory / fmt::format("launch-{}.json", number), {});
+  file.write(description.dump(2) + '\n');
+  file.commit();
+}
+
+}  // namespace ptxemu::hosting

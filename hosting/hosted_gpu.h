@@ -1,0 +1,94 @@
+// The virtual GPU as a hosted program sees it: one memory, the modules loaded into it, and launches that run under the
+// settings of `ptxemu exec`. The replacement CUDA libraries are written on top of this.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hosting/hosted_module.h"
+#include "isa/architecture.h"
+#include "memory/device_memory.h"
+#include "support/diagnostic.h"
+
+namespace ptxemu::hosting {
+
+struct ExecSettings;
+
+enum class MemoryKind : std::uint8_t {
+  device,        // the host cannot dereference its address
+  host_visible,  // pinned or managed: it has one address on the host and the device
+};
+
+struct HostedLaunch {
+  isa::Dim3 grid;
+  isa::Dim3 block;
+  std::uint64_t dynamic_shared = 0;
+  // The bytes of each parameter.
+  std::vector<std::vector<std::byte>> arguments;
+  std::optional<isa::Dim3> cluster;
+  bool cooperative = false;
+};
+
+struct HostedOutcome {
+  // What printf wrote, for standard output.
+  std::string output;
+  // What ended the kernel early, as it would on a GPU. The program gets an error for this.
+  std::optional<support::Diagnostic> fault;
+  // What --verify and --sanitize found. These are for the user: the launch has run to its end all the same.
+  std::vector<support::Diagnostic> findings;
+  // Those since the last launch, loading included.
+  std::vector<support::Diagnostic> warnings;
+};
+
+// One for a process. Its user serialises the calls but architecture(), and a module's first use. They throw
+// support::Error.
+class HostedGpu {
+ public:
+  // With the settings that `ptxemu exec` left in the environment, or else the defaults.
+  HostedGpu();
+  explicit HostedGpu(const ExecSettings& settings);
+  ~HostedGpu();
+
+  const isa::Architecture& architecture() const;
+  // Allocate and free through the members below, so that the sanitizer knows.
+  memory::DeviceMemory& memory();
+
+  // `name` is what a fault's message calls it, after which comes a number: "cudaMalloc" gives "cudaMalloc_3".
+  memory::Allocation allocate(std::string_view name, std::uint64_t size, MemoryKind kind);
+  // Lets kernels use the program's own bytes, at their host address.
+  memory::Allocation register_host(std::string_view name, std::span<std::byte> bytes);
+  // Frees or unregisters what starts here. False if nothing from the two calls above does.
+  bool release(std::uint64_t address);
+  // The buffer, variable (of either space) or block of the device heap that holds all of these generic addresses.
+  std::optional<memory::Allocation> find(std::uint64_t address, std::uint64_t length) const;
+  // To be told after the host has set bytes of device memory, or has copied them from other device memory.
+  void note_written(std::uint64_t address, std::uint64_t length);
+  void note_copied(std::uint64_t to, std::uint64_t from, std::uint64_t length);
+
+  // The images (see isa/containers/images.h) are linked into one module, and must last until it is unloaded. This reads
+  // none of them. `name` stands for the file in diagnostics.
+  HostedModule& load(std::string name, std::vector<std::string_view> images);
+  // Frees its variables too.
+  void unload(HostedModule& module);
+  // The images as the PTX text of one module, for cuLinkComplete. A name that none of them defines is an error.
+  std::string link(std::span<const std::string_view> images) const;
+
+  // Runs the kernel to its end. Throws ErrorKind::invalid_launch for a launch that the GPU would refuse, and
+  // ErrorKind::unsupported if the kernel can reach an instruction that does not run.
+  HostedOutcome launch(HostedKernel& kernel, HostedLaunch launch);
+
+  // Completes the trace and the profile. Call it as the process exits.
+  void finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ptxemu::hosting

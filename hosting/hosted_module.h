@@ -1,0 +1,81 @@
+// The device code of a hosted program. Nothing is decompressed, parsed or decoded before it is needed, or twice.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/module.h"
+#include "memory/address_space.h"
+
+namespace ptxemu::hosting {
+
+class KernelVersions;
+class ModuleOnDevice;
+
+struct KernelParameter {
+  std::uint64_t offset = 0;  // in a buffer that holds them all, each aligned as it is declared
+  std::uint64_t size = 0;
+};
+
+// What cudaFuncGetAttributes reports.
+struct KernelAttributes {
+  // An estimate: the most that are live at once, within --maxreg and what a block of max_threads_per_block may have.
+  std::uint32_t registers = 0;
+  std::uint32_t max_threads_per_block = 0;
+  std::uint64_t static_shared_bytes = 0;
+  std::uint64_t constant_bytes = 0;
+  std::uint64_t local_bytes = 0;
+  std::uint32_t target_sm = 0;  // 80 for .target sm_80
+};
+
+// It lasts until its module is unloaded.
+class HostedKernel {
+ public:
+  HostedKernel(ModuleOnDevice& module, isa::FunctionId id);
+  ~HostedKernel();
+
+  // As it was written, before any allocation.
+  const isa::Module& module() const;
+  isa::FunctionId id() const;
+  // Its name and its tuning directives are here.
+  const isa::Function& function() const;
+  const std::vector<KernelParameter>& parameters() const { return parameters_; }
+  // Worked out at the first call. Throws support::Error.
+  const KernelAttributes& attributes();
+
+  KernelVersions& versions() const { return *versions_; }
+
+ private:
+  std::unique_ptr<KernelVersions> versions_;
+  std::vector<KernelParameter> parameters_;
+  std::mutex mutex_;
+  std::optional<KernelAttributes> attributes_;
+};
+
+struct HostedVariable {
+  // The address is generic, for a .const variable too. That of a managed one is also its address on the host.
+  memory::Allocation allocation;
+  bool is_managed = false;
+};
+
+// The first call of any member parses the PTX, and allocates and initialises its variables. If that fails, every call
+// throws: isa::NoPtxError if the images hold only machine code, and support::Error otherwise.
+// Once it has succeeded, the members, and those of the kernels, may be called during another thread's launch.
+class HostedModule {
+ public:
+  virtual ~HostedModule() = default;
+
+  // For a caller that must report bad PTX at once.
+  virtual void prepare() = 0;
+  // By the names in the PTX. Null, or nothing, if there is none.
+  virtual HostedKernel* find_kernel(std::string_view name) = 0;
+  virtual std::optional<HostedVariable> find_variable(std::string_view name) = 0;
+  virtual std::vector<std::string> kernel_names() = 0;
+};
+
+}  // namespace ptxemu::hosting

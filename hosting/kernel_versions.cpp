@@ -1,0 +1,105 @@
+#include "hosting/kernel_versions.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/run.h"
+#include "isa/kernel_slice.h"
+#include "workload/modules.h"
+
+namespace ptxemu::hosting {
+
+emulator::LaunchResult KernelVersion::run(const emulator::Launch& launch,
+                                          const emulator::LaunchOptions& options) const {
+  try {
+    emulator::LaunchResult result = emulator::run(loaded, launch, options);
+    if (result.fault) result.fault = isa::in_users_terms(code, *std::move(result.fault));
+    return result;
+  } catch (const support::Error& error) {
+    throw support::Error(isa::in_users_terms(code, error.diagnostic()));
+  }
+}
+
+KernelVersions::KernelVersions(ModuleOnDevice& module, isa::FunctionId id)
+    : module_(module), id_(id), cap_(module.context().settings.allocation.cap) {
+  for (const auto& [name, cap] : module.context().settings.allocation.kernel_caps) {
+    if (isa::match_of(function().name, name) != isa::NameMatch::none) cap_ = cap;
+  }
+}
+
+KernelVersions::~KernelVersions() {
+  for (const auto& [terms, allocation] : allocations_) {
+    if (allocation.physical) module_.release_own_variables(*allocation.physical);
+  }
+}
+
+KernelVersion KernelVersions::allocated(const HostedLaunch& launch) {
+  Allocated& allocation = allocation_for(launch);
+  if (!allocation.physical) {
+    allocation.physical.emplace(allocation.code.module, module_.loaded().memory(),
+                                emulator::LoadOptions{.sibling = &module_.loaded()});
+  }
+  return {allocation.code, *allocation.physical};
+}
+
+KernelVersion KernelVersions::allocated_as_ordinary_ptx(const HostedLaunch& launch) {
+  const KernelVersion physical = allocated(launch);
+  std::optional<emulator::LoadedModule>& ordinary = allocation_for(launch).ordinary;
+  if (!ordinary) {
+    ordinary.emplace(physical.code.module, physical.loaded.memory(),
+                     emulator::LoadOptions{.ignore_allocation = true, .sibling = &physical.loaded});
+  }
+  return {physical.code, *ordinary};
+}
+
+KernelVersions::Terms KernelVersions::terms_for(const HostedLaunch& launch) const {
+  const isa::Architecture& gpu = module_.context().gpu.architecture;
+  // A shape that the GPU refuses is the launch's error to report.
+  const auto threads =
+      static_cast<std::uint32_t>(std::clamp<std::uint64_t>(launch.block.count(), 1, gpu.max_threads_per_block()));
+  std::uint32_t allowed = isa::max_registers_for(gpu, threads);
+  if (launch.cooperative) {
+    // All of its blocks must still be resident at once.
+    const std::uint64_t blocks =
+        std::clamp<std::uint64_t>((launch.grid.count() + gpu.sm_count - 1) / gpu.sm_count, 1, gpu.blocks_per_sm);
+    if (const std::uint32_t most = isa::max_registers_for(gpu, threads, blocks); most > 0) allowed = most;
+  }
+  const std::uint32_t cap = std::min(cap_.value_or(allowed), allowed);
+  const bool spills_to_shared =
+      module_.context().settings.allocation.spill_to == allocator::SpillSpace::shared && !launch.cooperative;
+  return spills_to_shared ? Terms{cap, threads, launch.dynamic_shared} : Terms{cap};
+}
+
+KernelVersions::Allocated& KernelVersions::allocation_for(const HostedLaunch& launch) {
+  const Terms terms = terms_for(launch);
+  if (const auto found = allocations_.find(terms); found != allocations_.end()) return found->second;
+  isa::RunnableModule code = allocate_on(terms);
+  Allocated& allocation = allocations_[terms];
+  allocation.code = std::move(code);
+  return allocation;
+}
+
+isa::RunnableModule KernelVersions::allocate_on(Terms terms) const {
+  HostedContext& context = module_.context();
+  const isa::Module slice = isa::slice_for(module_.code().module, module_.calls(), id_);
+  const auto allocate_to = [&](std::uint32_t cap) {
+    const workload::AllocationOptions options{
+        .algorithm = context.settings.allocation.algorithm,
+        .spill_to = terms.threads > 0 ? allocator::SpillSpace::shared : allocator::SpillSpace::local,
+        .cap = cap};
+    const workload::BlockSizes blocks{{id_, {terms.threads, terms.dynamic_shared}}};
+    return workload::allocate(slice, options, context.gpu.architecture, blocks, context.warnings).code;
+  };
+  try {
+    return allocate_to(terms.cap);
+  } catch (const allocator::CapError& error) {
+    // One cap serves a whole program, so a kernel that cannot meet it should not stop the others.
+    support::Diagnostic warning = error.diagnostic();
+    warning.hint = fmt::format("it runs with a cap of {} instead", error.least_cap());
+    context.warnings.push_back(std::move(warning));
+    return allocate_to(error.least_cap());
+  }
+}
+
+}  // namespace ptxemu::hosting

@@ -1,0 +1,67 @@
+// A hosted kernel as it was written, and as it is allocated for its launches. Each version is made once.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <tuple>
+
+#include "hosting/hosted_gpu.h"
+#include "hosting/module_on_device.h"
+
+namespace ptxemu::hosting {
+
+// All versions of a kernel share its FunctionId and its module's variables.
+struct KernelVersion {
+  const isa::RunnableModule& code;
+  emulator::LoadedModule& loaded;
+
+  // Diagnostics point into the text that the program loaded. Throws support::Error.
+  emulator::LaunchResult run(const emulator::Launch& launch, const emulator::LaunchOptions& options) const;
+};
+
+class KernelVersions {
+ public:
+  KernelVersions(ModuleOnDevice& module, isa::FunctionId id);
+  ~KernelVersions();
+
+  ModuleOnDevice& module() const { return module_; }
+  isa::FunctionId id() const { return id_; }
+  // As it was written.
+  const isa::Function& function() const { return module_.code().module.functions[id_]; }
+  // What --maxreg asks of this kernel.
+  std::optional<std::uint32_t> cap() const { return cap_; }
+
+  KernelVersion original() const { return {module_.code(), module_.loaded()}; }
+  // These throw support::Error.
+  KernelVersion allocated(const HostedLaunch& launch);
+  KernelVersion allocated_as_ordinary_ptx(const HostedLaunch& launch);
+
+ private:
+  // All that an allocation depends on.
+  struct Terms {
+    std::uint32_t cap = 0;
+    // Both are 0 unless spills go to shared memory.
+    std::uint64_t threads = 0;
+    std::uint64_t dynamic_shared = 0;
+
+    auto operator<=>(const Terms&) const = default;
+  };
+  struct Allocated {
+    isa::RunnableModule code;
+    std::optional<emulator::LoadedModule> physical;
+    std::optional<emulator::LoadedModule> ordinary;
+  };
+
+  Terms terms_for(const HostedLaunch& launch) const;
+  Allocated& allocation_for(const HostedLaunch& launch);
+  isa::RunnableModule allocate_on(Terms terms) const;
+
+  ModuleOnDevice& module_;
+  isa::FunctionId id_;
+  std::optional<std::uint32_t> cap_;
+  std::map<Terms, Allocated> allocations_;
+};
+
+}  // namespace ptxemu::hosting

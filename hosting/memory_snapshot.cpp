@@ -1,0 +1,57 @@
+#include "hosting/memory_snapshot.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace ptxemu::hosting {
+
+MemorySnapshot::MemorySnapshot(memory::DeviceMemory& memory) : memory_(memory), start_(memory.save()) {
+  for (const memory::Allocation& allocation : memory.global().allocations()) {
+    stand_ins_[allocation.address] = {allocation.host, start_.allocations.at(allocation.address)};
+  }
+  for (auto& [address, stand_in] : stand_ins_) memory.remap(address, stand_in.storage.data());
+  // No write of the host's can reach a kernel now.
+  waiter_ = memory.wait_for_host_with({});
+}
+
+MemorySnapshot::~MemorySnapshot() {
+  for (const auto& [address, stand_in] : stand_ins_) memory_.remap(address, stand_in.original);
+  memory_.wait_for_host_with(std::move(waiter_));
+}
+
+RunDiff MemorySnapshot::run(KernelVersion version, const emulator::Launch& launch,
+                            const emulator::LaunchOptions& options) {
+  try {
+    return {version.run(launch, options), undo()};
+  } catch (...) {
+    undo();
+    throw;
+  }
+}
+
+std::map<std::uint64_t, memory::Bytes> MemorySnapshot::undo() {
+  std::map<std::uint64_t, memory::Bytes> written;
+  for (const auto& [address, before] : start_.allocations) {
+    if (before.empty()) continue;
+    const std::span<std::byte> now = memory_.global().find(address, before.size())->bytes();
+    if (std::memcmp(now.data(), before.data(), now.size()) == 0) continue;
+    written[address].assign(now.begin(), now.end());
+    std::ranges::copy(before, now.begin());
+  }
+  memory::Heap& heap = memory_.heap();
+  for (auto& [offset, bytes] : heap.save().blocks) written[heap.arena().address + offset] = std::move(bytes);
+  heap.restore(start_.heap);
+  return written;
+}
+
+std::span<const std::byte> MemorySnapshot::bytes_before(std::uint64_t address) const {
+  const auto found = start_.allocations.find(address);
+  return found == start_.allocations.end() ? std::span<const std::byte>{} : found->second;
+}
+
+std::span<const std::byte> MemorySnapshot::bytes_after(const RunDiff& take, std::uint64_t address) const {
+  const auto found = take.written.find(address);
+  return found == take.written.end() ? bytes_before(address) : found->second;
+}
+
+}  // namespace ptxemu::hosting

@@ -1,0 +1,103 @@
+#include "hosting/module_on_device.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "isa/containers/images.h"
+#include "support/floating_point.h"
+#include "workload/modules.h"
+
+namespace ptxemu::hosting {
+namespace {
+
+void check_target(const isa::Module& module, const isa::Architecture& gpu, support::Warnings& warnings) {
+  if (module.address_size != 64) {
+    throw support::Error(module.source->diagnose(support::ErrorKind::unsupported, {},
+                                                 "the module does not use 64-bit pointers",
+                                                 "a 64-bit program needs .address_size 64"));
+  }
+  if (module.sm() <= gpu.sm) return;
+  warnings.push_back(module.source->diagnose(
+      support::ErrorKind::usage, {},
+      fmt::format("this PTX is for sm_{}, and a real {} would refuse it", module.sm(), gpu.name()),
+      fmt::format("give ptxemu exec --arch {}", isa::architecture_for(module.sm()).name())));
+}
+
+}  // namespace
+
+ModuleOnDevice::ModuleOnDevice(HostedContext& context, std::string name, std::vector<std::string_view> images)
+    : context_(context), name_(std::move(name)), images_(std::move(images)) {}
+
+ModuleOnDevice::~ModuleOnDevice() {
+  kernels_.clear();
+  if (!loaded_) return;
+  for (const auto& [variable, allocation] : loaded_->variables()) {
+    context_.memory.release(variable->space, allocation.address);
+  }
+}
+
+void ModuleOnDevice::release_own_variables(const emulator::LoadedModule& version) {
+  std::set<const std::byte*> shared;
+  for (const auto& entry : loaded_->variables()) shared.insert(entry.second.host);
+  for (const auto& [variable, allocation] : version.variables()) {
+    if (!shared.contains(allocation.host)) context_.memory.release(variable->space, allocation.address);
+  }
+}
+
+void ModuleOnDevice::prepare() {
+  std::call_once(tried_, [&] {
+    try {
+      load();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  });
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void ModuleOnDevice::load() {
+  const support::DefaultFloatingPoint environment;
+  code_.module = isa::load_images(name_, images_, context_.gpu.architecture.sm);
+  // Before PTX had .address_size, a module had the pointers of its host.
+  if (!code_.module.address_size && code_.module.effective_version() < isa::Version{2, 3})
+    code_.module.address_size = 64;
+  const isa::Module& module = code_.module;
+  context_.warnings.insert(context_.warnings.end(), module.warnings.begin(), module.warnings.end());
+  check_target(module, context_.gpu.architecture, context_.warnings);
+
+  const auto place_if_managed = [this](const isa::Variable& variable) -> std::optional<memory::Allocation> {
+    if (!variable.attributes.managed) return std::nullopt;
+    return context_.memory.allocate_host_visible(variable.name, variable.size());
+  };
+  calls_.emplace(module);
+  loaded_.emplace(module, context_.memory.device(), emulator::LoadOptions{.place = place_if_managed});
+  for (const isa::FunctionId id : workload::kernels_of(module))
+    kernels_.try_emplace(module.functions[id].name, *this, id);
+}
+
+HostedKernel* ModuleOnDevice::find_kernel(std::string_view name) {
+  prepare();
+  const auto found = kernels_.find(name);
+  return found == kernels_.end() ? nullptr : &found->second;
+}
+
+std::optional<HostedVariable> ModuleOnDevice::find_variable(std::string_view name) {
+  prepare();
+  const memory::Allocation* allocation = loaded_->find_variable(name);
+  if (allocation == nullptr) return std::nullopt;
+  const isa::Variable& variable = *std::ranges::find(code_.module.variables, name, &isa::Variable::name);
+  HostedVariable found{*allocation, variable.attributes.managed};
+  found.allocation.address += context_.memory.device().generic().window_of(variable.space);
+  return found;
+}
+
+std::vector<std::string> ModuleOnDevice::kernel_names() {
+  prepare();
+  std::vector<std::string> names;
+  for (const isa::FunctionId id : workload::kernels_of(code_.module)) names.push_back(code_.module.functions[id].name);
+  return names;
+}
+
+}  // namespace ptxemu::hosting

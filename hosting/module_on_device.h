@@ -1,0 +1,64 @@
+// A hosted module from the inside: its code, and its variables in memory.
+#pragma once
+
+#include <exception>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hosting/exec_settings.h"
+#include "hosting/hosted_memory.h"
+#include "hosting/hosted_module.h"
+#include "isa/call_graph.h"
+#include "workload/device.h"
+
+namespace ptxemu::hosting {
+
+// What all of a process's modules share.
+struct HostedContext {
+  explicit HostedContext(ExecSettings chosen)
+      : settings(std::move(chosen)), gpu(settings.gpu.for_target(workload::default_hosted_sm)) {}
+
+  const ExecSettings settings;
+  const traces::Gpu& gpu;
+  HostedMemory memory;
+  // They wait for the next launch's outcome.
+  support::Warnings warnings;
+};
+
+class ModuleOnDevice final : public HostedModule {
+ public:
+  ModuleOnDevice(HostedContext& context, std::string name, std::vector<std::string_view> images);
+  ~ModuleOnDevice() override;
+
+  void prepare() override;
+  HostedKernel* find_kernel(std::string_view name) override;
+  std::optional<HostedVariable> find_variable(std::string_view name) override;
+  std::vector<std::string> kernel_names() override;
+
+  // The rest is for a module that is prepared.
+  HostedContext& context() const { return context_; }
+  const isa::RunnableModule& code() const { return code_; }
+  const isa::CallGraph& calls() const { return *calls_; }
+  emulator::LoadedModule& loaded() { return *loaded_; }
+  // Frees the variables that another version of the module does not share with it.
+  void release_own_variables(const emulator::LoadedModule& version);
+
+ private:
+  void load();
+
+  HostedContext& context_;
+  std::string name_;
+  std::vector<std::string_view> images_;
+
+  std::once_flag tried_;
+  std::exception_ptr failure_;
+  isa::RunnableModule code_;
+  std::optional<isa::CallGraph> calls_;
+  std::optional<emulator::LoadedModule> loaded_;
+  std::map<std::string, HostedKernel, std::less<>> kernels_;
+};
+
+}  // namespace ptxemu::hosting

@@ -1,0 +1,194 @@
+#include "jobs/exec.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <set>
+#include <span>
+
+#include "hosting/advice.h"
+#include "hosting/exec_outputs.h"
+#include "support/process.h"
+#include "workload/modules.h"
+
+namespace ptxemu::jobs {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto replacements = std::to_array<std::string_view>({"libcuda.so.1", "libcudart.so.13"});
+constexpr std::uint64_t largest_output = std::uint64_t{1} << 32;
+
+// Beside the program in a build directory, and beside its bin directory once installed.
+support::Path find_libraries() {
+  const support::Path home = fs::read_symlink("/proc/self/exe").parent_path();
+  const std::array places{home / "lib/ptxemu", home.parent_path() / "lib/ptxemu"};
+  for (const support::Path& place : places) {
+    if (std::ranges::all_of(replacements, [&](std::string_view name) { return fs::exists(place / name); }))
+      return place;
+  }
+  throw support::Error(
+      support::ErrorKind::unsupported,
+      fmt::format("exec needs ptxemu's {}, which are in neither {} nor {}", fmt::join(replacements, " and "),
+                  places[0].string(), places[1].string()),
+      "they are built only where CMake finds the CUDA toolkit's headers: install those, or set CUDA_PATH, "
+      "then configure and build all of ptxemu again");
+}
+
+std::string with_first(const char* variable, const std::string& first) {
+  const char* const rest = std::getenv(variable);
+  return fmt::format("{}={}{}{}", variable, first, rest != nullptr && *rest != '\0' ? ":" : "",
+                     rest != nullptr ? rest : "");
+}
+
+std::vector<std::string> environment_for(const hosting::ExecSettings& settings, const support::Path& libraries) {
+  if (libraries.string().find_first_of(":;") != std::string::npos) {
+    throw support::Error(support::ErrorKind::io,
+                         fmt::format("the dynamic loader cannot be told of '{}'", libraries.string()),
+                         "move ptxemu to a path without ':' or ';'");
+  }
+  // A program's own RPATH outranks the library path, but not what is preloaded. That list cannot hold a space.
+  const support::Path preloaded = libraries.string().find(' ') == std::string::npos ? libraries : support::Path();
+  return {hosting::environment_entry(settings), with_first("LD_LIBRARY_PATH", libraries),
+          with_first("LD_PRELOAD", fmt::format("{}:{}", (preloaded / replacements[0]).string(),
+                                               (preloaded / replacements[1]).string())),
+          with_first("LD_AUDIT", libraries / "libptxemu_keep_ptx.so"),
+          // With an auditor, the loader sizes static TLS before it has seen the libraries. Every stack pays for this.
+          with_first("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=16384"),
+          // AddressSanitizer would refuse to start after a preloaded library.
+          with_first("ASAN_OPTIONS", "verify_asan_link_order=0")};
+}
+
+// Any of a program's arguments may name a file that it reads.
+std::vector<support::Path> inputs_of(const std::vector<std::string>& command,
+                                     const std::optional<support::Path>& program) {
+  std::vector<support::Path> inputs;
+  if (program) inputs.push_back(*program);
+  for (const std::string& word : std::span(command).subspan(1)) {
+    inputs.emplace_back(word);
+    if (const std::size_t equals = word.find('='); equals != std::string::npos) inputs.emplace_back(&word[equals + 1]);
+  }
+  return inputs;
+}
+
+// A process may outlive the program that started it, and still be writing.
+void clear_up_after(const ExecResult& result, const hosting::ExecSettings& settings) {
+  for (const hosting::ProcessReport& process : result.processes) {
+    if (result.signal || kill(static_cast<pid_t>(process.process_id), 0) != 0)
+      hosting::remove_drafts_of(process, settings);
+  }
+}
+
+std::uint64_t total(const std::vector<hosting::ProcessReport>& processes,
+                    std::uint64_t hosting::ProcessReport::* count) {
+  std::uint64_t sum = 0;
+  for (const hosting::ProcessReport& process : processes) sum += process.*count;
+  return sum;
+}
+
+// The programs that ran, or were meant to, and launched nothing.
+std::set<support::Path> idle_programs(const std::vector<hosting::ProcessReport>& processes,
+                                      const std::optional<support::Path>& first) {
+  std::set<support::Path> idle;
+  if (std::error_code gone; first) idle.insert(fs::canonical(*first, gone));
+  for (const hosting::ProcessReport& process : processes) idle.insert(process.program);
+  for (const hosting::ProcessReport& process : processes) {
+    if (process.launches > 0) idle.erase(process.program);
+  }
+  return idle;
+}
+
+// A flag that came to nothing must not look like a check that passed.
+void warn_of_idle_flags(const hosting::ExecSettings& settings, const std::vector<hosting::ProcessReport>& processes,
+                        support::Warnings& warnings) {
+  const auto warn = [&](std::string message, std::string hint = {}) {
+    warnings.push_back({support::ErrorKind::usage, std::move(message), std::move(hint)});
+  };
+  const std::uint64_t launches = total(processes, &hosting::ProcessReport::launches);
+  if (settings.has_job() && total(processes, &hosting::ProcessReport::selected) == 0) {
+    warn(launches == 0 ? "the program launched no kernel, so nothing was checked or written"
+                       : "no launch that ran was selected, so nothing was checked or written");
+  }
+  for (const auto& named : settings.allocation.kernel_caps) {
+    const auto is_named = [&](const std::string& kernel) {
+      return isa::match_of(kernel, named.first) != isa::NameMatch::none;
+    };
+    const auto launched = [&](const hosting::ProcessReport& process) {
+      return std::ranges::any_of(process.kernels, is_named);
+    };
+    if (std::ranges::none_of(processes, launched))
+      warn(fmt::format("--maxreg names '{}', which never ran", named.first));
+  }
+  for (const hosting::ProcessReport& process : processes) {
+    if (settings.profile && process.selected > 0 && !process.has_finished) {
+      warn(fmt::format("process {} ended without running its exit handlers, so it wrote no profile",
+                       process.process_id));
+    }
+  }
+}
+
+std::optional<workload::Failure> first_finding(const std::vector<hosting::ProcessReport>& processes) {
+  for (const hosting::ProcessReport& process : processes) {
+    if (process.findings.empty()) continue;
+    const support::Diagnostic& finding = process.findings.front();
+    return workload::Failure{
+        finding.kind == support::ErrorKind::mismatch ? workload::Status::mismatch : workload::Status::fault, finding};
+  }
+  for (const hosting::ProcessReport& process : processes) {
+    if (process.error) return workload::Failure{workload::Status::error, *process.error};
+  }
+  return std::nullopt;
+}
+
+std::optional<workload::Failure> failure_of(const ExecResult& result) {
+  if (std::optional<workload::Failure> finding = first_finding(result.processes)) return finding;
+  if (result.program_exit_code == 0) return std::nullopt;
+  if (result.signal == SIGINT || result.signal == SIGTERM || result.signal == SIGHUP) {
+    return workload::Failure{workload::Status::fault,
+                             {.kind = support::ErrorKind::interrupted, .message = "the program was interrupted"}};
+  }
+  for (const hosting::ProcessReport& process : result.processes) {
+    if (process.fault) return workload::Failure{workload::Status::fault, *process.fault};
+  }
+  return workload::Failure{
+      workload::Status::mismatch,
+      {.kind = support::ErrorKind::mismatch,
+       .message = result.signal ? fmt::format("the program was ended by signal {}", *result.signal)
+                                : fmt::format("the program exited with code {}", result.program_exit_code)}};
+}
+
+}  // namespace
+
+int ExecResult::exit_code() const {
+  return program_exit_code == 0 && failure ? static_cast<int>(failure->status) : program_exit_code;
+}
+
+ExecResult exec(ExecOptions options, support::Warnings& warnings) {
+  const support::Path libraries = find_libraries();
+  const std::optional<support::Path> program = support::find_program(options.command.front());
+  hosting::prepare_outputs(options.settings, inputs_of(options.command, program), warnings);
+  const support::TemporaryDirectory reports;
+  options.settings.reports = reports.path();
+
+  const std::optional<support::Path> output = options.keep_output ? std::optional(reports / "output") : std::nullopt;
+  const support::ProcessEnd end = support::run_process(
+      options.command,
+      {.environment = environment_for(options.settings, libraries), .output = output, .in_foreground = true});
+  ExecResult result{.program_exit_code = end.exit_code,
+                    .signal = end.signal,
+                    .output = output ? support::read_file(*output, largest_output) : "",
+                    .processes = hosting::read_reports(reports.path())};
+  result.failure = failure_of(result);
+  clear_up_after(result, options.settings);
+
+  for (const support::Path& idle : idle_programs(result.processes, program)) {
+    std::ranges::move(hosting::advice_on(idle, libraries), std::back_inserter(warnings));
+  }
+  warn_of_idle_flags(options.settings, result.processes, warnings);
+  return result;
+}
+
+}  // namespace ptxemu::jobs

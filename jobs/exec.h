@@ -1,0 +1,39 @@
+// The job `exec`: run a program on the replacement CUDA libraries, and gather what its processes found.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hosting/exec_settings.h"
+#include "workload/outcome.h"
+
+namespace ptxemu::jobs {
+
+struct ExecOptions {
+  // The program, which is looked for on the PATH, and its arguments.
+  std::vector<std::string> command;
+  // Their paths may be relative.
+  hosting::ExecSettings settings;
+  // Keep the program's standard output in the result, instead of letting it through.
+  bool keep_output = false;
+};
+
+struct ExecResult {
+  // The program's own; 128 + N if signal N ended it.
+  int program_exit_code = 0;
+  std::optional<int> signal;
+  std::string output;
+  // Those that used the GPU.
+  std::vector<hosting::ProcessReport> processes;
+  // The first finding, or else why the program did not succeed.
+  std::optional<workload::Failure> failure;
+
+  // The program's, except that a finding turns 0 into 1 or 3, and an output that is missing into 2.
+  int exit_code() const;
+};
+
+// Throws support::Error if the program cannot be started.
+ExecResult exec(ExecOptions options, support::Warnings& warnings);
+
+}  // namespace ptxemu::jobs

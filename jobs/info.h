@@ -1,0 +1,59 @@
+// The job `info`: what a module holds, and what of it does not run.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "allocator/local_variables.h"
+#include "isa/module.h"
+#include "support/files.h"
+#include "workload/gpu_choice.h"
+#include "workload/outcome.h"
+#include "workload/register_use.h"
+
+namespace ptxemu::jobs {
+
+struct ParameterInfo {
+  std::string name;
+  std::string type;
+  std::uint64_t bytes = 0;
+};
+
+struct KernelInfo {
+  std::string kernel;
+  std::uint32_t line = 0;
+  std::vector<ParameterInfo> parameters;
+  workload::RegisterUse registers;
+  std::uint64_t static_shared_bytes = 0;
+};
+
+struct UnsupportedInfo {
+  std::string function;
+  std::uint32_t line = 0;
+  std::string instruction;
+  std::string reason;
+};
+
+struct InfoResult {
+  // As the header has them, if it does.
+  std::optional<std::string> version;
+  std::optional<std::string> target;
+  std::optional<std::uint32_t> address_size;
+  std::string architecture;
+  std::vector<KernelInfo> kernels;
+  std::vector<allocator::LocalVariable> local_variables;
+  std::vector<UnsupportedInfo> unsupported;
+};
+
+struct InfoOptions {
+  workload::GpuChoice gpu;
+  // Where the text goes that line numbers refer to.
+  std::optional<support::Path> save_ptx;
+};
+
+// Throws support::Error.
+InfoResult info(const support::Path& input, support::Warnings& warnings, const InfoOptions& options = {});
+
+}  // namespace ptxemu::jobs

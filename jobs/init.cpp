@@ -1,0 +1,157 @@
+#include "jobs/init.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/algorithm/string/predicate.hpp>
+#include <tuple>
+
+#include "support/host_threads.h"
+#include "support/input_files.h"
+#include "support/progress.h"
+#include "verify/inputs/exploration.h"
+#include "verify/inputs/launch_template.h"
+#include "workload/launch_file.h"
+#include "workload/modules.h"
+
+namespace ptxemu::jobs {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint32_t candidates = 64;
+constexpr std::uint64_t most_work = 300'000;
+constexpr std::uint64_t most_buffer_bytes = 64 << 20;
+
+struct Candidate {
+  verify::LaunchTemplate launch_template;
+  InitLaunch launch;
+  // Higher is better: whether it runs; its coverage, halved for a race or garbage; whether it has several warps.
+  std::tuple<bool, double, bool> merit;
+};
+
+class LaunchFinder {
+ public:
+  LaunchFinder(const isa::RunnableModule& code, isa::FunctionId kernel, const verify::Pins& pins,
+               verify::TemplateNames place)
+      : code_(code),
+        kernel_(kernel),
+        width_(memory::address_width_of(code.module)),
+        maker_({{&code.module, kernel}}, isa::architecture_for(code.module.sm()), width_, pins, 0),
+        place_(std::move(place)) {}
+
+  Candidate best() const {
+    std::vector<Candidate> all(candidates);
+    support::Activity trying("trying " + isa::plain_name(code_.module.functions[kernel_].name), "launches", candidates);
+    support::run_parts(candidates, [&](std::size_t number) {
+      all[number] = candidate(number);
+      trying.advance();
+    });
+    return *std::ranges::max_element(all, {}, &Candidate::merit);
+  }
+
+ private:
+  Candidate candidate(std::uint32_t number) const {
+    const verify::Trial trial = maker_.make({number});
+    verify::FirstContents touched(trial.profile, maker_.addresses());
+    Candidate result{.launch = {.kernel = code_.module.functions[kernel_].name}};
+    std::optional<support::Diagnostic>& problem = result.launch.problem;
+    try {
+      const workload::Workload workload = maker_.workload_of(trial);
+      verify::Exploration exploration(workload, code_, width_, maker_.uses(), touched);
+      exploration.run({.threads = 1, .max_instructions = most_work});
+      problem = exploration.device().execution().fault;
+    } catch (const support::Error& error) {
+      problem = error.diagnostic();
+    }
+    result.launch_template = verify::template_of(maker_, trial, touched, place_, number);
+    if (!problem && result.launch_template.buffer_bytes > most_buffer_bytes) {
+      problem = {.kind = support::ErrorKind::invalid_launch, .message = "its buffers would be very large"};
+    }
+    if (!problem) rate(result, trial);
+    return result;
+  }
+
+  // It runs the very text that would be written.
+  void rate(Candidate& candidate, const verify::Trial& trial) const {
+    std::optional<support::Diagnostic>& problem = candidate.launch.problem;
+    try {
+      const workload::Workload workload =
+          workload::parse_launch_file({.text = verify::launch_file_text("module.ptx", {candidate.launch_template})});
+      const auto fault_of = [&](emulator::LaunchOptions options, bool sanitize) {
+        workload::Device device(workload, code_, width_);
+        options.threads = 1;
+        options.max_instructions = most_work;
+        device.run([&](std::size_t) { return options; }, sanitize);
+        return device.execution().fault;
+      };
+      verify::Coverage coverage;
+      if ((problem = fault_of({.observers = {&coverage}}, false))) return;
+      candidate.launch.coverage = coverage.report(code_, std::array{kernel_}).share();
+      const bool clean = !fault_of({}, true);
+      const bool usual = clean && !trial.negative_counts;
+      candidate.merit = {true, candidate.launch.coverage * (usual ? 1 : 0.5), trial.block.count() > isa::warp_size};
+    } catch (const support::Error& error) {
+      problem = error.diagnostic();
+    }
+  }
+
+  const isa::RunnableModule& code_;
+  isa::FunctionId kernel_;
+  memory::AddressWidth width_;
+  verify::TrialMaker maker_;
+  verify::TemplateNames place_;
+};
+
+support::Path output_for(const support::Path& module, const InitOptions& options) {
+  support::Path output = options.output.value_or(module.filename().replace_extension(".json"));
+  if (!boost::iends_with(output.string(), ".json")) {
+    throw support::Error(support::ErrorKind::usage, fmt::format("'{}' cannot name a launch file", output.string()),
+                         "the commands know one by its ending .json");
+  }
+  if (std::error_code absent; !options.replace && fs::exists(fs::symlink_status(output, absent))) {
+    throw support::Error(support::ErrorKind::usage, fmt::format("'{}' exists already", output.string()),
+                         "choose another name with -o, or replace it with --force");
+  }
+  return output;
+}
+
+}  // namespace
+
+InitResult init(const support::Path& module, const InitOptions& options, support::Warnings& warnings) {
+  InitResult result{.file = output_for(module, options)};
+  const isa::RunnableModule code{.module = workload::read_module(module, warnings)};
+  const std::vector<isa::FunctionId> kernels = verify::kernels_chosen(code.module, options.pins);
+  if (kernels.empty())
+    throw support::Error(support::ErrorKind::invalid_launch, module.string() + " has no kernel to launch");
+  support::OutputFile file(result.file, std::array{module});
+
+  support::Activity drafting("drafting", "kernels", kernels.size());
+  std::vector<verify::LaunchTemplate> templates;
+  for (const isa::FunctionId kernel : kernels) {
+    const verify::TemplateNames place{kernels.size() > 1 ? fmt::format("k{}_", templates.size()) : "",
+                                      templates.size()};
+    Candidate best = LaunchFinder(code, kernel, options.pins, place).best();
+    if (auto problem = best.launch.problem) {
+      problem->message = fmt::format("no launch of {} that was tried runs; the one that is written gives: {}",
+                                     isa::plain_name(best.launch.kernel), problem->message);
+      warnings.push_back(*std::move(problem));
+    }
+    templates.push_back(std::move(best.launch_template));
+    result.launches.push_back(std::move(best.launch));
+    drafting.advance();
+  }
+  const support::Path folder = fs::absolute(result.file).parent_path();
+  file.write(verify::launch_file_text(
+      support::is_stream(module) ? support::standard_input : fs::proximate(module, folder), templates));
+  if (support::is_stream(module)) {
+    warnings.push_back({.kind = support::ErrorKind::usage,
+                        .message = "the module has no file, so the launch file reads it from standard input",
+                        .hint = "pipe it in again, or give --module FILE.ptx"});
+  }
+  file.commit();
+  return result;
+}
+
+}  // namespace ptxemu::jobs

@@ -1,0 +1,38 @@
+// The job `init`: write a launch file for a module, for a user to start from.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/files.h"
+#include "verify/inputs/pins.h"
+#include "workload/outcome.h"
+
+namespace ptxemu::jobs {
+
+struct InitOptions {
+  // By default the module's name with .json, in the current directory.
+  std::optional<support::Path> output;
+  bool replace = false;
+  // Of the kernel and the shape of its launch.
+  verify::Pins pins;
+};
+
+struct InitLaunch {
+  std::string kernel;
+  // Why it does not run as it is.
+  std::optional<support::Diagnostic> problem;
+  // The share of the kernel's instructions that it runs.
+  double coverage = 0;
+};
+
+struct InitResult {
+  support::Path file;
+  std::vector<InitLaunch> launches;
+};
+
+// Throws support::Error.
+InitResult init(const support::Path& module, const InitOptions& options, support::Warnings& warnings);
+
+}  // namespace ptxemu::jobs

@@ -1,0 +1,89 @@
+// Runs a workload under the profiler, and sweeps its caps.
+#include "jobs/profile.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "jobs/sweep.h"
+#include "jobs/trace.h"
+#include "support/progress.h"
+#include "support/stop_token.h"
+#include "traces/profile/profiler.h"
+#include "workload/modules.h"
+
+namespace ptxemu::jobs {
+namespace {
+
+// The sweep's own caps are those where occupancy changes. These show where spills begin.
+SweepOptions sweep_around(const workload::RunOptions& run) {
+  SweepOptions options{.run = run, .further_caps = {16, 24, 32, 48, 64, 96, 128}};
+  if (run.allocation.cap) options.further_caps.push_back(*run.allocation.cap);
+  for (const auto& [kernel, cap] : run.allocation.kernel_caps) options.further_caps.push_back(cap);
+  options.run.allocation.kernel_caps.clear();
+  return options;
+}
+
+void add_caps(traces::Profile& profile, const workload::Workload& workload, const workload::RunOptions& run,
+              support::Warnings& warnings) {
+  support::Warnings of_other_caps;
+  const SweepResult result = sweep(workload, sweep_around(run), of_other_caps);
+  support::check_for_stop();
+  if (result.failure) {
+    warnings.push_back(result.failure->diagnostic);
+    warnings.back().message.insert(0, "the sweep stopped ");
+  }
+  for (const SweepRow& row : result.rows) {
+    const auto kernel = std::ranges::find(profile.kernels, row.allocation.kernel, &traces::KernelProfile::kernel);
+    if (kernel == profile.kernels.end()) continue;
+    kernel->caps.push_back({row.cap, row.allocation.registers, row.blocks_per_sm, row.occupancy, row.spill_load_bytes(),
+                            row.spill_store_bytes()});
+  }
+}
+
+}  // namespace
+
+ProfileResult profile(const workload::Workload& workload, const ProfileOptions& options, support::Warnings& warnings) {
+  // Opened first, so that a bad name costs no run.
+  std::deque<support::OutputFile> files;
+  for (const support::Path& output : options.outputs) {
+    traces::check_profile_name(output);
+    files.emplace_back(output, options.run.inputs(workload));
+  }
+  const workload::BufferFiles buffer_files = options.run.buffer_files(workload);
+  const isa::RunnableModule code = allocated_code(workload, options.run, warnings);
+  require_launched(options.filter, workload, code.module);
+  traces::Profiler profiler(options.filter);
+  const auto plan = [&](std::size_t index) {
+    auto launch = options.run.launch_options(workload::architecture_of(code.module, options.run.architecture));
+    launch.threads = 1;
+    const isa::FunctionId kernel = workload::find_kernel(code.module, workload.launches[index].kernel);
+    if (options.filter.admits_kernel(code.module.functions[kernel].name)) {
+      launch.observers.push_back(&profiler.watch(code, kernel, options.run.architecture.for_target(code.module.sm())));
+    }
+    return launch;
+  };
+
+  ProfileResult result{.run = run(workload, code, plan, options.run.sanitize, buffer_files, warnings)};
+  support::check_for_stop();
+  result.profile = profiler.finish();
+  const auto& fault = result.run.execution.fault;
+  const auto is_empty = [](const traces::KernelProfile& kernel) { return kernel.totals.warp_instructions == 0; };
+  if (fault) {
+    result.profile.fault = fault->message;
+  } else if (!options.filter.admits_all() && std::ranges::all_of(result.profile.kernels, is_empty)) {
+    warnings.push_back({.kind = support::ErrorKind::usage, .message = "the filters leave nothing to profile"});
+  }
+  if (options.with_sweep && code.allocated_from && !result.run.failure) {
+    add_caps(result.profile, workload, options.run, warnings);
+  }
+  std::vector<support::OutputFile*> written;
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    const support::Activity writing("writing " + options.outputs[index].string());
+    files[index].write(traces::format_profile(result.profile, options.outputs[index]));
+    written.push_back(&files[index]);
+  }
+  support::OutputFile::commit_together(written);
+  return result;
+}
+
+}  // namespace ptxemu::jobs

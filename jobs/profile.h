@@ -1,0 +1,29 @@
+// The job `profile`: run allocated code, and measure how it uses the register file.
+#pragma once
+
+#include <vector>
+
+#include "jobs/run.h"
+#include "traces/filter.h"
+#include "traces/profile/profile.h"
+
+namespace ptxemu::jobs {
+
+struct ProfileOptions {
+  workload::RunOptions run;
+  traces::Filter filter;  // its lines are not heeded
+  // Also run at other caps, if all went well and we allocated the code.
+  bool with_sweep = false;
+  std::vector<support::Path> outputs;
+};
+
+struct ProfileResult {
+  RunResult run;
+  traces::Profile profile;
+};
+
+// Allocates first, unless the module is allocated already. After a fault, the profile is of what ran before it.
+// After an interruption there is none. Throws support::Error.
+ProfileResult profile(const workload::Workload& workload, const ProfileOptions& options, support::Warnings& warnings);
+
+}  // namespace ptxemu::jobs

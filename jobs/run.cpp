@@ -1,0 +1,41 @@
+#include "jobs/run.h"
+
+#include "support/stop_token.h"
+#include "workload/differences.h"
+#include "workload/modules.h"
+
+namespace ptxemu::jobs {
+namespace {
+
+void run_until_interrupted(workload::Device& device, const workload::Device::Plan& plan, bool sanitize) {
+  const support::Shield shield;
+  try {
+    device.run(plan, sanitize);
+  } catch (const support::Interruption&) {
+    support::Shield::raise_until_return();
+  }
+}
+
+}  // namespace
+
+RunResult run(const workload::Workload& workload, const workload::RunOptions& options, support::Warnings& warnings) {
+  const workload::BufferFiles files = options.buffer_files(workload);
+  const isa::RunnableModule code = code_to_run(workload, options, warnings);
+  const isa::Architecture& architecture = workload::architecture_of(code.module, options.architecture);
+  const auto plan = [&](std::size_t) { return options.launch_options(architecture); };
+  return run(workload, code, plan, options.sanitize, files, warnings);
+}
+
+RunResult run(const workload::Workload& workload, const isa::RunnableModule& code, const workload::Device::Plan& plan,
+              bool sanitize, const workload::BufferFiles& files, support::Warnings& warnings) {
+  workload::Device device(workload, code, memory::address_width_of(code.module));
+  warnings.insert(warnings.end(), device.warnings().begin(), device.warnings().end());
+  run_until_interrupted(device, plan, sanitize);
+  files.save(device);
+  const std::optional<support::Diagnostic>& fault = device.execution().fault;
+  return {.execution = device.execution(),
+          .expectations = workload.expectations.size(),
+          .failure = fault ? workload::Failure{workload::Status::fault, *fault} : workload::check_expectations(device)};
+}
+
+}  // namespace ptxemu::jobs

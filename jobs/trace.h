@@ -1,0 +1,26 @@
+// The job `trace`: run allocated code, and write each access to the register file.
+#pragma once
+
+#include "jobs/run.h"
+#include "traces/writing/trace_writer.h"
+
+namespace ptxemu::jobs {
+
+struct TraceResult {
+  RunResult run;
+  traces::TraceSummary trace;
+};
+
+// The workload's module, allocated unless it is already. Throws support::Error.
+isa::RunnableModule allocated_code(const workload::Workload& workload, const workload::RunOptions& options,
+                                   support::Warnings& warnings);
+
+// Throws support::Error if the filter names a kernel that the workload does not launch.
+void require_launched(const traces::Filter& filter, const workload::Workload& workload, const isa::Module& module);
+
+// Allocates first, unless the module is allocated already. After a fault or an interruption of a kernel, the trace up
+// to it is kept. Throws support::Error.
+TraceResult trace(const workload::Workload& workload, const traces::TraceOptions& trace_options,
+                  const workload::RunOptions& options, support::Warnings& warnings);
+
+}  // namespace ptxemu::jobs

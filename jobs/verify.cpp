@@ -1,0 +1,33 @@
+#include "jobs/verify.h"
+
+#include "support/host_threads.h"
+#include "workload/launch_shapes.h"
+#include "workload/modules.h"
+
+namespace ptxemu::jobs {
+
+verify::VerifyResult verify(workload::Workload workload, const VerifyOptions& options, support::Warnings& warnings) {
+  if (options.against) workload.inputs.push_back(*options.against);
+  const workload::BufferFiles files = options.run.buffer_files(workload);
+  const isa::RunnableModule original{.module =
+                                         workload::read_module(workload.module, warnings, options.run.architecture)};
+  const isa::Architecture& architecture = workload::architecture_of(original.module, options.run.architecture);
+  workload::require_valid_shapes(workload, original.module, architecture);
+  isa::RunnableModule rewrite;
+  if (options.against) {
+    rewrite.module = workload::read_module(*options.against, warnings, options.run.architecture);
+  } else {
+    const workload::BlockSizes blocks = workload::block_sizes_in(workload, original.module);
+    rewrite = workload::allocate(original.module, options.run.allocation, architecture, blocks, warnings).code;
+  }
+  verify::VerifyResult result;
+  support::with_threads(options.run.threads, [&] {
+    result = verify::compare(
+        workload, {original, rewrite, architecture, options.tolerance},
+        {.max_instructions = options.run.max_instructions, .sanitize = options.run.sanitize, .files = &files},
+        warnings);
+  });
+  return result;
+}
+
+}  // namespace ptxemu::jobs

@@ -1,0 +1,23 @@
+// The job `verify`: run a workload on a module and on a rewrite of it, and judge whether they agree.
+#pragma once
+
+#include <optional>
+
+#include "verify/comparison.h"
+#include "workload/run_options.h"
+
+namespace ptxemu::jobs {
+
+struct VerifyOptions {
+  // The instruction limit is the original's; the rewrite's follows from what the original ran.
+  // The buffers that are saved are the rewrite's.
+  workload::RunOptions run;
+  // The rewrite. Without one, it is the module with its registers allocated.
+  std::optional<support::Path> against;
+  std::optional<memory::Tolerance> tolerance;
+};
+
+// Throws support::Error.
+verify::VerifyResult verify(workload::Workload workload, const VerifyOptions& options, support::Warnings& warnings);
+
+}  // namespace ptxemu::jobs

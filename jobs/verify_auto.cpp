@@ -1,0 +1,144 @@
+#include "jobs/verify_auto.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+#include "isa/mangled_names.h"
+#include "support/host_threads.h"
+#include "support/progress.h"
+#include "verify/origins.h"
+#include "workload/modules.h"
+
+namespace ptxemu::jobs {
+namespace {
+
+// Spills to shared memory need a largest block, where neither the user nor the kernel gives one.
+constexpr std::uint64_t block_for_shared_spills = 256;
+
+isa::RunnableModule allocation_of(const isa::Module& module, const isa::Architecture& architecture,
+                                  const AutoOptions& options, support::Warnings& warnings) {
+  const workload::AllocationOptions& allocation = options.verify.run.allocation;
+  workload::BlockSizes blocks;
+  for (const isa::FunctionId kernel : verify::kernels_chosen(module, options.search.pins)) {
+    const isa::Tuning& tuning = module.functions[kernel].tuning;
+    workload::BlockSize& size = blocks[kernel];
+    size.dynamic_shared_bytes = options.search.pins.dynamic_shared.value_or(0);
+    if (options.search.pins.block) {
+      size.threads = options.search.pins.block->count();
+    } else if (allocation.spill_to == allocator::SpillSpace::shared && !tuning.reqntid && !tuning.maxntid) {
+      size.threads = block_for_shared_spills;
+    }
+  }
+  return workload::allocate(module, allocation, architecture, blocks, warnings).code;
+}
+
+bool defines_kernel(const isa::Module& module, const std::string& name) {
+  const auto id = module.find_function(name);
+  return id && module.functions[*id].is_kernel && module.functions[*id].is_defined;
+}
+
+verify::KernelVerdict not_run(const verify::ModulePair& pair, isa::FunctionId kernel, support::Diagnostic why) {
+  why.kind = support::ErrorKind::inconclusive;
+  return {.kernel = pair.original.module.functions[kernel].name,
+          .failure = workload::Failure{workload::Status::inconclusive, std::move(why)},
+          .before = verify::Coverage().report(pair.original, std::array{kernel})};
+}
+
+verify::KernelVerdict lost(const verify::ModulePair& pair, isa::FunctionId kernel) {
+  verify::KernelVerdict verdict =
+      not_run(pair, kernel, {.message = pair.rewrite.module.source->file + " has no such kernel"});
+  verdict.lost = true;
+  return verdict;
+}
+
+verify::KernelVerdict verdict_on(const verify::ModulePair& pair, isa::FunctionId kernel,
+                                 verify::Nondeterminism nondeterminism, const AutoOptions& options,
+                                 bool launch_is_the_users, support::Warnings& warnings) {
+  if (!defines_kernel(pair.rewrite.module, pair.original.module.functions[kernel].name)) return lost(pair, kernel);
+  try {
+    return verify::search(pair, kernel, nondeterminism, options.search, options.verify.run.max_instructions, warnings);
+  } catch (const support::Error& error) {
+    support::Diagnostic why = error.diagnostic();
+    // A launch that the user has asked for is the user's to mend.
+    const bool bad_guess = why.kind == support::ErrorKind::invalid_launch && !launch_is_the_users;
+    if (why.kind != support::ErrorKind::unsupported && !bad_guess) throw;
+    why.message = "it cannot run: " + why.message;
+    return not_run(pair, kernel, std::move(why));
+  }
+}
+
+std::optional<workload::Failure> failure_of(const isa::Module& module,
+                                            const std::vector<verify::KernelVerdict>& kernels) {
+  for (const workload::Status status : {workload::Status::mismatch, workload::Status::inconclusive}) {
+    const auto kernel = std::ranges::find(kernels, status, &verify::KernelVerdict::status);
+    if (kernel == kernels.end()) continue;
+    workload::Failure failure = *kernel->failure;
+    failure.diagnostic.message = fmt::format("{}: {}", isa::plain_name(kernel->kernel), failure.diagnostic.message);
+    return failure;
+  }
+  if (!kernels.empty()) return std::nullopt;
+  return workload::Failure{
+      workload::Status::inconclusive,
+      {.kind = support::ErrorKind::inconclusive, .message = module.source->file + " has no kernel to launch"}};
+}
+
+}  // namespace
+
+std::vector<Unpaired> kernels_added(const isa::Module& original, const isa::Module& rewrite, const verify::Pins& pins) {
+  std::vector<Unpaired> added;
+  for (const isa::FunctionId kernel : workload::kernels_of(rewrite)) {
+    const std::string& name = rewrite.functions[kernel].name;
+    const bool chosen = !pins.kernel || isa::match_of(name, *pins.kernel) != isa::NameMatch::none;
+    if (chosen && !defines_kernel(original, name)) added.push_back({Side::after, rewrite.source->file, name});
+  }
+  return added;
+}
+
+AutoResult verify_auto(const support::Path& module, const AutoOptions& options, support::Warnings& warnings) {
+  isa::Module original = workload::read_module(module, warnings, options.verify.run.architecture);
+  std::optional<isa::Module> rewrite;
+  if (options.verify.against)
+    rewrite = workload::read_module(*options.verify.against, warnings, options.verify.run.architecture);
+  return verify_auto(std::move(original), std::move(rewrite), options, warnings);
+}
+
+AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite, const AutoOptions& options,
+                       support::Warnings& warnings) {
+  const isa::RunnableModule before{.module = std::move(original)};
+  const isa::Architecture& architecture = workload::architecture_of(before.module, options.verify.run.architecture);
+  const std::vector<isa::FunctionId> kernels = verify::kernels_chosen(before.module, options.search.pins);
+  const isa::RunnableModule after = rewrite ? isa::RunnableModule{.module = *std::move(rewrite)}
+                                            : allocation_of(before.module, architecture, options, warnings);
+  const verify::ModulePair pair{before, after, architecture, options.verify.tolerance};
+  const verify::Nondeterminism nondeterminism = pair.is_ours() || verify::is_allocation_of(before.module, after.module)
+                                                    ? verify::Nondeterminism::none
+                                                    : verify::Nondeterminism::misuse;
+
+  AutoResult result{.file = before.module.source->file,
+                    .rewrite = pair.is_ours() ? std::nullopt : std::optional(after.module.source->file),
+                    .kernel_caps = options.verify.run.allocation.kernel_caps,
+                    .kernels = std::vector<verify::KernelVerdict>(kernels.size())};
+  std::vector<support::Warnings> warnings_by_kernel(kernels.size());
+  const bool launch_is_the_users = kernels.size() == 1 && options.search.pins.shape_a_launch();
+  std::optional<support::Activity> judging;
+  if (kernels.size() > 1) judging.emplace("judging", "kernels", kernels.size());
+  const auto judge = [&](std::size_t i) {
+    result.kernels[i] =
+        verdict_on(pair, kernels[i], nondeterminism, options, launch_is_the_users, warnings_by_kernel[i]);
+    if (judging) judging->advance();
+  };
+  support::with_threads(options.verify.run.threads, [&] { support::run_parts(kernels.size(), judge); });
+  for (const support::Warnings& each : warnings_by_kernel) warnings.insert(warnings.end(), each.begin(), each.end());
+  for (const verify::KernelVerdict& kernel : result.kernels) {
+    if (kernel.lost) result.unpaired.push_back({Side::before, result.file, kernel.kernel});
+  }
+  std::ranges::move(kernels_added(before.module, after.module, options.search.pins),
+                    std::back_inserter(result.unpaired));
+  result.failure = failure_of(before.module, result.kernels);
+  return result;
+}
+
+}  // namespace ptxemu::jobs

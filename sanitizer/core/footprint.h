@@ -1,0 +1,69 @@
+// A warp's access, as a few runs of neighbouring lanes. Working by runs is what makes the sanitizer quick.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "emulator/machine/host_target.h"
+#include "emulator/machine/observer.h"
+#include "sanitizer/core/lanes.h"
+
+namespace ptxemu::sanitizer {
+
+// Memory is watched in lines, with a bit for each byte.
+inline constexpr std::uint32_t line_size = 64;
+using ByteMask = std::uint64_t;
+
+// `count` bits, at least one, from `first` on.
+constexpr std::uint64_t bit_range(std::uint32_t first, std::uint32_t count) {
+  return ~std::uint64_t{0} >> (64 - count) << first;
+}
+
+// Calls `visit(line, bytes)` for each line of a range.
+template <class Visitor>
+void for_each_line(std::uint64_t address, std::uint64_t size, Visitor visit) {
+  while (size != 0) {
+    const std::uint32_t first = address % line_size;
+    const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(size, line_size - first));
+    visit(address / line_size, bit_range(first, count));
+    address += count;
+    size -= count;
+  }
+}
+
+// Neighbouring lanes that access neighbouring bytes of one line, or all the same bytes.
+struct Run {
+  std::uint64_t line = 0;
+  ByteMask bytes = 0;
+  std::uint32_t first_lane = 0;
+  std::uint32_t lanes = 1;
+  std::uint32_t step = 0;  // from one lane's bytes to the next's; 0 if they are the same
+
+  std::uint32_t first_byte() const { return std::countr_zero(bytes); }
+  LaneMask mask() const { return static_cast<LaneMask>(bit_range(first_lane, lanes)); }
+
+  // Calls `visit(address, size, lanes)` for each place that some lanes access.
+  template <class Visitor>
+  void for_each_place(Visitor visit) const {
+    const std::uint64_t address = line * line_size + first_byte();
+    if (step == 0) return visit(address, static_cast<std::uint32_t>(std::popcount(bytes)), mask());
+    for (std::uint32_t i = 0; i < lanes; ++i) visit(address + std::uint64_t{i} * step, step, lane_bit[first_lane + i]);
+  }
+};
+
+class Footprint {
+ public:
+  explicit Footprint(emulator::HostTarget host);
+
+  // They last until the next call.
+  std::span<const Run> runs_of(const emulator::AccessEvent& event);
+
+ private:
+  std::size_t (*join_lanes_)(const emulator::AccessEvent& event, Run* runs);
+  std::vector<Run> runs_;
+};
+
+}  // namespace ptxemu::sanitizer

@@ -1,0 +1,17 @@
+// The emulator's words for lanes, which the sanitizer uses on nearly every line.
+#pragma once
+
+#include "emulator/machine/lanes.h"
+
+namespace ptxemu::sanitizer {
+
+using emulator::all_lanes;
+using emulator::lane_bit;
+using emulator::LaneMask;
+using emulator::Lanes;
+using emulator::Row;
+using emulator::SetBits;
+using emulator::ThreadId;
+using emulator::warp_size;
+
+}  // namespace ptxemu::sanitizer

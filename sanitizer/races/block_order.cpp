@@ -1,0 +1,114 @@
+#include "sanitizer/races/block_order.h"
+
+#include <utility>
+
+namespace ptxemu::sanitizer {
+namespace {
+
+std::size_t index_of(Scope scope) { return static_cast<std::size_t>(scope) - static_cast<std::size_t>(Scope::block); }
+
+}  // namespace
+
+BlockOrder::Fences& BlockOrder::Warp::fences_of(std::uint32_t lane, Scope scope) {
+  if (!fences) fences = std::make_unique<Lanes<std::array<Fences, 3>>>();
+  return (*fences)[lane][index_of(scope)];
+}
+
+void BlockOrder::Warp::add_known(LaneMask lanes, Clock& into) const {
+  const Clock* previous = nullptr;
+  for (const std::uint32_t lane : SetBits(lanes & informed)) {
+    if (previous == nullptr || *previous != known[lane]) into.join(known[lane]);
+    previous = &known[lane];
+  }
+}
+
+void BlockOrder::Warp::set_known(LaneMask lanes, const Clock& clock) {
+  for (const std::uint32_t lane : SetBits(clock.empty() ? lanes & informed : lanes)) known[lane] = clock;
+  informed = clock.empty() ? informed & ~lanes : informed | lanes;
+}
+
+void BlockOrder::start(std::uint64_t block, std::uint32_t warps) {
+  block_ = block;
+  epoch_ = 0;
+  warps_.resize(warps);
+  for (Warp& warp : warps_) {
+    warp.epoch = 0;
+    warp.fenced = 0;
+    warp.set_known(all_lanes, {});
+    warp.fences.reset();
+  }
+}
+
+void BlockOrder::sync_block(Time now) {
+  epoch_ = now;
+  Clock all;
+  for (const Warp& warp : warps_) warp.add_known(all_lanes, all);
+  for (Warp& warp : warps_) warp.set_known(all_lanes, all);
+}
+
+void BlockOrder::sync_warp(std::uint32_t warp, LaneMask members, Time now) {
+  Clock all;
+  warps_[warp].add_known(members, all);
+  if (members == all_lanes) {
+    warps_[warp].epoch = now;
+  } else {
+    for (const std::uint32_t lane : SetBits(members)) all.raise(agent_of(warp, lane), Group::thread, now);
+  }
+  warps_[warp].set_known(members, all);
+}
+
+void BlockOrder::fence(std::uint32_t warp, LaneMask lanes, const Conduct& conduct, Time now) {
+  Warp& state = warps_[warp];
+  for (const std::uint32_t lane : SetBits(lanes)) {
+    for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
+      if (!conduct.acquires || scope > conduct.scope) break;
+      acquire(warp, lane_bit[lane], std::exchange(state.fences_of(lane, scope).observed, {}));
+    }
+    for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
+      if (!conduct.releases || scope > conduct.scope) break;
+      state.fences_of(lane, scope).released = {state.known[lane], epoch_, state.epoch, now};
+    }
+  }
+  if (conduct.releases) state.fenced |= lanes;
+}
+
+void BlockOrder::release(std::uint32_t warp, LaneMask lanes, Clock& into, Time now) const {
+  warps_[warp].add_known(lanes, into);
+  into.raise(agent_of(warp), Group::block, epoch_);
+  into.raise(agent_of(warp), Group::warp, lanes == all_lanes ? now : warps_[warp].epoch);
+  if (lanes == all_lanes) return;
+  for (const std::uint32_t lane : SetBits(lanes)) into.raise(agent_of(warp, lane), Group::thread, now);
+}
+
+void BlockOrder::release_fenced(std::uint32_t warp, LaneMask lanes, Scope scope, Clock& into) const {
+  const Clock* previous = nullptr;
+  for (const std::uint32_t lane : SetBits(lanes & warps_[warp].fenced)) {
+    const Past& past = (*warps_[warp].fences)[lane][index_of(scope)].released;
+    if (previous == nullptr || *previous != past.known) into.join(past.known);
+    previous = &past.known;
+    into.raise(agent_of(warp), Group::block, past.block_epoch);
+    into.raise(agent_of(warp), Group::warp, past.warp_epoch);
+    into.raise(agent_of(warp, lane), Group::thread, past.own);
+  }
+}
+
+void BlockOrder::acquire(std::uint32_t warp, LaneMask lanes, const Clock& clock) {
+  if (clock.empty()) return;
+  for (const std::uint32_t lane : SetBits(lanes)) join(warps_[warp].known[lane], clock);
+  warps_[warp].informed |= lanes;
+}
+
+void BlockOrder::observe(std::uint32_t warp, LaneMask lanes, Scope scope, const Clock& clock) {
+  if (clock.empty()) return;
+  for (const std::uint32_t lane : SetBits(lanes)) join(warps_[warp].fences_of(lane, scope).observed, clock);
+}
+
+void BlockOrder::join(Clock& into, const Clock& other) {
+  if (into != latest_.a || other != latest_.b) {
+    latest_ = {into, other, into};
+    latest_.both.join(other);
+  }
+  into = latest_.both;
+}
+
+}  // namespace ptxemu::sanitizer

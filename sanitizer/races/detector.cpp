@@ -1,0 +1,267 @@
+#include "sanitizer/races/detector.h"
+
+#include <algorithm>
+#include <ranges>
+#include <string>
+#include <string_view>
+
+#include "emulator/machine/call_stack.h"
+
+namespace ptxemu::sanitizer {
+namespace {
+
+using isa::Space;
+
+// For each line, of reads and of writes.
+constexpr std::size_t most_shared_records = 512;
+constexpr std::size_t most_global_records = 64;
+
+// Without looking at single threads, as nearly all accesses allow.
+bool is_plainly_ordered(const Record& earlier, const Record& later, const BlockOrder& order) {
+  if (earlier.block != later.block || earlier.shape.asynchronous) return false;
+  if (earlier.time < order.epoch()) return true;
+  if (earlier.warp() != later.warp()) return false;
+  if (earlier.time < order.epoch_of(later.warp())) return true;
+  const Record::Shape& a = earlier.shape;
+  const Record::Shape& b = later.shape;
+  if (a.first_thread != b.first_thread || a.step != b.step) return false;
+  return a.step != 0 ? a.first_byte == b.first_byte : a.threads == 1 && b.threads == 1;
+}
+
+std::string_view action_of(const Record& record, bool writes) {
+  if (record.shape.asynchronous) return writes ? "asynchronous store" : "asynchronous load";
+  return record.shape.atomic ? "atomic access" : writes ? "store" : "load";
+}
+
+std::string hint_for(const Record& earlier, const Record& later, bool same_instruction) {
+  if (same_instruction) return "let one thread store, or make the store volatile or atomic";
+  if (earlier.shape.asynchronous) {
+    return "wait for the asynchronous access to complete; if another thread issued it, synchronise after that wait";
+  }
+  if (earlier.is_strong() && later.is_strong()) return "the scope of each must include the other's thread";
+  if (earlier.block != later.block) {
+    return "between blocks, make both atomic, or order them with a release and an acquire: a fence on each side";
+  }
+  if (earlier.warp() != later.warp()) return "is a bar.sync (__syncthreads) missing?";
+  // Only the first pair of threads is reported, and others may lie in different warps.
+  return "is a bar.sync (__syncthreads) missing, or a bar.warp.sync (__syncwarp) if each warp keeps to its own data?";
+}
+
+}  // namespace
+
+RaceDetector::RaceDetector(const emulator::LaunchContext& context, Reporter& reporter)
+    : program_(context.program), reporter_(reporter), ordering_(context) {
+  for (const emulator::DecodedInstruction& decoded : program_.instructions)
+    conducts_.push_back(conduct_of(*decoded.instruction));
+}
+
+void RaceDetector::start_block(std::uint64_t block) {
+  ordering_.start_block(block);
+  shared_[block].for_each([](auto& page) {
+    for (History& history : page) history.clear();
+  });
+}
+
+void RaceDetector::end_block(std::uint64_t block) {
+  ordering_.end_block(block);
+  shared_.retire(block);
+}
+
+RaceDetector::Probe RaceDetector::probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
+                                            const Conduct& conduct) {
+  const bool of_mbarrier = conduct.role == Conduct::Role::mbarrier;
+  // To the machine, all that is done to an mbarrier is atomic; only an arrival or a count changes it.
+  const bool tests = of_mbarrier && warp.instruction->operands.front().type == isa::Type::pred;
+  const bool writes = event.access != emulator::Access::load && !tests;
+  const bool asynchronous = (writes ? conduct.writes : conduct.reads) != Channel::none;
+  Scope scope = asynchronous && event.access == emulator::Access::atomic ? Scope::device : conduct.scope;
+  if (scope != Scope::weak && event.space == Space::shared) scope = Scope::device;
+
+  ordering_.keep_in_step(warp.block, warp.warp_in_block);
+  // The times tell which strong reads came after a strong write.
+  if (writes && scope != Scope::weak) ordering_.tick();
+  Record record{.time = ordering_.now(), .block = static_cast<std::uint32_t>(warp.block), .site = warp.decoded};
+  record.shape.scope = static_cast<std::uint32_t>(scope);
+  record.shape.asynchronous = asynchronous;
+  record.shape.atomic = event.access == emulator::Access::atomic && writes && scope != Scope::weak;
+  return {.record = record, .writes = writes, .space = event.space, .order = ordering_.of(warp.block)};
+}
+
+void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
+                          std::span<const Run> runs) {
+  const Conduct& conduct = conducts_[warp.decoded];
+  const bool shared = event.space == Space::shared;
+  const std::uint64_t owner = event.owner.value_or(warp.block);
+  Histories& histories = shared ? shared_[owner] : global_;
+  const Forgetting forgetting{ordering_.isolated(), shared ? most_shared_records : most_global_records};
+  Probe probe = probe_for(warp, event, conduct);
+  Record& record = probe.record;
+  const Record::Shape kind = record.shape;
+  // Outside a cluster, a barrier ends the history of shared memory.
+  const Time horizon = shared && !ordering_.has_clusters() ? probe.order.epoch() : 0;
+
+  // Scattered lanes miss the host's cache, and had better do so together.
+  for (const Run& run : runs.first(!shared && runs.size() > 4 ? runs.size() : 0)) {
+    const History& history = history_of(histories, run.line);
+    __builtin_prefetch(&history.writes);
+    __builtin_prefetch(&history.settled);
+  }
+  for (const Run& run : runs) {
+    const ThreadId first{warp.warp_in_block, run.first_lane};
+    probe.line = run.line;
+    record.bytes = run.bytes;
+    record.shape = {first.linear(), run.lanes, run.first_byte(), run.step, kind.scope, kind.asynchronous, kind.atomic};
+    if (kind.asynchronous) {
+      const bool delivers = probe.writes && conduct.writes == Channel::signalled;
+      record.time = ordering_.ticket_for(warp.block, first, probe.writes ? conduct.writes : conduct.reads,
+                                         delivers ? owner : InFlight::anywhere);
+    }
+    History& history = history_of(histories, run.line);
+    if (history.latest < horizon) history.clear();
+    const bool may_clash = record.scope() == Scope::device ? (history.exclusive & run.bytes) != 0
+                                                           : probe.writes || !history.writes.empty();
+    if (may_clash) check(probe, history);
+    if (!probe.writes) {
+      history.add_read(record, forgetting);
+      continue;
+    }
+    for (std::uint32_t i = 1; run.step == 0 && i < run.lanes && !record.is_strong(); ++i) {
+      const Clash clash{run.first_byte(), first.linear(), first.linear() + i};
+      if (!is_duplicate(record, record, clash)) report(probe, record, true, clash);
+    }
+    history.add_write(record, forgetting);
+  }
+  if (record.is_strong() && !kind.asynchronous && conduct.role != Conduct::Role::mbarrier) {
+    ordering_.pass_through(warp, event, runs, conduct);
+  }
+}
+
+void RaceDetector::heap(const emulator::WarpEvent& warp, const emulator::HeapEvent& event) {
+  Probe probe = probe_for(warp, {.access = emulator::Access::store}, {});
+  probe.record.shape.first_thread = ThreadId{warp.warp_in_block, event.lane}.linear();
+  probe.record.shape.threads = 1;
+  for_each_line(event.address, event.size, [&](std::uint64_t line, ByteMask bytes) {
+    if (global_.find(line / lines_per_page) == nullptr) return;
+    History& history = history_of(global_, line);
+    probe.line = line;
+    probe.record.bytes = bytes;
+    if (event.freed) check(probe, history);
+    history.forget(bytes);
+  });
+}
+
+void RaceDetector::check(const Probe& probe, const History& history) {
+  const Record& later = probe.record;
+  ByteMask observed = 0;  // by a later atomic
+  for (const Record& write : std::views::reverse(history.writes)) {
+    const ByteMask bytes = write.bytes & later.bytes & (write.is_strong() ? ~observed : ~ByteMask{0});
+    if (bytes == 0) continue;
+    if (write.shape.atomic) observed |= bytes;
+    if (!is_plainly_ordered(write, later, probe.order)) examine(probe, write, true, bytes, history);
+  }
+  if (!probe.writes) return;
+  for (const Record& read : history.reads) {
+    const ByteMask bytes = read.bytes & later.bytes;
+    if (bytes != 0 && !is_plainly_ordered(read, later, probe.order)) examine(probe, read, false, bytes, history);
+  }
+}
+
+void RaceDetector::examine(const Probe& probe, const Record& earlier, bool wrote, ByteMask bytes,
+                           const History& history) {
+  const Record& later = probe.record;
+  if (are_morally_strong(earlier, later) || reporter_.has_met(support::ErrorKind::race, earlier.site, later.site))
+    return;
+  // One copy may be told in pieces that overlap.
+  if (earlier.shape.asynchronous && later.shape.asynchronous && earlier.time == later.time &&
+      earlier.site == later.site) {
+    return;
+  }
+  Record::Threads theirs;
+  Record::Threads ours;
+  for (; bytes != 0; bytes &= bytes - 1) {
+    const std::uint32_t byte = std::countr_zero(bytes);
+    if (theirs == earlier.threads_at(byte) && ours == later.threads_at(byte)) continue;
+    theirs = earlier.threads_at(byte);
+    ours = later.threads_at(byte);
+    for (Clash clash{byte, theirs.first}; clash.earlier < theirs.end; ++clash.earlier) {
+      for (clash.later = ours.first; clash.later < ours.end; ++clash.later) {
+        if (is_ordered(probe, clash.later, earlier, clash.earlier) || is_duplicate(earlier, later, clash)) continue;
+        if (!wrote || !was_observed(probe, earlier, clash, history)) return report(probe, earlier, wrote, clash);
+      }
+    }
+  }
+}
+
+// Threads that run one store together, with one value. Triton leaves it so where a layout repeats its elements.
+bool RaceDetector::is_duplicate(const Record& earlier, const Record& later, const Clash& clash) const {
+  if (earlier.site != later.site || conducts_[later.site].role != Conduct::Role::store ||
+      earlier.time < latest_store_.time) {
+    return false;
+  }
+  const isa::Operand& data = program_.instructions[later.site].instruction->operands[1];
+  const std::uint32_t used = ~0U >> (32 - std::min(isa::bits_of(data.type), 32U));
+  return std::ranges::all_of(data.terms, [&](const isa::Term& term) {
+    const auto* reference = term.as<isa::RegisterRef>();
+    for (std::uint32_t word = 0; reference != nullptr && word < isa::words_of(data.type); ++word) {
+      const auto word_of = [&](std::uint32_t thread) {
+        const emulator::Slot slot = latest_store_.frame->routine->registers[reference->id].part(word);
+        return latest_store_.registers->read({thread / warp_size, thread % warp_size}, slot) & used;
+      };
+      if (word_of(clash.earlier) != word_of(clash.later)) return false;
+    }
+    return true;
+  });
+}
+
+bool RaceDetector::are_morally_strong(const Record& a, const Record& b) const {
+  const Scope scope = std::min(a.scope(), b.scope());
+  return scope != Scope::weak && ordering_.domain_of(a.block, scope) == ordering_.domain_of(b.block, scope);
+}
+
+// Whether what the thread `earlier` did in the record happens before what the thread `later` does in the probe.
+bool RaceDetector::is_ordered(const Probe& probe, std::uint32_t later, const Record& record,
+                              std::uint32_t earlier) const {
+  const ThreadId thread{later / warp_size, later % warp_size};
+  const Clock& known = probe.order.known_to(thread);
+  Time time = record.time;
+  if (record.shape.asynchronous) {
+    const Completion& completion = ordering_.completion_of(record.time);
+    if (completion.attached != never && completion.attached < known.of(completion.mbarrier)) return true;
+    if (completion.awaited == never) return false;
+    time = completion.awaited;
+  }
+  if (record.block == probe.record.block) {
+    if (earlier == later || time < probe.order.epoch()) return true;
+    if (record.warp() == thread.warp && time < probe.order.epoch_of(thread.warp)) return true;
+  }
+  return time < known.of(agent_of_thread(record.block, earlier));
+}
+
+// A strong write is before all that follows a strong read of it, with no need for an acquire.
+bool RaceDetector::was_observed(const Probe& probe, const Record& write, const Clash& clash,
+                                const History& history) const {
+  if (!write.is_strong()) return false;
+  for (const Record& read : history.reads) {
+    const bool follows = write.shape.asynchronous || read.time >= write.time;
+    if (!follows || (read.bytes >> clash.byte & 1) == 0 || !are_morally_strong(read, write)) continue;
+    const Record::Threads readers = read.threads_at(clash.byte);
+    for (std::uint32_t reader = readers.first; reader < readers.end; ++reader) {
+      if (is_ordered(probe, clash.later, read, reader)) return true;
+    }
+  }
+  return false;
+}
+
+void RaceDetector::report(const Probe& probe, const Record& earlier, bool wrote, const Clash& clash) {
+  const Record& later = probe.record;
+  if (reporter_.has_met(support::ErrorKind::race, earlier.site, later.site)) return;
+  // An access to no memory is about to fault.
+  const auto object = reporter_.object_at(probe.space, probe.line * line_size + clash.byte);
+  if (!object) return;
+  const bool frees = program_.instructions[later.site].instruction->mnemonic.opcode() == "call" && probe.writes;
+  reporter_.race({later.site, later.block, clash.later, frees ? "free" : action_of(later, probe.writes)},
+                 {earlier.site, earlier.block, clash.earlier, action_of(earlier, wrote)}, *object,
+                 hint_for(earlier, later, earlier.site == later.site && !later.is_strong()));
+}
+
+}  // namespace ptxemu::sanitizer

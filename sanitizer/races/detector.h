@@ -1,0 +1,82 @@
+// Finds the races of one launch: holds each access against the history of its bytes.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sanitizer/core/reporter.h"
+#include "sanitizer/races/history.h"
+#include "sanitizer/races/ordering.h"
+
+namespace ptxemu::sanitizer {
+
+class RaceDetector {
+ public:
+  RaceDetector(const emulator::LaunchContext& context, Reporter& reporter);
+
+  void start_block(std::uint64_t block);
+  void end_block(std::uint64_t block);
+  void issue(const emulator::BlockEvent& event, InstructionIndex site) {
+    latest_site_ = site;
+    if (conducts_[site].role == Conduct::Role::store)
+      latest_store_ = {ordering_.tick(), &event.frame, &event.registers};
+    ordering_.issue(event, program_.instructions[site], conducts_[site]);
+  }
+  void join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const Row& members,
+                       InstructionIndex site) {
+    ordering_.join_collective(event, warp, members, conducts_[site]);
+  }
+  void barrier(const emulator::BlockEvent& event, const emulator::BarrierEvent& barrier) {
+    ordering_.barrier(event, barrier);
+  }
+  void mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event) {
+    ordering_.mbarrier(block, thread, event, conducts_[latest_site_]);
+  }
+  // To global or shared memory.
+  void access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, std::span<const Run> runs);
+  // Freeing writes all of a block, and the allocator orders that before its next use.
+  void heap(const emulator::WarpEvent& warp, const emulator::HeapEvent& event);
+
+ private:
+  // A run that is being checked.
+  struct Probe {
+    Record record;
+    bool writes = false;
+    isa::Space space = isa::Space::global;
+    std::uint64_t line = 0;
+    const BlockOrder& order;
+  };
+  // A thread of an earlier record, and one of the probe.
+  struct Clash {
+    std::uint32_t byte = 0;
+    std::uint32_t earlier = 0;
+    std::uint32_t later = 0;
+  };
+
+  struct StoreIssue {
+    Time time = 0;
+    const emulator::Frame* frame = nullptr;
+    emulator::RegisterFile* registers = nullptr;
+  };
+
+  Probe probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, const Conduct& conduct);
+  void check(const Probe& probe, const History& history);
+  void examine(const Probe& probe, const Record& earlier, bool wrote, ByteMask bytes, const History& history);
+  bool is_duplicate(const Record& earlier, const Record& later, const Clash& clash) const;
+  bool are_morally_strong(const Record& a, const Record& b) const;
+  bool is_ordered(const Probe& probe, std::uint32_t later, const Record& record, std::uint32_t earlier) const;
+  bool was_observed(const Probe& probe, const Record& write, const Clash& clash, const History& history) const;
+  void report(const Probe& probe, const Record& earlier, bool wrote, const Clash& clash);
+
+  const emulator::Program& program_;
+  Reporter& reporter_;
+  std::vector<Conduct> conducts_;  // by site
+  InstructionIndex latest_site_ = 0;
+  StoreIssue latest_store_;
+  Ordering ordering_;
+  Histories global_;
+  Residents<Histories> shared_;
+};
+
+}  // namespace ptxemu::sanitizer

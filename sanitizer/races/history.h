@@ -1,0 +1,112 @@
+// The accesses to one line of memory that a later one could still race with.
+#pragma once
+
+#include <array>
+#include <boost/container/small_vector.hpp>
+#include <cstdint>
+#include <vector>
+
+#include "sanitizer/core/footprint.h"
+#include "sanitizer/core/reporter.h"
+#include "sanitizer/core/tables.h"
+#include "sanitizer/races/clock.h"
+#include "sanitizer/races/conduct.h"
+
+namespace ptxemu::sanitizer {
+
+// One run of one access.
+struct Record {
+  // Who makes it, and how. Two records with equal shapes are by the same threads, byte for byte.
+  struct Shape {
+    std::uint32_t first_thread : 10;
+    std::uint32_t threads : 6;
+    std::uint32_t first_byte : 6;
+    std::uint32_t step : 6;  // as a Run's
+    std::uint32_t scope : 2;
+    std::uint32_t asynchronous : 1;
+    std::uint32_t atomic : 1;
+
+    bool operator==(const Shape&) const = default;
+  };
+  struct Threads {
+    std::uint32_t first = 0;
+    std::uint32_t end = 0;
+
+    bool operator==(const Threads&) const = default;
+  };
+
+  ByteMask bytes = 0;  // those that no later write has taken over
+  Time time = 0;       // or its Ticket, if it is asynchronous
+  std::uint32_t block = 0;
+  InstructionIndex site = 0;
+  Shape shape{};
+
+  Scope scope() const { return static_cast<Scope>(shape.scope); }
+  bool is_strong() const { return scope() != Scope::weak; }
+  std::uint32_t warp() const { return shape.first_thread / warp_size; }
+  Threads threads_at(std::uint32_t byte) const {
+    const std::uint32_t first = shape.first_thread;
+    if (shape.step == 0) return {first, first + shape.threads};
+    const std::uint32_t thread = first + ((byte - shape.first_byte) >> std::countr_zero(std::uint32_t{shape.step}));
+    return {thread, thread + 1};
+  }
+};
+
+// What may be forgotten, besides that which makes no difference.
+struct Forgetting {
+  // By block: it has ended and released nothing, so that its accesses are ordered before no other.
+  const std::vector<bool>& isolated;
+  // Beyond this many records, the older ones go, as long as each byte keeps one.
+  std::size_t most_records = 0;
+};
+
+struct History {
+  using Records = boost::container::small_vector<Record, 1>;
+
+  // Oldest first.
+  Records writes;
+  Records reads;
+  // The bytes that have had an access which is not strong for the whole device.
+  ByteMask exclusive = 0;
+  // The bytes with a read that will race with any write, so that further reads add nothing.
+  ByteMask settled = 0;
+  // No record is later than this.
+  Time latest = 0;
+
+  void clear() {
+    writes.clear();
+    reads.clear();
+    exclusive = settled = 0;
+    latest = 0;
+  }
+
+  void add_read(const Record& record, const Forgetting& forgetting) {
+    if ((record.bytes & ~settled) != 0 || record.is_strong()) add(reads, record, forgetting);
+  }
+  // A weak write stands for all that came before it, which was either ordered before it or has been reported.
+  void add_write(const Record& record, const Forgetting& forgetting) {
+    if (!record.is_strong()) forget(record.bytes);
+    add(writes, record, forgetting);
+  }
+  void forget(ByteMask bytes);
+
+ private:
+  void add(Records& records, const Record& record, const Forgetting& forgetting) {
+    if (records.size() == records.capacity()) [[unlikely]] {
+      make_room(records, forgetting);
+    }
+    records.push_back(record);
+    if (record.scope() != Scope::device) exclusive |= record.bytes;
+    latest = record.shape.asynchronous ? never : std::max(latest, record.time);
+  }
+  void make_room(Records& records, const Forgetting& forgetting);
+  void settle(const std::vector<bool>& isolated);
+};
+
+using Histories = PageTable<std::array<History, lines_per_page>>;
+
+inline History& history_of(Histories& histories, std::uint64_t line) {
+  return histories[line / lines_per_page][line % lines_per_page];
+}
+
+}  // namespace ptxemu::sanitizer

@@ -1,0 +1,240 @@
+#include "sanitizer/races/ordering.h"
+
+#include <algorithm>
+
+namespace ptxemu::sanitizer {
+namespace {
+
+using Role = Conduct::Role;
+
+constexpr std::uint32_t widest_access = 32;
+
+}  // namespace
+
+Ordering::Ordering(const emulator::LaunchContext& context)
+    : context_(context), cluster_shape_(context.cluster()), legacy_(context.architecture.sm < 70) {}
+
+Time Ordering::tick() {
+  if (++now_ != never) return now_;
+  throw support::Error(support::ErrorKind::unsupported,
+                       "the launch synchronises more than 2^32 times, too often to sanitize");
+}
+
+std::uint64_t Ordering::domain_of(std::uint64_t block, Scope scope) const {
+  if (scope == Scope::device) return 0;
+  if (scope != Scope::cluster || !has_clusters()) return block;
+  const isa::Dim3 grid = context_.launch.grid;
+  const isa::Dim3 at = grid.coordinates(block);
+  return (std::uint64_t{at.z / cluster_shape_.z} * grid.y + at.y / cluster_shape_.y) * grid.x + at.x / cluster_shape_.x;
+}
+
+void Ordering::start_block(std::uint64_t block) {
+  if (isolated_.size() <= block) isolated_.resize(block + 1);
+  BlockSyncState& state = blocks_[block];
+  state.order.start(block, context_.warps_per_block());
+  state.in_flight.clear();
+  state.flags.clear();
+  state.barriers.clear();
+  state.mbarriers.clear();
+  state.has_released = false;
+  state.pending_warp_syncs = state.pending_cluster_waits = 0;
+  state.at_cluster_barrier = state.in_odd_phase = {};
+}
+
+void Ordering::end_block(std::uint64_t block) {
+  isolated_[block] = !blocks_[block].has_released && !has_clusters();
+  blocks_.retire(block);
+  const std::uint64_t cluster = domain_of(block, Scope::cluster);
+  if (!has_clusters() || ++clusters_[cluster].blocks_ended == cluster_shape_.count()) {
+    clusters_.erase(cluster);
+    return;
+  }
+  // Threads that have exited count as having arrived.
+  for (Clock& phase : clusters_[cluster].phases) phase.raise(agent_of_thread(block, 0), Group::block, tick());
+}
+
+void Ordering::apply_pending_syncs(BlockSyncState& block, const emulator::BlockEvent& event) {
+  for (const std::uint32_t warp : SetBits(std::exchange(block.pending_warp_syncs, 0))) {
+    block.order.sync_warp(warp, all_lanes, tick());
+  }
+  for (const std::uint32_t warp : SetBits(block.pending_cluster_waits)) {
+    const LaneMask passed = block.at_cluster_barrier[warp] & event.lanes[warp];
+    if (passed == 0) continue;
+    const std::array<Clock, 2>& phases = clusters_[domain_of(event.block, Scope::cluster)].phases;
+    block.order.acquire(warp, passed & ~block.in_odd_phase[warp], phases[0]);
+    block.order.acquire(warp, passed & block.in_odd_phase[warp], phases[1]);
+    block.in_odd_phase[warp] ^= passed;
+    block.at_cluster_barrier[warp] &= ~passed;
+    if (block.at_cluster_barrier[warp] == 0) block.pending_cluster_waits &= ~lane_bit[warp];
+  }
+}
+
+void Ordering::act(BlockSyncState& block, const emulator::BlockEvent& event,
+                   const emulator::DecodedInstruction& decoded, const Conduct& conduct) {
+  const emulator::LaneSet lanes =
+      decoded.guard ? event.registers.lanes_where(event.lanes, *decoded.guard) : event.lanes;
+  for (const std::uint32_t warp : lanes.warps()) {
+    switch (conduct.role) {
+      case Role::fence:
+        keep_in_step(event.block, warp);
+        block.order.fence(warp, legacy_ ? all_lanes : lanes[warp], conduct, tick());
+        break;
+      case Role::cluster_arrive: arrive_at_cluster(event.block, warp, lanes[warp], conduct); break;
+      case Role::cluster_wait:
+        block.at_cluster_barrier[warp] |= lanes[warp];
+        block.pending_cluster_waits |= lane_bit[warp];
+        break;
+      default:
+        for (const std::uint32_t lane : SetBits(lanes[warp])) end_groups(block.in_flight, {warp, lane}, conduct);
+    }
+  }
+}
+
+void Ordering::end_groups(InFlight& in_flight, ThreadId thread, const Conduct& conduct) {
+  const auto end = [&](Channel channel) {
+    if (conduct.commits) in_flight.commit(thread, channel);
+    if (conduct.role == Role::wait) in_flight.wait(thread, channel, conduct.groups_left, now_, completions_);
+  };
+  end(conduct.reads);
+  if (conduct.writes != conduct.reads && conduct.writes != Channel::none) end(conduct.writes);
+}
+
+void Ordering::arrive_at_cluster(std::uint64_t block, std::uint32_t warp, LaneMask lanes, const Conduct& conduct) {
+  const BlockSyncState& state = blocks_[block];
+  std::array<Clock, 2>& phases = clusters_[domain_of(block, Scope::cluster)].phases;
+  for (const bool odd : {false, true}) {
+    const LaneMask arriving = lanes & (odd ? state.in_odd_phase[warp] : ~state.in_odd_phase[warp]);
+    if (arriving == 0) continue;
+    if (conduct.releases) {
+      state.order.release(warp, arriving, phases[odd], tick());
+    } else {
+      state.order.release_fenced(warp, arriving, Scope::cluster, phases[odd]);
+    }
+  }
+}
+
+void Ordering::join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const Row& members,
+                               const Conduct& conduct) {
+  BlockSyncState& block = blocks_[event.block];
+  if (conduct.role == Role::warp_access) {
+    block.order.sync_warp(warp, all_lanes, tick());
+    block.pending_warp_syncs |= lane_bit[warp];
+  }
+  for (LaneMask left = conduct.role == Role::warp_sync ? event.lanes[warp] : 0; left != 0;) {
+    const LaneMask named = members[*SetBits(left)];
+    block.order.sync_warp(warp, named, tick());
+    left &= ~emulator::lanes_holding(members, named);
+  }
+}
+
+void Ordering::barrier(const emulator::BlockEvent& event, const emulator::BarrierEvent& barrier) {
+  BlockSyncState& block = blocks_[event.block];
+  const Time now = tick();
+  if (barrier.kind == emulator::BarrierEvent::Kind::pass_together) {
+    block.order.sync_block(now);
+  } else {
+    // A warp arrives only when all of its lanes have, or have exited.
+    Clock& arrived = block.barriers[barrier.id];
+    for (const std::uint32_t warp : event.lanes.warps()) block.order.release(warp, all_lanes, arrived, now);
+  }
+  if (barrier.kind == emulator::BarrierEvent::Kind::arrive) return;
+  if (const auto arrived = block.barriers.extract(barrier.id)) {
+    for (const std::uint32_t warp : event.lanes.warps()) block.order.acquire(warp, event.lanes[warp], arrived.mapped());
+  }
+}
+
+void Ordering::mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event,
+                        const Conduct& conduct) {
+  std::map<std::uint64_t, Mbarrier>& mbarriers = blocks_[event.owner].mbarriers;
+  const Agent agent = agent_of_mbarrier(event.owner, static_cast<std::uint32_t>(mbarriers.size()));
+  Mbarrier& mbarrier = mbarriers.try_emplace(event.address, Mbarrier{agent}).first->second;
+  const LaneMask lane = lane_bit[thread.lane];
+  using MbarrierAction = emulator::MbarrierEvent::Kind;
+  switch (event.kind) {
+    case MbarrierAction::initialize: mbarrier = {mbarrier.agent}; break;
+    case MbarrierAction::complete_phase: mbarrier.completed = mbarrier.arrived; break;
+    case MbarrierAction::attach:
+      blocks_[block].in_flight.attach(thread, conduct.role == Role::mbarrier ? Channel::copies : Channel::signalled,
+                                      event.owner, {.attached = now_, .mbarrier = mbarrier.agent}, completions_);
+      mbarrier.arrived.raise(mbarrier.agent, Group::thread, tick());
+      break;
+    case MbarrierAction::arrive:
+      if (conduct.releases) return of(block).release(thread.warp, lane, mbarrier.arrived, tick());
+      return of(block).release_fenced(thread.warp, lane, Scope::block, mbarrier.arrived);
+    case MbarrierAction::pass:
+      if (conduct.acquires) return blocks_[block].order.acquire(thread.warp, lane, mbarrier.completed);
+      return blocks_[block].order.observe(thread.warp, lane, Scope::block, mbarrier.completed);
+  }
+}
+
+void Ordering::pass_through(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
+                            std::span<const Run> runs, const Conduct& conduct) {
+  const bool shared = event.space == isa::Space::shared;
+  Flags& flags = shared ? blocks_[event.owner.value_or(warp.block)].flags : global_flags_;
+  BlockSyncState& block = blocks_[warp.block];
+  const bool writes = event.access != emulator::Access::load;
+  const bool releases = writes && (conduct.releases || block.order.has_fenced(warp.warp_in_block, event.mask));
+  if (!releases && flags.empty()) return;
+  block.has_released |= releases && !shared;
+
+  const Scope scope = std::min(conduct.scope, shared ? Scope::cluster : Scope::device);
+  const auto for_each_visit = [&](auto action) {
+    for (const Run& run : runs) {
+      run.for_each_place([&](std::uint64_t address, std::uint32_t size, LaneMask lanes) {
+        action(Visit{warp.block, warp.warp_in_block, lanes, address, size, scope});
+      });
+    }
+  };
+  // Any of the lanes could have been the last, so all write before any reads.
+  const bool atomic = event.access == emulator::Access::atomic;
+  if (releases || (writes && !atomic)) {
+    for_each_visit([&](const Visit& visit) { write_flag(flags, visit, atomic, conduct); });
+  }
+  if (event.access != emulator::Access::store && conduct.observes) {
+    for_each_visit([&](const Visit& visit) { read_flags(flags, visit, conduct); });
+  }
+}
+
+void Ordering::write_flag(Flags& flags, const Visit& visit, bool atomic, const Conduct& conduct) {
+  const BlockOrder& order = of(visit.block);
+  const Agent writer = agent_of_thread(visit.block, ThreadId{visit.warp, *SetBits(visit.lanes)}.linear());
+  // A release sequence goes on through atomics, and through the stores of the thread that began it.
+  if (const auto found = flags.find(visit.address); found != flags.end() && !atomic && found->second.writer != writer) {
+    flags.erase(found);
+  }
+  if (!conduct.releases && !order.has_fenced(visit.warp, visit.lanes)) return;
+
+  Flag& flag = flags[visit.address];
+  flag.size = visit.size;
+  flag.writer = writer;
+  const Time now = tick();
+  for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
+    if (scope > visit.scope || (scope == Scope::cluster && !has_clusters())) continue;
+    Clock& clock = flag.clocks[{scope, domain_of(visit.block, scope)}];
+    if (conduct.releases) {
+      order.release(visit.warp, visit.lanes, clock, now);
+    } else {
+      order.release_fenced(visit.warp, visit.lanes, scope, clock);
+    }
+  }
+}
+
+void Ordering::read_flags(const Flags& flags, const Visit& visit, const Conduct& conduct) {
+  BlockOrder& order = blocks_[visit.block].order;
+  auto flag = flags.lower_bound(visit.address - visit.address % widest_access);
+  for (; flag != flags.end() && flag->first < visit.address + visit.size; ++flag) {
+    if (flag->first + flag->second.size <= visit.address) continue;
+    for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
+      const auto clock = flag->second.clocks.find({scope, domain_of(visit.block, scope)});
+      if (scope > visit.scope || clock == flag->second.clocks.end()) continue;
+      // Code from before the memory model has its fence on the writer's side alone.
+      if (conduct.acquires || legacy_) {
+        order.acquire(visit.warp, visit.lanes, clock->second);
+      } else {
+        order.observe(visit.warp, visit.lanes, scope, clock->second);
+      }
+    }
+  }
+}
+
+}  // namespace ptxemu::sanitizer

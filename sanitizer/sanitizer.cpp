@@ -1,0 +1,122 @@
+#include "sanitizer/sanitizer.h"
+
+#include <optional>
+#include <utility>
+
+#include "emulator/machine/fault.h"
+#include "sanitizer/races/detector.h"
+#include "sanitizer/values/tracker.h"
+
+namespace ptxemu::sanitizer {
+namespace {
+
+// No memory that a single access can reach is larger, so such an access is about to fault.
+constexpr std::uint32_t largest_access = 1 << 24;
+
+// What lasts for one launch.
+struct LaunchState {
+  LaunchState(const emulator::LaunchContext& context, ByteShadow& global, Findings& findings)
+      : reporter(context, findings),
+        footprint(context.program.host),
+        races(context, reporter),
+        values(context, global, reporter) {}
+
+  Reporter reporter;
+  Footprint footprint;
+  RaceDetector races;
+  ValueTracker values;
+  std::uint64_t issued_since_finding = 0;
+};
+
+}  // namespace
+
+struct Sanitizer::State {
+  std::uint64_t patience = 0;
+  ByteShadow global{true};
+  Findings findings;
+  std::optional<LaunchState> launch;
+};
+
+Sanitizer::Sanitizer(std::uint64_t patience) : state_(std::make_unique<State>()) { state_->patience = patience; }
+Sanitizer::~Sanitizer() = default;
+
+void Sanitizer::mark_unwritten(std::uint64_t address, std::uint64_t size) { state_->global.mark(address, size, false); }
+void Sanitizer::mark_written(std::uint64_t address, std::uint64_t size) { state_->global.mark(address, size, true); }
+
+void Sanitizer::copy_state(std::uint64_t to, std::uint64_t from, std::uint64_t size) {
+  // The ranges may overlap, so all of the source is read first: as the offsets and sizes of its unwritten stretches.
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> gaps;
+  for_each_line(from, size, [&](std::uint64_t line, ByteMask bytes) {
+    for (bytes &= state_->global.unwritten(line); bytes != 0;) {
+      const std::uint32_t first = std::countr_zero(bytes);
+      const std::uint32_t count = std::countr_one(bytes >> first);
+      const std::uint64_t offset = line * line_size + first - from;
+      if (gaps.empty() || gaps.back().first + gaps.back().second != offset) gaps.emplace_back(offset, 0);
+      gaps.back().second += count;
+      bytes &= ~bit_range(first, count);
+    }
+  });
+  mark_written(to, size);
+  for (const auto& [offset, count] : gaps) mark_unwritten(to + offset, count);
+}
+
+std::vector<Finding> Sanitizer::take_findings() { return std::exchange(state_->findings.fresh, {}); }
+
+void Sanitizer::on_launch(const emulator::LaunchEvent& event) {
+  state_->launch.emplace(*event.context, state_->global, state_->findings);
+}
+
+void Sanitizer::on_block_start(std::uint64_t block) {
+  state_->launch->races.start_block(block);
+  state_->launch->values.start_block(block);
+}
+
+void Sanitizer::on_block_end(std::uint64_t block) {
+  state_->launch->races.end_block(block);
+  state_->launch->values.end_block(block);
+}
+
+void Sanitizer::on_access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event) {
+  const bool is_common = event.space == isa::Space::global || event.space == isa::Space::shared;
+  if ((!is_common && event.space != isa::Space::local) || event.size > largest_access) return;
+  LaunchState& launch = *state_->launch;
+  const std::span<const Run> runs = launch.footprint.runs_of(event);
+  if (is_common && !event.spill) launch.races.access(warp, event, runs);
+  launch.values.access(warp, event, runs);
+}
+
+void Sanitizer::on_issue(const emulator::BlockEvent& event, std::uint32_t instruction) {
+  LaunchState& launch = *state_->launch;
+  launch.races.issue(event, instruction);
+  launch.values.issue(event, instruction);
+  if (!state_->findings.fresh.empty() && ++launch.issued_since_finding > state_->patience) {
+    const support::Diagnostic& first = state_->findings.fresh.front().diagnostic;
+    throw emulator::Fault(first.kind, std::nullopt, first.message, first.hint);
+  }
+}
+
+void Sanitizer::on_call(const emulator::BlockEvent& event) { state_->launch->values.call(event); }
+void Sanitizer::on_return(const emulator::BlockEvent& event) { state_->launch->values.return_from(event); }
+
+void Sanitizer::on_collective(const emulator::BlockEvent& event, const emulator::Slot& members) {
+  LaunchState& launch = *state_->launch;
+  for (const std::uint32_t warp : event.lanes.warps()) {
+    const Row& masks = event.registers.row(warp, members);
+    launch.races.join_collective(event, warp, masks, launch.values.join_collective(event, warp, masks));
+  }
+}
+
+void Sanitizer::on_barrier(const emulator::BlockEvent& event, const emulator::BarrierEvent& barrier) {
+  state_->launch->races.barrier(event, barrier);
+}
+
+void Sanitizer::on_mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event) {
+  state_->launch->races.mbarrier(block, thread, event);
+}
+
+void Sanitizer::on_heap(const emulator::WarpEvent& warp, const emulator::HeapEvent& event) {
+  state_->launch->races.heap(warp, event);
+  state_->global.mark(event.address, event.size, event.freed);
+}
+
+}  // namespace ptxemu::sanitizer

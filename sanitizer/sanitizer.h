@@ -1,0 +1,52 @@
+// Finds races, and uses of values that were never written.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "emulator/machine/observer.h"
+#include "sanitizer/core/finding.h"
+#include "sanitizer/core/lanes.h"
+
+namespace ptxemu::sanitizer {
+
+// One of these watches all the launches on a device, one at a time. It lets a launch go on after a finding.
+class Sanitizer final : public emulator::Observer {
+ public:
+  // After a finding, a launch that issues `patience` more instructions is ended with that finding as its fault, since
+  // garbage may keep it going for ever.
+  explicit Sanitizer(std::uint64_t patience = ~std::uint64_t{0});
+  ~Sanitizer() override;
+
+  // Global memory counts as written until it is said not to be, as after cudaMalloc.
+  void mark_unwritten(std::uint64_t address, std::uint64_t size);
+  // For the host's copies and fills, and for memory that is freed.
+  void mark_written(std::uint64_t address, std::uint64_t size);
+  // For a copy within global memory.
+  void copy_state(std::uint64_t to, std::uint64_t from, std::uint64_t size);
+
+  // Those since the last call, in the order found. A pair of lines is reported once, however many launches meet it.
+  std::vector<Finding> take_findings();
+
+  emulator::Interests interests() const override {
+    return {.instructions = false, .accesses = true, .mechanics = true};
+  }
+  void on_launch(const emulator::LaunchEvent& event) override;
+  void on_block_start(std::uint64_t block) override;
+  void on_block_end(std::uint64_t block) override;
+  void on_access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event) override;
+  void on_issue(const emulator::BlockEvent& event, std::uint32_t instruction) override;
+  void on_call(const emulator::BlockEvent& event) override;
+  void on_return(const emulator::BlockEvent& event) override;
+  void on_collective(const emulator::BlockEvent& event, const emulator::Slot& members) override;
+  void on_barrier(const emulator::BlockEvent& event, const emulator::BarrierEvent& barrier) override;
+  void on_mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event) override;
+  void on_heap(const emulator::WarpEvent& warp, const emulator::HeapEvent& event) override;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ptxemu::sanitizer

@@ -1,0 +1,39 @@
+// How taint passes between the lanes of a warp: shuffles, votes, reductions and matrices.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "sanitizer/values/warp_values.h"
+
+namespace ptxemu::sanitizer {
+
+// Lanes that run a collective together, each at an instruction of its own.
+struct CollectiveLanes {
+  const emulator::Program& program;
+  std::span<const TaintRule> flows;
+  WordShadow& shadow;
+  emulator::RegisterFile& registers;
+  std::uint32_t warp = 0;
+  LaneMask lanes = 0;
+  const Row& sites;
+  const Row& members;
+
+  WarpValues of(std::uint32_t lane) const { return {shadow, warp, sites[lane], flows[sites[lane]]}; }
+};
+
+// Gives the lanes their results.
+void run_collective(const CollectiveLanes& gathering);
+
+// Where ldmatrix puts a byte of the row whose address `lane` gives: a lane, and a byte of its register.
+struct MatrixByte {
+  std::uint32_t lane = 0;
+  std::uint32_t byte = 0;
+};
+constexpr MatrixByte place_in_matrix(std::uint32_t lane, std::uint32_t byte, bool transposed) {
+  const std::uint32_t row = transposed ? byte / 2 : lane % 8;
+  const std::uint32_t column = transposed ? lane % 8 : byte / 2;
+  return {4 * row + column / 2, column % 2 * 2 + byte % 2};
+}
+
+}  // namespace ptxemu::sanitizer

@@ -1,0 +1,135 @@
+#include "sanitizer/values/shadow.h"
+
+#include <span>
+
+namespace ptxemu::sanitizer {
+
+void WordShadow::reset(std::uint32_t warps, ShadowRegister cells, bool untouched) {
+  warps_ = warps;
+  untouched_ = untouched;
+  tainted_warps_.clear();
+  words_.clear();
+  grow(cells);
+}
+
+void WordShadow::grow(ShadowRegister cells) {
+  if (cells <= tainted_warps_.size()) return;
+  tainted_warps_.resize(cells, untouched_ ? all_warps() : 0);
+  // Given a value, resize() would build each copy on the stack in halves, and stall on reading it back.
+  const std::size_t had = words_.size();
+  words_.resize(index_of(cells, 0));
+  if (!untouched_) return;
+  for (LaneBits& word : std::span(words_).subspan(had)) word.tainted = all_lanes;
+}
+
+void WordShadow::make_untouched(ShadowRegister cell, std::uint32_t warp, LaneMask lanes) {
+  if (lanes == 0) return;
+  LaneBits& word = words_[index_of(cell, warp)];
+  word.tainted |= lanes;
+  word.detailed &= ~lanes;
+  tainted_warps_[cell] |= lane_bit[warp];
+}
+
+void WordShadow::make_untouched(ShadowRegister cell) {
+  std::fill_n(&words_[index_of(cell, 0)], warps_, LaneBits{all_lanes});
+  tainted_warps_[cell] = all_warps();
+}
+
+Taint WordShadow::get(ShadowRegister cell, ThreadId thread) const {
+  const std::size_t index = index_of(cell, thread.warp);
+  if ((words_[index].tainted & lane_bit[thread.lane]) == 0) return {};
+  if ((words_[index].detailed & lane_bit[thread.lane]) == 0) return {.bits = 0xffff'ffff};
+  return (*details_[index])[thread.lane];
+}
+
+void WordShadow::set(ShadowRegister cell, ThreadId thread, const Taint& taint) {
+  const auto bits = static_cast<std::uint32_t>(taint.bits);
+  if (bits == 0) return clean(cell, thread.warp, lane_bit[thread.lane]);
+  const std::size_t index = index_of(cell, thread.warp);
+  if (details_.size() <= index) details_.resize(words_.size());
+  if (!details_[index]) details_[index] = std::make_unique<Lanes<Taint>>();
+  (*details_[index])[thread.lane] = {bits, taint.origin};
+  words_[index].tainted |= lane_bit[thread.lane];
+  words_[index].detailed |= lane_bit[thread.lane];
+  tainted_warps_[cell] |= lane_bit[thread.warp];
+}
+
+Taint WordShadow::get_byte(ShadowRegister cell, std::uint32_t index, ThreadId thread) const {
+  Taint taint = get(cell + index / 4, thread);
+  taint.bits = taint.bits >> index % 4 * 8 & 0xff;
+  return taint;
+}
+
+void WordShadow::set_byte(ShadowRegister cell, std::uint32_t index, ThreadId thread, const Taint& taint) {
+  const std::uint32_t shift = index % 4 * 8;
+  Taint word = get(cell + index / 4, thread);
+  word.bits = (word.bits & ~(std::uint64_t{0xff} << shift)) | (taint.bits & 0xff) << shift;
+  if ((taint.bits & 0xff) != 0) word.origin = taint.origin;
+  set(cell + index / 4, thread, word);
+}
+
+void WordShadow::copy(ShadowRegister to, const WordShadow& source, ShadowRegister from, std::uint32_t warp,
+                      LaneMask lanes) {
+  const LaneBits word = source.words_[source.index_of(from, warp)];
+  clean(to, warp, lanes & ~word.tainted);
+  make_untouched(to, warp, lanes & word.tainted & ~word.detailed);
+  for (const std::uint32_t lane : SetBits(lanes & word.tainted & word.detailed)) {
+    set(to, {warp, lane}, source.get(from, {warp, lane}));
+  }
+}
+
+ByteShadow::Lines& ByteShadow::lines_of(std::uint64_t line) {
+  const bool written = written_ && pages_.find(line / lines_per_page) == nullptr;
+  Page& page = pages_[line / lines_per_page];
+  if (!page.lines) {
+    page.lines = std::make_unique<Lines>();
+    if (!written) page.lines->unwritten.fill(~ByteMask{0});
+  }
+  return *page.lines;
+}
+
+void ByteShadow::mark(std::uint64_t address, std::uint64_t size, bool written) {
+  for (const std::uint64_t end = address + size; address < end;) {
+    const std::uint64_t count = std::min(end - address, page_size - address % page_size);
+    if (count == page_size && written == written_) {
+      pages_.erase(address / page_size);
+    } else if (count == page_size && !written) {
+      pages_[address / page_size].lines.reset();
+    } else {
+      for_each_line(address, count, [&](std::uint64_t line, ByteMask bytes) {
+        if (written) return write(line, bytes);
+        Lines& lines = lines_of(line);
+        lines.unwritten[line % lines_per_page] |= bytes;
+        lines.copied[line % lines_per_page] &= ~bytes;
+      });
+    }
+    address += count;
+  }
+}
+
+void ByteShadow::reset() {
+  pages_.for_each([this](Page& page) {
+    if (!page.lines) return;
+    page.lines->unwritten.fill(written_ ? 0 : ~ByteMask{0});
+    page.lines->copied = {};
+  });
+}
+
+std::optional<FirstRead> ByteShadow::get(std::uint64_t address) {
+  const std::uint64_t line = address / line_size;
+  if ((unwritten(line) >> address % line_size & 1) == 0) return std::nullopt;
+  const Lines& lines = lines_of(line);
+  const bool copied = (lines.copied[line % lines_per_page] >> address % line_size & 1) != 0;
+  return copied ? lines.origins[address % page_size / 4] : FirstRead{};
+}
+
+void ByteShadow::spoil(std::uint64_t address, const FirstRead& origin) {
+  const std::uint64_t line = address / line_size;
+  Lines& lines = lines_of(line);
+  lines.unwritten[line % lines_per_page] |= bit_range(address % line_size, 1);
+  lines.copied[line % lines_per_page] |= bit_range(address % line_size, 1);
+  lines.origins.resize(page_size / 4);
+  lines.origins[address % page_size / 4] = origin;
+}
+
+}  // namespace ptxemu::sanitizer

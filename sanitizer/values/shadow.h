@@ -1,0 +1,131 @@
+// Which bits were never written, and where they came from: in words of threads, and in bytes of memory.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "sanitizer/core/footprint.h"
+#include "sanitizer/core/reporter.h"
+#include "sanitizer/core/tables.h"
+
+namespace ptxemu::sanitizer {
+
+// Where a value that was never written was first read.
+struct FirstRead {
+  static constexpr InstructionIndex unread = ~InstructionIndex{0};
+
+  InstructionIndex site = unread;
+  std::uint16_t thread = 0;
+  // `reg` for a cell, `generic` for a lane that took no part in a shuffle.
+  isa::Space space = isa::Space::reg;
+  // The cell, the lane, or the address.
+  std::uint64_t where = 0;
+  // Of local memory, whose `where` is an offset in it.
+  const memory::Allocation* variable = nullptr;
+
+  // Itself, unless this is the first read.
+  FirstRead or_first(const FirstRead& read) const { return site != unread ? *this : read; }
+};
+
+// The bits of a value that were never written. Of several origins, it keeps one.
+struct Taint {
+  std::uint64_t bits = 0;
+  FirstRead origin;
+
+  void add(std::uint64_t more, const FirstRead& from) {
+    if (bits == 0) origin = from;
+    bits |= more;
+  }
+};
+
+// A word that each thread of a block has.
+using ShadowRegister = std::uint32_t;
+
+// Most lanes of a cell are wholly written or wholly untouched, which a mask says. Only the others have details.
+class WordShadow {
+ public:
+  // Makes every cell written, or every cell untouched. Those that grow() adds are the same.
+  void reset(std::uint32_t warps, ShadowRegister cells, bool untouched);
+  void grow(ShadowRegister cells);
+
+  // A bit for each warp in which the cell is tainted.
+  std::uint32_t tainted_warps(ShadowRegister cell) const { return tainted_warps_[cell]; }
+  LaneMask tainted(ShadowRegister cell, std::uint32_t warp) const { return words_[index_of(cell, warp)].tainted; }
+
+  void clean(ShadowRegister cell, std::uint32_t warp, LaneMask lanes) {
+    if ((words_[index_of(cell, warp)].tainted &= ~lanes) == 0) tainted_warps_[cell] &= ~lane_bit[warp];
+  }
+  void make_untouched(ShadowRegister cell, std::uint32_t warp, LaneMask lanes);
+  void make_untouched(ShadowRegister cell);
+
+  Taint get(ShadowRegister cell, ThreadId thread) const;
+  void set(ShadowRegister cell, ThreadId thread, const Taint& taint);
+  // The same for the byte `index`, counting on through the following cells.
+  Taint get_byte(ShadowRegister cell, std::uint32_t index, ThreadId thread) const;
+  void set_byte(ShadowRegister cell, std::uint32_t index, ThreadId thread, const Taint& taint);
+  void copy(ShadowRegister to, const WordShadow& source, ShadowRegister from, std::uint32_t warp, LaneMask lanes);
+
+ private:
+  struct LaneBits {
+    LaneMask tainted = 0;
+    LaneMask detailed = 0;  // of use only where it is tainted
+  };
+
+  std::size_t index_of(ShadowRegister cell, std::uint32_t warp) const { return std::size_t{cell} * warps_ + warp; }
+  std::uint32_t all_warps() const { return static_cast<std::uint32_t>(bit_range(0, warps_)); }
+
+  std::uint32_t warps_ = 1;
+  bool untouched_ = false;
+  std::vector<std::uint32_t> tainted_warps_;
+  std::vector<LaneBits> words_;
+  std::vector<std::unique_ptr<Lanes<Taint>>> details_;
+};
+
+// Shared or global memory.
+class ByteShadow {
+ public:
+  // What it takes the bytes to be that it has not been told of.
+  explicit ByteShadow(bool written = false) : written_(written) {}
+
+  bool all_written() const { return written_ && pages_.empty(); }
+  ByteMask unwritten(std::uint64_t line) {
+    const Page* page = pages_.find(line / lines_per_page);
+    return page != nullptr ? page->unwritten(line % lines_per_page) : written_ ? 0 : ~ByteMask{0};
+  }
+  void write(std::uint64_t line, ByteMask bytes) {
+    if ((unwritten(line) & bytes) != 0) lines_of(line).unwritten[line % lines_per_page] &= ~bytes;
+  }
+
+  void mark(std::uint64_t address, std::uint64_t size, bool written);
+  // Back to what it was at first.
+  void reset();
+
+  // The origin is unread unless the byte was copied here.
+  std::optional<FirstRead> get(std::uint64_t address);
+  void spoil(std::uint64_t address, const FirstRead& origin);
+
+ private:
+  static constexpr std::uint64_t page_size = std::uint64_t{line_size} * lines_per_page;
+
+  struct Lines {
+    std::array<ByteMask, lines_per_page> unwritten{};
+    std::array<ByteMask, lines_per_page> copied{};  // of use only where it is unwritten
+    std::vector<FirstRead> origins;                 // of each word, once any is copied
+  };
+  // A large allocation that is still untouched takes little room.
+  struct Page {
+    std::unique_ptr<Lines> lines;  // null if none is written
+
+    ByteMask unwritten(std::uint64_t line) const { return lines ? lines->unwritten[line] : ~ByteMask{0}; }
+  };
+
+  Lines& lines_of(std::uint64_t line);
+
+  bool written_;
+  PageTable<Page> pages_;
+};
+
+}  // namespace ptxemu::sanitizer

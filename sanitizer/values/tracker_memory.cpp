@@ -1,0 +1,207 @@
+// The tracker's part in accesses to memory.
+#include "emulator/machine/call_stack.h"
+#include "sanitizer/values/collectives.h"
+#include "sanitizer/values/tracker.h"
+
+namespace ptxemu::sanitizer {
+namespace {
+
+using isa::Space;
+using Kind = TaintRule::Kind;
+using Layout = TaintRule::Layout;
+
+// Calls `visit(lane, address)` for each of a run's bytes that is among `bytes`, and each lane that accesses it.
+template <class Visitor>
+void for_each_byte(const Run& run, ByteMask bytes, Visitor visit) {
+  for (bytes &= run.bytes; bytes != 0; bytes &= bytes - 1) {
+    const std::uint32_t byte = std::countr_zero(bytes);
+    const LaneMask lanes = run.step == 0 ? run.mask() : lane_bit[run.first_lane + (byte - run.first_byte()) / run.step];
+    for (const std::uint32_t lane : SetBits(lanes)) visit(lane, run.line * line_size + byte);
+  }
+}
+
+}  // namespace
+
+// One event, and how its bytes correspond to those of the instruction's registers.
+struct ValueTracker::Transfer {
+  const emulator::WarpEvent& warp;
+  const emulator::AccessEvent& event;
+  BlockShadow& block;
+  WarpValues values;
+
+  Warp& state() const { return block.warps[values.warp]; }
+  // The lanes that store something tainted, which for a matrix another lane may hold.
+  LaneMask tainted_lanes() const {
+    if (values.flow.kind != Kind::store) return 0;
+    const LaneMask tainted = values.tainted(values.flow.reads);
+    return (tainted != 0 && is_matrix() ? all_lanes : tainted) & event.mask;
+  }
+
+  Taint read(std::uint32_t lane, std::uint64_t address) const {
+    const Where where = locate(values.flow.sources, lane, address);
+    return where.field != nullptr ? values.read_byte(*where.field, where.byte, where.lane) : Taint{};
+  }
+  void write(std::uint32_t lane, std::uint64_t address, const Taint& taint) const {
+    const Where where = locate(values.flow.results, lane, address);
+    if (where.field != nullptr) values.write_byte(*where.field, where.byte, where.lane, taint);
+  }
+
+  FirstRead first_read(std::uint32_t lane, std::uint64_t address) const {
+    FirstRead origin = values.first_read(lane, event.space, address);
+    if (event.space != Space::local) return origin;
+    const emulator::Frame* frame = warp.frame;
+    while (address < frame->base) frame = frame->caller;
+    origin.variable = frame->routine->locals.find(address - frame->base, 1);
+    if (origin.variable != nullptr) origin.where = address - frame->base - origin.variable->address;
+    return origin;
+  }
+
+ private:
+  struct Where {
+    const Field* field = nullptr;
+    std::uint32_t byte = 0;
+    std::uint32_t lane = 0;
+  };
+
+  bool is_matrix() const { return values.flow.layout >= Layout::matrix_rows; }
+
+  Where locate(const std::vector<Field>& fields, std::uint32_t lane, std::uint64_t address) const {
+    auto byte = static_cast<std::uint32_t>(address - event.addresses[lane]);
+    if (is_matrix()) {
+      const MatrixByte place = place_in_matrix(lane, byte, values.flow.layout == Layout::matrix_columns);
+      return {&fields[lane / 8], place.byte, place.lane};
+    }
+    if (values.flow.layout == Layout::pieces) byte += state().accessed[lane];
+    for (const Field& field : fields) {
+      if (byte < field.size) return {&field, byte, lane};
+      byte -= field.size;
+    }
+    return {};
+  }
+};
+
+void ValueTracker::access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
+                          std::span<const Run> runs) {
+  BlockShadow& block = blocks_[warp.block];
+  const TaintRule& flow = flows_[warp.decoded];
+  const Transfer transfer{warp, event, block, {block.registers, warp.warp_in_block, warp.decoded, flow}};
+  if (event.space == Space::local) {
+    if (flow.kind == Kind::load || flow.kind == Kind::store) access_local(transfer, runs);
+  } else {
+    ByteShadow& memory = event.space == Space::shared ? blocks_[event.owner.value_or(warp.block)].shared : global_;
+    if (event.copied) {
+      copy(transfer, memory, runs);
+    } else if (flow.kind == Kind::atomic) {
+      update(transfer, memory, runs);
+    } else if (event.access != emulator::Access::load) {
+      store(transfer, memory, runs);
+    } else if (flow.kind == Kind::load) {
+      load(transfer, memory, runs);
+    } else if (flow.kind == Kind::copy) {
+      copy_source_ = {&memory, event.space, event.addresses[*SetBits(event.mask)]};
+    }
+  }
+  if (flow.layout != Layout::pieces) return;
+  for (const std::uint32_t lane : SetBits(event.mask)) transfer.state().accessed[lane] += event.size;
+}
+
+void ValueTracker::access_local(const Transfer& transfer, std::span<const Run> runs) {
+  WordShadow& local = transfer.block.local;
+  const std::uint32_t warp = transfer.values.warp;
+  const bool stores = transfer.event.access == emulator::Access::store;
+  const LaneMask storing_taint = transfer.tainted_lanes();
+  const auto visit = [&](std::uint64_t address, std::uint32_t size, LaneMask lanes) {
+    if (address >= emulator::stack_limit) return;
+    const auto first = static_cast<ShadowRegister>(address / 4);
+    const auto end = static_cast<ShadowRegister>((address + size + 3) / 4);
+    local.grow(end);
+    LaneMask slow = storing_taint & lanes;
+    for (ShadowRegister cell = first; cell < end; ++cell) {
+      if (stores && size >= 4) local.clean(cell, warp, lanes);
+      slow |= local.tainted(cell, warp) & lanes;
+    }
+    for (const std::uint32_t lane : SetBits(slow)) {
+      for (auto byte = static_cast<std::uint32_t>(address); byte < address + size; ++byte) {
+        if (stores) {
+          local.set_byte(0, byte, {warp, lane}, transfer.read(lane, byte));
+        } else if (const Taint taint = local.get_byte(0, byte, {warp, lane}); taint.bits != 0) {
+          transfer.write(lane, byte, {taint.bits, taint.origin.or_first(transfer.first_read(lane, byte))});
+        }
+      }
+    }
+  };
+  for (const Run& run : runs) run.for_each_place(visit);
+}
+
+void ValueTracker::load(const Transfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
+  if (memory.all_written()) return;
+  for (const Run& run : runs) {
+    for_each_byte(run, memory.unwritten(run.line), [&](std::uint32_t lane, std::uint64_t address) {
+      // A word keeps the origin of the byte that is set last, so all name the start of what was never written.
+      const bool continues = address != transfer.event.addresses[lane] && memory.get(address - 1).has_value();
+      const std::uint64_t start = continues ? address - address % std::min(4U, transfer.event.size) : address;
+      transfer.write(lane, address, {0xff, memory.get(address)->or_first(transfer.first_read(lane, start))});
+    });
+  }
+}
+
+// Global memory is where taint ends.
+void ValueTracker::deliver(const Transfer& transfer, ByteShadow& memory, std::uint32_t lane, std::uint64_t address,
+                           const FirstRead& origin) {
+  if (transfer.event.space == Space::shared) return memory.spoil(address, origin);
+  const std::uint32_t thread = ThreadId{transfer.values.warp, lane}.linear();
+  report({transfer.values.site, transfer.warp.block, thread, "global memory"}, origin);
+}
+
+void ValueTracker::store(const Transfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
+  if (!memory.all_written()) {
+    for (const Run& run : runs) memory.write(run.line, run.bytes);
+  }
+  // The mbarrier of a st.async gets none of its data.
+  if (transfer.event.access != emulator::Access::store) return;
+  for (const std::uint32_t lane : SetBits(transfer.tainted_lanes())) {
+    const std::uint64_t start = transfer.event.addresses[lane];
+    for (std::uint64_t address = start; address - start < transfer.event.size; ++address) {
+      const Taint taint = transfer.read(lane, address);
+      if (taint.bits != 0) deliver(transfer, memory, lane, address, taint.origin);
+    }
+  }
+}
+
+void ValueTracker::update(const Transfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
+  const bool replaces = transfer.values.flow.replaces;
+  for (const Run& run : memory.all_written() ? std::span<const Run>() : runs) {
+    const ByteMask unwritten = memory.unwritten(run.line) & run.bytes;
+    if (unwritten == 0) continue;
+    for_each_byte(run, unwritten, [&](std::uint32_t lane, std::uint64_t address) {
+      const FirstRead origin = memory.get(address)->or_first(transfer.first_read(lane, transfer.event.addresses[lane]));
+      // After an exchange, the lanes that follow get what it wrote.
+      if (!replaces || run.step != 0 || lane == run.first_lane) transfer.write(lane, address, {0xff, origin});
+      if (!replaces) deliver(transfer, memory, lane, address, origin);
+    });
+    if (replaces || transfer.event.space == Space::global) memory.write(run.line, run.bytes);
+  }
+  Warp& warp = transfer.state();
+  for (const std::uint32_t lane : SetBits(warp.spoiling & transfer.event.mask)) {
+    for (std::uint32_t i = 0; i < transfer.event.size; ++i) {
+      deliver(transfer, memory, lane, transfer.event.addresses[lane] + i, warp.spoilers[lane]);
+    }
+  }
+  warp.spoiling &= ~transfer.event.mask;
+}
+
+void ValueTracker::copy(const Transfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
+  transfer.event.access == emulator::Access::atomic ? update(transfer, memory, runs) : store(transfer, memory, runs);
+  const CopySource from = copy_source_;
+  if (from.shadow == nullptr || from.shadow->all_written()) return;
+  const std::uint32_t lane = *SetBits(transfer.event.mask);
+  for_each_line(from.address, transfer.event.size, [&](std::uint64_t line, ByteMask bytes) {
+    for_each_byte({line, bytes, lane}, from.shadow->unwritten(line), [&](std::uint32_t, std::uint64_t address) {
+      const FirstRead origin =
+          from.shadow->get(address)->or_first(transfer.values.first_read(lane, from.space, address));
+      deliver(transfer, memory, lane, transfer.event.addresses[lane] + (address - from.address), origin);
+    });
+  });
+}
+
+}  // namespace ptxemu::sanitizer

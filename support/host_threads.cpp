@@ -1,0 +1,94 @@
+// The only file that uses TBB. ThreadSanitizer cannot see how the installed library orders its threads, so it does not
+// instrument this file either, and is told of each fork and join instead.
+#include "support/host_threads.h"
+
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+#include <tbb/task_group.h>
+
+#include <exception>
+#include <utility>
+#include <vector>
+
+// Null unless the program runs under ThreadSanitizer.
+// NOLINTBEGIN(readability-identifier-naming)
+#include "support/progress.h"
+#include "support/stop_token.h"
+
+extern "C" [[gnu::weak]] void __tsan_release(void* address);
+extern "C" [[gnu::weak]] void __tsan_acquire(void* address);
+// NOLINTEND(readability-identifier-naming)
+
+namespace ptxemu::support {
+namespace {
+
+// What a thread did before it leaves happens before what another does after it arrives.
+struct Handover {
+  void leave() {
+    if (__tsan_release != nullptr) __tsan_release(this);
+  }
+  void arrive() {
+    if (__tsan_acquire != nullptr) __tsan_acquire(this);
+  }
+};
+
+// What the calling thread is a part of.
+struct Caller {
+  const Activity* activity = Activity::current();
+  StopToken* token = StopToken::current();
+
+  template <class Work>
+  void help_with(Work work) const {
+    const Activity::Scope activity_scope(activity);
+    const StopToken::Scope token_scope(token);
+    work();
+  }
+};
+
+}  // namespace
+
+std::uint32_t host_cores() { return static_cast<std::uint32_t>(tbb::info::default_concurrency()); }
+
+void with_threads(std::uint32_t threads, const std::function<void()>& job) {
+  if (threads == 0 || std::cmp_greater_equal(threads, tbb::this_task_arena::max_concurrency())) {
+    job();
+  } else {
+    tbb::task_arena(static_cast<int>(threads)).execute([&job, caller = Caller()] { caller.help_with(job); });
+  }
+}
+
+void run_in_parallel(std::size_t tasks, const std::function<void(std::size_t)>& task) {
+  std::vector<std::exception_ptr> errors(tasks);
+  const Caller caller;
+  Handover fork;
+  Handover join;
+  const auto run_task = [&](std::size_t index) {
+    fork.arrive();
+    try {
+      caller.help_with([&] { task(index); });
+    } catch (...) {
+      errors[index] = std::current_exception();
+    }
+    join.leave();
+  };
+  // The calling program may use TBB too. The tasks must neither be cancelled with its own, nor round as this thread did
+  // when it first used TBB.
+  tbb::task_group_context group(tbb::task_group_context::isolated, tbb::task_group_context::fp_settings);
+  fork.leave();
+  // A thread that waits here must not take up an outer task, or the memory of ever more of those would be in use.
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, tasks, run_task, group); });
+  join.arrive();
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+}
+
+void run_parts(std::size_t parts, const std::function<void(std::size_t)>& part) {
+  run_in_parallel(parts, [&](std::size_t index) {
+    check_for_stop();
+    part(index);
+  });
+}
+
+}  // namespace ptxemu::support

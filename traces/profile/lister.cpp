@@ -1,0 +1,135 @@
+// Lists a kernel twice, as it was given and as it was allocated, and finds its source.
+#include "traces/profile/lister.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+#include <utility>
+
+#include "allocator/live_registers.h"
+#include "isa/allocated_form.h"
+#include "isa/call_graph.h"
+#include "isa/debug/source_map.h"
+#include "isa/mangled_names.h"
+#include "isa/text/printer.h"
+#include "isa/validation/validator.h"
+#include "support/plain_text.h"
+
+namespace ptxemu::traces {
+namespace {
+
+constexpr std::uint64_t largest_source = 16 << 20;
+
+std::vector<Row> rows_of(const isa::Module& module, const isa::SourceMap& sources, isa::FunctionId id) {
+  const isa::Function& function = module.functions[id];
+  const std::string name = isa::plain_name(function.name);
+  std::vector<Row> rows;
+  for (std::uint32_t index = 0; index < function.body.size(); ++index) {
+    const isa::Instruction& instruction = function.body[index];
+    if (instruction.form == nullptr) throw support::Error(isa::explain_unknown(module, instruction));
+    rows.push_back({.function = name,
+                    .line = instruction.input_line(),
+                    .source = sources.line_of(id, index),
+                    .text = isa::print(module, function, instruction),
+                    .spill = isa::is_spill_code(module, function, instruction)});
+  }
+  // Debug information brings many labels that nothing branches to.
+  const auto show_label = [&](isa::LabelId label) {
+    const auto& [label_name, position] = function.labels[label];
+    if (position < rows.size()) rows[position].label = label_name;
+  };
+  for (const isa::BranchTable& table : function.branch_tables) std::ranges::for_each(table.targets, show_label);
+  for (const isa::Instruction& instruction : function.body) {
+    if (instruction.mnemonic.opcode() != "bra") continue;
+    show_label(instruction.operands.front().terms.front().as<isa::Symbol>()->index);
+  }
+  return rows;
+}
+
+std::vector<Row> with_pressure(const isa::Module& input, const isa::SourceMap& sources, isa::FunctionId id) {
+  std::vector<Row> rows = rows_of(input, sources, id);
+  const std::vector<allocator::LiveRegisters> live = allocator::live_registers(input, input.functions[id]);
+  for (std::size_t index = 0; index < rows.size(); ++index) rows[index].counts.pressure = live[index].most;
+  return rows;
+}
+
+// All that is left of an input that we do not have.
+std::vector<Row> from_origins(const isa::Function& function, std::span<const Row> instructions) {
+  std::vector<Row> rows;
+  std::set<std::pair<std::uint32_t, std::string>> seen;
+  for (std::size_t index = 0; index < instructions.size(); ++index) {
+    const Row& row = instructions[index];
+    const std::optional<isa::Origin>& origin = function.body[index].origin;
+    if (origin && (row.spill || !seen.emplace(row.line, origin->text).second)) continue;
+    const std::string& text = origin ? origin->text : row.text;
+    rows.push_back(
+        {.function = row.function, .line = row.line, .source = row.source, .label = row.label, .text = text});
+  }
+  return rows;
+}
+
+// Empty if there is no such file. A profile is of use without it.
+std::vector<std::string> lines_of_source(const std::string& file, const support::Path& folder) {
+  for (const support::Path& path : {folder / file, folder / file.substr(file.find_last_of("/\\") + 1)}) {
+    if (std::error_code unreachable; !std::filesystem::is_regular_file(path, unreachable)) continue;
+    std::istringstream text;
+    try {
+      support::Source source{.text = support::read_file(path, largest_source)};
+      support::make_plain(source, support::ErrorKind::io);
+      text.str(std::move(source.text));
+    } catch (const support::Error&) {
+      continue;
+    }
+    std::vector<std::string> lines;
+    for (std::string line; std::getline(text, line);) lines.push_back(line);
+    return lines;
+  }
+  return {};
+}
+
+}  // namespace
+
+const isa::Module* Lister::input_of(const isa::RunnableModule& code) {
+  if (!code.allocated_from || code.allocated_from->text.empty()) return nullptr;
+  if (!inputs_.contains(code.allocated_from)) inputs_.emplace(code.allocated_from, isa::load(*code.allocated_from));
+  return &inputs_.at(code.allocated_from);
+}
+
+KernelListing Lister::list(const isa::RunnableModule& code, isa::FunctionId kernel) {
+  if (!isa::allocated_registers(code.module, kernel)) {
+    throw support::Error(support::ErrorKind::unsupported,
+                         fmt::format("cannot profile '{}', since it is not allocated",
+                                     isa::plain_name(code.module.functions[kernel].name)));
+  }
+  const isa::Module* input = input_of(code);
+  const isa::SourceMap sources(code.module);
+  const isa::SourceMap input_sources(input != nullptr ? *input : code.module);
+  KernelListing listing;
+  for (const isa::FunctionId id : isa::CallGraph(code.module).reachable_from(kernel)) {
+    const isa::Function& function = code.module.functions[id];
+    if (function.body.empty() && id != kernel) continue;
+    FunctionListing listed{.id = id, .instructions = rows_of(code.module, sources, id)};
+    for (const allocator::LiveRegisters live : allocator::live_registers(code.module, function)) {
+      listed.instructions[listed.live_throughout.size()].counts.live = live.most;
+      listed.live_throughout.push_back(live.throughout);
+    }
+    const auto original = input != nullptr ? input->find_function(function.name) : std::nullopt;
+    listed.input =
+        original ? with_pressure(*input, input_sources, *original) : from_origins(function, listed.instructions);
+    listing.push_back(std::move(listed));
+  }
+  return listing;
+}
+
+void quote_source(std::span<Row> source_lines, const support::Path& folder) {
+  std::map<std::string, std::vector<std::string>> files;
+  for (Row& row : source_lines) {
+    const auto& [file, line] = *row.source;
+    if (!files.contains(file)) files[file] = lines_of_source(file, folder);
+    if (line <= files[file].size()) row.text = files[file][line - 1];
+  }
+}
+
+}  // namespace ptxemu::traces

@@ -1,0 +1,60 @@
+// Running a workload on both sides of a contest, and reaching a verdict.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "verify/coverage.h"
+#include "verify/explanation.h"
+#include "verify/module_pair.h"
+#include "workload/buffer_files.h"
+#include "workload/register_use.h"
+
+namespace ptxemu::verify {
+
+struct VerifiedSide {
+  workload::Execution execution;
+  // For each kernel that ran.
+  std::map<std::string, workload::RegisterUse> registers;
+  // Of the kernels that ran, and all that they can call.
+  CoverageReport coverage;
+};
+
+struct VerifyResult {
+  VerifiedSide before;
+  VerifiedSide after;  // empty if the original faulted
+  // How many were compared.
+  std::size_t buffers = 0;
+  std::size_t variables = 0;
+  std::size_t expectations = 0;
+  std::optional<workload::Failure> failure;
+  // If the sides differ.
+  std::optional<Explanation> explanation;
+};
+
+// What may excuse a difference, besides the original's dependence on garbage.
+enum class Nondeterminism : std::uint8_t {
+  // For a user's launch: an element that depends on the order of warps or blocks.
+  order,
+  // For a made-up launch, which the kernel may not be written for: a race, or the order of atomics.
+  misuse,
+  // For a made-up launch of a rewrite that keeps the original's order, so that even a race has one outcome: nothing.
+  none,
+};
+
+struct ComparisonOptions {
+  // The original's, in each launch.
+  std::optional<std::uint64_t> max_instructions;
+  bool sanitize = false;
+  Nondeterminism nondeterminism = Nondeterminism::order;
+  // They get the rewrite's buffers.
+  const workload::BufferFiles* files = nullptr;
+};
+
+// Throws support::Error.
+VerifyResult compare(const workload::Workload& workload, const ModulePair& pair, const ComparisonOptions& options,
+                     support::Warnings& warnings);
+
+}  // namespace ptxemu::verify

@@ -1,0 +1,66 @@
+#include "verify/coverage.h"
+
+#include <algorithm>
+#include <set>
+
+#include "isa/call_graph.h"
+
+namespace ptxemu::verify {
+namespace {
+
+std::vector<LineRange> ranges_missed(const std::map<std::uint32_t, bool>& missed_by_line) {
+  std::vector<LineRange> ranges;
+  bool open = false;
+  for (const auto& [line, missed] : missed_by_line) {
+    if (missed && !open) ranges.push_back({.first = line});
+    if (missed) ranges.back().last = line;
+    open = missed;
+  }
+  return ranges;
+}
+
+}  // namespace
+
+void Coverage::on_instruction(const emulator::WarpEvent& event) {
+  if (event.instruction == noted_) return;
+  if (event.mask == 0 && event.instruction->mnemonic.opcode() != "bra") return;
+  noted_ = event.instruction;
+  const std::vector<isa::Instruction>& body = event.function->body;
+  ran_.try_emplace(event.function, body.size()).first->second.set(event.instruction - body.data());
+}
+
+bool Coverage::includes(const Coverage& other) const {
+  return std::ranges::all_of(other.ran_, [&](const auto& theirs) {
+    const auto ours = ran_.find(theirs.first);
+    return ours != ran_.end() && theirs.second.is_subset_of(ours->second);
+  });
+}
+
+void Coverage::add(const Coverage& other) {
+  for (const auto& [function, ran] : other.ran_) ran_.try_emplace(function, ran.size()).first->second |= ran;
+}
+
+CoverageReport Coverage::report(const isa::RunnableModule& code, std::span<const isa::FunctionId> kernels) const {
+  const isa::CallGraph calls(code.module);
+  std::set<isa::FunctionId> functions;
+  for (const isa::FunctionId kernel : kernels) {
+    for (const isa::FunctionId id : calls.reachable_from(kernel)) functions.insert(id);
+  }
+  CoverageReport report;
+  std::map<std::uint32_t, bool> missed_by_line;
+  for (const isa::FunctionId id : functions) {
+    const isa::Function& function = code.module.functions[id];
+    const auto entered = ran_.find(&function);
+    for (std::size_t index = 0; index < function.body.size(); ++index) {
+      const isa::Instruction& instruction = function.body[index];
+      const bool ran = entered != ran_.end() && entered->second[index];
+      ++report.instructions;
+      report.ran += ran ? 1 : 0;
+      missed_by_line[code.allocated_from ? instruction.input_line() : instruction.span.line] |= !ran;
+    }
+  }
+  report.missed = ranges_missed(missed_by_line);
+  return report;
+}
+
+}  // namespace ptxemu::verify

@@ -1,0 +1,257 @@
+#include "verify/hardware/comparison.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "isa/call_graph.h"
+#include "support/process.h"
+#include "support/progress.h"
+#include "verify/hardware/driver.h"
+#include "workload/differences.h"
+#include "workload/modules.h"
+
+namespace ptxemu::verify {
+namespace {
+
+// The driver writes what kernels print to our standard output, which is the report's.
+class DivertedOutput {
+ public:
+  DivertedOutput() : saved_(dup(STDOUT_FILENO)) {
+    std::fflush(stdout);
+    const int file = creat((directory_ / "output").c_str(), S_IRUSR | S_IWUSR);
+    dup2(file, STDOUT_FILENO);
+    close(file);
+  }
+  DivertedOutput(const DivertedOutput&) = delete;
+  DivertedOutput& operator=(const DivertedOutput&) = delete;
+  ~DivertedOutput() {
+    std::fflush(stdout);
+    dup2(saved_, STDOUT_FILENO);
+    close(saved_);
+  }
+
+  std::string text() const {
+    std::fflush(stdout);
+    return support::read_file(directory_ / "output", memory::largest_array);
+  }
+
+ private:
+  support::TemporaryDirectory directory_;
+  int saved_;
+};
+
+// Carries pointers from one device's addresses to another's. Any aligned word that points into an array, or just past
+// it, is taken for one.
+class Relocation {
+ public:
+  void add(GpuRange from, std::uint64_t to) { moves_[from.address] = {from.size, to}; }
+
+  void apply(std::span<std::byte> bytes) const {
+    for (std::uint64_t word = 0; !moves_.empty() && bytes.size() >= sizeof(word); bytes = bytes.subspan(sizeof(word))) {
+      std::memcpy(&word, bytes.data(), sizeof(word));
+      const auto above = moves_.upper_bound(word);
+      if (above == moves_.begin()) continue;
+      const auto& [start, move] = *std::prev(above);
+      if (word - start > move.size) continue;
+      word += move.to - start;
+      std::memcpy(bytes.data(), &word, sizeof(word));
+    }
+  }
+
+ private:
+  struct Move {
+    std::uint64_t size = 0;
+    std::uint64_t to = 0;
+  };
+  std::map<std::uint64_t, Move> moves_;  // by start
+};
+
+// A grid's barrier is found through %envreg, which only a cooperative launch sets.
+bool needs_cooperative_launch(const isa::Module& module, isa::FunctionId kernel) {
+  for (const isa::FunctionId id : isa::CallGraph(module).reachable_from(kernel)) {
+    for (const isa::Instruction& instruction : module.functions[id].body) {
+      for (const isa::Operand& operand : instruction.operands) {
+        const auto* special = operand.terms.empty() ? nullptr : operand.terms.front().as<isa::SpecialRegister>();
+        if (special != nullptr && special->which == isa::Special::envreg) return true;
+      }
+    }
+  }
+  return false;
+}
+
+// A table of functions, such as a class's virtual ones, has other addresses on a GPU.
+bool holds_functions(const isa::Module& module, const std::string& name) {
+  const auto variable = std::ranges::find(module.variables, name, &isa::Variable::name);
+  return variable != module.variables.end() && std::ranges::any_of(variable->initializer, [](const auto& value) {
+           const auto* address = std::get_if<isa::InitialAddress>(&value);
+           return address != nullptr && address->symbol.kind == isa::Symbol::Kind::function;
+         });
+}
+
+std::multiset<std::string> lines_of(const std::string& text) {
+  std::multiset<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.insert(line);
+  return lines;
+}
+
+workload::Failure mismatch(std::string message, std::string hint = {},
+                           std::optional<workload::WrongElement> element = {}) {
+  return {workload::Status::mismatch,
+          {support::ErrorKind::mismatch, std::move(message), std::move(hint)},
+          std::move(element)};
+}
+
+// One module's run on the GPU.
+class GpuRun {
+ public:
+  // `emulated` has run the same workload.
+  GpuRun(const workload::Device& emulated, const isa::Module& module, const OnGpuOptions& options, std::string where)
+      : workload_(emulated.workload()),
+        emulated_(emulated),
+        module_(module),
+        options_(options),
+        where_(std::move(where)),
+        gpu_(*module.source) {
+    for (const workload::NamedArray& array : emulated.arrays()) place(array);
+    for (const workload::Buffer& buffer : workload_.buffers) upload(buffers_.at(buffer.name).address, buffer);
+    for (const workload::SymbolData& symbol : workload_.symbols) {
+      if (const auto variable = gpu_.find_variable(symbol.name)) upload(variable->address, symbol);
+    }
+  }
+
+  GpuComparison run() {
+    const support::Activity waiting("waiting for the GPU");
+    const DivertedOutput output;
+    std::optional<workload::Failure> failure = launch_all();
+    for (const auto& [array, range] : arrays_) {
+      if (!failure) failure = compare(array, range);
+    }
+    if (!failure && lines_of(output.text()) != lines_of(emulated_.execution().output())) {
+      failure = mismatch(fmt::format("the kernels print other lines {} than in the emulator", where_));
+    }
+    return {gpu_.name(), std::move(failure)};
+  }
+
+ private:
+  void place(const workload::NamedArray& array) {
+    const std::uint64_t size = array.contents.bytes.size();
+    const std::optional<GpuRange> range = array.is_buffer ? gpu_.allocate(size) : gpu_.find_variable(array.name);
+    if (!range || range->size != size) return;
+    if (array.is_buffer || !holds_functions(module_, array.name)) arrays_.emplace_back(array, *range);
+    from_gpu_.add(*range, array.address);
+    if (array.is_buffer) buffers_[array.name] = {array.name, range->address, size};
+    // Only an array with a fixed address can be pointed to by a launch file's data.
+    const auto is_fixed = [&](const auto& each) { return each.name == array.name && each.address; };
+    if (array.is_buffer ? std::ranges::any_of(workload_.buffers, is_fixed)
+                        : std::ranges::any_of(workload_.symbols, is_fixed)) {
+      to_gpu_.add({array.address, size}, range->address);
+    }
+  }
+
+  memory::Bytes encode(workload::TensorMapSource source) const {
+    source.map.address += buffers_.at(source.buffer).address;
+    return gpu_.encode(source.map);
+  }
+
+  // For a buffer or a symbol.
+  void upload(std::uint64_t address, const auto& contents) {
+    if (contents.tensor_map) {
+      // A map is opaque, so it is not compared.
+      std::erase_if(arrays_, [&](const auto& array) { return array.second.address == address; });
+      return gpu_.write(address, encode(*contents.tensor_map));
+    }
+    memory::Bytes bytes = contents.data.bytes();
+    to_gpu_.apply(bytes);
+    gpu_.write(address, bytes);
+  }
+
+  std::optional<workload::Failure> launch_all() const {
+    for (workload::KernelCall call : workload_.launches) {
+      for (workload::Argument& argument : call.arguments) {
+        if (auto* bytes = std::get_if<memory::Bytes>(&argument)) to_gpu_.apply(*bytes);
+        if (auto* scalar = std::get_if<workload::Scalar>(&argument))
+          to_gpu_.apply(std::as_writable_bytes(std::span(&scalar->bits, 1)));
+        if (const auto* map = std::get_if<workload::TensorMapSource>(&argument)) argument = encode(*map);
+      }
+      const isa::FunctionId kernel = workload::find_kernel(module_, call.kernel);
+      const isa::Function& function = module_.functions[kernel];
+      support::Warnings already_given;
+      const auto fault = gpu_.launch(function.name,
+                                     {.grid = call.grid,
+                                      .block = call.block,
+                                      .dynamic_shared = call.dynamic_shared,
+                                      .arguments = workload::bind_arguments(function, call, buffers_, already_given),
+                                      .cluster = call.cluster},
+                                     needs_cooperative_launch(module_, kernel));
+      if (fault)
+        return mismatch(fmt::format("{} faults only {}, with {}", isa::plain_name(function.name), where_, *fault));
+    }
+    return std::nullopt;
+  }
+
+  std::optional<workload::Failure> compare(const workload::NamedArray& array, GpuRange range) const {
+    memory::ArrayView want = array.contents;
+    std::optional<memory::Tolerance> tolerance = options_.tolerance;
+    const auto expectation = std::ranges::find(workload_.expectations, array.name, &workload::Expectation::buffer);
+    if (!tolerance && array.is_buffer && expectation != workload_.expectations.end() && expectation->tolerance) {
+      tolerance = expectation->tolerance;
+      want.type = expectation->data.type();
+    }
+    memory::Bytes got = gpu_.read(range);
+    from_gpu_.apply(got);
+    const auto differing = memory::differing_elements(got, want, tolerance);
+    if (differing.none()) return std::nullopt;
+    const workload::WrongElement wrong = workload::first_wrong(array.name, got, want, differing);
+    return mismatch(fmt::format("{}[{}] is {} in the emulator, but {} {}; {} of {} elements differ", wrong.array,
+                                wrong.index, wrong.want, wrong.got, where_, wrong.differing, wrong.count),
+                    "a GPU fuses mul and add, and has its own approximations and order of atomics; for floats, give "
+                    "--rtol or --atol",
+                    wrong);
+  }
+
+  const workload::Workload& workload_;
+  const workload::Device& emulated_;
+  const isa::Module& module_;
+  const OnGpuOptions& options_;
+  std::string where_;
+  RealGpu gpu_;
+  std::vector<std::pair<workload::NamedArray, GpuRange>> arrays_;
+  workload::BufferMap buffers_;
+  Relocation to_gpu_;
+  Relocation from_gpu_;
+};
+
+}  // namespace
+
+GpuComparison compare_with_gpu(const workload::Workload& workload, const OnGpuOptions& options) {
+  support::Warnings already_given;
+  const isa::RunnableModule original{
+      .module = workload::read_module(workload.module, already_given, options.run.architecture)};
+  const isa::Architecture& architecture = workload::architecture_of(original.module, options.run.architecture);
+  workload::Device emulated(workload, original, memory::address_width_of(original.module));
+  emulated.run([&](std::size_t) { return options.run.launch_options(architecture); });
+
+  const bool has_rewrite = options.against || options.run.allocation.has_cap();
+  if (options.with_original || !has_rewrite) {
+    GpuComparison comparison = GpuRun(emulated, original.module, options, "on the GPU").run();
+    if (comparison.failure || !has_rewrite) return comparison;
+  }
+  if (options.against) {
+    const isa::Module rewrite = workload::read_module(*options.against, already_given, options.run.architecture);
+    return GpuRun(emulated, rewrite, options, fmt::format("in {} on the GPU", options.against->string())).run();
+  }
+  const workload::AllocatedCode rewrite =
+      workload::allocate(original.module, options.run.allocation, architecture,
+                         workload::block_sizes_in(workload, original.module), already_given);
+  return GpuRun(emulated, rewrite.code.module, options, "after allocation on the GPU").run();
+}
+
+}  // namespace ptxemu::verify

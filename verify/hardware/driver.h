@@ -1,0 +1,48 @@
+// A real GPU, through whichever CUDA driver the system has. It is loaded at run time, so building needs no toolkit.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "emulator/machine/launch.h"
+#include "emulator/semantics/tensor_map.h"
+
+namespace ptxemu::verify {
+
+struct GpuRange {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+};
+
+// One module on the first device, with its memory. The members throw support::Error.
+class RealGpu {
+ public:
+  explicit RealGpu(const support::Source& ptx);
+  RealGpu(const RealGpu&) = delete;
+  RealGpu& operator=(const RealGpu&) = delete;
+  ~RealGpu();
+
+  std::string name() const;
+  GpuRange allocate(std::uint64_t size);
+  // Nothing if the driver's compiler has dropped it.
+  std::optional<GpuRange> find_variable(const std::string& name) const;
+  void write(std::uint64_t address, std::span<const std::byte> bytes) const;
+  std::vector<std::byte> read(GpuRange range) const;
+  // The map's address must be the GPU's.
+  std::vector<std::byte> encode(const emulator::TensorMap& map) const;
+  // Waits for its end. Returns the driver's name for its fault, if it had one.
+  std::optional<std::string> launch(const std::string& kernel, emulator::Launch launch, bool is_cooperative) const;
+
+ private:
+  void load(const support::Source& ptx);
+
+  int device_ = 0;
+  void* module_ = nullptr;
+  std::vector<std::uint64_t> allocations_;
+};
+
+}  // namespace ptxemu::verify

@@ -1,0 +1,108 @@
+#include "verify/inputs/attempt.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "verify/inputs/exploration.h"
+#include "workload/differences.h"
+
+namespace ptxemu::verify {
+namespace {
+
+// The rewrite may touch twice the original's pages, and these.
+constexpr std::size_t spare_pages = 2048;
+// How many instructions that no observer watches take as long as one that is watched.
+constexpr std::uint64_t unwatched_speedup = 4;
+
+class StrayWatch : public emulator::Observer {
+ public:
+  StrayWatch(const MadeUpMemory& original, const MadeUpAddresses& addresses, std::optional<StrayAccess>& stray)
+      : original_(original), addresses_(addresses), stray_(stray) {}
+
+  emulator::Interests interests() const override { return {.instructions = false, .accesses = true}; }
+
+  void on_access(const emulator::WarpEvent& event, const emulator::AccessEvent& access) override {
+    if (stray_ || access.space != isa::Space::global) return;
+    for (const std::uint32_t lane : emulator::SetBits(access.mask)) {
+      for_each_piece(access.addresses[lane], access.size, [&](std::uint64_t piece, std::uint32_t length) {
+        const Page* page = original_.find(piece);
+        const bool shared = page != nullptr && page->marked(piece, length) == (1U << length) - 1;
+        if (shared || stray_ || !addresses_.can_be_made_up(piece)) return;
+        stray_ = {{event.function, event.instruction}, piece, access.access != emulator::Access::load};
+      });
+    }
+  }
+
+ private:
+  const MadeUpMemory& original_;
+  const MadeUpAddresses& addresses_;
+  std::optional<StrayAccess>& stray_;
+};
+
+// In their variables, pinned buffers and output.
+bool are_alike(const workload::Device& original, const workload::Device& rewrite) {
+  const std::vector<workload::NamedArray> theirs = rewrite.arrays();
+  const auto correspond = [](const workload::NamedArray& a, const workload::NamedArray& b) {
+    return a.name == b.name && a.contents.bytes.size() == b.contents.bytes.size();
+  };
+  return std::ranges::equal(original.arrays(), theirs, correspond) &&
+         workload::Differences(original, theirs, rewrite.execution(), std::nullopt).empty();
+}
+
+// Blocks run one after another, so a lost atomic or fence between them changes no result.
+std::optional<support::Diagnostic> new_race_in(const workload::Workload& workload, const ModulePair& pair,
+                                               const emulator::LaunchOptions& options) {
+  const auto finding_in = [&](const isa::RunnableModule& code) {
+    workload::Device device(workload, code, pair.width());
+    device.run([&](std::size_t) { return options; }, /*sanitize=*/true);
+    return device.execution().fault;
+  };
+  std::optional<support::Diagnostic> finding = finding_in(pair.rewrite);
+  if (!finding || finding->kind != support::ErrorKind::race || finding_in(pair.original)) return std::nullopt;
+  return finding;
+}
+
+}  // namespace
+
+Attempt attempt(const ModulePair& pair, const TrialMaker& maker, const Trial& trial, std::uint64_t most_work,
+                bool look_for_races) {
+  workload::Workload workload = maker.workload_of(trial);
+  FirstContents first(trial.profile, maker.addresses());
+  Attempt result;
+  bool alike = true;
+  bool rewrite_faulted = false;
+  emulator::LaunchOptions in_step_options;
+  for (const emulator::Schedule schedule : pair.schedules()) {
+    const bool in_step = schedule == emulator::Schedule::in_step;
+    if (rewrite_faulted || (!in_step && trial.block.count() <= isa::warp_size)) break;
+    Exploration original(workload, pair.original, pair.width(), maker.uses(), first);
+    original.run(pair.repeatable(schedule, most_work));
+    result.work += original.work();
+    result.fault = original.device().execution().fault;
+    if (result.fault) return result;
+    result.before.add(original.coverage());
+    result.wrote_global_memory |= original.wrote_global_memory();
+
+    for (const ModulePair::RunMode& mode : pair.modes()) {
+      workload::Device rewrite(workload, pair.rewrite, pair.width(), mode.options);
+      const MadeUpMemory memory(first, rewrite.memory(), 2 * original.memory().page_count() + spare_pages);
+      StrayWatch strays(original.memory(), maker.addresses(), result.stray);
+      emulator::LaunchOptions options = pair.like(original.device().execution().launches.front(), schedule);
+      if (in_step) in_step_options = options;
+      if (in_step && !mode.options.ignore_allocation) options.observers = {&result.after, &strays};
+      rewrite.run([&](std::size_t) { return options; });
+      result.work += rewrite.execution().launches.front().counters.warp_instructions / unwatched_speedup;
+      rewrite_faulted = rewrite.execution().fault.has_value();
+      alike = alike && !rewrite_faulted && memory.holds_the_same_as(original.memory()) &&
+              are_alike(original.device(), rewrite);
+      if (rewrite_faulted) break;
+    }
+  }
+  if (alike && !look_for_races) return result;
+  std::ranges::move(first.as_buffers(maker.pointer_names()), std::back_inserter(workload.buffers));
+  if (look_for_races && !rewrite_faulted) result.new_race = new_race_in(workload, pair, in_step_options);
+  if (!alike) result.suspect = std::move(workload);
+  return result;
+}
+
+}  // namespace ptxemu::verify

@@ -1,0 +1,39 @@
+// A made-up launch, as near as a launch file can say it with plain fills.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "support/files.h"
+#include "verify/inputs/made_up_memory.h"
+#include "verify/inputs/trial.h"
+
+namespace ptxemu::verify {
+
+struct LaunchTemplate {
+  // Both as JSON on one line.
+  struct Member {
+    std::string name;
+    std::string data;
+  };
+
+  std::vector<Member> buffers;
+  std::vector<Member> symbols;
+  std::string launch;
+  std::uint64_t buffer_bytes = 0;
+};
+
+// Keeps the buffers of a file's launches apart.
+struct TemplateNames {
+  std::string prefix;
+  std::uint64_t number = 0;
+};
+
+// `touched` is the memory that the kernel used when the trial ran. `variant` picks the fill of indices.
+LaunchTemplate template_of(const TrialMaker& maker, const Trial& trial, const FirstContents& touched,
+                           const TemplateNames& place, std::uint32_t variant);
+
+std::string launch_file_text(const support::Path& module, const std::vector<LaunchTemplate>& templates);
+
+}  // namespace ptxemu::verify

@@ -1,0 +1,60 @@
+// Trying launch after launch of one kernel, until the sides differ or no more code is reached.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "verify/comparison.h"
+#include "verify/inputs/pins.h"
+
+namespace ptxemu::verify {
+
+struct SearchOptions {
+  Pins pins;
+  double min_coverage = 0.5;
+  std::uint64_t seed = 0;
+  // Just so many for each kernel, however long they take.
+  std::optional<std::uint32_t> trials;
+  // Only this one: the numbers in its name.
+  std::optional<std::vector<std::uint32_t>> trial;
+};
+
+struct FailingTrial {
+  std::string name;
+  isa::Dim3 grid;
+  isa::Dim3 block;
+  std::vector<std::string> arguments;  // for people
+  // A command that runs it again. It is for a caller that has a command line to fill in.
+  std::string replay;
+};
+
+struct KernelVerdict {
+  std::string kernel;
+  // A mismatch, or why it is inconclusive.
+  std::optional<workload::Failure> failure;
+  std::optional<FailingTrial> failing_trial;
+  std::optional<Explanation> explanation;
+  // The rewrite lacks it, which leaves it inconclusive.
+  bool lost = false;
+  // Of the trials that were compared.
+  CoverageReport before;
+  CoverageReport after;
+
+  // Each trial is one of the other three.
+  std::uint32_t trials = 0;
+  std::uint32_t compared = 0;
+  std::uint32_t dropped = 0;   // the original faulted, or did not end
+  std::uint32_t unjudged = 0;  // the sides differed, but the original is not well defined there
+
+  workload::Status status() const { return failure ? failure->status : workload::Status::ok; }
+};
+
+// `max_instructions` limits one trial. Both sides have the kernel. Throws support::Error if either cannot be launched
+// at all.
+KernelVerdict search(const ModulePair& pair, isa::FunctionId kernel, Nondeterminism nondeterminism,
+                     const SearchOptions& options, std::optional<std::uint64_t> max_instructions,
+                     support::Warnings& warnings);
+
+}  // namespace ptxemu::verify

@@ -1,0 +1,225 @@
+#include "verify/inputs/trial.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstring>
+
+namespace ptxemu::verify {
+namespace {
+
+// The kinds of count. A fresh trial may give all of its integers one kind, since sizes must often be alike.
+enum Scale : std::uint8_t { tiny, small, medium, large, power_of_two, of_the_launch, near_a_constant, scales };
+
+constexpr std::uint64_t largest_useful_constant = 1 << 16;
+// Each .ptr .shared parameter gets this much of the dynamic shared memory.
+constexpr std::uint64_t shared_pointer_step = 4096;
+
+void write_bits(memory::Bytes& bytes, std::uint64_t offset, std::uint64_t bits, std::uint32_t size) {
+  std::memcpy(&bytes[offset], &bits, std::min<std::uint64_t>(size, bytes.size() - offset));
+}
+
+bool points_to(const Input& input, isa::Space space) {
+  return input.variable->pointee && input.variable->pointee->space == space;
+}
+
+bool is_in(const KernelInModule& version, const isa::Variable& variable) {
+  const auto same = std::ranges::find(version.module->variables, variable.name, &isa::Variable::name);
+  return same != version.module->variables.end() && same->size() == variable.size() &&
+         same->linkage != isa::Linkage::external &&
+         (same->space == isa::Space::global || same->space == isa::Space::constant);
+}
+
+std::string as_buffer_name(std::string name) {
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return name;
+}
+
+}  // namespace
+
+std::string spell(const TrialName& name) { return fmt::format("{}", fmt::join(name, ".")); }
+
+TrialMaker::TrialMaker(std::vector<KernelInModule> versions, const isa::Architecture& architecture,
+                       memory::AddressWidth width, const Pins& pins, std::uint64_t seed)
+    : versions_(std::move(versions)),
+      uses_(uses_of(*versions_.front().module, versions_.front().id)),
+      shapes_(uses_, versions_, architecture, pins),
+      addresses_(width),
+      pinned_(pinned_arguments(versions_.front().module->functions[versions_.front().id], pins)),
+      seed_(seed) {
+  // A variable that one side lacks has to keep its initial value.
+  std::erase_if(uses_.variables, [&](const Input& input) {
+    return !std::ranges::all_of(versions_, [&](const auto& version) { return is_in(version, *input.variable); });
+  });
+  std::erase_if(uses_.landmarks, [](std::uint64_t constant) { return constant > largest_useful_constant; });
+  const auto add_slots = [&](const Input& input, const std::string& name, bool free) {
+    for (const Field& field : input.fields) {
+      const Use::Kind kind = field.use.kind;
+      if (free && kind != Use::Kind::pointer && kind != Use::Kind::opaque) scalars_.push_back(slots_.size());
+      slots_.push_back({&input, &field, field.offset == 0 ? name : fmt::format("{}_{}", name, field.offset)});
+    }
+  };
+  for (std::size_t i = 0; i < uses_.parameters.size(); ++i) {
+    add_slots(uses_.parameters[i], fmt::format("arg{}", i), !pinned_.values[i]);
+  }
+  for (const Input& input : uses_.variables) add_slots(input, as_buffer_name(input.variable->name), true);
+}
+
+Trial TrialMaker::make(const TrialName& name) const {
+  Trial trial = fresh(name.front());
+  for (const std::uint32_t number : std::span(name).subspan(1)) {
+    Rng rng(seed_, number);
+    change(trial, rng);
+  }
+  return trial;
+}
+
+Trial TrialMaker::fresh(std::uint32_t trial_number) const {
+  Rng rng(seed_, trial_number);
+  Trial trial{.grid = shapes_.grid(rng), .block = shapes_.block(rng), .profile = make_data_profile(rng)};
+  // In turn, since chance would leave some short searches without any.
+  trial.negative_counts = trial_number % 8 == 6;
+  const std::optional<std::uint64_t> common_scale = rng.one_in(2) ? std::optional(rng.below(scales)) : std::nullopt;
+  for (std::size_t number = 0; number < slots_.size(); ++number) {
+    trial.fields.push_back(make_field(number, trial, common_scale.value_or(rng.below(scales)), rng));
+  }
+  return trial;
+}
+
+void TrialMaker::change(Trial& trial, Rng& rng) const {
+  const DataProfile other = make_data_profile(rng);
+  trial.profile.seed = other.seed;
+  if (scalars_.empty() || rng.one_in(2)) {
+    const bool multiples_of_16 = trial.profile.multiples_of_16;
+    const bool opaque_pointers = trial.profile.opaque_pointers;
+    trial.profile = other;
+    trial.profile.multiples_of_16 &= multiples_of_16;
+    trial.profile.opaque_pointers = opaque_pointers;
+  }
+  if (rng.one_in(5)) trial.block = shapes_.block(rng);
+  if (rng.one_in(4)) trial.grid = shapes_.grid(rng);
+  for (std::uint64_t changes = scalars_.empty() ? 0 : rng.below(3); changes > 0; --changes) {
+    const std::size_t number = rng.pick(scalars_);
+    trial.fields[number] = make_field(number, trial, rng.below(scales), rng);
+  }
+}
+
+std::uint64_t TrialMaker::make_field(std::size_t number, const Trial& trial, std::uint64_t scale, Rng& rng) const {
+  const Input& input = *slots_[number].input;
+  const Use& use = slots_[number].field->use;
+  if (points_to(input, isa::Space::shared)) {
+    const auto is_shared = [](const Slot& slot) { return points_to(*slot.input, isa::Space::shared); };
+    return std::ranges::count_if(std::span(slots_).first(number), is_shared) * shared_pointer_step;
+  }
+  const bool may_point = use.kind == Use::Kind::opaque && trial.profile.opaque_pointers && use.size() == 8;
+  if (use.kind == Use::Kind::pointer || may_point) {
+    // An optional output is left out now and then.
+    return std::ranges::count(use.landmarks, 0) != 0 && rng.one_in(4) ? 0 : addresses_.passed(number);
+  }
+  if (use.kind == Use::Kind::real) return make_real_scalar(use, trial.profile, rng);
+  std::uint64_t count = make_count(use, trial, scale, rng);
+  if (trial.profile.multiples_of_16) count = scale == tiny ? 16 * count : isa::round_up(count, 16);
+  return trial.negative_counts && rng.one_in(2) ? 0 - count : count;
+}
+
+std::uint64_t TrialMaker::make_count(const Use& use, const Trial& trial, std::uint64_t scale, Rng& rng) const {
+  if (!use.landmarks.empty() && rng.one_in(8)) return rng.pick(use.landmarks) + rng.between(-1, 1);
+  // A seed, a key or a mask.
+  if (use.kind != Use::Kind::index && rng.one_in(16)) return rng.next();
+  const std::uint64_t threads = trial.block.count();
+  const std::uint64_t all = threads * trial.grid.count();
+  switch (scale) {
+    case tiny: return rng.between(1, 4);
+    case small: return rng.between(2, 12);
+    case large: return rng.one_in(2) ? rng.between(70, 600) : rng.between(600, 9000);
+    case power_of_two: return std::uint64_t{1} << rng.between(2, 9);
+    case of_the_launch:
+      return rng.pick<std::uint64_t>({trial.block.x, std::uint64_t{trial.block.x} * trial.grid.x,
+                                      std::uint64_t{trial.block.y} * trial.grid.y, all, all, all - rng.below(threads),
+                                      all * rng.between(2, 9) + rng.below(4)});
+    case near_a_constant:
+      if (!uses_.landmarks.empty()) return rng.pick(uses_.landmarks) + rng.between(0, 2);
+      [[fallthrough]];
+    default: return rng.between(13, 70);
+  }
+}
+
+memory::Bytes TrialMaker::bytes_of(const Input& input, std::size_t number, const Trial& trial) const {
+  memory::Bytes bytes(input.variable->size());
+  // It is an array of its own, at an address that no pointer has.
+  const std::uint64_t address = addresses_.passed(slots_.size() + number) - MadeUpAddresses::spacing;
+  for (std::uint64_t offset = 0; offset < bytes.size(); offset += input.rest.size()) {
+    write_bits(bytes, offset, element_at(address + offset, input.rest, trial.profile, addresses_), input.rest.size());
+  }
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    const Field& field = *slots_[slot].field;
+    if (slots_[slot].input == &input) write_bits(bytes, field.offset, trial.fields[slot], field.use.size());
+  }
+  return bytes;
+}
+
+workload::Workload TrialMaker::workload_of(const Trial& trial) const {
+  const KernelInModule& original = versions_.front();
+  workload::Workload workload{.buffers = pinned_.buffers};
+  workload::KernelCall& call =
+      workload.launches.emplace_back(workload::KernelCall{.kernel = original.module->functions[original.id].name,
+                                                          .grid = trial.grid,
+                                                          .block = trial.block,
+                                                          .dynamic_shared = shapes_.dynamic_shared()});
+  call.cluster = shapes_.cluster();
+  std::size_t number = 0;
+  for (const Input& input : uses_.parameters) {
+    const std::optional<workload::Argument>& pinned = pinned_.values[number];
+    call.arguments.push_back(pinned ? *pinned : bytes_of(input, number, trial));
+    ++number;
+  }
+  for (const Input& input : uses_.variables) {
+    const auto is_pointer = [](const Field& field) { return field.use.kind == Use::Kind::pointer; };
+    const bool stays_zero = trial.profile.clean_start && input.variable->space == isa::Space::global &&
+                            !input.fields.empty() && std::ranges::none_of(input.fields, is_pointer);
+    if (stays_zero || input.variable->size() == 0) continue;
+    memory::Bytes bytes = bytes_of(input, number++, trial);
+    const isa::Type type = input.fields.empty() ? input.rest.type : input.fields.front().use.type;
+    const bool is_array = bytes.size() % isa::bytes_of(type) == 0 &&
+                          std::ranges::all_of(input.fields, [&](const Field& field) { return field.use.type == type; });
+    workload.symbols.push_back(
+        {input.variable->name, memory::TypedArray::of_bytes(is_array ? type : isa::Type::b8, std::move(bytes))});
+  }
+  return workload;
+}
+
+std::map<std::uint64_t, std::string> TrialMaker::pointer_names() const {
+  std::map<std::uint64_t, std::string> names;
+  for (std::size_t number = 0; number < slots_.size(); ++number) {
+    const Use::Kind kind = slots_[number].field->use.kind;
+    if (kind == Use::Kind::pointer || kind == Use::Kind::opaque)
+      names.emplace(addresses_.passed(number), slots_[number].name);
+  }
+  return names;
+}
+
+std::vector<std::string> TrialMaker::describe_arguments(const workload::Workload& workload) const {
+  const std::map<std::uint64_t, std::string> names = pointer_names();
+  std::vector<std::string> texts;
+  for (const Input& input : uses_.parameters) {
+    if (pinned_.values[texts.size()]) {
+      texts.emplace_back("pinned");
+      continue;
+    }
+    const auto& bytes = std::get<memory::Bytes>(workload.launches.front().arguments[texts.size()]);
+    std::vector<std::string> fields;
+    for (const auto& [offset, use] : input.fields) {
+      const std::uint64_t bits = memory::ArrayView{use.type, std::span(bytes).subspan(offset, use.size())}[0];
+      const long double number = memory::decode(use.type, bits);
+      fields.push_back(use.kind == Use::Kind::real ? fmt::format("{:g}", static_cast<double>(number))
+                       : names.contains(bits)      ? "&" + names.at(bits)
+                                                   : fmt::format("{:.0f}", number));
+    }
+    const std::string list = fmt::format("{}", fmt::join(fields, ", "));
+    texts.push_back(input.variable->dimensions.empty() && fields.size() == 1 ? list : "{" + list + "}");
+  }
+  return texts;
+}
+
+}  // namespace ptxemu::verify

@@ -1,0 +1,134 @@
+#include "verify/inputs/values.h"
+
+#include <algorithm>
+#include <array>
+
+#include "memory/element.h"
+
+namespace ptxemu::verify {
+namespace {
+
+using isa::Type;
+
+struct RealStyle {
+  int least_exponent = 0;
+  int most_exponent = 0;
+  bool negative_too = false;
+  // If not 0, the number is one of the first few multiples of this: exact in sums, and for halves a tie in rounding.
+  double step = 0;
+};
+
+// Most keep sums and products finite, since a NaN would hide whatever else went into it.
+constexpr auto real_styles = std::to_array<RealStyle>({{-1, 0},
+                                                       {-1, 0},
+                                                       {-4, -1},
+                                                       {-2, 3},
+                                                       {-3, 0, true},
+                                                       {-3, 0, true},
+                                                       {-2, 3, true},
+                                                       {-10, 10, true},
+                                                       {.step = 1},
+                                                       {.negative_too = true, .step = 0.5}});
+constexpr RealStyle any_magnitude{-1022, 1023, true};
+
+class RealFormat {
+ public:
+  explicit RealFormat(Type type)
+      : type_(type),
+        fraction_bits_(memory::precision_of(type) - 1),
+        bias_((1 << (isa::bits_of(type) - fraction_bits_ - 2)) - 1),
+        sign_(std::uint64_t{1} << (isa::bits_of(type) - 1)) {}
+
+  std::uint64_t ordinary(const RealStyle& style, Rng& rng) const {
+    if (style.step != 0) {
+      const std::int64_t steps = style.negative_too ? rng.between(-7, 7) : rng.between(0, 3);
+      return memory::round_to_float(type_, style.step * static_cast<long double>(steps));
+    }
+    const std::uint64_t exponent =
+        bias_ + rng.between(std::max(style.least_exponent, 1 - bias_), std::min(style.most_exponent, bias_));
+    const std::uint64_t noise = rng.next();
+    return (style.negative_too ? noise & sign_ : 0) | exponent << fraction_bits_ | (noise & (unit() - 1));
+  }
+
+  std::uint64_t special(Rng& rng) const {
+    const std::uint64_t infinity = sign_ - unit();
+    const std::uint64_t magnitude =
+        rng.pick<std::uint64_t>({0, 0, infinity, infinity, infinity + unit() / 2, rng.below(unit()), infinity - 1,
+                                 static_cast<std::uint64_t>(bias_) << fraction_bits_, ordinary(any_magnitude, rng)});
+    return magnitude > infinity || rng.one_in(2) ? magnitude : magnitude ^ sign_;
+  }
+
+ private:
+  std::uint64_t unit() const { return std::uint64_t{1} << fraction_bits_; }
+
+  Type type_;
+  int fraction_bits_;
+  int bias_;
+  std::uint64_t sign_;
+};
+
+// `style` gives the same rolls for all of an array's elements, and `dice` others for each.
+std::uint64_t make_real(const Use& use, const DataProfile& profile, Rng& style, Rng& rng) {
+  const RealFormat format(use.type);
+  if (profile.special_odds != 0 && rng.one_in(profile.special_odds)) return format.special(rng);
+  if (style.one_in(4) && !use.landmarks.empty() && rng.one_in(4)) return rng.pick(use.landmarks);
+  return format.ordinary(style.pick(real_styles), rng);
+}
+
+std::uint64_t make_small_integer(std::uint64_t position, Rng& style, Rng& rng) {
+  const std::uint64_t range = style.pick<std::uint64_t>({2, 4, 8, 16, 16, 32, 100, 256});
+  switch (style.below(8)) {
+    case 0: return position;                             // as a scatter needs
+    case 1: return position * range + rng.below(range);  // as the starts of rows are
+    case 2: return rng.one_in(4) ? 0 - 1 - rng.below(2) : rng.below(range);
+    default: return rng.below(range);
+  }
+}
+
+std::uint64_t make_integer(std::uint64_t position, const Use& use, Rng& style, Rng& rng) {
+  const bool any_bits = style.one_in(2) && use.kind != Use::Kind::index;
+  if (style.one_in(2) && !use.landmarks.empty() && rng.one_in(2)) {
+    return rng.pick(use.landmarks) + rng.pick({0, 0, 0, 1, -1});
+  }
+  return any_bits ? rng.next() : make_small_integer(position, style, rng);
+}
+
+// As any floating-point type, these bits are ordinary numbers.
+std::uint64_t make_bits_of_reals(Rng& rng) { return (rng.next() & 0x80ff'80ff'80ff'80ff) | 0x3f00'3f00'3f00'3f00; }
+
+}  // namespace
+
+DataProfile make_data_profile(Rng& rng) {
+  return {.seed = rng.next(),
+          .style = rng.next(),
+          .one_style_for_all = rng.one_in(3),
+          .multiples_of_16 = rng.one_in(5),
+          .special_odds = rng.pick<std::uint32_t>({0, 0, 0, 0, 0, 0, 64, 4}),
+          .clean_start = !rng.one_in(3),
+          .opaque_pointers = rng.one_in(2)};
+}
+
+std::uint64_t element_at(std::uint64_t address, const Use& use, const DataProfile& profile,
+                         const MadeUpAddresses& addresses) {
+  if (use.signal && profile.clean_start && use.kind != Use::Kind::pointer) return 0;
+  Rng style(profile.style, profile.one_style_for_all ? 0 : addresses.region_of(address));
+  Rng rng(profile.seed, address);
+  if (use.kind == Use::Kind::real) return make_real(use, profile, style, rng);
+  if (use.kind == Use::Kind::pointer) {
+    // A list needs an end. A table of rows has none.
+    const bool may_be_null = std::ranges::count(use.landmarks, 0) != 0 || style.one_in(4);
+    return may_be_null && rng.one_in(3) ? 0 : addresses.loaded(rng.next());
+  }
+  if (use.kind == Use::Kind::opaque && !style.one_in(3)) {
+    const bool pointer = profile.opaque_pointers && use.size() == 8 && style.one_in(2);
+    return pointer ? addresses.loaded(rng.next()) : make_bits_of_reals(rng) >> (use.size() == 1 ? address % 2 * 8 : 0);
+  }
+  const std::uint64_t integer = make_integer(address % MadeUpAddresses::spacing / use.size(), use, style, rng);
+  return profile.multiples_of_16 ? integer * 16 : integer;
+}
+
+std::uint64_t make_real_scalar(const Use& use, const DataProfile& profile, Rng& rng) {
+  return make_real(use, profile, rng, rng);
+}
+
+}  // namespace ptxemu::verify

@@ -1,0 +1,81 @@
+#include "verify/origins.h"
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "isa/allocated_form.h"
+#include "isa/effects.h"
+#include "isa/text/printer.h"
+#include "workload/modules.h"
+
+namespace ptxemu::verify {
+namespace {
+
+// The line and the text that an allocation of this instruction would have in its comment.
+std::pair<std::uint32_t, std::string> key_of(const isa::Module& module, InstructionRef step) {
+  const isa::Instruction& instruction = *step.instruction;
+  if (instruction.origin) return {instruction.origin->line, instruction.origin->text};
+  return {instruction.span.line, isa::print(module, *step.function, instruction)};
+}
+
+template <class Visitor>
+void for_each_step(const isa::Module& module, Visitor visit) {
+  for (const isa::Function& function : module.functions) {
+    for (const isa::Instruction& instruction : function.body) visit(InstructionRef{&function, &instruction});
+  }
+}
+
+// The role and the width of each register that it mentions.
+std::vector<std::pair<isa::Role, std::uint32_t>> shape_of(InstructionRef step) {
+  std::vector<std::pair<isa::Role, std::uint32_t>> shape;
+  isa::for_each_register(*step.instruction, [&](isa::RegisterId id, isa::Role role) {
+    shape.emplace_back(role, isa::bits_of(step.function->registers[id].type));
+  });
+  return shape;
+}
+
+}  // namespace
+
+Origins match_origins(const isa::Module& original, const isa::Module& rewrite) {
+  // Nothing where two have one key.
+  std::map<std::pair<std::uint32_t, std::string>, std::optional<InstructionRef>> by_key;
+  for_each_step(original, [&](InstructionRef step) {
+    const auto [entry, added] = by_key.try_emplace(key_of(original, step), step);
+    if (!added) entry->second.reset();
+  });
+  Origins origins;
+  for_each_step(rewrite, [&](InstructionRef step) {
+    if (!step.instruction->origin) return;
+    const auto found = by_key.find(key_of(rewrite, step));
+    if (found == by_key.end() || !found->second) return;
+    const InstructionRef origin = *found->second;
+    if (origin.instruction->mnemonic.opcode() == step.instruction->mnemonic.opcode() &&
+        shape_of(origin) == shape_of(step)) {
+      origins.emplace(step.instruction, origin);
+    }
+  });
+  return origins;
+}
+
+bool is_allocation_of(const isa::Module& original, const isa::Module& rewrite) {
+  if (!isa::has_allocated_code(rewrite)) return false;
+  const Origins origins = match_origins(original, rewrite);
+  // Whatever writes memory that other threads see must be the original's, in the original's order.
+  bool faithful = !origins.empty();
+  InstructionRef previous;
+  for_each_step(rewrite, [&](InstructionRef step) {
+    const isa::Space space = step.instruction->mnemonic.space();
+    if (step.instruction->form == nullptr || !isa::effects_of(*step.instruction).writes_memory) return;
+    if (space == isa::Space::local || space == isa::Space::param) return;
+    if (isa::is_spill_code(rewrite, *step.function, *step.instruction)) return;
+    const auto found = origins.find(step.instruction);
+    faithful &= found != origins.end() &&
+                (found->second.function != previous.function || found->second.instruction > previous.instruction);
+    if (found != origins.end()) previous = found->second;
+  });
+  return faithful;
+}
+
+}  // namespace ptxemu::verify

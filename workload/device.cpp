@@ -1,0 +1,202 @@
+#include "workload/device.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/run.h"
+#include "isa/allocated_form.h"
+#include "isa/mangled_names.h"
+#include "sanitizer/sanitized_run.h"
+#include "support/progress.h"
+#include "support/spelling.h"
+#include "support/stop_token.h"
+#include "workload/footprint.h"
+#include "workload/modules.h"
+
+namespace ptxemu::workload {
+namespace {
+
+// What a variable's bytes are compared and shown as.
+isa::Type element_type_of(const isa::Variable& variable, const Workload& workload) {
+  const auto symbol = std::ranges::find(workload.symbols, variable.name, &SymbolData::name);
+  if (symbol != workload.symbols.end() && symbol->data.size() == variable.size()) return symbol->data.type();
+  const bool is_element = std::ranges::count(memory::element_type_names(), isa::name_of(variable.type)) != 0;
+  const bool is_word = isa::kind_of(variable.type) == isa::TypeKind::bits && isa::bits_of(variable.type) <= 64;
+  return is_element || is_word ? variable.type : isa::Type::b8;
+}
+
+void fill(const Buffer& buffer, const BufferMap& buffers) {
+  const memory::Allocation& allocation = buffers.at(buffer.name);
+  buffer.data.write_to(allocation.bytes());
+  if (buffer.tensor_map) std::ranges::copy(bind_tensor_map(*buffer.tensor_map, buffers), allocation.host);
+}
+
+}  // namespace
+
+std::string Execution::output() const {
+  std::string text;
+  for (const LaunchReport& launch : launches) {
+    for (const emulator::PrintedText& printed : launch.output) text += printed.text;
+  }
+  return text;
+}
+
+template <class Action>
+auto Device::located(const support::FileLine& place, Action action) const {
+  try {
+    return support::at_line(place, {}, action);
+  } catch (const support::Error& error) {
+    throw support::Error(isa::in_users_terms(code_, error.diagnostic()));
+  }
+}
+
+Device::Device(const Workload& workload, const isa::RunnableModule& code, memory::AddressWidth width,
+               emulator::LoadOptions options)
+    : workload_(workload), code_(code), memory_(width) {
+  require_room_for(workload, code.module, 1);
+  options.place = [fixed = place_fixed_variables()](const isa::Variable& variable) {
+    return fixed.contains(&variable) ? std::optional(fixed.at(&variable)) : std::nullopt;
+  };
+  // Buffers come next, so that their addresses do not depend on the module.
+  allocate_buffers();
+  located({}, [&] { loaded_.emplace(code.module, memory_, options); });
+  for (const SymbolData& symbol : workload.symbols) located(symbol.place, [&] { set_symbol(symbol); });
+  for (const KernelCall& call : workload.launches) launches_.push_back(located(call.place, [&] { return bind(call); }));
+  // Last, since it can take long, and a mistake should show at once.
+  support::Activity filling("filling memory", "buffers", workload.buffers.size());
+  for (const Buffer& buffer : workload.buffers) {
+    fill(buffer, buffers_);
+    filling.advance();
+  }
+}
+
+emulator::DeviceVariables Device::place_fixed_variables() {
+  emulator::DeviceVariables placed;
+  for (const SymbolData& symbol : workload_.symbols) {
+    if (!symbol.address) continue;
+    const auto variable = std::ranges::find(code_.module.variables, symbol.name, &isa::Variable::name);
+    if (variable == code_.module.variables.end()) continue;
+    placed[&*variable] = located(symbol.place, [&] {
+      if (*symbol.address % variable->alignment() != 0) {
+        throw support::Error(
+            support::ErrorKind::invalid_launch,
+            fmt::format("the address of '{}' must be a multiple of {}", symbol.name, variable->alignment()));
+      }
+      return variable->space == isa::Space::constant
+                 ? memory_.allocate_constant_at(symbol.name, variable->size(), *symbol.address)
+                 : memory_.allocate_at(symbol.name, variable->size(), *symbol.address);
+    });
+  }
+  return placed;
+}
+
+void Device::allocate_buffers() {
+  for (const bool fixed : {true, false}) {
+    for (const Buffer& buffer : workload_.buffers) {
+      if (buffer.address.has_value() != fixed) continue;
+      const memory::Allocation allocation = located(buffer.place, [&] {
+        return fixed ? memory_.allocate_at(buffer.name, buffer.data.size(), *buffer.address)
+                     : memory_.allocate(buffer.name, buffer.data.size());
+      });
+      buffers_.emplace(buffer.name, allocation);
+    }
+  }
+}
+
+void Device::set_symbol(const SymbolData& symbol) {
+  const memory::Allocation* variable = loaded_->find_variable(symbol.name);
+  if (variable == nullptr) {
+    std::vector<std::string> names;
+    for (const isa::Variable& other : code_.module.variables) {
+      if (loaded_->find_variable(other.name) != nullptr) names.push_back(other.name);
+    }
+    const auto mangled = std::ranges::find_if(
+        names, [&](const std::string& name) { return isa::match_of(name, symbol.name) != isa::NameMatch::none; });
+    throw support::Error(support::ErrorKind::invalid_launch,
+                         fmt::format("the module has no .const or .global variable '{}'", symbol.name),
+                         support::suggest(mangled != names.end() ? *mangled : symbol.name, names, "variables"));
+  }
+  if (symbol.data.size() != variable->size) {
+    support::Diagnostic misfit{.kind = support::ErrorKind::invalid_launch,
+                               .message = fmt::format("the variable '{}' has {} bytes, but its data has {}",
+                                                      symbol.name, variable->size, symbol.data.size()),
+                               .file = symbol.place.file,
+                               .where = {.line = symbol.place.line}};
+    if (symbol.data.size() > variable->size) throw support::Error(std::move(misfit));
+    misfit.hint = "the rest keeps its initial value";
+    warnings_.push_back(std::move(misfit));
+  }
+  std::ranges::copy(symbol.tensor_map ? bind_tensor_map(*symbol.tensor_map, buffers_) : symbol.data.bytes(),
+                    variable->host);
+}
+
+emulator::Launch Device::bind(const KernelCall& call) {
+  const isa::FunctionId kernel = find_kernel(code_.module, call.kernel);
+  return {.kernel = kernel,
+          .grid = call.grid,
+          .block = call.block,
+          .dynamic_shared = call.dynamic_shared,
+          .arguments = bind_arguments(code_.module.functions[kernel], call, buffers_, warnings_),
+          .cluster = call.cluster};
+}
+
+void Device::run(const Plan& plan, bool sanitize) {
+  std::optional<sanitizer::SanitizedRun> sanitized;
+  if (sanitize) sanitized.emplace();
+  std::optional<support::Activity> launching;
+  if (launches_.size() > 1) launching.emplace("launching", "kernels", launches_.size());
+  std::map<isa::FunctionId, std::optional<std::uint32_t>> registers;
+  for (std::size_t index = 0; index < launches_.size() && !execution_.fault; ++index) {
+    const emulator::Launch& launch = launches_[index];
+    const std::string& kernel = code_.module.functions[launch.kernel].name;
+    if (!registers.contains(launch.kernel))
+      registers[launch.kernel] = isa::allocated_registers(code_.module, launch.kernel);
+    emulator::LaunchProgress progress;
+    const support::Activity running("running " + isa::plain_name(kernel), "blocks", launch.grid.count(),
+                                    [&](support::Progress& now) {
+                                      now.done = progress.finished_clusters * progress.blocks_per_cluster;
+                                      now.warp_instructions = progress.warp_instructions;
+                                    });
+    const support::Shield shield;  // a kernel that is stopped says where
+    emulator::LaunchResult result = located(workload_.launches[index].place, [&] {
+      emulator::LaunchOptions options = plan(index);
+      options.stop = support::stop_flag();
+      options.progress = &progress;
+      return sanitized ? sanitized->run(*loaded_, launch, options) : emulator::run(*loaded_, launch, options);
+    });
+    execution_.launches.push_back({.kernel = kernel,
+                                   .grid = launch.grid,
+                                   .block = launch.block,
+                                   .registers = registers[launch.kernel],
+                                   .blocks_per_sm = result.blocks_per_sm,
+                                   .counters = result.counters,
+                                   .seconds = result.seconds,
+                                   .output = std::move(result.output)});
+    if (result.fault) execution_.fault = isa::in_users_terms(code_, *std::move(result.fault));
+    for (sanitizer::Finding finding : sanitized ? sanitized->findings() : std::vector<sanitizer::Finding>{}) {
+      finding.diagnostic = isa::in_users_terms(code_, std::move(finding.diagnostic));
+      finding.note = isa::in_users_terms(code_, std::move(finding.note));
+      execution_.findings.push_back(std::move(finding));
+    }
+    if (execution_.fault && execution_.fault->kind == support::ErrorKind::interrupted)
+      support::stop_at(*execution_.fault);
+    if (launching) launching->advance();
+  }
+}
+
+std::vector<NamedArray> Device::arrays() const {
+  std::vector<NamedArray> result;
+  result.reserve(workload_.buffers.size());
+  for (const Buffer& each : workload_.buffers)
+    result.push_back({each.name, true, {each.data.type(), buffer(each.name)}, buffers_.at(each.name).address});
+  for (const isa::Variable& variable : code_.module.variables) {
+    const memory::Allocation* allocation = loaded_->find_variable(variable.name);
+    if (variable.space != isa::Space::global || allocation == nullptr) continue;
+    result.push_back(
+        {variable.name, false, {element_type_of(variable, workload_), allocation->bytes()}, allocation->address});
+  }
+  return result;
+}
+
+}  // namespace ptxemu::workload

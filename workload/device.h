@@ -1,0 +1,92 @@
+// A workload set up on a virtual GPU: its buffers filled, its module loaded and its launches ready.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emulator/loaded_module.h"
+#include "emulator/machine/launch.h"
+#include "isa/runnable_module.h"
+#include "memory/device_memory.h"
+#include "sanitizer/core/finding.h"
+#include "workload/arguments.h"
+#include "workload/outcome.h"
+#include "workload/workload.h"
+
+namespace ptxemu::workload {
+
+struct LaunchReport {
+  std::string kernel;
+  isa::Dim3 grid;
+  isa::Dim3 block;
+  std::optional<std::uint32_t> registers;  // of allocated code
+  std::uint32_t blocks_per_sm = 0;
+  emulator::Counters counters;
+  double seconds = 0;
+  std::vector<emulator::PrintedText> output;
+};
+
+struct Execution {
+  // Those that started. A fault ends the last.
+  std::vector<LaunchReport> launches;
+  std::optional<support::Diagnostic> fault;
+  // The sanitizer's, of which the fault is the first.
+  std::vector<sanitizer::Finding> findings;
+
+  // All that the kernels printed.
+  std::string output() const;
+};
+
+struct NamedArray {
+  std::string name;
+  bool is_buffer = true;  // or a variable
+  memory::ArrayView contents;
+  std::uint64_t address = 0;
+};
+
+class Device {
+ public:
+  // The options for the launch with this index, asked for just before it runs.
+  using Plan = std::function<emulator::LaunchOptions(std::size_t)>;
+
+  // The workload and the code must outlive it. Throws support::Error.
+  Device(const Workload& workload, const isa::RunnableModule& code, memory::AddressWidth width,
+         emulator::LoadOptions options = {});
+
+  // Runs the launches in order, until one faults. Throws support::Error, and Interruption if a stop is requested.
+  // With `sanitize`, the sanitizer's first finding is a fault.
+  void run(const Plan& plan, bool sanitize = false);
+
+  const Workload& workload() const { return workload_; }
+  memory::DeviceMemory& memory() { return memory_; }
+  const emulator::LoadedModule& loaded() const { return *loaded_; }
+  const support::Warnings& warnings() const { return warnings_; }
+  const Execution& execution() const { return execution_; }
+  std::span<const std::byte> buffer(const std::string& name) const { return buffers_.at(name).bytes(); }
+  // The buffers in the workload's order, then the module's .global variables.
+  std::vector<NamedArray> arrays() const;
+
+ private:
+  emulator::DeviceVariables place_fixed_variables();
+  void allocate_buffers();
+  void set_symbol(const SymbolData& symbol);
+  emulator::Launch bind(const KernelCall& call);
+  // Calls `action`, and points its errors at what the user wrote.
+  template <class Action>
+  auto located(const support::FileLine& place, Action action) const;
+
+  const Workload& workload_;
+  const isa::RunnableModule& code_;
+  memory::DeviceMemory memory_;
+  BufferMap buffers_;
+  std::optional<emulator::LoadedModule> loaded_;
+  std::vector<emulator::Launch> launches_;
+  support::Warnings warnings_;
+  Execution execution_;
+};
+
+}  // namespace ptxemu::workload

@@ -1,0 +1,131 @@
+#include "workload/differences.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "support/progress.h"
+
+namespace ptxemu::workload {
+namespace {
+
+constexpr std::size_t excerpt_length = 80;
+
+std::string tally_of(const WrongElement& wrong) {
+  const bool alone = wrong.differing == 1;
+  std::string tally = fmt::format("{} of {} elements differ{}", wrong.differing, wrong.count, alone ? "s" : "");
+  // Zeros of two signs are no distance apart.
+  if (wrong.most_ulps.value_or(0) == 0) return tally;
+  return fmt::format("{}, by {}{} ulp{}", tally, alone ? "" : "up to ", *wrong.most_ulps,
+                     wrong.most_ulps == 1U ? "" : "s");
+}
+
+Failure mismatch(std::string message, std::optional<WrongElement> element = {}) {
+  return {Status::mismatch, {.kind = support::ErrorKind::mismatch, .message = std::move(message)}, std::move(element)};
+}
+
+// In quotes, from a little before `position`.
+std::string excerpt_of(std::string_view text, std::size_t position) {
+  const std::size_t start = position - std::min(position, excerpt_length / 2);
+  return fmt::format("{}{:?}{}", start > 0 ? "..." : "", text.substr(start, excerpt_length),
+                     start + excerpt_length < text.size() ? "..." : "");
+}
+
+}  // namespace
+
+WrongElement first_wrong(const std::string& name, std::span<const std::byte> got, memory::ArrayView want,
+                         const boost::dynamic_bitset<>& differing) {
+  const std::uint64_t index = differing.find_first();
+  const memory::ArrayView actual{want.type, got};
+  const auto ulps_at = [&](std::uint64_t at) { return memory::ulps_between(want.type, actual[at], want[at]); };
+  std::optional<std::uint64_t> most_ulps;
+  for (std::uint64_t at = index; at < differing.size(); at = differing.find_next(at)) {
+    most_ulps = std::max(most_ulps, ulps_at(at));
+  }
+  return {.array = name,
+          .index = index,
+          .got = memory::describe_element(want.type, actual[index]),
+          .want = memory::describe_element(want.type, want[index]),
+          .differing = differing.count(),
+          .count = differing.size(),
+          .ulps = ulps_at(index),
+          .most_ulps = most_ulps};
+}
+
+std::optional<Failure> check_expectations(const Device& device, std::string_view when) {
+  for (const Expectation& expectation : device.workload().expectations) {
+    const support::Activity checking("checking " + expectation.buffer);
+    const memory::Bytes bytes = expectation.data.bytes();
+    const memory::ArrayView want{expectation.data.type(), bytes};
+    const std::span<const std::byte> got = device.buffer(expectation.buffer);
+    const auto differing = memory::differing_elements(got, want, expectation.tolerance);
+    if (differing.none()) continue;
+    const WrongElement wrong = first_wrong(expectation.buffer, got, want, differing);
+    Failure failure = mismatch(fmt::format("{}[{}] is {}{}{}, but {} is expected; {}", wrong.array, wrong.index,
+                                           wrong.got, when.empty() ? "" : " ", when, wrong.want, tally_of(wrong)),
+                               wrong);
+    failure.diagnostic.file = expectation.place.file;
+    failure.diagnostic.where.line = expectation.place.line;
+    return failure;
+  }
+  return std::nullopt;
+}
+
+Differences::Differences(const Device& reference, const std::vector<NamedArray>& others,
+                         const Execution& other_execution, const std::optional<memory::Tolerance>& tolerance) {
+  for (NamedArray& array : reference.arrays()) {
+    const std::span<const std::byte> other = others[arrays_.size()].contents.bytes;
+    auto differing = memory::differing_elements(other, array.contents, tolerance);
+    arrays_.push_back({std::move(array), other, std::move(differing)});
+  }
+  const auto gather = [&](const Execution& execution, std::string Outputs::* side) {
+    for (std::size_t launch = 0; launch < execution.launches.size(); ++launch) {
+      for (const emulator::PrintedText& printed : execution.launches[launch].output) {
+        outputs_[{launch, printed.block, printed.thread}].*side += printed.text;
+      }
+    }
+  };
+  gather(reference.execution(), &Outputs::reference);
+  gather(other_execution, &Outputs::other);
+  std::erase_if(outputs_, [](const auto& entry) { return entry.second.reference == entry.second.other; });
+}
+
+bool Differences::empty() const {
+  return outputs_.empty() && std::ranges::all_of(arrays_, [](const Array& array) { return array.differing.none(); });
+}
+
+bool Differences::subtract(const Differences& noise, Grain grain) {
+  bool any = std::erase_if(outputs_, [&](const auto& entry) { return noise.outputs_.contains(entry.first); }) > 0;
+  for (std::size_t i = 0; i < arrays_.size(); ++i) {
+    any |= arrays_[i].differing.intersects(noise.arrays_[i].differing);
+    arrays_[i].differing -= noise.arrays_[i].differing;
+    if (grain == Grain::array && noise.arrays_[i].differing.any()) arrays_[i].differing.reset();
+  }
+  return any;
+}
+
+std::optional<Differences::Element> Differences::first_element() const {
+  for (std::size_t i = 0; i < arrays_.size(); ++i) {
+    if (arrays_[i].differing.any()) return Element{i, arrays_[i].differing.find_first()};
+  }
+  return std::nullopt;
+}
+
+Failure Differences::first(std::string_view when) const {
+  for (const auto& [reference, other, differing] : arrays_) {
+    if (differing.none()) continue;
+    const WrongElement wrong = first_wrong(reference.name, other, reference.contents, differing);
+    return mismatch(fmt::format("{}{}[{}] is {} in the original, but {} {}; {}", reference.is_buffer ? "" : "variable ",
+                                wrong.array, wrong.index, wrong.want, wrong.got, when, tally_of(wrong)),
+                    wrong);
+  }
+  const auto& [launch, block, thread] = outputs_.begin()->first;
+  const auto& [reference, other] = outputs_.begin()->second;
+  const std::size_t position = std::ranges::mismatch(reference, other).in1 - reference.begin();
+  return mismatch(fmt::format(
+      "the printf output of thread {} of block {} in launch {} is {} in the original, but {} {}; {} in all differ{}",
+      thread, block, launch, excerpt_of(reference, position), excerpt_of(other, position), when, outputs_.size(),
+      outputs_.size() == 1 ? "s" : ""));
+}
+
+}  // namespace ptxemu::workload

@@ -1,0 +1,68 @@
+// How a device that has run departs from another, or from what its workload expects.
+#pragma once
+
+#include <boost/dynamic_bitset.hpp>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "memory/comparison.h"
+#include "workload/device.h"
+#include "workload/outcome.h"
+
+namespace ptxemu::workload {
+
+// `differing` has a bit set for each element of `got` that is wrong, and at least one.
+WrongElement first_wrong(const std::string& name, std::span<const std::byte> got, memory::ArrayView want,
+                         const boost::dynamic_bitset<>& differing);
+
+// The first expectation that does not hold. `when` says which run this was, if there are several.
+std::optional<Failure> check_expectations(const Device& device, std::string_view when = {});
+
+// The elements and the threads' outputs that differ between two runs of a workload.
+class Differences {
+ public:
+  // `others` has an array of the same size for each of the reference's. Both runs must outlive first().
+  Differences(const Device& reference, const std::vector<NamedArray>& others, const Execution& other_execution,
+              const std::optional<memory::Tolerance>& tolerance);
+
+  bool empty() const;
+  void clear() {
+    arrays_.clear();
+    outputs_.clear();
+  }
+  // Forgets each element, or each whole array, that differs in `noise` too, which has the same reference. Returns
+  // whether they had a difference in common.
+  enum class Grain : std::uint8_t { element, array };
+  bool subtract(const Differences& noise, Grain grain = Grain::element);
+
+  struct Element {
+    std::size_t array = 0;  // among the reference's
+    std::uint64_t index = 0;
+  };
+  // The one that first() describes, unless that is a thread's output.
+  std::optional<Element> first_element() const;
+  // Describes the first one. `when` says what the other run was: "after allocation".
+  Failure first(std::string_view when) const;
+
+ private:
+  struct Array {
+    NamedArray reference;
+    std::span<const std::byte> other;
+    boost::dynamic_bitset<> differing;
+  };
+  using Thread = std::tuple<std::size_t, std::uint64_t, std::uint32_t>;  // launch, block, thread
+  struct Outputs {
+    std::string reference;
+    std::string other;
+  };
+
+  std::vector<Array> arrays_;
+  std::map<Thread, Outputs> outputs_;
+};
+
+}  // namespace ptxemu::workload

@@ -1,0 +1,106 @@
+// Running ptxas, and reading its -v output.
+#include "workload/ptxas.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <vector>
+
+#include "isa/call_graph.h"
+#include "support/files.h"
+#include "support/process.h"
+#include "support/progress.h"
+
+namespace ptxemu::workload {
+namespace {
+
+constexpr std::uint32_t oldest_target = 75;  // of CUDA 13
+constexpr std::uint64_t largest_log = 1 << 28;
+
+std::string log_of_ptxas(const support::Source& source, const std::string& target, std::uint32_t cap) {
+  if (!support::find_program("ptxas")) {
+    throw support::Error(support::ErrorKind::io, "cannot run ptxas",
+                         "--ptxas needs the CUDA toolkit's bin directory on the PATH");
+  }
+  const support::Activity waiting("waiting for ptxas");
+  const support::TemporaryDirectory directory;
+  // The text may have come out of a binary.
+  support::OutputFile text(directory / "module.ptx", {});
+  text.write(source.text);
+  text.commit();
+  const support::ProcessEnd end =
+      support::run_process({"ptxas", "-v", "-arch=" + target, fmt::format("-maxrregcount={}", cap), "-o",
+                            directory / "out.cubin", directory / "module.ptx"},
+                           {.output = directory / "log", .errors_to_output = true});
+  std::string log = support::read_file(directory / "log", largest_log);
+  if (end.exit_code == 0) return log;
+  const std::size_t complaint = std::min(log.find("error"), log.find("fatal"));
+  const std::size_t start = complaint == std::string::npos ? 0 : log.rfind('\n', complaint) + 1;
+  throw support::Error(support::ErrorKind::unsupported,
+                       fmt::format("ptxas refuses '{}' for {}: {}", source.file, target,
+                                   log.substr(start, log.find('\n', start) - start)),
+                       "leave out --ptxas");
+}
+
+// What follows the first `mark`; empty if there is none.
+std::string_view after(std::string_view text, std::string_view mark) {
+  const std::size_t found = text.find(mark);
+  return found == std::string_view::npos ? "" : text.substr(found + mark.size());
+}
+
+std::uint64_t leading_number(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  std::uint64_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+// A callee is listed after each kernel that it was compiled for, or once before them all, or not at all if inlined.
+PtxasFigures read_figures(std::string_view log, const isa::Module& module,
+                          const std::vector<isa::FunctionId>& reached) {
+  constexpr std::string_view entry = "Compiling entry function '";
+  const std::string& kernel = module.functions[reached.front()].name;
+  std::string_view own = after(log, fmt::format("{}{}'", entry, kernel));
+  own = own.substr(0, own.find(entry));
+  const std::string_view used = after(own, ": Used ");
+  if (used.empty())
+    throw support::Error(support::ErrorKind::unsupported, fmt::format("ptxas gives no figures for {}", kernel));
+
+  PtxasFigures figures{.registers = static_cast<std::uint32_t>(leading_number(used))};
+  for (const isa::FunctionId id : reached) {
+    const std::string heading = fmt::format("Function properties for {}\n", module.functions[id].name);
+    std::string_view properties = after(own, heading);
+    if (properties.empty()) properties = after(log.substr(0, log.find(entry)), heading);
+    if (id == reached.front()) figures.frame_bytes = leading_number(properties);
+    figures.static_spill_store_bytes += leading_number(after(properties, "stack frame,"));
+    figures.static_spill_load_bytes += leading_number(after(properties, "spill stores,"));
+  }
+  return figures;
+}
+
+std::string target_for(const isa::Module& module, const isa::Architecture& architecture) {
+  // Code for sm_90a assembles for nothing else.
+  if (module.target && !module.target->suffix.empty())
+    return fmt::format("sm_{}{}", module.sm(), module.target->suffix);
+  return fmt::format("sm_{}", std::max({architecture.sm, module.sm(), oldest_target}));
+}
+
+}  // namespace
+
+PtxasReport ask_ptxas(const isa::Module& module, const isa::Architecture& architecture,
+                      std::span<const allocator::KernelReport> kernels) {
+  const std::string target = target_for(module, architecture);
+  const isa::CallGraph graph(module);
+  std::map<std::uint32_t, std::string> logs;  // by cap
+  PtxasReport report;
+  for (const allocator::KernelReport& kernel : kernels) {
+    if (!logs.contains(kernel.cap)) logs[kernel.cap] = log_of_ptxas(*module.source, target, kernel.cap);
+    PtxasFigures& figures = report[kernel.kernel] =
+        read_figures(logs[kernel.cap], module, graph.reachable_from(*module.find_function(kernel.kernel)));
+    figures.architecture = target;
+  }
+  return report;
+}
+
+}  // namespace ptxemu::workload

@@ -1,0 +1,24 @@
+#include "workload/run_options.h"
+
+#include <utility>
+
+#include "workload/launch_shapes.h"
+#include "workload/modules.h"
+
+namespace ptxemu::workload {
+
+std::vector<support::Path> RunOptions::inputs(const Workload& workload) const {
+  std::vector<support::Path> files = workload.inputs;
+  if (architecture.file()) files.push_back(*architecture.file());
+  return files;
+}
+
+isa::RunnableModule code_to_run(const Workload& workload, const RunOptions& options, support::Warnings& warnings) {
+  isa::Module module = read_module(workload.module, warnings, options.architecture);
+  const isa::Architecture& architecture = architecture_of(module, options.architecture);
+  require_valid_shapes(workload, module, architecture);
+  if (!options.allocation.has_cap()) return {.module = std::move(module)};
+  return allocate(module, options.allocation, architecture, block_sizes_in(workload, module), warnings).code;
+}
+
+}  // namespace ptxemu::workload

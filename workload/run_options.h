@@ -1,0 +1,39 @@
+// The terms on which a workload runs.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "workload/allocation.h"
+#include "workload/buffer_files.h"
+#include "workload/gpu_choice.h"
+#include "workload/workload.h"
+
+namespace ptxemu::workload {
+
+struct RunOptions {
+  GpuChoice architecture;
+  // Host threads; 0 for all cores.
+  std::uint32_t threads = 0;
+  // Of one launch, in warp instructions.
+  std::optional<std::uint64_t> max_instructions;
+  AllocationOptions allocation;
+  // The directory that gets the buffers.
+  std::optional<support::Path> save;
+  // Also fault on races, and on uses of values that were never written.
+  bool sanitize = false;
+
+  // Every file that a job on this workload reads, which no output may replace.
+  std::vector<support::Path> inputs(const Workload& workload) const;
+  // Throws support::Error.
+  BufferFiles buffer_files(const Workload& workload) const { return {save, workload, inputs(workload)}; }
+  emulator::LaunchOptions launch_options(const isa::Architecture& gpu) const {
+    return {.architecture = &gpu, .threads = threads, .max_instructions = max_instructions};
+  }
+};
+
+// The workload's module, allocated if there is a cap. Throws support::Error.
+isa::RunnableModule code_to_run(const Workload& workload, const RunOptions& options, support::Warnings& warnings);
+
+}  // namespace ptxemu::workload
