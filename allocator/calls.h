@@ -13,7 +13,7 @@ inline bool has_code(const isa::Function& function) { return function.is_defined
 // Nothing, if the instruction is not a call.
 inline std::vector<isa::FunctionId> callees_of(const isa::Module& module, const isa::CallGraph& graph,
                                                const isa::Instruction& instruction) {
-  if (instruction.mnemonic.opcode() != "call") return {};
+  if (instruction.control != isa::ControlFlow::call) return {};
   const isa::Term* callee = isa::call_operands(instruction).callee;
   const auto* symbol = callee != nullptr ? callee->as<isa::Symbol>() : nullptr;
   if (symbol == nullptr || symbol->kind != isa::Symbol::Kind::function) return graph.address_taken();

@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <map>
 
-#include "isa/effects.h"
-
 namespace ptxemu::allocator {
 namespace {
 
@@ -23,9 +21,7 @@ struct Pointer {
   }
 };
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
+using isa::Opcode;
 
 class Analysis {
  public:
@@ -72,8 +68,9 @@ class Analysis {
 
   // What an instruction makes of the pointer among its sources, if it is address arithmetic.
   std::optional<Pointer> result_of(const isa::Instruction& instruction) const {
-    const std::string_view opcode = instruction.mnemonic.opcode();
-    if (instruction.form == nullptr || !is_one_of(opcode, {"mov", "cvta", "add", "sub", "or", "mad", "selp"}))
+    const Opcode opcode = instruction.opcode;
+    if (instruction.form == nullptr || !is_one_of(opcode, {Opcode::mov, Opcode::cvta, Opcode::add, Opcode::sub,
+                                                           Opcode::or_, Opcode::mad, Opcode::selp}))
       return {};
     const std::vector<isa::Operand>& operands = instruction.operands;
     const auto source = std::find_if(operands.begin() + 1, operands.end(),
@@ -83,17 +80,17 @@ class Analysis {
     if (isa::kind_of(type) == isa::TypeKind::floating || isa::bits_of(type) < 32) return {};
 
     const Pointer pointer = *pointer_in(*source);
-    if (opcode == "mov") return pointer;
-    if (opcode == "cvta") {
+    if (opcode == Opcode::mov) return pointer;
+    if (opcode == Opcode::cvta) {
       const bool to_generic = !instruction.mnemonic.has("to");
       if (instruction.mnemonic.space() != isa::Space::local || pointer.generic == to_generic) return {};
       return Pointer{pointer.array, pointer.offset, to_generic};
     }
     const auto* constant = operands[2].terms.front().as<isa::Immediate>();
     if (constant == nullptr || !pointer.offset || instruction.mnemonic.modifiers().size() > 1) return pointer.plus({});
-    if (opcode == "add") return pointer.plus(constant->bits);
-    if (opcode == "sub") return pointer.plus(-constant->bits);
-    if (opcode == "or" && constant->bits < variable_of(pointer).alignment())
+    if (opcode == Opcode::add) return pointer.plus(constant->bits);
+    if (opcode == Opcode::sub) return pointer.plus(-constant->bits);
+    if (opcode == Opcode::or_ && constant->bits < variable_of(pointer).alignment())
       return pointer.plus(constant->bits & ~*pointer.offset);
     return pointer.plus({});
   }
@@ -132,12 +129,12 @@ class Analysis {
 
   void judge(const isa::Instruction& instruction) {
     const std::optional<Pointer> result = result_of(instruction);
-    const std::string_view opcode = instruction.mnemonic.opcode();
+    const Opcode opcode = instruction.opcode;
     if (result && !result->offset) blame(result, Use::indexed);
     for (const isa::Operand& operand : instruction.operands) {
       const bool is_memory =
           operand.shape == isa::Operand::Shape::address || operand.shape == isa::Operand::Shape::element;
-      if (is_memory && instruction.form != nullptr && is_one_of(opcode, {"ld", "st"})) {
+      if (is_memory && instruction.form != nullptr && is_one_of(opcode, {Opcode::ld, Opcode::st})) {
         judge_access(instruction, operand);
         continue;
       }
@@ -149,7 +146,7 @@ class Analysis {
           if (pointer != result) blame(pointer, Use::indexed);
           if (is_seen_outside(term.as<isa::RegisterRef>()->id)) blame(pointer, Use::escapes);
         } else if (!result) {
-          blame(pointer, opcode == "setp" ? Use::indexed : Use::escapes);
+          blame(pointer, opcode == Opcode::setp ? Use::indexed : Use::escapes);
         } else if (pointer->array != result->array || !result->offset) {
           blame(pointer, Use::indexed);
         }
@@ -183,9 +180,9 @@ class Analysis {
       const std::uint32_t bits = isa::bits_of(function_.registers[reg->id].type);
       return bits == isa::bits_of(type) || (bits <= 64 && isa::kind_of(type) != isa::TypeKind::floating);
     };
-    const isa::Operand& data = access.operands[access.mnemonic.opcode() == "ld" ? 0 : 1];
+    const isa::Operand& data = access.operands[access.opcode == Opcode::ld ? 0 : 1];
     return offset < array.size() && offset + bytes <= array.size() && offset % bytes == 0 && type != isa::Type::b128 &&
-           !isa::effects_of(access).ordered && data.offset == 0 && std::ranges::all_of(data.terms, fits);
+           !access.effects.ordered && data.offset == 0 && std::ranges::all_of(data.terms, fits);
   }
 
   // Accesses of one element must agree on its size, except that one of 8 bytes may cover two of 4.

@@ -47,8 +47,9 @@ std::map<isa::RegisterId, FramePointer> frame_pointers_of(const isa::Function& f
   }
   std::map<isa::RegisterId, FramePointer> pointers;
   for (const isa::Instruction& instruction : function.body) {
-    const bool converts = instruction.mnemonic.text().starts_with("cvta.local");
-    if (instruction.form == nullptr || (!converts && instruction.mnemonic.opcode() != "mov")) continue;
+    const bool converts = instruction.opcode == isa::Opcode::cvta && instruction.memory.space == isa::Space::local &&
+                          !instruction.mnemonic.has("to");
+    if (instruction.form == nullptr || (!converts && instruction.opcode != isa::Opcode::mov)) continue;
     const auto* result = instruction.operands[0].terms.front().as<isa::RegisterRef>();
     const isa::Operand& source = instruction.operands[1];
     if (result == nullptr || writes[result->id] != 1 || source.offset != 0 || source.terms.size() != 1) continue;
@@ -73,7 +74,7 @@ std::vector<Reference> references_in(const isa::Function& function) {
       const isa::Operand& operand = instruction.operands[i];
       const auto* reg = operand.terms.size() == 1 ? operand.terms.front().as<isa::RegisterRef>() : nullptr;
       if (reg == nullptr || !pointers.contains(reg->id)) continue;
-      const bool adds = instruction.mnemonic.opcode() == "add" && i == 1;
+      const bool adds = instruction.opcode == isa::Opcode::add && i == 1;
       const auto* constant = adds ? instruction.operands[2].terms.front().as<isa::Immediate>() : nullptr;
       if (constant == nullptr && operand.shape != isa::Operand::Shape::address) continue;
       const Reference reference{at, i, pointers.at(reg->id), constant != nullptr ? constant->bits : operand.offset,
@@ -153,6 +154,7 @@ class FunctionSurvey {
       operand.offset = static_cast<std::int64_t>(reference.offset - object.offset);
       if (!reference.is_add) continue;
       instruction.mnemonic = isa::Mnemonic(reference.pointer.generic ? "cvta.local.u64" : "mov.u64");
+      instruction.opcode = reference.pointer.generic ? isa::Opcode::cvta : isa::Opcode::mov;
       instruction.operands.pop_back();
     }
     return copy;

@@ -73,7 +73,7 @@ class ModulePlanner {
       for (std::size_t i = 0; i < block.ops.size(); ++i) {
         if (pins[id].during[i].none()) continue;
         const isa::Instruction& instruction = code.instruction(block.ops[i]);
-        const bool returns = instruction.mnemonic.opcode() == "ret" && !code.function.is_kernel;
+        const bool returns = instruction.control == isa::ControlFlow::ret && !code.function.is_kernel;
         if (returns || std::ranges::any_of(callees_of(input_, graph_, instruction), runs_code)) return instruction.span;
       }
     }

@@ -75,8 +75,8 @@ FunctionReport report_on(const isa::Module& module, const Code& code, const Assi
   }
   for (const isa::Instruction& instruction : function.body) {
     const isa::Mnemonic& mnemonic = instruction.mnemonic;
-    const bool stores = mnemonic.opcode() == "st";
-    if ((!stores && mnemonic.opcode() != "ld") || instruction.form == nullptr) continue;
+    const bool stores = instruction.opcode == isa::Opcode::st;
+    if ((!stores && instruction.opcode != isa::Opcode::ld) || instruction.form == nullptr) continue;
     if (!isa::is_spill_code(module, function, instruction)) continue;
     (stores ? report.spill_store_bytes : report.spill_load_bytes) +=
         mnemonic.vector_size() * isa::bytes_of(mnemonic.types().back());

@@ -30,11 +30,7 @@ Json list_of(isa::Dim3 shape) { return {shape.x, shape.y, shape.z}; }
 
 // Whether blocks can tell in which order they run.
 bool has_strong_accesses(const isa::Function& function) {
-  return std::ranges::any_of(function.body, [](const isa::Instruction& instruction) {
-    const isa::Mnemonic& name = instruction.mnemonic;
-    return name.opcode() == "atom" || name.opcode() == "red" || name.has("reduce") || name.has("volatile") ||
-           name.has("relaxed") || name.has("acquire") || name.has("cg") || name.has("cv");
-  });
+  return std::ranges::any_of(function.body, &isa::MemoryFacts::is_strong_access, &isa::Instruction::memory);
 }
 
 // Usually one allocation. Memory that the program registered may start anywhere, and so needs padding or a neighbour.

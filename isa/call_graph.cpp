@@ -22,7 +22,7 @@ void add_if_device_function(const Module& module, const Symbol* symbol, Function
 
 // Null unless the instruction is a call.
 const Term* callee_of(const Instruction& instruction) {
-  return instruction.mnemonic.opcode() == "call" ? call_operands(instruction).callee : nullptr;
+  return instruction.control == ControlFlow::call ? call_operands(instruction).callee : nullptr;
 }
 
 FunctionList find_address_taken(const Module& module) {

@@ -9,22 +9,14 @@ namespace {
 
 constexpr BlockId no_block = UINT32_MAX;
 
-bool is_branch(const Instruction& instruction) {
-  const std::string_view opcode = instruction.mnemonic.opcode();
-  return opcode == "bra" || opcode == "brx";
+bool falls_through(const Instruction& instruction) {
+  return instruction.guard || !ends_basic_block(instruction.control);
 }
-
-bool ends_block(const Instruction& instruction) {
-  const std::string_view opcode = instruction.mnemonic.opcode();
-  return is_branch(instruction) || opcode == "ret" || opcode == "exit" || opcode == "trap";
-}
-
-bool falls_through(const Instruction& instruction) { return instruction.guard || !ends_block(instruction); }
 
 // The positions in the body that an instruction can branch to.
 boost::container::small_vector<std::uint32_t, 1> targets_of(const Function& function, const Instruction& instruction) {
   boost::container::small_vector<std::uint32_t, 1> positions;
-  if (!is_branch(instruction) || instruction.operands.empty()) return positions;
+  if (!is_jump(instruction.control) || instruction.operands.empty()) return positions;
   for (const Term& term : instruction.operands.back().terms) {
     const auto* symbol = term.as<Symbol>();
     if (symbol && symbol->kind == Symbol::Kind::label) positions.push_back(function.labels[symbol->index].position);
@@ -46,7 +38,7 @@ std::vector<bool> find_leaders(const Function& function) {
     const Instruction& instruction = body[position];
     for (const std::uint32_t target : targets_of(function, instruction)) leads[target] = true;
     const bool is_last = position + 1 == body.size();
-    if (is_last ? falls_through(instruction) : ends_block(instruction)) leads[position + 1] = true;
+    if (is_last ? falls_through(instruction) : ends_basic_block(instruction.control)) leads[position + 1] = true;
   }
   return leads;
 }

@@ -8,12 +8,14 @@
 namespace ptxemu::isa {
 namespace {
 
-bool is_wgmma(const Instruction& instruction, std::string_view name) {
-  return instruction.form != nullptr && instruction.mnemonic.opcode() == "wgmma" && instruction.mnemonic.has(name);
+using Kind = MemoryFacts::Kind;
+
+bool concerns_products(const Instruction& instruction, Kind kind) {
+  return instruction.memory.reads == Channel::products && instruction.memory.kind == kind;
 }
 
-bool surely_runs(const Instruction& instruction, std::string_view name) {
-  return !instruction.guard && is_wgmma(instruction, name);
+bool surely_runs(const Instruction& instruction, Kind kind) {
+  return !instruction.guard && concerns_products(instruction, kind);
 }
 
 // For each register in flight, the fewest commits that have followed its last product.
@@ -21,10 +23,10 @@ using Ages = boost::container::flat_map<RegisterId, std::uint64_t>;
 
 void step_forward(const Instruction& instruction, Ages& ages) {
   for (const RegisterId id : registers_held_by(instruction)) ages[id] = 0;
-  if (surely_runs(instruction, "commit_group")) {
+  if (surely_runs(instruction, Kind::commit)) {
     for (auto& [id, age] : ages) ++age;
-  } else if (surely_runs(instruction, "wait_group")) {
-    const std::uint64_t pending = instruction.operands[0].terms[0].as<Immediate>()->bits;
+  } else if (surely_runs(instruction, Kind::wait)) {
+    const std::uint64_t pending = groups_left_by(instruction);
     for (auto entry = ages.begin(); entry != ages.end();)
       entry = entry->second > pending ? ages.erase(entry) : entry + 1;
   }
@@ -75,7 +77,7 @@ std::vector<Along<RegisterSet>> fenced_registers(std::span<const Stretch> blocks
       for (std::size_t i = instructions.size(); i-- > 0;) {
         for (const RegisterId reg : registers_held_by(*instructions[i])) wanted.insert(reg);
         fenced[id].during[i] = wanted;
-        if (surely_runs(*instructions[i], "fence")) wanted.clear();
+        if (surely_runs(*instructions[i], Kind::product_fence)) wanted.clear();
       }
       changed |= wanted != fenced[id].at_entry;
       fenced[id].at_entry = std::move(wanted);
@@ -86,7 +88,7 @@ std::vector<Along<RegisterSet>> fenced_registers(std::span<const Stretch> blocks
 
 }  // namespace
 
-bool is_asynchronous_product(const Instruction& instruction) { return is_wgmma(instruction, "mma_async"); }
+bool is_asynchronous_product(const Instruction& instruction) { return concerns_products(instruction, Kind::load); }
 
 bool discards_accumulators(const Instruction& instruction) {
   if (!is_asynchronous_product(instruction)) return false;
@@ -107,7 +109,7 @@ std::vector<RegisterId> registers_held_by(const Instruction& instruction) {
 }
 
 std::optional<std::uint32_t> register_count_set_by(const Instruction& instruction) {
-  if (instruction.form == nullptr || instruction.mnemonic.opcode() != "setmaxnreg") return std::nullopt;
+  if (instruction.form == nullptr || instruction.opcode != Opcode::setmaxnreg) return std::nullopt;
   return instruction.operands[0].terms[0].as<Immediate>()->bits;
 }
 

@@ -1,4 +1,4 @@
-// What a constant is as an operand, and the parts of a call.
+// What a constant is as an operand, and the operands of calls and waits.
 #include "isa/instruction.h"
 
 #include <fmt/core.h>
@@ -46,6 +46,10 @@ CallOperands call_operands(const Instruction& call) {
           .callee = take_term(),
           .arguments = take(Operand::Shape::list),
           .targets = take_term()};
+}
+
+std::uint64_t groups_left_by(const Instruction& wait) {
+  return wait.operands.empty() ? 0 : wait.operands[0].terms[0].as<Immediate>()->bits;
 }
 
 }  // namespace ptxemu::isa

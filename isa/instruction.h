@@ -8,7 +8,9 @@
 #include <variant>
 #include <vector>
 
+#include "isa/facts.h"
 #include "isa/mnemonic.h"
+#include "isa/opcode.h"
 #include "isa/special_registers.h"
 #include "isa/types.h"
 #include "support/diagnostic.h"
@@ -144,8 +146,13 @@ struct Instruction {
   std::optional<Origin> origin;
   std::vector<std::string> pragmas;  // those that stand just before it
 
-  // Its row of the instruction table, set by the validator; null if no row understands the mnemonic.
+  // The validator sets the rest. `form` is its row of the instruction table. If no row understands the mnemonic, that
+  // is null, and only `opcode` and `control` are known.
   const Form* form = nullptr;
+  Opcode opcode = Opcode::unknown;
+  ControlFlow control = ControlFlow::next;
+  Effects effects;
+  MemoryFacts memory;
 
   // The line of the module that the user wrote, even after allocation.
   std::uint32_t input_line() const { return origin ? origin->line : span.line; }
@@ -174,5 +181,8 @@ struct CallOperands {
 };
 
 CallOperands call_operands(const Instruction& call);
+
+// How many groups of asynchronous accesses a wait leaves in flight.
+std::uint64_t groups_left_by(const Instruction& wait);
 
 }  // namespace ptxemu::isa

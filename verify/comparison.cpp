@@ -24,7 +24,7 @@ class AtomicsWatch : public emulator::Observer {
   emulator::Interests interests() const override { return {.instructions = false, .accesses = true}; }
 
   void on_access(const emulator::WarpEvent& event, const emulator::AccessEvent& access) override {
-    if (access.access != emulator::Access::atomic || event.instruction->mnemonic.opcode() == "mbarrier") return;
+    if (access.access != emulator::Access::atomic || event.instruction->memory.uses_mbarrier()) return;
     warps_ |= emulator::lane_bit[event.warp_in_block];
     lanes_ |= access.mask;
   }

@@ -23,7 +23,7 @@ std::vector<LineRange> ranges_missed(const std::map<std::uint32_t, bool>& missed
 
 void Coverage::on_instruction(const emulator::WarpEvent& event) {
   if (event.instruction == noted_) return;
-  if (event.mask == 0 && event.instruction->mnemonic.opcode() != "bra") return;
+  if (event.mask == 0 && event.instruction->control != isa::ControlFlow::jump) return;
   noted_ = event.instruction;
   const std::vector<isa::Instruction>& body = event.function->body;
   ran_.try_emplace(event.function, body.size()).first->second.set(event.instruction - body.data());

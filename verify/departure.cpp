@@ -54,16 +54,16 @@ class Writers {
 
   void note(const Rerun& side, const WarpEvent& event) {
     const InstructionRef step{event.function, event.instruction};
-    const std::string_view opcode = step.instruction->mnemonic.opcode();
+    const isa::Opcode opcode = step.instruction->opcode;
     const bool spill_code = isa::is_spill_code(side.code.module, *step.function, *step.instruction);
-    if (spill_code && opcode == "st") {
+    if (spill_code && opcode == isa::Opcode::st) {
       const isa::Operand& data = step.instruction->operands[1];
       for (std::uint32_t word = 0; word < data.terms.size() * isa::words_of(data.type); ++word) {
         emulator::Lanes<InstructionRef>& stores = slot_of(event, step.instruction->operands[0], word);
         for (const std::uint32_t lane : emulator::SetBits(event.mask)) stores[lane] = step;
       }
     }
-    const bool reloads = spill_code && opcode == "ld";
+    const bool reloads = spill_code && opcode == isa::Opcode::ld;
     std::uint32_t words_written = 0;
     isa::for_each_register(*step.instruction, [&](isa::RegisterId id, isa::Role role) {
       if (role == isa::Role::read) return;
@@ -89,7 +89,7 @@ class Writers {
   }
 
   emulator::Lanes<InstructionRef>& slot_of(const WarpEvent& event, const isa::Operand& address, std::uint32_t word) {
-    return slots_[{event.call_depth, event.instruction->mnemonic.space(), address.offset + std::int64_t{4} * word}];
+    return slots_[{event.call_depth, event.instruction->memory.space, address.offset + std::int64_t{4} * word}];
   }
 
   std::map<SpillSlot, emulator::Lanes<Writer>> registers_;

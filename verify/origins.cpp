@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "isa/allocated_form.h"
-#include "isa/effects.h"
 #include "isa/text/printer.h"
 #include "workload/modules.h"
 
@@ -51,8 +50,7 @@ Origins match_origins(const isa::Module& original, const isa::Module& rewrite) {
     const auto found = by_key.find(key_of(rewrite, step));
     if (found == by_key.end() || !found->second) return;
     const InstructionRef origin = *found->second;
-    if (origin.instruction->mnemonic.opcode() == step.instruction->mnemonic.opcode() &&
-        shape_of(origin) == shape_of(step)) {
+    if (origin.instruction->opcode == step.instruction->opcode && shape_of(origin) == shape_of(step)) {
       origins.emplace(step.instruction, origin);
     }
   });
@@ -66,8 +64,8 @@ bool is_allocation_of(const isa::Module& original, const isa::Module& rewrite) {
   bool faithful = !origins.empty();
   InstructionRef previous;
   for_each_step(rewrite, [&](InstructionRef step) {
-    const isa::Space space = step.instruction->mnemonic.space();
-    if (step.instruction->form == nullptr || !isa::effects_of(*step.instruction).writes_memory) return;
+    const isa::Space space = step.instruction->memory.space;
+    if (step.instruction->form == nullptr || !step.instruction->effects.writes_memory) return;
     if (space == isa::Space::local || space == isa::Space::param) return;
     if (isa::is_spill_code(rewrite, *step.function, *step.instruction)) return;
     const auto found = origins.find(step.instruction);

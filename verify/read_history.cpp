@@ -1,7 +1,5 @@
 #include "verify/read_history.h"
 
-#include "isa/effects.h"
-
 namespace ptxemu::verify {
 namespace {
 
@@ -30,8 +28,8 @@ std::vector<Row> values_read(const emulator::WarpEvent& event) {
 
 // An allocator may run such an instruction more often than the original does, or less.
 bool is_movable(const isa::Instruction& instruction) {
-  const isa::Space space = instruction.mnemonic.space();
-  return isa::effects_of(instruction).is_pure() || space == isa::Space::param || space == isa::Space::constant;
+  const isa::Space space = instruction.memory.space;
+  return instruction.effects.is_pure() || space == isa::Space::param || space == isa::Space::constant;
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ std::vector<isa::RegisterId> registers_touched_by(const isa::Instruction& instru
 Footprint footprint_at(const isa::Module& module, const isa::Function& function, const Footprints& footprints,
                        const isa::Instruction& instruction, const std::vector<isa::RegisterId>& named) {
   Footprint all;
-  if (instruction.mnemonic.opcode() == "call") all = footprints.of_call(callee_of(module, instruction));
+  if (instruction.control == isa::ControlFlow::call) all = footprints.of_call(callee_of(module, instruction));
   for (const isa::RegisterId id : named) all |= footprint_of(function.registers[id]);
   return all;
 }
@@ -94,7 +94,7 @@ void check_regions(const isa::Module& module, const isa::Function& allocated, co
       std::vector<isa::RegisterId> named;
       isa::for_each_register(instruction, [&](isa::RegisterId reg, isa::Role) { named.push_back(reg); });
       // What a recursive call overwrites is not known yet, but its callees are checked in their turn.
-      const bool is_unknown = instruction.mnemonic.opcode() == "call" && !allocated.is_kernel;
+      const bool is_unknown = instruction.control == isa::ControlFlow::call && !allocated.is_kernel;
       if (!is_unknown && (footprint_at(module, allocated, footprints, instruction, named).registers >> count).any()) {
         throw Flaw(i, fmt::format("goes past the {} registers that the thread has there", count));
       }

@@ -11,10 +11,7 @@ namespace {
 
 using Position = std::uint32_t;  // in a body; its size stands for running off the end
 
-bool transfers_control(const isa::Instruction& instruction) {
-  const std::string_view opcode = instruction.mnemonic.opcode();
-  return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit" || opcode == "trap";
-}
+bool transfers_control(const isa::Instruction& instruction) { return isa::ends_basic_block(instruction.control); }
 
 std::vector<Position> targets_of(const isa::Function& function, const isa::Instruction& branch) {
   std::vector<Position> targets;
@@ -87,10 +84,10 @@ class BranchCheck {
 
   void check_jump(const RecordedBlock& block, Position at) {
     const isa::Instruction& jump = body_[at];
-    const std::string_view opcode = jump.mnemonic.opcode();
-    if (jump.guard || (opcode != "bra" && opcode != "ret")) throw Flaw(at, "is not a plain jump");
-    require(at, goes_only_to(block, opcode == "ret" ? static_cast<Position>(body_.size())
-                                                    : targets_of(record_.allocated, jump).front()));
+    const isa::Opcode opcode = jump.opcode;
+    if (jump.guard || (opcode != isa::Opcode::bra && opcode != isa::Opcode::ret)) throw Flaw(at, "is not a plain jump");
+    require(at, goes_only_to(block, opcode == isa::Opcode::ret ? static_cast<Position>(body_.size())
+                                                               : targets_of(record_.allocated, jump).front()));
   }
 
   // The old labels tell which targets were the same, and so which successor each one stands for.

@@ -5,8 +5,6 @@
 #include <map>
 #include <string>
 
-#include "isa/effects.h"
-
 namespace ptxemu::allocator::checker {
 namespace {
 
@@ -123,7 +121,7 @@ Repeatable::Repeatable(const isa::Function& function) : is_fixed_parameter_(func
   }
   if (function.is_kernel) return;
   for (const isa::Instruction& instruction : function.body) {
-    if (instruction.mnemonic.opcode() == "ld") continue;
+    if (instruction.opcode == isa::Opcode::ld) continue;
     for (const isa::Operand& operand : instruction.operands) {
       for (const isa::Term& term : operand.terms) {
         if (const auto variable = function_variable(term)) is_fixed_parameter_[*variable] = false;
@@ -134,10 +132,10 @@ Repeatable::Repeatable(const isa::Function& function) : is_fixed_parameter_(func
 
 bool Repeatable::contains(const isa::Instruction& instruction) const {
   if (instruction.form == nullptr) return false;
-  const isa::Effects effects = isa::effects_of(instruction);
+  const isa::Effects effects = instruction.effects;
   if (effects.is_pure()) return true;
-  if (instruction.mnemonic.opcode() != "ld" || effects.ordered) return false;
-  if (instruction.mnemonic.space() == isa::Space::constant) return true;
+  if (instruction.opcode != isa::Opcode::ld || effects.ordered) return false;
+  if (instruction.memory.space == isa::Space::constant) return true;
   const auto variable = function_variable(instruction.operands[1].terms.front());
   return variable && is_fixed_parameter_[*variable];
 }

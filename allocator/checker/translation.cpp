@@ -176,7 +176,7 @@ class Translator {
 
   void translate_original(std::uint32_t index) {
     const Results results = read_operands(index);
-    if (text().mnemonic.opcode() == "call") add(Call{overwritten_by_call()});
+    if (text().control == isa::ControlFlow::call) add(Call{overwritten_by_call()});
     if (const auto count = isa::register_count_set_by(text())) {
       const Footprint given_up{.registers = ~Footprint().registers << *count};
       for (const Place place : storage_.registers_in(given_up)) add(Overwrite{place});
@@ -251,7 +251,7 @@ class Translator {
     require(text().operands.size() == 2, what);
     const Place reg = place_of(text().operands[data]);
     const isa::Type type = type_of(text().operands[data]);
-    const isa::Space space = text().mnemonic.space();
+    const isa::Space space = text().memory.space;
     require(is(typed(fmt::format("{}.{}", opcode, isa::name_of(space)), type)), what);
 
     const isa::Operand& operand = text().operands[address];

@@ -23,8 +23,7 @@ Value Code::add_slot(Value of) {
 
 bool Code::ends_in_branch(const Block& block) const {
   if (block.ops.empty() || !block.ops.back().has_instruction()) return false;
-  const std::string_view opcode = instruction(block.ops.back()).mnemonic.opcode();
-  return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit" || opcode == "trap";
+  return isa::ends_basic_block(instruction(block.ops.back()).control);
 }
 
 double Code::frequency(const Block& block) const {

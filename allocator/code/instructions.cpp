@@ -5,7 +5,6 @@
 
 #include <utility>
 
-#include "isa/effects.h"
 #include "isa/held_registers.h"
 #include "isa/validation/validator.h"
 
@@ -80,7 +79,7 @@ isa::Instruction make_predicate_restore(isa::RegisterId predicate, isa::Register
 Op op_for(const Code& code, std::uint32_t instruction) {
   Op op{.instruction = instruction};
   const isa::Instruction& text = code.instruction(op);
-  op.movable = text.form != nullptr && isa::effects_of(text).is_pure() && !reads_changing_register(text);
+  op.movable = text.form != nullptr && text.effects.is_pure() && !reads_changing_register(text);
   const bool discards = isa::discards_accumulators(text);
   isa::for_each_register(text, [&](isa::RegisterId id, isa::Role role) {
     if (discards && role == isa::Role::read_write) role = isa::Role::write;

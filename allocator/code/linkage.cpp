@@ -63,7 +63,7 @@ void copy_signature_registers(const isa::Module& module, Code& code) {
 
   const std::vector<SignatureCopy> results = detach(code, code.function.results);
   for (Block& block : code.blocks) {
-    const bool returns = !block.ops.empty() && code.instruction(block.ops.back()).mnemonic.opcode() == "ret";
+    const bool returns = !block.ops.empty() && code.instruction(block.ops.back()).control == isa::ControlFlow::ret;
     const bool runs_off = block.ops.empty() && block.successors.empty();
     if (!returns && !runs_off) continue;
     const auto anchor = returns ? std::optional(block.ops.back().instruction) : std::nullopt;

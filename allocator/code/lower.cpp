@@ -10,7 +10,7 @@ namespace ptxemu::allocator {
 namespace {
 
 bool is_jump(const isa::Instruction& instruction) {
-  return instruction.mnemonic.opcode() == "bra" && !instruction.guard;
+  return instruction.control == isa::ControlFlow::jump && !instruction.guard;
 }
 
 class Lowering {

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "allocator/code/occupancy.h"
-#include "isa/effects.h"
 
 namespace ptxemu::allocator {
 namespace {
@@ -29,7 +28,7 @@ Need roaming_need(const Code& code) {
   for (const Block& block : code.blocks) {
     for (const Op& op : block.ops) {
       const isa::Instruction& instruction = code.instruction(op);
-      const isa::Effects effects = instruction.form != nullptr ? isa::effects_of(instruction) : isa::Effects{};
+      const isa::Effects effects = instruction.form != nullptr ? instruction.effects : isa::Effects{};
       std::uint32_t width = effects.convergent || effects.ordered ? 0 : operand_width(code, op, File::general);
       for (const Op::Accesses* accesses : {&op.uses, &op.defs}) {
         for (const Access& access : *accesses) width = std::max(width, code.width(access.value));

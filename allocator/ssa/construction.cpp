@@ -56,7 +56,7 @@ void place_phis(Code& code, const Liveness& liveness) {
 bool is_register_copy(const Code& code, const Op& op) {
   if (op.kind != Op::Kind::instruction || !op.movable || op.uses.size() != 1 || op.defs.size() != 1) return false;
   const isa::Instruction& instruction = code.instruction(op);
-  if (instruction.mnemonic.opcode() != "mov" || instruction.guard) return false;
+  if (instruction.opcode != isa::Opcode::mov || instruction.guard) return false;
   const auto is_plain = [](const isa::Operand& operand) {
     const auto* reg = operand.terms.front().as<isa::RegisterRef>();
     return operand.shape == isa::Operand::Shape::scalar && operand.offset == 0 && reg != nullptr && !reg->negated;

@@ -20,7 +20,7 @@ void split_widening_loads(const isa::Module& module, Code& code) {
     if (!op.has_instruction() || op.defs.size() != 1 || op.has_tie() || code.type(op.defs[0].value) != Type::b64)
       return false;
     const isa::Instruction& load = code.instruction(op);
-    return load.mnemonic.opcode() == "ld" && load.mnemonic.vector_size() == 1 &&
+    return load.opcode == isa::Opcode::ld && load.mnemonic.vector_size() == 1 &&
            is_integer(load.mnemonic.types().back()) && isa::bits_of(load.mnemonic.types().back()) <= 32;
   };
   for (Block& block : code.blocks) {
@@ -48,7 +48,7 @@ bool converts(const Code& code, const Op* op, Type to, Type from) {
   if (op == nullptr || !op->has_instruction() || op->uses.size() != 1) return false;
   const isa::Mnemonic& mnemonic = code.instruction(*op).mnemonic;
   const auto types = mnemonic.types();
-  return mnemonic.opcode() == "cvt" && mnemonic.modifiers().size() == 2 && types.size() == 2 &&
+  return code.instruction(*op).opcode == isa::Opcode::cvt && mnemonic.modifiers().size() == 2 && types.size() == 2 &&
          std::ranges::all_of(types, is_integer) && bit_type(types[0]) == to && bit_type(types[1]) == from &&
          code.type(op->defs[0].value) == to && code.type(op->uses[0].value) == from;
 }

@@ -47,7 +47,7 @@ isa::Instruction make_constant(const Code& code, Value to, std::uint64_t bits) {
 // What stands for an ld or st of `array` at `offset`.
 std::vector<isa::Instruction> copies_for(const Code& code, const isa::Instruction& access, const Elements& array,
                                          std::uint64_t offset) {
-  const bool loads = access.mnemonic.opcode() == "ld";
+  const bool loads = access.opcode == isa::Opcode::ld;
   const Type type = access.mnemonic.types().back();
   std::vector<isa::Instruction> copies;
   for (const isa::Term& term : access.operands[loads ? 0 : 1].terms) {

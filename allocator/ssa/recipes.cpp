@@ -5,7 +5,6 @@
 #include <set>
 
 #include "allocator/code/instructions.h"
-#include "isa/effects.h"
 
 namespace ptxemu::allocator {
 namespace {
@@ -13,14 +12,14 @@ namespace {
 // The variable that an ld names, if it reads within it and nothing more is asked.
 const isa::Variable* plainly_loaded(const isa::Module& module, const isa::Function& function,
                                     const isa::Instruction& load) {
-  if (load.form == nullptr || load.mnemonic.opcode() != "ld" || isa::effects_of(load).ordered) return nullptr;
+  if (load.form == nullptr || load.opcode != isa::Opcode::ld || load.effects.ordered) return nullptr;
   const isa::Operand& address = load.operands[1];
   const auto* symbol = address.terms.front().as<isa::Symbol>();
   if (address.shape != isa::Operand::Shape::address || symbol == nullptr || address.offset < 0) return nullptr;
   const isa::Variable* variable = module.variable(function, *symbol);
   const std::uint64_t bytes = load.mnemonic.vector_size() * isa::bytes_of(load.mnemonic.types().back());
   const auto offset = static_cast<std::uint64_t>(address.offset);
-  if (variable == nullptr || variable->space != load.mnemonic.space()) return nullptr;
+  if (variable == nullptr || variable->space != load.memory.space) return nullptr;
   return offset + bytes <= variable->size() && offset % bytes == 0 && variable->alignment() >= bytes ? variable
                                                                                                      : nullptr;
 }
@@ -32,7 +31,7 @@ std::set<const isa::Variable*> unchanging_parameters(const isa::Module& module, 
   }
   if (function.is_kernel) return parameters;
   for (const isa::Instruction& instruction : function.body) {
-    if (instruction.mnemonic.opcode() == "ld") continue;
+    if (instruction.opcode == isa::Opcode::ld) continue;
     for_each_term<isa::Symbol>(instruction,
                                [&](isa::Symbol symbol) { parameters.erase(module.variable(function, symbol)); });
   }
@@ -40,14 +39,14 @@ std::set<const isa::Variable*> unchanging_parameters(const isa::Module& module, 
 }
 
 bool is_cheap(const Code& code, const Op& op) {
-  static constexpr auto opcodes = std::to_array<std::string_view>(
-      {"abs", "add", "and", "bfe",   "bfi", "cvt", "cvta", "fma",  "ld",  "lop3", "mad", "mad24", "max",
-       "min", "mov", "mul", "mul24", "neg", "not", "or",   "prmt", "shf", "shl",  "shr", "sub",   "xor"});
+  using enum isa::Opcode;
+  static constexpr std::array cheap{abs, add, and_, bfe,   bfi, cvt,  cvta, fma,  ld,  lop3, mad, mad24, max,
+                                    min, mov, mul,  mul24, neg, not_, or_,  prmt, shf, shl,  shr, sub,   xor_};
   const auto is_general = [&](const Access& access) { return code.file(access.value) == File::general; };
   if (!op.movable || op.defs.size() != 1 || op.has_tie()) return false;
   if (!is_general(op.defs[0]) || !std::ranges::all_of(op.uses, is_general)) return false;
   return op.kind == Op::Kind::undefined ||
-         (op.has_instruction() && std::ranges::binary_search(opcodes, code.instruction(op).mnemonic.opcode()));
+         (op.has_instruction() && std::ranges::count(cheap, code.instruction(op).opcode) != 0);
 }
 
 }  // namespace

@@ -6,8 +6,8 @@ namespace ptxemu::emulator {
 namespace {
 
 bool may_be_a_copy(const isa::Instruction& instruction) {
-  const std::string_view opcode = instruction.mnemonic.opcode();
-  return !instruction.guard && (opcode == "mov" || opcode == "ld" || opcode == "cvta");
+  const isa::Opcode opcode = instruction.opcode;
+  return !instruction.guard && (opcode == isa::Opcode::mov || opcode == isa::Opcode::ld || opcode == isa::Opcode::cvta);
 }
 
 }  // namespace

@@ -27,9 +27,9 @@ std::uint64_t place_after(std::uint64_t& next, const isa::Variable& variable, st
 
 // Whether the operand uses a variable's contents alone, with no need for it to have an address.
 bool needs_no_address(const isa::Instruction& instruction, const isa::Operand& operand) {
-  const std::string_view opcode = instruction.mnemonic.opcode();
+  const isa::Opcode opcode = instruction.opcode;
   return operand.shape == isa::Operand::Shape::list ||
-         (operand.shape == isa::Operand::Shape::address && (opcode == "ld" || opcode == "st"));
+         (operand.shape == isa::Operand::Shape::address && (opcode == isa::Opcode::ld || opcode == isa::Opcode::st));
 }
 
 }  // namespace
@@ -107,8 +107,8 @@ void Storage::add_routine(isa::FunctionId id, bool recursive, bool physical) {
     routine.variables.push_back(place != nullptr && !place->addressable ? place->rows : std::nullopt);
   }
   const auto moves_the_stack = [](const isa::Instruction& instruction) {
-    const std::string_view opcode = instruction.mnemonic.opcode();
-    return opcode == "alloca" || opcode == "stacksave" || opcode == "stackrestore";
+    const isa::Opcode opcode = instruction.opcode;
+    return opcode == isa::Opcode::alloca || opcode == isa::Opcode::stacksave || opcode == isa::Opcode::stackrestore;
   };
   if (std::ranges::any_of(function.body, moves_the_stack)) routine.stack_top = own.emplace_back(slots_.fresh(1));
   if (recursive) routine.saved = std::move(own);

@@ -44,7 +44,7 @@ constexpr std::array lists = {
 // clang-format on
 
 auto decoders_by_opcode() {
-  std::unordered_map<std::string_view, std::vector<const Decoder*>> by_opcode;
+  std::unordered_map<Opcode, std::vector<const Decoder*>> by_opcode;
   for (const auto list : lists) {
     for (const Decoder& decoder : list()) by_opcode[decoder.opcode].push_back(&decoder);
   }
@@ -53,7 +53,7 @@ auto decoders_by_opcode() {
 
 InstructionSet::Decode decoder_for(const isa::Instruction& instruction) {
   static const auto by_opcode = decoders_by_opcode();
-  const auto found = by_opcode.find(instruction.mnemonic.opcode());
+  const auto found = by_opcode.find(instruction.opcode);
   if (found == by_opcode.end()) return nullptr;
   for (const Decoder* decoder : found->second) {
     if (decoder->applies == nullptr || decoder->applies(instruction)) return decoder->decode;

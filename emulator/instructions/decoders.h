@@ -2,14 +2,15 @@
 #pragma once
 
 #include <span>
-#include <string_view>
 
 #include "emulator/decode/decoding.h"
 
 namespace ptxemu::emulator {
 
+using isa::Opcode;
+
 struct Decoder {
-  std::string_view opcode;
+  Opcode opcode = Opcode::unknown;
   void (*decode)(Lowering& lowering) = nullptr;
   // Where several files share an opcode, such as add: whether an instruction is this one's. Null takes them all.
   bool (*applies)(const isa::Instruction& instruction) = nullptr;

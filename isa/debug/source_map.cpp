@@ -40,10 +40,11 @@ void SourceMap::name_sources_of_copies(const Function& function, Homes& homes) c
     const std::string* to = register_name(function, instruction->operands[0]);
     if (to == nullptr) continue;
     const Operand& source = instruction->operands[1];
-    const std::string_view opcode = instruction->mnemonic.opcode();
-    if (const std::string* from = register_name(function, source); from && opcode == "mov" && names.contains(*to)) {
+    const Opcode opcode = instruction->opcode;
+    if (const std::string* from = register_name(function, source);
+        from && opcode == Opcode::mov && names.contains(*to)) {
       names.try_emplace(*from, names[*to]);
-    } else if (opcode == "ld" && instruction->mnemonic.space() == Space::param) {
+    } else if (opcode == Opcode::ld && instruction->memory.space == Space::param) {
       const auto* symbol = source.terms.front().as<Symbol>();
       const Variable* parameter = symbol != nullptr ? module_.variable(function, *symbol) : nullptr;
       if (parameter == nullptr || !homes.by_symbol.contains(parameter->name)) continue;

@@ -34,7 +34,7 @@
 #include <span>
 #include <string_view>
 
-#include "isa/effects.h"
+#include "isa/facts.h"
 #include "isa/module.h"
 
 namespace ptxemu::isa {

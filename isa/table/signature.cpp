@@ -5,6 +5,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "isa/table/classify.h"
 #include "isa/table/pattern.h"
 
 namespace ptxemu::isa {
@@ -19,7 +20,9 @@ void raise(Level& level, const Level& least) {
 }
 
 std::vector<Signature> signatures_under(const Form& form, const Fit& fitted, const Mnemonic& mnemonic) {
-  std::vector<Signature> signatures{{.form = &form, .since = form.since}};
+  const MemoryFacts memory = memory_facts_for(opcode_named(mnemonic.opcode()), mnemonic);
+  std::vector<Signature> signatures{
+      {.form = &form, .since = form.since, .effects = effects_for(form, mnemonic, memory), .memory = memory}};
   for (const Modifier* word : fitted.placed) raise(signatures.front().since, word->since);
   for (const OperandRule& rule : operand_rules(form, mnemonic)) {
     const std::vector<Signature> without = rule.presence == Presence::optional ? signatures : std::vector<Signature>();

@@ -16,6 +16,8 @@ struct Signature {
   // What the row and the mnemonic's modifiers need between them.
   Level since;
   std::vector<OperandRule> operands;
+  Effects effects;
+  MemoryFacts memory;
 };
 
 // In the table's order; none if no row understands the mnemonic. They are worked out once and kept. Thread-safe.

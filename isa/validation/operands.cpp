@@ -261,7 +261,7 @@ class OperandCheck {
     }
     if (variable == nullptr) return integer(base);
     if (Verdict problem = in_space(base, *variable)) return problem;
-    if (subject_.instruction.mnemonic.opcode() == "st" && is_own_parameter(*base.as<Symbol>())) {
+    if (subject_.instruction.opcode == Opcode::st && is_own_parameter(*base.as<Symbol>())) {
       return Problem{base.span, fmt::format("parameter {} is read-only", variable->name),
                      "copy it to a .local variable"};
     }

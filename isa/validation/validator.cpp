@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "isa/table/classify.h"
 #include "isa/table/signature.h"
 #include "isa/text/parser.h"
 #include "isa/validation/calls.h"
@@ -96,7 +97,20 @@ void annotate(Instruction& instruction, const Signature& signature) {
     // "{a}" for "a" is only a way of writing it.
     if (rule.takes_braces && operand.shape == Operand::Shape::vector) operand.shape = Operand::Shape::scalar;
   }
+}
+
+bool changes_by_itself(const Term& term) {
+  const auto* special = term.as<SpecialRegister>();
+  return special != nullptr && !is_invariant(special->which);
+}
+
+void record_facts(Instruction& instruction, const Signature& signature) {
   instruction.form = signature.form;
+  instruction.memory = signature.memory;
+  instruction.effects = signature.effects;
+  for (const Operand& operand : instruction.operands) {
+    instruction.effects.ordered |= std::ranges::any_of(operand.terms, changes_by_itself);
+  }
 }
 
 }  // namespace
@@ -104,18 +118,22 @@ void annotate(Instruction& instruction, const Signature& signature) {
 void validate(const Module& module, const Function& function, Instruction& instruction) {
   const Subject subject{module, function, instruction};
   instruction.form = nullptr;
+  instruction.opcode = opcode_named(instruction.mnemonic.opcode());
+  instruction.control = control_flow_for(instruction.opcode);
   if (instruction.guard) {
     if (Verdict problem = check_predicate(subject, instruction.guard->predicate, instruction.span))
       refuse(module, *problem);
   }
   const std::span<const Signature> signatures = signatures_of(instruction.mnemonic);
   if (signatures.empty()) return;
-  if (instruction.mnemonic.opcode() == "call") {
+  if (instruction.control == ControlFlow::call) {
     if (Verdict problem = check_call(subject)) refuse(module, *problem);
     annotate_call(module, function, instruction);
-    instruction.form = signatures.front().form;
+    record_facts(instruction, signatures.front());
   } else {
-    annotate(instruction, choose(subject, signatures));
+    const Signature& signature = choose(subject, signatures);
+    annotate(instruction, signature);
+    record_facts(instruction, signature);
   }
 }
 

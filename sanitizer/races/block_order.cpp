@@ -57,19 +57,19 @@ void BlockOrder::sync_warp(std::uint32_t warp, LaneMask members, Time now) {
   warps_[warp].set_known(members, all);
 }
 
-void BlockOrder::fence(std::uint32_t warp, LaneMask lanes, const Conduct& conduct, Time now) {
+void BlockOrder::fence(std::uint32_t warp, LaneMask lanes, const MemoryFacts& facts, Time now) {
   Warp& state = warps_[warp];
   for (const std::uint32_t lane : SetBits(lanes)) {
     for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
-      if (!conduct.acquires || scope > conduct.scope) break;
+      if (!facts.acquires() || scope > facts.scope) break;
       acquire(warp, lane_bit[lane], std::exchange(state.fences_of(lane, scope).observed, {}));
     }
     for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
-      if (!conduct.releases || scope > conduct.scope) break;
+      if (!facts.releases() || scope > facts.scope) break;
       state.fences_of(lane, scope).released = {state.known[lane], epoch_, state.epoch, now};
     }
   }
-  if (conduct.releases) state.fenced |= lanes;
+  if (facts.releases()) state.fenced |= lanes;
 }
 
 void BlockOrder::release(std::uint32_t warp, LaneMask lanes, Clock& into, Time now) const {

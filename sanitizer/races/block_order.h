@@ -8,7 +8,7 @@
 
 #include "sanitizer/core/lanes.h"
 #include "sanitizer/races/clock.h"
-#include "sanitizer/races/conduct.h"
+#include "sanitizer/races/memory_model.h"
 
 namespace ptxemu::sanitizer {
 
@@ -27,7 +27,7 @@ class BlockOrder {
   void sync_block(Time now);
   // `members` may include lanes that have exited.
   void sync_warp(std::uint32_t warp, LaneMask members, Time now);
-  void fence(std::uint32_t warp, LaneMask lanes, const Conduct& conduct, Time now);
+  void fence(std::uint32_t warp, LaneMask lanes, const MemoryFacts& facts, Time now);
 
   // Adds the lanes' past to a clock: all of it, or what their latest fence of at least that scope covers.
   void release(std::uint32_t warp, LaneMask lanes, Clock& into, Time now) const;

@@ -50,10 +50,7 @@ std::string hint_for(const Record& earlier, const Record& later, bool same_instr
 }  // namespace
 
 RaceDetector::RaceDetector(const emulator::LaunchContext& context, Reporter& reporter)
-    : program_(context.program), reporter_(reporter), ordering_(context) {
-  for (const emulator::DecodedInstruction& decoded : program_.instructions)
-    conducts_.push_back(conduct_of(*decoded.instruction));
-}
+    : program_(context.program), reporter_(reporter), ordering_(context) {}
 
 void RaceDetector::start_block(std::uint64_t block) {
   ordering_.start_block(block);
@@ -68,33 +65,33 @@ void RaceDetector::end_block(std::uint64_t block) {
 }
 
 RaceDetector::Probe RaceDetector::probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
-                                            const Conduct& conduct) {
-  const bool of_mbarrier = conduct.role == Conduct::Role::mbarrier;
-  // To the machine, all that is done to an mbarrier is atomic; only an arrival or a count changes it.
-  const bool tests = of_mbarrier && warp.instruction->operands.front().type == isa::Type::pred;
-  const bool writes = event.access != emulator::Access::load && !tests;
-  const bool asynchronous = (writes ? conduct.writes : conduct.reads) != Channel::none;
-  Scope scope = asynchronous && event.access == emulator::Access::atomic ? Scope::device : conduct.scope;
-  if (scope != Scope::weak && event.space == Space::shared) scope = Scope::device;
+                                            const MemoryFacts& facts) {
+  // The engine does everything to an mbarrier atomically, but a test does not change it.
+  const bool writes = event.access != emulator::Access::load && facts.kind != MemoryFacts::Kind::mbarrier_test;
+  const bool asynchronous = (writes ? facts.writes : facts.reads) != Channel::none;
+  Scope scope = facts.scope;
+  if (asynchronous) scope = event.access == emulator::Access::atomic ? Scope::device : Scope::none;
+  // Libraries leave an mbarrier's scope at its default even between blocks.
+  if (scope != Scope::none && event.space == Space::shared) scope = Scope::device;
 
   ordering_.keep_in_step(warp.block, warp.warp_in_block);
   // The times tell which strong reads came after a strong write.
-  if (writes && scope != Scope::weak) ordering_.tick();
+  if (writes && scope != Scope::none) ordering_.tick();
   Record record{.time = ordering_.now(), .block = static_cast<std::uint32_t>(warp.block), .site = warp.decoded};
   record.shape.scope = static_cast<std::uint32_t>(scope);
   record.shape.asynchronous = asynchronous;
-  record.shape.atomic = event.access == emulator::Access::atomic && writes && scope != Scope::weak;
+  record.shape.atomic = event.access == emulator::Access::atomic && writes && scope != Scope::none;
   return {.record = record, .writes = writes, .space = event.space, .order = ordering_.of(warp.block)};
 }
 
 void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
                           std::span<const Run> runs) {
-  const Conduct& conduct = conducts_[warp.decoded];
+  const MemoryFacts& facts = warp.instruction->memory;
   const bool shared = event.space == Space::shared;
   const std::uint64_t owner = event.owner.value_or(warp.block);
   Histories& histories = shared ? shared_[owner] : global_;
   const Forgetting forgetting{ordering_.isolated(), shared ? most_shared_records : most_global_records};
-  Probe probe = probe_for(warp, event, conduct);
+  Probe probe = probe_for(warp, event, facts);
   Record& record = probe.record;
   const Record::Shape kind = record.shape;
   // Outside a cluster, a barrier ends the history of shared memory.
@@ -112,8 +109,8 @@ void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::Acces
     record.bytes = run.bytes;
     record.shape = {first.linear(), run.lanes, run.first_byte(), run.step, kind.scope, kind.asynchronous, kind.atomic};
     if (kind.asynchronous) {
-      const bool delivers = probe.writes && conduct.writes == Channel::signalled;
-      record.time = ordering_.ticket_for(warp.block, first, probe.writes ? conduct.writes : conduct.reads,
+      const bool delivers = probe.writes && facts.writes == Channel::signalled;
+      record.time = ordering_.ticket_for(warp.block, first, probe.writes ? facts.writes : facts.reads,
                                          delivers ? owner : InFlight::anywhere);
     }
     History& history = history_of(histories, run.line);
@@ -131,8 +128,8 @@ void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::Acces
     }
     history.add_write(record, forgetting);
   }
-  if (record.is_strong() && !kind.asynchronous && conduct.role != Conduct::Role::mbarrier) {
-    ordering_.pass_through(warp, event, runs, conduct);
+  if (record.is_strong() && !kind.asynchronous && !facts.uses_mbarrier()) {
+    ordering_.pass_through(warp, event, runs, facts);
   }
 }
 
@@ -194,11 +191,12 @@ void RaceDetector::examine(const Probe& probe, const Record& earlier, bool wrote
 
 // Threads that run one store together, with one value. Triton leaves it so where a layout repeats its elements.
 bool RaceDetector::is_duplicate(const Record& earlier, const Record& later, const Clash& clash) const {
-  if (earlier.site != later.site || conducts_[later.site].role != Conduct::Role::store ||
+  const isa::Instruction& instruction = *program_.instructions[later.site].instruction;
+  if (earlier.site != later.site || instruction.opcode != isa::Opcode::st || later.shape.asynchronous ||
       earlier.time < latest_store_.time) {
     return false;
   }
-  const isa::Operand& data = program_.instructions[later.site].instruction->operands[1];
+  const isa::Operand& data = instruction.operands[1];
   const std::uint32_t used = ~0U >> (32 - std::min(isa::bits_of(data.type), 32U));
   return std::ranges::all_of(data.terms, [&](const isa::Term& term) {
     const auto* reference = term.as<isa::RegisterRef>();
@@ -215,7 +213,7 @@ bool RaceDetector::is_duplicate(const Record& earlier, const Record& later, cons
 
 bool RaceDetector::are_morally_strong(const Record& a, const Record& b) const {
   const Scope scope = std::min(a.scope(), b.scope());
-  return scope != Scope::weak && ordering_.domain_of(a.block, scope) == ordering_.domain_of(b.block, scope);
+  return scope != Scope::none && ordering_.domain_of(a.block, scope) == ordering_.domain_of(b.block, scope);
 }
 
 // Whether what the thread `earlier` did in the record happens before what the thread `later` does in the probe.
@@ -258,7 +256,7 @@ void RaceDetector::report(const Probe& probe, const Record& earlier, bool wrote,
   // An access to no memory is about to fault.
   const auto object = reporter_.object_at(probe.space, probe.line * line_size + clash.byte);
   if (!object) return;
-  const bool frees = program_.instructions[later.site].instruction->mnemonic.opcode() == "call" && probe.writes;
+  const bool frees = program_.instructions[later.site].instruction->control == isa::ControlFlow::call && probe.writes;
   reporter_.race({later.site, later.block, clash.later, frees ? "free" : action_of(later, probe.writes)},
                  {earlier.site, earlier.block, clash.earlier, action_of(earlier, wrote)}, *object,
                  hint_for(earlier, later, earlier.site == later.site && !later.is_strong()));

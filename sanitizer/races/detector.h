@@ -19,19 +19,19 @@ class RaceDetector {
   void end_block(std::uint64_t block);
   void issue(const emulator::BlockEvent& event, InstructionIndex site) {
     latest_site_ = site;
-    if (conducts_[site].role == Conduct::Role::store)
+    if (facts_at(site).kind == MemoryFacts::Kind::store)
       latest_store_ = {ordering_.tick(), &event.frame, &event.registers};
-    ordering_.issue(event, program_.instructions[site], conducts_[site]);
+    ordering_.issue(event, program_.instructions[site]);
   }
   void join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const Row& members,
                        InstructionIndex site) {
-    ordering_.join_collective(event, warp, members, conducts_[site]);
+    ordering_.join_collective(event, warp, members, facts_at(site));
   }
   void barrier(const emulator::BlockEvent& event, const emulator::BarrierEvent& barrier) {
     ordering_.barrier(event, barrier);
   }
   void mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event) {
-    ordering_.mbarrier(block, thread, event, conducts_[latest_site_]);
+    ordering_.mbarrier(block, thread, event, facts_at(latest_site_));
   }
   // To global or shared memory.
   void access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, std::span<const Run> runs);
@@ -60,7 +60,8 @@ class RaceDetector {
     emulator::RegisterFile* registers = nullptr;
   };
 
-  Probe probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, const Conduct& conduct);
+  const MemoryFacts& facts_at(InstructionIndex site) const { return program_.instructions[site].instruction->memory; }
+  Probe probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, const MemoryFacts& facts);
   void check(const Probe& probe, const History& history);
   void examine(const Probe& probe, const Record& earlier, bool wrote, ByteMask bytes, const History& history);
   bool is_duplicate(const Record& earlier, const Record& later, const Clash& clash) const;
@@ -71,7 +72,6 @@ class RaceDetector {
 
   const emulator::Program& program_;
   Reporter& reporter_;
-  std::vector<Conduct> conducts_;  // by site
   InstructionIndex latest_site_ = 0;
   StoreIssue latest_store_;
   Ordering ordering_;

@@ -10,7 +10,7 @@
 #include "sanitizer/core/reporter.h"
 #include "sanitizer/core/tables.h"
 #include "sanitizer/races/clock.h"
-#include "sanitizer/races/conduct.h"
+#include "sanitizer/races/memory_model.h"
 
 namespace ptxemu::sanitizer {
 
@@ -42,7 +42,7 @@ struct Record {
   Shape shape{};
 
   Scope scope() const { return static_cast<Scope>(shape.scope); }
-  bool is_strong() const { return scope() != Scope::weak; }
+  bool is_strong() const { return scope() != Scope::none; }
   std::uint32_t warp() const { return shape.first_thread / warp_size; }
   Threads threads_at(std::uint32_t byte) const {
     const std::uint32_t first = shape.first_thread;

@@ -8,7 +8,7 @@
 #include "emulator/machine/commit_groups.h"
 #include "sanitizer/core/lanes.h"
 #include "sanitizer/races/clock.h"
-#include "sanitizer/races/conduct.h"
+#include "sanitizer/races/memory_model.h"
 
 namespace ptxemu::sanitizer {
 

@@ -5,7 +5,7 @@
 namespace ptxemu::sanitizer {
 namespace {
 
-using Role = Conduct::Role;
+using Kind = MemoryFacts::Kind;
 
 constexpr std::uint32_t widest_access = 32;
 
@@ -70,42 +70,49 @@ void Ordering::apply_pending_syncs(BlockSyncState& block, const emulator::BlockE
 }
 
 void Ordering::act(BlockSyncState& block, const emulator::BlockEvent& event,
-                   const emulator::DecodedInstruction& decoded, const Conduct& conduct) {
+                   const emulator::DecodedInstruction& decoded) {
+  const MemoryFacts& facts = decoded.instruction->memory;
   const emulator::LaneSet lanes =
       decoded.guard ? event.registers.lanes_where(event.lanes, *decoded.guard) : event.lanes;
   for (const std::uint32_t warp : lanes.warps()) {
-    switch (conduct.role) {
-      case Role::fence:
+    switch (facts.kind) {
+      case Kind::fence:
         keep_in_step(event.block, warp);
-        block.order.fence(warp, legacy_ ? all_lanes : lanes[warp], conduct, tick());
+        block.order.fence(warp, legacy_ ? all_lanes : lanes[warp], facts, tick());
         break;
-      case Role::cluster_arrive: arrive_at_cluster(event.block, warp, lanes[warp], conduct); break;
-      case Role::cluster_wait:
+      case Kind::cluster_arrive: arrive_at_cluster(event.block, warp, lanes[warp], facts); break;
+      case Kind::cluster_wait:
         block.at_cluster_barrier[warp] |= lanes[warp];
         block.pending_cluster_waits |= lane_bit[warp];
         break;
-      default:
-        for (const std::uint32_t lane : SetBits(lanes[warp])) end_groups(block.in_flight, {warp, lane}, conduct);
+      case Kind::commit:
+      case Kind::wait:
+      case Kind::commit_and_wait:
+        for (const std::uint32_t lane : SetBits(lanes[warp]))
+          end_groups(block.in_flight, {warp, lane}, *decoded.instruction);
+        break;
+      default: break;
     }
   }
 }
 
-void Ordering::end_groups(InFlight& in_flight, ThreadId thread, const Conduct& conduct) {
+void Ordering::end_groups(InFlight& in_flight, ThreadId thread, const isa::Instruction& instruction) {
+  const MemoryFacts& facts = instruction.memory;
   const auto end = [&](Channel channel) {
-    if (conduct.commits) in_flight.commit(thread, channel);
-    if (conduct.role == Role::wait) in_flight.wait(thread, channel, conduct.groups_left, now_, completions_);
+    if (facts.commits()) in_flight.commit(thread, channel);
+    if (facts.waits()) in_flight.wait(thread, channel, isa::groups_left_by(instruction), now_, completions_);
   };
-  end(conduct.reads);
-  if (conduct.writes != conduct.reads && conduct.writes != Channel::none) end(conduct.writes);
+  end(facts.reads);
+  if (facts.writes != facts.reads && facts.writes != Channel::none) end(facts.writes);
 }
 
-void Ordering::arrive_at_cluster(std::uint64_t block, std::uint32_t warp, LaneMask lanes, const Conduct& conduct) {
+void Ordering::arrive_at_cluster(std::uint64_t block, std::uint32_t warp, LaneMask lanes, const MemoryFacts& facts) {
   const BlockSyncState& state = blocks_[block];
   std::array<Clock, 2>& phases = clusters_[domain_of(block, Scope::cluster)].phases;
   for (const bool odd : {false, true}) {
     const LaneMask arriving = lanes & (odd ? state.in_odd_phase[warp] : ~state.in_odd_phase[warp]);
     if (arriving == 0) continue;
-    if (conduct.releases) {
+    if (facts.releases()) {
       state.order.release(warp, arriving, phases[odd], tick());
     } else {
       state.order.release_fenced(warp, arriving, Scope::cluster, phases[odd]);
@@ -114,13 +121,13 @@ void Ordering::arrive_at_cluster(std::uint64_t block, std::uint32_t warp, LaneMa
 }
 
 void Ordering::join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const Row& members,
-                               const Conduct& conduct) {
+                               const MemoryFacts& facts) {
   BlockSyncState& block = blocks_[event.block];
-  if (conduct.role == Role::warp_access) {
+  if (facts.warp_wide) {
     block.order.sync_warp(warp, all_lanes, tick());
     block.pending_warp_syncs |= lane_bit[warp];
   }
-  for (LaneMask left = conduct.role == Role::warp_sync ? event.lanes[warp] : 0; left != 0;) {
+  for (LaneMask left = facts.kind == Kind::warp_barrier ? event.lanes[warp] : 0; left != 0;) {
     const LaneMask named = members[*SetBits(left)];
     block.order.sync_warp(warp, named, tick());
     left &= ~emulator::lanes_holding(members, named);
@@ -144,7 +151,7 @@ void Ordering::barrier(const emulator::BlockEvent& event, const emulator::Barrie
 }
 
 void Ordering::mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event,
-                        const Conduct& conduct) {
+                        const MemoryFacts& facts) {
   std::map<std::uint64_t, Mbarrier>& mbarriers = blocks_[event.owner].mbarriers;
   const Agent agent = agent_of_mbarrier(event.owner, static_cast<std::uint32_t>(mbarriers.size()));
   Mbarrier& mbarrier = mbarriers.try_emplace(event.address, Mbarrier{agent}).first->second;
@@ -154,30 +161,30 @@ void Ordering::mbarrier(std::uint64_t block, ThreadId thread, const emulator::Mb
     case MbarrierAction::initialize: mbarrier = {mbarrier.agent}; break;
     case MbarrierAction::complete_phase: mbarrier.completed = mbarrier.arrived; break;
     case MbarrierAction::attach:
-      blocks_[block].in_flight.attach(thread, conduct.role == Role::mbarrier ? Channel::copies : Channel::signalled,
-                                      event.owner, {.attached = now_, .mbarrier = mbarrier.agent}, completions_);
+      blocks_[block].in_flight.attach(thread, facts.uses_mbarrier() ? Channel::copies : Channel::signalled, event.owner,
+                                      {.attached = now_, .mbarrier = mbarrier.agent}, completions_);
       mbarrier.arrived.raise(mbarrier.agent, Group::thread, tick());
       break;
     case MbarrierAction::arrive:
-      if (conduct.releases) return of(block).release(thread.warp, lane, mbarrier.arrived, tick());
+      if (facts.releases()) return of(block).release(thread.warp, lane, mbarrier.arrived, tick());
       return of(block).release_fenced(thread.warp, lane, Scope::block, mbarrier.arrived);
     case MbarrierAction::pass:
-      if (conduct.acquires) return blocks_[block].order.acquire(thread.warp, lane, mbarrier.completed);
+      if (facts.acquires()) return blocks_[block].order.acquire(thread.warp, lane, mbarrier.completed);
       return blocks_[block].order.observe(thread.warp, lane, Scope::block, mbarrier.completed);
   }
 }
 
 void Ordering::pass_through(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
-                            std::span<const Run> runs, const Conduct& conduct) {
+                            std::span<const Run> runs, const MemoryFacts& facts) {
   const bool shared = event.space == isa::Space::shared;
   Flags& flags = shared ? blocks_[event.owner.value_or(warp.block)].flags : global_flags_;
   BlockSyncState& block = blocks_[warp.block];
   const bool writes = event.access != emulator::Access::load;
-  const bool releases = writes && (conduct.releases || block.order.has_fenced(warp.warp_in_block, event.mask));
+  const bool releases = writes && (facts.releases() || block.order.has_fenced(warp.warp_in_block, event.mask));
   if (!releases && flags.empty()) return;
   block.has_released |= releases && !shared;
 
-  const Scope scope = std::min(conduct.scope, shared ? Scope::cluster : Scope::device);
+  const Scope scope = std::min(facts.scope, shared ? Scope::cluster : Scope::device);
   const auto for_each_visit = [&](auto action) {
     for (const Run& run : runs) {
       run.for_each_place([&](std::uint64_t address, std::uint32_t size, LaneMask lanes) {
@@ -188,21 +195,21 @@ void Ordering::pass_through(const emulator::WarpEvent& warp, const emulator::Acc
   // Any of the lanes could have been the last, so all write before any reads.
   const bool atomic = event.access == emulator::Access::atomic;
   if (releases || (writes && !atomic)) {
-    for_each_visit([&](const Visit& visit) { write_flag(flags, visit, atomic, conduct); });
+    for_each_visit([&](const Visit& visit) { write_flag(flags, visit, atomic, facts); });
   }
-  if (event.access != emulator::Access::store && conduct.observes) {
-    for_each_visit([&](const Visit& visit) { read_flags(flags, visit, conduct); });
+  if (event.access != emulator::Access::store && facts.kind != Kind::reduction) {
+    for_each_visit([&](const Visit& visit) { read_flags(flags, visit, facts); });
   }
 }
 
-void Ordering::write_flag(Flags& flags, const Visit& visit, bool atomic, const Conduct& conduct) {
+void Ordering::write_flag(Flags& flags, const Visit& visit, bool atomic, const MemoryFacts& facts) {
   const BlockOrder& order = of(visit.block);
   const Agent writer = agent_of_thread(visit.block, ThreadId{visit.warp, *SetBits(visit.lanes)}.linear());
   // A release sequence goes on through atomics, and through the stores of the thread that began it.
   if (const auto found = flags.find(visit.address); found != flags.end() && !atomic && found->second.writer != writer) {
     flags.erase(found);
   }
-  if (!conduct.releases && !order.has_fenced(visit.warp, visit.lanes)) return;
+  if (!facts.releases() && !order.has_fenced(visit.warp, visit.lanes)) return;
 
   Flag& flag = flags[visit.address];
   flag.size = visit.size;
@@ -211,7 +218,7 @@ void Ordering::write_flag(Flags& flags, const Visit& visit, bool atomic, const C
   for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
     if (scope > visit.scope || (scope == Scope::cluster && !has_clusters())) continue;
     Clock& clock = flag.clocks[{scope, domain_of(visit.block, scope)}];
-    if (conduct.releases) {
+    if (facts.releases()) {
       order.release(visit.warp, visit.lanes, clock, now);
     } else {
       order.release_fenced(visit.warp, visit.lanes, scope, clock);
@@ -219,7 +226,7 @@ void Ordering::write_flag(Flags& flags, const Visit& visit, bool atomic, const C
   }
 }
 
-void Ordering::read_flags(const Flags& flags, const Visit& visit, const Conduct& conduct) {
+void Ordering::read_flags(const Flags& flags, const Visit& visit, const MemoryFacts& facts) {
   BlockOrder& order = blocks_[visit.block].order;
   auto flag = flags.lower_bound(visit.address - visit.address % widest_access);
   for (; flag != flags.end() && flag->first < visit.address + visit.size; ++flag) {
@@ -228,7 +235,7 @@ void Ordering::read_flags(const Flags& flags, const Visit& visit, const Conduct&
       const auto clock = flag->second.clocks.find({scope, domain_of(visit.block, scope)});
       if (scope > visit.scope || clock == flag->second.clocks.end()) continue;
       // Code from before the memory model has its fence on the writer's side alone.
-      if (conduct.acquires || legacy_) {
+      if (facts.acquires() || legacy_) {
         order.acquire(visit.warp, visit.lanes, clock->second);
       } else {
         order.observe(visit.warp, visit.lanes, scope, clock->second);

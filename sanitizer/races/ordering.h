@@ -35,15 +35,15 @@ class Ordering {
 
   void start_block(std::uint64_t block);
   void end_block(std::uint64_t block);
-  void issue(const emulator::BlockEvent& event, const emulator::DecodedInstruction& decoded, const Conduct& conduct) {
+  void issue(const emulator::BlockEvent& event, const emulator::DecodedInstruction& decoded) {
     BlockSyncState& block = blocks_[event.block];
     if ((block.pending_warp_syncs | block.pending_cluster_waits) != 0) apply_pending_syncs(block, event);
-    if (conduct.acts_at_issue()) act(block, event, decoded, conduct);
+    if (decoded.instruction->memory.kind >= MemoryFacts::Kind::fence) act(block, event, decoded);
   }
   void join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const Row& members,
-                       const Conduct& conduct);
+                       const MemoryFacts& facts);
   void barrier(const emulator::BlockEvent& event, const emulator::BarrierEvent& barrier);
-  void mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event, const Conduct& conduct);
+  void mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event, const MemoryFacts& facts);
   // Before sm_70 a warp's lanes run in step, so each of its instructions is ordered after the one before.
   void keep_in_step(std::uint64_t block, std::uint32_t warp) {
     if (legacy_) blocks_[block].order.sync_warp(warp, all_lanes, tick());
@@ -53,7 +53,7 @@ class Ordering {
   }
   // After a strong access has been recorded: the release and acquire patterns that it is a part of.
   void pass_through(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, std::span<const Run> runs,
-                    const Conduct& conduct);
+                    const MemoryFacts& facts);
 
  private:
   // What the release sequence that ends at some bytes carries.
@@ -94,16 +94,15 @@ class Ordering {
     LaneMask lanes = 0;
     std::uint64_t address = 0;
     std::uint32_t size = 0;
-    Scope scope = Scope::weak;
+    Scope scope = Scope::none;
   };
 
   void apply_pending_syncs(BlockSyncState& block, const emulator::BlockEvent& event);
-  void act(BlockSyncState& block, const emulator::BlockEvent& event, const emulator::DecodedInstruction& decoded,
-           const Conduct& conduct);
-  void end_groups(InFlight& in_flight, ThreadId thread, const Conduct& conduct);
-  void arrive_at_cluster(std::uint64_t block, std::uint32_t warp, LaneMask lanes, const Conduct& conduct);
-  void write_flag(Flags& flags, const Visit& visit, bool atomic, const Conduct& conduct);
-  void read_flags(const Flags& flags, const Visit& visit, const Conduct& conduct);
+  void act(BlockSyncState& block, const emulator::BlockEvent& event, const emulator::DecodedInstruction& decoded);
+  void end_groups(InFlight& in_flight, ThreadId thread, const isa::Instruction& instruction);
+  void arrive_at_cluster(std::uint64_t block, std::uint32_t warp, LaneMask lanes, const MemoryFacts& facts);
+  void write_flag(Flags& flags, const Visit& visit, bool atomic, const MemoryFacts& facts);
+  void read_flags(const Flags& flags, const Visit& visit, const MemoryFacts& facts);
 
   const emulator::LaunchContext& context_;
   const isa::Dim3 cluster_shape_;

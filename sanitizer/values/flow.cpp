@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "isa/allocated_form.h"
-#include "isa/effects.h"
 
 namespace ptxemu::sanitizer {
 namespace {
@@ -127,7 +126,7 @@ class TaintRuleBuilder {
       flow_.kind = Kind::multiply;
     } else if (has("mma_async")) {
       flow_.kind = Kind::accumulate;
-    } else if (const isa::Effects effects = isa::effects_of(instruction_); !effects.ordered && !effects.convergent) {
+    } else if (const isa::Effects effects = instruction_.effects; !effects.ordered && !effects.convergent) {
       flow_.kind = Kind::compute;
       flow_.rule = rule_for(instruction_);
     }
@@ -169,7 +168,7 @@ class TaintRuleBuilder {
     if (instruction_.predicate_result) {
       flow_.results.push_back(field_of(*instruction_.predicate_result, isa::Type::pred));
     }
-    const isa::Effects effects = isa::effects_of(instruction_);
+    const isa::Effects effects = instruction_.effects;
     const Field carry{.cell = ShadowLayout::carry, .size = 1, .extent = 1, .is_predicate = true};
     if (effects.reads_carry) flow_.sources.push_back(carry);
     if (effects.writes_carry) flow_.results.push_back(carry);

@@ -9,6 +9,7 @@
 #include "isa/call_graph.h"
 #include "isa/control_flow.h"
 #include "isa/text/parser.h"
+#include "isa/validation/validator.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -17,7 +18,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 Function kernel_of(const std::string& body) {
-  return parse({"a.ptx", ".entry k() { .reg .pred p; .reg .b32 i; " + body + " }"}).functions[0];
+  return load({"a.ptx", ".entry k() { .reg .pred p; .reg .b32 i; " + body + " }"}).functions[0];
 }
 ControlFlowGraph graph_of(const std::string& body) { return control_flow_of(kernel_of(body)); }
 

@@ -8,7 +8,6 @@
 #include <array>
 #include <thread>
 
-#include "isa/effects.h"
 #include "tests/helpers/sample_instructions.h"
 
 namespace ptxemu::isa {
@@ -59,7 +58,7 @@ std::string annotations(std::string_view body) {
   return text;
 }
 
-Effects effects(std::string_view body) { return effects_of(last_of(load_body(body))); }
+Effects effects(std::string_view body) { return last_of(load_body(body)).effects; }
 
 TEST(Validator, GivesEachOperandItsRoleAndType) {
   EXPECT_EQ(annotations("shl.b64 %d, %d, 3;"), "w:b64 r:b64 r:u32");

@@ -42,7 +42,7 @@ std::vector<Row> rows_of(const isa::Module& module, const isa::SourceMap& source
   };
   for (const isa::BranchTable& table : function.branch_tables) std::ranges::for_each(table.targets, show_label);
   for (const isa::Instruction& instruction : function.body) {
-    if (instruction.mnemonic.opcode() != "bra") continue;
+    if (instruction.control != isa::ControlFlow::jump) continue;
     show_label(instruction.operands.front().terms.front().as<isa::Symbol>()->index);
   }
   return rows;

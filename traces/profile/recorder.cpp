@@ -49,11 +49,11 @@ void ProfileRecorder::decode(const isa::Module& module, const FunctionListing& l
   for (std::size_t index = 0; index < function.body.size(); ++index) {
     const isa::Instruction& instruction = function.body[index];
     InstructionAccesses accesses = accesses_of(module, function, instruction);
-    may_use_local_memory_ |= accesses.spill || instruction.mnemonic.space() == isa::Space::local;
+    may_use_local_memory_ |= accesses.spill || instruction.memory.space == isa::Space::local;
     const auto first_use = static_cast<std::uint32_t>(uses_.size());
     InstructionFacts site{.first_read = first_use,
                           .first_write = first_use,
-                          .is_call = instruction.mnemonic.opcode() == "call",
+                          .is_call = instruction.control == isa::ControlFlow::call,
                           .live = listing.instructions[index].counts.live,
                           .live_throughout = listing.live_throughout[index]};
     for (const RegisterAccess& access : accesses.registers) {

@@ -8,7 +8,6 @@
 
 #include "isa/call_graph.h"
 #include "isa/control_flow.h"
-#include "isa/effects.h"
 #include "memory/generic_addresses.h"
 #include "verify/inputs/value_flow.h"
 
@@ -27,9 +26,7 @@ using Pointerlike = ValueFlow::Pointerlike;
 constexpr std::uint64_t largest_input = 1 << 20;
 constexpr std::uint64_t largest_tile = 4096;
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::count(words, word) != 0;
-}
+using isa::Opcode;
 
 // The type of each of the reals in a value, if we can make those up.
 std::optional<Type> real_in(Type type) {
@@ -180,12 +177,12 @@ class Analysis {
         values.push_back(operand.role == isa::Role::write ? flow_.add() : read(term));
       }
     }
-    const std::string_view opcode = instruction.mnemonic.opcode();
-    if (opcode == "call") {
+    const Opcode opcode = instruction.opcode;
+    if (opcode == Opcode::call) {
       scan_call(instruction);
     } else if (std::ranges::count(instruction.operands, Operand::Shape::address, &Operand::shape) != 0) {
       scan_access(instruction);
-    } else if (is_one_of(opcode, {"mov", "cvta", "selp", "shfl"})) {
+    } else if (is_one_of(opcode, {Opcode::mov, Opcode::cvta, Opcode::selp, Opcode::shfl})) {
       scan_move(instruction);
     } else {
       scan_arithmetic(instruction);
@@ -202,7 +199,6 @@ class Analysis {
   }
 
   void scan_move(const Instruction& instruction) {
-    const isa::Mnemonic& mnemonic = instruction.mnemonic;
     const std::vector<Value>& to = values_[0];
     const std::vector<Value>& from = values_[1];
     for (std::size_t k = 0; k < std::max(to.size(), from.size()); ++k) {
@@ -212,11 +208,11 @@ class Analysis {
         flow_.resize(to[k % to.size()], from[k % from.size()]);
       }
     }
-    if (mnemonic.opcode() == "selp") return flow_.copy(to[0], values_[2][0]);
+    if (instruction.opcode == Opcode::selp) return flow_.copy(to[0], values_[2][0]);
     pass_place(to[0], from[0], instruction.operands[1].offset);
-    if (mnemonic.opcode() != "cvta") return;
+    if (instruction.opcode != Opcode::cvta) return;
     flow_[to[0]].looks = Pointerlike::surely;
-    flow_[from[0]].pointer |= mnemonic.space() == Space::global;
+    flow_[from[0]].pointer |= instruction.memory.space == Space::global;
   }
 
   void pass_place(Value to, Value from, std::optional<std::int64_t> distance) {
@@ -234,18 +230,18 @@ class Analysis {
 
   void scan_arithmetic(const Instruction& instruction) {
     const std::vector<Operand>& operands = instruction.operands;
-    const std::string_view opcode = instruction.mnemonic.opcode();
+    const Opcode opcode = instruction.opcode;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       for (const Value value : values_[i]) {
         ValueFlow::Facts& facts = flow_[value];
         const auto real = real_in(operands[i].type);
         if (real) (operands[i].role == isa::Role::write ? facts.made_as : facts.used_as) = real;
         facts.integer |= operands[i].role != isa::Role::write && is_number(operands[i].type);
-        facts.index |= opcode == "brx";
+        facts.index |= opcode == Opcode::brx;
       }
     }
     if (operands.size() < 2 || operands[0].role != isa::Role::write || values_[0].size() != 1) return;
-    if (is_one_of(opcode, {"setp", "set"})) return scan_comparison(instruction);
+    if (is_one_of(opcode, {Opcode::setp, Opcode::set})) return scan_comparison(instruction);
     if (!real_in(operands[0].type) && !real_in(operands[1].type)) scan_integer(instruction);
   }
 
@@ -259,20 +255,20 @@ class Analysis {
   }
 
   void scan_integer(const Instruction& instruction) {
-    const std::string_view opcode = instruction.mnemonic.opcode();
+    const Opcode opcode = instruction.opcode;
     const Value result = values_[0][0];
-    if (opcode == "cvt") return flow_.resize(result, values_[1][0]);
+    if (opcode == Opcode::cvt) return flow_.resize(result, values_[1][0]);
     const auto constant = values_.size() > 2 ? constant_in(instruction.operands[2]) : std::nullopt;
-    if (constant && is_one_of(opcode, {"mul", "mad", "shl"})) {
-      scalings_.emplace_back(values_[1][0], opcode == "shl" ? std::uint64_t{1} << (*constant & 63) : *constant);
+    if (constant && is_one_of(opcode, {Opcode::mul, Opcode::mad, Opcode::shl})) {
+      scalings_.emplace_back(values_[1][0], opcode == Opcode::shl ? std::uint64_t{1} << (*constant & 63) : *constant);
     }
     // Compilers add to an aligned address with `or`, and align one with `and`.
-    if (is_one_of(opcode, {"add", "or"}) || (opcode == "and" && constant && *constant < 0)) {
+    if (is_one_of(opcode, {Opcode::add, Opcode::or_}) || (opcode == Opcode::and_ && constant && *constant < 0)) {
       flow_.sum(result, values_[1][0], values_[2][0]);
       pass_place(result, values_[1][0], constant);
       return pass_place(result, values_[2][0], std::nullopt);
     }
-    const std::size_t base = opcode == "sub" ? 1 : opcode == "mad" ? 3 : 0;
+    const std::size_t base = opcode == Opcode::sub ? 1 : opcode == Opcode::mad ? 3 : 0;
     for (std::size_t i = 1; i < values_.size(); ++i) {
       if (i == base) {
         flow_.sum(result, values_[i][0], flow_.add());
@@ -285,11 +281,11 @@ class Analysis {
 
   void scan_access(const Instruction& instruction) {
     const std::vector<Operand>& operands = instruction.operands;
-    const std::string_view opcode = instruction.mnemonic.opcode();
-    const bool global = instruction.mnemonic.space() == Space::generic || instruction.mnemonic.has("global");
+    const Opcode opcode = instruction.opcode;
+    const bool global = instruction.memory.space == Space::generic || instruction.mnemonic.has("global");
     // A copy names the space of each address, in order.
     const bool copies = std::ranges::count(operands, Operand::Shape::address, &Operand::shape) > 1;
-    const std::size_t global_side = instruction.mnemonic.space() == Space::global ? 0 : 1;
+    const std::size_t global_side = instruction.memory.space == Space::global ? 0 : 1;
     std::size_t address = 0;
     for (std::size_t i = operands.size(); i-- > 0;) {
       if (operands[i].shape != Operand::Shape::address || values_[i].empty()) continue;
@@ -297,17 +293,18 @@ class Analysis {
       (global && (!copies || i == global_side) ? facts.pointer : facts.index) = true;
       address = i;
     }
-    if (copies || !is_one_of(opcode, {"ld", "ldu", "st", "atom", "red", "wmma"})) return;
+    if (copies || !is_one_of(opcode, {Opcode::ld, Opcode::ldu, Opcode::st, Opcode::atom, Opcode::red, Opcode::wmma}))
+      return;
 
     const Operand& where = operands[address];
     const Value pointed = flow_.add();
     if (!values_[address].empty()) pass_place(pointed, values_[address][0], where.offset);
     const bool stores = address == 0;
-    const bool atomic = opcode == "atom" || opcode == "red";
-    const Type type = opcode == "wmma" ? instruction.mnemonic.types().back() : operands[stores ? 1 : 0].type;
+    const bool atomic = opcode == Opcode::atom || opcode == Opcode::red;
+    const Type type = opcode == Opcode::wmma ? instruction.mnemonic.types().back() : operands[stores ? 1 : 0].type;
     const std::vector<Value>& data = values_[stores ? 1 : 0];
     for (std::size_t k = 0; k < data.size(); ++k) {
-      const Accessed accessed{data[k], type, atomic || isa::effects_of(instruction).ordered};
+      const Accessed accessed{data[k], type, atomic || instruction.effects.ordered};
       if (real_in(type)) (stores ? flow_[data[k]].used_as : flow_[data[k]].made_as) = real_in(type);
       if (global && (!stores || atomic)) loaded_.emplace_back(&instruction, accessed);
       if (global && (stores || atomic)) stored_.emplace_back(&instruction, accessed);

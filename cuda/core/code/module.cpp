@@ -7,7 +7,6 @@
 
 #include "cuda/core/device.h"
 #include "isa/containers/images.h"
-#include "isa/table/pattern.h"
 #include "isa/validation/validator.h"
 #include "support/files.h"
 
@@ -31,7 +30,7 @@ void check_opcodes(hosting::HostedModule& hosted) {
   if (module.effective_version() > newest_known) return;
   for (const isa::Function& function : module.functions) {
     for (const isa::Instruction& instruction : function.body) {
-      if (instruction.form != nullptr || !isa::patterns_of(instruction.mnemonic.opcode()).empty()) continue;
+      if (instruction.opcode != isa::Opcode::unknown) continue;
       support::Diagnostic diagnostic = isa::explain_unknown(module, instruction);
       diagnostic.kind = support::ErrorKind::invalid_ptx;
       throw support::Error(std::move(diagnostic));

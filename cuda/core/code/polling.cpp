@@ -10,13 +10,10 @@ namespace {
 
 // Only these reads must see what others write while the kernel runs.
 bool can_poll(const isa::Instruction& instruction) {
-  const isa::Mnemonic& mnemonic = instruction.mnemonic;
-  if (mnemonic.space() != isa::Space::global && mnemonic.space() != isa::Space::generic) return false;
-  if (mnemonic.opcode() == "atom") return true;
-  const auto is_strong = [](std::string_view word) {
-    return word == "volatile" || word == "relaxed" || word == "acquire" || word == "cv" || word == "cg";
-  };
-  return mnemonic.opcode() == "ld" && std::ranges::any_of(mnemonic.modifiers(), is_strong);
+  const isa::MemoryFacts& memory = instruction.memory;
+  using enum isa::MemoryFacts::Kind;
+  return memory.is_strong_access() && (memory.kind == load || memory.kind == atomic) &&
+         (memory.space == isa::Space::global || memory.space == isa::Space::generic);
 }
 
 }  // namespace
@@ -27,7 +24,7 @@ bool has_polling_loop(const isa::Module& module, isa::FunctionId kernel) {
   if (std::ranges::none_of(reachable, polls)) return false;
   const bool callees_poll = std::any_of(reachable.begin() + 1, reachable.end(), polls);
   const auto leads_to_poll = [&](const isa::Instruction& instruction) {
-    return can_poll(instruction) || (callees_poll && instruction.mnemonic.opcode() == "call");
+    return can_poll(instruction) || (callees_poll && instruction.control == isa::ControlFlow::call);
   };
   return std::ranges::any_of(reachable, [&](isa::FunctionId id) {
     const isa::Function& function = module.functions[id];

@@ -43,12 +43,12 @@ void decode_rsqrt(Lowering& lowering) {
 
 Decoders approximation_decoders() {
   static constexpr auto decoders = std::to_array<Decoder>({
-      {"rsqrt", decode_rsqrt},
-      {"sin", decode_f32_function<approximate::sin>},
-      {"cos", decode_f32_function<approximate::cos>},
-      {"lg2", decode_f32_function<approximate::lg2>},
-      {"ex2", decode_ex2},
-      {"tanh", decode_tanh},
+      {Opcode::rsqrt, decode_rsqrt},
+      {Opcode::sin, decode_f32_function<approximate::sin>},
+      {Opcode::cos, decode_f32_function<approximate::cos>},
+      {Opcode::lg2, decode_f32_function<approximate::lg2>},
+      {Opcode::ex2, decode_ex2},
+      {Opcode::tanh, decode_tanh},
   });
   return decoders;
 }

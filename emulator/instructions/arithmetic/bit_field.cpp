@@ -69,16 +69,16 @@ void decode_prmt(Lowering& lowering) {
 
 Decoders bit_field_decoders() {
   static constexpr auto decoders = std::to_array<Decoder>({
-      {"popc", decode_popc},
-      {"clz", decode_clz},
-      {"brev", decode_brev},
-      {"bfind", decode_bfind},
-      {"fns", decode_fns},
-      {"bfe", decode_bfe},
-      {"bfi", decode_bfi},
-      {"szext", decode_szext},
-      {"bmsk", decode_bmsk},
-      {"prmt", decode_prmt},
+      {Opcode::popc, decode_popc},
+      {Opcode::clz, decode_clz},
+      {Opcode::brev, decode_brev},
+      {Opcode::bfind, decode_bfind},
+      {Opcode::fns, decode_fns},
+      {Opcode::bfe, decode_bfe},
+      {Opcode::bfi, decode_bfi},
+      {Opcode::szext, decode_szext},
+      {Opcode::bmsk, decode_bmsk},
+      {Opcode::prmt, decode_prmt},
   });
   return decoders;
 }

@@ -40,7 +40,7 @@ bool on_floats(const isa::Instruction& instruction) {
   return std::ranges::any_of(instruction.mnemonic.types(), is_float);
 }
 bool on_integers(const isa::Instruction& instruction) { return !on_floats(instruction) && !sets_carry(instruction); }
-bool sets_carry(const isa::Instruction& instruction) { return instruction.mnemonic.has("cc"); }
+bool sets_carry(const isa::Instruction& instruction) { return instruction.effects.writes_carry; }
 
 std::optional<Rounding> take_rounding(Lowering& lowering) {
   using enum Rounding;

@@ -155,10 +155,10 @@ void decode_slct(Lowering& lowering) {
 
 Decoders comparison_decoders() {
   static constexpr auto decoders = std::to_array<Decoder>({
-      {"setp", decode_setp},
-      {"set", decode_set},
-      {"selp", decode_selp},
-      {"slct", decode_slct},
+      {Opcode::setp, decode_setp},
+      {Opcode::set, decode_set},
+      {Opcode::selp, decode_selp},
+      {Opcode::slct, decode_slct},
   });
   return decoders;
 }

@@ -255,7 +255,7 @@ void decode_cvt(Lowering& lowering) {
 }  // namespace
 
 Decoders conversion_decoders() {
-  static constexpr auto decoders = std::to_array<Decoder>({{"cvt", decode_cvt}});
+  static constexpr auto decoders = std::to_array<Decoder>({{Opcode::cvt, decode_cvt}});
   return decoders;
 }
 

@@ -145,14 +145,14 @@ void decode_sqrt(Lowering& lowering) {
 
 Decoders float_decoders() {
   static constexpr auto decoders = std::to_array<Decoder>({
-      {"add", decode_add, on_floats},
-      {"sub", decode_sub, on_floats},
-      {"mul", decode_mul, on_floats},
-      {"mad", decode_fma, on_floats},
-      {"fma", decode_fma},
-      {"div", decode_div, on_floats},
-      {"rcp", decode_rcp},
-      {"sqrt", decode_sqrt},
+      {Opcode::add, decode_add, on_floats},
+      {Opcode::sub, decode_sub, on_floats},
+      {Opcode::mul, decode_mul, on_floats},
+      {Opcode::mad, decode_fma, on_floats},
+      {Opcode::fma, decode_fma},
+      {Opcode::div, decode_div, on_floats},
+      {Opcode::rcp, decode_rcp},
+      {Opcode::sqrt, decode_sqrt},
   });
   return decoders;
 }

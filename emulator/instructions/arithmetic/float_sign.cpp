@@ -84,12 +84,12 @@ void decode_testp(Lowering& lowering) {
 
 Decoders float_sign_decoders() {
   static constexpr auto decoders = std::to_array<Decoder>({
-      {"abs", decode_abs, on_floats},
-      {"neg", decode_neg, on_floats},
-      {"copysign", decode_copysign},
-      {"min", decode_min, on_floats},
-      {"max", decode_max, on_floats},
-      {"testp", decode_testp},
+      {Opcode::abs, decode_abs, on_floats},
+      {Opcode::neg, decode_neg, on_floats},
+      {Opcode::copysign, decode_copysign},
+      {Opcode::min, decode_min, on_floats},
+      {Opcode::max, decode_max, on_floats},
+      {Opcode::testp, decode_testp},
   });
   return decoders;
 }

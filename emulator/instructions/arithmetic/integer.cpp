@@ -213,33 +213,33 @@ void decode_madc(Lowering& lowering) {
 
 Decoders integer_decoders() {
   static constexpr auto decoders = std::to_array<Decoder>({
-      {"add", decode_add, on_integers},
-      {"sub", decode_sub, on_integers},
-      {"mul", decode_mul, on_integers},
-      {"mad", decode_mad, on_integers},
-      {"mul24", decode_mul24},
-      {"mad24", decode_mad24},
-      {"sad", decode_sad},
-      {"div", decode_div, on_integers},
-      {"rem", decode_rem},
-      {"abs", decode_abs, on_integers},
-      {"neg", decode_neg, on_integers},
-      {"min", decode_min, on_integers},
-      {"max", decode_max, on_integers},
-      {"dp4a", decode_dp4a},
-      {"dp2a", decode_dp2a},
+      {Opcode::add, decode_add, on_integers},
+      {Opcode::sub, decode_sub, on_integers},
+      {Opcode::mul, decode_mul, on_integers},
+      {Opcode::mad, decode_mad, on_integers},
+      {Opcode::mul24, decode_mul24},
+      {Opcode::mad24, decode_mad24},
+      {Opcode::sad, decode_sad},
+      {Opcode::div, decode_div, on_integers},
+      {Opcode::rem, decode_rem},
+      {Opcode::abs, decode_abs, on_integers},
+      {Opcode::neg, decode_neg, on_integers},
+      {Opcode::min, decode_min, on_integers},
+      {Opcode::max, decode_max, on_integers},
+      {Opcode::dp4a, decode_dp4a},
+      {Opcode::dp2a, decode_dp2a},
   });
   return decoders;
 }
 
 Decoders carry_decoders() {
   static constexpr auto decoders = std::to_array<Decoder>({
-      {"add", decode_addc<Start::with_clear_flag>, sets_carry},
-      {"sub", decode_subc<Start::with_set_flag>, sets_carry},
-      {"mad", decode_madc<Start::with_clear_flag>, sets_carry},
-      {"addc", decode_addc<Start::no>},
-      {"subc", decode_subc<Start::no>},
-      {"madc", decode_madc<Start::no>},
+      {Opcode::add, decode_addc<Start::with_clear_flag>, sets_carry},
+      {Opcode::sub, decode_subc<Start::with_set_flag>, sets_carry},
+      {Opcode::mad, decode_madc<Start::with_clear_flag>, sets_carry},
+      {Opcode::addc, decode_addc<Start::no>},
+      {Opcode::subc, decode_subc<Start::no>},
+      {Opcode::madc, decode_madc<Start::no>},
   });
   return decoders;
 }

@@ -95,15 +95,15 @@ void decode_shf(Lowering& lowering) {
 
 Decoders logic_decoders() {
   static constexpr auto decoders = std::to_array<Decoder>({
-      {"and", decode_and},
-      {"or", decode_or},
-      {"xor", decode_xor},
-      {"not", decode_not},
-      {"cnot", decode_cnot},
-      {"lop3", decode_lop3},
-      {"shl", decode_shl},
-      {"shr", decode_shr},
-      {"shf", decode_shf},
+      {Opcode::and_, decode_and},
+      {Opcode::or_, decode_or},
+      {Opcode::xor_, decode_xor},
+      {Opcode::not_, decode_not},
+      {Opcode::cnot, decode_cnot},
+      {Opcode::lop3, decode_lop3},
+      {Opcode::shl, decode_shl},
+      {Opcode::shr, decode_shr},
+      {Opcode::shf, decode_shf},
   });
   return decoders;
 }

@@ -191,9 +191,9 @@ bool is_bulk(const isa::Instruction& instruction) { return instruction.mnemonic.
 bool is_asynchronous(const isa::Instruction& instruction) { return instruction.mnemonic.has("async"); }
 
 constexpr auto decoders = std::to_array<Decoder>({
-    {"cp", decode_bulk, is_bulk},
-    {"st", decode_store, is_asynchronous},
-    {"red", decode_store, is_asynchronous},
+    {Opcode::cp, decode_bulk, is_bulk},
+    {Opcode::st, decode_store, is_asynchronous},
+    {Opcode::red, decode_store, is_asynchronous},
 });
 
 }  // namespace

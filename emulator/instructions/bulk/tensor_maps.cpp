@@ -118,7 +118,7 @@ void decode_tensormap(Lowering& lowering) {
   lowering.emit_collective(&run_publish, lowering.constant(all_lanes), {}, {lowering.address(0), lowering.address(1)});
 }
 
-constexpr auto decoders = std::to_array<Decoder>({{"tensormap", decode_tensormap}});
+constexpr auto decoders = std::to_array<Decoder>({{Opcode::tensormap, decode_tensormap}});
 
 }  // namespace
 

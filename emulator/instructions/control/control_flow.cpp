@@ -113,13 +113,13 @@ void decode_call(Lowering& lowering) {
 }
 
 constexpr auto decoders = std::to_array<Decoder>({
-    {"bra", decode_exit<exits::Jump>},
-    {"brx", decode_brx},
-    {"call", decode_call},
-    {"ret", decode_exit<exits::Return>},
-    {"exit", decode_exit<exits::EndThread>},
-    {"trap", decode_trap},
-    {"brkpt", decode_trap},
+    {Opcode::bra, decode_exit<exits::Jump>},
+    {Opcode::brx, decode_brx},
+    {Opcode::call, decode_call},
+    {Opcode::ret, decode_exit<exits::Return>},
+    {Opcode::exit, decode_exit<exits::EndThread>},
+    {Opcode::trap, decode_trap},
+    {Opcode::brkpt, decode_trap},
 });
 
 }  // namespace

@@ -75,14 +75,14 @@ void decode_griddepcontrol(Lowering& lowering) { lowering.take_any({"launch_depe
 void decode_pmevent(Lowering& lowering) { lowering.take("mask"); }
 
 constexpr auto decoders = std::to_array<Decoder>({
-    {"bar", decode_barrier},
-    {"barrier", decode_barrier},
-    {"membar", decode_fence},
-    {"fence", decode_fence},
-    {"nanosleep", decode_nanosleep},
-    {"setmaxnreg", decode_setmaxnreg},
-    {"griddepcontrol", decode_griddepcontrol},
-    {"pmevent", decode_pmevent},
+    {Opcode::bar, decode_barrier},
+    {Opcode::barrier, decode_barrier},
+    {Opcode::membar, decode_fence},
+    {Opcode::fence, decode_fence},
+    {Opcode::nanosleep, decode_nanosleep},
+    {Opcode::setmaxnreg, decode_setmaxnreg},
+    {Opcode::griddepcontrol, decode_griddepcontrol},
+    {Opcode::pmevent, decode_pmevent},
 });
 
 }  // namespace

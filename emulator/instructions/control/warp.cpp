@@ -229,12 +229,12 @@ void decode_activemask(Lowering& lowering) {
 }
 
 constexpr auto decoders = std::to_array<Decoder>({
-    {"shfl", decode_shfl},
-    {"vote", decode_vote},
-    {"match", decode_match},
-    {"redux", decode_redux},
-    {"elect", decode_elect},
-    {"activemask", decode_activemask},
+    {Opcode::shfl, decode_shfl},
+    {Opcode::vote, decode_vote},
+    {Opcode::match, decode_match},
+    {Opcode::redux, decode_redux},
+    {Opcode::elect, decode_elect},
+    {Opcode::activemask, decode_activemask},
 });
 
 }  // namespace

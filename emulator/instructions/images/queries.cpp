@@ -98,9 +98,9 @@ void decode_istypep(Lowering& lowering) {
   lowering.emit(&run_test, Settings(type == isa::Type::texref ? ObjectKind::texture : ObjectKind::surface));
 }
 
-constexpr auto decoders = std::to_array<Decoder>({{"txq", decode_query<ObjectKind::texture>},
-                                                  {"suq", decode_query<ObjectKind::surface>},
-                                                  {"istypep", decode_istypep}});
+constexpr auto decoders = std::to_array<Decoder>({{Opcode::txq, decode_query<ObjectKind::texture>},
+                                                  {Opcode::suq, decode_query<ObjectKind::surface>},
+                                                  {Opcode::istypep, decode_istypep}});
 
 }  // namespace
 }  // namespace images

@@ -188,7 +188,7 @@ void decode_sured(Lowering& lowering) {
 }
 
 constexpr auto decoders =
-    std::to_array<Decoder>({{"suld", decode_suld}, {"sust", decode_sust}, {"sured", decode_sured}});
+    std::to_array<Decoder>({{Opcode::suld, decode_suld}, {Opcode::sust, decode_sust}, {Opcode::sured, decode_sured}});
 
 }  // namespace
 }  // namespace images

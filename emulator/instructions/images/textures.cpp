@@ -214,7 +214,7 @@ void decode_tld4(Lowering& lowering) {
   emit_fetch(lowering, {.method = Method::gather, .gathered_channel = channel});
 }
 
-constexpr auto decoders = std::to_array<Decoder>({{"tex", decode_tex}, {"tld4", decode_tld4}});
+constexpr auto decoders = std::to_array<Decoder>({{Opcode::tex, decode_tex}, {Opcode::tld4, decode_tld4}});
 
 }  // namespace
 }  // namespace images

@@ -57,7 +57,7 @@ Product take_product(Lowering& lowering) {
   product.k = product.a == Type::b1 ? shape.k / 32 : shape.k;
   product.stored = lowering.take("sp") || lowering.take("sp::ordered_metadata") ? product.k / 2 : product.k;
 
-  const bool is_wmma = lowering.instruction().mnemonic.opcode() == "wmma";
+  const bool is_wmma = lowering.instruction().opcode == isa::Opcode::wmma;
   product.summation = tensor_core::summation_on(lowering.module().sm(), isa::bits_of(product.a), shape.k, is_wmma);
   product.rounding = take_rounding(lowering).value_or(Rounding::nearest_even);
   product.satfinite = lowering.take("satfinite");
@@ -111,8 +111,8 @@ void decode_multiplication(Lowering& lowering) {
 
 Decoders matrix_product_decoders() {
   static constexpr auto decoders = std::to_array<Decoder>({
-      {"mma", decode_multiplication},
-      {"wmma", decode_multiplication, [](const isa::Instruction& wmma) { return wmma.mnemonic.has("mma"); }},
+      {Opcode::mma, decode_multiplication},
+      {Opcode::wmma, decode_multiplication, [](const isa::Instruction& wmma) { return !wmma.memory.warp_wide; }},
   });
   return decoders;
 }

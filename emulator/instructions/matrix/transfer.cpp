@@ -203,10 +203,10 @@ void decode_fragment_transfer(Lowering& lowering) {
 
 Decoders matrix_transfer_decoders() {
   static constexpr auto decoders = std::to_array<Decoder>({
-      {"ldmatrix", decode_ldmatrix},
-      {"stmatrix", decode_stmatrix},
-      {"movmatrix", decode_movmatrix},
-      {"wmma", decode_fragment_transfer, [](const isa::Instruction& wmma) { return !wmma.mnemonic.has("mma"); }},
+      {Opcode::ldmatrix, decode_ldmatrix},
+      {Opcode::stmatrix, decode_stmatrix},
+      {Opcode::movmatrix, decode_movmatrix},
+      {Opcode::wmma, decode_fragment_transfer, [](const isa::Instruction& wmma) { return wmma.memory.warp_wide; }},
   });
   return decoders;
 }

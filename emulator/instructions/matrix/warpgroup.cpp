@@ -287,7 +287,7 @@ void emit_reveal(Lowering& lowering, Slot word) {
 }
 
 Decoders warpgroup_decoders() {
-  static constexpr auto decoders = std::to_array<Decoder>({{"wgmma", decode_wgmma}});
+  static constexpr auto decoders = std::to_array<Decoder>({{Opcode::wgmma, decode_wgmma}});
   return decoders;
 }
 

@@ -87,15 +87,15 @@ void decode_createpolicy(Lowering& lowering) {
 }
 
 constexpr auto decoders = std::to_array<Decoder>({
-    {"cvta", decode_cvta},
-    {"isspacep", decode_isspacep},
-    {"mapa", decode_cluster_address<run_mapa>},
-    {"getctarank", decode_cluster_address<run_getctarank>},
-    {"prefetch", decode_hint},
-    {"prefetchu", decode_hint},
-    {"applypriority", decode_hint},
-    {"discard", decode_hint},
-    {"createpolicy", decode_createpolicy},
+    {Opcode::cvta, decode_cvta},
+    {Opcode::isspacep, decode_isspacep},
+    {Opcode::mapa, decode_cluster_address<run_mapa>},
+    {Opcode::getctarank, decode_cluster_address<run_getctarank>},
+    {Opcode::prefetch, decode_hint},
+    {Opcode::prefetchu, decode_hint},
+    {Opcode::applypriority, decode_hint},
+    {Opcode::discard, decode_hint},
+    {Opcode::createpolicy, decode_createpolicy},
 });
 
 }  // namespace

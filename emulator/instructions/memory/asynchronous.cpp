@@ -213,7 +213,7 @@ void decode_cp(Lowering& lowering) {
   lowering.emit(&run_mbarrier, {lowering.temporary()}, {lowering.address(0), lowering.constant(1)}, Settings(steps));
 }
 
-constexpr auto decoders = std::to_array<Decoder>({{"mbarrier", decode_mbarrier}, {"cp", decode_cp}});
+constexpr auto decoders = std::to_array<Decoder>({{Opcode::mbarrier, decode_mbarrier}, {Opcode::cp, decode_cp}});
 
 }  // namespace
 

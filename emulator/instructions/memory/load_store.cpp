@@ -24,21 +24,21 @@ Slots words_of(const Slots& registers, isa::Type type) {
 
 void decode_load(Lowering& lowering) {
   const isa::Space space = lowering.take_space();
-  const bool strong = take_ordering(lowering);
+  take_ordering(lowering);
   lowering.take_vector_size();
   const isa::Type type = lowering.take_type();
   const Slots registers = lowering.results(0);
   const Slots words = words_of(registers, type);
   if (!emit_load_from_rows(lowering, lowering.operand(1), type, words)) {
-    emit_access(lowering, mover_for(lowering, Access::load, type, words.size()), lowering.address_in(space, 1), strong,
-                words, {});
+    emit_access(lowering, mover_for(lowering, Access::load, type, words.size()), lowering.address_in(space, 1), words,
+                {});
   }
   for (const Slot slot : registers) lowering.emit_extension(slot, type);
 }
 
 void decode_store(Lowering& lowering) {
   const isa::Space space = lowering.take_space();
-  const bool strong = take_ordering(lowering);
+  take_ordering(lowering);
   lowering.take_vector_size();
   const isa::Type type = lowering.take_type();
   const Slots words = words_of(lowering.sources(1), type);
@@ -48,7 +48,7 @@ void decode_store(Lowering& lowering) {
   const auto& elements = lowering.operand(1).terms;
   const auto is_sink = [](const isa::Term& term) { return term.as<isa::Sink>() != nullptr; };
   if (std::ranges::none_of(elements, is_sink)) {
-    return emit_access(lowering, mover_for(lowering, Access::store, type, words.size()), address, strong, {}, words);
+    return emit_access(lowering, mover_for(lowering, Access::store, type, words.size()), address, {}, words);
   }
   // A sink leaves its element of memory alone.
   emit_access_check(lowering, address, elements.size() * isa::bytes_of(type), Access::store);
@@ -56,12 +56,13 @@ void decode_store(Lowering& lowering) {
   for (std::size_t i = 0; i < elements.size(); ++i) {
     if (is_sink(elements[i])) continue;
     const std::span data = std::span(words.data(), words.size()).subspan(i * each, each);
-    emit_access(lowering, mover_for(lowering, Access::store, type, each), address.plus(i * isa::bytes_of(type)), strong,
-                {}, Slots(data.begin(), data.end()));
+    emit_access(lowering, mover_for(lowering, Access::store, type, each), address.plus(i * isa::bytes_of(type)), {},
+                Slots(data.begin(), data.end()));
   }
 }
 
-constexpr auto decoders = std::to_array<Decoder>({{"ld", decode_load}, {"ldu", decode_load}, {"st", decode_store}});
+constexpr auto decoders =
+    std::to_array<Decoder>({{Opcode::ld, decode_load}, {Opcode::ldu, decode_load}, {Opcode::st, decode_store}});
 
 }  // namespace
 

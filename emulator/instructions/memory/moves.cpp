@@ -76,7 +76,7 @@ void decode_mov(Lowering& lowering) {
   emit_unpack(lowering, to, words_of(from), 32 / element_bits);
 }
 
-constexpr auto decoders = std::to_array<Decoder>({{"mov", decode_mov}});
+constexpr auto decoders = std::to_array<Decoder>({{Opcode::mov, decode_mov}});
 
 }  // namespace
 

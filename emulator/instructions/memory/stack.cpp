@@ -58,9 +58,9 @@ void decode_stackrestore(Lowering& lowering) {
 }
 
 constexpr auto decoders = std::to_array<Decoder>({
-    {"alloca", decode_alloca},
-    {"stacksave", decode_stacksave},
-    {"stackrestore", decode_stackrestore},
+    {Opcode::alloca, decode_alloca},
+    {Opcode::stacksave, decode_stacksave},
+    {Opcode::stackrestore, decode_stackrestore},
 });
 
 }  // namespace

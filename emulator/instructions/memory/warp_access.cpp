@@ -66,41 +66,19 @@ CheckedRange range_around(const Op& op, BlockState& block, const Request& reques
           .local = window->local + (offset - down)};
 }
 
-bool take_ordering(Lowering& lowering) {
-  lowering.take_any({"weak",
-                     "nc",
-                     "ca",
-                     "cs",
-                     "lu",
-                     "wb",
-                     "cta",
-                     "cluster",
-                     "gpu",
-                     "sys",
-                     "L1::evict_normal",
-                     "L1::evict_unchanged",
-                     "L1::evict_first",
-                     "L1::evict_last",
-                     "L1::no_allocate",
-                     "L2::evict_normal",
-                     "L2::evict_first",
-                     "L2::evict_last",
-                     "L2::cache_hint",
-                     "L2::64B",
-                     "L2::128B",
-                     "L2::256B"});
-  bool strong = false;
-  // Code from before the memory model signals through accesses that bypass the L1 cache.
-  for (const std::string_view modifier :
-       {"volatile", "relaxed", "acquire", "release", "acq_rel", "mmio", "cg", "cv", "wt"}) {
-    strong |= lowering.take(modifier);
-  }
-  return strong;
+void take_ordering(Lowering& lowering) {
+  lowering.take_any({"weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "mmio"});
+  lowering.take_any({"cta", "cluster", "gpu", "sys"});
+  lowering.take_any({"nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt"});
+  lowering.take_any(
+      {"L1::evict_normal", "L1::evict_unchanged", "L1::evict_first", "L1::evict_last", "L1::no_allocate"});
+  lowering.take_any({"L2::evict_normal", "L2::evict_first", "L2::evict_last", "L2::cache_hint"});
+  lowering.take_any({"L2::64B", "L2::128B", "L2::256B"});
 }
 
-void emit_access(Lowering& lowering, const Mover& mover, const Address& address, bool strong, Slots results,
-                 const Slots& data) {
+void emit_access(Lowering& lowering, const Mover& mover, const Address& address, Slots results, const Slots& data) {
   ProgramBuilder& builder = lowering.builder();
+  const bool strong = lowering.instruction().memory.is_strong_access();
   const bool wide = address.base.words > 1;
   Slots sources{address.base.part(0), wide ? address.base.part(1) : lowering.constant(0)};
   sources.insert(sources.end(), data.begin(), data.end());
