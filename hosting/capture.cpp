@@ -4,18 +4,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/algorithm/hex.hpp>
 #include <cctype>
 #include <cstring>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "emulator/machine/driver_memory.h"
+#include "workload/launch_file_writer.h"
 
 namespace ptxemu::hosting {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // A launch file's buffers start on a multiple of this.
 constexpr std::uint64_t buffer_alignment = 256;
@@ -23,10 +20,6 @@ constexpr std::uint64_t buffer_alignment = 256;
 std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
-
-std::string hex(std::uint64_t address) { return fmt::format("{:#x}", address); }
-
-Json list_of(isa::Dim3 shape) { return {shape.x, shape.y, shape.z}; }
 
 // Whether blocks can tell in which order they run.
 bool has_strong_accesses(const isa::Function& function) {
@@ -54,18 +47,16 @@ class Capture {
     }
   }
 
-  Json describe(const emulator::Launch& launch, const emulator::LaunchOptions& options) {
-    Json file{{"version", 1},
-              {"note", fmt::format("captured by ptxemu exec with --arch {}", options.architecture->name())},
-              {"module", store(module().source->text, ".ptx")},
-              {"buffers", Json::object()},
-              {"symbols", symbols()},
-              {"launches", Json::array({call_of(launch)})}};
+  workload::LaunchDescription describe(const emulator::Launch& launch, const emulator::LaunchOptions& options) {
+    workload::LaunchDescription file{
+        .note = fmt::format("captured by ptxemu exec with --arch {}", options.architecture->name()),
+        .module = store(module().source->text, ".ptx"),
+        .symbols = symbols(),
+        .launches = {call_of(launch)}};
     for (const CapturedBuffer& buffer : buffers_) {
-      file["buffers"][buffer.name] = data_of(contents(buffer, {}));
-      file["buffers"][buffer.name]["address"] = hex(buffer.address);
+      file.buffers.push_back({buffer.name, data_of(contents(buffer, {})), buffer.address});
     }
-    if (Json expected = expectations(launch, options); !expected.empty()) file["expect"] = std::move(expected);
+    file.expectations = expectations(launch, options);
     return file;
   }
 
@@ -103,56 +94,52 @@ class Capture {
     return name;
   }
 
-  Json data_of(std::span<const std::byte> bytes) const {
-    const std::size_t width = bytes.size() % 4 == 0 ? 4 : 1;
-    Json data{{"type", width == 4 ? "u32" : "u8"}};
+  workload::DataDescription data_of(std::span<const std::byte> bytes) const {
+    const isa::Type type = bytes.size() % 4 == 0 ? isa::Type::u32 : isa::Type::u8;
     if (as_text(bytes).find_first_not_of('\0') == std::string_view::npos) {
-      data["count"] = bytes.size() / width;
-    } else {
-      data["file"] = store(as_text(bytes), ".bin");
+      return workload::GeneratedData{.type = type, .count = bytes.size() / isa::bytes_of(type)};
     }
-    return data;
+    return workload::FileData{type, store(as_text(bytes), ".bin")};
   }
 
-  Json symbols() const {
-    Json symbols = Json::object();
+  std::vector<workload::NamedData> symbols() const {
+    std::vector<workload::NamedData> symbols;
     const emulator::DeviceVariables& placed = kernel_.original().loaded.variables();
     for (const isa::Variable& variable : module().variables) {
       const auto found = placed.find(&variable);
       if (found == placed.end() || variable.size() == 0) continue;
       const memory::Allocation& allocation = found->second;
       const bool is_global = variable.space == isa::Space::global;
-      symbols[variable.name] = data_of(is_global ? snapshot_.bytes_before(allocation.address) : allocation.bytes());
-      symbols[variable.name]["address"] = hex(allocation.address);
+      symbols.push_back({variable.name,
+                         data_of(is_global ? snapshot_.bytes_before(allocation.address) : allocation.bytes()),
+                         allocation.address});
     }
     return symbols;
   }
 
-  Json argument_of(std::span<const std::byte> bytes) const {
+  workload::ArgumentDescription argument_of(const memory::Bytes& bytes) const {
     std::uint64_t pointer = 0;
     if (bytes.size() == sizeof(pointer)) std::memcpy(&pointer, bytes.data(), sizeof(pointer));
     for (const CapturedBuffer& buffer : buffers_) {
       const std::uint64_t offset = pointer - buffer.address;
-      if (offset == 0) return buffer.name;
-      if (offset < buffer.size) return {{"buffer", buffer.name}, {"offset", offset}};
+      if (offset < buffer.size) return workload::Pointer{buffer.name, static_cast<std::int64_t>(offset)};
     }
-    return {{"hex", boost::algorithm::hex_lower(std::string(as_text(bytes)))}};
+    return bytes;
   }
 
-  Json call_of(const emulator::Launch& launch) const {
-    Json call{{"kernel", module().functions[launch.kernel].name},
-              {"grid", list_of(launch.grid)},
-              {"block", list_of(launch.block)},
-              {"shared", launch.dynamic_shared},
-              {"args", Json::array()}};
-    if (launch.cluster) call["cluster"] = list_of(*launch.cluster);
-    for (const memory::Bytes& argument : launch.arguments) call["args"].push_back(argument_of(argument));
+  workload::CallDescription call_of(const emulator::Launch& launch) const {
+    workload::CallDescription call{.kernel = module().functions[launch.kernel].name,
+                                   .grid = launch.grid,
+                                   .block = launch.block,
+                                   .cluster = launch.cluster,
+                                   .dynamic_shared = launch.dynamic_shared};
+    for (const memory::Bytes& argument : launch.arguments) call.arguments.push_back(argument_of(argument));
     return call;
   }
 
   // For the buffers that the launch changes, unless a replay could rightly give something else.
-  Json expectations(const emulator::Launch& launch, emulator::LaunchOptions options) {
-    Json expected = Json::object();
+  std::vector<workload::NamedData> expectations(const emulator::Launch& launch, emulator::LaunchOptions options) {
+    std::vector<workload::NamedData> expected;
     const auto is_strong = [&](isa::FunctionId id) { return has_strong_accesses(module().functions[id]); };
     if (launch.grid.count() > 1 &&
         std::ranges::any_of(kernel_.module().calls().reachable_from(launch.kernel), is_strong)) {
@@ -167,7 +154,7 @@ class Capture {
       if (std::ranges::none_of(buffer.parts, [&](std::uint64_t part) { return first.written.contains(part); }))
         continue;
       const memory::Bytes after = contents(buffer, first);
-      if (as_text(after) == as_text(contents(buffer, second))) expected[buffer.name] = data_of(after);
+      if (as_text(after) == as_text(contents(buffer, second))) expected.push_back({buffer.name, data_of(after)});
     }
     return expected;
   }
@@ -199,9 +186,9 @@ void capture_launch(MemorySnapshot& snapshot, KernelVersions& kernel, const emul
                         .message = fmt::format("a capture leaves out {}, so it may not replay", *missing)});
   }
   support::make_directory(directory / "data");
-  const Json description = Capture(snapshot, kernel, directory).describe(launch, options);
+  const workload::LaunchDescription description = Capture(snapshot, kernel, directory).describe(launch, options);
   support::OutputFile file(directory / fmt::format("launch-{}.json", number), {});
-  file.write(description.dump(2) + '\n');
+  file.write(workload::launch_file_text(description));
   file.commit();
 }
 

@@ -1,13 +1,12 @@
 #include "verify/inputs/launch_template.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstring>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <set>
 
 namespace ptxemu::verify {
@@ -19,20 +18,6 @@ using isa::Type;
 constexpr std::uint64_t default_size = 4096;
 constexpr std::uint64_t pointee_size = 1 << 16;
 constexpr std::uint64_t longest_hex = 256;
-
-std::string json_string(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-std::string hex_of(std::span<const std::byte> bytes) {
-  return fmt::format(R"({{"hex": "{:02x}"}})",
-                     fmt::join(std::span(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()), ""));
-}
-
-std::string list_of(isa::Dim3 extent) {
-  if (extent.z > 1) return fmt::format("[{}, {}, {}]", extent.x, extent.y, extent.z);
-  return extent.y > 1 ? fmt::format("[{}, {}]", extent.x, extent.y) : fmt::format("[{}]", extent.x);
-}
 
 // A launch file has no bit types.
 Type array_type(Type type) {
@@ -48,7 +33,9 @@ class TemplateBuilder {
   LaunchTemplate launch_template(const workload::Workload& workload) && {
     const KernelUses& uses = maker_.uses();
     const workload::KernelCall& call = workload.launches.front();
-    std::vector<std::string> arguments;
+    template_.launch = {.kernel = call.kernel, .grid = call.grid, .block = call.block, .cluster = call.cluster};
+    if (uses.dynamic_shared) template_.launch.dynamic_shared = call.dynamic_shared;
+    std::vector<workload::ArgumentDescription>& arguments = template_.launch.arguments;
     for (const Input& input : uses.parameters) {
       arguments.push_back(argument_of(input, std::get<memory::Bytes>(call.arguments[arguments.size()])));
     }
@@ -56,15 +43,12 @@ class TemplateBuilder {
       const Input& input =
           *std::ranges::find(uses.variables, symbol.name, [](const Input& each) { return each.variable->name; });
       const std::uint64_t size = symbol.data.size();
-      template_.symbols.push_back(
-          {json_string(symbol.name), size <= longest_hex ? hex_of(with_fixed_pointers(input, symbol.data.bytes()))
-                                                         : "{" + data_of(&input.rest, input.rest.type, size) + "}"});
+      if (size <= longest_hex) {
+        template_.symbols.push_back({symbol.name, with_fixed_pointers(input, symbol.data.bytes())});
+      } else {
+        template_.symbols.push_back({symbol.name, data_of(&input.rest, input.rest.type, size)});
+      }
     }
-    std::string shape = fmt::format(R"("grid": {}, "block": {})", list_of(call.grid), list_of(call.block));
-    if (call.cluster) shape += fmt::format(R"(, "cluster": {})", list_of(*call.cluster));
-    if (uses.dynamic_shared) shape += fmt::format(R"(, "shared": {})", call.dynamic_shared);
-    template_.launch = fmt::format(R"({{"kernel": {}, {}, "args": [{}]}})", json_string(call.kernel), shape,
-                                   fmt::join(arguments, ", "));
     return std::move(template_);
   }
 
@@ -79,25 +63,23 @@ class TemplateBuilder {
     return memory::ArrayView{field.use.type, std::span(bytes).subspan(field.offset, field.use.size())}[0];
   }
 
-  std::string argument_of(const Input& input, const memory::Bytes& bytes) {
+  workload::ArgumentDescription argument_of(const Input& input, const memory::Bytes& bytes) {
     if (!input.variable->dimensions.empty() || input.fields.size() != 1 || input.fields[0].use.size() != bytes.size()) {
-      return hex_of(with_fixed_pointers(input, bytes));
+      return with_fixed_pointers(input, bytes);
     }
     const Use& use = input.fields.front().use;
     const std::uint64_t bits = bits_in(bytes, input.fields.front());
     if (names_.contains(bits)) {
       const Target target = add_buffer(bits, false);
-      return target.offset == 0 ? target.name
-                                : fmt::format(R"({{"buffer": {}, "offset": {}}})", target.name, target.offset);
+      return workload::Pointer{target.name, static_cast<std::int64_t>(target.offset)};
     }
     if (use.kind != Use::Kind::real) {
-      return isa::kind_of(input.variable->type) == isa::TypeKind::floating
-                 ? hex_of(bytes)
-                 : fmt::format("{:.0f}", memory::decode(input.variable->type, bits));
+      if (isa::kind_of(input.variable->type) == isa::TypeKind::floating) return bytes;
+      return workload::NumberArgument{fmt::format("{:.0f}", memory::decode(input.variable->type, bits))};
     }
     const auto number = static_cast<double>(memory::decode(use.type, bits));
-    const std::string text = fmt::format("{:.2g}", std::isfinite(number) ? number : 1.0);
-    return input.variable->type == use.type ? text : fmt::format(R"({{"{}": {}}})", isa::name_of(use.type), text);
+    return workload::NumberArgument{fmt::format("{:.2g}", std::isfinite(number) ? number : 1.0),
+                                    input.variable->type == use.type ? std::nullopt : std::optional(use.type)};
   }
 
   memory::Bytes with_fixed_pointers(const Input& input, memory::Bytes bytes) {
@@ -122,33 +104,35 @@ class TemplateBuilder {
     const auto found = touched_.regions().find(pointer);
     const FirstContents::Region region = found != touched_.regions().end() ? found->second : FirstContents::Region{};
     const Type type = region.first_read != nullptr ? region.first_read->type : region.written_as.value_or(Type::b32);
-    const std::string data = data_of(region.first_read, type, end > start ? end - start : default_size);
+    const workload::GeneratedData data = data_of(region.first_read, type, end > start ? end - start : default_size);
     return add_member(names_.at(pointer), data, pointer - start, fixed);
   }
 
-  Target add_member(const std::string& name, std::string data, std::uint64_t offset, bool fixed) {
-    Target target{json_string(place_.prefix + name), offset};
+  Target add_member(const std::string& name, const workload::GeneratedData& data, std::uint64_t offset, bool fixed) {
+    Target target{place_.prefix + name, offset};
     if (fixed) {
       constexpr std::uint64_t fixed_for_each_launch = 16;
       target.address = maker_.addresses().passed(place_.number * fixed_for_each_launch + fixed_++);
-      data += fmt::format(R"(, "address": "{:#x}")", target.address);
     }
-    template_.buffers.push_back({target.name, "{" + data + "}"});
+    template_.buffers.push_back({target.name, data, fixed ? std::optional(target.address) : std::nullopt});
     return target;
   }
 
-  // Without braces. The use is null for an array that is not read.
-  std::string data_of(const Use* use, Type type, std::uint64_t size) {
+  // The use is null for an array that is not read.
+  workload::GeneratedData data_of(const Use* use, Type type, std::uint64_t size) {
     template_.buffer_bytes += size;
-    std::string data =
-        fmt::format(R"("type": "{}", "count": {})", isa::name_of(array_type(type)), size / isa::bytes_of(type));
-    if (use == nullptr || use->signal) return data;
-    if (use->kind == Use::Kind::pointer) return data + fmt::format(R"(, "fill": "{:#x}")", pointee());
+    return {.type = array_type(type), .count = size / isa::bytes_of(type), .fill = fill_for(use)};
+  }
+
+  std::optional<workload::Fill> fill_for(const Use* use) {
+    if (use == nullptr || use->signal) return std::nullopt;
+    if (use->kind == Use::Kind::pointer) return workload::BitsFill{pointee()};
     // Random integers would be wild as indices, and perhaps as counts.
     if (use->kind == Use::Kind::index || (use->kind != Use::Kind::real && variant_ % 2 == 1)) {
-      return data + fmt::format(R"(, "fill": {})", std::array{R"("iota")", "1", R"("zero")"}[variant_ % 3]);
+      const std::array<workload::Fill, 3> fills{workload::IotaFill{}, workload::IntegerFill{1}, workload::ZeroFill{}};
+      return fills[variant_ % fills.size()];
     }
-    return data + fmt::format(R"(, "fill": "random", "seed": {})", ++seeds_);
+    return workload::RandomFill{++seeds_};
   }
 
   // Where every pointer in memory points.
@@ -169,16 +153,16 @@ class TemplateBuilder {
 };
 
 // Of two members with one name, the first stays.
-std::string section_of(std::string_view key, const std::vector<LaunchTemplate>& templates,
-                       std::vector<LaunchTemplate::Member> LaunchTemplate::* members) {
+std::vector<workload::NamedData> merged(const std::vector<LaunchTemplate>& templates,
+                                        std::vector<workload::NamedData> LaunchTemplate::* members) {
   std::set<std::string> names;
-  std::vector<std::string> lines;
+  std::vector<workload::NamedData> all;
   for (const LaunchTemplate& launch_template : templates) {
-    for (const auto& [name, data] : launch_template.*members) {
-      if (names.insert(name).second) lines.push_back(fmt::format("    {}: {}", name, data));
+    for (const workload::NamedData& member : launch_template.*members) {
+      if (names.insert(member.name).second) all.push_back(member);
     }
   }
-  return lines.empty() ? "" : fmt::format("  \"{}\": {{\n{}\n  }},\n", key, fmt::join(lines, ",\n"));
+  return all;
 }
 
 }  // namespace
@@ -189,11 +173,11 @@ LaunchTemplate template_of(const TrialMaker& maker, const Trial& trial, const Fi
 }
 
 std::string launch_file_text(const support::Path& module, const std::vector<LaunchTemplate>& templates) {
-  std::vector<std::string> launches(templates.size());
-  std::ranges::transform(templates, launches.begin(), &LaunchTemplate::launch);
-  return fmt::format("{{\n  \"version\": 1,\n  \"module\": {},\n{}{}  \"launches\": [\n    {}\n  ]\n}}\n",
-                     json_string(module.string()), section_of("buffers", templates, &LaunchTemplate::buffers),
-                     section_of("symbols", templates, &LaunchTemplate::symbols), fmt::join(launches, ",\n    "));
+  workload::LaunchDescription file{.module = module,
+                                   .buffers = merged(templates, &LaunchTemplate::buffers),
+                                   .symbols = merged(templates, &LaunchTemplate::symbols)};
+  for (const LaunchTemplate& launch_template : templates) file.launches.push_back(launch_template.launch);
+  return workload::launch_file_text(file);
 }
 
 }  // namespace ptxemu::verify

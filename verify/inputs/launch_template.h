@@ -8,19 +8,14 @@
 #include "support/files.h"
 #include "verify/inputs/made_up_memory.h"
 #include "verify/inputs/trial.h"
+#include "workload/launch_file_writer.h"
 
 namespace ptxemu::verify {
 
 struct LaunchTemplate {
-  // Both as JSON on one line.
-  struct Member {
-    std::string name;
-    std::string data;
-  };
-
-  std::vector<Member> buffers;
-  std::vector<Member> symbols;
-  std::string launch;
+  std::vector<workload::NamedData> buffers;
+  std::vector<workload::NamedData> symbols;
+  workload::CallDescription launch;
   std::uint64_t buffer_bytes = 0;
 };
 
@@ -34,6 +29,7 @@ struct TemplateNames {
 LaunchTemplate template_of(const TrialMaker& maker, const Trial& trial, const FirstContents& touched,
                            const TemplateNames& place, std::uint32_t variant);
 
+// One file for all of the launches. Where several give a value to one symbol, the first value stays.
 std::string launch_file_text(const support::Path& module, const std::vector<LaunchTemplate>& templates);
 
 }  // namespace ptxemu::verify
