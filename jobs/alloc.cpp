@@ -2,9 +2,43 @@
 
 #include <fmt/core.h>
 
+#include "jobs/json.h"
 #include "workload/modules.h"
 
 namespace ptxemu::jobs {
+namespace {
+
+Json spilled_json(const allocator::SpilledValue& value) {
+  return {{"register", value.register_name},
+          {"line", value.line},
+          {"function", value.function},
+          {"source", json_of(value.source)},
+          {"variable", or_null(value.variable)}};
+}
+
+Json peak_json(const allocator::PeakPressure& peak) {
+  Json live = Json::array();
+  for (const std::string& reg : peak.live) {
+    live.push_back(
+        {{"register", reg}, {"variable", peak.variables.contains(reg) ? Json(peak.variables.at(reg)) : Json()}});
+  }
+  return {{"function", peak.function}, {"line", known(peak.line)}, {"source", json_of(peak.source)}, {"live", live}};
+}
+
+Json kernel_json(const allocator::KernelReport& kernel) {
+  return {{"kernel", kernel.kernel},
+          {"maxreg", kernel.cap},
+          {"registers", kernel.registers},
+          {"max_live", kernel.max_live},
+          {"frame_bytes", kernel.frame_bytes},
+          {"shared_spill_bytes", kernel.shared_spill_bytes},
+          {"static_spill_store_bytes", kernel.static_spill_store_bytes},
+          {"static_spill_load_bytes", kernel.static_spill_load_bytes},
+          {"peak", peak_json(kernel.peak)},
+          {"spilled", list_of(kernel.spilled, spilled_json)}};
+}
+
+}  // namespace
 
 AllocResult alloc(const support::Path& input, const AllocOptions& options, support::Warnings& warnings) {
   std::vector<support::Path> inputs{input};
@@ -31,6 +65,15 @@ AllocResult alloc(const support::Path& input, const AllocOptions& options, suppo
     file->commit();
   }
   return {std::move(allocated.kernels), std::move(ptxas)};
+}
+
+Json json_of(const AllocResult& result) {
+  Json kernels = list_of(result.kernels, kernel_json);
+  for (Json& kernel : kernels) {
+    const auto ptxas = result.ptxas.find(kernel["kernel"].get<std::string>());
+    if (ptxas != result.ptxas.end()) kernel["ptxas"] = json_of(ptxas->second);
+  }
+  return {{"kernels", kernels}};
 }
 
 }  // namespace ptxemu::jobs

@@ -1,6 +1,7 @@
 // The job `alloc`: allocate a module's registers, and write it as PTX.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <vector>
 
@@ -30,5 +31,7 @@ struct AllocResult {
 
 // Throws support::Error.
 AllocResult alloc(const support::Path& input, const AllocOptions& options, support::Warnings& warnings);
+
+nlohmann::ordered_json json_of(const AllocResult& result);
 
 }  // namespace ptxemu::jobs

@@ -11,6 +11,7 @@
 
 #include "hosting/advice.h"
 #include "hosting/exec_outputs.h"
+#include "jobs/json.h"
 #include "support/process.h"
 #include "workload/modules.h"
 
@@ -160,6 +161,19 @@ std::optional<workload::Failure> failure_of(const ExecResult& result) {
                                 : fmt::format("the program exited with code {}", result.program_exit_code)}};
 }
 
+Json process_json(const hosting::ProcessReport& process) {
+  return {{"program", process.program},
+          {"pid", process.process_id},
+          {"launches", process.launches},
+          {"kernels", process.kernels},
+          {"selected", process.selected},
+          {"agreed", process.agreed},
+          {"unjudged", process.unjudged},
+          {"findings", json_of(process.findings)},
+          {"fault", process.fault ? json_of(*process.fault) : Json()},
+          {"outputs", process.outputs}};
+}
+
 }  // namespace
 
 int ExecResult::exit_code() const {
@@ -189,6 +203,13 @@ ExecResult exec(ExecOptions options, support::Warnings& warnings) {
   }
   warn_of_idle_flags(options.settings, result.processes, warnings);
   return result;
+}
+
+Json json_of(const ExecResult& result) {
+  return {{"exit_code", result.program_exit_code},
+          {"signal", or_null(result.signal)},
+          {"output", result.output},
+          {"processes", list_of(result.processes, process_json)}};
 }
 
 }  // namespace ptxemu::jobs

@@ -1,6 +1,7 @@
 // The job `exec`: run a program on the replacement CUDA libraries, and gather what its processes found.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,5 +36,7 @@ struct ExecResult {
 
 // Throws support::Error if the program cannot be started.
 ExecResult exec(ExecOptions options, support::Warnings& warnings);
+
+nlohmann::ordered_json json_of(const ExecResult& result);
 
 }  // namespace ptxemu::jobs

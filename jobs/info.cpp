@@ -8,6 +8,7 @@
 
 #include "emulator/loaded_module.h"
 #include "isa/call_graph.h"
+#include "jobs/json.h"
 #include "support/host_threads.h"
 #include "support/progress.h"
 #include "workload/modules.h"
@@ -61,6 +62,40 @@ void warn_of_aliased_shared_arrays(const isa::Module& module, support::Warnings&
   for (const isa::Function& function : module.functions) std::ranges::for_each(function.variables, inspect);
 }
 
+Json local_json(const allocator::LocalVariable& local) {
+  return {{"function", local.function},
+          {"array", local.array},
+          {"offset", local.offset},
+          {"bytes", local.bytes},
+          {"line", local.line},
+          {"variable", or_null(local.variable)},
+          {"source", json_of(local.source)},
+          {"cause", allocator::cause_of(local)},
+          {"cause_line", or_null(local.cause_line)},
+          {"cause_source", json_of(local.cause_source)}};
+}
+
+Json parameter_json(const ParameterInfo& parameter) {
+  return {{"name", parameter.name}, {"type", parameter.type}, {"bytes", parameter.bytes}};
+}
+
+Json unsupported_json(const UnsupportedInfo& unsupported) {
+  return {{"instruction", unsupported.instruction},
+          {"function", unsupported.function},
+          {"line", unsupported.line},
+          {"reason", unsupported.reason}};
+}
+
+Json kernel_json(const KernelInfo& kernel) {
+  return {{"kernel", kernel.kernel},
+          {"name", isa::plain_name(kernel.kernel)},
+          {"line", kernel.line},
+          {"parameters", list_of(kernel.parameters, parameter_json)},
+          {"max_live", or_null(kernel.registers.max_live)},
+          {"registers", or_null(kernel.registers.allocated)},
+          {"static_shared_bytes", kernel.static_shared_bytes}};
+}
+
 }  // namespace
 
 InfoResult info(const support::Path& input, support::Warnings& warnings, const InfoOptions& options) {
@@ -88,6 +123,16 @@ InfoResult info(const support::Path& input, support::Warnings& warnings, const I
     }
   });
   return result;
+}
+
+Json json_of(const InfoResult& result) {
+  return {{"version", or_null(result.version)},
+          {"target", or_null(result.target)},
+          {"address_size", or_null(result.address_size)},
+          {"architecture", result.architecture},
+          {"kernels", list_of(result.kernels, kernel_json)},
+          {"local_arrays", list_of(result.local_variables, local_json)},
+          {"unsupported", list_of(result.unsupported, unsupported_json)}};
 }
 
 }  // namespace ptxemu::jobs

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,5 +56,7 @@ struct InfoOptions {
 
 // Throws support::Error.
 InfoResult info(const support::Path& input, support::Warnings& warnings, const InfoOptions& options = {});
+
+nlohmann::ordered_json json_of(const InfoResult& result);
 
 }  // namespace ptxemu::jobs

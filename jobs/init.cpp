@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <tuple>
 
+#include "jobs/json.h"
 #include "support/host_threads.h"
 #include "support/input_files.h"
 #include "support/progress.h"
@@ -117,6 +118,10 @@ support::Path output_for(const support::Path& module, const InitOptions& options
   return output;
 }
 
+Json launch_json(const InitLaunch& launch) {
+  return {{"kernel", launch.kernel}, {"runs", !launch.problem}, {"coverage", launch.coverage}};
+}
+
 }  // namespace
 
 InitResult init(const support::Path& module, const InitOptions& options, support::Warnings& warnings) {
@@ -152,6 +157,10 @@ InitResult init(const support::Path& module, const InitOptions& options, support
   }
   file.commit();
   return result;
+}
+
+Json json_of(const InitResult& result) {
+  return {{"file", result.file.string()}, {"kernels", list_of(result.launches, launch_json)}};
 }
 
 }  // namespace ptxemu::jobs

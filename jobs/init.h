@@ -1,6 +1,7 @@
 // The job `init`: write a launch file for a module, for a user to start from.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,5 +35,7 @@ struct InitResult {
 
 // Throws support::Error.
 InitResult init(const support::Path& module, const InitOptions& options, support::Warnings& warnings);
+
+nlohmann::ordered_json json_of(const InitResult& result);
 
 }  // namespace ptxemu::jobs

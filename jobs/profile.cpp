@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <deque>
 
+#include "jobs/json.h"
 #include "jobs/sweep.h"
 #include "jobs/trace.h"
 #include "support/progress.h"
 #include "support/stop_token.h"
+#include "traces/profile/formats.h"
 #include "traces/profile/profiler.h"
 #include "workload/modules.h"
 
@@ -84,6 +86,12 @@ ProfileResult profile(const workload::Workload& workload, const ProfileOptions& 
   }
   support::OutputFile::commit_together(written);
   return result;
+}
+
+Json json_of(const ProfileResult& result) {
+  Json keys = json_of(result.run);
+  keys.update(traces::json_of(result.profile));
+  return keys;
 }
 
 }  // namespace ptxemu::jobs

@@ -1,6 +1,7 @@
 // The job `profile`: run allocated code, and measure how it uses the register file.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <vector>
 
 #include "jobs/run.h"
@@ -25,5 +26,7 @@ struct ProfileResult {
 // Allocates first, unless the module is allocated already. After a fault, the profile is of what ran before it.
 // After an interruption there is none. Throws support::Error.
 ProfileResult profile(const workload::Workload& workload, const ProfileOptions& options, support::Warnings& warnings);
+
+nlohmann::ordered_json json_of(const ProfileResult& result);
 
 }  // namespace ptxemu::jobs

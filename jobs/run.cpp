@@ -1,5 +1,6 @@
 #include "jobs/run.h"
 
+#include "jobs/json.h"
 #include "support/stop_token.h"
 #include "workload/differences.h"
 #include "workload/modules.h"
@@ -37,5 +38,7 @@ RunResult run(const workload::Workload& workload, const isa::RunnableModule& cod
           .expectations = workload.expectations.size(),
           .failure = fault ? workload::Failure{workload::Status::fault, *fault} : workload::check_expectations(device)};
 }
+
+Json json_of(const RunResult& result) { return json_of(result.execution); }
 
 }  // namespace ptxemu::jobs

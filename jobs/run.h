@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <vector>
 
@@ -25,5 +26,7 @@ RunResult run(const workload::Workload& workload, const workload::RunOptions& op
 // faulted, so that what it printed and what observers saw of it can be reported.
 RunResult run(const workload::Workload& workload, const isa::RunnableModule& code, const workload::Device::Plan& plan,
               bool sanitize, const workload::BufferFiles& files, support::Warnings& warnings);
+
+nlohmann::ordered_json json_of(const RunResult& result);
 
 }  // namespace ptxemu::jobs

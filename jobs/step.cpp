@@ -6,6 +6,7 @@
 #include <iterator>
 #include <optional>
 
+#include "jobs/json.h"
 #include "traces/stepper.h"
 #include "workload/modules.h"
 
@@ -34,6 +35,34 @@ void require_thread(const workload::Workload& workload, const StepOptions& optio
                   first.grid.y, first.grid.z, first.block.x, first.block.y, first.block.z));
 }
 
+Json value_json(const traces::StepValue& value) {
+  return {{"register", value.reg},
+          {"virtual", known(value.virtual_name)},
+          {"type", isa::name_of(value.type)},
+          {"value", value.text},
+          {"bits", value.bits}};
+}
+
+Json access_json(const traces::StepAccess& access) {
+  return {{"access", access.kind},
+          {"space", isa::name_of(access.space)},
+          {"address", access.address},
+          {"bytes", access.bytes}};
+}
+
+Json step_json(const traces::Step& step) {
+  return {{"launch", step.launch},
+          {"step", step.step},
+          {"function", step.function},
+          {"call_depth", step.call_depth},
+          {"line", step.line},
+          {"instruction", step.instruction},
+          {"executed", step.executed},
+          {"reads", list_of(step.reads, value_json)},
+          {"writes", list_of(step.writes, value_json)},
+          {"memory", list_of(step.accesses, access_json)}};
+}
+
 }  // namespace
 
 StepResult step(const workload::Workload& workload, const StepOptions& step_options,
@@ -57,6 +86,13 @@ StepResult step(const workload::Workload& workload, const StepOptions& step_opti
   result.steps.assign(std::move_iterator(stepper.steps().begin()), std::move_iterator(stepper.steps().end()));
   result.omitted = stepper.omitted();
   return result;
+}
+
+Json json_of(const StepResult& result) {
+  Json keys = json_of(result.run);
+  keys["steps"] = list_of(result.steps, step_json);
+  keys["omitted_steps"] = result.omitted;
+  return keys;
 }
 
 }  // namespace ptxemu::jobs

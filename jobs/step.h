@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <variant>
 #include <vector>
 
@@ -29,5 +30,7 @@ struct StepResult {
 // Throws support::Error, also if no launch has that thread.
 StepResult step(const workload::Workload& workload, const StepOptions& step_options,
                 const workload::RunOptions& options, support::Warnings& warnings);
+
+nlohmann::ordered_json json_of(const StepResult& result);
 
 }  // namespace ptxemu::jobs

@@ -7,6 +7,7 @@
 
 #include "emulator/loaded_module.h"
 #include "isa/call_graph.h"
+#include "jobs/json.h"
 #include "support/progress.h"
 #include "workload/modules.h"
 
@@ -127,10 +128,29 @@ class Sweeper {
   SweepResult result_;
 };
 
+Json row_json(const SweepRow& row) {
+  Json json{{"kernel", row.allocation.kernel},
+            {"maxreg", row.cap},
+            {"registers", row.allocation.registers},
+            {"blocks_per_sm", row.blocks_per_sm},
+            {"occupancy", row.occupancy},
+            {"spill_load_bytes", row.spill_load_bytes()},
+            {"spill_store_bytes", row.spill_store_bytes()},
+            {"warp_instructions", row.counters.warp_instructions},
+            {"static_spill_store_bytes", row.allocation.static_spill_store_bytes},
+            {"static_spill_load_bytes", row.allocation.static_spill_load_bytes}};
+  if (row.ptxas) json["ptxas"] = json_of(*row.ptxas);
+  return json;
+}
+
 }  // namespace
 
 SweepResult sweep(const workload::Workload& workload, const SweepOptions& options, support::Warnings& warnings) {
   return Sweeper(workload, options, warnings).run();
+}
+
+Json json_of(const SweepResult& result) {
+  return {{"architecture", result.architecture}, {"rows", list_of(result.rows, row_json)}};
 }
 
 }  // namespace ptxemu::jobs

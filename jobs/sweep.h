@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,5 +48,7 @@ struct SweepResult {
 
 // Throws support::Error.
 SweepResult sweep(const workload::Workload& workload, const SweepOptions& options, support::Warnings& warnings);
+
+nlohmann::ordered_json json_of(const SweepResult& result);
 
 }  // namespace ptxemu::jobs

@@ -7,6 +7,7 @@
 
 #include "isa/allocated_form.h"
 #include "isa/mangled_names.h"
+#include "jobs/json.h"
 #include "support/progress.h"
 #include "workload/launch_shapes.h"
 #include "workload/modules.h"
@@ -68,6 +69,15 @@ TraceResult trace(const workload::Workload& workload, const traces::TraceOptions
         {.kind = support::ErrorKind::usage, .message = "the filters leave no row of the register trace"});
   }
   return result;
+}
+
+Json json_of(const TraceResult& result) {
+  Json keys = json_of(result.run);
+  keys["rows"] = result.trace.rows;
+  keys["memory_rows"] = result.trace.memory_rows;
+  keys["complete"] = result.trace.complete;
+  keys["description"] = known(result.trace.description.value_or("").string());
+  return keys;
 }
 
 }  // namespace ptxemu::jobs

@@ -1,6 +1,8 @@
 // The job `trace`: run allocated code, and write each access to the register file.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "jobs/run.h"
 #include "traces/writing/trace_writer.h"
 
@@ -22,5 +24,7 @@ void require_launched(const traces::Filter& filter, const workload::Workload& wo
 // to it is kept. Throws support::Error.
 TraceResult trace(const workload::Workload& workload, const traces::TraceOptions& trace_options,
                   const workload::RunOptions& options, support::Warnings& warnings);
+
+nlohmann::ordered_json json_of(const TraceResult& result);
 
 }  // namespace ptxemu::jobs

@@ -1,5 +1,6 @@
 #include "jobs/verify.h"
 
+#include "jobs/json.h"
 #include "support/host_threads.h"
 #include "workload/launch_shapes.h"
 #include "workload/modules.h"
@@ -28,6 +29,18 @@ verify::VerifyResult verify(workload::Workload workload, const VerifyOptions& op
         warnings);
   });
   return result;
+}
+
+Json json_of(const verify::VerifyResult& result) {
+  const auto side = [](const verify::VerifiedSide& each) {
+    Json json = json_of(each.execution);
+    if (!each.execution.launches.empty()) json.update(json_of(each.coverage));
+    return json;
+  };
+  return {{"before", side(result.before)},
+          {"after", side(result.after)},
+          {"output", result.before.execution.output()},
+          {"explanation", json_of(result.explanation)}};
 }
 
 }  // namespace ptxemu::jobs

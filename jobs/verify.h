@@ -1,6 +1,7 @@
 // The job `verify`: run a workload on a module and on a rewrite of it, and judge whether they agree.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 
 #include "verify/comparison.h"
@@ -19,5 +20,7 @@ struct VerifyOptions {
 
 // Throws support::Error.
 verify::VerifyResult verify(workload::Workload workload, const VerifyOptions& options, support::Warnings& warnings);
+
+nlohmann::ordered_json json_of(const verify::VerifyResult& result);
 
 }  // namespace ptxemu::jobs

@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "isa/mangled_names.h"
+#include "jobs/json.h"
 #include "support/host_threads.h"
 #include "support/progress.h"
 #include "verify/origins.h"
@@ -85,6 +86,34 @@ std::optional<workload::Failure> failure_of(const isa::Module& module,
       {.kind = support::ErrorKind::inconclusive, .message = module.source->file + " has no kernel to launch"}};
 }
 
+Json verdict_json(const verify::KernelVerdict& verdict) {
+  Json json{{"kernel", verdict.kernel},
+            {"status", workload::name_of(verdict.status())},
+            {"coverage", verdict.before.share()},
+            {"before", json_of(verdict.before)},
+            {"after", verdict.trials > 0 ? json_of(verdict.after) : Json()},
+            {"trials", verdict.trials},
+            {"compared", verdict.compared},
+            {"dropped", verdict.dropped},
+            {"unjudged", verdict.unjudged}};
+  if (verdict.failure) json["error"] = json_of(*verdict.failure);
+  if (const auto& trial = verdict.failing_trial) {
+    json["trial"] = {{"name", trial->name},
+                     {"grid", json_of(trial->grid)},
+                     {"block", json_of(trial->block)},
+                     {"arguments", trial->arguments}};
+    json["replay"] = trial->replay;
+    json["explanation"] = json_of(verdict.explanation);
+  }
+  return json;
+}
+
+Json unpaired_json(const Unpaired& unpaired) {
+  return {{"only_in", unpaired.only_in == Side::before ? "before" : "after"},
+          {"file", unpaired.file},
+          {"kernel", or_null(unpaired.kernel)}};
+}
+
 }  // namespace
 
 std::vector<Unpaired> kernels_added(const isa::Module& original, const isa::Module& rewrite, const verify::Pins& pins) {
@@ -140,5 +169,22 @@ AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite,
   result.failure = failure_of(before.module, result.kernels);
   return result;
 }
+
+Json json_of(const AutoResult& result) {
+  return {{"kernels", kernels_json({&result, 1})}, {"unpaired", json_of(result.unpaired)}};
+}
+
+Json kernels_json(std::span<const AutoResult> modules) {
+  Json kernels = Json::array();
+  for (const AutoResult& module : modules) {
+    for (const verify::KernelVerdict& verdict : module.kernels) {
+      kernels.push_back({{"file", module.file}});
+      kernels.back().update(verdict_json(verdict));
+    }
+  }
+  return kernels;
+}
+
+Json json_of(const std::vector<Unpaired>& unpaired) { return list_of(unpaired, unpaired_json); }
 
 }  // namespace ptxemu::jobs

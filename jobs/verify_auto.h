@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -50,5 +52,10 @@ AutoResult verify_auto(const support::Path& module, const AutoOptions& options, 
 // For modules that are parsed and validated. Without a rewrite, it allocates the original.
 AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite, const AutoOptions& options,
                        support::Warnings& warnings);
+
+nlohmann::ordered_json json_of(const AutoResult& result);
+// Parts of that, which a folder's result has too. The first is one list of the kernels of all the modules.
+nlohmann::ordered_json kernels_json(std::span<const AutoResult> modules);
+nlohmann::ordered_json json_of(const std::vector<Unpaired>& unpaired);
 
 }  // namespace ptxemu::jobs

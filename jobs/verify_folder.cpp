@@ -8,6 +8,7 @@
 #include <set>
 
 #include "isa/mangled_names.h"
+#include "jobs/json.h"
 #include "support/host_threads.h"
 #include "support/progress.h"
 #include "support/stop_token.h"
@@ -174,6 +175,13 @@ std::optional<workload::Failure> worst_failure_of(const std::vector<AutoResult>&
   return std::nullopt;
 }
 
+Json module_json(const AutoResult& module) {
+  Json json{
+      {"file", module.file}, {"against", or_null(module.rewrite)}, {"status", workload::name_of(module.status())}};
+  if (module.failure) json["error"] = json_of(*module.failure);
+  return json;
+}
+
 }  // namespace
 
 FolderResult verify_folder(const workload::ModuleFolders& folders, const AutoOptions& options,
@@ -208,6 +216,14 @@ FolderResult verify_folder(const workload::ModuleFolders& folders, const AutoOpt
   }
   result.failure = worst_failure_of(result.modules);
   return result;
+}
+
+Json json_of(const FolderResult& result) {
+  return {{"modules", list_of(result.modules, module_json)},
+          {"kernels", kernels_json(result.modules)},
+          {"unpaired", json_of(result.unpaired)},
+          {"other_modules", result.other_modules},
+          {"other_files", result.other_files}};
 }
 
 }  // namespace ptxemu::jobs

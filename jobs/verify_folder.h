@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <vector>
 
@@ -26,5 +27,7 @@ struct FolderResult {
 // Throws support::Error if none has, if there is no module, or if either folder cannot be read.
 FolderResult verify_folder(const workload::ModuleFolders& folders, const AutoOptions& options,
                            support::Warnings& warnings);
+
+nlohmann::ordered_json json_of(const FolderResult& result);
 
 }  // namespace ptxemu::jobs
