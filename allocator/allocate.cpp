@@ -22,7 +22,7 @@
 #include "allocator/source_terms.h"
 #include "allocator/ssa/pipeline.h"
 #include "isa/allocated_form.h"
-#include "isa/text/printer.h"
+#include "isa/text/origins.h"
 #include "isa/validation/validator.h"
 
 namespace ptxemu::allocator {
@@ -66,7 +66,8 @@ class ModuleAllocator {
     result_.module.functions[id].body = std::vector<isa::Instruction>();
     Code code = lower(function);
     for (isa::Instruction& instruction : code.function.body) {
-      if (!instruction.origin) instruction.origin = {instruction.span.line, isa::print(input_, function, instruction)};
+      if (!instruction.origin)
+        instruction.origin = isa::origin_quoting(input_, function, instruction, instruction.span.line);
     }
     if (!budgets_.kernels_reaching(id).empty()) require_known_instructions(code);
     move_module_registers_to_memory(result_.module, code);

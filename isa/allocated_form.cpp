@@ -10,12 +10,12 @@ namespace ptxemu::isa {
 namespace {
 
 // What the names of the registers that hold this type begin with, and how they are declared.
-struct RegisterClass {
+struct Spelling {
   std::string_view prefix;
   Type type;
 };
 
-RegisterClass class_of(Type type) {
+Spelling spelling_of(Type type) {
   if (type == Type::pred) return {"%P", Type::pred};
   switch (bytes_of(type)) {
     case 1: return {"%RB", Type::b8};
@@ -26,22 +26,26 @@ RegisterClass class_of(Type type) {
   }
 }
 
+RegisterClass class_of(Type type) { return type == Type::pred ? RegisterClass::predicate : RegisterClass::general; }
+
 }  // namespace
 
 Register physical_register(Type type, std::uint32_t number) {
-  const RegisterClass register_class = class_of(type);
-  return {.name = std::string(register_class.prefix) + std::to_string(number), .type = register_class.type};
+  const Spelling spelling = spelling_of(type);
+  return {.name = std::string(spelling.prefix) + std::to_string(number),
+          .type = spelling.type,
+          .physical = PhysicalRegister{class_of(type), number}};
 }
 
-std::optional<std::uint32_t> physical_number(const Register& reg) {
-  const auto name = split_number(reg.name);
-  if (!name || name->has_leading_zero || name->prefix != class_of(reg.type).prefix) return std::nullopt;
-  return name->number;
+std::optional<PhysicalRegister> parse_physical_name(std::string_view name, Type type) {
+  const auto split = split_number(name);
+  if (!split || split->has_leading_zero || split->prefix != spelling_of(type).prefix) return std::nullopt;
+  return PhysicalRegister{class_of(type), split->number};
 }
 
 bool is_spill_code(const Module& module, const Function& function, const Instruction& instruction) {
-  const auto& origin = instruction.origin;
-  if (origin && (origin->text.starts_with("spill ") || origin->text.starts_with("reload "))) return true;
+  const Origin* origin = instruction.origin.get();
+  if (origin != nullptr && (origin->kind == Origin::Kind::spill || origin->kind == Origin::Kind::reload)) return true;
   const auto names_spill_array = [&](const Term& term) {
     const auto* symbol = term.as<Symbol>();
     const Variable* variable = symbol ? module.variable(function, *symbol) : nullptr;

@@ -17,12 +17,12 @@ inline constexpr std::uint32_t physical_predicates = 7;
 
 // The register that holds a value of this type from `number` on: %R5, %RH5, %RB5, %RD4, %RQ4 or %P0, of a bit type.
 Register physical_register(Type type, std::uint32_t number);
-// Its place in the register file, or the predicate file, if it has such a name and the width that goes with it.
-std::optional<std::uint32_t> physical_number(const Register& reg);
+// For setting Register::physical. Nothing unless the name is a physical register's and suits the type's width.
+std::optional<PhysicalRegister> parse_physical_name(std::string_view name, Type type);
 
 inline bool is_spill_array(const Variable& variable) { return variable.name.starts_with(spill_array_prefix); }
 // Whether the allocator added this instruction to spill or reload a value: it names a spill array, or its origin
-// begins "spill " or "reload ".
+// is a spill or a reload.
 bool is_spill_code(const Module& module, const Function& function, const Instruction& instruction);
 
 bool has_allocated_code(const Module& module);

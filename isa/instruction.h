@@ -3,6 +3,7 @@
 
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -11,6 +12,7 @@
 #include "isa/facts.h"
 #include "isa/mnemonic.h"
 #include "isa/opcode.h"
+#include "isa/origin.h"
 #include "isa/special_registers.h"
 #include "isa/types.h"
 #include "support/diagnostic.h"
@@ -126,12 +128,6 @@ struct SourceLocation {
   bool operator==(const SourceLocation&) const = default;
 };
 
-// Where an allocated instruction came from: its comment "// 41: add.s32 %r47, %r3, 1" or "// 41: spill %r47".
-struct Origin {
-  std::uint32_t line = 0;
-  std::string text;
-};
-
 struct Form;
 
 struct Instruction {
@@ -143,8 +139,8 @@ struct Instruction {
 
   support::Span span;                     // of the mnemonic
   std::optional<std::uint32_t> location;  // into Function::locations
-  std::optional<Origin> origin;
-  std::vector<std::string> pragmas;  // those that stand just before it
+  std::shared_ptr<const Origin> origin;   // null except in allocated code
+  std::vector<std::string> pragmas;       // those that stand just before it
 
   // The validator sets the rest. `form` is its row of the instruction table. If no row understands the mnemonic, that
   // is null, and only `opcode` and `control` are known.

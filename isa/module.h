@@ -95,12 +95,25 @@ struct Variable {
   bool is_unsized() const { return !dimensions.empty() && dimensions.front() == 0; }
 };
 
+enum class RegisterClass : std::uint8_t { general, predicate };
+
+// A position in one of a thread's register files. A value wider than 32 bits also takes the registers after it.
+struct PhysicalRegister {
+  RegisterClass register_class = RegisterClass::general;
+  std::uint32_t number = 0;
+
+  bool is_predicate() const { return register_class == RegisterClass::predicate; }
+  bool operator==(const PhysicalRegister&) const = default;
+};
+
 // A scalar register. A function lists those that it mentions, however many it declares.
 struct Register {
   std::string name;
   Type type = Type::b32;
   // Declared outside any function, and so the same register in every function that has this name.
   bool module_scope = false;
+  // Set if it has a physical register's name and width, such as %RD4. It has that meaning only in allocated code.
+  std::optional<PhysicalRegister> physical;
 };
 
 struct Parameter {

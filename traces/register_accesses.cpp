@@ -9,19 +9,7 @@
 namespace ptxemu::traces {
 namespace {
 
-using Words = std::vector<std::string_view>;
-
-// An origin's guard, mnemonic and terms: "@!%p1 ld.u32 %r1, [%rd2+4]" has "%p1", "ld.u32", "%r1" and "%rd2".
-Words words_of(std::string_view text) {
-  constexpr std::string_view separators = " \t,@!|[]{}()";
-  Words words;
-  for (std::size_t end = 0, start = 0; (start = text.find_first_not_of(separators, end)) != std::string_view::npos;) {
-    end = text.find_first_of(separators, start);
-    const std::string_view word = text.substr(start, end - start);
-    words.push_back(word.substr(0, word.find('+')));
-  }
-  return words;
-}
+using Names = std::vector<std::string_view>;
 
 // An origin is a comment, and may hold anything. Only a name gets through, so none can be a formula in a CSV.
 std::string name_in(std::string_view word, const isa::RegisterRef& reference) {
@@ -51,31 +39,34 @@ std::vector<PlacedTerm> terms_of(const isa::Instruction& instruction) {
   return terms;
 }
 
-// The word of the origin that goes with the instruction's guard, then one for each of its terms.
-Words names_from_origin(const isa::Instruction& instruction, const std::vector<PlacedTerm>& terms) {
-  Words names(1 + terms.size());
+// The origin's name for the instruction's guard, then one for each of its terms. Unknown names are empty.
+Names names_from_origin(const isa::Instruction& instruction, const std::vector<PlacedTerm>& terms) {
+  Names names(1 + terms.size());
   if (!instruction.origin) return names;
-  Words words = words_of(instruction.origin->text);
-  if (!instruction.origin->text.starts_with('@')) words.insert(words.begin(), "");
-  if (words.size() < 3 && !instruction.guard) return names;
-  words.resize(std::max<std::size_t>(words.size(), 2));
-  const std::string_view verb = words[1];
-  words.erase(words.begin() + 1);
+  const isa::Origin& origin = *instruction.origin;
+  const std::vector<std::string>& values = origin.terms;
 
-  if (verb == instruction.mnemonic.text()) return words.size() == names.size() ? words : names;
-  if (verb == "swap" && words.size() == 3 && terms.size() == 3) {
+  if (origin.mnemonic == instruction.mnemonic) {
+    if (values.size() != terms.size()) return names;
+    names[0] = origin.guard;
+    std::ranges::copy(values, names.begin() + 1);
+    return names;
+  }
+  if (origin.kind == isa::Origin::Kind::swap && values.size() == 2 && terms.size() == 3) {
     // Each of its three steps is "xor a or b, a, b".
     const auto* result = terms[0].term->as<isa::RegisterRef>();
     const auto* first = terms[1].term->as<isa::RegisterRef>();
-    return {"", words[result != nullptr && first != nullptr && result->id == first->id ? 1 : 2], words[1], words[2]};
+    return {"", values[result != nullptr && first != nullptr && result->id == first->id ? 0 : 1], values[0], values[1]};
   }
   // Other added code serves one value: "spill %r47", or the result of a load that was split in two.
-  const bool serves_one = words.size() == 2 || (words.size() > 2 && verb.starts_with("ld."));
+  const bool was_load =
+      isa::opcode_named(origin.mnemonic.opcode()) == isa::Opcode::ld && !origin.mnemonic.modifiers().empty();
+  const bool serves_one = values.size() == 1 || (values.size() > 1 && was_load);
   if (!serves_one) return names;
-  names[0] = words[1];
+  names[0] = values[0];
   for (std::size_t i = 0; i < terms.size(); ++i) {
     const isa::Operand* operand = terms[i].operand;
-    if (operand == nullptr || operand->shape != isa::Operand::Shape::address) names[1 + i] = words[1];
+    if (operand == nullptr || operand->shape != isa::Operand::Shape::address) names[1 + i] = values[0];
   }
   return names;
 }
@@ -104,7 +95,7 @@ void add_unless_repeated(std::vector<RegisterAccess>& accesses, RegisterAccess a
 
 std::vector<RegisterMention> register_mentions(const isa::Instruction& instruction) {
   const std::vector<PlacedTerm> terms = terms_of(instruction);
-  const Words names = names_from_origin(instruction, terms);
+  const Names names = names_from_origin(instruction, terms);
   std::vector<RegisterMention> mentions;
   if (instruction.guard)
     mentions.push_back({.id = instruction.guard->predicate, .virtual_name = name_in(names[0], {})});
@@ -127,12 +118,11 @@ InstructionAccesses accesses_of(const isa::Module& module, const isa::Function& 
   for (const bool is_write : {false, true}) {
     for (const RegisterMention& mention : mentions) {
       const isa::Register& reg = function.registers[mention.id];
-      const auto first = isa::physical_number(reg);
       if (mention.role == (is_write ? isa::Role::read : isa::Role::write)) continue;
-      if (!first || is_parameter(function, mention.id)) continue;
+      if (!reg.physical || is_parameter(function, mention.id)) continue;
       for (std::uint32_t word = 0; word < std::max(isa::words_of(reg.type), 1U); ++word) {
-        add_unless_repeated(reg.type == isa::Type::pred ? accesses.predicates : accesses.registers,
-                            {.reg = *first + word,
+        add_unless_repeated(reg.physical->is_predicate() ? accesses.predicates : accesses.registers,
+                            {.reg = reg.physical->number + word,
                              .is_write = is_write,
                              .slot = is_write ? 0 : slot_of(instruction, mention.operand),
                              .id = mention.id,

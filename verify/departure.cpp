@@ -83,9 +83,10 @@ class Writers {
 
   static SpillSlot place_of(const Rerun& side, const WarpEvent& event, WordRead read) {
     const isa::Register& reg = event.function->registers[read.id];
-    const auto number = side.physical && event.function->allocated_registers ? isa::physical_number(reg) : std::nullopt;
-    if (!number) return {event.function, read.id, read.word};
-    return {nullptr, reg.type == isa::Type::pred ? -1 - std::int64_t{*number} : std::int64_t{*number} + read.word, 0};
+    if (!side.physical || !event.function->allocated_registers || !reg.physical)
+      return {event.function, read.id, read.word};
+    const std::int64_t number = reg.physical->number;
+    return {nullptr, reg.physical->is_predicate() ? -1 - number : number + read.word, 0};
   }
 
   emulator::Lanes<InstructionRef>& slot_of(const WarpEvent& event, const isa::Operand& address, std::uint32_t word) {

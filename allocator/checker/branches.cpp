@@ -84,10 +84,10 @@ class BranchCheck {
 
   void check_jump(const RecordedBlock& block, Position at) {
     const isa::Instruction& jump = body_[at];
-    const isa::Opcode opcode = jump.opcode;
-    if (jump.guard || (opcode != isa::Opcode::bra && opcode != isa::Opcode::ret)) throw Flaw(at, "is not a plain jump");
-    require(at, goes_only_to(block, opcode == isa::Opcode::ret ? static_cast<Position>(body_.size())
-                                                               : targets_of(record_.allocated, jump).front()));
+    const bool returns = jump.control == isa::ControlFlow::ret;
+    if (jump.guard || (jump.control != isa::ControlFlow::jump && !returns)) throw Flaw(at, "is not a plain jump");
+    require(at, goes_only_to(block, returns ? static_cast<Position>(body_.size())
+                                            : targets_of(record_.allocated, jump).front()));
   }
 
   // The old labels tell which targets were the same, and so which successor each one stands for.

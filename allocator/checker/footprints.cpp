@@ -10,10 +10,10 @@ Footprint& operator|=(Footprint& a, const Footprint& b) {
 
 Footprint footprint_of(const isa::Register& reg) {
   Footprint footprint;
-  const std::optional<std::uint32_t> number = isa::physical_number(reg);
-  if (!number) return footprint;
-  if (reg.type == isa::Type::pred) footprint.predicates.set(*number);
-  for (std::uint32_t word = 0; word < isa::words_of(reg.type); ++word) footprint.registers.set(*number + word);
+  if (!reg.physical) return footprint;
+  const std::uint32_t number = reg.physical->number;
+  if (reg.physical->is_predicate()) footprint.predicates.set(number);
+  for (std::uint32_t word = 0; word < isa::words_of(reg.type); ++word) footprint.registers.set(number + word);
   return footprint;
 }
 

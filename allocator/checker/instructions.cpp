@@ -55,12 +55,13 @@ class AddressEvaluator {
   std::optional<isa::Symbol> run(std::span<const isa::Instruction> instructions) {
     Polynomial result;
     for (const isa::Instruction& instruction : instructions) {
-      const std::string& mnemonic = instruction.mnemonic.text();
-      const bool moves = mnemonic == "mov.u32" || mnemonic == "cvt.u32.u16";
-      if (instruction.guard || (!moves && mnemonic != "mad.lo.u32")) return std::nullopt;
+      using enum isa::Type;
+      const bool moves =
+          is_exactly(instruction, isa::Opcode::mov, {u32}) || is_exactly(instruction, isa::Opcode::cvt, {u32, u16});
+      if (instruction.guard || (!moves && !is_exactly(instruction, isa::Opcode::mad, {u32}, "lo"))) return std::nullopt;
       const std::vector<isa::Operand>& operands = instruction.operands;
       const std::optional<isa::RegisterId> written = plain_register(operands[0]);
-      if (!written || function_.registers[*written].type != isa::Type::b32) return std::nullopt;
+      if (!written || function_.registers[*written].type != b32) return std::nullopt;
       result = value_of(operands[1]);
       if (!moves) result = multiply_add(result, value_of(operands[2]), value_of(operands[3]));
       registers_[*written] = result;
@@ -95,6 +96,14 @@ bool same_but_for_registers(const isa::Instruction& a, const isa::Instruction& b
   if (a.predicate_result.has_value() != b.predicate_result.has_value()) return false;
   if (a.predicate_result && !terms_alike(*a.predicate_result, *b.predicate_result)) return false;
   return a.mnemonic == b.mnemonic && std::ranges::equal(a.operands, b.operands, operands_alike);
+}
+
+bool is_exactly(const isa::Instruction& instruction, isa::Opcode opcode, std::initializer_list<isa::Type> types,
+                std::string_view qualifier) {
+  isa::Mnemonic::Words expected;
+  if (!qualifier.empty()) expected.push_back(qualifier);
+  for (const isa::Type type : types) expected.push_back(isa::name_of(type));
+  return instruction.opcode == opcode && instruction.mnemonic.modifiers() == expected;
 }
 
 std::optional<isa::RegisterId> plain_register(const isa::Term& term) {

@@ -1,8 +1,10 @@
 // What the checker asks about single instructions.
 #pragma once
 
+#include <initializer_list>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "isa/module.h"
@@ -11,6 +13,10 @@ namespace ptxemu::allocator::checker {
 
 // Whether they differ in nothing but their registers' names and the labels that they branch to.
 bool same_but_for_registers(const isa::Instruction& a, const isa::Instruction& b);
+
+// Whether the instruction has this opcode, and no modifiers but `qualifier` (if not empty) followed by `types`.
+bool is_exactly(const isa::Instruction& instruction, isa::Opcode opcode, std::initializer_list<isa::Type> types,
+                std::string_view qualifier = {});
 
 // The register that a term or a scalar operand names, with no negation, selector or offset.
 std::optional<isa::RegisterId> plain_register(const isa::Term& term);

@@ -38,18 +38,18 @@ void Storage::pair_up(const std::vector<isa::Parameter>& before, const std::vect
 }
 
 Extent Storage::extent_of(const isa::Register& reg) const {
-  const std::optional<std::uint32_t> number = isa::physical_number(reg);
-  if (!number) throw Flaw(fmt::format("{} is not a physical register", reg.name));
-  if (reg.type == isa::Type::pred) {
-    if (*number >= isa::physical_predicates) throw Flaw(fmt::format("there is no {}", reg.name));
-    return {.store = Extent::Store::predicates, .offset = *number};
+  if (!reg.physical) throw Flaw(fmt::format("{} is not a physical register", reg.name));
+  const std::uint32_t number = reg.physical->number;
+  if (reg.physical->is_predicate()) {
+    if (number >= isa::physical_predicates) throw Flaw(fmt::format("there is no {}", reg.name));
+    return {.store = Extent::Store::predicates, .offset = number};
   }
   const std::uint32_t words = isa::words_of(reg.type);
-  if (*number % words != 0) throw Flaw(fmt::format("{} is not aligned", reg.name));
-  if (*number + words > limits_.registers) {
+  if (number % words != 0) throw Flaw(fmt::format("{} is not aligned", reg.name));
+  if (number + words > limits_.registers) {
     throw Flaw(fmt::format("{} is past the cap of {}", reg.name, limits_.registers));
   }
-  return {.offset = *number * word_bytes, .bytes = isa::bytes_of(reg.type)};
+  return {.offset = number * word_bytes, .bytes = isa::bytes_of(reg.type)};
 }
 
 Place Storage::register_place(std::uint32_t at, std::optional<isa::RegisterId> reg) const {

@@ -12,12 +12,12 @@
 #include "allocator/checker/flaw.h"
 #include "allocator/checker/instructions.h"
 #include "allocator/checker/storage.h"
-#include "isa/allocated_form.h"
 #include "isa/held_registers.h"
 
 namespace ptxemu::allocator::checker {
 namespace {
 
+using isa::Opcode;
 using Kind = Provenance::Kind;
 
 // One mention of a register in an instruction.
@@ -211,8 +211,8 @@ class Translator {
       case Kind::rematerialisation: translate_rematerialisation(provenance.before); break;
       case Kind::copy: translate_copy(); break;
       case Kind::swap: translate_swap(block_end); break;
-      case Kind::spill: translate_slot_access("st", 1, 0); break;
-      case Kind::reload: translate_slot_access("ld", 0, 1); break;
+      case Kind::spill:
+      case Kind::reload: translate_slot_access(provenance.kind == Kind::spill); break;
       case Kind::repack: translate_repack(); break;
       case Kind::spill_address: translate_spill_address(block_end); break;
       case Kind::original:
@@ -224,8 +224,9 @@ class Translator {
     require(text().operands.size() == 2, "copy");
     const Copy copy{.to = place_of(text().operands[0]), .from = place_of(text().operands[1])};
     const isa::Type type = type_of(text().operands[0]);
-    require(type == type_of(text().operands[1]) && is(type == isa::Type::b8 ? "cvt.u8.u8" : typed("mov", type)),
-            "copy");
+    const bool moves = type == isa::Type::b8 ? is_exactly(text(), Opcode::cvt, {isa::Type::u8, isa::Type::u8})
+                                             : is_exactly(text(), Opcode::mov, {type});
+    require(moves && type == type_of(text().operands[1]), "copy");
     add(copy);
   }
 
@@ -238,7 +239,7 @@ class Translator {
     --at_;
     for (const Place result : {swap.a, swap.b, swap.a}) {
       const Provenance& provenance = record_.provenance[++at_];
-      require(provenance.kind == Kind::swap && !text().guard && is(typed("xor", type)), "swap");
+      require(provenance.kind == Kind::swap && !text().guard && is_exactly(text(), Opcode::xor_, {type}), "swap");
       const std::vector<isa::Operand>& operands = text().operands;
       require(place_of(operands[0]) == result && place_of(operands[1]) == swap.a && place_of(operands[2]) == swap.b,
               "swap");
@@ -246,15 +247,16 @@ class Translator {
     add(swap);
   }
 
-  void translate_slot_access(std::string_view opcode, std::size_t data, std::size_t address) {
-    const std::string_view what = opcode == "st" ? "spill" : "reload";
+  void translate_slot_access(bool stores) {
+    const std::string_view what = stores ? "spill" : "reload";
     require(text().operands.size() == 2, what);
-    const Place reg = place_of(text().operands[data]);
-    const isa::Type type = type_of(text().operands[data]);
+    const isa::Operand& data = text().operands[stores ? 1 : 0];
+    const Place reg = place_of(data);
+    const isa::Type type = type_of(data);
     const isa::Space space = text().memory.space;
-    require(is(typed(fmt::format("{}.{}", opcode, isa::name_of(space)), type)), what);
+    require(is_exactly(text(), stores ? Opcode::st : Opcode::ld, {type}, isa::name_of(space)), what);
 
-    const isa::Operand& operand = text().operands[address];
+    const isa::Operand& operand = text().operands[stores ? 0 : 1];
     const isa::Symbol* array = operand.terms.front().as<isa::Symbol>();
     if (space == isa::Space::shared) {
       const std::optional<isa::RegisterId> base = plain_register(operand.terms.front());
@@ -265,11 +267,11 @@ class Translator {
         operand.shape == isa::Operand::Shape::address && (space == isa::Space::shared || space == isa::Space::local),
         what);
     const Place slot = storage_.slot_place(at_, space, array, operand.offset, type);
-    add(opcode == "st" ? Copy{.to = slot, .from = reg} : Copy{.to = reg, .from = slot});
+    add(stores ? Copy{.to = slot, .from = reg} : Copy{.to = reg, .from = slot});
   }
 
   void translate_repack() {
-    require(is("mov.b64"), "repacking");
+    require(is_exactly(text(), Opcode::mov, {isa::Type::b64}), "repacking");
     const bool splits = text().operands[0].shape == isa::Operand::Shape::vector;
     const isa::Operand& halves = text().operands[splits ? 0 : 1];
     const isa::Operand& pair = text().operands[splits ? 1 : 0];
@@ -277,7 +279,7 @@ class Translator {
     const Repack repack{place_of(pair), storage_.register_place(at_, plain_register(halves.terms[0])),
                         storage_.register_place(at_, plain_register(halves.terms[1])), splits};
     const auto number = [&](const isa::Term& term) {
-      return *isa::physical_number(allocated_.registers[*plain_register(term)]);
+      return allocated_.registers[*plain_register(term)].physical->number;
     };
     const std::uint32_t first = number(pair.terms.front());
     require(number(halves.terms[0]) == first && number(halves.terms[1]) == first + 1, "repacking of a pair in place");
@@ -301,10 +303,6 @@ class Translator {
   isa::Type type_of(isa::RegisterId reg) const { return allocated_.registers[reg].type; }
   isa::Type type_of(const isa::Operand& operand) const { return type_of(*plain_register(operand)); }
 
-  bool is(std::string_view mnemonic) const { return text().mnemonic.text() == mnemonic; }
-  static std::string typed(std::string_view stem, isa::Type type) {
-    return fmt::format("{}.{}", stem, isa::name_of(type));
-  }
   void require(bool holds, std::string_view what) const {
     if (!holds) throw Flaw(at_, fmt::format("is not a {}", what));
   }

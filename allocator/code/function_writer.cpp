@@ -5,14 +5,14 @@
 
 #include "allocator/code/instructions.h"
 #include "isa/allocated_form.h"
+#include "isa/text/origins.h"
 #include "isa/validation/validator.h"
 
 namespace ptxemu::allocator {
 namespace {
 
 using isa::Type;
-
-constexpr std::string_view base_name = "the shared slots' address";
+using OriginKind = isa::Origin::Kind;
 
 }  // namespace
 
@@ -57,10 +57,14 @@ isa::RegisterId FunctionWriter::physical(Type type, Place place) {
 
 isa::Operand FunctionWriter::operand_at(Type type, Place place) { return register_operand(physical(type, place)); }
 
-void FunctionWriter::add(Kind kind, std::string origin, isa::Instruction instruction) {
+FunctionWriter::OriginPtr FunctionWriter::origin_for(OriginKind kind, std::vector<std::string> names) const {
+  return isa::origin_of_added_code(kind, line(), std::move(names));
+}
+
+void FunctionWriter::add(Kind kind, OriginPtr origin, isa::Instruction instruction) {
   instruction.span = anchor_ != nullptr ? anchor_->span : function_.span;
   instruction.location = anchor_ != nullptr ? anchor_->location : std::nullopt;
-  instruction.origin = {anchor_ != nullptr ? anchor_->input_line() : function_.span.line, std::move(origin)};
+  instruction.origin = std::move(origin);
   isa::validate(module_, function_, instruction);
   function_.body.push_back(std::move(instruction));
   recording_.record.provenance.push_back({.kind = kind});
@@ -73,7 +77,7 @@ void FunctionWriter::write_prologue() {
   const isa::Operand size = operand_at(Type::b32, 1);
   const isa::Operand base = operand_at(Type::b32, frame_.shared_base);
   const auto step = [&](const char* mnemonic, std::initializer_list<isa::Operand> operands) {
-    add(Kind::spill_address, fmt::format("compute {}", base_name), make_instruction(mnemonic, operands));
+    add(Kind::spill_address, origin_for(OriginKind::spill_address), make_instruction(mnemonic, operands));
   };
   // Before PTX 2.0 these registers have 16 bits.
   const char* const read = module_.effective_version().major < 2 ? "cvt.u32.u16" : "mov.u32";
@@ -86,7 +90,8 @@ void FunctionWriter::write_prologue() {
   step("mov.u32", {base, symbol_operand(shared_array_)});
   step("mad.lo.u32", {base, index, integer_operand(sizeof(std::uint32_t)), base});
   if (frame_.saved_base) {
-    write_transfer(Kind::spill, base_name, Type::b32, frame_.shared_base, {.offset = *frame_.saved_base});
+    write_transfer(Kind::spill, origin_for(OriginKind::spill), Type::b32, frame_.shared_base,
+                   {.offset = *frame_.saved_base});
   }
 }
 
@@ -98,7 +103,7 @@ void FunctionWriter::write(const Op& op) {
     case Op::Kind::resize: break;
     case Op::Kind::copy:
       if (op.defs[0].place == op.uses[0].place) break;
-      add(Kind::copy, "copy " + code_.name(op.uses[0].value),
+      add(Kind::copy, origin_for(OriginKind::copy, {code_.name(op.uses[0].value)}),
           make_copy(code_.type(op.defs[0].value), operand_for(op.defs[0]), operand_for(op.uses[0])));
       break;
     case Op::Kind::swap: write_swap(op); break;
@@ -120,7 +125,8 @@ void FunctionWriter::write_instruction(const Op& op) {
        .before = op.recorded,
        .aliases = recording_.ties[op.recorded]});
   if (frame_.saved_base && op.clobbers.registers > frame_.shared_base) {
-    write_transfer(Kind::reload, base_name, Type::b32, frame_.shared_base, {.offset = *frame_.saved_base});
+    write_transfer(Kind::reload, origin_for(OriginKind::reload), Type::b32, frame_.shared_base,
+                   {.offset = *frame_.saved_base});
   }
 }
 
@@ -128,36 +134,37 @@ void FunctionWriter::write_swap(const Op& op) {
   const isa::Operand a = operand_for(op.uses[0]);
   const isa::Operand b = operand_for(op.uses[1]);
   for (const isa::Operand* result : {&a, &b, &a}) {
-    add(Kind::swap, fmt::format("swap {}, {}", code_.name(op.uses[0].value), code_.name(op.uses[1].value)),
+    add(Kind::swap, origin_for(OriginKind::swap, {code_.name(op.uses[0].value), code_.name(op.uses[1].value)}),
         make_instruction(typed("xor", code_.type(op.uses[0].value)), {*result, a, b}));
   }
 }
 
 void FunctionWriter::write_slot_access(Kind kind, const Access& held, Frame::Slot slot) {
-  const std::string& name = code_.name(held.value);
+  const OriginPtr origin =
+      origin_for(kind == Kind::spill ? OriginKind::spill : OriginKind::reload, {code_.name(held.value)});
   const Type type = code_.type(held.value);
   if (!slot.shared || type != Type::b64) {
-    write_transfer(kind, name, type, held.place, slot);
+    write_transfer(kind, origin, type, held.place, slot);
     return;
   }
   // The halves lie in different rows. In the register file they are the pair itself, so no more room is needed.
   const isa::Operand halves = pair_operand(physical(Type::b32, held.place), physical(Type::b32, held.place + 1));
-  if (kind == Kind::spill) add(Kind::repack, "spill " + name, make_copy(type, halves, operand_for(held)));
-  write_transfer(kind, name, Type::b32, held.place, slot);
-  write_transfer(kind, name, Type::b32, held.place + 1, {.shared = true, .offset = slot.offset + frame_.row_bytes});
-  if (kind == Kind::reload) add(Kind::repack, "reload " + name, make_copy(type, operand_for(held), halves));
+  if (kind == Kind::spill) add(Kind::repack, origin, make_copy(type, halves, operand_for(held)));
+  write_transfer(kind, origin, Type::b32, held.place, slot);
+  write_transfer(kind, origin, Type::b32, held.place + 1, {.shared = true, .offset = slot.offset + frame_.row_bytes});
+  if (kind == Kind::reload) add(Kind::repack, origin, make_copy(type, operand_for(held), halves));
 }
 
-void FunctionWriter::write_transfer(Kind kind, std::string_view name, Type type, Place place, Frame::Slot slot) {
+void FunctionWriter::write_transfer(Kind kind, const OriginPtr& origin, Type type, Place place, Frame::Slot slot) {
   const isa::Operand held = operand_at(type, place);
   const isa::Operand address =
       address_operand(slot.shared ? operand_at(Type::b32, frame_.shared_base) : symbol_operand(local_array_),
                       static_cast<std::int64_t>(slot.offset));
   const std::string suffix = typed(slot.shared ? "shared" : "local", type);
   if (kind == Kind::spill) {
-    add(kind, fmt::format("spill {}", name), make_instruction("st." + suffix, {address, held}));
+    add(kind, origin, make_instruction("st." + suffix, {address, held}));
   } else {
-    add(kind, fmt::format("reload {}", name), make_instruction("ld." + suffix, {held, address}));
+    add(kind, origin, make_instruction("ld." + suffix, {held, address}));
   }
 }
 
@@ -167,11 +174,15 @@ void FunctionWriter::write_input_jump(std::uint32_t instruction) {
   recording_.record.provenance.push_back({.kind = Kind::jump});
 }
 
-void FunctionWriter::write_jump(isa::LabelId target) {
-  add(Kind::jump, "bra " + function_.labels[target].name,
-      make_instruction("bra", {symbol_operand({isa::Symbol::Kind::label, target})}));
+void FunctionWriter::add_jump(isa::Instruction jump) {
+  OriginPtr origin = isa::origin_quoting(module_, function_, jump, line());
+  add(Kind::jump, std::move(origin), std::move(jump));
 }
 
-void FunctionWriter::write_return() { add(Kind::jump, "ret", make_instruction("ret", {})); }
+void FunctionWriter::write_jump(isa::LabelId target) {
+  add_jump(make_instruction("bra", {symbol_operand({isa::Symbol::Kind::label, target})}));
+}
+
+void FunctionWriter::write_return() { add_jump(make_instruction("ret", {})); }
 
 }  // namespace ptxemu::allocator

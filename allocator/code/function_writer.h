@@ -2,8 +2,10 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "allocator/code/code.h"
 #include "allocator/code/frame.h"
@@ -31,17 +33,21 @@ class FunctionWriter {
 
  private:
   using Kind = Provenance::Kind;
+  using OriginPtr = std::shared_ptr<const isa::Origin>;
 
   isa::Symbol add_array(isa::Space space, std::uint64_t bytes, std::uint32_t alignment);
   isa::RegisterId physical(isa::Type type, Place place);
   isa::Operand operand_at(isa::Type type, Place place);
   isa::Operand operand_for(const Access& access) { return operand_at(code_.type(access.value), access.place); }
 
-  void add(Kind kind, std::string origin, isa::Instruction instruction);
+  std::uint32_t line() const { return anchor_ != nullptr ? anchor_->input_line() : function_.span.line; }
+  OriginPtr origin_for(isa::Origin::Kind kind, std::vector<std::string> names = {}) const;
+  void add(Kind kind, OriginPtr origin, isa::Instruction instruction);
+  void add_jump(isa::Instruction jump);
   void write_instruction(const Op& op);
   void write_swap(const Op& op);
   void write_slot_access(Kind kind, const Access& held, Frame::Slot slot);
-  void write_transfer(Kind kind, std::string_view name, isa::Type type, Place place, Frame::Slot slot);
+  void write_transfer(Kind kind, const OriginPtr& origin, isa::Type type, Place place, Frame::Slot slot);
 
   const isa::Module& module_;
   const Code& code_;

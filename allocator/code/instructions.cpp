@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "isa/held_registers.h"
+#include "isa/text/origins.h"
 #include "isa/validation/validator.h"
 
 namespace ptxemu::allocator {
@@ -112,18 +113,18 @@ void OpWriter::stand_at(std::optional<std::uint32_t> anchor) {
   const isa::Function& function = code_.function;
   span_ = anchor ? function.body[*anchor].span : function.span;
   location_ = anchor ? function.body[*anchor].location : std::nullopt;
-  origin_.line = anchor ? function.body[*anchor].input_line() : function.span.line;
+  line_ = anchor ? function.body[*anchor].input_line() : function.span.line;
 }
 
-OpWriter& OpWriter::serving(std::optional<std::uint32_t> anchor, std::string_view verb, Value value) {
+OpWriter& OpWriter::serving(std::optional<std::uint32_t> anchor, isa::Origin::Kind kind, Value value) {
   stand_at(anchor);
-  origin_.text = fmt::format("{} {}", verb, code_.name(value));
+  origin_ = isa::origin_of_added_code(kind, line_, {code_.name(value)});
   return *this;
 }
 
 OpWriter& OpWriter::replacing(std::uint32_t anchor) {
   stand_at(anchor);
-  origin_ = code_.function.body[anchor].origin.value_or(origin_);
+  origin_ = code_.function.body[anchor].origin;
   return *this;
 }
 

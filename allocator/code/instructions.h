@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -49,9 +50,9 @@ class OpWriter {
  public:
   OpWriter(const isa::Module& module, Code& code, std::vector<Op>& ops) : module_(module), code_(code), ops_(ops) {}
 
-  // What follows has the line of `anchor`, and the origin "`verb` %r47".
-  OpWriter& serving(std::optional<std::uint32_t> anchor, std::string_view verb, Value value);
-  // What follows has the origin of `anchor`.
+  // The next instructions take the line of `anchor`, and their origin says that they spill, reload or copy `value`.
+  OpWriter& serving(std::optional<std::uint32_t> anchor, isa::Origin::Kind kind, Value value);
+  // The next instructions take the origin of `anchor`.
   OpWriter& replacing(std::uint32_t anchor);
   Op& add(isa::Instruction instruction);
 
@@ -61,7 +62,8 @@ class OpWriter {
   const isa::Module& module_;
   Code& code_;
   std::vector<Op>& ops_;
-  isa::Origin origin_;
+  std::uint32_t line_ = 0;
+  std::shared_ptr<const isa::Origin> origin_;
   support::Span span_;
   std::optional<std::uint32_t> location_;
 };

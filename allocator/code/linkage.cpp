@@ -52,7 +52,7 @@ Value word_for(Code& code, Value value) {
 void copy_signature_registers(const isa::Module& module, Code& code) {
   const auto copy = [&](std::vector<Op>& ops, std::optional<std::uint32_t> anchor, Value to, Value from) -> Op& {
     Op& op = OpWriter(module, code, ops)
-                 .serving(anchor, "copy", from)
+                 .serving(anchor, isa::Origin::Kind::copy, from)
                  .add(make_copy(code.type(to), register_operand(to), register_operand(from)));
     op.movable = false;
     return op;
@@ -82,7 +82,7 @@ void move_module_registers_to_memory(isa::Module& module, Code& code) {
       for (const Access& use : op.uses) {
         if (!is_shared(use)) continue;
         const Value word = word_for(code, use.value);
-        writer.serving(op.instruction, "reload", use.value)
+        writer.serving(op.instruction, isa::Origin::Kind::reload, use.value)
             .add(make_instruction(typed("ld.local", code.type(word)),
                                   {register_operand(word), home_of(module, code, use.value)}));
         if (word != use.value) writer.add(make_predicate_restore(use.value, word));
@@ -91,7 +91,7 @@ void move_module_registers_to_memory(isa::Module& module, Code& code) {
       for (const Access& def : op.defs) {
         if (!is_shared(def)) continue;
         const Value word = word_for(code, def.value);
-        writer.serving(op.instruction, "spill", def.value);
+        writer.serving(op.instruction, isa::Origin::Kind::spill, def.value);
         if (word != def.value) writer.add(make_predicate_save(word, def.value));
         writer.add(make_instruction(typed("st.local", code.type(word)),
                                     {home_of(module, code, def.value), register_operand(word)}));

@@ -142,7 +142,7 @@ class Copier {
   void change_to(const RegisterSet& held, const RegisterSet& live, std::vector<Op>& ops) {
     const auto copy = [&](Value to, Value from) {
       OpWriter(module_, code_, ops)
-          .serving(anchor_, "copy", from)
+          .serving(anchor_, isa::Origin::Kind::copy, from)
           .add(make_copy(isa::Type::b32, register_operand(to), register_operand(from)));
     };
     for (const Value value : std::views::reverse(current_)) {

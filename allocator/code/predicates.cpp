@@ -60,12 +60,13 @@ void carry(const isa::Module& module, Code& code, const Carriers& carriers) {
       }
       for (const Access& use : op.uses) {
         if (!carriers.contains(use.value)) continue;
-        restore(writer.serving(op.instruction, "reload", use.value), code, use, carriers.at(use.value));
+        restore(writer.serving(op.instruction, isa::Origin::Kind::reload, use.value), code, use,
+                carriers.at(use.value));
       }
       block.ops.push_back(op);
       for (const Access& def : op.defs) {
         if (!carriers.contains(def.value)) continue;
-        save(writer.serving(op.instruction, "spill", def.value), def, carriers.at(def.value));
+        save(writer.serving(op.instruction, isa::Origin::Kind::spill, def.value), def, carriers.at(def.value));
       }
     }
   }
@@ -102,7 +103,7 @@ void spill_predicates_to_bits(const isa::Module& module, Code& code, const std::
   std::vector<Op> clears;
   for (const Value word : words) {
     OpWriter(module, code, clears)
-        .serving(std::nullopt, "spill", word)
+        .serving(std::nullopt, isa::Origin::Kind::spill, word)
         .add(make_copy(isa::Type::b32, register_operand(word), integer_operand(0)));
   }
   std::vector<Op>& entry = code.blocks.front().ops;

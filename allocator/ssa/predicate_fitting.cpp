@@ -21,7 +21,7 @@ void leave_ssa(const isa::Module& module, Code& code) {
       return;
     }
     OpWriter(module, code, block.ops)
-        .serving(code.values[to].definition, "copy", from)
+        .serving(code.values[to].definition, isa::Origin::Kind::copy, from)
         .add(make_copy(isa::Type::pred, register_operand(to), register_operand(from)));
   };
   const auto is_predicate_phi = [&](const Phi& phi) { return code.file(phi.result) == File::predicate; };

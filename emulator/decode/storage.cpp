@@ -124,9 +124,10 @@ void Storage::add_routine(isa::FunctionId id, bool recursive, bool physical) {
 Slot Storage::place_register(const isa::Function& function, const isa::Register& reg, bool physical,
                              std::vector<Slot>& own) {
   const auto words = static_cast<std::uint8_t>(isa::words_of(reg.type));
-  if (const auto number = physical ? isa::physical_number(reg) : std::nullopt) {
+  if (physical && reg.physical) {
+    const std::uint32_t number = reg.physical->number;
     const std::uint32_t limit = words == 0 ? isa::physical_predicates : *function.allocated_registers;
-    if (*number < limit && words <= limit - *number) return SlotAllocator::physical(*number, words);
+    if (number < limit && words <= limit - number) return SlotAllocator::physical(number, words);
     throw support::Error(program_.module->source->diagnose(
         support::ErrorKind::invalid_ptx, function.span,
         fmt::format("{} uses {}, but has only {} {}", function.name, reg.name, limit,

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "isa/allocated_form.h"
 #include "isa/symbol_uses.h"
 #include "isa/text/parser.h"
 #include "isa/text/printer.h"
@@ -218,7 +219,9 @@ class Linker {
       location.position.file = file_indices_[{part, location.position.file}];
     }
     for (Register& reg : function.registers) {
-      if (reg.module_scope) reg.name += suffix_of(part);
+      if (!reg.module_scope) continue;
+      reg.name += suffix_of(part);
+      reg.physical = parse_physical_name(reg.name, reg.type);
     }
   }
 

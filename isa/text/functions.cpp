@@ -2,13 +2,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "isa/allocated_form.h"
 #include "isa/numbered_name.h"
 #include "isa/text/constants.h"
 #include "isa/text/grammar.h"
+#include "isa/text/origins.h"
 #include "support/spelling.h"
 
 namespace ptxemu::isa::text {
@@ -109,18 +109,6 @@ std::vector<Variable> parse_prototype_parameters(Lexer& tokens) {
   return variables;
 }
 
-// "41: add.s32 %r47, %r3, 1"
-std::optional<Origin> origin_in(std::string_view comment) {
-  if (comment.starts_with(' ')) comment.remove_prefix(1);
-  Origin origin;
-  const auto [end, error] = std::from_chars(comment.begin(), comment.end(), origin.line);
-  std::string_view rest(end, comment.end());
-  if (error != std::errc{} || !rest.starts_with(':')) return std::nullopt;
-  rest.remove_prefix(rest.starts_with(": ") ? 2 : 1);
-  origin.text = rest.substr(0, rest.find_last_not_of(" \t") + 1);
-  return origin;
-}
-
 class BodyParser {
  public:
   explicit BodyParser(const Reader& reader)
@@ -169,7 +157,7 @@ class BodyParser {
     Instruction& instruction = function_.body.emplace_back(parse_instruction(reader_));
     instruction.pragmas = std::exchange(pragmas_, {});
     if (!function_.locations.empty()) instruction.location = next_index(function_.locations) - 1;
-    if (function_.allocated_registers) instruction.origin = origin_in(tokens_.trailing_comment());
+    if (function_.allocated_registers) instruction.origin = parse_origin(tokens_.trailing_comment());
   }
 
   void parse_labelled() {

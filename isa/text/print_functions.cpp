@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "isa/allocated_form.h"
+#include "isa/text/origins.h"
 #include "isa/text/printer.h"
 #include "isa/text/printing.h"
 
@@ -160,7 +161,7 @@ class BodyPrinter {
     text_ += print_pragmas(instruction.pragmas, indent);
     const std::string code = isa::print(module_, function_, instruction) + ';';
     const auto& origin = instruction.origin;
-    add_line(origin ? fmt::format("{:{}} // {}: {}", code, instruction_width, origin->line, origin->text) : code);
+    add_line(origin ? fmt::format("{:{}} // {}", code, instruction_width, print_origin(*origin)) : code);
   }
 
   const Module& module_;

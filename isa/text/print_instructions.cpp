@@ -60,6 +60,10 @@ std::string text::print_constant(Immediate constant) {
   return std::to_string(static_cast<std::int64_t>(constant.bits));
 }
 
+std::string text::print_term(const Module& module, const Function& function, const Term& term) {
+  return OperandPrinter{module, function}.term(term);
+}
+
 std::string text::print_offset(std::int64_t offset) { return offset == 0 ? "" : fmt::format("+{}", offset); }
 
 std::string print(const Module& module, const Function& function, const Instruction& instruction) {

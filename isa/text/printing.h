@@ -26,6 +26,7 @@ std::string join(const auto& items, auto text_of, std::string_view separator = "
 // print_instructions.cpp
 
 std::string print_constant(Immediate constant);
+std::string print_term(const Module& module, const Function& function, const Term& term);
 // "+4" or "+-4", and nothing for 0.
 std::string print_offset(std::int64_t offset);
 

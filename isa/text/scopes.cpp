@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "isa/allocated_form.h"
 #include "isa/numbered_name.h"
 #include "isa/symbol_uses.h"
 #include "isa/text/unique_names.h"
@@ -39,6 +40,7 @@ void Scopes::leave() {
     module_names.emplace_back(module_.name_of(*function_, {kind, index}));
   });
   make_names_unique(*function_, module_names);
+  for (Register& reg : function_->registers) reg.physical = parse_physical_name(reg.name, reg.type);
 
   scopes_.resize(1);
   current_ = module_scope;

@@ -255,6 +255,13 @@ TEST(Checker, GivesEachThreadSharedSlotsOfItsOwn) {
       HasSubstr("recursion"));
 }
 
+TEST(Checker, AllowsAddedCodeNoOtherModifiers) {
+  EXPECT_THAT(flaw_in(spilling.with("ld.local.b32", "ld.local.lu.b32")), HasSubstr("is not a reload"));
+  EXPECT_THAT(flaw_in(spilling.with("st.local.b64", "st.b64")), HasSubstr("is not a spill"));
+  EXPECT_THAT(flaw_in(in_shared.with("st.shared.b32", "st.shared::cta.b32")), HasSubstr("is not a spill"));
+  EXPECT_THAT(flaw_in(in_shared.with("mad.lo.u32", "mad.hi.u32")), HasSubstr("the thread's own shared slots"));
+}
+
 TEST(Checker, FollowsCopiesAndSwaps) {
   const Example example{.before = R"(
     mov.u32 a, 1;

@@ -278,10 +278,20 @@ TEST(AllocatedForm, NamingASpillArrayMakesSpillCode) {
 TEST(AllocatedForm, APhysicalNameMustMatchItsWidth) {
   EXPECT_EQ(physical_register(Type::f64, 4).name, "%RD4");
   EXPECT_EQ(physical_register(Type::f16, 4).type, Type::b16);
-  EXPECT_EQ(physical_number({"%RQ8", Type::b128}), 8U);
-  EXPECT_EQ(physical_number({"%P6", Type::pred}), 6U);
-  EXPECT_EQ(physical_number({"%R4", Type::b64}), std::nullopt);
-  EXPECT_EQ(physical_number({"%R04", Type::b32}), std::nullopt);
+  EXPECT_EQ(physical_register(Type::pred, 3).physical, (PhysicalRegister{RegisterClass::predicate, 3}));
+  EXPECT_EQ(parse_physical_name("%RQ8", Type::b128), (PhysicalRegister{RegisterClass::general, 8}));
+  EXPECT_EQ(parse_physical_name("%R4", Type::b64), std::nullopt);
+  EXPECT_EQ(parse_physical_name("%R04", Type::b32), std::nullopt);
+}
+
+TEST(AllocatedForm, TheParserSetsEachRegistersClassAndNumber) {
+  const Module module =
+      kernel_of(".reg .f64 %RD<8>; .reg .pred %P6; @%P6 mov %RD4, %r1; { .reg .f64 %RD4; mov %RD4, 0; }");
+  std::vector<std::optional<PhysicalRegister>> physical;
+  for (const Register& reg : module.functions[0].registers) physical.push_back(reg.physical);
+  // The inner %RD4 is another register, and is renamed.
+  EXPECT_THAT(physical, ElementsAre(PhysicalRegister{RegisterClass::predicate, 6},
+                                    PhysicalRegister{RegisterClass::general, 4}, std::nullopt, std::nullopt));
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ std::vector<Row> from_origins(const isa::Function& function, std::span<const Row
   std::set<std::pair<std::uint32_t, std::string>> seen;
   for (std::size_t index = 0; index < instructions.size(); ++index) {
     const Row& row = instructions[index];
-    const std::optional<isa::Origin>& origin = function.body[index].origin;
+    const auto& origin = function.body[index].origin;
     if (origin && (row.spill || !seen.emplace(row.line, origin->text).second)) continue;
     const std::string& text = origin ? origin->text : row.text;
     rows.push_back(
