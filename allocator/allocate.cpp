@@ -7,16 +7,16 @@
 #include <array>
 #include <utility>
 
+#include "allocator/analysis/used_registers.h"
 #include "allocator/budgets.h"
 #include "allocator/calls.h"
 #include "allocator/checker/checker.h"
-#include "allocator/code/emit.h"
-#include "allocator/code/linkage.h"
-#include "allocator/code/lower.h"
-#include "allocator/code/occupancy.h"
-#include "allocator/code/rooms.h"
+#include "allocator/emit/emit.h"
 #include "allocator/input_pressure.h"
-#include "allocator/linear_scan.h"
+#include "allocator/ir/lower.h"
+#include "allocator/linear_scan/linear_scan.h"
+#include "allocator/passes/allocatable_sets.h"
+#include "allocator/passes/linkage.h"
 #include "allocator/planning.h"
 #include "allocator/report.h"
 #include "allocator/source_terms.h"
@@ -44,16 +44,16 @@ class ModuleAllocator {
         budgets_(module, graph_, options),
         result_{.module = module},
         checker_(module, result_.module),
-        codes_(module.functions.size()),
+        functions_(module.functions.size()),
         clobbers_(module.functions.size()),
         caps_(module.functions.size()),
         reports_(module.functions.size()) {}
 
   Allocation run() && {
-    for (isa::FunctionId id = 0; id < codes_.size(); ++id) {
-      if (has_code(input_.functions[id])) codes_[id] = normalise(id);
+    for (isa::FunctionId id = 0; id < functions_.size(); ++id) {
+      if (has_code(input_.functions[id])) functions_[id] = normalise(id);
     }
-    plan_rooms(input_, graph_, budgets_, result_.module, codes_);
+    plan_allocatable_sets(input_, graph_, budgets_, result_.module, functions_);
     for (const std::vector<isa::FunctionId>& component : graph_.components()) allocate_component(component);
     report_on_kernels();
     add_source_terms(input_, result_.kernels);
@@ -61,37 +61,37 @@ class ModuleAllocator {
   }
 
  private:
-  Code normalise(isa::FunctionId id) {
-    const isa::Function& function = input_.functions[id];
+  ir::Function normalise(isa::FunctionId id) {
+    const isa::Function& input = input_.functions[id];
     result_.module.functions[id].body = std::vector<isa::Instruction>();
-    Code code = lower(function);
-    for (isa::Instruction& instruction : code.function.body) {
+    ir::Function function = lower(input);
+    for (isa::Instruction& instruction : function.ptx.body) {
       if (!instruction.origin)
-        instruction.origin = isa::origin_quoting(input_, function, instruction, instruction.span.line);
+        instruction.origin = isa::origin_quoting(input_, input, instruction, instruction.span.line);
     }
-    if (!budgets_.kernels_reaching(id).empty()) require_known_instructions(code);
-    move_module_registers_to_memory(result_.module, code);
-    copy_signature_registers(result_.module, code);
-    require_enough_predicates(code);
-    return code;
+    if (!budgets_.kernels_reaching(id).empty()) require_known_instructions(function);
+    move_module_registers_to_memory(result_.module, function);
+    copy_signature_registers(result_.module, function);
+    require_enough_predicates(function);
+    return function;
   }
 
-  void require_known_instructions(const Code& code) const {
-    for (const isa::BlockId id : code.input_flow.order) {
-      for (std::uint32_t i = code.input_flow.blocks[id].begin; i < code.input_flow.blocks[id].end; ++i) {
-        const isa::Instruction& instruction = code.function.body[i];
+  void require_known_instructions(const ir::Function& function) const {
+    for (const isa::BlockId id : function.input_flow.order) {
+      for (std::uint32_t i = function.input_flow.blocks[id].begin; i < function.input_flow.blocks[id].end; ++i) {
+        const isa::Instruction& instruction = function.ptx.body[i];
         if (instruction.form == nullptr) throw support::Error(isa::explain_unknown(input_, instruction));
       }
     }
   }
 
-  void require_enough_predicates(const Code& code) const {
-    for (const Block& block : code.blocks) {
+  void require_enough_predicates(const ir::Function& function) const {
+    for (const Block& block : function.blocks) {
       for (const Op& op : block.ops) {
-        const std::uint32_t width = operand_width(code, op, File::predicate);
+        const std::uint32_t width = operand_width(function, op, File::predicate);
         if (width <= isa::physical_predicates) continue;
         throw support::Error(
-            input_.source->diagnose(support::ErrorKind::unsupported, code.instruction(op).span,
+            input_.source->diagnose(support::ErrorKind::unsupported, function.instruction(op).span,
                                     fmt::format("this instruction needs {} predicates at once, but a thread has {}",
                                                 width, isa::physical_predicates)));
       }
@@ -103,7 +103,7 @@ class ModuleAllocator {
     for (const isa::FunctionId id : component) clobbers_[id] = {most_registers, isa::physical_predicates};
     Clobbers all;
     for (const isa::FunctionId id : component) {
-      if (codes_[id]) all = all | allocate_function(id, *std::exchange(codes_[id], {}));
+      if (functions_[id]) all = all | allocate_function(id, *std::exchange(functions_[id], {}));
     }
     for (const isa::FunctionId id : component) clobbers_[id] = {};
     for (const isa::FunctionId id : component) {
@@ -115,58 +115,59 @@ class ModuleAllocator {
     }
   }
 
-  void note_clobbers(Code& code) const {
-    for (Block& block : code.blocks) {
+  void note_clobbers(ir::Function& function) const {
+    for (Block& block : function.blocks) {
       for (Op& op : block.ops) {
         if (!op.has_instruction()) continue;
-        for (const isa::FunctionId callee : callees_of(input_, graph_, code.instruction(op))) {
+        for (const isa::FunctionId callee : callees_of(input_, graph_, function.instruction(op))) {
           op.clobbers = op.clobbers | clobbers_[callee];
         }
       }
     }
   }
 
-  void prepare(Code& code) const {
-    (options_.algorithm == Algorithm::ssa ? prepare_ssa : prepare_linear_scan)(result_.module, code);
+  void prepare(ir::Function& function) const {
+    (options_.algorithm == Algorithm::ssa ? prepare_ssa : prepare_linear_scan)(result_.module, function);
   }
 
-  void assign(Code& code) const {
-    (options_.algorithm == Algorithm::ssa ? assign_on_ssa : assign_by_linear_scan)(code);
+  void assign(ir::Function& function) const {
+    (options_.algorithm == Algorithm::ssa ? assign_on_ssa : assign_by_linear_scan)(function);
   }
 
-  Clobbers allocate_function(isa::FunctionId id, Code code) {
+  Clobbers allocate_function(isa::FunctionId id, ir::Function function) {
     // Shared slots cost a register for their address, so they are used only where that leaves enough.
-    const SharedRoom room = budgets_.shared_room(id);
-    std::optional<SetAside> base;
-    if (room.rows() > 0 && !graph_.is_recursive(id)) base = set_a_register_aside(code);
-    note_clobbers(code);
-    prepare(code);
+    const SharedBudget shared = budgets_.shared_budget(id);
+    std::optional<SharedBase> base;
+    if (shared.rows() > 0 && !graph_.is_recursive(id)) base = reserve_shared_base(function);
+    note_clobbers(function);
+    prepare(function);
 
-    Recording recording = start_recording(code);
+    Recording recording = start_recording(function);
     recording.record.function = id;
-    std::vector<Block> unassigned = base ? code.blocks : std::vector<Block>();
-    assign(code);
-    Frame frame = lay_out_frame(code, {}, 0);
+    std::vector<Block> unassigned = base ? function.blocks : std::vector<Block>();
+    assign(function);
+    SpillFrame frame = lay_out_frame(function, {}, 0);
     if (frame.local_bytes > 0 && base) {
-      code.blocks = std::move(unassigned);
-      code.rooms = std::move(base->rooms);
-      assign(code);
-      frame = lay_out_frame(code, room, base->place);
+      function.blocks = std::move(unassigned);
+      function.allocatable_sets = std::move(base->allocatable_sets);
+      assign(function);
+      frame = lay_out_frame(function, shared, base->reg);
       budgets_.take_shared(id, frame.shared_bytes);
     }
-    const Clobbers named = emit(result_.module, code, frame, recording);
+    const Clobbers named = emit(result_.module, function, frame, recording);
 
-    checker_.check(recording.record,
-                   {.registers = code.cap, .threads = room.threads, .registers_at_entry = budgets_.cap(id).registers});
-    caps_[id] = code.cap;
+    checker_.check(
+        recording.record,
+        {.registers = function.cap, .threads = shared.threads, .registers_at_entry = budgets_.cap(id).registers});
+    caps_[id] = function.cap;
     if (options_.on_assignment) options_.on_assignment(recording.record);
-    reports_[id] = report_on(result_.module, code, recording.record);
+    reports_[id] = report_on(result_.module, function, recording.record);
     result_.module.functions[id] = std::move(recording.record.allocated);
     return named;
   }
 
   void report_on_kernels() {
-    std::vector<bool> reached(codes_.size());
+    std::vector<bool> reached(functions_.size());
     for (isa::FunctionId id = 0; id < reached.size(); ++id) reached[id] = !budgets_.kernels_reaching(id).empty();
     const std::vector<InputPressure> pressures = input_pressures(input_, graph_, reached);
     for (isa::FunctionId id = 0; id < reached.size(); ++id) {
@@ -183,7 +184,7 @@ class ModuleAllocator {
     }
   }
 
-  // A larger block would run past the rows of a shared spill array.
+  // Bounds the block size with .maxntid, since a larger block would overrun the rows of a shared spill array.
   void bound_block(isa::Function& kernel, std::optional<std::uint32_t> threads, const KernelReport& report) {
     isa::Tuning& tuning = kernel.tuning;
     if (!threads && !report.spilled.empty()) {
@@ -204,7 +205,7 @@ class ModuleAllocator {
   Allocation result_;
   Checker checker_;
   // By function.
-  std::vector<std::optional<Code>> codes_;
+  std::vector<std::optional<ir::Function>> functions_;
   std::vector<Clobbers> clobbers_;
   std::vector<std::uint32_t> caps_;
   std::vector<FunctionReport> reports_;

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "allocator/assignment_record.h"
+#include "allocator/ir/assignment_record.h"
 #include "isa/architecture.h"
 #include "isa/debug/source_line.h"
 #include "isa/module.h"
@@ -23,7 +23,7 @@ enum class Algorithm : std::uint8_t {
   linear_scan,  // the classic baseline
 };
 
-// As the command line spells them, the default first.
+// The names as the command line spells them, the default first.
 std::span<const std::string_view> algorithm_names();
 std::string_view name_of(Algorithm algorithm);
 std::optional<Algorithm> algorithm_named(std::string_view name);
@@ -40,18 +40,18 @@ struct Options {
   Algorithm algorithm = Algorithm::ssa;
   // The most 32-bit registers a thread may use, callees included. A kernel's lower .maxnreg wins.
   std::uint32_t max_registers = 255;
-  // In place of max_registers, for these kernels.
+  // Overrides max_registers for these kernels.
   std::map<isa::FunctionId, std::uint32_t> kernel_max_registers;
   // The GPU whose limits apply. Null for that of the module's .target.
   const isa::Architecture* architecture = nullptr;
 
-  // What does not fit in shared memory goes to local memory.
+  // With `shared`, slots that do not fit there still go to local memory.
   SpillSpace spill_to = SpillSpace::local;
   BlockShape block;
-  // In place of block, for these kernels.
+  // Overrides `block` for these kernels.
   std::map<isa::FunctionId, BlockShape> kernel_blocks;
 
-  // If set, it is shown each function as soon as that is allocated.
+  // If set, this is called with each function's record as soon as the function is allocated.
   std::function<void(const AssignmentRecord&)> on_assignment;
 };
 
@@ -60,14 +60,14 @@ struct SpilledValue {
   std::string register_name;
   std::uint32_t line = 0;  // of its first definition
   isa::FunctionId function_id = 0;
-  // That definition, in the input function's body. A .reg parameter has none.
+  // The index of that definition in the input function's body. A .reg parameter has none.
   std::optional<std::uint32_t> instruction;
-  // Where the input's debug information gives them.
+  // These are set if the input's debug information gives them.
   std::optional<isa::SourceLine> source;
   std::optional<std::string> variable;
 };
 
-// The instruction of the input at which the most is live.
+// The input instruction at which the most registers are live.
 struct PeakPressure {
   std::string function;
   isa::FunctionId function_id = 0;
@@ -75,12 +75,12 @@ struct PeakPressure {
   std::uint32_t line = 0;
   // The function's own registers, predicates aside. The rest of max_live is held by its callers.
   std::vector<std::string> live;
-  // Where the input's debug information gives them.
+  // These are set if the input's debug information gives them.
   std::optional<isa::SourceLine> source;
   std::map<std::string, std::string> variables;  // by register
 };
 
-// Callees are included throughout.
+// Every figure includes the kernel's callees.
 struct KernelReport {
   std::string kernel;
   std::uint32_t cap = 0;

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "allocator/calls.h"
-#include "allocator/code/instructions.h"
+#include "allocator/ir/instructions.h"
 
 namespace ptxemu::allocator {
 namespace {
@@ -42,7 +42,7 @@ Cap cap_of(const isa::Function& kernel, std::uint32_t requested, const BlockShap
   return cap;
 }
 
-// An upper bound, whatever the order in which the variables are laid out.
+// Returns an upper bound that holds in whatever order the variables are laid out.
 std::uint64_t static_shared_bytes(const isa::Module& module, const std::vector<isa::FunctionId>& functions) {
   std::set<const isa::Variable*> variables;
   for (const isa::FunctionId id : functions) {
@@ -91,7 +91,7 @@ Budgets::Budgets(const isa::Module& module, const isa::CallGraph& graph, const O
     const std::uint64_t limit = architecture.max_static_shared();
     const std::uint64_t used =
         std::min(limit, static_shared_bytes(module, reached)) + std::min(limit, block.dynamic_shared_bytes);
-    free_shared_[id] = (limit - std::min(limit, used)) / SharedRoom::padding * SharedRoom::padding;
+    free_shared_[id] = (limit - std::min(limit, used)) / SharedBudget::padding * SharedBudget::padding;
   }
 }
 
@@ -99,13 +99,13 @@ void Budgets::lower_cap(isa::FunctionId function, const Cap& cap) {
   if (cap.registers < caps_[function].registers) caps_[function] = cap;
 }
 
-SharedRoom Budgets::shared_room(isa::FunctionId function) const {
+SharedBudget Budgets::shared_budget(isa::FunctionId function) const {
   if (kernels_[function].empty()) return {};
-  SharedRoom room{.bytes = std::numeric_limits<std::uint64_t>::max()};
+  SharedBudget budget{.bytes = std::numeric_limits<std::uint64_t>::max()};
   for (const isa::FunctionId kernel : kernels_[function]) {
-    room = {std::max(room.threads, threads_[kernel].value_or(0)), std::min(room.bytes, free_shared_[kernel])};
+    budget = {std::max(budget.threads, threads_[kernel].value_or(0)), std::min(budget.bytes, free_shared_[kernel])};
   }
-  return room;
+  return budget;
 }
 
 void Budgets::take_shared(isa::FunctionId function, std::uint64_t bytes) {

@@ -6,20 +6,20 @@
 #include <vector>
 
 #include "allocator/allocate.h"
-#include "allocator/code/frame.h"
+#include "allocator/emit/spill_frame.h"
 #include "isa/call_graph.h"
 
 namespace ptxemu::allocator {
 
 struct Cap {
   std::uint32_t registers = 0;
-  // If it comes from a kernel's own directive: ".maxnreg of kernel k".
+  // The directive that set the cap, if one did: ".maxnreg of kernel k".
   std::string directive;
-  // The most that a kernel's setmaxnreg.inc can raise it to.
+  // The highest cap that a kernel's setmaxnreg.inc can set.
   std::uint32_t ceiling = 0;
 };
 
-// A function that several kernels reach must suit them all.
+// A function that several kernels reach gets the least of their budgets.
 class Budgets {
  public:
   Budgets(const isa::Module& module, const isa::CallGraph& graph, const Options& options);
@@ -30,11 +30,11 @@ class Budgets {
   // The most threads in a block of this kernel, if that is known.
   std::optional<std::uint32_t> threads(isa::FunctionId kernel) const { return threads_[kernel]; }
 
-  SharedRoom shared_room(isa::FunctionId function) const;
+  SharedBudget shared_budget(isa::FunctionId function) const;
   void take_shared(isa::FunctionId function, std::uint64_t bytes);
 
  private:
-  // All by function.
+  // These are indexed by function.
   std::vector<std::vector<isa::FunctionId>> kernels_;
   std::vector<Cap> caps_;
   std::vector<std::optional<std::uint32_t>> threads_;

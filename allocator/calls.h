@@ -10,7 +10,7 @@ namespace ptxemu::allocator {
 
 inline bool has_code(const isa::Function& function) { return function.is_defined && !function.alias_of; }
 
-// Nothing, if the instruction is not a call.
+// The functions that a call can reach; none if the instruction is not a call.
 inline std::vector<isa::FunctionId> callees_of(const isa::Module& module, const isa::CallGraph& graph,
                                                const isa::Instruction& instruction) {
   if (instruction.control != isa::ControlFlow::call) return {};

@@ -1,59 +1,60 @@
 // How many registers the input has live at once, and where.
 #include "allocator/input_pressure.h"
 
+#include "allocator/analysis/liveness.h"
 #include "allocator/calls.h"
-#include "allocator/code/linkage.h"
-#include "allocator/code/liveness.h"
-#include "allocator/code/lower.h"
+#include "allocator/ir/lower.h"
+#include "allocator/passes/linkage.h"
 
 namespace ptxemu::allocator {
 namespace {
 
-std::vector<std::string> live_at(const Code& code, const Block& block, const std::vector<Value>& out, const Op& op) {
-  ValueSet live(code);
+std::vector<std::string> live_at(const ir::Function& function, const Block& block, const std::vector<Value>& out,
+                                 const Op& op) {
+  ValueSet live(function);
   live.assign(out);
   for (const Op* later = &block.ops.back(); later != &op; --later) live.step_back(*later);
-  const Demand demand = demand_of(code, op, live, File::general);
-  if (demand.reading > demand.writing) {
+  const OpPressure at_op = pressure_at(function, op, live, File::general);
+  if (at_op.reading > at_op.writing) {
     live.step_back(op);
   } else {
-    for (const Access& def : op.defs) live.insert(def.value);
+    for (const ValueRef& def : op.defs) live.insert(def.value);
   }
 
   std::vector<Value> values = live.values();
-  std::ranges::sort(values, {}, [&](Value value) { return std::pair(code.values[value].definition, value); });
+  std::ranges::sort(values, {}, [&](Value value) { return std::pair(function.values[value].definition, value); });
   std::vector<std::string> names;
   for (const Value value : values) {
-    if (code.file(value) == File::general) names.push_back(code.name(value));
+    if (function.file(value) == File::general) names.push_back(function.name(value));
   }
   return names;
 }
 
 InputPressure measure(const isa::Module& module, const isa::CallGraph& graph, isa::FunctionId id,
                       const std::vector<InputPressure>& callees) {
-  const isa::Function& function = module.functions[id];
-  Code code = lower(function);
-  copy_signature_registers(module, code);
-  define_unwritten(code);
-  const Liveness liveness = liveness_of(code);
+  const isa::Function& input = module.functions[id];
+  ir::Function function = lower(input);
+  copy_signature_registers(module, function);
+  define_unwritten(function);
+  const Liveness liveness = liveness_of(function);
 
-  InputPressure pressure{.peak = {.function = function.name, .function_id = id, .line = function.span.line}};
+  InputPressure pressure{.peak = {.function = input.name, .function_id = id, .line = input.span.line}};
   BlockId peak_block = 0;
   const Op* peak = nullptr;
   InputPressure deepest_call;
-  ValueSet live(code);
-  // Backward throughout, so that the first of equal peaks wins.
-  for (BlockId block = code.blocks.size(); block-- > 0;) {
-    walk_backward(code.blocks[block].ops, liveness.out[block], live, [&](const Op& op, const ValueSet& after) {
+  ValueSet live(function);
+  // Blocks and operations are both walked backward, so that the first of equal peaks wins.
+  for (BlockId block = function.blocks.size(); block-- > 0;) {
+    walk_backward(function.blocks[block].ops, liveness.out[block], live, [&](const Op& op, const ValueSet& after) {
       if (!op.has_instruction()) return;
-      const Demand demand = demand_of(code, op, after, File::general);
-      if (demand.peak() >= pressure.max_live) {
-        pressure.max_live = demand.peak();
+      const OpPressure at_op = pressure_at(function, op, after, File::general);
+      if (at_op.peak() >= pressure.max_live) {
+        pressure.max_live = at_op.peak();
         peak_block = block;
         peak = &op;
       }
-      for (const isa::FunctionId callee : callees_of(module, graph, code.instruction(op))) {
-        const std::uint32_t total = demand.through + callees[callee].max_live;
+      for (const isa::FunctionId callee : callees_of(module, graph, function.instruction(op))) {
+        const std::uint32_t total = at_op.through + callees[callee].max_live;
         if (total > deepest_call.max_live) deepest_call = {total, callees[callee].peak};
       }
     });
@@ -61,9 +62,9 @@ InputPressure measure(const isa::Module& module, const isa::CallGraph& graph, is
   if (deepest_call.max_live > pressure.max_live) return deepest_call;
 
   if (peak != nullptr) {
-    if (peak->instruction < function.body.size()) pressure.peak.instruction = peak->instruction;
-    pressure.peak.line = code.instruction(*peak).input_line();
-    pressure.peak.live = live_at(code, code.blocks[peak_block], liveness.out[peak_block], *peak);
+    if (peak->instruction < input.body.size()) pressure.peak.instruction = peak->instruction;
+    pressure.peak.line = function.instruction(*peak).input_line();
+    pressure.peak.live = live_at(function, function.blocks[peak_block], liveness.out[peak_block], *peak);
   }
   return pressure;
 }

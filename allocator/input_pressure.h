@@ -14,7 +14,8 @@ struct InputPressure {
   PeakPressure peak;
 };
 
-// For each of `wanted`, which must include their own callees; the rest are left at zero. Recursion counts once.
+// Measures each function in `wanted`, which must include their callees; the rest are left at zero. A recursive cycle
+// counts once.
 std::vector<InputPressure> input_pressures(const isa::Module& module, const isa::CallGraph& graph,
                                            const std::vector<bool>& wanted);
 

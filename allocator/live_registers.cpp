@@ -1,31 +1,31 @@
-// The allocator's liveness, by instruction, for those who only want to show it.
+// The allocator's liveness by instruction, for reports and profiles.
 #include "allocator/live_registers.h"
 
-#include "allocator/code/linkage.h"
-#include "allocator/code/liveness.h"
-#include "allocator/code/lower.h"
+#include "allocator/analysis/liveness.h"
+#include "allocator/ir/lower.h"
+#include "allocator/passes/linkage.h"
 
 namespace ptxemu::allocator {
 
-std::vector<LiveRegisters> live_registers(const isa::Module& module, const isa::Function& function) {
-  Code code = lower(function);
+std::vector<LiveRegisters> live_registers(const isa::Module& module, const isa::Function& input) {
+  ir::Function function = lower(input);
   // Allocated code has these copies already.
-  if (!function.allocated_registers) copy_signature_registers(module, code);
-  define_unwritten(code);
-  const Liveness liveness = liveness_of(code);
+  if (!input.allocated_registers) copy_signature_registers(module, function);
+  define_unwritten(function);
+  const Liveness liveness = liveness_of(function);
 
-  std::vector<LiveRegisters> result(function.body.size());
-  ValueSet live(code);
-  for (BlockId id = 0; id < code.blocks.size(); ++id) {
-    const Block& block = code.blocks[id];
+  std::vector<LiveRegisters> result(input.body.size());
+  ValueSet live(function);
+  for (BlockId id = 0; id < function.blocks.size(); ++id) {
+    const Block& block = function.blocks[id];
     if (block.jump) {
       live.assign(liveness.out[id]);
       result[*block.jump] = {live.width(File::general), live.width(File::general)};
     }
     walk_backward(block.ops, liveness.out[id], live, [&](const Op& op, const ValueSet& after) {
       if (!op.has_instruction() || op.instruction >= result.size()) return;
-      const Demand demand = demand_of(code, op, after, File::general);
-      result[op.instruction] = {demand.peak(), demand.through};
+      const OpPressure at_op = pressure_at(function, op, after, File::general);
+      result[op.instruction] = {at_op.peak(), at_op.through};
     });
   }
   return result;

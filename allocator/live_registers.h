@@ -8,13 +8,13 @@
 
 namespace ptxemu::allocator {
 
-// In 32-bit registers, without predicates or those of other functions.
+// Counts of 32-bit registers. Predicates and other functions' registers are left out.
 struct LiveRegisters {
   std::uint32_t most = 0;        // just before the instruction or just after it, with its results
-  std::uint32_t throughout = 0;  // that it does not write, and that outlive it
+  std::uint32_t throughout = 0;  // live across the instruction, and not written by it
 };
 
-// By instruction. One that control cannot reach has none.
-std::vector<LiveRegisters> live_registers(const isa::Module& module, const isa::Function& function);
+// The result is indexed by instruction. The counts of an unreachable one are zero.
+std::vector<LiveRegisters> live_registers(const isa::Module& module, const isa::Function& input);
 
 }  // namespace ptxemu::allocator

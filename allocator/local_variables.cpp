@@ -23,7 +23,7 @@ struct FramePointer {
 };
 
 // An instruction that reaches into a frame: "add %rd1, %SP, 16", or a load or store at [%SP+16].
-struct Reference {
+struct FrameReference {
   std::uint32_t instruction = 0;
   std::size_t operand = 0;
   FramePointer pointer;
@@ -31,11 +31,11 @@ struct Reference {
   bool is_add = false;
 };
 
-struct Object {
+struct FrameObject {
   std::uint32_t array = 0;
   std::uint64_t offset = 0;
 
-  auto operator<=>(const Object&) const = default;
+  auto operator<=>(const FrameObject&) const = default;
 };
 
 // The registers whose only write is "mov %SPL, array" or "cvta.local %SP, %SPL".
@@ -65,9 +65,9 @@ std::map<isa::RegisterId, FramePointer> frame_pointers_of(const isa::Function& f
   return pointers;
 }
 
-std::vector<Reference> references_in(const isa::Function& function) {
+std::vector<FrameReference> references_in(const isa::Function& function) {
   const std::map<isa::RegisterId, FramePointer> pointers = frame_pointers_of(function);
-  std::vector<Reference> references;
+  std::vector<FrameReference> references;
   for (std::uint32_t at = 0; at < function.body.size(); ++at) {
     const isa::Instruction& instruction = function.body[at];
     for (std::size_t i = 0; instruction.form != nullptr && i < instruction.operands.size(); ++i) {
@@ -77,8 +77,8 @@ std::vector<Reference> references_in(const isa::Function& function) {
       const bool adds = instruction.opcode == isa::Opcode::add && i == 1;
       const auto* constant = adds ? instruction.operands[2].terms.front().as<isa::Immediate>() : nullptr;
       if (constant == nullptr && operand.shape != isa::Operand::Shape::address) continue;
-      const Reference reference{at, i, pointers.at(reg->id), constant != nullptr ? constant->bits : operand.offset,
-                                adds};
+      const FrameReference reference{at, i, pointers.at(reg->id), constant != nullptr ? constant->bits : operand.offset,
+                                     adds};
       if (reference.offset < function.variables[reference.pointer.array].size()) references.push_back(reference);
     }
   }
@@ -114,9 +114,9 @@ class FunctionSurvey {
   }
 
  private:
-  using Objects = std::map<Object, std::uint32_t>;  // to its variable in the divided function
+  using FrameObjects = std::map<FrameObject, std::uint32_t>;  // to its variable in the divided function
 
-  std::uint64_t size_of(Objects::const_iterator object) const {
+  std::uint64_t size_of(FrameObjects::const_iterator object) const {
     const auto [array, offset] = object->first;
     const auto next = std::next(object);
     const bool is_last = next == objects_.end() || next->first.array != array;
@@ -125,7 +125,7 @@ class FunctionSurvey {
 
   void find_objects() {
     std::set<std::uint32_t> frames;
-    for (const Reference& reference : references_) {
+    for (const FrameReference& reference : references_) {
       frames.insert(reference.pointer.array);
       if (reference.is_add) objects_[{reference.pointer.array, reference.offset}];
     }
@@ -146,7 +146,7 @@ class FunctionSurvey {
                                 .dimensions = {size_of(object)},
                                 .declared_alignment = function_.variables[object->first.array].alignment()});
     }
-    for (const Reference& reference : references_) {
+    for (const FrameReference& reference : references_) {
       const auto& [object, variable] = *std::prev(objects_.upper_bound({reference.pointer.array, reference.offset}));
       isa::Instruction& instruction = copy.body[reference.instruction];
       isa::Operand& operand = instruction.operands[reference.operand];
@@ -160,7 +160,7 @@ class FunctionSurvey {
     return copy;
   }
 
-  LocalVariable describe(Object object, std::uint64_t bytes, const LocalArray& verdict) const {
+  LocalVariable describe(FrameObject object, std::uint64_t bytes, const LocalArray& verdict) const {
     const isa::Variable& array = function_.variables[object.array];
     std::optional<std::uint32_t> first_use = verdict.cause;
     if (!verdict.accesses.empty()) {
@@ -186,8 +186,8 @@ class FunctionSurvey {
   isa::FunctionId id_;
   const isa::Function& function_;
   const isa::SourceMap& sources_;
-  std::vector<Reference> references_;
-  Objects objects_;
+  std::vector<FrameReference> references_;
+  FrameObjects objects_;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "allocator/local_arrays.h"
+#include "allocator/analysis/local_arrays.h"
 #include "isa/debug/source_line.h"
 #include "isa/module.h"
 
@@ -20,12 +20,12 @@ struct LocalVariable {
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;  // up to the next object
   std::uint32_t line = 0;   // of the array's declaration
-  // From a -G build. With lines alone, `source` is where the object is first used.
+  // A -G build gives both. With line information alone, `source` is where the object is first used.
   std::optional<std::string> variable;
   std::optional<isa::SourceLine> source;
 
   LocalArray::Use use = LocalArray::Use::promotable;
-  // The first instruction that uses it so; none if it is promotable.
+  // The first instruction that uses it in that way; none if it is promotable.
   std::optional<std::uint32_t> cause_line;
   std::optional<isa::SourceLine> cause_source;
 };

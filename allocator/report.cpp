@@ -4,30 +4,30 @@
 #include <map>
 #include <set>
 
-#include "allocator/code/instructions.h"
+#include "allocator/ir/instructions.h"
 #include "isa/allocated_form.h"
 
 namespace ptxemu::allocator {
 namespace {
 
-std::vector<SpilledValue> spilled_values(const Code& code, isa::FunctionId id) {
-  // In SSA form a register has many values, of which the first speaks for all.
+std::vector<SpilledValue> spilled_values(const ir::Function& function, isa::FunctionId id) {
+  // In SSA form a register has many values. The report gives the earliest definition among them.
   std::map<std::string_view, std::optional<std::uint32_t>> definitions;
-  for (const Block& block : code.blocks) {
+  for (const Block& block : function.blocks) {
     for (const Op& op : block.ops) {
       if (op.kind != Op::Kind::spill && op.kind != Op::Kind::reload) continue;
       const Value value = (op.kind == Op::Kind::spill ? op.uses : op.defs)[0].value;
-      const std::optional<std::uint32_t> definition = code.values[value].definition;
-      const auto entry = definitions.try_emplace(code.name(value), definition).first;
+      const std::optional<std::uint32_t> definition = function.values[value].definition;
+      const auto entry = definitions.try_emplace(function.name(value), definition).first;
       entry->second = std::min(entry->second, definition);
     }
   }
   std::vector<SpilledValue> spilled;
   spilled.reserve(definitions.size());
   for (const auto& [name, definition] : definitions) {
-    spilled.push_back({.function = code.function.name,
+    spilled.push_back({.function = function.ptx.name,
                        .register_name = std::string(name),
-                       .line = definition ? code.function.body[*definition].input_line() : code.function.span.line,
+                       .line = definition ? function.ptx.body[*definition].input_line() : function.ptx.span.line,
                        .function_id = id,
                        .instruction = definition});
   }
@@ -62,22 +62,22 @@ std::uint64_t deepest_frame(const isa::CallGraph& graph, const std::vector<Funct
 
 }  // namespace
 
-FunctionReport report_on(const isa::Module& module, const Code& code, const AssignmentRecord& record) {
-  const isa::Function& function = record.allocated;
-  FunctionReport report{.spilled = spilled_values(code, record.function)};
-  for (const std::uint32_t index : variables_in_use(function)) {
-    const isa::Variable& variable = function.variables[index];
+FunctionReport report_on(const isa::Module& module, const ir::Function& function, const AssignmentRecord& record) {
+  const isa::Function& allocated = record.allocated;
+  FunctionReport report{.spilled = spilled_values(function, record.function)};
+  for (const std::uint32_t index : variables_in_use(allocated)) {
+    const isa::Variable& variable = allocated.variables[index];
     if (variable.space == isa::Space::local) {
       report.local_bytes = isa::round_up(report.local_bytes, variable.alignment()) + variable.size();
     } else if (variable.space == isa::Space::shared && isa::is_spill_array(variable)) {
       report.shared_spill_bytes += variable.size();
     }
   }
-  for (const isa::Instruction& instruction : function.body) {
+  for (const isa::Instruction& instruction : allocated.body) {
     const isa::Mnemonic& mnemonic = instruction.mnemonic;
     const bool stores = instruction.opcode == isa::Opcode::st;
     if ((!stores && instruction.opcode != isa::Opcode::ld) || instruction.form == nullptr) continue;
-    if (!isa::is_spill_code(module, function, instruction)) continue;
+    if (!isa::is_spill_code(module, allocated, instruction)) continue;
     (stores ? report.spill_store_bytes : report.spill_load_bytes) +=
         mnemonic.vector_size() * isa::bytes_of(mnemonic.types().back());
   }

@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "allocator/allocate.h"
-#include "allocator/code/code.h"
+#include "allocator/ir/function.h"
 #include "isa/call_graph.h"
 
 namespace ptxemu::allocator {
 
-// One function alone.
+// The figures for one function, without its callees.
 struct FunctionReport {
   std::uint64_t local_bytes = 0;
   std::uint64_t shared_spill_bytes = 0;
@@ -19,7 +19,7 @@ struct FunctionReport {
   std::vector<SpilledValue> spilled;
 };
 
-FunctionReport report_on(const isa::Module& module, const Code& code, const AssignmentRecord& record);
+FunctionReport report_on(const isa::Module& module, const ir::Function& function, const AssignmentRecord& record);
 
 // Fills in the sums of `report`. `functions` has an entry for each function of the module.
 void sum_up(const isa::CallGraph& graph, const std::vector<FunctionReport>& functions, isa::FunctionId kernel,

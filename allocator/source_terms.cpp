@@ -1,4 +1,4 @@
-// Saying what spilled, and what is live at the peak, in terms of the source program.
+// Mapping spilled values, and those live at the peak, to the source program's lines and variables.
 #include "allocator/source_terms.h"
 
 #include "isa/debug/source_map.h"

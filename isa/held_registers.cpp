@@ -47,7 +47,7 @@ void add_registers(const Ages& ages, RegisterSet& set) {
   for (const auto& [id, age] : ages) set.insert(set.end(), id);
 }
 
-void add_those_in_flight(std::span<const Stretch> blocks, std::vector<Along<RegisterSet>>& held) {
+void add_those_in_flight(std::span<const FlowBlock> blocks, std::vector<BlockFacts<RegisterSet>>& held) {
   std::vector<Ages> entries(blocks.size());
   for (bool changed = true; changed;) {
     changed = false;
@@ -63,24 +63,24 @@ void add_those_in_flight(std::span<const Stretch> blocks, std::vector<Along<Regi
   }
 }
 
-std::vector<Along<RegisterSet>> fenced_registers(std::span<const Stretch> blocks) {
-  std::vector<Along<RegisterSet>> fenced(blocks.size());
+std::vector<BlockFacts<RegisterSet>> fenced_registers(std::span<const FlowBlock> blocks) {
+  std::vector<BlockFacts<RegisterSet>> fenced(blocks.size());
   for (bool changed = true; changed;) {
     changed = false;
     for (std::size_t id = blocks.size(); id-- > 0;) {
       const std::vector<const Instruction*>& instructions = blocks[id].instructions;
-      RegisterSet wanted;
+      RegisterSet needed;
       for (const std::uint32_t next : blocks[id].successors) {
-        wanted.insert(fenced[next].at_entry.begin(), fenced[next].at_entry.end());
+        needed.insert(fenced[next].at_entry.begin(), fenced[next].at_entry.end());
       }
       fenced[id].during.resize(instructions.size());
       for (std::size_t i = instructions.size(); i-- > 0;) {
-        for (const RegisterId reg : registers_held_by(*instructions[i])) wanted.insert(reg);
-        fenced[id].during[i] = wanted;
-        if (surely_runs(*instructions[i], Kind::product_fence)) wanted.clear();
+        for (const RegisterId reg : registers_held_by(*instructions[i])) needed.insert(reg);
+        fenced[id].during[i] = needed;
+        if (surely_runs(*instructions[i], Kind::product_fence)) needed.clear();
       }
-      changed |= wanted != fenced[id].at_entry;
-      fenced[id].at_entry = std::move(wanted);
+      changed |= needed != fenced[id].at_entry;
+      fenced[id].at_entry = std::move(needed);
     }
   }
   return fenced;
@@ -113,8 +113,8 @@ std::optional<std::uint32_t> register_count_set_by(const Instruction& instructio
   return instruction.operands[0].terms[0].as<Immediate>()->bits;
 }
 
-std::vector<Along<RegisterSet>> held_registers(std::span<const Stretch> blocks) {
-  std::vector<Along<RegisterSet>> held = fenced_registers(blocks);
+std::vector<BlockFacts<RegisterSet>> held_registers(std::span<const FlowBlock> blocks) {
+  std::vector<BlockFacts<RegisterSet>> held = fenced_registers(blocks);
   add_those_in_flight(blocks, held);
   return held;
 }

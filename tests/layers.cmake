@@ -20,8 +20,11 @@ set(layers
   "sanitizer/races sanitizer/values traces"
   "sanitizer/core"
   "allocator"
-  "allocator/ssa allocator/checker"
-  "allocator/code"
+  "allocator/ssa"
+  "allocator/linear_scan"
+  "allocator/passes allocator/emit allocator/checker"
+  "allocator/analysis"
+  "allocator/ir"
   "emulator"
   "emulator/scheduling emulator/instructions"
   "emulator/decode"
@@ -38,7 +41,7 @@ set(layers
 # The emulator judges the allocator, so they share nothing but isa/.
 set(only_allocator isa/ support/)
 # The checker shares only the record with the allocators that it judges.
-set(only_allocator/checker allocator/assignment_record.h isa/ support/)
+set(only_allocator/checker allocator/ir/assignment_record.h isa/ support/)
 # The runtime is written over the driver's API, not over its insides.
 set(only_cuda/runtime cuda/core/toolkit.h "cuda/[a-z_]+.h")
 # The installed headers stand alone.

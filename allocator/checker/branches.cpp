@@ -1,20 +1,20 @@
-// Holding a record's blocks to the branches in its allocated text.
+// Checking that the branches in the allocated text match the record's blocks.
 #include "allocator/checker/branches.h"
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "allocator/checker/flaw.h"
+#include "allocator/checker/checker_error.h"
 
 namespace ptxemu::allocator::checker {
 namespace {
 
-using Position = std::uint32_t;  // in a body; its size stands for running off the end
+using InstructionIndex = std::uint32_t;  // in a body; its size stands for running off the end
 
 bool transfers_control(const isa::Instruction& instruction) { return isa::ends_basic_block(instruction.control); }
 
-std::vector<Position> targets_of(const isa::Function& function, const isa::Instruction& branch) {
-  std::vector<Position> targets;
+std::vector<InstructionIndex> targets_of(const isa::Function& function, const isa::Instruction& branch) {
+  std::vector<InstructionIndex> targets;
   for (const isa::Operand& operand : branch.operands) {
     const auto* symbol = operand.terms.front().as<isa::Symbol>();
     if (symbol == nullptr) continue;
@@ -33,26 +33,26 @@ class BranchCheck {
       : record_(record), body_(record.allocated.body), landings_(record.blocks.size()) {}
 
   void run() {
-    if (record_.provenance.size() != body_.size()) throw Flaw("not every instruction is accounted for");
-    if (landing_of(0) != 0) throw Flaw("its text does not begin with its entry block");
+    if (record_.provenance.size() != body_.size()) throw CheckerError("not every instruction is accounted for");
+    if (landing_of(0) != 0) throw CheckerError("its text does not begin with its entry block");
     for (const RecordedBlock& block : record_.blocks) {
-      if (block.allocated_end > body_.size()) throw Flaw("a block runs past the end of its text");
+      if (block.allocated_end > body_.size()) throw CheckerError("a block runs past the end of its text");
       if (block.allocated_begin < block.allocated_end) check_block(block);
     }
   }
 
  private:
   // The first instruction that runs once control has entered a block, which may be empty.
-  Position landing_of(std::uint32_t id) {
+  InstructionIndex landing_of(std::uint32_t id) {
     std::vector<std::uint32_t> passed;
     while (!landings_[id]) {
       const RecordedBlock& block = record_.blocks[id];
       if (block.allocated_begin < block.allocated_end) {
         landings_[id] = block.allocated_begin;
       } else if (block.successors.empty()) {
-        landings_[id] = static_cast<Position>(body_.size());
+        landings_[id] = static_cast<InstructionIndex>(body_.size());
       } else if (block.successors.size() > 1 || passed.size() > landings_.size()) {
-        throw Flaw("a branch is missing from its text");
+        throw CheckerError("a branch is missing from its text");
       } else {
         passed.push_back(id);
         id = block.successors.front();
@@ -63,9 +63,9 @@ class BranchCheck {
   }
 
   void check_block(const RecordedBlock& block) {
-    const Position last = block.allocated_end - 1;
-    for (Position at = block.allocated_begin; at < last; ++at) {
-      if (transfers_control(body_[at])) throw Flaw(at, "leaves its block before the end");
+    const InstructionIndex last = block.allocated_end - 1;
+    for (InstructionIndex at = block.allocated_begin; at < last; ++at) {
+      if (transfers_control(body_[at])) throw CheckerError(at, "leaves its block before the end");
     }
     const Provenance& provenance = record_.provenance[last];
     if (provenance.kind == Provenance::Kind::jump) {
@@ -77,25 +77,26 @@ class BranchCheck {
     }
   }
 
-  bool goes_only_to(const RecordedBlock& block, Position position) {
+  bool goes_only_to(const RecordedBlock& block, InstructionIndex position) {
     if (block.successors.empty()) return position == body_.size();
     return block.successors.size() == 1 && landing_of(block.successors.front()) == position;
   }
 
-  void check_jump(const RecordedBlock& block, Position at) {
+  void check_jump(const RecordedBlock& block, InstructionIndex at) {
     const isa::Instruction& jump = body_[at];
     const bool returns = jump.control == isa::ControlFlow::ret;
-    if (jump.guard || (jump.control != isa::ControlFlow::jump && !returns)) throw Flaw(at, "is not a plain jump");
-    require(at, goes_only_to(block, returns ? static_cast<Position>(body_.size())
+    if (jump.guard || (jump.control != isa::ControlFlow::jump && !returns))
+      throw CheckerError(at, "is not a plain jump");
+    require(at, goes_only_to(block, returns ? static_cast<InstructionIndex>(body_.size())
                                             : targets_of(record_.allocated, jump).front()));
   }
 
   // The old labels tell which targets were the same, and so which successor each one stands for.
-  void check_branch(const RecordedBlock& block, Position at, const isa::Instruction& before) {
-    const std::vector<Position> old_targets = targets_of(record_.before, before);
-    const std::vector<Position> targets = targets_of(record_.allocated, body_[at]);
+  void check_branch(const RecordedBlock& block, InstructionIndex at, const isa::Instruction& before) {
+    const std::vector<InstructionIndex> old_targets = targets_of(record_.before, before);
+    const std::vector<InstructionIndex> targets = targets_of(record_.allocated, body_[at]);
     require(at, targets.size() == old_targets.size());
-    std::unordered_map<Position, std::size_t> ranks;
+    std::unordered_map<InstructionIndex, std::size_t> ranks;
     for (std::size_t i = 0; i < targets.size(); ++i) {
       const std::size_t rank = ranks.try_emplace(old_targets[i], ranks.size()).first->second;
       require(at, rank < block.successors.size() && landing_of(block.successors[rank]) == targets[i]);
@@ -109,13 +110,13 @@ class BranchCheck {
     }
   }
 
-  static void require(Position at, bool holds) {
-    if (!holds) throw Flaw(at, "passes control to another block than it did before");
+  static void require(InstructionIndex at, bool holds) {
+    if (!holds) throw CheckerError(at, "passes control to another block than it did before");
   }
 
   const AssignmentRecord& record_;
   const std::vector<isa::Instruction>& body_;
-  std::vector<std::optional<Position>> landings_;  // by block
+  std::vector<std::optional<InstructionIndex>> landings_;  // by block
 };
 
 }  // namespace

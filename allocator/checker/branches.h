@@ -1,11 +1,12 @@
-// Holding a record's blocks to the branches in its allocated text.
+// Checking that the branches in the allocated text match the record's blocks.
 #pragma once
 
-#include "allocator/assignment_record.h"
+#include "allocator/ir/assignment_record.h"
 
 namespace ptxemu::allocator::checker {
 
-// Throws Flaw unless control in the text takes exactly the recorded edges, each under the same condition as before.
+// Throws CheckerError unless control in the text takes exactly the recorded edges, each under the same condition as
+// before.
 void check_branches(const AssignmentRecord& record);
 
 }  // namespace ptxemu::allocator::checker

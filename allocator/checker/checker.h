@@ -6,9 +6,9 @@
 
 #include <cstdint>
 
-#include "allocator/assignment_record.h"
 #include "allocator/checker/asynchrony.h"
-#include "allocator/checker/footprints.h"
+#include "allocator/checker/register_sets.h"
+#include "allocator/ir/assignment_record.h"
 #include "isa/module.h"
 
 namespace ptxemu::allocator {
@@ -22,18 +22,18 @@ struct CheckedLimits {
 
 class Checker {
  public:
-  // What matters of `input` is noted at once: its calls, and where it touches what a wgmma holds.
-  // `allocated` gives names to symbols.
+  // The constructor reads all that it needs from `input`: the call graph, and where the input touches registers that a
+  // wgmma holds. `allocated` gives names to symbols.
   Checker(const isa::Module& input, const isa::Module& allocated);
 
-  // Callees come first: one that has not been checked is taken to overwrite every register.
-  // Throws an support::Error of kind `internal`.
+  // Callees must be checked first: one that has not been is taken to overwrite every register. Throws a support::Error
+  // of kind `internal`.
   void check(const AssignmentRecord& record, const CheckedLimits& limits);
 
  private:
   const isa::Module& module_;
-  checker::Footprints footprints_;
-  checker::Positions own_disturbances_;
+  checker::CalleeWrites callee_writes_;
+  checker::SourcePositions input_conflicts_;
 };
 
 }  // namespace ptxemu::allocator

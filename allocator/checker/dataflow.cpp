@@ -1,4 +1,4 @@
-// Following values from place to place, on all paths.
+// A forward dataflow that tracks which locations hold which values, on all paths.
 //
 // A block's facts start as those of the first path that reaches it and only shrink, so a read that fails once fails at
 // the fixed point too. Facts are kept only about values that may still be read, which keeps the work near linear.
@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <set>
 
-#include "allocator/checker/flaw.h"
-#include "allocator/checker/holdings.h"
+#include "allocator/checker/checker_error.h"
+#include "allocator/checker/checker_state.h"
 
 namespace ptxemu::allocator::checker {
 namespace {
@@ -18,26 +18,26 @@ namespace {
 using Values = std::vector<Value>;  // sorted
 
 // The values that may be read later, while a block is walked backward.
-class Wanted {
+class LiveValues {
  public:
-  explicit Wanted(std::size_t values) : is_wanted_(values) {}
+  explicit LiveValues(std::size_t values) : is_live_(values) {}
 
   void add(Value value) {
-    if (!is_wanted_[value]) candidates_.push_back(value);
-    is_wanted_[value] = true;
+    if (!is_live_[value]) candidates_.push_back(value);
+    is_live_[value] = true;
   }
 
-  void step_back(const Step& step) {
-    if (const auto* read = std::get_if<Read>(&step)) {
+  void step_back(const CheckerOp& op) {
+    if (const auto* read = std::get_if<Read>(&op)) {
       add(read->value);
-    } else if (const auto* write = std::get_if<Write>(&step)) {
-      is_wanted_[write->value] = false;
-    } else if (const auto* rename = std::get_if<Rename>(&step)) {
+    } else if (const auto* write = std::get_if<Write>(&op)) {
+      is_live_[write->value] = false;
+    } else if (const auto* rename = std::get_if<Rename>(&op)) {
       Values sources;
       for (const Alias& alias : rename->aliases) {
-        if (alias.from && is_wanted_[alias.to]) sources.push_back(*alias.from);
+        if (alias.from && is_live_[alias.to]) sources.push_back(*alias.from);
       }
-      for (const Alias& alias : rename->aliases) is_wanted_[alias.to] = false;
+      for (const Alias& alias : rename->aliases) is_live_[alias.to] = false;
       for (const Value source : sources) add(source);
     }
   }
@@ -46,8 +46,8 @@ class Wanted {
   Values take() {
     Values values;
     for (const Value value : candidates_) {
-      if (is_wanted_[value]) values.push_back(value);
-      is_wanted_[value] = false;
+      if (is_live_[value]) values.push_back(value);
+      is_live_[value] = false;
     }
     candidates_.clear();
     std::ranges::stable_sort(values);
@@ -55,7 +55,7 @@ class Wanted {
   }
 
  private:
-  std::vector<bool> is_wanted_;
+  std::vector<bool> is_live_;
   std::vector<Value> candidates_;
 };
 
@@ -69,12 +69,12 @@ Predecessors predecessors_in(const AssignmentRecord& record) {
   return predecessors;
 }
 
-// For each value, the first block that a write of it can come before or lie in. In earlier ones it is anywhere, and
-// needs no following.
-class Horizons {
+// For each value, the earliest block that contains a write of it or that a write can reach. In earlier blocks the value
+// is unwritten, so it need not be tracked.
+class FirstWrites {
  public:
-  Horizons(const Steps& steps, const Predecessors& predecessors)
-      : steps_(steps), first_(steps.shared_base + 1, UINT32_MAX) {
+  FirstWrites(const CheckerProgram& program, const Predecessors& predecessors)
+      : program_(program), first_(program.shared_base + 1, UINT32_MAX) {
     std::vector<bool> seen(predecessors.size());
     for (std::uint32_t target = 0; target < predecessors.size(); ++target) {
       for (std::vector<std::uint32_t> reaching = {target}; !reaching.empty();) {
@@ -86,7 +86,7 @@ class Horizons {
         reaching.insert(reaching.end(), predecessors[id].begin(), predecessors[id].end());
       }
     }
-    first_[steps.shared_base] = 0;
+    first_[program.shared_base] = 0;
   }
 
   bool is_unwritten_in(std::uint32_t block, Value value) const { return block < first_[value]; }
@@ -94,32 +94,32 @@ class Horizons {
  private:
   void note_writes(std::uint32_t block, std::uint32_t reached) {
     const auto note = [&](Value value) { first_[value] = std::min(first_[value], reached); };
-    for (const Step& step : steps_.blocks[block]) {
-      if (const auto* write = std::get_if<Write>(&step)) note(write->value);
-      if (const auto* rename = std::get_if<Rename>(&step)) std::ranges::for_each(rename->aliases, note, &Alias::to);
+    for (const CheckerOp& op : program_.blocks[block]) {
+      if (const auto* write = std::get_if<Write>(&op)) note(write->value);
+      if (const auto* rename = std::get_if<Rename>(&op)) std::ranges::for_each(rename->aliases, note, &Alias::to);
     }
   }
 
-  const Steps& steps_;
+  const CheckerProgram& program_;
   std::vector<std::uint32_t> first_;
 };
 
-std::vector<Values> wanted_at_entries(const AssignmentRecord& record, const Steps& steps,
-                                      const Predecessors& predecessors, const Horizons& horizons) {
+std::vector<Values> live_at_entries(const AssignmentRecord& record, const CheckerProgram& program,
+                                    const Predecessors& predecessors, const FirstWrites& first_writes) {
   std::set<std::uint32_t, std::greater<>> waiting;
   for (std::uint32_t id = 0; id < record.blocks.size(); ++id) waiting.insert(id);
   std::vector<Values> entries(record.blocks.size());
-  Wanted wanted(steps.shared_base + 1);
+  LiveValues live(program.shared_base + 1);
   while (!waiting.empty()) {
     const std::uint32_t id = waiting.extract(waiting.begin()).value();
     for (const std::uint32_t next : record.blocks[id].successors) {
       for (const Value value : entries[next]) {
-        if (!horizons.is_unwritten_in(id, value)) wanted.add(value);
+        if (!first_writes.is_unwritten_in(id, value)) live.add(value);
       }
     }
-    std::for_each(steps.blocks[id].rbegin(), steps.blocks[id].rend(),
-                  [&](const Step& step) { wanted.step_back(step); });
-    Values entry = wanted.take();
+    std::for_each(program.blocks[id].rbegin(), program.blocks[id].rend(),
+                  [&](const CheckerOp& op) { live.step_back(op); });
+    Values entry = live.take();
     if (entry.size() == entries[id].size()) continue;
     entries[id] = std::move(entry);
     waiting.insert(predecessors[id].begin(), predecessors[id].end());
@@ -127,40 +127,40 @@ std::vector<Values> wanted_at_entries(const AssignmentRecord& record, const Step
   return entries;
 }
 
-class Proof {
+class ReadCheck {
  public:
-  Proof(const AssignmentRecord& record, const Steps& steps)
+  ReadCheck(const AssignmentRecord& record, const CheckerProgram& program)
       : record_(record),
-        steps_(steps),
+        program_(program),
         predecessors_(predecessors_in(record)),
-        horizons_(steps, predecessors_),
-        wanted_(wanted_at_entries(record, steps, predecessors_, horizons_)),
+        first_writes_(program, predecessors_),
+        live_in_(live_at_entries(record, program, predecessors_, first_writes_)),
         entries_(record.blocks.size()),
-        holdings_(steps.places, steps.shared_base + 1) {}
+        state_(program.locations, program.shared_base + 1) {}
 
   void run() {
-    Facts unwritten;
-    for (const Value value : wanted_.front()) {
-      if (value != steps_.shared_base) unwritten.push_back({value, anywhere});
+    LocationFacts unwritten;
+    for (const Value value : live_in_.front()) {
+      if (value != program_.shared_base) unwritten.push_back({value, anywhere});
     }
     arrive(0, std::move(unwritten));
     while (!waiting_.empty()) {
       const std::uint32_t id = waiting_.extract(waiting_.begin()).value();
-      holdings_.reset(*entries_[id]);
-      for (const Step& step : steps_.blocks[id]) std::visit([this](const auto& kind) { take(kind); }, step);
+      state_.reset(*entries_[id]);
+      for (const CheckerOp& op : program_.blocks[id]) std::visit([this](const auto& kind) { take(kind); }, op);
       for (const std::uint32_t next : record_.blocks[id].successors) arrive(next, facts_on_edge(id, next));
     }
   }
 
  private:
-  Facts facts_on_edge(std::uint32_t from, std::uint32_t to) {
-    for (const Value value : wanted_[to]) {
-      if (horizons_.is_unwritten_in(from, value)) holdings_.note_unwritten(value);
+  LocationFacts facts_on_edge(std::uint32_t from, std::uint32_t to) {
+    for (const Value value : live_in_[to]) {
+      if (first_writes_.is_unwritten_in(from, value)) state_.note_unwritten(value);
     }
-    return holdings_.about(wanted_[to]);
+    return state_.about(live_in_[to]);
   }
 
-  void arrive(std::uint32_t id, Facts facts) {
+  void arrive(std::uint32_t id, LocationFacts facts) {
     if (entries_[id]) facts = meet(*entries_[id], facts);
     if (entries_[id] == facts) return;
     entries_[id] = std::move(facts);
@@ -168,36 +168,37 @@ class Proof {
   }
 
   template <class Kind>
-  void take(const Kind& step) {
+  void take(const Kind& op) {
     if constexpr (std::is_same_v<Kind, Read>) {
-      require(step);
+      require(op);
     } else {
-      holdings_.apply(step);
+      state_.apply(op);
     }
   }
 
   void require(const Read& read) const {
-    if (holdings_.holds(read.place, read.value)) return;
-    const std::string value = read.value == steps_.shared_base ? "the address of its shared slots"
-                                                               : record_.before.registers[read.value].name;
-    if (!read.reg) throw Flaw(read.instruction, fmt::format("computes {} again after an operand has changed", value));
-    throw Flaw(read.instruction, fmt::format("expects {} in {}, which does not hold it on every path", value,
-                                             record_.allocated.registers[*read.reg].name));
+    if (state_.holds(read.location, read.value)) return;
+    const std::string value = read.value == program_.shared_base ? "the address of its shared slots"
+                                                                 : record_.before.registers[read.value].name;
+    if (!read.reg)
+      throw CheckerError(read.instruction, fmt::format("computes {} again after an operand has changed", value));
+    throw CheckerError(read.instruction, fmt::format("expects {} in {}, which does not hold it on every path", value,
+                                                     record_.allocated.registers[*read.reg].name));
   }
 
   const AssignmentRecord& record_;
-  const Steps& steps_;
+  const CheckerProgram& program_;
   Predecessors predecessors_;
-  Horizons horizons_;
+  FirstWrites first_writes_;
   // By block, at its entry.
-  std::vector<Values> wanted_;
-  std::vector<std::optional<Facts>> entries_;
+  std::vector<Values> live_in_;
+  std::vector<std::optional<LocationFacts>> entries_;
   std::set<std::uint32_t> waiting_;
-  Holdings holdings_;
+  CheckerState state_;
 };
 
 }  // namespace
 
-void check_reads(const AssignmentRecord& record, const Steps& steps) { Proof(record, steps).run(); }
+void check_reads(const AssignmentRecord& record, const CheckerProgram& program) { ReadCheck(record, program).run(); }
 
 }  // namespace ptxemu::allocator::checker

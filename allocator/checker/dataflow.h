@@ -1,12 +1,12 @@
-// Following values from place to place, on all paths.
+// A forward dataflow that tracks which locations hold which values, on all paths.
 #pragma once
 
-#include "allocator/assignment_record.h"
-#include "allocator/checker/steps.h"
+#include "allocator/checker/program.h"
+#include "allocator/ir/assignment_record.h"
 
 namespace ptxemu::allocator::checker {
 
-// Throws Flaw at a Read whose place does not hold its value on every path that has written the value.
-void check_reads(const AssignmentRecord& record, const Steps& steps);
+// Throws CheckerError at a Read whose location does not hold its value on every path that has written the value.
+void check_reads(const AssignmentRecord& record, const CheckerProgram& program);
 
 }  // namespace ptxemu::allocator::checker

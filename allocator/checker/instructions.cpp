@@ -1,4 +1,4 @@
-// What the checker asks about single instructions.
+// The checker's queries about single instructions.
 #include "allocator/checker/instructions.h"
 
 #include <algorithm>

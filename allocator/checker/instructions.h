@@ -1,4 +1,4 @@
-// What the checker asks about single instructions.
+// The checker's queries about single instructions.
 #pragma once
 
 #include <initializer_list>
@@ -25,7 +25,8 @@ std::optional<isa::RegisterId> plain_register(const isa::Operand& operand);
 // None for an indirect call.
 std::optional<isa::FunctionId> callee_of(const isa::Module& module, const isa::Instruction& call);
 
-// The instructions of a function that give the same results whenever they run on the same operands, and do no more.
+// The instructions of a function that have no side effects, and give the same results whenever they run on the same
+// operands.
 class Repeatable {
  public:
   explicit Repeatable(const isa::Function& function);

@@ -1,14 +1,14 @@
-// From a record's instructions to steps.
+// Translating a record's instructions into checker operations.
 #pragma once
 
-#include "allocator/assignment_record.h"
 #include "allocator/checker/checker.h"
-#include "allocator/checker/steps.h"
+#include "allocator/checker/program.h"
+#include "allocator/ir/assignment_record.h"
 
 namespace ptxemu::allocator::checker {
 
-// Throws Flaw at an instruction that is not what its provenance says. The steps point into the record.
-Steps translate(const isa::Module& module, const AssignmentRecord& record, const CheckedLimits& limits,
-                const Footprints& footprints);
+// Throws CheckerError at an instruction that is not what its provenance says. The result points into the record.
+CheckerProgram translate(const isa::Module& module, const AssignmentRecord& record, const CheckedLimits& limits,
+                         const CalleeWrites& callee_writes);
 
 }  // namespace ptxemu::allocator::checker

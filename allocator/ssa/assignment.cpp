@@ -1,28 +1,28 @@
-// Assignment in one walk over the blocks. A value has no register for life: when a pair finds no aligned gap, or a
-// callee wants the low registers, others are moved. So any code whose pressure fits can be assigned.
+// Assignment in one walk over the blocks. A value does not keep one register for life: when a pair finds no aligned
+// gap, or a callee clobbers the low registers, other values are moved. So any function whose pressure fits can be
+// assigned.
 //
-// A join takes its layout from a predecessor that has been seen, and the other edges copy to match it. Wishes keep
-// those copies few: a value asks for the register that its web had last.
+// A join takes its register map from a predecessor that has been assigned, and the other edges copy to match it. Hints
+// keep those copies few: a value prefers the register that its web had last.
 #include "allocator/ssa/assignment.h"
 
 #include <utility>
 
-#include "allocator/code/liveness.h"
-#include "allocator/code/occupancy.h"
-#include "allocator/ssa/seating.h"
+#include "allocator/analysis/liveness.h"
+#include "allocator/analysis/used_registers.h"
+#include "allocator/ssa/aligned_packing.h"
 
 namespace ptxemu::allocator {
 namespace {
 
-// In order of value.
-using Layout = std::vector<Access>;
+// The register of each live value, sorted by value.
+using RegisterMap = std::vector<ValueRef>;
 
-Place place_in(const Layout& layout, Value value) {
-  return std::ranges::lower_bound(layout, value, {}, &Access::value)->place;
+RegisterNumber register_in(const RegisterMap& map, Value value) {
+  return std::ranges::lower_bound(map, value, {}, &ValueRef::value)->reg;
 }
 
-// When a value that an operation reads or writes is read for the last time before it is defined again, as an index
-// into the block's operations.
+// For each value that an operation reads or writes, the index in the block of its last read before it is defined again.
 struct Lifetimes {
   static constexpr std::uint32_t past_the_block = no_value;
   boost::container::small_vector<std::uint32_t, 3> uses;
@@ -31,174 +31,178 @@ struct Lifetimes {
 
 class Assigner {
  public:
-  Assigner(Code& code, const Webs& webs, File file, FileSize size)
-      : code_(code),
+  Assigner(ir::Function& function, const Webs& webs, File file, FileSize size)
+      : function_(function),
         webs_(webs),
         file_(file),
         size_(size),
-        liveness_(liveness_of(code, file)),
-        values_(code.values.size()),
-        entries_(code.blocks.size()),
-        exits_(code.blocks.size()),
-        live_(code),
-        ahead_(code),
+        liveness_(liveness_of(function, file)),
+        values_(function.values.size()),
+        entries_(function.blocks.size()),
+        exits_(function.blocks.size()),
+        live_(function),
+        ahead_(function),
         taken_(size.limit),
         carried_(size.limit),
         claims_(size.limit) {}
 
   void run() && {
     note_floors();
-    for (BlockId id = 0; id < code_.blocks.size(); ++id) assign_block(id);
-    for (BlockId id = 0; id < code_.blocks.size(); ++id) {
-      if (code_.is_join_edge(code_.blocks[id])) copy_to_join(id);
+    for (BlockId id = 0; id < function_.blocks.size(); ++id) assign_block(id);
+    for (BlockId id = 0; id < function_.blocks.size(); ++id) {
+      if (function_.is_join_edge(function_.blocks[id])) copy_to_join(id);
     }
-    for (Block& block : code_.blocks) std::erase_if(block.phis, [&](const Phi& phi) { return is_ours(phi.result); });
+    for (Block& block : function_.blocks)
+      std::erase_if(block.phis, [&](const Phi& phi) { return is_ours(phi.result); });
   }
 
  private:
   struct ValueState {
-    Place place = 0;
-    std::optional<Place> wish;
-    Place floor = 0;  // for a web's leader: the most that a call or pinned values take while it is live
+    RegisterNumber reg = 0;
+    std::optional<RegisterNumber> hint;
+    RegisterNumber floor = 0;  // for a web's leader: the first register above the calls and pins that it crosses
     std::uint32_t last_read = 0;
   };
 
-  bool is_ours(Value value) const { return code_.file(value) == file_; }
+  bool is_ours(Value value) const { return function_.file(value) == file_; }
   ValueState& web_of(Value value) { return values_[webs_.leader(value)]; }
-  std::optional<Place> wish_of(Value value) { return web_of(value).wish; }
+  std::optional<RegisterNumber> hint_of(Value value) { return web_of(value).hint; }
 
-  Occupancy empty_room() const { return Occupancy(size_.limit, size_.reserved); }
-  bool resizes(const Op& op) const { return op.kind == Op::Kind::resize && file_ == File::general; }
+  UsedRegisters only_reserved() const { return UsedRegisters(size_.limit, size_.reserved); }
+  bool changes_allocatable(const Op& op) const {
+    return op.kind == Op::Kind::change_allocatable && file_ == File::general;
+  }
 
-  void use_room(RoomId room) {
-    if (file_ == File::general) size_.reserved = code_.rooms[room].reserved;
+  void use_allocatable(AllocatableSetId allocatable) {
+    if (file_ == File::general) size_.reserved = function_.allocatable_sets[allocatable].reserved;
   }
 
   void note_floors() {
-    for (BlockId id = 0; id < code_.blocks.size(); ++id) {
-      walk_backward(code_.blocks[id].ops, liveness_.out[id], ahead_, [&](const Op& op, const ValueSet& after) {
-        const Place floor = resizes(op) ? code_.rooms[op.room].floor : op.clobbered(file_);
+    for (BlockId id = 0; id < function_.blocks.size(); ++id) {
+      walk_backward(function_.blocks[id].ops, liveness_.out[id], ahead_, [&](const Op& op, const ValueSet& after) {
+        const RegisterNumber floor =
+            changes_allocatable(op) ? function_.allocatable_sets[op.allocatable].floor : op.clobbered(file_);
         if (floor == 0) return;
         for (const Value value : after.values()) {
-          if (!is_ours(value) || std::ranges::count(op.defs, value, &Access::value) > 0) continue;
+          if (!is_ours(value) || std::ranges::count(op.defs, value, &ValueRef::value) > 0) continue;
           web_of(value).floor = std::max(web_of(value).floor, floor);
         }
       });
     }
   }
 
-  void occupy(Value value, Place place) {
-    values_[value].place = place;
+  void occupy(Value value, RegisterNumber reg) {
+    values_[value].reg = reg;
     live_.insert(value);
-    taken_.take(place, code_.width(value));
+    taken_.take(reg, function_.width(value));
   }
 
   void vacate(Value value) {
     if (!live_.contains(value)) return;
     live_.erase(value);
-    taken_.release(values_[value].place, code_.width(value));
+    taken_.release(values_[value].reg, function_.width(value));
   }
 
   void vacate_all() {
     live_.assign({});
-    taken_ = empty_room();
+    taken_ = only_reserved();
   }
 
-  Layout layout() const {
-    Layout layout;
-    for (const Value value : live_.values()) layout.push_back({.value = value, .place = values_[value].place});
-    std::ranges::sort(layout, {}, &Access::value);
-    return layout;
+  RegisterMap register_map() const {
+    RegisterMap map;
+    for (const Value value : live_.values()) map.push_back({.value = value, .reg = values_[value].reg});
+    std::ranges::sort(map, {}, &ValueRef::value);
+    return map;
   }
 
   // Blocks.
 
   void assign_block(BlockId id) {
     enter(id);
-    std::vector<Op> ops = std::exchange(code_.blocks[id].ops, {});
+    std::vector<Op> ops = std::exchange(function_.blocks[id].ops, {});
     const std::vector<Lifetimes> lifetimes = lifetimes_in(id, ops);
-    for (const Phi& phi : code_.blocks[id].phis) {
+    for (const Phi& phi : function_.blocks[id].phis) {
       if (!ahead_.contains(phi.result)) vacate(phi.result);
     }
     for (std::vector<std::uint32_t>& claims : claims_) claims.clear();
     for (auto i = static_cast<std::uint32_t>(ops.size()); i-- > 0;) note_claims(ops[i], i);
     for (now_ = 0; now_ < ops.size(); ++now_) {
-      if (resizes(ops[now_])) resize(ops[now_].room, code_.blocks[id].ops);
-      assign_op(ops[now_], lifetimes[now_], code_.blocks[id].ops);
-      code_.blocks[id].ops.push_back(std::move(ops[now_]));
+      if (changes_allocatable(ops[now_])) change_allocatable(ops[now_].allocatable, function_.blocks[id].ops);
+      assign_op(ops[now_], lifetimes[now_], function_.blocks[id].ops);
+      function_.blocks[id].ops.push_back(std::move(ops[now_]));
     }
-    exits_[id] = layout();
+    exits_[id] = register_map();
   }
 
-  // The predecessor whose layout a block takes over: the last that has been assigned, but an edge of its own first,
-  // since copies there cost a jump too.
-  BlockId model_for(BlockId id) const {
-    const auto& predecessors = code_.blocks[id].predecessors;
+  // The predecessor whose register map a block inherits: the last one that has been assigned. A block that splits an
+  // edge is preferred, since copies there would cost a jump too.
+  BlockId predecessor_to_inherit(BlockId id) const {
+    const auto& predecessors = function_.blocks[id].predecessors;
     return std::ranges::max(predecessors, {},
-                            [&](BlockId from) { return std::tuple(from < id, !code_.blocks[from].source, from); });
+                            [&](BlockId from) { return std::tuple(from < id, !function_.blocks[from].source, from); });
   }
 
   void enter(BlockId id) {
-    const Block& block = code_.blocks[id];
-    use_room(block.room);
+    const Block& block = function_.blocks[id];
+    use_allocatable(block.allocatable);
     vacate_all();
     if (block.predecessors.empty()) return;
-    const BlockId from = model_for(id);
-    std::vector<Guest> guests;
+    const BlockId from = predecessor_to_inherit(id);
+    std::vector<PlacementRequest> requests;
     for (const Value value : liveness_.in[id]) {
-      if (is_ours(value)) guests.push_back({value, code_.width(value), place_in(exits_[from], value)});
+      if (is_ours(value)) requests.push_back({value, function_.width(value), register_in(exits_[from], value)});
     }
-    if (block.is_join()) seat_at_join(id, from, guests);
-    for (const Guest& guest : guests) occupy(guest.value, *guest.place);
-    if (block.is_join()) entries_[id] = layout();
+    if (block.is_join()) pack_at_join(id, from, requests);
+    for (const PlacementRequest& request : requests) occupy(request.value, *request.reg);
+    if (block.is_join()) entries_[id] = register_map();
   }
 
-  // Those that `rises` picks go above their floors, if all of them can.
-  void seat_in_room(std::vector<Guest>& guests, auto rises) {
-    const Occupancy empty = empty_room();
-    std::vector<Guest> raised = guests;
-    for (Guest& guest : raised) guest.floor = rises(guest) ? web_of(guest.value).floor : 0;
-    if (seat(raised, empty, empty)) {
-      guests = std::move(raised);
+  // Packs the requests into the allocatable set. Those that `rises` picks go above their floors, if all of them can.
+  void pack_into_allocatable(std::vector<PlacementRequest>& requests, auto rises) {
+    const UsedRegisters empty = only_reserved();
+    std::vector<PlacementRequest> raised = requests;
+    for (PlacementRequest& request : raised) request.floor = rises(request) ? web_of(request.value).floor : 0;
+    if (pack_aligned(raised, empty, empty)) {
+      requests = std::move(raised);
     } else {
-      seat(guests, empty, empty);
+      pack_aligned(requests, empty, empty);
     }
   }
 
-  void seat_at_join(BlockId id, BlockId from, std::vector<Guest>& guests) {
-    const Block& block = code_.blocks[id];
+  void pack_at_join(BlockId id, BlockId from, std::vector<PlacementRequest>& requests) {
+    const Block& block = function_.blocks[id];
     const std::size_t edge = block.edge_from(from);
     for (const Phi& phi : block.phis) {
       if (!is_ours(phi.result)) continue;
       const Value operand = phi.operands[edge];
-      guests.push_back({phi.result, code_.width(phi.result),
-                        operand == no_value ? wish_of(phi.result) : place_in(exits_[from], operand)});
+      requests.push_back({phi.result, function_.width(phi.result),
+                          operand == no_value ? hint_of(phi.result) : register_in(exits_[from], operand)});
     }
-    // What will have to avoid a callee had better do so before a loop than inside it.
+    // A value that must move above a callee's registers should move before the loop, not inside it.
     const bool is_header = block.predecessors.back() >= id;
-    seat_in_room(guests, [&](const Guest&) { return is_header; });
+    pack_into_allocatable(requests, [&](const PlacementRequest&) { return is_header; });
 
-    if (is_header) carried_ = Occupancy(size_.limit);
-    for (const Guest& guest : guests) {
-      if (is_header || !wish_of(guest.value)) web_of(guest.value).wish = guest.place;
-      if (is_header) carried_.take(*guest.place, guest.width);
+    if (is_header) carried_ = UsedRegisters(size_.limit);
+    for (const PlacementRequest& request : requests) {
+      if (is_header || !hint_of(request.value)) web_of(request.value).hint = request.reg;
+      if (is_header) carried_.take(*request.reg, request.width);
     }
     for (const Phi& phi : block.phis) {
       for (const Value operand : phi.operands) {
-        if (operand != no_value && is_ours(operand) && !wish_of(operand)) web_of(operand).wish = wish_of(phi.result);
+        if (operand != no_value && is_ours(operand) && !hint_of(operand)) web_of(operand).hint = hint_of(phi.result);
       }
     }
   }
 
-  // Leaves `ahead_` with what is live before the first.
+  // Leaves in `ahead_` the values that are live before the first operation.
   std::vector<Lifetimes> lifetimes_in(BlockId id, const std::vector<Op>& ops) {
     std::vector<Lifetimes> lifetimes(ops.size());
     for (const Value value : liveness_.out[id]) values_[value].last_read = Lifetimes::past_the_block;
     ahead_.assign(liveness_.out[id]);
     for (auto i = static_cast<std::uint32_t>(ops.size()); i-- > 0;) {
-      const auto last_read = [&](const Access& access) {
-        if (!ahead_.contains(access.value)) values_[access.value].last_read = i;
-        return values_[access.value].last_read;
+      const auto last_read = [&](const ValueRef& ref) {
+        if (!ahead_.contains(ref.value)) values_[ref.value].last_read = i;
+        return values_[ref.value].last_read;
       };
       std::ranges::transform(ops[i].defs, std::back_inserter(lifetimes[i].defs), last_read);
       std::ranges::transform(ops[i].uses, std::back_inserter(lifetimes[i].uses), last_read);
@@ -208,189 +212,194 @@ class Assigner {
   }
 
   void note_claims(const Op& op, std::uint32_t index) {
-    for (const Access& def : op.defs) {
-      if (!is_ours(def.value) || !wish_of(def.value)) continue;
-      for (std::uint32_t word = 0; word < code_.width(def.value); ++word) {
-        claims_[*wish_of(def.value) + word].push_back(index);
+    for (const ValueRef& def : op.defs) {
+      if (!is_ours(def.value) || !hint_of(def.value)) continue;
+      for (std::uint32_t word = 0; word < function_.width(def.value); ++word) {
+        claims_[*hint_of(def.value) + word].push_back(index);
       }
     }
   }
 
   void copy_to_join(BlockId id) {
-    const BlockId to = code_.blocks[id].successors[0];
-    const Block& join = code_.blocks[to];
+    const BlockId to = function_.blocks[id].successors[0];
+    const Block& join = function_.blocks[to];
     std::vector<Move> moves;
     for (const Value value : liveness_.in[to]) {
-      if (is_ours(value)) moves.push_back({value, place_in(exits_[id], value), place_in(entries_[to], value)});
+      if (is_ours(value)) moves.push_back({value, register_in(exits_[id], value), register_in(entries_[to], value)});
     }
     const std::size_t edge = join.phis.empty() ? 0 : join.edge_from(id);
     for (const Phi& phi : join.phis) {
       const Value operand = phi.operands[edge];
       if (operand == no_value || !is_ours(operand)) continue;
-      moves.push_back({operand, place_in(exits_[id], operand), place_in(entries_[to], phi.result)});
+      moves.push_back({operand, register_in(exits_[id], operand), register_in(entries_[to], phi.result)});
     }
-    use_room(join.room);
-    append_parallel_copy(code_, std::move(moves), size_, code_.blocks[id].ops);
+    use_allocatable(join.allocatable);
+    append_parallel_copy(function_, std::move(moves), size_, function_.blocks[id].ops);
   }
 
   // Operations.
 
-  // Moves values out of the registers that the next room reserves, if possible to where they can stay.
-  void resize(RoomId room, std::vector<Op>& out) {
+  // Moves values out of the registers that the next allocatable set excludes, if possible to where they can stay.
+  void change_allocatable(AllocatableSetId allocatable, std::vector<Op>& out) {
     const FileSize before = size_;
-    use_room(room);
-    const Occupancy empty = empty_room();
-    std::vector<Guest> guests;
-    for (const Access& live : layout()) guests.push_back({live.value, code_.width(live.value), live.place});
-    seat_in_room(guests, [&](const Guest& guest) { return !empty.is_free(*guest.place, guest.width); });
+    use_allocatable(allocatable);
+    const UsedRegisters empty = only_reserved();
+    std::vector<PlacementRequest> requests;
+    for (const ValueRef& live : register_map()) requests.push_back({live.value, function_.width(live.value), live.reg});
+    pack_into_allocatable(requests,
+                          [&](const PlacementRequest& request) { return !empty.is_free(*request.reg, request.width); });
 
     std::vector<Move> moves;
     vacate_all();
-    for (const Guest& guest : guests) {
-      moves.push_back({guest.value, values_[guest.value].place, *guest.place});
-      occupy(guest.value, *guest.place);
+    for (const PlacementRequest& request : requests) {
+      moves.push_back({request.value, values_[request.value].reg, *request.reg});
+      occupy(request.value, *request.reg);
     }
-    append_parallel_copy(code_, std::move(moves), before, out);
+    append_parallel_copy(function_, std::move(moves), before, out);
   }
 
   void assign_op(Op& op, const Lifetimes& lifetimes, std::vector<Op>& out) {
-    for (Access& use : op.uses) {
-      if (is_ours(use.value)) use.place = values_[use.value].place;
+    for (ValueRef& use : op.uses) {
+      if (is_ours(use.value)) use.reg = values_[use.value].reg;
     }
     for (std::size_t i = 0; i < op.uses.size(); ++i) {
       if (lifetimes.uses[i] == now_) vacate(op.uses[i].value);
     }
     if (!place_results(op, lifetimes)) rearrange(op, out);
     for (std::size_t i = 0; i < op.defs.size(); ++i) {
-      const Access& def = op.defs[i];
+      const ValueRef& def = op.defs[i];
       if (!is_ours(def.value) || lifetimes.defs[i] == now_) continue;
-      occupy(def.value, def.place);
-      if (!wish_of(def.value)) web_of(def.value).wish = def.place;
+      occupy(def.value, def.reg);
+      if (!hint_of(def.value)) web_of(def.value).hint = def.reg;
     }
   }
 
-  // Without moving anything, if that can be done.
+  // Assigns the results without moving any other value. Returns false if that is impossible.
   bool place_results(Op& op, const Lifetimes& lifetimes) {
     if (taken_.taken_in(0, std::min(op.clobbered(file_), size_.limit)) > 0) return false;
-    Occupancy after = taken_;
-    for (Access& def : op.defs) {
+    UsedRegisters after = taken_;
+    for (ValueRef& def : op.defs) {
       if (!is_ours(def.value) || !def.tied) continue;
-      def.place = op.use_named(def.name).place;
-      after.take(def.place, code_.width(def.value));
+      def.reg = op.use_named(def.name).reg;
+      after.take(def.reg, function_.width(def.value));
     }
     for (const std::uint32_t width : {4, 2, 1}) {
       for (std::size_t i = 0; i < op.defs.size(); ++i) {
-        Access& def = op.defs[i];
-        if (!is_ours(def.value) || def.tied || code_.width(def.value) != width) continue;
-        const bool takes_over = op.kind == Op::Kind::copy && after.is_free(op.uses[0].place, width);
-        const std::optional<Place> place = takes_over ? op.uses[0].place : choose(def.value, lifetimes.defs[i], after);
-        if (!place) return false;
-        def.place = *place;
-        after.take(*place, width);
+        ValueRef& def = op.defs[i];
+        if (!is_ours(def.value) || def.tied || function_.width(def.value) != width) continue;
+        const bool takes_over = op.kind == Op::Kind::copy && after.is_free(op.uses[0].reg, width);
+        const std::optional<RegisterNumber> reg =
+            takes_over ? op.uses[0].reg : choose(def.value, lifetimes.defs[i], after);
+        if (!reg) return false;
+        def.reg = *reg;
+        after.take(*reg, width);
       }
     }
     return true;
   }
 
-  // Whether another value will ask for this register before `until`.
-  bool is_claimed(Place word, std::uint32_t until) {
+  // Whether this register is the hint of another value that is defined before `until`.
+  bool is_claimed(RegisterNumber word, std::uint32_t until) {
     std::vector<std::uint32_t>& claims = claims_[word];
     while (!claims.empty() && claims.back() <= now_) claims.pop_back();
     return (!claims.empty() && claims.back() < until) ||
            (until == Lifetimes::past_the_block && !carried_.is_free(word, 1));
   }
 
-  std::optional<Place> choose(Value value, std::uint32_t last_read, const Occupancy& taken) {
-    const std::uint32_t width = code_.width(value);
-    const std::optional<Place> wish = wish_of(value);
-    const auto drawbacks = [&](Place place) {
-      const bool splits_a_pair = file_ == File::general && width == 1 && taken.taken_in(place & ~1U, 2) == 0;
-      const bool is_claimed_soon = is_claimed(place, last_read) || is_claimed(place + width - 1, last_read);
-      return std::tuple(place < web_of(value).floor, place != wish, is_claimed_soon, splits_a_pair);
+  std::optional<RegisterNumber> choose(Value value, std::uint32_t last_read, const UsedRegisters& taken) {
+    const std::uint32_t width = function_.width(value);
+    const std::optional<RegisterNumber> hint = hint_of(value);
+    const auto drawbacks = [&](RegisterNumber reg) {
+      const bool splits_a_pair = file_ == File::general && width == 1 && taken.taken_in(reg & ~1U, 2) == 0;
+      const bool is_claimed_soon = is_claimed(reg, last_read) || is_claimed(reg + width - 1, last_read);
+      return std::tuple(reg < web_of(value).floor, reg != hint, is_claimed_soon, splits_a_pair);
     };
-    std::optional<Place> best;
+    std::optional<RegisterNumber> best;
     decltype(drawbacks(0)) fewest;
-    for (Place place = 0; place < size_.limit; place += width) {
-      if (!taken.is_free(place, width)) continue;
-      const auto found = drawbacks(place);
-      if (!best || found < fewest) std::tie(best, fewest) = std::pair(place, found);
+    for (RegisterNumber reg = 0; reg < size_.limit; reg += width) {
+      if (!taken.is_free(reg, width)) continue;
+      const auto found = drawbacks(reg);
+      if (!best || found < fewest) std::tie(best, fewest) = std::pair(reg, found);
     }
     return best;
   }
 
-  // Moves values just before an operation, so that its results and its callee have room.
+  // Moves values just before an operation, so that its results and its callee's registers fit.
   void rearrange(Op& op, std::vector<Op>& out) {
-    Layout through = layout();
-    const Op::Accesses sources = op.uses;
-    if (!seat_around(op, through)) pack_operation(code_, file_, empty_room(), op, through);
+    RegisterMap through = register_map();
+    const Op::ValueRefs sources = op.uses;
+    if (!pack_around(op, through)) pack_operation(function_, file_, only_reserved(), op, through);
 
     std::vector<Move> moves;
-    for (const Access& kept : through) moves.push_back({kept.value, values_[kept.value].place, kept.place});
+    for (const ValueRef& kept : through) moves.push_back({kept.value, values_[kept.value].reg, kept.reg});
     for (std::size_t i = 0; i < sources.size(); ++i) {
       const Value value = sources[i].value;
       if (is_ours(value) && std::ranges::count(moves, value, &Move::value) == 0) {
-        moves.push_back({value, sources[i].place, op.uses[i].place});
+        moves.push_back({value, sources[i].reg, op.uses[i].reg});
       }
     }
-    append_parallel_copy(code_, std::move(moves), size_, out);
+    append_parallel_copy(function_, std::move(moves), size_, out);
     vacate_all();
-    for (const Access& kept : through) occupy(kept.value, kept.place);
+    for (const ValueRef& kept : through) occupy(kept.value, kept.reg);
   }
 
-  // Seats what is live after the operation, and then its dying sources around those that were there before it.
-  bool seat_around(Op& op, Layout& through) {
-    Occupancy busy = taken_;
-    std::vector<Guest> staying;
-    std::vector<Guest> dying;
-    for (const Access& kept : through)
-      staying.push_back({kept.value, code_.width(kept.value), kept.place, op.clobbered(file_)});
-    for (const Access& use : op.uses) {
-      if (!is_ours(use.value) || live_.contains(use.value) || std::ranges::count(dying, use.value, &Guest::value) > 0)
+  // Packs the values that are live after the operation, then packs its dying sources around those that were live before
+  // it.
+  bool pack_around(Op& op, RegisterMap& through) {
+    UsedRegisters busy = taken_;
+    std::vector<PlacementRequest> staying;
+    std::vector<PlacementRequest> dying;
+    for (const ValueRef& kept : through)
+      staying.push_back({kept.value, function_.width(kept.value), kept.reg, op.clobbered(file_)});
+    for (const ValueRef& use : op.uses) {
+      if (!is_ours(use.value) || live_.contains(use.value) ||
+          std::ranges::count(dying, use.value, &PlacementRequest::value) > 0)
         continue;
-      (use.tied ? staying : dying).push_back({use.value, code_.width(use.value), use.place});
-      busy.take(use.place, code_.width(use.value));
+      (use.tied ? staying : dying).push_back({use.value, function_.width(use.value), use.reg});
+      busy.take(use.reg, function_.width(use.value));
     }
     const std::size_t already_there = staying.size();
-    for (const Access& def : op.defs) {
-      if (is_ours(def.value) && !def.tied) staying.push_back({def.value, code_.width(def.value)});
+    for (const ValueRef& def : op.defs) {
+      if (is_ours(def.value) && !def.tied) staying.push_back({def.value, function_.width(def.value)});
     }
-    Occupancy before = empty_room();
-    if (!seat(staying, before, busy)) return false;
-    for (std::size_t i = 0; i < already_there; ++i) before.take(*staying[i].place, staying[i].width);
-    if (!seat(dying, before, busy)) return false;
+    UsedRegisters before = only_reserved();
+    if (!pack_aligned(staying, before, busy)) return false;
+    for (std::size_t i = 0; i < already_there; ++i) before.take(*staying[i].reg, staying[i].width);
+    if (!pack_aligned(dying, before, busy)) return false;
 
     staying.insert(staying.end(), dying.begin(), dying.end());
-    const auto adopt = [&](Access& access, Value as) {
-      if (is_ours(as)) access.place = *std::ranges::find(staying, as, &Guest::value)->place;
+    const auto adopt = [&](ValueRef& ref, Value as) {
+      if (is_ours(as)) ref.reg = *std::ranges::find(staying, as, &PlacementRequest::value)->reg;
     };
-    for (Access& kept : through) adopt(kept, kept.value);
-    for (Access& use : op.uses) adopt(use, use.value);
-    for (Access& def : op.defs) adopt(def, def.tied ? op.use_named(def.name).value : def.value);
+    for (ValueRef& kept : through) adopt(kept, kept.value);
+    for (ValueRef& use : op.uses) adopt(use, use.value);
+    for (ValueRef& def : op.defs) adopt(def, def.tied ? op.use_named(def.name).value : def.value);
     return true;
   }
 
-  Code& code_;
+  ir::Function& function_;
   const Webs& webs_;
   File file_;
   FileSize size_;
   Liveness liveness_;
   std::vector<ValueState> values_;
-  std::vector<Layout> entries_;  // of joins
-  std::vector<Layout> exits_;
+  std::vector<RegisterMap> entries_;  // of joins
+  std::vector<RegisterMap> exits_;
 
-  // The block at hand.
+  // The state of the current block.
   std::uint32_t now_ = 0;
   ValueSet live_;
   ValueSet ahead_;  // for walking backward
-  Occupancy taken_;
-  Occupancy carried_;                               // by what goes round the last loop entered
-  std::vector<std::vector<std::uint32_t>> claims_;  // by register, the operations that will wish for it, last first
+  UsedRegisters taken_;
+  UsedRegisters carried_;  // by the values live at the last loop header
+  std::vector<std::vector<std::uint32_t>>
+      claims_;  // by register, the operations whose results are hinted to it, last first
 };
 
 }  // namespace
 
-void assign_registers(Code& code, const Webs& webs, File file, FileSize size) {
-  Assigner(code, webs, file, size).run();
+void assign_registers(ir::Function& function, const Webs& webs, File file, FileSize size) {
+  Assigner(function, webs, file, size).run();
 }
 
 }  // namespace ptxemu::allocator

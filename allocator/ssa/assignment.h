@@ -1,14 +1,14 @@
-// Giving registers to code whose pressure fits the file.
+// Assigning registers to a function whose pressure fits the register file.
 #pragma once
 
-#include "allocator/code/code.h"
+#include "allocator/ir/function.h"
 #include "allocator/ssa/parallel_copy.h"
 #include "allocator/ssa/webs.h"
 
 namespace ptxemu::allocator {
 
-// Gives a place to each access to `file`, and replaces its phis with copies. A tied source must die where it is used,
-// and what a call clobbers must be a multiple of the widest value.
-void assign_registers(Code& code, const Webs& webs, File file, FileSize size);
+// Gives a register to each reference to a value of `file`, and replaces that file's phis with copies. A tied source
+// must die where it is used, and the count that a call clobbers must be a multiple of the widest value.
+void assign_registers(ir::Function& function, const Webs& webs, File file, FileSize size);
 
 }  // namespace ptxemu::allocator

@@ -4,19 +4,19 @@
 #include <numeric>
 #include <utility>
 
-#include "allocator/code/liveness.h"
-#include "allocator/ssa/dominators.h"
+#include "allocator/analysis/dominators.h"
+#include "allocator/analysis/liveness.h"
 
 namespace ptxemu::allocator {
 namespace {
 
 using BlockList = boost::container::small_vector<BlockId, 2>;
 
-std::vector<BlockList> dominance_frontiers(const Code& code) {
-  const Dominators dominators(code);
-  std::vector<BlockList> frontiers(code.blocks.size());
-  for (BlockId join = 0; join < code.blocks.size(); ++join) {
-    for (const BlockId from : code.blocks[join].predecessors) {
+std::vector<BlockList> dominance_frontiers(const ir::Function& function) {
+  const Dominators dominators(function);
+  std::vector<BlockList> frontiers(function.blocks.size());
+  for (BlockId join = 0; join < function.blocks.size(); ++join) {
+    for (const BlockId from : function.blocks[join].predecessors) {
       for (BlockId id = from; id != dominators.parent(join); id = dominators.parent(id)) {
         if (!frontiers[id].empty() && frontiers[id].back() == join) break;
         frontiers[id].push_back(join);
@@ -26,16 +26,16 @@ std::vector<BlockList> dominance_frontiers(const Code& code) {
   return frontiers;
 }
 
-// Each phi is left naming its register as the result and as every operand.
-void place_phis(Code& code, const Liveness& liveness) {
-  std::vector<BlockList> writers(code.values.size());
-  for (BlockId id = 0; id < code.blocks.size(); ++id) {
-    for (const Op& op : code.blocks[id].ops) {
-      for (const Access& def : op.defs) writers[def.value].push_back(id);
+// Each new phi names its register as the result and as every operand, until renaming.
+void place_phis(ir::Function& function, const Liveness& liveness) {
+  std::vector<BlockList> writers(function.values.size());
+  for (BlockId id = 0; id < function.blocks.size(); ++id) {
+    for (const Op& op : function.blocks[id].ops) {
+      for (const ValueRef& def : op.defs) writers[def.value].push_back(id);
     }
   }
-  const std::vector<BlockList> frontiers = dominance_frontiers(code);
-  std::vector<Value> last_visitor(code.blocks.size(), no_value);
+  const std::vector<BlockList> frontiers = dominance_frontiers(function);
+  std::vector<Value> last_visitor(function.blocks.size(), no_value);
   for (Value reg = 0; reg < writers.size(); ++reg) {
     BlockList& work = writers[reg];
     if (work.size() < 2) continue;
@@ -45,7 +45,7 @@ void place_phis(Code& code, const Liveness& liveness) {
       for (const BlockId join : frontiers[id]) {
         if (std::exchange(last_visitor[join], reg) == reg) continue;
         if (!std::ranges::binary_search(liveness.in[join], reg)) continue;
-        Block& block = code.blocks[join];
+        Block& block = function.blocks[join];
         block.phis.push_back({reg, std::vector(block.predecessors.size(), reg)});
         work.push_back(join);
       }
@@ -53,30 +53,30 @@ void place_phis(Code& code, const Liveness& liveness) {
   }
 }
 
-bool is_register_copy(const Code& code, const Op& op) {
+bool is_register_copy(const ir::Function& function, const Op& op) {
   if (op.kind != Op::Kind::instruction || !op.movable || op.uses.size() != 1 || op.defs.size() != 1) return false;
-  const isa::Instruction& instruction = code.instruction(op);
+  const isa::Instruction& instruction = function.instruction(op);
   if (instruction.opcode != isa::Opcode::mov || instruction.guard) return false;
   const auto is_plain = [](const isa::Operand& operand) {
     const auto* reg = operand.terms.front().as<isa::RegisterRef>();
     return operand.shape == isa::Operand::Shape::scalar && operand.offset == 0 && reg != nullptr && !reg->negated;
   };
   return std::ranges::all_of(instruction.operands, is_plain) &&
-         code.type(op.uses[0].value) == code.type(op.defs[0].value);
+         function.type(op.uses[0].value) == function.type(op.defs[0].value);
 }
 
 class Renamer {
  public:
-  Renamer(Code& code, const Liveness& liveness)
-      : code_(code),
+  Renamer(ir::Function& function, const Liveness& liveness)
+      : function_(function),
         liveness_(liveness),
-        current_(code.values.size(), no_value),
-        named_(code.values.size()),
-        at_exit_(code.blocks.size()) {}
+        current_(function.values.size(), no_value),
+        named_(function.values.size()),
+        at_exit_(function.blocks.size()) {}
 
   void run() {
-    for (BlockId id = 0; id < code_.blocks.size(); ++id) rename_block(id);
-    for (Block& block : code_.blocks) {
+    for (BlockId id = 0; id < function_.blocks.size(); ++id) rename_block(id);
+    for (Block& block : function_.blocks) {
       for (Phi& phi : block.phis) {
         for (std::size_t edge = 0; edge < phi.operands.size(); ++edge) {
           phi.operands[edge] = value_at_exit(block.predecessors[edge], phi.operands[edge]);
@@ -86,11 +86,12 @@ class Renamer {
   }
 
  private:
-  // A register's first value takes over its number.
+  // A register's first SSA value reuses the register's number.
   Value define(Value reg, std::optional<std::uint32_t> instruction = {}) {
-    const Value value = named_[reg] ? code_.add_version(reg) : reg;
+    const Value value = named_[reg] ? function_.add_version(reg) : reg;
     named_[reg] = true;
-    if (instruction && *instruction < code_.input_flow.blocks.back().end) code_.values[value].definition = instruction;
+    if (instruction && *instruction < function_.input_flow.blocks.back().end)
+      function_.values[value].definition = instruction;
     return current_[reg] = value;
   }
 
@@ -101,17 +102,17 @@ class Renamer {
   }
 
   void rename_block(BlockId id) {
-    Block& block = code_.blocks[id];
+    Block& block = function_.blocks[id];
     for (const Value reg : liveness_.in[id]) current_[reg] = value_at_exit(std::ranges::min(block.predecessors), reg);
     for (Phi& phi : block.phis) phi.result = define(phi.result);
     for (Op& op : std::exchange(block.ops, {})) {
       if (op.kind == Op::Kind::undefined) {
         current_[op.defs[0].value] = no_value;
-      } else if (is_register_copy(code_, op)) {
+      } else if (is_register_copy(function_, op)) {
         current_[op.defs[0].value] = current_[op.uses[0].value];
       } else {
-        for (Access& use : op.uses) use.value = value_to_read(block, use.value);
-        for (Access& def : op.defs) def.value = define(def.value, op.instruction);
+        for (ValueRef& use : op.uses) use.value = value_to_read(block, use.value);
+        for (ValueRef& def : op.defs) def.value = define(def.value, op.instruction);
         block.ops.push_back(std::move(op));
       }
     }
@@ -122,22 +123,22 @@ class Renamer {
   // Each read of garbage gets a value of its own, which is live for that moment only.
   Value value_to_read(Block& block, Value reg) {
     if (current_[reg] != no_value) return current_[reg];
-    const Value garbage = code_.add_version(reg);
+    const Value garbage = function_.add_version(reg);
     block.ops.push_back(Op::undefined(garbage));
     return garbage;
   }
 
-  Code& code_;
+  ir::Function& function_;
   const Liveness& liveness_;
   // By register.
   std::vector<Value> current_;
   std::vector<bool> named_;
-  std::vector<std::vector<Value>> at_exit_;  // beside liveness_.out
+  std::vector<std::vector<Value>> at_exit_;  // parallel to liveness_.out
 };
 
-// A phi that merges one value with itself alone is that value.
-void remove_trivial_phis(Code& code) {
-  std::vector<Value> replacement(code.values.size());
+// A phi whose operands are only one value and the phi itself is replaced by that value.
+void remove_trivial_phis(ir::Function& function) {
+  std::vector<Value> replacement(function.values.size());
   std::iota(replacement.begin(), replacement.end(), 0);
   const auto resolve = [&](Value& value) {
     while (value != no_value && replacement[value] != value) value = replacement[value];
@@ -152,40 +153,40 @@ void remove_trivial_phis(Code& code) {
   };
   for (bool changed = true; changed;) {
     changed = false;
-    for (Block& block : code.blocks) changed |= std::erase_if(block.phis, replace_if_trivial) > 0;
+    for (Block& block : function.blocks) changed |= std::erase_if(block.phis, replace_if_trivial) > 0;
   }
-  for (Block& block : code.blocks) {
+  for (Block& block : function.blocks) {
     for (Op& op : block.ops) {
-      for (Access& use : op.uses) resolve(use.value);
+      for (ValueRef& use : op.uses) resolve(use.value);
     }
   }
 }
 
 }  // namespace
 
-void convert_to_ssa(Code& code) {
-  const Liveness liveness = liveness_of(code);
-  place_phis(code, liveness);
-  Renamer(code, liveness).run();
-  remove_trivial_phis(code);
+void convert_to_ssa(ir::Function& function) {
+  const Liveness liveness = liveness_of(function);
+  place_phis(function, liveness);
+  Renamer(function, liveness).run();
+  remove_trivial_phis(function);
 }
 
-void remove_dead_values(Code& code) {
-  std::vector<const Op*> ops(code.values.size());
-  std::vector<const Phi*> phis(code.values.size());
-  std::vector<bool> needed(code.values.size());
+void remove_dead_values(ir::Function& function) {
+  std::vector<const Op*> ops(function.values.size());
+  std::vector<const Phi*> phis(function.values.size());
+  std::vector<bool> needed(function.values.size());
   std::vector<Value> work;
   const auto need = [&](Value value) {
     if (value == no_value || needed[value]) return;
     needed[value] = true;
     work.push_back(value);
   };
-  const auto need_sources = [&](const Op& op) { std::ranges::for_each(op.uses, need, &Access::value); };
+  const auto need_sources = [&](const Op& op) { std::ranges::for_each(op.uses, need, &ValueRef::value); };
 
-  for (const Block& block : code.blocks) {
+  for (const Block& block : function.blocks) {
     for (const Phi& phi : block.phis) phis[phi.result] = &phi;
     for (const Op& op : block.ops) {
-      for (const Access& def : op.defs) ops[def.value] = &op;
+      for (const ValueRef& def : op.defs) ops[def.value] = &op;
       if (!op.movable) need_sources(op);
     }
   }
@@ -195,10 +196,10 @@ void remove_dead_values(Code& code) {
     if (ops[value] != nullptr) need_sources(*ops[value]);
     if (phis[value] != nullptr) std::ranges::for_each(phis[value]->operands, need);
   }
-  for (Block& block : code.blocks) {
+  for (Block& block : function.blocks) {
     std::erase_if(block.phis, [&](const Phi& phi) { return !needed[phi.result]; });
     std::erase_if(block.ops, [&](const Op& op) {
-      return op.movable && std::ranges::none_of(op.defs, [&](const Access& def) { return needed[def.value]; });
+      return op.movable && std::ranges::none_of(op.defs, [&](const ValueRef& def) { return needed[def.value]; });
     });
   }
 }

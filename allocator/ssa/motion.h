@@ -1,11 +1,11 @@
-// Moving pure operations to where they hold fewer registers.
+// Code motion: moving pure operations to where fewer registers stay live.
 #pragma once
 
-#include "allocator/code/code.h"
+#include "allocator/ir/function.h"
 
 namespace ptxemu::allocator {
 
-// The code is in SSA form. What is not movable keeps its order.
-void move_toward_uses(Code& code);
+// The function must be in SSA form. Operations that are not movable keep their order.
+void move_toward_uses(ir::Function& function);
 
 }  // namespace ptxemu::allocator

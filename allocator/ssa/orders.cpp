@@ -1,4 +1,4 @@
-// Orders in which a block's operations may run. No one rule suits all code, so the caller tries them all.
+// Candidate orders for a block's operations. No one heuristic suits all code, so the caller tries them all.
 #include "allocator/ssa/orders.h"
 
 #include <ranges>
@@ -12,23 +12,24 @@ using Node = Dependences::Node;
 // Runs an operation when something needs it, or as soon as it frees enough registers.
 class OnDemand {
  public:
-  struct Rule {
+  struct Heuristic {
     int eager_growth = 0;       // a ready operation runs at once if it adds no more registers than this
-    bool keeps_pace = false;    // what does not add registers runs no later than it did
-    bool latest_first = false;  // of the operations that one waits for
+    bool keeps_pace = false;    // an operation that adds no registers runs no later than it did
+    bool latest_first = false;  // the order in which an operation's inputs run
   };
 
-  OnDemand(const Dependences& graph, Rule rule) : graph_(graph), rule_(rule), done_(graph.nodes.size()) {
+  OnDemand(const Dependences& graph, Heuristic heuristic)
+      : graph_(graph), heuristic_(heuristic), done_(graph.nodes.size()) {
     for (const Node& node : graph.nodes) waiting_for_.push_back(node.after.size());
     for (const Dependences::Datum& datum : graph.data) unread_.push_back(datum.readers.size());
   }
 
-  Order run() && {
+  OpOrder run() && {
     const auto count = static_cast<std::uint32_t>(graph_.nodes.size());
-    // The last may be a branch, which waits for all.
+    // The last operation may be a branch, which depends on all the others.
     for (std::uint32_t id = 0; id + 1 < count; ++id) {
       const Node& node = graph_.nodes[id];
-      if (!node.movable || (rule_.keeps_pace && !node.recomputable && growth(node) <= 0)) demand(id);
+      if (!node.movable || (heuristic_.keeps_pace && !node.recomputable && growth(node) <= 0)) demand(id);
     }
     for (std::uint32_t id = 0; id < count; ++id) {
       const Node& node = graph_.nodes[id];
@@ -59,9 +60,9 @@ class OnDemand {
         continue;
       }
       Dependences::Indexes inputs = graph_.nodes[id].after;
-      // What can be recomputed goes last, right before its use.
+      // Recomputable inputs go last, right before their use.
       std::ranges::sort(inputs, {}, [&](std::uint32_t input) {
-        return std::pair(!graph_.nodes[input].recomputable, rule_.latest_first ? input : ~input);
+        return std::pair(!graph_.nodes[input].recomputable, heuristic_.latest_first ? input : ~input);
       });
       stack.insert(stack.end(), inputs.begin(), inputs.end());
     }
@@ -69,7 +70,8 @@ class OnDemand {
 
   bool is_eager(std::uint32_t id) const {
     const Node& node = graph_.nodes[id];
-    if (done_[id] || node.recomputable || id + 1 == done_.size() || growth(node) > rule_.eager_growth) return false;
+    if (done_[id] || node.recomputable || id + 1 == done_.size() || growth(node) > heuristic_.eager_growth)
+      return false;
     return waiting_for_[id] <= 3 && std::ranges::all_of(node.after, [&](std::uint32_t input) {
              return done_[input] || graph_.nodes[input].recomputable;
            });
@@ -85,7 +87,7 @@ class OnDemand {
     }
   }
 
-  // Any operation that it still waits for is recomputable, and so has few of its own.
+  // Any input that has not run yet is recomputable, so the recursion is shallow.
   void place(std::uint32_t id, std::vector<std::uint32_t>& followers) {
     if (done_[id]) return;
     const Node& node = graph_.nodes[id];
@@ -103,21 +105,21 @@ class OnDemand {
   }
 
   const Dependences& graph_;
-  Rule rule_;
+  Heuristic heuristic_;
   std::vector<bool> done_;
   std::vector<std::size_t> waiting_for_;
   std::vector<std::size_t> unread_;
-  Order order_;
+  OpOrder order_;
 };
 
-// From the end, always the operation that makes the fewest registers live above it. Ties go to the one that became
-// ready last, or to the one that stood last.
-Order greedy_backward(const Dependences& graph, bool depth_first) {
+// Schedules bottom-up, always choosing the operation that makes the fewest registers live above it. Ties go to the one
+// that became ready last if `depth_first`, and otherwise to the one that came last in the block.
+OpOrder greedy_backward(const Dependences& graph, bool depth_first) {
   constexpr std::ptrdiff_t most_considered = 128;
   std::vector<bool> live;
   for (const Dependences::Datum& datum : graph.data) live.push_back(datum.live_out);
   std::vector<std::size_t> followers;
-  Order ready;
+  OpOrder ready;
   for (const Node& node : graph.nodes) {
     if (node.before.empty()) ready.push_back(followers.size());
     followers.push_back(node.before.size());
@@ -128,7 +130,7 @@ Order greedy_backward(const Dependences& graph, bool depth_first) {
     for (const std::uint32_t def : graph.nodes[id].defs) growth -= live[def] ? graph.data[def].weight : 0;
     return std::tuple(!graph.nodes[id].recomputable, depth_first ? growth : std::max(growth, 0), depth_first ? 0 : ~id);
   };
-  Order order;
+  OpOrder order;
   while (!ready.empty()) {
     const auto choice = std::ranges::min_element(
         ready.rbegin(), ready.rbegin() + std::min(std::ssize(ready), most_considered), {}, rank);
@@ -151,8 +153,8 @@ void Dependences::order(std::uint32_t first, std::uint32_t second) {
   nodes[second].after.push_back(first);
 }
 
-Dependences::Dependences(const Code& code, const Recipes& recipes, const Block& block,
-                         const std::vector<Value>& live_out, const std::vector<Replacement>& replacements)
+Dependences::Dependences(const ir::Function& function, const Rematerialization& remat, const Block& block,
+                         const std::vector<Value>& live_out, const std::vector<PhiUpdate>& updates)
     : nodes(block.ops.size()) {
   struct Known {
     std::uint32_t datum = 0;
@@ -164,8 +166,8 @@ Dependences::Dependences(const Code& code, const Recipes& recipes, const Block& 
     if (is_new) {
       Datum& datum = data.emplace_back();
       // A predicate that does not fit costs a few instructions, and a register that does not costs memory traffic.
-      datum.weight = code.file(value) == File::predicate ? 1 : 4 * static_cast<int>(code.width(value));
-      if (recipes.length_from_nothing(value)) datum.weight = 0;
+      datum.weight = function.file(value) == File::predicate ? 1 : 4 * static_cast<int>(function.width(value));
+      if (remat.length_from_nothing(value)) datum.weight = 0;
       datum.live_out = std::ranges::binary_search(live_out, value);
     }
     return entry->second;
@@ -176,15 +178,15 @@ Dependences::Dependences(const Code& code, const Recipes& recipes, const Block& 
     const Op& op = block.ops[id];
     Node& node = nodes[id];
     node.movable = op.movable;
-    node.recomputable = op.defs.size() == 1 && recipes.length_from_nothing(op.defs[0].value);
-    for (const Access& use : op.uses) {
+    node.recomputable = op.defs.size() == 1 && remat.length_from_nothing(op.defs[0].value);
+    for (const ValueRef& use : op.uses) {
       const Known source = look_up(use.value);
       if (std::ranges::count(node.uses, source.datum) > 0) continue;
       node.uses.push_back(source.datum);
       data[source.datum].readers.push_back(id);
       if (source.writer) order(*source.writer, id);
     }
-    for (const Access& def : op.defs) {
+    for (const ValueRef& def : op.defs) {
       Known& result = look_up(def.value);
       result.writer = id;
       node.defs.push_back(result.datum);
@@ -192,7 +194,7 @@ Dependences::Dependences(const Code& code, const Recipes& recipes, const Block& 
     if (!op.movable && last_fixed) order(*last_fixed, id);
     if (!op.movable) last_fixed = id;
   }
-  for (const auto& [old_value, new_value] : replacements) {
+  for (const auto& [old_value, new_value] : updates) {
     const auto old_one = known.find(old_value);
     const std::uint32_t writer = *known.at(new_value).writer;
     if (old_one == known.end() || nodes[writer].recomputable) continue;
@@ -200,14 +202,14 @@ Dependences::Dependences(const Code& code, const Recipes& recipes, const Block& 
       if (reader < writer) order(reader, writer);
     }
   }
-  if (!code.ends_in_branch(block)) return;
+  if (!function.ends_in_branch(block)) return;
   for (std::uint32_t id = 0; id + 1 < nodes.size(); ++id) {
     if (nodes[id].before.empty()) order(id, nodes.size() - 1);
   }
 }
 
-std::vector<Order> candidate_orders(const Dependences& graph) {
-  std::vector<Order> orders = {greedy_backward(graph, true), greedy_backward(graph, false)};
+std::vector<OpOrder> candidate_orders(const Dependences& graph) {
+  std::vector<OpOrder> orders = {greedy_backward(graph, true), greedy_backward(graph, false)};
   for (const int eager_growth : {-1, 0}) {
     for (const bool keeps_pace : {true, false}) {
       for (const bool latest_first : {false, true}) {

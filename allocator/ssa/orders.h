@@ -1,26 +1,26 @@
-// Orders in which a block's operations may run, each by a rule of thumb for keeping few values live.
+// Candidate orders for a block's operations, each from a heuristic that keeps few values live.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "allocator/code/code.h"
-#include "allocator/ssa/recipes.h"
+#include "allocator/analysis/rematerialization.h"
+#include "allocator/ir/function.h"
 
 namespace ptxemu::allocator {
 
 // Indexes into a block's operations.
-using Order = std::vector<std::uint32_t>;
+using OpOrder = std::vector<std::uint32_t>;
 
-// A value that a block passes to a phi, and the phi's own, which it replaces. Only if the old one has died first can
-// they share a register or a slot.
-struct Replacement {
+// A phi's result, and the value that a block passes to the phi to replace it. The two can share a register or a slot
+// only if the old value dies before the new one is defined.
+struct PhiUpdate {
   Value old_value = no_value;
   Value new_value = no_value;
 };
 
-// An operation follows those whose results it reads, and those that are not movable follow each other.
-// A replacement that comes after the readers of the old value stays there.
+// A block's dependence graph. An operation follows those whose results it reads, and those that are not movable keep
+// their order. A phi's new value stays after any reader of the old value that it already follows.
 struct Dependences {
   using Indexes = boost::container::small_vector<std::uint32_t, 4>;
 
@@ -39,8 +39,8 @@ struct Dependences {
     Indexes readers;
   };
 
-  Dependences(const Code& code, const Recipes& recipes, const Block& block, const std::vector<Value>& live_out,
-              const std::vector<Replacement>& replacements);
+  Dependences(const ir::Function& function, const Rematerialization& remat, const Block& block,
+              const std::vector<Value>& live_out, const std::vector<PhiUpdate>& updates);
 
   void order(std::uint32_t first, std::uint32_t second);
 
@@ -48,6 +48,6 @@ struct Dependences {
   std::vector<Datum> data;
 };
 
-std::vector<Order> candidate_orders(const Dependences& graph);
+std::vector<OpOrder> candidate_orders(const Dependences& graph);
 
 }  // namespace ptxemu::allocator

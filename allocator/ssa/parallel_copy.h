@@ -1,27 +1,27 @@
-// Turning moves between registers that happen all at once into a sequence.
+// Sequentialising a parallel copy: turning simultaneous register moves into a sequence of operations.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "allocator/code/code.h"
+#include "allocator/ir/function.h"
 
 namespace ptxemu::allocator {
 
 struct Move {
   Value value = no_value;
-  Place from = 0;
-  Place to = 0;
+  RegisterNumber from = 0;
+  RegisterNumber to = 0;
 };
 
-// The size of a register file: what assignment keeps to, and what may be used to spare a trip through memory.
+// Assignment stays below `limit`. A parallel copy may use registers up to `cap` to avoid going through memory.
 struct FileSize {
   std::uint32_t limit = 0;
   std::uint32_t cap = 0;
-  RegisterMask reserved;  // by the room at hand
+  RegisterMask reserved;  // by the current allocatable set
 };
 
 // `moves` are all within one file and include the values that stay where they are, so other registers are free.
-void append_parallel_copy(Code& code, std::vector<Move> moves, FileSize size, std::vector<Op>& ops);
+void append_parallel_copy(ir::Function& function, std::vector<Move> moves, FileSize size, std::vector<Op>& ops);
 
 }  // namespace ptxemu::allocator

@@ -1,9 +1,9 @@
-// Giving the phis that are in memory their operands, on one edge.
+// Storing the operands of spilled phis to their slots, on one edge.
 #pragma once
 
 #include <vector>
 
-#include "allocator/code/code.h"
+#include "allocator/ir/function.h"
 #include "allocator/ssa/webs.h"
 
 namespace ptxemu::allocator {
@@ -13,12 +13,12 @@ struct PhiInput {
   Value result = no_value;
   Value operand = no_value;
   bool to_register = false;
-  bool to_slot = false;  // and the operand has another slot
+  bool to_slot = false;  // false if the operand shares that slot
 };
 
-// Phis act together, so a slot is written only after its old value has been read for the other stores. Where that
-// cannot be, or a register still wants the old value, a copy takes its place in `inputs`. Stores go in the order of
-// `inputs` otherwise.
-std::vector<Op> store_phis(Code& code, Webs& webs, std::vector<PhiInput>& inputs);
+// Phis take effect together, so a slot is written only after the other stores have read its old value. Where that is
+// impossible, or a register still needs the old value, a copy of it replaces the operand in `inputs`. Otherwise the
+// stores follow the order of `inputs`.
+std::vector<Op> store_phis(ir::Function& function, Webs& webs, std::vector<PhiInput>& inputs);
 
 }  // namespace ptxemu::allocator

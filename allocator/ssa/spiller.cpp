@@ -1,8 +1,8 @@
-// Spilling. A pass chooses what is in registers as each block is entered, runs the block through Residency, mends the
-// edges into joins, and stores each reloaded value once.
+// Spilling. A pass chooses which values are in registers at each block's entry, runs the block through ResidentSet,
+// adds fix-up code on the edges into joins, and stores each reloaded value once.
 //
-// A value that enters a loop in a register but does not come round in one has only cost a reload on the back edge, so
-// the next pass leaves it in memory. That pass also knows which values get stored in any case. The cheapest one wins.
+// A value that enters a loop in a register but is evicted before the back edge only costs a reload there, so the next
+// pass leaves it in memory. That pass also knows which values get stored in any case. The cheapest pass wins.
 #include "allocator/ssa/spiller.h"
 
 #include <array>
@@ -11,63 +11,63 @@
 #include <unordered_set>
 #include <utility>
 
-#include "allocator/ssa/dominators.h"
+#include "allocator/analysis/dominators.h"
 #include "allocator/ssa/phi_stores.h"
-#include "allocator/ssa/residency.h"
+#include "allocator/ssa/resident_set.h"
 
 namespace ptxemu::allocator {
 namespace {
 
 // What all passes share.
-struct Problem {
-  Code& code;  // in which `blocks` are the input, and stay so
+struct SpillProblem {
+  ir::Function& function;  // no pass changes its blocks
   const Liveness& liveness;
-  const Recipes& recipes;
+  const Rematerialization& remat;
   Webs& webs;
   Dominators dominators;
   std::size_t input_values = 0;
 };
 
 // What one pass tells the next.
-struct Hindsight {
+struct PassFeedback {
   KeptInMemory in_memory;
   std::vector<bool> stored;  // by value
 
   bool was_stored(Value value) const { return value < stored.size() && stored[value]; }
-  bool operator==(const Hindsight&) const = default;
+  bool operator==(const PassFeedback&) const = default;
 };
 
 bool holds(const std::vector<Value>& sorted, Value value) { return std::ranges::binary_search(sorted, value); }
 
-class Pass {
+class SpillPass {
  public:
-  Pass(Problem& problem, EvictionPolicy policy, const Hindsight& hindsight)
+  SpillPass(SpillProblem& problem, EvictionPolicy policy, const PassFeedback& feedback)
       : problem_(problem),
-        code_(problem.code),
-        hindsight_(hindsight),
-        next_uses_(next_uses_of(code_, problem.liveness, hindsight.in_memory)),
-        residency_(code_, problem.recipes, policy),
-        blocks_(code_.blocks),
+        function_(problem.function),
+        feedback_(feedback),
+        next_uses_(next_uses_of(function_, problem.liveness, feedback.in_memory)),
+        resident_set_(function_, problem.remat, policy),
+        blocks_(function_.blocks),
         entries_(blocks_.size()),
         exits_(blocks_.size()),
-        late_(blocks_.size()) {}
+        edge_reloads_(blocks_.size()) {}
 
-  std::vector<Block> run(Hindsight& next) && {
-    for (Value value = 0; value < hindsight_.stored.size(); ++value) {
-      residency_.note_stored(value, hindsight_.stored[value]);
+  std::vector<Block> run(PassFeedback& next) && {
+    for (Value value = 0; value < feedback_.stored.size(); ++value) {
+      resident_set_.note_stored(value, feedback_.stored[value]);
     }
     for (BlockId id = 0; id < blocks_.size(); ++id) {
       entries_[id] = choose_entry(id);
       std::vector<Op> ops = std::exchange(blocks_[id].ops, {});
-      append(id, residency_.run(blocks_[id].room, entries_[id], ops, next_uses_.at_exit[id]));
-      exits_[id] = residency_.resident().values();
+      append(id, resident_set_.run(blocks_[id].allocatable, entries_[id], ops, next_uses_.at_exit[id]));
+      exits_[id] = resident_set_.resident().values();
       std::ranges::sort(exits_[id]);
     }
     for (BlockId id = 0; id < blocks_.size(); ++id) {
       if (!blocks_[id].is_join()) continue;
-      for (std::size_t edge = 0; edge < blocks_[id].predecessors.size(); ++edge) mend_edge(id, edge);
+      for (std::size_t edge = 0; edge < blocks_[id].predecessors.size(); ++edge) resolve_edge(id, edge);
     }
-    next = {.in_memory = hindsight_.in_memory, .stored = std::vector<bool>(problem_.input_values)};
+    next = {.in_memory = feedback_.in_memory, .stored = std::vector<bool>(problem_.input_values)};
     for (const auto& [value, block] : needs_) {
       if (value < next.stored.size()) next.stored[value] = true;
     }
@@ -79,7 +79,7 @@ class Pass {
  private:
   using Phis = std::unordered_map<Value, Phi*>;
 
-  Value slot_of(Value value) { return problem_.webs.slot(code_, value); }
+  Value slot_of(Value value) { return problem_.webs.slot(function_, value); }
   bool in_one_web(Value a, Value b) const { return problem_.webs.leader(a) == problem_.webs.leader(b); }
   bool is_in_memory(const Phi& phi) const { return written_on_edges_.contains(phi.result); }
 
@@ -108,13 +108,14 @@ class Pass {
   bool arrives(BlockId id, std::size_t edge, Value value, const Phis& phis) const {
     if (const auto phi = phis.find(value); phi != phis.end()) {
       value = phi->second->operands[edge];
-      if (value == no_value || problem_.recipes.length_from_nothing(value)) return true;
+      if (value == no_value || problem_.remat.length_from_nothing(value)) return true;
     }
     return holds(exits_[blocks_[id].predecessors[edge]], value);
   }
 
-  // In order of preference: what arrives on every forward edge or a loop uses, the nearest first, and then the phis
-  // that arrive on some. A reload on one edge for any other value seldom pays.
+  // Returns the candidates in order of preference. First come values that are in registers on every forward edge, or
+  // that the loop uses, the nearest first. Then come phis whose operand is in a register on some edge. Any other value
+  // would need a reload on an edge, which seldom pays.
   std::vector<Value> entry_candidates(BlockId id) {
     const Block& block = blocks_[id];
     const auto phis = phis_by_result(id);
@@ -123,14 +124,14 @@ class Pass {
     const bool is_header = forward < block.predecessors.size();
     std::vector<std::tuple<bool, double, Value>> ranked;
     for (const auto& [value, distance] : next_uses_.at_entry[id]) {
-      if (hindsight_.in_memory.contains({id, value})) continue;
+      if (feedback_.in_memory.contains({id, value})) continue;
       std::size_t arrivals = 0;
       for (std::size_t edge = 0; edge < block.predecessors.size(); ++edge) {
         arrivals += block.predecessors[edge] < id && arrives(id, edge, value, phis) ? 1 : 0;
       }
       const bool is_sure = arrivals == forward || (is_header && distance < loop_exit_distance);
       if (is_sure || (arrivals > 0 && phis.contains(value))) {
-        ranked.emplace_back(!is_sure, residency_.apparent_distance(value, distance), value);
+        ranked.emplace_back(!is_sure, resident_set_.apparent_distance(value, distance), value);
       }
     }
     std::ranges::sort(ranked);
@@ -139,14 +140,16 @@ class Pass {
     return candidates;
   }
 
-  // Whether a phi that will be stored costs no more if its edges store it, most of them having done so already.
+  // Whether a phi that will be stored anyway can be stored on its edges at no extra cost, because most of its operands
+  // are in its slot already.
   bool is_cheaply_mirrored(BlockId id, const Phi& phi) const {
-    if (!hindsight_.was_stored(phi.result)) return false;
+    if (!feedback_.was_stored(phi.result)) return false;
     std::size_t stores = 0;
     for (std::size_t edge = 0; edge < phi.operands.size(); ++edge) {
       const Value operand = phi.operands[edge];
-      const bool is_there = operand == no_value || (hindsight_.was_stored(operand) && in_one_web(operand, phi.result));
-      const bool is_busier = code_.loop_depth(blocks_[blocks_[id].predecessors[edge]]) > code_.loop_depth(blocks_[id]);
+      const bool is_there = operand == no_value || (feedback_.was_stored(operand) && in_one_web(operand, phi.result));
+      const bool is_busier =
+          function_.loop_depth(blocks_[blocks_[id].predecessors[edge]]) > function_.loop_depth(blocks_[id]);
       if (!is_there && (is_busier || ++stores > 1)) return false;
     }
     return true;
@@ -156,28 +159,28 @@ class Pass {
     std::vector<Value> entry;
     std::uint32_t width = 0;
     for (const Value value : entry_candidates(id)) {
-      if (width + code_.width(value) > code_.size_of(blocks_[id].room)) continue;
-      width += code_.width(value);
+      if (width + function_.width(value) > function_.size_of(blocks_[id].allocatable)) continue;
+      width += function_.width(value);
       entry.push_back(value);
     }
     std::ranges::sort(entry);
     for (const Phi& phi : blocks_[id].phis) {
-      if (code_.file(phi.result) != File::general || (holds(entry, phi.result) && !is_cheaply_mirrored(id, phi)))
+      if (function_.file(phi.result) != File::general || (holds(entry, phi.result) && !is_cheaply_mirrored(id, phi)))
         continue;
-      residency_.note_stored(phi.result);
+      resident_set_.note_stored(phi.result);
       written_on_edges_.insert(phi.result);
     }
     return entry;
   }
 
-  void note_evictions(BlockId id, Hindsight& next) {
+  void note_evictions(BlockId id, PassFeedback& next) {
     const auto phis = phis_by_result(id);
     for (const Phi& phi : blocks_[id].phis) {
       if (is_in_memory(phi) && !holds(entries_[id], phi.result)) next.stored[phi.result] = true;
     }
-    for (const auto& [value, edge] : late_[id]) {
-      const bool comes_round = blocks_[id].predecessors[edge] >= id;
-      if (comes_round || (phis.contains(value) && next.was_stored(value))) next.in_memory.emplace(id, value);
+    for (const auto& [value, edge] : edge_reloads_[id]) {
+      const bool is_back_edge = blocks_[id].predecessors[edge] >= id;
+      if (is_back_edge || (phis.contains(value) && next.was_stored(value))) next.in_memory.emplace(id, value);
     }
   }
 
@@ -186,44 +189,44 @@ class Pass {
     std::vector<PhiInput> inputs;
     for (const Phi& phi : blocks_[id].phis) {
       const Value operand = phi.operands[edge];
-      if (operand == no_value || code_.file(operand) != File::general) continue;
+      if (operand == no_value || function_.file(operand) != File::general) continue;
       const bool shares_slot = is_in_memory(phi) && in_one_web(operand, phi.result);
       if (shares_slot) need_in_memory(operand, from);
       inputs.push_back({phi.result, operand, holds(entries_[id], phi.result), is_in_memory(phi) && !shares_slot});
     }
-    // Those that are in registers go first, and make room for the others.
+    // Operands that are in registers go first, which frees registers for the others.
     std::ranges::stable_partition(inputs, [&](const PhiInput& input) { return holds(exits_[from], input.operand); });
     return inputs;
   }
 
-  void mend_edge(BlockId id, std::size_t edge) {
+  void resolve_edge(BlockId id, std::size_t edge) {
     const BlockId from = blocks_[id].predecessors[edge];
     const auto phis = phis_by_result(id);
-    Op::Accesses wanted;
+    Op::ValueRefs required;
     for (const Value value : entries_[id]) {
-      if (!arrives(id, edge, value, phis)) late_[id].emplace_back(value, edge);
-      if (!phis.contains(value)) wanted.push_back({value});
+      if (!arrives(id, edge, value, phis)) edge_reloads_[id].emplace_back(value, edge);
+      if (!phis.contains(value)) required.push_back({value});
     }
 
     std::vector<PhiInput> inputs = inputs_on(id, edge);
-    const std::vector<Op> stores = store_phis(code_, problem_.webs, inputs);
+    const std::vector<Op> stores = store_phis(function_, problem_.webs, inputs);
     for (const PhiInput& input : inputs) {
-      if (input.to_register) wanted.push_back({input.operand});
+      if (input.to_register) required.push_back({input.operand});
       phis.at(input.result)->operands[edge] = input.operand;
     }
     std::vector<NextUse> at_exit;
-    for (const Access& access : wanted) at_exit.push_back({access.value, 0});
-    append(from, residency_.run(blocks_[id].room, exits_[from], stores, at_exit, wanted));
+    for (const ValueRef& ref : required) at_exit.push_back({ref.value, 0});
+    append(from, resident_set_.run(blocks_[id].allocatable, exits_[from], stores, at_exit, required));
   }
 
-  // Any point will do that comes before all reloads and has the value in a register; this finds the least busy.
-  // None stands for the definition itself.
+  // Finds the least deeply nested block that dominates all reloads and has the value in a register at its entry.
+  // Returns none if the store belongs at the definition.
   std::optional<BlockId> store_block(Value value, BlockId defined, BlockId needed) const {
     std::optional<BlockId> best;
     for (BlockId id = needed; id != defined; id = problem_.dominators.parent(id)) {
-      const std::uint32_t depth = code_.loop_depth(blocks_[id]);
+      const std::uint32_t depth = function_.loop_depth(blocks_[id]);
       const bool is_better =
-          best ? depth < code_.loop_depth(blocks_[*best]) : depth <= code_.loop_depth(blocks_[defined]);
+          best ? depth < function_.loop_depth(blocks_[*best]) : depth <= function_.loop_depth(blocks_[defined]);
       if (is_better && holds(entries_[id], value)) best = id;
     }
     return best;
@@ -248,7 +251,7 @@ class Pass {
       std::erase_if(block.phis, [&](const Phi& phi) { return is_in_memory(phi) && !holds(entries_[id], phi.result); });
       for (const Op& op : std::exchange(block.ops, std::move(at_entry[id]))) {
         block.ops.push_back(op);
-        for (const Access& def : op.defs) {
+        for (const ValueRef& def : op.defs) {
           if (stays(def.value, id)) block.ops.push_back(store_of(def.value));
         }
       }
@@ -257,35 +260,36 @@ class Pass {
 
   Op store_of(Value value) { return Op::transfer(Op::Kind::spill, {slot_of(value)}, {value}); }
 
-  Problem& problem_;
-  Code& code_;
-  const Hindsight& hindsight_;
+  SpillProblem& problem_;
+  ir::Function& function_;
+  const PassFeedback& feedback_;
   NextUses next_uses_;
-  Residency residency_;
+  ResidentSet resident_set_;
   std::vector<Block> blocks_;
-  // What is in registers, sorted: after a block's phis, and before the code for its edge.
+  // The values in registers, sorted: after a block's phis, and before the fix-up code for its edge.
   std::vector<std::vector<Value>> entries_;
   std::vector<std::vector<Value>> exits_;
-  std::vector<std::vector<std::pair<Value, std::size_t>>> late_;  // for each join, what an edge had to bring back
-  std::unordered_set<Value> written_on_edges_;                    // phis
-  // For each value that must be in its slot, the last block that comes before all that need it there.
+  std::vector<std::vector<std::pair<Value, std::size_t>>> edge_reloads_;  // by join: value and edge
+  std::unordered_set<Value> written_on_edges_;                            // phis
+  // For each value that must be in its slot, the nearest common dominator of the blocks that need it there.
   std::unordered_map<Value, BlockId> needs_;
 };
 
-// Drops what was loaded or computed only to be evicted again. A round follows a chain through one more block.
-void remove_unused_results(Code& code) {
+// Drops reloads and rematerializations whose results were evicted unused. Each round follows a chain through one more
+// block.
+void remove_unused_results(ir::Function& function) {
   constexpr int most_rounds = 4;
-  ValueSet live(code);
+  ValueSet live(function);
   bool changed = true;
   for (int round = 0; changed && round < most_rounds; ++round) {
     changed = false;
-    const Liveness liveness = liveness_of(code);
-    for (BlockId id = 0; id < code.blocks.size(); ++id) {
-      Block& block = code.blocks[id];
+    const Liveness liveness = liveness_of(function);
+    for (BlockId id = 0; id < function.blocks.size(); ++id) {
+      Block& block = function.blocks[id];
       live.assign(liveness.out[id]);
       std::vector<Op> kept;
       for (Op& op : std::views::reverse(block.ops)) {
-        if (op.movable && std::ranges::none_of(op.defs, [&](const Access& def) { return live.contains(def.value); }))
+        if (op.movable && std::ranges::none_of(op.defs, [&](const ValueRef& def) { return live.contains(def.value); }))
           continue;
         live.step_back(op);
         kept.push_back(std::move(op));
@@ -297,46 +301,46 @@ void remove_unused_results(Code& code) {
   }
 }
 
-// In bytes of spill code, weighted by loops.
-double cost_of(const Code& code) {
+// The cost in bytes of spill code, weighted by loop depth.
+double cost_of(const ir::Function& function) {
   double cost = 0;
-  for (const Block& block : code.blocks) {
+  for (const Block& block : function.blocks) {
     double own = 0;
     for (const Op& op : block.ops) {
       const bool is_traffic = op.kind == Op::Kind::spill || op.kind == Op::Kind::reload;
-      own += is_traffic ? isa::bytes_of(code.type(op.defs[0].value)) : instruction_cost;
+      own += is_traffic ? isa::bytes_of(function.type(op.defs[0].value)) : instruction_cost;
     }
-    cost += own * std::sqrt(code.frequency(block));
+    cost += own * std::sqrt(function.frequency(block));
   }
   return cost;
 }
 
 }  // namespace
 
-void spill(Code& code, const Liveness& liveness, const Recipes& recipes, Webs& webs) {
-  const bool is_huge = code.is_huge();
+void spill(ir::Function& function, const Liveness& liveness, const Rematerialization& remat, Webs& webs) {
+  const bool is_huge = function.is_huge();
   const int most_passes = is_huge ? 2 : 4;
-  // Recompute all that can be, or only what is not needed very soon.
+  // One policy rematerializes everything that it can, and the other only values that are not needed very soon.
   constexpr std::array<EvictionPolicy, 2> policies = {
       {{.stored = 3, .recomputable = 1e9}, {.stored = 1.5, .recomputable = 64}}};
-  Problem problem{code, liveness, recipes, webs, Dominators(code), code.values.size()};
+  SpillProblem problem{function, liveness, remat, webs, Dominators(function), function.values.size()};
   std::vector<Block> best;
   double least_cost = std::numeric_limits<double>::infinity();
   for (const EvictionPolicy policy : std::span(policies).first(is_huge ? 1 : policies.size())) {
-    Hindsight hindsight;
+    PassFeedback feedback;
     for (int pass = 0; pass < most_passes; ++pass) {
-      Hindsight next;
-      std::vector<Block> blocks = Pass(problem, policy, hindsight).run(next);
-      std::swap(code.blocks, blocks);
-      remove_unused_results(code);
-      const double cost = cost_of(code);
-      std::swap(code.blocks, blocks);
+      PassFeedback next;
+      std::vector<Block> blocks = SpillPass(problem, policy, feedback).run(next);
+      std::swap(function.blocks, blocks);
+      remove_unused_results(function);
+      const double cost = cost_of(function);
+      std::swap(function.blocks, blocks);
       if (cost < least_cost) std::tie(best, least_cost) = std::pair(std::move(blocks), cost);
-      if (next == hindsight) break;
-      hindsight = std::move(next);
+      if (next == feedback) break;
+      feedback = std::move(next);
     }
   }
-  code.blocks = std::move(best);
+  function.blocks = std::move(best);
 }
 
 }  // namespace ptxemu::allocator

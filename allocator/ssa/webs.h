@@ -1,11 +1,11 @@
-// Coalescing: groups of values that are best kept in one place, and never need it at the same time.
+// Coalescing: groups of values that should share a register and a slot, and are never live at the same time.
 #pragma once
 
 #include <vector>
 
-#include "allocator/code/code.h"
-#include "allocator/code/liveness.h"
-#include "allocator/ssa/recipes.h"
+#include "allocator/analysis/liveness.h"
+#include "allocator/analysis/rematerialization.h"
+#include "allocator/ir/function.h"
 
 namespace ptxemu::allocator {
 
@@ -13,12 +13,12 @@ namespace ptxemu::allocator {
 // values ask for one register.
 class Webs {
  public:
-  Webs(const Code& code, const Liveness& liveness, const Recipes& recipes);
+  Webs(const ir::Function& function, const Liveness& liveness, const Rematerialization& remat);
 
-  // The same for all of a web's values. A value that was added later is a web of its own.
+  // The value that represents a web. A value that was added later is a web of its own.
   Value leader(Value value) const { return value < leaders_.size() ? leaders_[value] : value; }
-  // Made on first need.
-  Value slot(Code& code, Value value);
+  // The web's spill slot, which is created on first use.
+  Value slot(ir::Function& function, Value value);
 
  private:
   std::vector<Value> leaders_;

@@ -54,7 +54,7 @@ class Allocator : public ::testing::TestWithParam<Algorithm> {
  protected:
   static Options capped(std::uint32_t cap) { return {.algorithm = GetParam(), .max_registers = cap}; }
 
-  // From the least cap, which must be the one that the error names.
+  // Runs the kernel at several caps from `least` up, and expects the error for a lower cap to name `least`.
   static void run_at_every_cap(const TestKernel& kernel, std::uint32_t least) {
     try {
       allocator::allocate(module_of(kernel.text()), capped(least - 1));

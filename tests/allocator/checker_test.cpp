@@ -18,7 +18,7 @@ using testing::HasSubstr;
 
 // The body of `f`, an instruction a line, with the same blocks before and after. In `before`, "# dropped" marks an
 // instruction that has no counterpart. In `after`, "# spill" or the like marks an addition, and "# again 2" a
-// rematerialisation of the instruction with that index.
+// rematerialization of the instruction with that index.
 struct Example {
   std::string before;
   std::string after;
@@ -59,7 +59,7 @@ AssignmentRecord record_of(const Listing& before, const Listing& after) {
   std::uint32_t next = 0;
   for (const std::string& mark : after.marks) {
     if (mark.starts_with("again")) {
-      record.provenance.push_back({Kind::rematerialisation, static_cast<std::uint32_t>(std::stoul(mark.substr(5)))});
+      record.provenance.push_back({Kind::rematerialization, static_cast<std::uint32_t>(std::stoul(mark.substr(5)))});
     } else if (!mark.empty()) {
       record.provenance.push_back({kinds.at(mark)});
     } else {
@@ -81,7 +81,7 @@ AssignmentRecord record_of(const Listing& before, const Listing& after) {
   return record;
 }
 
-// A callee is its own allocation.
+// The record of a callee, which the example gives already allocated.
 AssignmentRecord identity_record(const isa::Module& module, isa::FunctionId id) {
   const isa::Function& function = module.functions[id];
   const auto size = static_cast<std::uint32_t>(function.body.size());
@@ -90,8 +90,8 @@ AssignmentRecord identity_record(const isa::Module& module, isa::FunctionId id) 
   return record;
 }
 
-// Empty if the allocation is accepted.
-std::string flaw_in(const Example& example) {
+// The checker's message; empty if the allocation is accepted.
+std::string error_in(const Example& example) {
   const Listing before(example.callees, ".reg .b32 a, b, c; .reg .b64 x; .reg .b16 h; .reg .pred p, q;\n",
                        example.before);
   const Listing after(example.callees,
@@ -133,34 +133,34 @@ const Example straight{.before = R"(
   st.global.u16 [%RD2], %RH1;)"};
 
 TEST(Checker, NamesTheInstructionAndTheValueThatItMisses) {
-  EXPECT_EQ(flaw_in(straight), "");
-  EXPECT_EQ(flaw_in(straight.with("], %R0", "], %R4")),
+  EXPECT_EQ(error_in(straight), "");
+  EXPECT_EQ(error_in(straight.with("], %R0", "], %R4")),
             "the allocation of f is wrong: 'st.global.u32 [%RD2], %R4' expects a in %R4, which does not hold it on "
             "every path");
 }
 
 TEST(Checker, KnowsThatRegistersOverlap) {
-  EXPECT_THAT(flaw_in(straight.with("%RH1, 3", "%RH3, 3").with("], %RH1", "], %RH3")), HasSubstr("expects x in %RD2"));
-  EXPECT_THAT(flaw_in(straight.with("%RH1, 3", "%RH0, 3").with("], %RH1", "], %RH0")), HasSubstr("expects a in %R0"));
-  EXPECT_THAT(flaw_in(straight.with("%R0, 1", "%R3, 1").with("], %R0", "], %R3")), HasSubstr("expects a in %R3"));
+  EXPECT_THAT(error_in(straight.with("%RH1, 3", "%RH3, 3").with("], %RH1", "], %RH3")), HasSubstr("expects x in %RD2"));
+  EXPECT_THAT(error_in(straight.with("%RH1, 3", "%RH0, 3").with("], %RH1", "], %RH0")), HasSubstr("expects a in %R0"));
+  EXPECT_THAT(error_in(straight.with("%R0, 1", "%R3, 1").with("], %R0", "], %R3")), HasSubstr("expects a in %R3"));
 }
 
 TEST(Checker, HoldsRegistersToTheCapTheirAlignmentAndTheirWidth) {
-  EXPECT_THAT(flaw_in(straight.with("%R0, 1", "%R8, 1")), HasSubstr("%R8 is past the cap of 8"));
-  EXPECT_THAT(flaw_in(straight.with("%RD2, 2", "%RD3, 2")), HasSubstr("%RD3 is not aligned"));
-  EXPECT_THAT(flaw_in(straight.with("], %RH1", "], %R1")), HasSubstr("cannot keep h in %R1"));
+  EXPECT_THAT(error_in(straight.with("%R0, 1", "%R8, 1")), HasSubstr("%R8 is past the cap of 8"));
+  EXPECT_THAT(error_in(straight.with("%RD2, 2", "%RD3, 2")), HasSubstr("%RD3 is not aligned"));
+  EXPECT_THAT(error_in(straight.with("], %RH1", "], %R1")), HasSubstr("cannot keep h in %R1"));
 }
 
 TEST(Checker, NoticesAnInstructionThatChangedOrWentMissing) {
-  EXPECT_THAT(flaw_in(straight.with("%R0, 1", "%R0, 2")), HasSubstr("is not the instruction that it was"));
-  EXPECT_THAT(flaw_in(straight.with("[%RD2]", "[%RD2+4]")), HasSubstr("is not the instruction that it was"));
-  EXPECT_THAT(flaw_in(straight.with("st.global.u16 [%RD2], %RH1;", "")), HasSubstr("st.global.u16 of line"));
+  EXPECT_THAT(error_in(straight.with("%R0, 1", "%R0, 2")), HasSubstr("is not the instruction that it was"));
+  EXPECT_THAT(error_in(straight.with("[%RD2]", "[%RD2+4]")), HasSubstr("is not the instruction that it was"));
+  EXPECT_THAT(error_in(straight.with("st.global.u16 [%RD2], %RH1;", "")), HasSubstr("st.global.u16 of line"));
 }
 
 TEST(Checker, RefusesTwoResultsInOneRegister) {
   const Example example{.before = "ld.global.v2.u32 {a, b}, [g];", .after = "ld.global.v2.u32 {%R0, %R1}, [g];"};
-  EXPECT_EQ(flaw_in(example), "");
-  EXPECT_THAT(flaw_in(example.with("%R1", "%R0")), HasSubstr("results that overlap"));
+  EXPECT_EQ(error_in(example), "");
+  EXPECT_THAT(error_in(example.with("%R1", "%R0")), HasSubstr("results that overlap"));
 }
 
 TEST(Checker, WantsTheOldValueWhereAGuardedWriteGoes) {
@@ -174,11 +174,11 @@ TEST(Checker, WantsTheOldValueWhereAGuardedWriteGoes) {
     setp.eq.u32 %P0, 1, 2;
     @%P0 mov.u32 %R0, 2;
     st.global.u32 [g], %R0;)"};
-  EXPECT_EQ(flaw_in(example), "");
-  EXPECT_THAT(flaw_in(example.with("%R0, 1", "%R1, 1")), HasSubstr("expects a in %R0"));
-  EXPECT_THAT(flaw_in(example.with("@%P0", "@%P1")), HasSubstr("expects p in %P1"));
-  EXPECT_THAT(flaw_in(example.with("@%P0", "@!%P0")), HasSubstr("is not the instruction that it was"));
-  EXPECT_THAT(flaw_in(example.with("%P0, 1", "%P7, 1")), HasSubstr("there is no %P7"));
+  EXPECT_EQ(error_in(example), "");
+  EXPECT_THAT(error_in(example.with("%R0, 1", "%R1, 1")), HasSubstr("expects a in %R0"));
+  EXPECT_THAT(error_in(example.with("@%P0", "@%P1")), HasSubstr("expects p in %P1"));
+  EXPECT_THAT(error_in(example.with("@%P0", "@!%P0")), HasSubstr("is not the instruction that it was"));
+  EXPECT_THAT(error_in(example.with("%P0, 1", "%P7, 1")), HasSubstr("there is no %P7"));
 }
 
 const Example spilling{.before = R"(
@@ -198,18 +198,18 @@ const Example spilling{.before = R"(
   st.global.u32 [%RD0], %R2;)"};
 
 TEST(Checker, FollowsValuesThroughSlots) {
-  EXPECT_EQ(flaw_in(spilling), "");
-  EXPECT_THAT(flaw_in(spilling.with("[slots+12]", "[slots+4]")), HasSubstr("expects x in %RD0"));
-  EXPECT_THAT(flaw_in(spilling.with("%R2, [slots+8]", "%R2, [slots+12]")), HasSubstr("expects a in %R2"));
-  EXPECT_THAT(flaw_in(spilling.with("ld.local.b64 %RD0, [slots]; # reload", "")), HasSubstr("expects x in %RD0"));
+  EXPECT_EQ(error_in(spilling), "");
+  EXPECT_THAT(error_in(spilling.with("[slots+12]", "[slots+4]")), HasSubstr("expects x in %RD0"));
+  EXPECT_THAT(error_in(spilling.with("%R2, [slots+8]", "%R2, [slots+12]")), HasSubstr("expects a in %R2"));
+  EXPECT_THAT(error_in(spilling.with("ld.local.b64 %RD0, [slots]; # reload", "")), HasSubstr("expects x in %RD0"));
 }
 
 TEST(Checker, KeepsSpillCodeInsideItsOwnArray) {
-  EXPECT_THAT(flaw_in(spilling.with("[slots+12]", "[slots+16]")), HasSubstr("out of bounds"));
-  EXPECT_THAT(flaw_in(spilling.with("[slots+12]", "[slots+10]")), HasSubstr("misaligned"));
-  EXPECT_THAT(flaw_in(spilling.with("[slots+12]", "[own]")), HasSubstr("does not reach a spill array"));
-  EXPECT_THAT(flaw_in(spilling.with("ld.local.b32", "ld.local.u16")), HasSubstr("is not a reload"));
-  EXPECT_THAT(flaw_in(spilling.with("ld.local.b32", "@%P0 ld.local.b32")), HasSubstr("has a guard"));
+  EXPECT_THAT(error_in(spilling.with("[slots+12]", "[slots+16]")), HasSubstr("out of bounds"));
+  EXPECT_THAT(error_in(spilling.with("[slots+12]", "[slots+10]")), HasSubstr("misaligned"));
+  EXPECT_THAT(error_in(spilling.with("[slots+12]", "[own]")), HasSubstr("does not reach a spill array"));
+  EXPECT_THAT(error_in(spilling.with("ld.local.b32", "ld.local.u16")), HasSubstr("is not a reload"));
+  EXPECT_THAT(error_in(spilling.with("ld.local.b32", "@%P0 ld.local.b32")), HasSubstr("has a guard"));
 }
 
 const Example in_shared{.before = R"(
@@ -237,29 +237,29 @@ const Example in_shared{.before = R"(
   st.global.u32 [%RD2], 0;)"};
 
 TEST(Checker, FollowsTheHalvesOfAPairThroughSharedMemory) {
-  EXPECT_EQ(flaw_in(in_shared), "");
-  EXPECT_THAT(flaw_in(in_shared.with("%R3, [%R7+256]", "%R3, [%R7]")), HasSubstr("expects x in %RD2"));
-  EXPECT_THAT(flaw_in(in_shared.with("{%R2, %R3}", "{%R3, %R2}")), HasSubstr("is not a repacking"));
+  EXPECT_EQ(error_in(in_shared), "");
+  EXPECT_THAT(error_in(in_shared.with("%R3, [%R7+256]", "%R3, [%R7]")), HasSubstr("expects x in %RD2"));
+  EXPECT_THAT(error_in(in_shared.with("{%R2, %R3}", "{%R3, %R2}")), HasSubstr("is not a repacking"));
   // This would work on the register file, but not as ordinary PTX.
-  EXPECT_THAT(flaw_in(in_shared.with("mov.b64 {%R0, %R1}, %RD0; # repack", "")), HasSubstr("expects x in %RD2"));
+  EXPECT_THAT(error_in(in_shared.with("mov.b64 {%R0, %R1}, %RD0; # repack", "")), HasSubstr("expects x in %RD2"));
 }
 
 TEST(Checker, GivesEachThreadSharedSlotsOfItsOwn) {
-  EXPECT_THAT(flaw_in(in_shared.with("%tid.y", "%tid.x")), HasSubstr("the thread's own shared slots"));
-  EXPECT_THAT(flaw_in(in_shared.with("%R0, 4,", "%R0, 2,")), HasSubstr("the thread's own shared slots"));
-  EXPECT_THAT(flaw_in(in_shared.with("+256]", "+128]")), HasSubstr("another thread's slot"));
-  EXPECT_THAT(flaw_in(in_shared.with("%R0, 2;", "%R7, 2;")), HasSubstr("expects the address of its shared slots"));
+  EXPECT_THAT(error_in(in_shared.with("%tid.y", "%tid.x")), HasSubstr("the thread's own shared slots"));
+  EXPECT_THAT(error_in(in_shared.with("%R0, 4,", "%R0, 2,")), HasSubstr("the thread's own shared slots"));
+  EXPECT_THAT(error_in(in_shared.with("+256]", "+128]")), HasSubstr("another thread's slot"));
+  EXPECT_THAT(error_in(in_shared.with("%R0, 2;", "%R7, 2;")), HasSubstr("expects the address of its shared slots"));
   EXPECT_THAT(
-      flaw_in(
+      error_in(
           in_shared.with("mov.u32 a, 2;", "call f, (in);", &Example::before).with("mov.u32 %R0, 2;", "call f, (in);")),
       HasSubstr("recursion"));
 }
 
 TEST(Checker, AllowsAddedCodeNoOtherModifiers) {
-  EXPECT_THAT(flaw_in(spilling.with("ld.local.b32", "ld.local.lu.b32")), HasSubstr("is not a reload"));
-  EXPECT_THAT(flaw_in(spilling.with("st.local.b64", "st.b64")), HasSubstr("is not a spill"));
-  EXPECT_THAT(flaw_in(in_shared.with("st.shared.b32", "st.shared::cta.b32")), HasSubstr("is not a spill"));
-  EXPECT_THAT(flaw_in(in_shared.with("mad.lo.u32", "mad.hi.u32")), HasSubstr("the thread's own shared slots"));
+  EXPECT_THAT(error_in(spilling.with("ld.local.b32", "ld.local.lu.b32")), HasSubstr("is not a reload"));
+  EXPECT_THAT(error_in(spilling.with("st.local.b64", "st.b64")), HasSubstr("is not a spill"));
+  EXPECT_THAT(error_in(in_shared.with("st.shared.b32", "st.shared::cta.b32")), HasSubstr("is not a spill"));
+  EXPECT_THAT(error_in(in_shared.with("mad.lo.u32", "mad.hi.u32")), HasSubstr("the thread's own shared slots"));
 }
 
 TEST(Checker, FollowsCopiesAndSwaps) {
@@ -275,10 +275,10 @@ TEST(Checker, FollowsCopiesAndSwaps) {
     xor.b32 %R0, %R0, %R1; # swap
     mov.b32 %R2, %R0; # copy
     st.global.v2.u32 [g], {%R1, %R2};)"};
-  EXPECT_EQ(flaw_in(example), "");
-  EXPECT_THAT(flaw_in(example.with("%R2, %R0", "%R2, %R1")), HasSubstr("expects b in %R2"));
-  EXPECT_THAT(flaw_in(example.with("xor.b32 %R1", "xor.b32 %R0")), HasSubstr("is not a swap"));
-  EXPECT_THAT(flaw_in(example.with("mov.b32", "not.b32")), HasSubstr("is not a copy"));
+  EXPECT_EQ(error_in(example), "");
+  EXPECT_THAT(error_in(example.with("%R2, %R0", "%R2, %R1")), HasSubstr("expects b in %R2"));
+  EXPECT_THAT(error_in(example.with("xor.b32 %R1", "xor.b32 %R0")), HasSubstr("is not a swap"));
+  EXPECT_THAT(error_in(example.with("mov.b32", "not.b32")), HasSubstr("is not a copy"));
 }
 
 const Example diamond{.before = R"(
@@ -302,20 +302,20 @@ const Example diamond{.before = R"(
       @!%P0 st.global.u32 [g], %R1;)"};
 
 TEST(Checker, WantsAValueInPlaceOnEveryPathThatWroteIt) {
-  EXPECT_EQ(flaw_in(diamond), "");
-  EXPECT_THAT(flaw_in(diamond.with("ld.local.b32 %R0, [slots]; # reload", "")), HasSubstr("expects a in %R0"));
-  EXPECT_THAT(flaw_in(diamond.with("[g], %R1", "[g], %R2")), HasSubstr("expects b in %R2"));
+  EXPECT_EQ(error_in(diamond), "");
+  EXPECT_THAT(error_in(diamond.with("ld.local.b32 %R0, [slots]; # reload", "")), HasSubstr("expects a in %R0"));
+  EXPECT_THAT(error_in(diamond.with("[g], %R1", "[g], %R2")), HasSubstr("expects b in %R2"));
 }
 
 TEST(Checker, ReadsWhereBranchesGoFromTheText) {
   Example example = diamond;
   example.adjust = [](AssignmentRecord& record) { --record.allocated.labels.front().position; };
-  EXPECT_THAT(flaw_in(example), HasSubstr("'@%P0 bra join' passes control to another block"));
+  EXPECT_THAT(error_in(example), HasSubstr("'@%P0 bra join' passes control to another block"));
   example.adjust = [](AssignmentRecord& record) { record.blocks[0].successors = {1, 2}; };
-  EXPECT_THAT(flaw_in(example), HasSubstr("passes control to another block"));
+  EXPECT_THAT(error_in(example), HasSubstr("passes control to another block"));
 }
 
-TEST(Checker, FollowsTheDetourThatSplitsAnEdge) {
+TEST(Checker, FollowsTheBlockThatSplitsAnEdge) {
   Example example = diamond.with("bra join", "bra edge").with("[g], %R1;", R"([g], %R1;
       ret; # jump
   edge:
@@ -327,10 +327,10 @@ TEST(Checker, FollowsTheDetourThatSplitsAnEdge) {
     record.blocks[0].successors = {3, 1};
     record.blocks.push_back({.allocated_begin = 10, .allocated_end = 12, .successors = {2}});
   };
-  EXPECT_EQ(flaw_in(example), "");
-  EXPECT_THAT(flaw_in(example.with("[slots]; # reload\n      bra", "[slots+4]; # reload\n bra")),
+  EXPECT_EQ(error_in(example), "");
+  EXPECT_THAT(error_in(example.with("[slots]; # reload\n      bra", "[slots+4]; # reload\n bra")),
               HasSubstr("expects a"));
-  EXPECT_THAT(flaw_in(example.with("bra join; # jump", "@%P0 bra join; # jump")), HasSubstr("is not a plain jump"));
+  EXPECT_THAT(error_in(example.with("bra join; # jump", "@%P0 bra join; # jump")), HasSubstr("is not a plain jump"));
 }
 
 // In SSA form: b is the phi of a and c.
@@ -354,8 +354,8 @@ Example counting_loop() {
 }
 
 TEST(Checker, FollowsAPhiRoundALoop) {
-  EXPECT_EQ(flaw_in(counting_loop()), "");
-  EXPECT_THAT(flaw_in(counting_loop().with("%R0, %R0, 1", "%R1, %R0, 1").with("%R0, 9", "%R1, 9")),
+  EXPECT_EQ(error_in(counting_loop()), "");
+  EXPECT_THAT(error_in(counting_loop().with("%R0, %R0, 1", "%R1, %R0, 1").with("%R0, 9", "%R1, 9")),
               HasSubstr("expects b in %R0"));
 }
 
@@ -371,18 +371,18 @@ const Example recomputing{.before = R"(
   add.u32 %R2, %R1, 1; # again 1
   st.global.u32 [g], %R2;)"};
 
-TEST(Checker, AcceptsARematerialisationOnlyFromTheSameOperands) {
-  EXPECT_EQ(flaw_in(recomputing), "");
-  EXPECT_THAT(flaw_in(recomputing.with("%R2, %R1", "%R2, %R0")), HasSubstr("expects a in %R0"));
-  EXPECT_THAT(flaw_in(recomputing.with("c, 0", "a, 0", &Example::before).with("%R0, 0", "%R1, 0")),
+TEST(Checker, AcceptsARematerializationOnlyFromTheSameOperands) {
+  EXPECT_EQ(error_in(recomputing), "");
+  EXPECT_THAT(error_in(recomputing.with("%R2, %R1", "%R2, %R0")), HasSubstr("expects a in %R0"));
+  EXPECT_THAT(error_in(recomputing.with("c, 0", "a, 0", &Example::before).with("%R0, 0", "%R1, 0")),
               HasSubstr("computes b again after an operand has changed"));
 }
 
 TEST(Checker, RepeatsOnlyWhatCannotChange) {
   const auto replacing = [](std::string_view from, std::string_view to) {
-    return flaw_in(recomputing.with("# dropped", "", &Example::before)
-                       .with("ld.param.u32 a, [in]", from, &Example::before)
-                       .with("ld.param.u32 %R1, [in];", fmt::format("{0};\n{0};", to)));
+    return error_in(recomputing.with("# dropped", "", &Example::before)
+                        .with("ld.param.u32 a, [in]", from, &Example::before)
+                        .with("ld.param.u32 %R1, [in];", fmt::format("{0};\n{0};", to)));
   };
   EXPECT_EQ(replacing("mov.u32 a, %tid.x", "mov.u32 %R1, %tid.x"), "");
   EXPECT_THAT(replacing("mov.u32 a, %clock", "mov.u32 %R1, %clock"), HasSubstr("cannot be run again"));
@@ -390,13 +390,13 @@ TEST(Checker, RepeatsOnlyWhatCannotChange) {
 }
 
 // `inner` writes R2, R3 and P1; `outer` calls it, and writes R0; `taken` writes R4, and only its address is taken.
-std::string flaw_in_call(std::string_view call, std::string_view reg, std::string_view predicate = "%P0") {
+std::string error_in_call(std::string_view call, std::string_view reg, std::string_view predicate = "%P0") {
   const auto body = [&](std::string_view value, std::string_view guard, std::string_view pointer) {
     return fmt::format(
         "mov.u32 {0}, 1;\nsetp.eq.u32 {1}, 1, 1;\nmov.u64 {2}, taken;\n{3};\n@{1} st.global.u32 [g], {0};", value,
         guard, pointer, fmt::format(fmt::runtime(call), pointer));
   };
-  return flaw_in({.before = body("a", "p", "x"), .after = body(reg, predicate, "%RD6"), .callees = R"(
+  return error_in({.before = body("a", "p", "x"), .after = body(reg, predicate, "%RD6"), .callees = R"(
     .extern .func elsewhere;
     .func inner { .reg .b64 %RD2; .reg .pred %P1; mov.u64 %RD2, 0; setp.eq.u32 %P1, 0, 0; }
     .func outer { .reg .b32 %R0; call inner; mov.u32 %R0, 0; }
@@ -405,21 +405,21 @@ std::string flaw_in_call(std::string_view call, std::string_view reg, std::strin
 }
 
 TEST(Checker, ReadsWhatACallOverwritesFromItsCallees) {
-  EXPECT_EQ(flaw_in_call("call outer", "%R1"), "");
-  EXPECT_THAT(flaw_in_call("call outer", "%R0"), HasSubstr("expects a in %R0"));
-  EXPECT_THAT(flaw_in_call("call outer", "%R3"), HasSubstr("expects a in %R3"));
-  EXPECT_THAT(flaw_in_call("call outer", "%R1", "%P1"), HasSubstr("expects p in %P1"));
-  EXPECT_EQ(flaw_in_call("call elsewhere", "%R0"), "");
+  EXPECT_EQ(error_in_call("call outer", "%R1"), "");
+  EXPECT_THAT(error_in_call("call outer", "%R0"), HasSubstr("expects a in %R0"));
+  EXPECT_THAT(error_in_call("call outer", "%R3"), HasSubstr("expects a in %R3"));
+  EXPECT_THAT(error_in_call("call outer", "%R1", "%P1"), HasSubstr("expects p in %P1"));
+  EXPECT_EQ(error_in_call("call elsewhere", "%R0"), "");
 }
 
 TEST(Checker, TakesAnIndirectCallToReachEveryFunctionWhoseAddressIsTaken) {
   const std::string_view call = "any: .callprototype _; call {}, any";
-  EXPECT_EQ(flaw_in_call(call, "%R0"), "");
-  EXPECT_THAT(flaw_in_call(call, "%R4"), HasSubstr("expects a in %R4"));
+  EXPECT_EQ(error_in_call(call, "%R0"), "");
+  EXPECT_THAT(error_in_call(call, "%R4"), HasSubstr("expects a in %R4"));
 }
 
 TEST(Checker, KeepsNothingInRegistersAcrossARecursiveCall) {
-  EXPECT_THAT(flaw_in_call("call f, (in)", "%R5"), HasSubstr("which does not hold it"));
+  EXPECT_THAT(error_in_call("call f, (in)", "%R5"), HasSubstr("which does not hold it"));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// Allocating around wgmma and setmaxnreg. The emulator delivers results late, and spoils what a thread has given up.
+// Allocating around wgmma and setmaxnreg. The emulator delivers wgmma results late, and fills the registers that a
+// thread has given up with garbage.
 #include <random>
 
 #include "allocator/checker/checker.h"
@@ -15,7 +16,7 @@ const std::string fence = "wgmma.fence.sync.aligned;\n";
 const std::string commit = "wgmma.commit_group.sync.aligned;\n";
 std::string wait(std::uint64_t pending) { return fmt::format("wgmma.wait_group.sync.aligned {};\n", pending); }
 
-// Adds to the four values from %v<sums> on. A is those from %v<a> on.
+// A wgmma that accumulates into the four values from %v<sums> on. Its fragment of A is the four from %v<a> on.
 std::string product(std::uint64_t sums, std::uint64_t a, bool adds = true) {
   const auto four = [](std::uint64_t v) { return fmt::format("{{%v{}, %v{}, %v{}, %v{}}}", v, v + 1, v + 2, v + 3); };
   return fmt::format("wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.u8 {}, {}, %d0, {:d};\n", four(sums), four(a), adds);
@@ -158,7 +159,7 @@ TEST_P(Hopper, KeepsTheResultsOfRandomPipelines) {
 INSTANTIATE_TEST_SUITE_P(Algorithms, Hopper, ::testing::Values(Algorithm::ssa, Algorithm::linear_scan));
 
 // What the checker says when a copy of R<number> to itself, which changes no value, follows the first such instruction.
-std::string flaw_after(const TestKernel& kernel, std::string_view start, std::uint32_t number) {
+std::string error_after(const TestKernel& kernel, std::string_view start, std::uint32_t number) {
   const isa::Module module = module_of(kernel.text());
   allocator::AssignmentRecord record;
   const auto allocation = allocator::allocate(module, {.on_assignment = [&](const auto& made) { record = made; }});
@@ -188,15 +189,15 @@ std::string flaw_after(const TestKernel& kernel, std::string_view start, std::ui
 TEST(Checker, LetsNothingTouchARegisterFromAProductsFenceToItsWait) {
   const TestKernel kernel = around(fence + product(0, 4) + commit + wait(1) + wait(0));
   for (const char* start : {"wgmma.fence", "wgmma.commit_group", "wgmma.wait_group"}) {
-    EXPECT_THAT(flaw_after(kernel, start, 7), HasSubstr("touches %R7 between")) << start;
+    EXPECT_THAT(error_after(kernel, start, 7), HasSubstr("touches %R7 between")) << start;
   }
-  EXPECT_EQ(flaw_after(kernel, "wgmma.commit_group", 100), "");
-  EXPECT_EQ(flaw_after(around(fence + product(0, 4) + commit + wait(0)), "wgmma.wait_group", 7), "");
+  EXPECT_EQ(error_after(kernel, "wgmma.commit_group", 100), "");
+  EXPECT_EQ(error_after(around(fence + product(0, 4) + commit + wait(0)), "wgmma.wait_group", 7), "");
 }
 
 TEST(Checker, HoldsEachRegionToItsSetmaxnreg) {
-  EXPECT_EQ(flaw_after(around(resize("dec", 24)), "setmaxnreg", 23), "");
-  EXPECT_THAT(flaw_after(around(resize("dec", 24)), "setmaxnreg", 24), HasSubstr("past the 24 registers"));
+  EXPECT_EQ(error_after(around(resize("dec", 24)), "setmaxnreg", 23), "");
+  EXPECT_THAT(error_after(around(resize("dec", 24)), "setmaxnreg", 24), HasSubstr("past the 24 registers"));
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// What the default allocator does beyond being right.
-#include "allocator/local_arrays.h"
+// The quality of the default allocator's code.
+#include "allocator/analysis/local_arrays.h"
 #include "tests/allocator/allocating.h"
 
 namespace ptxemu::test {
