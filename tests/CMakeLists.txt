@@ -67,6 +67,7 @@ if(CUDA_OCCUPANCY_DIR)
   target_include_directories(isa_tests SYSTEM PRIVATE ${CUDA_OCCUPANCY_DIR})
 endif()
 
+add_subdirectory(corpus)
 add_subdirectory(docs)
 add_subdirectory(fuzz)
 add_subdirectory(hardware)
