@@ -49,6 +49,8 @@ class LoadedModule {
   const Program& program(isa::FunctionId kernel);
   // Counts the launches, for %gridid.
   std::uint64_t next_grid_id() { return ++launches_; }
+  // The mean number of instructions that a warp issued in the kernel's latest observed launch; 0 if it has had none.
+  std::uint64_t& instructions_per_warp(isa::FunctionId kernel) { return instructions_per_warp_[kernel]; }
 
  private:
   void initialize(const isa::Variable& variable, const isa::Function& scope);
@@ -61,6 +63,7 @@ class LoadedModule {
   DeviceVariables variables_;
   std::map<isa::FunctionId, std::unique_ptr<const Program>> programs_;
   std::uint64_t launches_ = 0;
+  std::map<isa::FunctionId, std::uint64_t> instructions_per_warp_;
 };
 
 // The instructions, and calls of external functions, that parse but do not run; in the order of the text.

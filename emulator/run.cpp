@@ -10,6 +10,7 @@
 #include "emulator/launch_setup.h"
 #include "emulator/machine/launch_context.h"
 #include "emulator/machine/observer.h"
+#include "emulator/replicas.h"
 #include "emulator/scheduling/grid.h"
 #include "support/host_memory.h"
 
@@ -22,7 +23,7 @@ std::uint32_t workers_for(const LaunchContext& context) {
   const Program& program = context.program;
   const std::uint64_t rows = program.rows + program.routines.front().frame_size / 4;
   const std::uint64_t bytes = rows * sizeof(Row) * context.warps_per_block() * context.cluster().count();
-  const std::uint32_t asked = context.options.observers.empty() ? context.options.threads : 1;
+  const std::uint32_t asked = context.options.threads;
   if (bytes < usual_cluster_bytes) return asked;
   support::require_host_memory(bytes, fmt::format("a block of {}", program.kernel().name));
   const std::uint64_t most = asked == 0 ? std::numeric_limits<std::uint32_t>::max() : asked;
@@ -52,7 +53,9 @@ LaunchResult run(LoadedModule& module, const Launch& launch, const LaunchOptions
   }
 
   const auto start = std::chrono::steady_clock::now();
-  LaunchResult result = run_grid(context, workers);
+  LaunchResult result = options.observers.empty()
+                            ? run_grid(context, workers)
+                            : run_observed(context, workers, module.instructions_per_warp(launch.kernel));
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   result.blocks_per_sm = context.blocks_per_sm;
   return result;

@@ -57,10 +57,12 @@ ProfileResult profile(const workload::Workload& workload, const ProfileOptions& 
   traces::Profiler profiler(options.filter);
   const auto plan = [&](std::size_t index) {
     auto launch = options.run.launch_options(workload::architecture_of(code.module, options.run.architecture));
-    launch.threads = 1;
     const isa::FunctionId kernel = workload::find_kernel(code.module, workload.launches[index].kernel);
     if (options.filter.admits_kernel(code.module.functions[kernel].name)) {
       launch.observers.push_back(&profiler.watch(code, kernel, options.run.architecture.for_target(code.module.sm())));
+    } else {
+      // Only an observed launch is repeatable on several threads, and the later ones may read what this one writes.
+      launch.threads = 1;
     }
     return launch;
   };

@@ -18,6 +18,11 @@ bool overlaps(std::uint64_t start, std::uint64_t size, std::uint64_t other_start
   return start < other_start + other_size && other_start < start + size;
 }
 
+// Mapped memory is the caller's, and has the same address on the device as on the host.
+bool is_mapped(const Allocation& allocation) {
+  return reinterpret_cast<std::uintptr_t>(allocation.host) == allocation.address;
+}
+
 // The allocations from the first that reaches `address`.
 std::span<const Allocation> reaching(const AddressSpace& space, std::uint64_t address) {
   const std::span<const Allocation> all = space.allocations();
@@ -72,6 +77,36 @@ support::Error bad_address(const std::string& name, std::uint64_t address, std::
 
 DeviceMemory::DeviceMemory(AddressWidth width) : generic_(width), next_global_(generic_.first_buffer()) {
   reset_heap(Heap::default_capacity);
+}
+
+DeviceMemory::DeviceMemory(const DeviceMemory& original)
+    : generic_(original.generic_),
+      constant_(original.constant_),
+      next_global_(original.next_global_),
+      next_constant_(original.next_constant_) {
+  for (const Allocation& allocation : original.global_.allocations()) {
+    std::ranges::copy(allocation.bytes(), add(global_, allocation.name, allocation.size, allocation.address).host);
+  }
+  reset_heap(original.heap_->capacity());
+  heap_->restore(original.heap_->save());
+}
+
+bool DeviceMemory::can_be_copied() const {
+  return !unmapped_ && std::ranges::none_of(global_.allocations(), is_mapped);
+}
+
+std::unique_ptr<DeviceMemory> DeviceMemory::try_copy() const {
+  try {
+    return std::make_unique<DeviceMemory>(DeviceMemory(*this));
+  } catch (const support::Error&) {
+    return nullptr;
+  }
+}
+
+std::uint64_t DeviceMemory::writable_bytes() const {
+  std::uint64_t bytes = heap_->used();
+  for (const Allocation& allocation : global_.allocations()) bytes += allocation.size;
+  return bytes;
 }
 
 void DeviceMemory::reset_heap(std::uint64_t capacity) {
@@ -146,8 +181,7 @@ void DeviceMemory::release(isa::Space space, std::uint64_t address) {
   AddressSpace& holder = space == isa::Space::constant ? constant_ : global_;
   const Allocation* allocation = holder.find(address, 0);
   if (allocation == nullptr || allocation->address != address) return;
-  // Mapped memory is the caller's, and has its host address.
-  if (reinterpret_cast<std::uintptr_t>(allocation->host) != address) storage_.erase(allocation->host);
+  if (!is_mapped(*allocation)) storage_.erase(allocation->host);
   holder.remove(address);
 }
 

@@ -22,6 +22,8 @@ namespace ptxemu::memory {
 class DeviceMemory {
  public:
   explicit DeviceMemory(AddressWidth width);
+  DeviceMemory(DeviceMemory&&) = default;
+  DeviceMemory& operator=(DeviceMemory&&) = default;
 
   // Zeroed global memory, on a boundary of at least 256 bytes, with an unmapped gap on each side. Throws
   // support::Error.
@@ -48,6 +50,14 @@ class DeviceMemory {
   // Allocations made since then stay as they are, and none may have been released.
   void restore(const Snapshot& snapshot);
 
+  // Whether a kernel would run the same on a copy. It might not if any of the memory is the caller's, who can change
+  // it or map it twice.
+  bool can_be_copied() const;
+  // A copy for one launch, or null if the host has no room. It shares this one's constant memory, and has no handlers.
+  std::unique_ptr<DeviceMemory> try_copy() const;
+  // What a copy or a snapshot takes: global memory, and the heap's live blocks.
+  std::uint64_t writable_bytes() const;
+
   // Gives the memory that holds an access which no allocation does, or nothing if the access is to fault. What it gives
   // must stay in place while the launch runs. Unless that has one host thread, it is called from several.
   using UnmappedHandler = std::function<std::optional<Allocation>(std::uint64_t address, std::uint64_t length)>;
@@ -61,6 +71,7 @@ class DeviceMemory {
   using HostWaiter = std::function<bool(std::uint64_t progress)>;
   // Returns the one that it replaces.
   HostWaiter wait_for_host_with(HostWaiter waiter) { return std::exchange(host_waiter_, std::move(waiter)); }
+  bool has_host_waiter() const { return host_waiter_ != nullptr; }
   bool wait_for_host(std::uint64_t progress) const { return host_waiter_ && host_waiter_(progress); }
 
   // Replaces the heap with an empty one. Throws support::Error.
@@ -76,6 +87,8 @@ class DeviceMemory {
   struct Free {
     void operator()(std::byte* bytes) const { std::free(bytes); }
   };
+
+  DeviceMemory(const DeviceMemory& original);
 
   void check_vacant(const std::string& name, std::uint64_t size, std::uint64_t address) const;
   Allocation back(std::string name, std::uint64_t size, std::uint64_t address);

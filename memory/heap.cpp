@@ -27,6 +27,11 @@ std::optional<std::uint64_t> Heap::first_fit(std::uint64_t from, std::uint64_t s
   return from + footprint_of(size) <= arena_.size ? std::optional(from) : std::nullopt;
 }
 
+std::uint64_t Heap::used() const {
+  const std::scoped_lock lock(mutex_);
+  return used_;
+}
+
 std::optional<Allocation> Heap::allocate(std::uint64_t size) {
   const std::scoped_lock lock(mutex_);
   if (size > capacity() - used_) return std::nullopt;

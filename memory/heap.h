@@ -25,6 +25,7 @@ class Heap {
 
   const Allocation& arena() const { return arena_; }
   std::uint64_t capacity() const { return arena_.size / spread; }
+  std::uint64_t used() const;
 
   // Nothing if the heap is full.
   std::optional<Allocation> allocate(std::uint64_t size);

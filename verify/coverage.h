@@ -4,6 +4,7 @@
 #include <boost/dynamic_bitset.hpp>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -33,6 +34,8 @@ struct CoverageReport {
 class Coverage : public emulator::Observer {
  public:
   void on_instruction(const emulator::WarpEvent& event) override;
+  std::unique_ptr<Observer> split() const override { return std::make_unique<Coverage>(); }
+  void merge(Observer& part) override { add(static_cast<const Coverage&>(part)); }
 
   // Whether this has all that the other has.
   bool includes(const Coverage& other) const;

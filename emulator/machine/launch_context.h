@@ -34,6 +34,11 @@ struct LaunchContext {
   // A cluster's first block stands for all of them.
   std::atomic<std::uint64_t> lowest_faulted_block = no_block;
 
+  // Only in a replica of an observed launch (see emulator/replicas.h): how many blocks all the replicas together have
+  // claimed, and how many this one has started.
+  std::atomic<std::uint64_t>* claimed_blocks = nullptr;
+  std::uint64_t started_blocks = 0;
+
   std::uint32_t threads_per_block() const { return static_cast<std::uint32_t>(launch.block.count()); }
   std::uint32_t warps_per_block() const { return (threads_per_block() + warp_size - 1) / warp_size; }
   // A cluster's shape in blocks, and the grid's in clusters.

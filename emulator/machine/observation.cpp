@@ -14,10 +14,21 @@ AccessEvent event_of(const Request& request) {
   return event;
 }
 
+// All replicas start the same blocks in the same order, and the first to reach a block claims it.
+bool claim_next_block(LaunchContext& context) {
+  if (context.claimed_blocks == nullptr) return true;
+  std::uint64_t earlier = context.started_blocks++;
+  return context.claimed_blocks->compare_exchange_strong(earlier, context.started_blocks);
+}
+
 }  // namespace
 
-Observation::Observation(BlockState& block) : block_(block) {
-  for (Observer* observer : block.context.options.observers) {
+void Observation::report_to(std::span<Observer* const> observers) {
+  observers_ = observers;
+  for (auto* list : {&instruction_observers_, &result_observers_, &access_observers_, &mechanics_observers_}) {
+    list->clear();
+  }
+  for (Observer* observer : observers) {
     const Interests interests = observer->interests();
     if (interests.instructions) instruction_observers_.push_back(observer);
     if (interests.results) result_observers_.push_back(observer);
@@ -27,6 +38,8 @@ Observation::Observation(BlockState& block) : block_(block) {
 }
 
 void Observation::start_block() {
+  if (!claim_next_block(block_.context)) return report_to({});
+  if (!is_watched()) report_to(block_.context.options.observers);
   const Placement& place = block_.placement;
   const std::uint32_t sm = place.sm(block_.context);
   const std::uint32_t first_warp = place.first_warp(block_.context);
@@ -35,11 +48,11 @@ void Observation::start_block() {
   for (std::uint32_t warp = 0; warp < block_.context.warps_per_block(); ++warp) {
     issued_[warp] = {.block = place.block, .sm = sm, .warp = first_warp + warp, .warp_in_block = warp};
   }
-  for (Observer* observer : block_.context.options.observers) observer->on_block_start(place.block);
+  for (Observer* observer : observers_) observer->on_block_start(place.block);
 }
 
 void Observation::end_block() const {
-  for (Observer* observer : block_.context.options.observers) observer->on_block_end(block_.placement.block);
+  for (Observer* observer : observers_) observer->on_block_end(block_.placement.block);
 }
 
 void Observation::issue(const DecodedInstruction& decoded, const LaneSet& lanes) {

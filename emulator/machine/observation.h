@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "emulator/machine/observer.h"
@@ -15,9 +16,11 @@ struct Frame;
 
 class Observation {
  public:
-  explicit Observation(BlockState& block);
+  explicit Observation(BlockState& block) : block_(block) {}
 
   void start_block();
+  // False if another replica of the launch has claimed the block. No observer then hears of it here.
+  bool is_watched() const { return !observers_.empty(); }
   void end_block() const;
 
   void issue(const DecodedInstruction& decoded, const LaneSet& lanes);
@@ -47,9 +50,11 @@ class Observation {
     WarpEvent event;
   };
 
+  void report_to(std::span<Observer* const> observers);
   BlockEvent event_for(const LaneSet& lanes, const Frame& frame) const;
 
   BlockState& block_;
+  std::span<Observer* const> observers_;
   std::vector<Observer*> instruction_observers_;
   std::vector<Observer*> result_observers_;
   std::vector<Observer*> access_observers_;

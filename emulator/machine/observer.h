@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -135,13 +136,20 @@ struct Interests {
   bool mechanics = false;
 };
 
-// An observed launch runs on the calling thread, in a repeatable order. What an observer throws ends the launch; a
-// Fault is reported as the kernel's.
+// An observed launch runs in a repeatable order, and on the calling thread unless all of its observers can be split.
+// What an observer throws ends the launch; a Fault is reported as the kernel's.
 class Observer {
  public:
   virtual ~Observer() = default;
 
   virtual Interests interests() const { return {}; }
+
+  // An observer whose results are sums over blocks can be split, so that several host threads share its work. split()
+  // is called after on_launch, and returns an empty observer that is ready for the same launch, or null if this one
+  // cannot be split. Each block is then shown to this observer or to one of its parts, exactly as it would run on one
+  // thread. None of them may throw a Fault. When the launch has ended or faulted, each part is merged into this one.
+  virtual std::unique_ptr<Observer> split() const { return nullptr; }
+  virtual void merge(Observer& /*part*/) {}
 
   virtual void on_launch(const LaunchEvent&) {}
   // Several blocks are resident only if they wait for one another. One that faults has no end.

@@ -54,12 +54,15 @@ BlockScheduler::BlockScheduler(LaunchContext& context, ClusterBarrier& cluster_b
       rendezvous_(paths_, state_, live_),
       cluster_barrier_(cluster_barrier),
       register_pool_(paths_, state_),
-      run_paths_(state_.observation ? &run_paths<true> : compiled_for<&run_paths<false>>(program_.host)) {
+      run_paths_(compiled_for<&run_paths<false>>(program_.host)) {
   cluster_barrier.add_block(paths_, live_);
 }
 
 void BlockScheduler::start(std::uint64_t index) {
   state_.start_block(index);
+  if (state_.observation) {
+    run_paths_ = state_.observation->is_watched() ? &run_paths<true> : compiled_for<&run_paths<false>>(program_.host);
+  }
   barriers_.reset();
   register_pool_.reset();
   live_ = everyone_;

@@ -226,11 +226,13 @@ class Worker {
 
 }  // namespace
 
-LaunchResult run_grid(LaunchContext& context, std::uint32_t workers) {
+std::uint64_t usable_workers(const LaunchContext& context, std::uint32_t workers) {
   const std::uint32_t cores = support::host_cores();
-  const std::uint64_t count =
-      std::min<std::uint64_t>({workers == 0 ? cores : workers, cores, context.clusters().count()});
+  return std::min<std::uint64_t>({workers == 0 ? cores : workers, cores, context.clusters().count()});
+}
 
+LaunchResult run_grid(LaunchContext& context, std::uint32_t workers) {
+  const std::uint64_t count = usable_workers(context, workers);
   LaunchProgress unwatched;
   Dispatcher dispatcher(context, context.options.progress != nullptr ? *context.options.progress : unwatched, count);
   LaunchResult result;

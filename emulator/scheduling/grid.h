@@ -8,6 +8,9 @@
 
 namespace ptxemu::emulator {
 
+// How many of these host threads the launch can use. 0 asks for all cores.
+std::uint64_t usable_workers(const LaunchContext& context, std::uint32_t workers);
+
 // Clusters start in order, a lone block being one. A worker runs one to its end, unless it waits for another: then more
 // become resident, up to what the GPU would hold.
 LaunchResult run_grid(LaunchContext& context, std::uint32_t workers);

@@ -327,6 +327,31 @@ TEST_F(ProfileTest, AfterAFaultItHasWhatRanAndSaysSo) {
   EXPECT_THAT(scratch.read("p.json"), HasSubstr("\"fault\": \""));
 }
 
+TEST_F(ProfileTest, IsTheSameOnAnyNumberOfThreads) {
+  const std::string callee = R"(.func (.reg .b32 y) f(.reg .b32 x) {
+    .local .b32 own[4]; .reg .b64 a; .reg .b32 i;
+    and.b32 i, x, 3; mov.u64 a, own; mad.wide.u32 a, i, 4, a; ld.local.u32 y, [a]; st.local.u32 [a], x; ret; })";
+  const std::string diverging = R"(
+          mov.u32 %r1, %ctaid.x; xor.b32 %r1, %r1, %r0; and.b32 %r1, %r1, 15;
+    loop: setp.gt.u32 %p, %r1, 7;
+      @%p call (%r2), f, (%r1);
+          sub.s32 %r1, %r1, 1; setp.gt.s32 %p, %r1, 0;
+      @%p bra loop;
+          atom.global.add.u32 %r0, [%d0], %r2;)";
+  const std::string faulting = "mov.u32 %r1, %ctaid.x; setp.eq.u32 %p, %r1, 200; @%p trap;";
+  options.run.allocation.cap = 16;
+  for (const std::string& body : {pressure(30), diverging, pressure(30) + faulting}) {
+    workload::Workload workload = workload_for(module_with(body, callee), 48, {"out=u32[48]:iota"});
+    workload.launches[0].grid = {250};
+    workload.launches.push_back(workload.launches[0]);
+    const auto on_threads = [&](std::uint32_t threads) {
+      options.run.threads = threads;
+      return traces::format_profile(profile(workload, options, warnings).profile, "p.json");
+    };
+    EXPECT_EQ(on_threads(0), on_threads(1)) << body;
+  }
+}
+
 TEST_F(ProfileTest, AProfilerSumsAKernelsLaunchesAndOutlivesItsModules) {
   traces::Profiler profiler;
   for (const std::uint32_t launches : {2, 1}) {

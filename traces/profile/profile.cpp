@@ -6,6 +6,11 @@
 
 namespace ptxemu::traces {
 
+Compression& Compression::operator+=(const Compression& other) {
+  for (std::size_t kind = 0; kind < writes.size(); ++kind) writes[kind] += other.writes[kind];
+  return *this;
+}
+
 std::uint64_t Compression::total() const { return std::reduce(writes.begin(), writes.end()); }
 
 std::uint64_t Compression::bytes() const {
@@ -15,6 +20,26 @@ std::uint64_t Compression::bytes() const {
 std::optional<double> Compression::ratio() const {
   if (total() == 0) return std::nullopt;
   return static_cast<double>(total() * bytes_of_kind.back()) / static_cast<double>(bytes());
+}
+
+Transfers& Transfers::operator+=(const Transfers& other) {
+  instructions += other.instructions;
+  bytes += other.bytes;
+  sectors += other.sectors;
+  return *this;
+}
+
+LoadsAndStores& LoadsAndStores::operator+=(const LoadsAndStores& other) {
+  loads += other.loads;
+  stores += other.stores;
+  return *this;
+}
+
+LocalTraffic& LocalTraffic::operator+=(const LocalTraffic& other) {
+  own += other.own;
+  spills += other.spills;
+  shared_spills += other.shared_spills;
+  return *this;
 }
 
 Counts& Counts::operator+=(const Counts& other) {

@@ -72,6 +72,7 @@ struct Compression {
 
   std::array<std::uint64_t, 4> writes{};
 
+  Compression& operator+=(const Compression& other);
   std::uint64_t total() const;
   std::uint64_t bytes() const;
   // Nothing if there were no writes.
@@ -84,17 +85,22 @@ struct Transfers {
   std::uint64_t sectors = 0;  // in local memory only
 
   bool operator==(const Transfers&) const = default;
+  Transfers& operator+=(const Transfers& other);
 };
 
 struct LoadsAndStores {
   Transfers loads;
   Transfers stores;
+
+  LoadsAndStores& operator+=(const LoadsAndStores& other);
 };
 
 struct LocalTraffic {
   LoadsAndStores own;  // the program's arrays and frames
   LoadsAndStores spills;
   LoadsAndStores shared_spills;
+
+  LocalTraffic& operator+=(const LocalTraffic& other);
 };
 
 // What some instructions did.

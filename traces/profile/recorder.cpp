@@ -11,8 +11,14 @@
 namespace ptxemu::traces {
 namespace {
 
-// The profile gives the gain of every cache up to this size, or up to the model's.
-constexpr std::uint32_t largest_usual_cache = 16;
+// The profile gives the gain of every cache up to this size.
+std::uint32_t largest_cache(const RegisterFileModel& model) { return std::max(model.cache_entries, 16U); }
+
+// Lengthens `sums` if it is the shorter.
+void add_each(std::vector<std::uint64_t>& sums, const std::vector<std::uint64_t>& terms) {
+  sums.resize(std::max(sums.size(), terms.size()));
+  for (std::size_t index = 0; index < terms.size(); ++index) sums[index] += terms[index];
+}
 
 std::size_t instructions_in(const KernelListing& listing) {
   std::size_t count = 0;
@@ -33,16 +39,61 @@ ProfileRecorder::ProfileRecorder(const isa::Module& module, KernelListing listin
     : listing_(std::move(listing)),
       model_(model),
       filter_(std::move(filter)),
-      first_sites_(module.functions.size()),
+      first_records_(module.functions.size()),
       may_use_local_memory_(has_local(module.variables)),
       counted_{.kernel = module.functions[listing_.front().id].name, .cache_entries = model.cache_entries},
-      tally_(instructions_in(listing_), std::max(model.cache_entries, largest_usual_cache)) {
+      tally_(instructions_in(listing_), largest_cache(model)) {
   for (const FunctionListing& function : listing_) decode(module, function);
+}
+
+ProfileRecorder::ProfileRecorder(const ProfileRecorder* whole)
+    : model_(whole->model_),
+      filter_(whole->filter_),
+      first_records_(whole->first_records_),
+      records_(whole->records_),
+      uses_(whole->uses_),
+      may_use_local_memory_(whole->may_use_local_memory_),
+      tally_(records_.size(), largest_cache(model_)),
+      functions_(whole->functions_),
+      warps_per_block_(whole->warps_per_block_) {
+  counted_.registers = whole->counted_.registers;
+  counted_.live.resize(whole->counted_.live.size());
+  for (InstructionRecord& record : records_) record.counts = {};
+}
+
+std::unique_ptr<emulator::Observer> ProfileRecorder::split() const {
+  return std::unique_ptr<ProfileRecorder>(new ProfileRecorder(this));
+}
+
+void ProfileRecorder::InstructionCounts::add(const InstructionCounts& other) {
+  most_held_by_callers = std::max(most_held_by_callers, other.most_held_by_callers);
+  in_callee += other.in_callee;
+  skipped += other.skipped;
+  idle_lanes += other.idle_lanes;
+  spill_load_bytes += other.spill_load_bytes;
+  spill_store_bytes += other.spill_store_bytes;
+  own_local_bytes += other.own_local_bytes;
+}
+
+void ProfileRecorder::merge(Observer& part) {
+  auto& other = static_cast<ProfileRecorder&>(part);
+  end_blocks();
+  other.end_blocks();
+  for (std::size_t index = 0; index < records_.size(); ++index)
+    records_[index].counts.add(other.records_[index].counts);
+  executions_.resize(std::max(executions_.size(), other.executions_.size()));
+  for (std::size_t slot = 0; slot < other.executions_.size(); ++slot)
+    add_each(executions_[slot], other.executions_[slot]);
+  add_each(counted_.live, other.counted_.live);
+  counted_.whole_writes += other.counted_.whole_writes;
+  counted_.divergent_writes += other.counted_.divergent_writes;
+  counted_.local += other.counted_.local;
+  tally_.add(other.tally_);
 }
 
 void ProfileRecorder::decode(const isa::Module& module, const FunctionListing& listing) {
   const isa::Function& function = module.functions[listing.id];
-  const auto first = first_sites_[listing.id] = static_cast<std::uint32_t>(sites_.size());
+  const auto first = first_records_[listing.id] = static_cast<std::uint32_t>(records_.size());
   counted_.registers = std::max(counted_.registers, function.allocated_registers.value_or(0));
   may_use_local_memory_ |= has_local(function.variables);
 
@@ -51,18 +102,18 @@ void ProfileRecorder::decode(const isa::Module& module, const FunctionListing& l
     InstructionAccesses accesses = accesses_of(module, function, instruction);
     may_use_local_memory_ |= accesses.spill || instruction.memory.space == isa::Space::local;
     const auto first_use = static_cast<std::uint32_t>(uses_.size());
-    InstructionFacts site{.first_read = first_use,
-                          .first_write = first_use,
-                          .is_call = instruction.control == isa::ControlFlow::call,
-                          .live = listing.instructions[index].counts.live,
-                          .live_throughout = listing.live_throughout[index]};
+    InstructionRecord record{.first_read = first_use,
+                             .first_write = first_use,
+                             .is_call = instruction.control == isa::ControlFlow::call,
+                             .live = listing.instructions[index].counts.live,
+                             .live_throughout = listing.live_throughout[index]};
     for (const RegisterAccess& access : accesses.registers) {
       uses_.push_back({access.reg, access.id, access.word, bits_in_word(function.registers[access.id].type)});
-      site.first_write += access.is_write ? 0 : 1;
+      record.first_write += access.is_write ? 0 : 1;
     }
-    site.end = static_cast<std::uint32_t>(uses_.size());
-    operands_.push_back({std::move(accesses.registers), index > 0 && sites_.back().is_call});
-    sites_.push_back(site);
+    record.end = static_cast<std::uint32_t>(uses_.size());
+    operands_.push_back({std::move(accesses.registers), index > 0 && records_.back().is_call});
+    records_.push_back(record);
   }
   for (const isa::BasicBlock& block : isa::control_flow_of(function).blocks) {
     if (block.begin != block.end) operands_[first + block.begin].starts_afresh = true;
@@ -83,8 +134,8 @@ void ProfileRecorder::on_launch(const emulator::LaunchEvent& event) {
   counted_.occupancy = static_cast<double>(event.blocks_per_sm * warps_per_block_) / event.architecture.warps_per_sm;
 }
 
-inline std::uint32_t ProfileRecorder::site_of(const emulator::WarpEvent& event) {
-  return first_sites_[event.function - functions_] +
+inline std::uint32_t ProfileRecorder::index_of(const emulator::WarpEvent& event) {
+  return first_records_[event.function - functions_] +
          static_cast<std::uint32_t>(event.instruction - event.function->body.data());
 }
 
@@ -104,7 +155,7 @@ void ProfileRecorder::enter_block(const emulator::WarpEvent& event) {
     std::uint32_t slot = event.warp - event.warp_in_block;
     if (executions_.size() < slot + block.size()) executions_.resize(slot + block.size());
     for (Warp& warp : block) {
-      executions_[slot].resize(sites_.size());
+      executions_[slot].resize(records_.size());
       warp.executions = filter_.admits_warp(event.block, slot) ? executions_[slot].data() : nullptr;
       warp.steps_with_traffic = 0;
       ++slot;
@@ -130,46 +181,46 @@ void ProfileRecorder::end_blocks() {
 void ProfileRecorder::on_instruction(const emulator::WarpEvent& event) {
   Warp& warp = warp_of(event);
   if (warp.executions == nullptr) return;
-  const std::uint32_t index = site_of(event);
-  InstructionFacts& site = sites_[index];
+  const std::uint32_t index = index_of(event);
+  InstructionRecord& record = records_[index];
   const emulator::LaneMask mask = event.mask;
   const std::uint64_t step = event.step;
-  if (event.call_depth != 0 || site.is_call) [[unlikely]]
-    follow_calls(event, site, warp);
+  if (event.call_depth != 0 || record.is_call) [[unlikely]]
+    follow_calls(event, record, warp);
   if (mask != emulator::all_lanes) {
     if (mask == 0) {
-      ++site.skipped;
+      ++record.counts.skipped;
       return;
     }
-    site.idle_lanes += std::popcount(~mask);
+    record.counts.idle_lanes += std::popcount(~mask);
   }
   ++warp.executions[index];
 
-  const Use* use = uses_.data() + site.first_read;
-  const Use* const first_write = uses_.data() + site.first_write;
-  const Use* const end = uses_.data() + site.end;
+  const Use* use = uses_.data() + record.first_read;
+  const Use* const first_write = uses_.data() + record.first_write;
+  const Use* const end = uses_.data() + record.end;
   for (; use != first_write; ++use) warp.values.read(use->reg, mask, step, tally_);
   for (; use != end; ++use) warp.values.write(use->reg, mask, step, index, tally_);
 }
 
-void ProfileRecorder::follow_calls(const emulator::WarpEvent& event, InstructionFacts& site, Warp& warp) {
+void ProfileRecorder::follow_calls(const emulator::WarpEvent& event, InstructionRecord& record, Warp& warp) {
   std::vector<std::uint32_t>& held = warp.held_by_callers;
   if (held.size() < event.call_depth + 2) held.resize(event.call_depth + 2);
   const std::uint32_t above = held[event.call_depth];
-  if (site.is_call && event.mask != 0) {
-    held[event.call_depth + 1] = std::min(above + site.live_throughout, counted_.registers);
+  if (record.is_call && event.mask != 0) {
+    held[event.call_depth + 1] = std::min(above + record.live_throughout, counted_.registers);
   }
   if (event.call_depth == 0) return;
-  ++site.calls_deep;
-  site.most_held_by_callers = std::max(site.most_held_by_callers, above);
-  ++counted_.live[std::min(above + site.live, counted_.registers)];
+  ++record.counts.in_callee;
+  record.counts.most_held_by_callers = std::max(record.counts.most_held_by_callers, above);
+  ++counted_.live[std::min(above + record.live, counted_.registers)];
 }
 
 void ProfileRecorder::on_result(const emulator::WarpEvent& event) {
   if (warp_of(event).executions == nullptr) return;
-  const InstructionFacts& site = sites_[site_of(event)];
+  const InstructionRecord& record = records_[index_of(event)];
   Compression& compression = event.mask == emulator::all_lanes ? counted_.whole_writes : counted_.divergent_writes;
-  for (std::uint32_t index = site.first_write; index < site.end; ++index) {
+  for (std::uint32_t index = record.first_write; index < record.end; ++index) {
     const Use& use = uses_[index];
     ++compression.writes[compression_of_(event.registers.word(use.id, use.word), event.mask, use.bits)];
   }
@@ -188,32 +239,33 @@ void ProfileRecorder::on_access(const emulator::WarpEvent& event, const emulator
   if (std::exchange(warp.steps_with_traffic, event.step + 1) != event.step + 1) ++transfers.instructions;
   transfers.bytes += bytes;
   if (is_local) transfers.sectors += local_sectors(access);
-  InstructionFacts& site = sites_[site_of(event)];
-  (!access.spill ? site.own_local_bytes : is_load ? site.spill_load_bytes : site.spill_store_bytes) += bytes;
+  InstructionRecord& record = records_[index_of(event)];
+  (!access.spill ? record.counts.own_local_bytes
+   : is_load     ? record.counts.spill_load_bytes
+                 : record.counts.spill_store_bytes) += bytes;
 }
 
-std::vector<std::uint64_t> ProfileRecorder::executed_by_site() const {
-  std::vector<std::uint64_t> executed(sites_.size());
-  for (const std::vector<std::uint64_t>& by_site : executions_) {
-    for (std::size_t index = 0; index < by_site.size(); ++index) executed[index] += by_site[index];
-  }
+std::vector<std::uint64_t> ProfileRecorder::executed_by_instruction() const {
+  std::vector<std::uint64_t> executed(records_.size());
+  for (const std::vector<std::uint64_t>& of_slot : executions_) add_each(executed, of_slot);
   return executed;
 }
 
-std::vector<Counts> ProfileRecorder::counts_by_site(const std::vector<std::uint64_t>& executed) const {
+std::vector<Counts> ProfileRecorder::counts_by_instruction(const std::vector<std::uint64_t>& executed) const {
   std::vector<Counts> counts;
-  for (std::size_t index = 0; index < sites_.size(); ++index) {
-    const InstructionFacts& site = sites_[index];
+  for (std::size_t index = 0; index < records_.size(); ++index) {
+    const InstructionRecord& record = records_[index];
     const std::uint64_t times = executed[index];
-    counts.push_back({.executions = times + site.skipped,
-                      .live = std::min(site.live + site.most_held_by_callers, counted_.registers),
-                      .warp_instructions = times + site.skipped,
-                      .lanes = times * isa::warp_size - site.idle_lanes,
-                      .accesses = {times * (site.first_write - site.first_read), times * (site.end - site.first_write)},
-                      .dead_writes = tally_.dead_writes(index),
-                      .spill_load_bytes = site.spill_load_bytes,
-                      .spill_store_bytes = site.spill_store_bytes,
-                      .own_local_bytes = site.own_local_bytes});
+    counts.push_back(
+        {.executions = times + record.counts.skipped,
+         .live = std::min(record.live + record.counts.most_held_by_callers, counted_.registers),
+         .warp_instructions = times + record.counts.skipped,
+         .lanes = times * isa::warp_size - record.counts.idle_lanes,
+         .accesses = {times * (record.first_write - record.first_read), times * (record.end - record.first_write)},
+         .dead_writes = tally_.dead_writes(index),
+         .spill_load_bytes = record.counts.spill_load_bytes,
+         .spill_store_bytes = record.counts.spill_store_bytes,
+         .own_local_bytes = record.counts.own_local_bytes});
   }
   return counts;
 }
@@ -255,15 +307,16 @@ KernelProfile ProfileRecorder::profile() {
   profile.designs = designs_beside(model_);
   add_accesses(profile);
 
-  const std::vector<std::uint64_t> executed = executed_by_site();
-  std::vector<Counts> counts = counts_by_site(executed);
+  const std::vector<std::uint64_t> executed = executed_by_instruction();
+  std::vector<Counts> counts = counts_by_instruction(executed);
   add_conflicts(profile, executed, counts);
-  for (std::size_t index = 0; index < sites_.size(); ++index) {
-    const InstructionFacts& site = sites_[index];
-    profile.live[std::min(site.live, profile.registers)] += counts[index].executions - site.calls_deep;
+  for (std::size_t index = 0; index < records_.size(); ++index) {
+    const InstructionRecord& record = records_[index];
+    profile.live[std::min(record.live, profile.registers)] += counts[index].executions - record.counts.in_callee;
   }
   for (const FunctionListing& function : listing_) {
-    add_function(profile, function, std::span(counts).subspan(first_sites_[function.id], function.instructions.size()));
+    add_function(profile, function,
+                 std::span(counts).subspan(first_records_[function.id], function.instructions.size()));
   }
   profile.source_lines = source_lines_of(profile.lines);
   return profile;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "emulator/machine/observer.h"
@@ -24,6 +25,8 @@ class ProfileRecorder final : public emulator::Observer {
   ProfileRecorder(const isa::Module& module, KernelListing listing, const RegisterFileModel& model, Filter filter);
 
   emulator::Interests interests() const override { return {.results = true, .accesses = may_use_local_memory_}; }
+  std::unique_ptr<Observer> split() const override;
+  void merge(Observer& part) override;
   void on_launch(const emulator::LaunchEvent& event) override;
   void on_block_end(std::uint64_t block) override;
   void on_instruction(const emulator::WarpEvent& event) override;
@@ -43,52 +46,61 @@ class ProfileRecorder final : public emulator::Observer {
     std::uint32_t bits = 0;  // those that the value has
   };
 
+  // What is counted for one instruction, besides its executions.
+  struct InstructionCounts {
+    std::uint32_t most_held_by_callers = 0;
+    std::uint64_t in_callee = 0;   // how often it was issued in a callee
+    std::uint64_t skipped = 0;     // how often it was issued with no lane to execute it
+    std::uint64_t idle_lanes = 0;  // summed over the times that it was not skipped
+    std::uint64_t spill_load_bytes = 0;
+    std::uint64_t spill_store_bytes = 0;
+    std::uint64_t own_local_bytes = 0;
+
+    void add(const InstructionCounts& other);
+  };
+
   // An instruction. It reads uses_[first_read, first_write), and writes uses_[first_write, end).
-  struct InstructionFacts {
+  struct InstructionRecord {
     std::uint32_t first_read = 0;
     std::uint32_t first_write = 0;
     std::uint32_t end = 0;
     bool is_call = false;
     std::uint32_t live = 0;
     std::uint32_t live_throughout = 0;
-
-    std::uint32_t most_held_by_callers = 0;
-    std::uint64_t calls_deep = 0;  // the times that it was issued in a callee
-    std::uint64_t skipped = 0;     // and with no lane to execute it
-    std::uint64_t idle_lanes = 0;  // in the other times
-    std::uint64_t spill_load_bytes = 0;
-    std::uint64_t spill_store_bytes = 0;
-    std::uint64_t own_local_bytes = 0;
+    InstructionCounts counts;
   };
 
   struct Warp {
     WarpValues values;
-    std::uint64_t* executions = nullptr;  // its slot's, by site; null if the filter leaves it out
+    std::uint64_t* executions = nullptr;  // its slot's, by instruction; null if the filter leaves it out
     // By call depth, the live registers of the functions above.
     std::vector<std::uint32_t> held_by_callers{0};
     std::uint64_t steps_with_traffic = 0;  // one past the last that had any
   };
   using BlockWarps = std::vector<Warp>;
 
+  // A part of `whole` for the launch that is running. It can count, but has no listing to make a profile from.
+  explicit ProfileRecorder(const ProfileRecorder* whole);
+
   void decode(const isa::Module& module, const FunctionListing& listing);
-  std::uint32_t site_of(const emulator::WarpEvent& event);
+  std::uint32_t index_of(const emulator::WarpEvent& event);
   Warp& warp_of(const emulator::WarpEvent& event);
   void enter_block(const emulator::WarpEvent& event);
-  void follow_calls(const emulator::WarpEvent& event, InstructionFacts& site, Warp& warp);
+  void follow_calls(const emulator::WarpEvent& event, InstructionRecord& record, Warp& warp);
   void end_blocks();
 
-  std::vector<std::uint64_t> executed_by_site() const;
+  std::vector<std::uint64_t> executed_by_instruction() const;
   void add_accesses(KernelProfile& profile) const;
-  std::vector<Counts> counts_by_site(const std::vector<std::uint64_t>& executed) const;
+  std::vector<Counts> counts_by_instruction(const std::vector<std::uint64_t>& executed) const;
   void add_conflicts(KernelProfile& profile, const std::vector<std::uint64_t>& executed,
                      std::vector<Counts>& counts) const;
 
   KernelListing listing_;
   RegisterFileModel model_;
   Filter filter_;
-  std::vector<std::uint32_t> first_sites_;  // by function
-  std::vector<InstructionFacts> sites_;
-  std::vector<Operands> operands_;  // by site
+  std::vector<std::uint32_t> first_records_;  // by function
+  std::vector<InstructionRecord> records_;
+  std::vector<Operands> operands_;  // by instruction
   std::vector<Use> uses_;
   bool may_use_local_memory_ = false;
   CompressionTest compression_of_ = compression_test();
@@ -96,7 +108,7 @@ class ProfileRecorder final : public emulator::Observer {
   // What is counted directly.
   KernelProfile counted_;
   ValueTally tally_;
-  std::vector<std::vector<std::uint64_t>> executions_;  // by warp slot, then by site; only those with some lanes
+  std::vector<std::vector<std::uint64_t>> executions_;  // by warp slot, then by instruction; only those with some lanes
 
   // The launch that is running.
   const isa::Function* functions_ = nullptr;

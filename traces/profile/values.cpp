@@ -1,6 +1,7 @@
 // Values that share a register, and the histograms of all values.
 #include "traces/profile/values.h"
 
+#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -8,6 +9,18 @@ namespace ptxemu::traces {
 
 ValueTally::ValueTally(std::size_t instructions, std::uint32_t largest_cache)
     : too_old_(std::uint64_t{largest_cache} + 1), by_age_(too_old_ + 1), dead_writes_(instructions) {}
+
+void ValueTally::add(const ValueTally& other) {
+  for (std::size_t age = 0; age < by_age_.size(); ++age) {
+    by_age_[age].reads += other.by_age_[age].reads;
+    by_age_[age].last_reads += other.by_age_[age].last_reads;
+    by_age_[age].ends += other.by_age_[age].ends;
+  }
+  std::ranges::transform(dead_writes_, other.dead_writes_, dead_writes_.begin(), std::plus());
+  for (std::size_t reads = 0; reads < read_values_.size(); ++reads) {
+    std::ranges::transform(read_values_[reads], other.read_values_[reads], read_values_[reads].begin(), std::plus());
+  }
+}
 
 ValueUse ValueTally::summary() const {
   ValueUse use{.reads = {{.least = 0, .values = std::reduce(dead_writes_.begin(), dead_writes_.end())}}};

@@ -42,6 +42,9 @@ class ValueTally {
     }
   }
 
+  // The other must have been made with the same arguments.
+  void add(const ValueTally& other);
+
   std::uint64_t dead_writes(std::size_t instruction) const { return dead_writes_[instruction]; }
   ValueUse summary() const;
 

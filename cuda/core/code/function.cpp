@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "cuda/core/attributes.h"
-#include "cuda/core/code/polling.h"
 #include "cuda/core/device.h"
+#include "isa/polling.h"
 
 namespace ptxemu::cuda {
 namespace {
@@ -27,7 +27,7 @@ hosting::HostedKernel& Function::hosted() const {
 }
 
 bool Function::may_wait() {
-  if (!may_wait_) may_wait_ = has_polling_loop(hosted().module(), hosted().id());
+  if (!may_wait_) may_wait_ = isa::has_polling_loop(hosted().module(), hosted().id());
   return *may_wait_;
 }
 

@@ -3,9 +3,9 @@
 
 #include "isa/module.h"
 
-namespace ptxemu::cuda {
+namespace ptxemu::isa {
 
 // A wait is a loop around a poll of global memory, or around a call that leads to one.
-bool has_polling_loop(const isa::Module& module, isa::FunctionId kernel);
+bool has_polling_loop(const Module& module, FunctionId kernel);
 
-}  // namespace ptxemu::cuda
+}  // namespace ptxemu::isa
