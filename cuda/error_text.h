@@ -1,4 +1,4 @@
-// The names and descriptions of this library's error codes. The strings last for good; an unknown code gives null.
+// The names and descriptions of this library's error codes. The strings are never freed; an unknown code gives null.
 #pragma once
 
 namespace ptxemu::cuda {

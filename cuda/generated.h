@@ -26,9 +26,9 @@ struct ErrorName {
 };
 std::span<const ErrorName> error_names();
 
-// The body of every call that has no other: says so, once for each, and returns the error "not supported".
+// The body of every unimplemented call. It prints a message, once for each call, and returns "not supported".
 int unimplemented(const char* call) noexcept;
-// Lets the runtime keep that as the thread's last error.
+// Returns the error "not supported". The runtime also keeps it as the thread's last error.
 int note_unsupported() noexcept;
 
 }  // namespace ptxemu::cuda

@@ -76,7 +76,7 @@ extern "C" {
 
 [[gnu::visibility("default")]] std::uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned, std::uintptr_t*,
                                                            std::uintptr_t*, unsigned*, const char* name) {
-  // nvJitLink's header calls the like of __nvJitLinkCreate_13_0.
+  // nvJitLink's header calls versioned symbols, such as __nvJitLinkCreate_13_0.
   const bool is_link = std::strcmp(name, "nvJitLinkCreate") == 0 || contains(name, "__nvJitLinkCreate_");
   if (!is_link && std::strcmp(name, "nvrtcCompileProgram") != 0) return symbol->st_value;
   return reinterpret_cast<std::uintptr_t>(wrap(reinterpret_cast<TakesOptions*>(symbol->st_value)));

@@ -24,17 +24,17 @@ struct Allocation {
 
 class AddressSpace {
  public:
-  // It must overlap no other.
+  // The allocation must overlap no other.
   void add(Allocation allocation);
-  // Forgets the one that starts here.
+  // Forgets the allocation that starts here.
   void remove(std::uint64_t address);
 
-  // The one that holds all of these bytes, or null. The pointer lasts until the space changes.
+  // The allocation that holds all of these bytes, or null. The pointer is valid until the space changes.
   const Allocation* find(std::uint64_t address, std::uint64_t length) const;
   // In address order.
   std::span<const Allocation> allocations() const { return allocations_; }
 
-  // Where an access lies, for a fault's message: "0 bytes past the end of 'y' (4096 bytes at 0x100)".
+  // Says where an access lies, for a fault's message: "0 bytes past the end of 'y' (4096 bytes at 0x100)".
   std::string locate(std::uint64_t address, std::uint64_t length) const;
 
  private:

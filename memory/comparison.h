@@ -14,13 +14,13 @@ struct Tolerance {
   double absolute = 0;
 };
 
-// A bit for each element. Both arrays have the same size, and are read as `want`'s type. They are compared bit for bit
-// if there is no tolerance, or if that is a bit type, whose elements are not numbers.
+// Returns a bit for each element, set where they differ. Both arrays have the same size, and are read as `want`'s type.
+// They are compared bit for bit if there is no tolerance, or if the type is a bit type, whose elements are not numbers.
 boost::dynamic_bitset<> differing_elements(std::span<const std::byte> got, ArrayView want,
                                            const std::optional<Tolerance>& tolerance);
 
-// How many steps from one value of a floating-point type to the next lead from `a` to `b`; the two zeros are at one
-// place. Nothing for another type, or for a NaN.
+// The distance from `a` to `b` in units in the last place, with +0 and -0 taken as one value. Returns nothing for a
+// NaN, or for a type that is not floating-point.
 std::optional<std::uint64_t> ulps_between(isa::Type type, std::uint64_t a, std::uint64_t b);
 
 }  // namespace ptxemu::memory

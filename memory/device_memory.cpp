@@ -23,7 +23,7 @@ bool is_mapped(const Allocation& allocation) {
   return reinterpret_cast<std::uintptr_t>(allocation.host) == allocation.address;
 }
 
-// The allocations from the first that reaches `address`.
+// The allocations that end at or after `address`.
 std::span<const Allocation> reaching(const AddressSpace& space, std::uint64_t address) {
   const std::span<const Allocation> all = space.allocations();
   const auto ends_before = [&](const Allocation& allocation) { return allocation.address + allocation.size < address; };
@@ -31,25 +31,25 @@ std::span<const Allocation> reaching(const AddressSpace& space, std::uint64_t ad
 }
 
 // Where a space's allocations may lie, and how far apart.
-struct Territory {
+struct AddressRange {
   std::uint64_t start = 0;
   std::uint64_t end = 0;
   std::uint64_t gap = 0;
 };
 
-// The first room from `cursor` on, which it moves past. Freed addresses come round again only when the others are used
-// up, so that stale pointers fault.
-std::optional<std::uint64_t> next_fit(const AddressSpace& space, Territory territory, std::uint64_t& cursor,
+// Finds the first gap that fits from `cursor` on, and moves the cursor past it. Freed addresses are reused only when
+// the others are used up, so that stale pointers fault.
+std::optional<std::uint64_t> next_fit(const AddressSpace& space, AddressRange range, std::uint64_t& cursor,
                                       std::uint64_t size, std::uint64_t alignment) {
-  if (size > territory.end) return std::nullopt;
-  const std::uint64_t gap = territory.gap;
-  for (const std::uint64_t from : {cursor, territory.start}) {
+  if (size > range.end) return std::nullopt;
+  const std::uint64_t gap = range.gap;
+  for (const std::uint64_t from : {cursor, range.start}) {
     std::uint64_t address = isa::round_up(from, alignment);
     for (const Allocation& other : reaching(space, address - std::min(address, gap))) {
       if (address + size + gap <= other.address) break;
       address = std::max(address, isa::round_up(other.address + other.size + gap, alignment));
     }
-    if (address + size + gap > territory.end) continue;
+    if (address + size + gap > range.end) continue;
     cursor = address + size + gap;
     return address;
   }
@@ -111,7 +111,7 @@ std::uint64_t DeviceMemory::writable_bytes() const {
 
 void DeviceMemory::reset_heap(std::uint64_t capacity) {
   const std::string name = "malloc heap";
-  // It may take as many addresses as all that lies below it, and narrow ones end at the first function's.
+  // A narrow heap must end below the functions' addresses. A wide one may be as large as all that lies below it.
   const std::uint64_t room = generic_.heap() >> 32 == 0 ? first_function_address - generic_.heap() : generic_.heap();
   if (capacity > room / Heap::spread) throw no_room(name, capacity, "the module's address space");
   const auto old = std::exchange(heap_, std::make_unique<Heap>(back(name, capacity * Heap::spread, generic_.heap())));
@@ -136,8 +136,8 @@ Allocation DeviceMemory::add(AddressSpace& space, std::string name, std::uint64_
 }
 
 Allocation DeviceMemory::allocate(std::string name, std::uint64_t size, std::uint64_t alignment) {
-  const Territory territory{generic_.first_buffer(), generic_.first_window(), buffer_gap};
-  const auto address = next_fit(global_, territory, next_global_, size, std::max(alignment, buffer_alignment));
+  const AddressRange range{generic_.first_buffer(), generic_.first_window(), buffer_gap};
+  const auto address = next_fit(global_, range, next_global_, size, std::max(alignment, buffer_alignment));
   if (!address) throw no_room(name, size, "the module's address space");
   return add(global_, std::move(name), size, *address);
 }
@@ -173,7 +173,7 @@ Allocation DeviceMemory::map(std::string name, std::span<std::byte> bytes) {
 }
 
 void DeviceMemory::remap(std::uint64_t address, std::byte* host) {
-  // In place, since the order stays and a caller may remap them all.
+  // Changed in place: the order stays the same, and a caller may remap every allocation.
   const_cast<Allocation*>(global_.find(address, 0))->host = host;
 }
 
@@ -201,8 +201,8 @@ void DeviceMemory::restore(const Snapshot& snapshot) {
 }
 
 Allocation DeviceMemory::allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment) {
-  const Territory territory{0, GenericAddresses::window_size, constant_gap};
-  const auto address = next_fit(constant_, territory, next_constant_, size, std::max(alignment, constant_gap));
+  const AddressRange range{0, GenericAddresses::window_size, constant_gap};
+  const auto address = next_fit(constant_, range, next_constant_, size, std::max(alignment, constant_gap));
   if (!address) throw no_room(name, size, "constant memory");
   return add(constant_, std::move(name), size, *address);
 }

@@ -36,7 +36,7 @@ class DeviceMemory {
   Allocation allocate_constant_at(std::string name, std::uint64_t size, std::uint64_t address);
   // Makes the caller's bytes global memory, at the address that they have on the host. Throws support::Error.
   Allocation map(std::string name, std::span<std::byte> bytes);
-  // Has other bytes of the caller's stand for those that were mapped at this address.
+  // Backs the allocation at this address with other host bytes, which the caller owns.
   void remap(std::uint64_t address, std::byte* host);
   // Frees or unmaps what starts at this address of the global or the constant space.
   void release(isa::Space space, std::uint64_t address);
@@ -58,8 +58,8 @@ class DeviceMemory {
   // What a copy or a snapshot takes: global memory, and the heap's live blocks.
   std::uint64_t writable_bytes() const;
 
-  // Gives the memory that holds an access which no allocation does, or nothing if the access is to fault. What it gives
-  // must stay in place while the launch runs. Unless that has one host thread, it is called from several.
+  // Is asked about an access that lies in no allocation. It returns the memory that holds it, or nothing to make it
+  // fault. That memory must stay in place while the launch runs. Several host threads may call the handler at once.
   using UnmappedHandler = std::function<std::optional<Allocation>(std::uint64_t address, std::uint64_t length)>;
   void handle_unmapped(UnmappedHandler handler) { unmapped_ = std::move(handler); }
   std::optional<Allocation> find_unmapped(std::uint64_t address, std::uint64_t length) const {
@@ -69,7 +69,7 @@ class DeviceMemory {
   // For a host that can write memory while a kernel runs. When all of a grid's blocks only poll, the waiter is asked
   // again and again whether they should go on, or are deadlocked. `progress` changes if they got anywhere in between.
   using HostWaiter = std::function<bool(std::uint64_t progress)>;
-  // Returns the one that it replaces.
+  // Returns the waiter that it replaces.
   HostWaiter wait_for_host_with(HostWaiter waiter) { return std::exchange(host_waiter_, std::move(waiter)); }
   bool has_host_waiter() const { return host_waiter_ != nullptr; }
   bool wait_for_host(std::uint64_t progress) const { return host_waiter_ && host_waiter_(progress); }
@@ -80,7 +80,7 @@ class DeviceMemory {
   const AddressSpace& global() const { return global_; }
   const AddressSpace& constant() const { return constant_; }
   const GenericAddresses& generic() const { return generic_; }
-  // A part of global memory, though not of global().
+  // The heap is global memory too, but global() does not list it.
   Heap& heap() const { return *heap_; }
 
  private:

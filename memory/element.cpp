@@ -92,7 +92,7 @@ std::uint64_t encode_integer(Type type, Number number) {
   return (value < 0 ? -magnitude : magnitude) & mask_of(type);
 }
 
-// Our name for a type of C, NumPy, LLVM or PTX.
+// Translates the name of a type of C, NumPy, LLVM or PTX into ours.
 std::string in_our_terms(std::string_view name) {
   static const std::map<std::string_view, std::string_view> of_c = {
       {"float", "f32"}, {"double", "f64"}, {"half", "f16"}, {"int", "s32"}, {"unsigned", "u32"}, {"uint", "u32"},

@@ -1,4 +1,4 @@
-// One element of an array: the types it may have, and the way between its bits and a number.
+// One element of an array: the types it may have, and conversions between its bits and a number.
 #pragma once
 
 #include <cstdint>

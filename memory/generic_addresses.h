@@ -8,7 +8,7 @@
 
 namespace ptxemu::memory {
 
-// Narrow addresses fit 32 bits. Wide ones never do, so that losing a pointer's high word shows.
+// Narrow addresses fit 32 bits. Wide ones never do, so that a kernel that truncates a pointer faults.
 enum class AddressWidth : std::uint8_t { narrow, wide };
 
 // A module that does not promise 64-bit pointers may use either kind.

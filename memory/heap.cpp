@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint64_t alignment = 16;
 
 std::uint64_t charge_for(std::uint64_t size) { return isa::round_up(std::max<std::uint64_t>(size, 1), alignment); }
-// With the gap that follows a block.
+// A block's size with the gap that follows it.
 std::uint64_t footprint_of(std::uint64_t size) { return charge_for(size) + alignment; }
 
 }  // namespace

@@ -18,7 +18,7 @@ class Heap {
  public:
   // CUDA's default cudaLimitMallocHeapSize.
   static constexpr std::uint64_t default_capacity = 8 << 20;
-  // A heap spreads over this many times the addresses that it can have in use.
+  // The arena is this many times the heap's capacity, so that freed addresses can stay unused.
   static constexpr std::uint64_t spread = 8;
 
   explicit Heap(Allocation arena) : arena_(std::move(arena)) {}

@@ -76,7 +76,7 @@ bool is_column_major(std::string_view header) {
   return value.starts_with("True");
 }
 
-// The bits stay as they are, so between other types the numbers would not.
+// Elements are reinterpreted and not converted, so only an integer may be read as another integer or as bf16.
 bool can_stand_for(isa::Type held, isa::Type wanted) {
   if (held == wanted) return true;
   if (isa::bytes_of(held) != isa::bytes_of(wanted) || isa::kind_of(held) == isa::TypeKind::floating) return false;

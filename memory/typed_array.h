@@ -17,7 +17,7 @@ using Bytes = std::vector<std::byte>;
 
 inline constexpr std::uint64_t largest_array = std::uint64_t{4} << 30;  // in bytes
 
-// Elements that lie in memory somewhere.
+// A view of typed elements that something else owns.
 struct ArrayView {
   isa::Type type = isa::Type::u8;
   std::span<const std::byte> bytes;
@@ -26,7 +26,7 @@ struct ArrayView {
   std::uint64_t operator[](std::uint64_t index) const;
 };
 
-// A generated array is only a recipe until it is written, so that it takes no memory twice.
+// A generated array keeps only its generator until it is written, so that its elements are never in memory twice.
 // The factories throw support::Error.
 class TypedArray {
  public:
@@ -42,7 +42,7 @@ class TypedArray {
   std::uint64_t count() const { return count_; }
   std::uint64_t size() const { return count_ * isa::bytes_of(type_); }
 
-  // `zeroed` is size() bytes of zeros. An array of zeros leaves them untouched.
+  // `zeroed` must be size() bytes of zeros. An array of zeros skips the write, and so commits no pages.
   void write_to(std::span<std::byte> zeroed) const;
   Bytes bytes() const;
 

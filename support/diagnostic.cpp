@@ -18,7 +18,7 @@ std::string location_of(const Diagnostic& diagnostic) {
   return fmt::format("{}:{}:{}: ", diagnostic.file, where.line, where.column);
 }
 
-// In UTF-8.
+// Whether the byte starts a UTF-8 character.
 bool starts_character(unsigned char byte) { return byte >> 6 != 2; }
 
 std::string excerpt_of(std::string_view line, Span where) {

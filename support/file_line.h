@@ -9,13 +9,13 @@
 
 namespace ptxemu::support {
 
-// Empty for what came from flags.
+// It is empty for a value that came from the command line.
 struct FileLine {
   std::string file;
   std::uint32_t line = 0;
 };
 
-// Calls `action`. An error of its that has no place of its own gets this one, and `subject` before its message.
+// Calls `action`. If that throws an Error with no location, the error gets this one, and `subject` before its message.
 template <class Action>
 auto at_line(const FileLine& place, const std::string& subject, Action action) {
   try {

@@ -32,7 +32,7 @@ void take_if_terminal(std::FILE* file) {
   if (isatty(fileno(file)) != 0) take_terminal();
 }
 
-// As with `-o /dev/stdout >> log`, whose author means to add to the file.
+// A user who writes `-o /dev/stdout >> log` means to append to the log, so it must not be replaced.
 void refuse_to_replace_log(const Path& path) {
   std::error_code absent;
   for (const char* stream : {"/dev/stdout", "/dev/stderr"}) {
@@ -108,7 +108,7 @@ OutputFile::OutputFile(Path path, std::span<const Path> inputs) : path_(std::mov
   }
 }
 
-// Renaming heeds no permissions of the file that it replaces, so they are checked and carried over here.
+// A rename ignores the permissions of the file that it replaces, so they are checked and copied here.
 void OutputFile::open_draft(fs::file_status earlier) {
   if (fs::exists(earlier) && access(path_.c_str(), W_OK) != 0) fail();
   std::error_code error;

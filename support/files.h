@@ -1,4 +1,4 @@
-// Reading files, and writing them so that nothing is lost.
+// Reading files, and writing them so that a failure never leaves half a file or destroys an input.
 #pragma once
 
 #include <cstdint>
@@ -17,9 +17,9 @@ using Path = std::filesystem::path;
 
 std::string read_file(const Path& path, std::uint64_t largest_size);
 void make_directory(const Path& path);
-// Under whatever names and links.
+// Throws if the output is the same file as an input, by any name or link.
 void refuse_to_overwrite(const Path& output, std::span<const Path> inputs);
-// Those that a process's OutputFiles have left in a directory, because it was killed.
+// Removes the unfinished files that a killed process's OutputFiles have left in a directory.
 void remove_drafts(const Path& directory, std::int64_t process_id);
 
 struct CloseFile {
@@ -37,7 +37,7 @@ class OutputFile {
   void write(std::string_view bytes);
   // Replaces the first bytes. Nothing more can be written after it.
   void rewrite_start(std::string_view bytes);
-  // For a file that is whole, but is not to appear yet.
+  // Finishes writing, but does not yet make the file appear.
   void close();
   void commit();
   // If the disk is full or the job is interrupted, none of them appears. Otherwise they do, in this order.

@@ -14,10 +14,10 @@ namespace ptxemu::support {
 namespace {
 
 constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max();
-// Smaller jobs are many, and asking would slow them.
+// Smaller requests are frequent, and reading /proc for each would slow them.
 constexpr std::uint64_t least_worth_asking = 64 << 20;
 
-// From a line such as "MemAvailable:   1024 kB".
+// Reads the value of a line such as "MemAvailable:   1024 kB".
 std::optional<std::uint64_t> bytes_under(const std::string& key, const std::string& path) {
   std::ifstream file(path);
   for (std::string word; file >> word;) {
@@ -26,7 +26,7 @@ std::optional<std::uint64_t> bytes_under(const std::string& key, const std::stri
   return std::nullopt;
 }
 
-// The least limit from the group up to the root. One that has none says "max".
+// The lowest memory limit of a control group and its ancestors. A group without a limit says "max".
 std::uint64_t limit_of_group(const std::string& mount, std::string group, std::string_view name) {
   for (std::uint64_t least = unlimited;; group.resize(group.rfind('/'))) {
     std::ifstream file(fmt::format("{}{}/{}", mount, group, name));

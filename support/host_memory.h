@@ -11,7 +11,7 @@ namespace ptxemu::support {
 // `root` is the folder that holds proc/ and sys/.
 std::uint64_t available_host_memory(const std::string& root = {});
 
-// Linux grants memory that it does not have, and kills the process that touches it. So large jobs ask first.
+// Linux overcommits memory, and kills the process that then touches it. So a job calls this before a large allocation.
 // Throws Error, whose message begins with `what`: "reading 'a.npy'".
 void require_host_memory(std::uint64_t bytes, std::string_view what);
 

@@ -11,11 +11,11 @@
 #include <utility>
 #include <vector>
 
-// Null unless the program runs under ThreadSanitizer.
-// NOLINTBEGIN(readability-identifier-naming)
 #include "support/progress.h"
 #include "support/stop_token.h"
 
+// These are null unless the program runs under ThreadSanitizer.
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" [[gnu::weak]] void __tsan_release(void* address);
 extern "C" [[gnu::weak]] void __tsan_acquire(void* address);
 // NOLINTEND(readability-identifier-naming)
@@ -23,7 +23,7 @@ extern "C" [[gnu::weak]] void __tsan_acquire(void* address);
 namespace ptxemu::support {
 namespace {
 
-// What a thread did before it leaves happens before what another does after it arrives.
+// Tells ThreadSanitizer that all that a thread did before leave() happens before what another does after arrive().
 struct Handover {
   void leave() {
     if (__tsan_release != nullptr) __tsan_release(this);
@@ -33,7 +33,7 @@ struct Handover {
   }
 };
 
-// What the calling thread is a part of.
+// The calling thread's activity and stop token, which the threads that help it adopt.
 struct Caller {
   const Activity* activity = Activity::current();
   StopToken* token = StopToken::current();
@@ -72,11 +72,11 @@ void run_in_parallel(std::size_t tasks, const std::function<void(std::size_t)>& 
     }
     join.leave();
   };
-  // The calling program may use TBB too. The tasks must neither be cancelled with its own, nor round as this thread did
-  // when it first used TBB.
+  // The calling program may use TBB too. Our tasks must not be cancelled along with its tasks, nor inherit the rounding
+  // mode that this thread had when it first used TBB.
   tbb::task_group_context group(tbb::task_group_context::isolated, tbb::task_group_context::fp_settings);
   fork.leave();
-  // A thread that waits here must not take up an outer task, or the memory of ever more of those would be in use.
+  // A thread that waits here must not steal an outer task, or ever more outer tasks would hold memory at once.
   tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, tasks, run_task, group); });
   join.arrive();
   for (const std::exception_ptr& error : errors) {

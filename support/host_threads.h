@@ -8,9 +8,9 @@
 namespace ptxemu::support {
 
 std::uint32_t host_cores();
-// Calls `job`, in which all calls of run_in_parallel, nested ones too, share this many threads; 0 for all cores.
+// Calls `job`. All calls of run_in_parallel in it, nested ones too, share this many threads; 0 for all cores.
 void with_threads(std::uint32_t threads, const std::function<void()>& job);
-// Of two errors, the first task's is thrown, however many threads there are.
+// If several tasks throw, the error of the lowest-numbered one is rethrown, however many threads there are.
 void run_in_parallel(std::size_t tasks, const std::function<void(std::size_t)>& task);
 // The same, but no part starts once a stop is requested.
 void run_parts(std::size_t parts, const std::function<void(std::size_t)>& part);

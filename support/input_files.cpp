@@ -30,7 +30,7 @@ std::string read_input(const Path& path, std::uint64_t largest_size) {
   }
   std::error_code unsized;
   if (const std::uint64_t size = fs::file_size(path, unsized); !unsized && size <= largest_size) {
-    // Its bytes, and what is made of them.
+    // Twice the size leaves room for what is parsed from the bytes.
     require_host_memory(2 * size, fmt::format("reading '{}'", path.string()));
   }
   return read_file(path, largest_size);

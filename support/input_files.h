@@ -12,7 +12,7 @@ namespace ptxemu::support {
 
 inline constexpr const char* standard_input = "/dev/stdin";
 
-// Whether reading it uses it up, as with standard input or <(...).
+// Whether the file can be read only once, as standard input or <(...) can.
 bool is_stream(const Path& path);
 
 // Throws Error, also if the host has no room for the file.

@@ -5,7 +5,7 @@
 namespace ptxemu::support {
 namespace {
 
-// CRs before an LF go, however many conversions have put them there. Any other CR ends a line by itself.
+// Removes all CRs before an LF, however many conversions have put them there. Any other CR becomes a line end.
 void unify_line_ends(std::string& text) {
   std::size_t kept = std::min(text.find('\r'), text.size());
   for (std::size_t at = kept; at < text.size();) {

@@ -1,4 +1,4 @@
-// Text files as editors and tools save them.
+// Normalising text files, which editors and tools save in different ways.
 #pragma once
 
 #include "support/diagnostic.h"

@@ -24,7 +24,8 @@
 namespace ptxemu::support {
 namespace {
 
-// While it lasts, signals that another process sends to us go to a child instead. A terminal signals both of us itself.
+// While this lives, signals that another process sends to us are forwarded to a child. Those from the terminal are not,
+// since the child gets them too.
 class SignalRelay {
  public:
   explicit SignalRelay(pid_t child) {
@@ -46,7 +47,7 @@ class SignalRelay {
     for (const auto& [signal, action] : earlier_) sigaction(signal, &action, nullptr);
   }
 
-  // The latest, or 0.
+  // The latest signal, or 0.
   static inline std::atomic<int> received = 0;
 
  private:
@@ -72,7 +73,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
-// In the child. It returns only on failure.
+// Runs in the child, and executes the program. It returns only on failure.
 void become(char* const* words, char* const* environment, const ProcessOptions& options) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (options.output) {
@@ -112,7 +113,7 @@ ProcessEnd run_process(std::vector<std::string> words, const ProcessOptions& opt
   // Where SIGCHLD is ignored, a child's exit code is thrown away.
   std::signal(SIGCHLD, SIG_DFL);
 
-  // The child sends its errno through this pipe, which starting the program closes.
+  // The child sends its errno through this pipe. A successful exec closes the pipe instead.
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw cannot_run(errno);
   if (options.in_foreground) take_terminal();
@@ -132,9 +133,9 @@ ProcessEnd run_process(std::vector<std::string> words, const ProcessOptions& opt
   if (!has_started) throw cannot_run(error);
   relay.reset();
   if (!options.in_foreground) {
-    check_for_stop();  // a Ctrl-C that ended it is no failure of its own
+    check_for_stop();  // if Ctrl-C ended the child, that is an interruption and not a failure
   } else if (end.signal == SIGINT && SignalRelay::received == SIGINT) {
-    // A shell goes on with its script unless we end as the program did.
+    // A shell would go on with its script unless we end by the same signal as the program did.
     Shield::raise_until_return();
     std::raise(SIGINT);
   }

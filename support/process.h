@@ -13,10 +13,10 @@ namespace ptxemu::support {
 struct ProcessOptions {
   // Each is "NAME=value", and is set on top of our own environment.
   std::vector<std::string> environment;
-  // The file that gets its standard output, and perhaps its standard error.
+  // The file that gets the program's standard output, and perhaps its standard error.
   std::optional<Path> output;
   bool errors_to_output = false;
-  // Leave it to the program to act on the signals that ask us to end. Only one process at a time may have this.
+  // Forward termination signals to the program, and let it decide. Only one child at a time may have this set.
   bool in_foreground = false;
 };
 
@@ -25,12 +25,12 @@ struct ProcessEnd {
   std::optional<int> signal;
 };
 
-// The file that a command's first word stands for, if there is one.
+// Finds a program as a shell would find a command.
 std::optional<Path> find_program(const std::string& name);
-// Waits for its end. It does not outlive us. Throws Error if it cannot be started.
+// Runs a program and waits for it to end. It is killed if we die first. Throws Error if it cannot be started.
 ProcessEnd run_process(std::vector<std::string> words, const ProcessOptions& options);
 
-// A new directory, which goes with all that is in it when this does.
+// A new directory, which the destructor removes with all that is in it.
 class TemporaryDirectory {
  public:
   // Throws Error.

@@ -14,7 +14,7 @@ class StopToken;
 
 // One activity, as it stood at some moment.
 struct Progress {
-  // It completes "interrupted while": "reading blur.ptx".
+  // A phrase that can follow "interrupted while", such as "reading blur.ptx".
   std::string what;
   // What is counted, in the plural: "blocks". Empty if nothing is.
   std::string unit;
@@ -24,7 +24,7 @@ struct Progress {
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 };
 
-// A local variable that announces a piece of work for as long as it lives. It is part of the one that was current
+// A local variable that announces a piece of work for as long as it lives. Its parent is the activity that was current
 // when it was made.
 class Activity {
  public:
@@ -39,10 +39,10 @@ class Activity {
   // Any thread may count one more as done.
   void advance() { ++done_; }
 
-  // The innermost on this thread; null if there is none.
+  // The innermost activity on this thread; null if there is none.
   static const Activity* current();
-  // Of the call that has this token: an outermost one, a part of that, and so on. Of those that go on side by side it
-  // follows the oldest.
+  // The chain of activities of the call that has this token, from the outermost inwards. Where several run side by
+  // side, it follows the oldest.
   static std::vector<Progress> snapshot(const StopToken& call);
 
   // Makes an activity current on this thread, which may be helping the one that made it.
@@ -68,7 +68,7 @@ class Activity {
   const Scope scope_{this};
 };
 
-// For a job that reads or writes the terminal, or lets another program do so. No progress is shown there afterwards.
+// A job calls this before it, or a program that it runs, uses the terminal. No progress is shown there afterwards.
 void take_terminal();
 bool is_terminal_taken();
 

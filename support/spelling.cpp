@@ -50,7 +50,7 @@ const std::string* closest(std::string_view word, std::span<const std::string> n
   return best;
 }
 
-// The one name that `word` is cut short from, or goes on from: "linear" for "linear-scan", "zeroes" for "zero".
+// The only name that `word` is a prefix of, or that is a prefix of it: "linear" for "linear-scan", "zeroes" for "zero".
 const std::string* with_same_stem(std::string_view word, std::span<const std::string> names) {
   const auto has_stem = [&](std::string_view name) {
     return std::min(name.size(), word.size()) >= shortest_stem && (name.starts_with(word) || word.starts_with(name));

@@ -1,7 +1,7 @@
 // Stopping one call of a job from another thread, or from a signal handler.
 //
-// A running kernel sees the request, and an Interruption unwinds its job. Parsers, allocators and reads never look, so
-// the command line ends the process under them as soon as no Shield is up.
+// A running kernel sees the request, and an Interruption unwinds its job. Parsers, allocators and reads never check, so
+// the command line exits the process without waiting for them, as soon as no Shield exists.
 #pragma once
 
 #include <atomic>
@@ -12,16 +12,16 @@
 
 namespace ptxemu::support {
 
-// It is no std::exception, so that no handler of errors can make a verdict of it.
+// It does not derive from std::exception, so that no error handler can catch it and report it as a result.
 struct Interruption {};
 
 // Jobs call these, which act on the current token.
 
-// What a kernel polls; null if there is no token.
+// The flag that a running kernel polls; null if there is no token.
 const std::atomic<bool>* stop_flag();
 // Throws Interruption if a stop is requested.
 void check_for_stop();
-// Throws it for a kernel that the flag has stopped with this fault.
+// Throws Interruption for a kernel that the flag has stopped with this fault.
 [[noreturn]] void stop_at(const Diagnostic& fault);
 
 // A caller makes one for each call that it may want to stop, and opens a Scope around the call.
@@ -31,10 +31,10 @@ class StopToken {
   void request_stop() { requested_ = true; }
   bool is_stop_requested() const { return requested_; }
   bool is_shielded() const { return shields_ > 0; }
-  // Where the first kernel stopped, or else what the call was doing.
+  // Says where the first kernel stopped, or else what the call was doing.
   Diagnostic describe_interruption() const;
 
-  // Null in a call that cannot be stopped.
+  // The token of this thread's call; null if the call cannot be stopped.
   static StopToken* current();
 
   // Makes a token current on this thread. The functions of host_threads.h pass it on to the threads that help.
@@ -60,13 +60,13 @@ class StopToken {
 
   std::atomic<bool> requested_ = false;
   std::atomic<int> shields_ = 0;
-  // Noted before unwinding loses them.
+  // Where the call was when it stopped, which is recorded here before unwinding loses it.
   mutable std::mutex noting_;
   std::optional<Diagnostic> first_fault_;
   std::optional<Diagnostic> first_activity_;
 };
 
-// Asks the caller to wait, since the work in its scope ends soon after a request to stop.
+// While a Shield exists, the caller should wait rather than exit, since the work ends soon after a request to stop.
 class Shield {
  public:
   Shield();
@@ -74,7 +74,7 @@ class Shield {
   Shield& operator=(const Shield&) = delete;
   ~Shield();
 
-  // For a job that has stopped, and is about to report what it did until then.
+  // Shields the rest of the call. A job that has stopped uses this while it reports what it did until then.
   static void raise_until_return();
 
  private:

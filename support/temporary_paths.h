@@ -1,4 +1,5 @@
-// The files and folders that must not outlive this process, listed so that they can go even if no destructor runs.
+// Lists the files and folders that must not outlive this process, so that they can be removed even if no destructor
+// runs.
 #pragma once
 
 #include <mutex>
@@ -7,18 +8,18 @@
 
 namespace ptxemu::support {
 
-// Access to the list, for one thread at a time. A path is made or renamed while this is held, so that remove_all()
-// never comes between that and the list's change.
+// Locks the list. A path is made or renamed while the lock is held, so that remove_all() never sees a list that is out
+// of step with the disk.
 class TemporaryPaths {
  public:
   TemporaryPaths();
 
   void add(const Path& path);
   void forget(const Path& path);
-  // With all that is in it.
+  // Removes a file, or a folder with all that is in it.
   void remove(const Path& path);
 
-  // For a process that is about to end. Any thread that wants the list afterwards waits for ever.
+  // Called when the process is about to end. Any thread that wants the list afterwards blocks for ever.
   static void remove_all();
 
  private:

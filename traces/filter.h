@@ -26,7 +26,7 @@ struct Selection {
 };
 
 struct Filter {
-  // By mangled or plain name; none for all.
+  // Mangled or plain names. An empty list selects all kernels.
   std::vector<std::string> kernels;
   Selection blocks;  // linear indices
   Selection warps;   // slots on an SM

@@ -1,4 +1,4 @@
-// The numbers that describe a GPU, by the keys that GPU files and the descriptions of traces give them.
+// The numbers that describe a GPU, with the keys that they have in GPU files and in the descriptions of traces.
 #pragma once
 
 #include <cstdint>

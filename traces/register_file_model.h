@@ -9,7 +9,7 @@
 
 namespace ptxemu::traces {
 
-// For register r of the warp in slot w, among N banks.
+// Which of N banks holds register r of the warp in slot w.
 enum class BankMapping : std::uint8_t {
   modulo,        // r mod N
   kepler,        // r mod 2 + 2 * (r / 4 mod 2), with N = 4
@@ -38,7 +38,7 @@ struct BankLayout {
   bool operator==(const BankLayout&) const = default;
 };
 
-// What keeps a source operand, so that the next read of that register in the same slot skips its bank.
+// A reuse cache keeps a source operand, so that the next read of that register in the same slot skips its bank.
 enum class ReuseCache : std::uint8_t { none, per_slot, per_bank_and_slot };
 
 // The source slots that have a reuse cache: the first three.
@@ -47,7 +47,7 @@ inline constexpr std::uint32_t reuse_slots = 3;
 struct RegisterFileModel {
   BankLayout layout;
   ReuseCache reuse = ReuseCache::none;
-  // Of a register-file cache, for each thread. No GPU has one; 6 is the size that the literature studies.
+  // A register-file cache's entries for each thread. No GPU has one; 6 is the size that the literature studies.
   std::uint32_t cache_entries = 6;
 
   bool operator==(const RegisterFileModel&) const = default;
@@ -64,7 +64,7 @@ struct KnownDesign {
 
 std::span<const KnownDesign> known_designs();
 
-// As files spell them, in the order of the enumerators: "warp-shifted", "per-slot".
+// The names as files spell them, in the order of the enumerators: "warp-shifted", "per-slot".
 std::span<const std::string_view> bank_mapping_names();
 std::span<const std::string_view> reuse_cache_names();
 std::string_view name_of(BankMapping mapping);

@@ -26,12 +26,12 @@ struct StepAccess {
 
 struct Step {
   std::uint32_t launch = 0;
-  std::uint64_t step = 0;  // the warp's, as in a trace
+  std::uint64_t step = 0;  // the warp's step number, as in a trace
   std::string function;
   std::uint32_t call_depth = 0;
   std::uint32_t line = 0;  // of the input
   std::string instruction;
-  bool executed = true;  // or its guard was false
+  bool executed = true;  // false if its guard was
   std::vector<StepValue> reads;
   std::vector<StepValue> writes;
   std::vector<StepAccess> accesses;

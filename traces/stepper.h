@@ -37,7 +37,7 @@ class Stepper final : public emulator::Observer {
 
   bool includes_thread(const emulator::WarpEvent& event, emulator::LaneMask lanes) const;
   const Decoded& decode(const emulator::WarpEvent& event);
-  // Null if it is no longer kept.
+  // The event's step, or null if it has been dropped.
   Step* step_of(const emulator::WarpEvent& event);
   void add_value(std::vector<StepValue>& values, const emulator::WarpEvent& event,
                  const RegisterMention& mention) const;

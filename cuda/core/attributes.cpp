@@ -79,7 +79,7 @@ std::optional<std::uint32_t> image_limit(CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURECUBEMAP_LAYERED_LAYERS:
     case CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACECUBEMAP_LAYERED_LAYERS: return 2046;
     case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT:
-    case CU_DEVICE_ATTRIBUTE_SURFACE_ALIGNMENT: return 256;  // that of every allocation
+    case CU_DEVICE_ATTRIBUTE_SURFACE_ALIGNMENT: return 256;  // the alignment of every allocation
     case CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT: return 32;
     default: return std::nullopt;
   }
@@ -113,7 +113,7 @@ int of_every_device(CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_NUMA_ID: return -1;
     case CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY: return 64 << 10;
     case CU_DEVICE_ATTRIBUTE_MAX_PITCH: return 0x7fffffff;
-    // There is no timing, but programs rank devices and size buffers by these, and divide by them.
+    // The emulator has no timing, but programs rank devices and size buffers by these values, and divide by them.
     case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
     case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE: return 1'000'000;  // kHz
     case CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH: return 256;

@@ -1,4 +1,4 @@
-// What the device says of itself.
+// The device's attributes.
 #pragma once
 
 #include "cuda/core/toolkit.h"
@@ -6,7 +6,7 @@
 
 namespace ptxemu::cuda {
 
-// Lower numbers go first on a GPU.
+// On a GPU, a lower number is a higher priority.
 inline constexpr int least_stream_priority = 0;
 inline constexpr int greatest_stream_priority = -5;
 inline constexpr unsigned pitch_alignment = 512;

@@ -9,7 +9,7 @@
 namespace ptxemu::cuda {
 namespace {
 
-// The stack is a list with no destructor, since programs call CUDA after their thread's objects are gone.
+// The stack is a list with no destructor, since programs call CUDA after thread-local objects have been destroyed.
 struct StackEntry {
   Context* context;
   StackEntry* below;

@@ -1,4 +1,4 @@
-// A context: the owner of streams, memory and modules, and what a fault ruins. All contexts share one address space.
+// A context owns streams, memory and modules, and a fault makes it unusable. All contexts share one address space.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,7 @@
 
 namespace ptxemu::cuda {
 
-// The object outlives the context, so that a thread to which that is still current gets an error.
+// The object is kept after the context is destroyed, so that a thread that still has it current gets an error.
 class Context {
  public:
   CUcontext handle() { return reinterpret_cast<CUcontext>(this); }
@@ -24,7 +24,7 @@ class Context {
 
   const std::shared_ptr<Stream>& legacy_stream() const { return legacy_stream_; }
   const std::shared_ptr<Stream>& per_thread_stream();
-  // Those with unfinished work, destroyed ones included.
+  // The streams with unfinished work, destroyed ones included.
   const std::vector<std::shared_ptr<Stream>>& busy_streams();
   void note_busy(std::shared_ptr<Stream> stream);
 
@@ -35,7 +35,7 @@ class Context {
   void reveal_fault();
   void check_usable() const;
 
-  // The first two end by revealing any fault.
+  // All three wait for work. wait() and synchronize() then throw if there was a fault.
   void wait(const TaskRef& task);
   void synchronize();
   void drain();
@@ -51,7 +51,7 @@ class Context {
   };
   Settings settings;
   unsigned flags = 0;
-  // Retains of the primary context, or attachments to another.
+  // How often the primary context was retained, or another context attached to.
   std::uint64_t users = 0;
 
  private:
@@ -65,12 +65,12 @@ class Context {
 
 // The calling thread's stack of contexts.
 void push_context(Context& context);
-// These two give null if it is empty.
+// These two return null if the stack is empty.
 Context* pop_context();
 Context* top_context();
-// Throws unless there is one and it is active.
+// The current context. Throws if there is none, or if it is not active.
 Context& active_context();
-// Throws for a revealed fault too.
+// The same, but it also throws once the program has been told of a fault.
 Context& current_context();
 
 // Takes the handles of the default streams too. Throws if its context is not usable.

@@ -9,7 +9,8 @@ namespace ptxemu::cuda {
 namespace {
 
 std::atomic<Device*> instance = nullptr;
-// The child has none of our threads, and one of them may have held the lock. It keeps the pointer, for leak checkers.
+// A forked child cannot use the device: it has none of our threads, and one of them may have held the lock. The child
+// keeps the pointer to the device, so that leak checkers stay quiet.
 bool is_forked = false;
 
 // This runs after the program's own exit handlers and static destructors, which may still use the device.

@@ -1,4 +1,4 @@
-// The process's one device, and all that its handles lead to. The queue's lock guards it.
+// The process's one device, and all the objects that handles refer to. The queue's lock guards it.
 #pragma once
 
 #include <cstdint>

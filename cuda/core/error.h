@@ -23,7 +23,7 @@ inline void require(bool condition, CUresult otherwise = CUDA_ERROR_INVALID_VALU
   if (!condition) throw Error(otherwise);
 }
 
-// What a pointer argument that may not be null points to.
+// Dereferences a pointer argument, and throws if it is null.
 template <class T>
 T& at(T* pointer) {
   require(pointer != nullptr);
@@ -32,12 +32,12 @@ T& at(T* pointer) {
 
 // Writes to standard error.
 void report(const support::Diagnostic& diagnostic, std::string_view severity = "error");
-// For a failure whose code alone would leave the user guessing.
+// Prints the message and throws. It is for a failure whose code alone would leave the user guessing.
 [[noreturn]] void fail(CUresult code, std::string message, std::string hint = {});
-// For a case of an implemented call: "a copy to an array" is not implemented.
+// Fails for an unsupported case of an implemented call. `what` names the case, as in "a copy to an array".
 [[noreturn]] void fail_unimplemented(std::string_view what);
 
-// The code of the exception that is being handled. Reports one that is not an Error.
+// The code of the exception that is being handled. An exception that is not an Error is printed too.
 CUresult code_of_current_exception() noexcept;
 
 }  // namespace ptxemu::cuda

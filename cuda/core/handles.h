@@ -37,7 +37,7 @@ class Handles {
     return objects;
   }
 
-  // The object dies after it has left the table, so its destructor may remove others.
+  // The object is destroyed after it has left the table, so its destructor may remove others.
   void remove(Object* object) { objects_.extract(handle_of(object)); }
 
  private:

@@ -1,4 +1,4 @@
-// The driver API's header, as a library that defines its calls needs it.
+// Includes the driver API's header in the way that a library that defines the calls needs.
 #pragma once
 
 // Declares every version of every call under its own symbol, and leaves no macro that renames one.

@@ -17,7 +17,7 @@ bool is_start_of(CUdeviceptr address, RegionKind kind) {
   return region && region->kind == kind;
 }
 
-// Work that is under way may still use it.
+// Waits first, since work that is under way may still use the memory.
 void release_when_idle(CUdeviceptr address) {
   check_safe_during_capture();
   Context& owner = *device().regions.starting_at(address)->context;

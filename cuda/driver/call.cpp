@@ -13,7 +13,7 @@ std::mutex& lock_for_call() {
 
 CUresult result_of_failed_call() noexcept {
   const CUresult code = code_of_current_exception();
-  // A program that polls must not keep the lock from the work that it waits for.
+  // A program that polls in a loop must let the work that it waits for take the lock.
   if (code == CUDA_ERROR_NOT_READY) std::this_thread::yield();
   return code;
 }

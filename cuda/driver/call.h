@@ -1,4 +1,4 @@
-// What every call of the driver API is wrapped in, and the habits of its arguments.
+// The wrapper around every call of the driver API, and helpers for common kinds of argument.
 #pragma once
 
 #include <algorithm>
@@ -35,7 +35,7 @@ CUresult answer(Result* result, Body body) noexcept {
   });
 }
 
-// For a result that the caller need not take.
+// Stores an optional result, unless the pointer is null.
 template <class Result>
 void offer(Result* result, std::type_identity_t<Result> value) {
   if (result != nullptr) *result = value;
@@ -47,7 +47,7 @@ std::span<T> array_at(T* first, std::size_t count) {
   return {first, count};
 }
 
-// An array that the caller need not take: as many values as fit, and then zeros.
+// Fills an optional array with as many values as fit, and then with zeros.
 template <class T, class Values>
 void offer_array(T* first, std::size_t room, const Values& values) {
   for (std::size_t i = 0; first != nullptr && i < room; ++i) first[i] = i < values.size() ? values[i] : T{};

@@ -19,7 +19,7 @@ Context& context_of(CUcontext handle) {
   return context;
 }
 
-// Numba calls the _v2 of CUDA 13 without their added argument, so what is no context means the current one.
+// Numba calls CUDA 13's _v2 functions without their added argument, so an invalid handle means the current context.
 Context& context_or_current(CUcontext handle) { return context_of(device().contexts.find(handle) ? handle : nullptr); }
 
 void set_flags(Context& context, unsigned flags) {
@@ -194,7 +194,7 @@ CUresult cuCtxGetId(CUcontext handle, unsigned long long* id) {
 CUresult cuCtxGetApiVersion(CUcontext handle, unsigned* version) {
   return answer(version, [&] {
     context_of(handle);
-    return 3020;  // that of the 64-bit calls, as on a GPU
+    return 3020;  // the version of the 64-bit API, as on a GPU
   });
 }
 

@@ -15,47 +15,47 @@ constexpr CUmemorytype on_host = CU_MEMORYTYPE_HOST;
 constexpr CUmemorytype on_device = CU_MEMORYTYPE_DEVICE;
 constexpr CUmemorytype anywhere = CU_MEMORYTYPE_UNIFIED;
 
-// Where a transfer goes: into a stream, or into the default one by a call that waits for it. As on a GPU, that does not
-// wait for what the host cannot see.
-struct Route {
+// The stream that a transfer goes to, and whether the call waits for it. As on a GPU, even a blocking call does not
+// wait for a transfer that stays on the device.
+struct Submission {
   CUstream stream = nullptr;
   bool waits = false;
 };
-constexpr Route blocking{.waits = true};
+constexpr Submission blocking{.waits = true};
 
-std::shared_ptr<Stream> open(Route route) {
-  std::shared_ptr<Stream> stream = stream_of(route.stream);
-  if (route.waits) stream->check_not_capturing();
+std::shared_ptr<Stream> open(Submission submission) {
+  std::shared_ptr<Stream> stream = stream_of(submission.stream);
+  if (submission.waits) stream->check_not_capturing();
   return stream;
 }
 
 template <class Maker>
-CUresult copy(Route route, Maker make) {
+CUresult copy(Submission submission, Maker make) {
   return call([&] {
-    const std::shared_ptr<Stream> stream = open(route);
+    const std::shared_ptr<Stream> stream = open(submission);
     Copy made = make();
-    const bool waits = route.waits && !made.stays_on_device();
+    const bool waits = submission.waits && !made.stays_on_device();
     stream->submit_copy(std::move(made));
     if (waits) stream->synchronize();
   });
 }
 
-CUresult copy(Route route, CUmemorytype to_type, CUdeviceptr to, CUmemorytype from_type, CUdeviceptr from,
+CUresult copy(Submission submission, CUmemorytype to_type, CUdeviceptr to, CUmemorytype from_type, CUdeviceptr from,
               std::size_t size) {
-  return copy(route, [&] { return Copy::linear(to_type, to, from_type, from, size); });
+  return copy(submission, [&] { return Copy::linear(to_type, to, from_type, from, size); });
 }
 
 // One side of a copy within the first row of an array.
-struct End {
+struct RowCopySide {
   CUmemorytype type = CU_MEMORYTYPE_ARRAY;
   CUdeviceptr address = 0;
   CUarray array = nullptr;
   std::size_t offset = 0;
 };
-End in_array(CUarray array, std::size_t offset) { return {.array = array, .offset = offset}; }
+RowCopySide in_array(CUarray array, std::size_t offset) { return {.array = array, .offset = offset}; }
 
-CUresult copy_row(Route route, const End& to, const End& from, std::size_t size) {
-  return copy(route, [&] {
+CUresult copy_row(Submission submission, const RowCopySide& to, const RowCopySide& from, std::size_t size) {
+  return copy(submission, [&] {
     return Copy({.srcXInBytes = from.offset,
                  .srcMemoryType = from.type,
                  .srcHost = pointer_to(from.address),
@@ -72,8 +72,8 @@ CUresult copy_row(Route route, const End& to, const End& from, std::size_t size)
   });
 }
 
-CUresult copy_2d(Route route, const CUDA_MEMCPY2D* parameters) {
-  return copy(route, [&] {
+CUresult copy_2d(Submission submission, const CUDA_MEMCPY2D* parameters) {
+  return copy(submission, [&] {
     const CUDA_MEMCPY2D& flat = at(parameters);
     return Copy({.srcXInBytes = flat.srcXInBytes,
                  .srcY = flat.srcY,
@@ -95,11 +95,12 @@ CUresult copy_2d(Route route, const CUDA_MEMCPY2D* parameters) {
   });
 }
 
-CUresult copy_3d(Route route, const CUDA_MEMCPY3D* parameters) {
-  return copy(route, [&] { return Copy(at(parameters)); });
+CUresult copy_3d(Submission submission, const CUDA_MEMCPY3D* parameters) {
+  return copy(submission, [&] { return Copy(at(parameters)); });
 }
 
-// Each of a batch's attributes holds from its start up to the next one's. The rest of them is hints.
+// Each of a batch's attributes applies from its start up to the next one's. Only the source's order matters here; their
+// other fields are hints.
 CUmemcpySrcAccessOrder source_order_of(std::size_t index, std::span<const CUmemcpyAttributes> attributes,
                                        std::span<const std::size_t> starts) {
   const auto next = std::ranges::upper_bound(starts, index);
@@ -110,13 +111,13 @@ CUmemcpySrcAccessOrder source_order_of(std::size_t index, std::span<const CUmemc
 }
 
 template <class Element>
-CUresult fill(Route route, CUdeviceptr to, Element value, std::size_t width, std::size_t height = 1,
+CUresult fill(Submission submission, CUdeviceptr to, Element value, std::size_t width, std::size_t height = 1,
               std::size_t pitch = 0) {
   return call([&] {
-    const std::shared_ptr<Stream> stream = open(route);
+    const std::shared_ptr<Stream> stream = open(submission);
     const Fill made({to, pitch, value, sizeof value, width, height});
     stream->submit(made);
-    if (route.waits && !made.stays_on_device()) stream->synchronize();
+    if (submission.waits && !made.stays_on_device()) stream->synchronize();
   });
 }
 

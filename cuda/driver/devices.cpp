@@ -1,4 +1,4 @@
-// The calls about devices, of which there is one, and which so has no peers.
+// The calls about devices. There is only one, so it has no peers.
 #include <algorithm>
 #include <cstdio>
 #include <string>
@@ -70,7 +70,7 @@ CUresult cuDeviceGetPCIBusId(char* id, int room, CUdevice ordinal) {
 
 CUresult cuDeviceGetByPCIBusId(CUdevice* ordinal, const char* id) {
   return answer(ordinal, [&] {
-    // However it is abbreviated, ours is all zeros.
+    // Our PCI bus ID is all zeros, however it is abbreviated.
     const std::string_view text = &at(id);
     require(text.find(':') != std::string_view::npos);
     require(text.find_first_not_of(bus_id) == std::string_view::npos, CUDA_ERROR_INVALID_DEVICE);

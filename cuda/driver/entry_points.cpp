@@ -15,12 +15,12 @@ void* exported(const std::string& symbol) {
   return found != exported_calls().end() && found->symbol == symbol ? reinterpret_cast<void*>(found->address) : nullptr;
 }
 
-struct Lookup {
+struct ProcAddress {
   void* address = nullptr;
   CUdriverProcAddressQueryResult status = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
 };
 
-Lookup look_up(std::string name, int version, bool per_thread) {
+ProcAddress look_up(std::string name, int version, bool per_thread) {
   if (std::ranges::count(call_versions(), name, &CallVersion::name) == 0) return {};
   const auto signatures = std::ranges::count_if(
       call_versions(), [&](const CallVersion& known) { return known.name == name && known.since <= version; });
@@ -59,7 +59,7 @@ CUresult cuGetProcAddress_v2(const char* name, void** address, int version, cuui
                              CUdriverProcAddressQueryResult* status) try {
   at(address) = nullptr;
   require(name != nullptr && version <= CUDA_VERSION && flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
-  const Lookup found = look_up(name, version, flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+  const ProcAddress found = look_up(name, version, flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
   *address = found.address;
   offer(status, found.status);
   return CUDA_SUCCESS;
@@ -72,7 +72,7 @@ CUresult cuGetProcAddress(const char* name, void** address, int version, cuuint6
   return result == CUDA_SUCCESS && *address == nullptr ? CUDA_ERROR_NOT_FOUND : result;
 }
 
-// The tables are private to NVIDIA. NVRTC asks for one and does well without, so this refusal alone is silent.
+// The tables are private to NVIDIA. NVRTC asks for one and works without it, so this refusal prints nothing.
 CUresult cuGetExportTable(const void** table, const CUuuid*) {
   offer(table, nullptr);
   return CUDA_ERROR_NOT_SUPPORTED;

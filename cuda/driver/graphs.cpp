@@ -34,7 +34,7 @@ Edges edges_of(const Graph& graph, Filter is_wanted) {
   return edges;
 }
 
-// `count` gives the room and takes how many fit; without an array, it takes how many there are.
+// On entry `count` is the array's capacity, and on return the number stored. Without an array, it gets the total.
 void offer_nodes(CUgraphNode* nodes, std::size_t* count, const std::vector<CUgraphNode>& all) {
   offer_array(nodes, at(count), all);
   *count = nodes == nullptr ? all.size() : std::min(*count, all.size());

@@ -14,7 +14,7 @@ Textures& known() {
   return device().textures;
 }
 
-// Work that is under way may still use it.
+// Waits first, since work that is under way may still use the array.
 template <class SomeArray>
 void destroy_when_idle(const std::shared_ptr<SomeArray>& array) {
   require(!array->is_level);
@@ -33,7 +33,7 @@ CUresult destroy_object(std::uint64_t handle, images::ObjectKind kind) {
   });
 }
 
-// For what only arrays of a kind that cannot be made have.
+// The answer of calls that apply only to kinds of array that we cannot make.
 CUresult not_applicable() {
   return call([] { throw Error(CUDA_ERROR_INVALID_VALUE); });
 }

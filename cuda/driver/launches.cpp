@@ -55,7 +55,7 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
   return cuLaunchKernelEx(&config, function, arguments, nullptr);
 }
 
-// The oldest way keeps a launch's settings with its function.
+// The legacy launch calls keep a launch's settings with its function.
 
 CUresult cuFuncSetBlockShape(CUfunction function, int x, int y, int z) {
   return call([&] {

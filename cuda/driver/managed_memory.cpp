@@ -52,7 +52,7 @@ void advise(PageAdvice& page, CUmem_advise advice, const CUmemLocation& location
   }
 }
 
-// What holds for all of the pages.
+// The attribute's value for the range as a whole, which must hold for all of its pages.
 std::vector<int> range_attribute(std::span<const PageAdvice> pages, CUmem_range_attribute attribute) {
   const auto all = [&](bool PageAdvice::* flag) { return std::ranges::all_of(pages, flag); };
   const auto common = [&](CUdevice PageAdvice::* place) {

@@ -12,7 +12,7 @@ using namespace ptxemu::cuda;
 
 namespace {
 
-// The options of the compiler. Only those that give something back matter here.
+// The options of the JIT compiler. Only those that return something matter here.
 class CompilerOptions {
  public:
   CompilerOptions(unsigned count, const CUjit_option* options, void** values) {
@@ -43,7 +43,7 @@ class CompilerOptions {
   struct Log {
     char* buffer = nullptr;
     std::size_t room = 0;
-    void** size = nullptr;  // the option's value, which gives the room and takes how much of it is filled
+    void** size = nullptr;  // the option's value: the buffer's capacity on entry, and the bytes used on return
 
     void take_size(void*& value) {
       room = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(value));

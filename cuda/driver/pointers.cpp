@@ -10,7 +10,7 @@ void put(void* data, std::type_identity_t<T> value) {
   at(static_cast<T*>(data)) = value;
 }
 
-// A pointer in no region has zeros for all of them.
+// Every attribute is zero for a pointer that lies in no region.
 void get_attribute(void* data, CUpointer_attribute attribute, CUdeviceptr address, const Region* found) {
   const Region none{.kind = RegionKind::device};
   const Region& region = found != nullptr ? *found : none;

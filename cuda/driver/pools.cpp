@@ -14,7 +14,7 @@ CUdeviceptr allocate_in_order(CUmemoryPool pool, std::size_t size, CUstream hand
   return lease->address();
 }
 
-// Nothing is reserved that is not used.
+// A pool reserves only what is in use, so the two figures are the same.
 std::uint64_t& pool_figure(Pool& pool, CUmemPool_attribute attribute) {
   switch (attribute) {
     case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD: return pool.release_threshold;

@@ -15,7 +15,7 @@ void check_stream_attribute(CUstreamAttrID id) {
           id == CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN);
 }
 
-// One that can be waited for or asked about.
+// Finds an event, and throws unless it can be waited for or queried.
 std::shared_ptr<Event> settled_event(CUevent handle) {
   std::shared_ptr<Event> event = device().events.at(handle);
   event->context->check_usable();

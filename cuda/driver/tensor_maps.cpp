@@ -25,7 +25,7 @@ Swizzle swizzle_of(CUtensorMapSwizzle swizzle) {
   return static_cast<Swizzle>(number);
 }
 
-// As bytes, since the calls ask for less alignment than the header gives the type.
+// Treats the map as bytes, since the calls ask for less alignment than the header gives the type.
 TensorMapBytes& map_at(void* pointer) {
   current_context();
   if (address_of(pointer) % tensor_map_alignment != 0) {

@@ -20,7 +20,7 @@ namespace {
 
 constexpr std::size_t granularity = 2 << 20;
 
-// Physical memory, as a file that lives in the host's.
+// A physical allocation, which is a file in the host's memory.
 class Backing {
  public:
   explicit Backing(int descriptor) : descriptor_(descriptor) { require(descriptor >= 0, CUDA_ERROR_OPERATING_SYSTEM); }
@@ -119,7 +119,7 @@ std::vector<CUdeviceptr> whole_mappings(CUdeviceptr address, std::size_t size) {
   return starts;
 }
 
-// Kernels know a mapping only while they have access to it.
+// A mapping is a region, which kernels can reach, only while the device has access to it.
 void set_access(CUdeviceptr start, CUmemAccess_flags access) {
   Mapping& mapping = state().mappings[start];
   const bool had_access = std::exchange(mapping.access, access) != CU_MEM_ACCESS_FLAGS_PROT_NONE;

@@ -7,7 +7,7 @@
 namespace ptxemu::ocelot {
 namespace {
 
-// Neighbours are joined, since one buffer may lie across them.
+// Adjacent mappings are joined, since one buffer may lie across them.
 memory::AddressSpace read_mappings() {
   std::vector<memory::Allocation> mappings;
   std::ifstream list("/proc/self/maps");

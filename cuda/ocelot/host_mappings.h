@@ -17,7 +17,7 @@ class HostMappings {
 
  private:
   std::mutex mutex_;
-  // As they were at the last miss.
+  // The mappings as they were when a lookup last missed.
   memory::AddressSpace known_;
 };
 

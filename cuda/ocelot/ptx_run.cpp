@@ -20,7 +20,7 @@ void report(const support::Diagnostic& diagnostic, std::string_view severity) {
   std::fputs(support::render(diagnostic, severity).c_str(), stderr);
 }
 
-// These two jobs must undo a launch, and so must know every buffer.
+// Refuses --verify and --capture, which must undo a launch and so must know every buffer.
 hosting::ExecSettings settings_for_host_memory() {
   hosting::ExecSettings settings = hosting::settings_from_environment();
   if (settings.verify || settings.capture) {
@@ -74,7 +74,7 @@ class Runner {
   }
 
  private:
-  // The first in the text.
+  // The first kernel in the text.
   hosting::HostedKernel& kernel_in(std::string_view source) {
     auto& [text, kernel] = *kernels_.try_emplace(std::string(source)).first;
     if (kernel != nullptr) return *kernel;

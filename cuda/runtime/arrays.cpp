@@ -30,7 +30,7 @@ CopyEnd in_array(cudaArray_const_t array, size_t x, size_t y) {
 }
 CopyEnd in_memory(const void* pointer, size_t pitch = 0) { return {.pointer = pointer, .pitch = pitch}; }
 
-// Without a stream, it blocks.
+// Without a stream, the copy blocks.
 void copy_rectangle(const CopyEnd& to, const CopyEnd& from, size_t width, size_t height, cudaMemcpyKind kind,
                     std::optional<cudaStream_t> stream = std::nullopt) {
   for (const CopyEnd& place : {to, from}) {
@@ -65,7 +65,7 @@ void advance(CopyEnd& place, size_t size) {
   }
 }
 
-// Bytes that run on from each of an array's rows into the next.
+// Copies a run of bytes that continues from each of an array's rows into the next.
 void copy_run(CopyEnd to, CopyEnd from, size_t size, cudaMemcpyKind kind,
               std::optional<cudaStream_t> stream = std::nullopt) {
   measure(to, size);

@@ -1,5 +1,5 @@
-// The runtime is written over the driver API, which gives an error the same code and an object the same handle. What it
-// adds is a context that comes by itself, the last error, the program's own device code, and other argument types.
+// The runtime is written over the driver API, which uses the same error codes and the same handles. It adds an implicit
+// context, the last error, the device code that is linked into the program, and its own argument types.
 #pragma once
 
 #include <exception>
@@ -28,8 +28,8 @@ T& at(T* pointer) {
   return *pointer;
 }
 
-// An argument as the driver takes it. Enumerations have the same values there, and structures that are passed this way
-// the same layout.
+// Converts an argument for the driver. Enumerations have the same values there, and the structures that are passed this
+// way have the same layout.
 template <class To, class From>
 To convert(From from) {
   if constexpr (std::is_convertible_v<From, To>) {
@@ -81,7 +81,7 @@ cudaError_t call(Body body) noexcept {
   }
 }
 
-// A call that is just one of the driver's.
+// Runs a call that only forwards to one of the driver's.
 template <class Function, class... Arguments>
 cudaError_t forward(Function* function, Arguments... arguments) noexcept {
   return call([&] { drive(function, arguments...); });

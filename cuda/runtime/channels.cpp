@@ -10,15 +10,15 @@
 namespace ptxemu::cuda::runtime {
 namespace {
 
-struct Equivalence {
+struct FormatPair {
   cudaChannelFormatDesc channels;
   Format format;
 };
 
-std::vector<Equivalence> list_equivalences() {
-  std::vector<Equivalence> all = {
+std::vector<FormatPair> list_format_pairs() {
+  std::vector<FormatPair> all = {
       {{10, 10, 10, 2, cudaChannelFormatKindUnsignedNormalized1010102}, {CU_AD_FORMAT_UNORM_INT_101010_2, 4}}};
-  // With 1, 2 and 4 channels. `step` is 1 where those have names of their own.
+  // Adds the formats with 1, 2 and 4 channels. `step` is 1 where each of those has its own enumerator.
   const auto add = [&](cudaChannelFormatKind kind, int bits, CUarray_format format, int step = 0) {
     for (int i = 0; i < 3; ++i) {
       const int rest = i == 2 ? bits : 0;
@@ -42,8 +42,8 @@ std::vector<Equivalence> list_equivalences() {
 }
 
 template <class Test>
-const Equivalence& equivalence_where(Test test) {
-  static const std::vector<Equivalence> all = list_equivalences();
+const FormatPair& equivalence_where(Test test) {
+  static const std::vector<FormatPair> all = list_format_pairs();
   const auto found = std::ranges::find_if(all, test);
   require(found != all.end(), cudaErrorInvalidChannelDescriptor);
   return *found;
@@ -56,14 +56,14 @@ Format format_of(const cudaChannelFormatDesc& channels) {
                                                   channels.f <= cudaChannelFormatKindUnsignedBlockCompressed7SRGB)) {
     throw Failure(static_cast<cudaError_t>(unimplemented("a block-compressed or video format")));
   }
-  const auto matches = [&](const Equivalence& row) {
+  const auto matches = [&](const FormatPair& row) {
     return std::memcmp(&row.channels, &channels, sizeof channels) == 0;
   };
   return equivalence_where(matches).format;
 }
 
 cudaChannelFormatDesc channels_of(Format format) {
-  const auto matches = [&](const Equivalence& row) {
+  const auto matches = [&](const FormatPair& row) {
     return row.format.format == format.format && row.format.channels == format.channels;
   };
   return equivalence_where(matches).channels;

@@ -67,7 +67,7 @@ void for_each_slab(const cudaPitchedPtr& pitched, const cudaExtent& extent, Fill
   }
 }
 
-// What a position counts in.
+// The bytes in one unit of a position: an element for an array, and otherwise 1.
 size_t unit_of(cudaArray_const_t array) { return array == nullptr ? 1 : info_of(driver_array(array)).element_size(); }
 
 size_t in_bytes(size_t count, size_t unit) {

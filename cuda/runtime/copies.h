@@ -1,4 +1,4 @@
-// The runtime's ways of describing a copy, as the driver's one.
+// Converts the runtime's descriptions of a copy to the driver's.
 #pragma once
 
 #include <cstddef>

@@ -118,7 +118,7 @@ cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, i
   return call_without_context([&] { drive(cuDeviceGetP2PAttribute, value, attribute, from, to); });
 }
 
-// No device is another than the current one.
+// There is only one device, so no peer is valid.
 cudaError_t cudaDeviceEnablePeerAccess(int, unsigned) {
   return call([] { throw Failure(cudaErrorInvalidDevice); });
 }

@@ -12,8 +12,8 @@ using namespace ptxemu::cuda::runtime;
 
 namespace {
 
-// Those of the <<<...>>> whose arguments are being evaluated, which may launch kernels themselves. No destructor, since
-// programs launch after their thread's objects are gone.
+// The configurations of the <<<...>>> launches whose arguments are being evaluated. They nest, since an argument may
+// launch a kernel. There is no destructor, since programs launch after thread-local objects have been destroyed.
 struct Configurations {
   std::array<cudaLaunchConfig_t, 32> pending;
   std::size_t count = 0;
@@ -49,7 +49,7 @@ bool has_impossible_shape(const cudaLaunchConfig_t& config) {
          exceeds(1ULL * block.x * block.y * block.z, cudaDevAttrMaxThreadsPerBlock);
 }
 
-// For a call that is one of the driver's with a kernel's handle for its host function.
+// Forwards a call to the driver, with the kernel's handle in place of its host function.
 template <class Result, class Function, class... Rest>
 cudaError_t ask(Function* question, Result* result, const void* kernel, Rest... rest) {
   return call([&] { drive(question, result, function_of(kernel), rest...); });
@@ -158,13 +158,13 @@ cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel, co
   return ask_about_clusters(cuOccupancyMaxActiveClusters, clusters, kernel, config);
 }
 
-// What nvcc makes of <<<...>>>.
+// The calls that nvcc compiles <<<...>>> into.
 #pragma GCC visibility push(default)
 extern "C" {
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
   if (configurations.count == configurations.pending.size()) {
-    // Arguments that throw leave theirs behind.
+    // A launch whose arguments threw never pops its configuration, so the oldest is dropped.
     std::shift_left(configurations.pending.begin(), configurations.pending.end(), 1);
     --configurations.count;
   }
@@ -182,7 +182,7 @@ cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, 
   return cudaSuccess;
 }
 
-// The program keeps this handle for good and ignores any failure, so it is just the host function.
+// The program caches this handle and ignores any failure, so the handle is just the host function.
 cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* host_function) {
   *kernel = static_cast<cudaKernel_t>(const_cast<void*>(host_function));
   return cudaSuccess;

@@ -74,7 +74,7 @@ void get_image_limits(cudaDeviceProp& device) {
       {cudaDevAttrMaxSurfaceCubemapLayeredWidth, cudaDevAttrMaxSurfaceCubemapLayeredLayers});
 }
 
-// Those that the device never has stay 0.
+// Features that the device never has stay 0.
 void get_features(cudaDeviceProp& device) {
   get(device.canMapHostMemory, cudaDevAttrCanMapHostMemory);
   get(device.concurrentKernels, cudaDevAttrConcurrentKernels);

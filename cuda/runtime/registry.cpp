@@ -16,7 +16,8 @@ struct ManagedVariable {
   const char* name;
 };
 
-// One source file's, or with -rdc the whole program's. Registering reads none of it and does not start the driver.
+// The device code of one source file, or with -rdc of the whole program. Registering it neither parses it nor starts
+// the driver.
 class Binary {
  public:
   explicit Binary(const void* wrapper) : wrapper_(wrapper) {}
@@ -39,7 +40,7 @@ class Binary {
   CUlibrary library_ = nullptr;
 };
 
-struct Name {
+struct RegisteredName {
   Binary* binary = nullptr;
   const char* text = nullptr;
   CUkernel kernel = nullptr;  // once it has been looked up
@@ -49,11 +50,11 @@ struct Name {
 struct Registry {
   std::mutex mutex;
   std::list<Binary> binaries;
-  std::unordered_map<const void*, Name> kernels;
-  std::unordered_map<const void*, Name> variables;
+  std::unordered_map<const void*, RegisteredName> kernels;
+  std::unordered_map<const void*, RegisteredName> variables;
 };
 
-// Programs register their code before our static constructors need have run.
+// It is made on first use, since programs may register their code before our static constructors have run.
 Registry& registry() {
   static Registry instance;
   return instance;
@@ -76,11 +77,11 @@ void bind_managed_variables(Binary& binary) {
   binary.managed_are_bound = true;
 }
 
-// Its binary is null if there is none.
-Name look_up(const std::unordered_map<const void*, Name>& names, const void* host_address) {
+// The result's binary is null if nothing is registered at that address.
+RegisteredName look_up(const std::unordered_map<const void*, RegisteredName>& names, const void* host_address) {
   const std::scoped_lock lock(registry().mutex);
   const auto found = names.find(host_address);
-  return found == names.end() ? Name{} : found->second;
+  return found == names.end() ? RegisteredName{} : found->second;
 }
 
 void require_found(CUresult result, cudaError_t if_missing) {
@@ -90,7 +91,7 @@ void require_found(CUresult result, cudaError_t if_missing) {
 }  // namespace
 
 CUkernel registered_kernel(const void* host_function) {
-  Name name = look_up(registry().kernels, host_function);
+  RegisteredName name = look_up(registry().kernels, host_function);
   if (name.binary == nullptr || name.kernel != nullptr) return name.kernel;
   require_found(cuLibraryGetKernel(&name.kernel, name.binary->library(), name.text), cudaErrorInvalidDeviceFunction);
   const std::scoped_lock lock(registry().mutex);
@@ -119,7 +120,7 @@ void* Symbol::part(std::size_t offset, std::size_t length) const {
 }
 
 Symbol symbol_of(const void* host_variable) {
-  const Name name = look_up(registry().variables, host_variable);
+  const RegisteredName name = look_up(registry().variables, host_variable);
   require(name.binary != nullptr, cudaErrorInvalidSymbol);
   Symbol symbol;
   require_found(cuLibraryGetGlobal(&symbol.address, &symbol.size, name.binary->library(), name.text),
@@ -160,12 +161,12 @@ void __cudaRegisterFunction(void** handle, const char* host_function, char*, con
                             dim3*, dim3*, int*) {
   const std::scoped_lock lock(registry().mutex);
   // Several files may hold one instance of a template.
-  registry().kernels.try_emplace(host_function, Name{&binary_of(handle), name});
+  registry().kernels.try_emplace(host_function, RegisteredName{&binary_of(handle), name});
 }
 
 void __cudaRegisterVar(void** handle, char* host_variable, char*, const char* name, int, size_t, int, int) {
   const std::scoped_lock lock(registry().mutex);
-  registry().variables.try_emplace(host_variable, Name{&binary_of(handle), name});
+  registry().variables.try_emplace(host_variable, RegisteredName{&binary_of(handle), name});
 }
 
 void __cudaRegisterManagedVar(void** handle, void** pointer, char*, const char* name, int, size_t, int, int) {
@@ -173,7 +174,7 @@ void __cudaRegisterManagedVar(void** handle, void** pointer, char*, const char* 
   binary_of(handle).managed.push_back({pointer, name});
 }
 
-// Before host code first uses a managed variable.
+// Host code calls this before it first uses a managed variable.
 char __cudaInitModule(void** handle) {
   const cudaError_t result = call([&] {
     if (!binary_of(handle).managed_are_bound) bind_managed_variables(binary_of(handle));
@@ -181,14 +182,14 @@ char __cudaInitModule(void** handle) {
   return result == cudaSuccess ? 1 : 0;
 }
 
-// At exit, or as a library is unloaded.
+// Called at exit, or as a library is unloaded.
 void __cudaUnregisterFatBinary(void** handle) {
   const std::scoped_lock lock(registry().mutex);
   Binary* const binary = &binary_of(handle);
   const auto is_its = [&](const auto& entry) { return entry.second.binary == binary; };
   std::erase_if(registry().kernels, is_its);
   std::erase_if(registry().variables, is_its);
-  // Its library stays, unreachable: unloading that would wait for kernels that may never end.
+  // The binary's CUlibrary is leaked, since unloading it would wait for kernels that may never end.
   registry().binaries.remove_if([&](const Binary& other) { return &other == binary; });
 }
 

@@ -7,7 +7,7 @@
 
 namespace ptxemu::cuda::runtime {
 
-// Takes a kernel's host function, or a handle from either API. What it gives may be a CUkernel.
+// Takes a kernel's host function, or a handle from either API. The result may be a CUkernel.
 CUfunction function_of(const void* kernel);
 // Null unless it is a kernel's host function.
 CUkernel registered_kernel(const void* host_function);
@@ -18,12 +18,12 @@ struct Symbol {
   CUdeviceptr address = 0;
   std::size_t size = 0;
 
-  // Throws unless these bytes lie within it.
+  // Throws unless these bytes lie within the variable.
   void* part(std::size_t offset, std::size_t length) const;
 };
 Symbol symbol_of(const void* host_variable);
 
-// After a reset, which has freed them.
+// Allocates the managed variables again after a reset, which has freed them.
 void rebind_managed_variables();
 
 }  // namespace ptxemu::cuda::runtime

@@ -61,15 +61,15 @@ To with_common_fields(const From& from) {
   return to;
 }
 
-struct Flag {
+struct TextureFlag {
   int cudaTextureDesc::* field;
   unsigned bit;
 };
-constexpr auto flags =
-    std::to_array<Flag>({{&cudaTextureDesc::sRGB, CU_TRSF_SRGB},
-                         {&cudaTextureDesc::normalizedCoords, CU_TRSF_NORMALIZED_COORDINATES},
-                         {&cudaTextureDesc::disableTrilinearOptimization, CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION},
-                         {&cudaTextureDesc::seamlessCubemap, CU_TRSF_SEAMLESS_CUBEMAP}});
+constexpr auto flags = std::to_array<TextureFlag>(
+    {{&cudaTextureDesc::sRGB, CU_TRSF_SRGB},
+     {&cudaTextureDesc::normalizedCoords, CU_TRSF_NORMALIZED_COORDINATES},
+     {&cudaTextureDesc::disableTrilinearOptimization, CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION},
+     {&cudaTextureDesc::seamlessCubemap, CU_TRSF_SEAMLESS_CUBEMAP}});
 
 CUDA_TEXTURE_DESC driver_texture(const cudaTextureDesc& given) {
   require(given.readMode == cudaReadModeElementType || given.readMode == cudaReadModeNormalizedFloat);
@@ -98,14 +98,14 @@ cudaChannelFormatDesc channels_in(const CUDA_RESOURCE_DESC& resource) {
 // The width of the channels, or 0 unless they hold plain integers.
 int integer_bits(const CUDA_RESOURCE_DESC& resource, const cudaResourceViewDesc* view) {
   if (view != nullptr && view->format != cudaResViewFormatNone) {
-    // They come in sixes: unsigned and signed, with 1, 2 and 4 channels.
+    // The integer formats come in sixes: unsigned and signed, with 1, 2 and 4 channels.
     return view->format < cudaResViewFormatHalf1 ? 8 << (view->format - cudaResViewFormatUnsignedChar1) / 6 : 0;
   }
   const cudaChannelFormatDesc channels = channels_in(resource);
   return channels.f == cudaChannelFormatKindSigned || channels.f == cudaChannelFormatKindUnsigned ? channels.x : 0;
 }
 
-// The driver does not check these.
+// Makes the checks that the runtime has and the driver lacks.
 void check_read_mode(const CUDA_RESOURCE_DESC& resource, const cudaTextureDesc& texture,
                      const cudaResourceViewDesc* view) {
   const int bits = integer_bits(resource, view);

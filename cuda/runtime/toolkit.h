@@ -1,4 +1,4 @@
-// The runtime API's header, as a library that defines its calls over the driver's needs it.
+// Includes the runtime API's header in the way that a library that defines the calls over the driver's needs.
 #pragma once
 
 #include "cuda/core/toolkit.h"

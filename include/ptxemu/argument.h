@@ -1,4 +1,4 @@
-// What a kernel is given. Include <ptxemu/ptxemu.h>, not this.
+// A kernel's arguments. Include <ptxemu/ptxemu.h>, not this.
 #pragma once
 
 #include <cstddef>
@@ -14,13 +14,13 @@ namespace api {
 class Binding;
 }
 
-// A value, which is copied, or a buffer, which is referred to as a span would.
+// A value, which is copied, or a buffer, which is not: like a span, the argument only refers to it.
 class Argument {
   template <class Range>
   using ElementOf = std::remove_pointer_t<decltype(std::data(std::declval<Range&>()))>;
 
  public:
-  // It must have the parameter's size, and be floating-point just if the parameter is.
+  // A number must have the parameter's size, and be floating-point if and only if the parameter is.
   template <class Number, std::enable_if_t<std::is_arithmetic_v<Number> || std::is_enum_v<Number>, int> = 0>
   Argument(Number number) : Argument(by_value(number)) {}
 

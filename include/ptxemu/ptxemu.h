@@ -35,7 +35,7 @@ class PTXEMU_EXPORT Error : public std::exception {
   Error(const Error&) = default;
   Error& operator=(const Error&) = default;
 
-  // All of the below, for people.
+  // A message for people, which has all of the details below.
   const char* what() const noexcept override;
 
   // As the program's JSON reports spell it: "syntax", "invalid-launch", "out-of-bounds".
@@ -102,7 +102,7 @@ struct RegisterAccess {
 };
 
 struct RunOptions {
-  // Those given as buffers that are not const get the variable's last value.
+  // A variable that is given as a buffer that is not const gets its final value written back.
   Variables variables{};
   // Also fault on races, and on uses of values that were never written.
   bool sanitize = false;
@@ -116,7 +116,7 @@ struct RunOptions {
 
 // The counts are sums over the launches.
 struct RunResult {
-  std::string output{};  // of printf
+  std::string output{};  // what printf wrote
   std::uint64_t warp_instructions = 0;
   std::uint64_t thread_instructions = 0;
   // Summed over threads, in local and shared memory.
@@ -131,13 +131,13 @@ enum class Allocator { ssa, linear_scan };
 enum class SpillSpace { local, shared };
 
 struct AllocateOptions {
-  // In 32-bit registers a thread, callees included. Without it, the most that the GPU and the block allow.
+  // The cap on 32-bit registers a thread, callees included. The default is the most that the GPU and the block allow.
   std::optional<std::uint32_t> max_registers{};
   Allocator allocator = Allocator::ssa;
   SpillSpace spill_to = SpillSpace::local;
 };
 
-// Callees are included.
+// A kernel's figures include its callees.
 struct KernelAllocation {
   std::string kernel{};
   std::uint32_t registers = 0;
@@ -157,23 +157,23 @@ struct Tolerance {
 
 struct VerifyOptions {
   Variables variables{};
-  // Without one, the comparison is bit for bit.
+  // Without a tolerance, the comparison is bit for bit.
   std::optional<Tolerance> tolerance{};
   bool sanitize = false;
-  // Of the original, in one launch.
+  // The most warp instructions that the original may run in one launch.
   std::optional<std::uint64_t> max_instructions{};
 };
 
 struct VerifyAutoOptions {
-  // Only this one, and not every kernel.
+  // Verify only this kernel, and not all of them.
   std::optional<std::string> kernel{};
-  // These hold in every launch that is made up.
+  // If set, these are used in every generated launch.
   std::optional<Dim3> grid{};
   std::optional<Dim3> block{};
   // As `ptxemu verify --auto` takes --arg: "0=1024" pins the first parameter.
   std::vector<std::string> pins{};
   std::optional<Tolerance> tolerance{};
-  // A kernel of which a smaller share ran is inconclusive.
+  // The verdict is inconclusive if a smaller share of a kernel's instructions ran.
   double min_coverage = 0.5;
   std::uint64_t seed = 0;
 };
@@ -182,7 +182,7 @@ enum class Status { ok, mismatch, inconclusive };
 
 struct [[nodiscard]] Verdict {
   Status status = Status::inconclusive;
-  // For people. Empty if the status is ok.
+  // An explanation for people. Empty if the status is ok.
   std::string reason{};
   // The share of the original's instructions that ran, from 0 to 1.
   double coverage = 0;
@@ -206,7 +206,7 @@ class PTXEMU_EXPORT Module {
 
   const std::string& text() const;
   std::vector<std::string> kernels() const;
-  // Of loading or allocating it.
+  // The warnings from loading or allocating the module.
   std::vector<std::string> warnings() const;
 
   // Runs the launches in order on a fresh device. The buffers get their results only if it does not throw.
@@ -221,11 +221,11 @@ class PTXEMU_EXPORT Module {
                                     const std::vector<Launch>& launches = {}) const;
 
   // Compares the module with a rewrite of it, or with its allocation. No buffer changes. A fault of the rewrite is a
-  // mismatch, and one of this module is thrown.
+  // mismatch, and a fault of this module is thrown.
   Verdict verify(const Module& rewrite, const std::vector<Launch>& launches, const VerifyOptions& options = {}) const;
   Verdict verify(const AllocateOptions& allocation, const std::vector<Launch>& launches,
                  const VerifyOptions& options = {}) const;
-  // The same on launches that it makes up.
+  // The same on launches that it generates.
   Verdict verify_auto(const Module& rewrite, const VerifyAutoOptions& options = {}) const;
   Verdict verify_auto(const AllocateOptions& allocation, const VerifyAutoOptions& options = {}) const;
 
@@ -236,7 +236,7 @@ class PTXEMU_EXPORT Module {
 };
 
 struct Allocation {
-  // It runs on the physical register file. Its text() is what `ptxemu alloc` writes.
+  // The allocated module, which runs on the physical register file. Its text() is what `ptxemu alloc` writes.
   Module module;
   std::vector<KernelAllocation> kernels{};
 };

@@ -6,10 +6,10 @@
 namespace ptxemu::traces {
 namespace {
 
-// The reuse cache under a compiler that sets every flag that can help.
-class KeptOperands {
+// Models the reuse cache, as if a compiler had set every reuse flag that can help.
+class ReuseCacheState {
  public:
-  KeptOperands(const BankLayout& layout, ReuseCache kind) : layout_(layout), kind_(kind) {}
+  ReuseCacheState(const BankLayout& layout, ReuseCache kind) : layout_(layout), kind_(kind) {}
 
   bool has(const RegisterAccess& read) const {
     return std::ranges::any_of(kept_, [&](const Kept& kept) { return kept.slot == read.slot && kept.reg == read.reg; });
@@ -55,12 +55,12 @@ std::uint32_t extra_cycles(std::span<const std::uint32_t> banks_read, const Bank
 
 }  // namespace
 
-std::vector<Conflicts> conflicts_of(std::span<const Operands> instructions, const BankLayout& layout,
+std::vector<Conflicts> conflicts_of(std::span<const InstructionOperands> instructions, const BankLayout& layout,
                                     ReuseCache reuse) {
   std::vector<Conflicts> conflicts;
-  KeptOperands kept(layout, reuse);
-  for (const Operands& operands : instructions) {
-    if (operands.starts_afresh) kept.clear();
+  ReuseCacheState kept(layout, reuse);
+  for (const InstructionOperands& operands : instructions) {
+    if (operands.clears_reuse_cache) kept.clear();
     std::vector<std::uint32_t> all;
     std::vector<std::uint32_t> missed;
     for (const RegisterAccess& access : operands.accesses) {
@@ -76,7 +76,7 @@ std::vector<Conflicts> conflicts_of(std::span<const Operands> instructions, cons
   return conflicts;
 }
 
-std::vector<BankUse> designs_beside(const RegisterFileModel& model) {
+std::vector<BankUse> designs_to_report(const RegisterFileModel& model) {
   std::vector<BankUse> designs{{.design = "custom", .layout = model.layout, .reuse = model.reuse}};
   for (const KnownDesign& known : known_designs()) {
     if (known.layout == model.layout && known.reuse == model.reuse) {

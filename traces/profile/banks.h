@@ -1,5 +1,5 @@
-// Bank conflicts. A compiler sets the reuse flags, and no mapping lets the warp decide which registers share a bank, so
-// an instruction has the same conflicts each time that it runs.
+// Bank conflicts. The reuse flags are fixed at compile time, and which registers share a bank never depends on the
+// warp. So an instruction has the same conflicts each time that it runs.
 #pragma once
 
 #include <cstdint>
@@ -12,23 +12,24 @@
 
 namespace ptxemu::traces {
 
-struct Operands {
+struct InstructionOperands {
   std::vector<RegisterAccess> accesses;
-  // The instruction starts a basic block or follows a call, so no operand has been kept for it.
-  bool starts_afresh = false;
+  // The instruction starts a basic block or follows a call, so the reuse cache is empty.
+  bool clears_reuse_cache = false;
 };
 
-// In extra cycles.
+// Conflicts are counted in extra cycles.
 struct Conflicts {
   std::uint32_t with_reuse = 0;
   std::uint32_t without_reuse = 0;
   std::uint32_t reuse_hits = 0;
 };
 
-// For each of some instructions, given in the order of the text.
-std::vector<Conflicts> conflicts_of(std::span<const Operands> instructions, const BankLayout& layout, ReuseCache reuse);
+// The conflicts of each instruction. They must be given in the order of the text.
+std::vector<Conflicts> conflicts_of(std::span<const InstructionOperands> instructions, const BankLayout& layout,
+                                    ReuseCache reuse);
 
-// With no counts yet: the design of `model` first, and then the other known ones.
-std::vector<BankUse> designs_beside(const RegisterFileModel& model);
+// The designs to report, with no counts yet: that of `model` first, and then the other known ones.
+std::vector<BankUse> designs_to_report(const RegisterFileModel& model);
 
 }  // namespace ptxemu::traces

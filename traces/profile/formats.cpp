@@ -161,7 +161,7 @@ Json json_of(const KernelProfile& kernel) {
   return json;
 }
 
-// A spreadsheet would run text that begins as a formula does, and a guard's '@' is such a beginning.
+// A spreadsheet would evaluate text that begins like a formula, as the '@' of a guard does.
 std::string csv_field(const Json& value) {
   if (!value.is_string()) return value.is_null() ? "" : value.dump();
   const std::string text = Json::parse(dump(value));  // without the bytes that are not UTF-8
@@ -209,7 +209,7 @@ std::string to_page(const Profile& profile) {
   std::string page(page_html);
   boost::replace_first(page, "/* style */", page_style);
   boost::replace_first(page, "/* script */", page_script);
-  // Last, since only the data holds the user's text. With no '<' in it, nothing there can end its element.
+  // The data goes in last, since only it holds the user's text. With '<' escaped, it cannot close its script element.
   boost::replace_first(page, "/* profile */", boost::replace_all_copy(dump(data), "<", "\\u003c"));
   return page;
 }

@@ -10,7 +10,7 @@ namespace ptxemu::traces {
 
 // The index into Compression::writes for these lanes of a row. Only the `bits` of each word count.
 using CompressionTest = std::size_t (*)(const emulator::Row& row, emulator::LaneMask mask, std::uint32_t bits);
-// The fastest that this host can run.
+// The fastest version of the test that this host can run.
 CompressionTest compression_test();
 
 // Local memory interleaves a warp's words, so a 32-byte sector holds one word of eight lanes.

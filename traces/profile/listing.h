@@ -14,7 +14,7 @@ struct FunctionListing {
   isa::FunctionId id = 0;
   // One for each allocated instruction, with the function's own live registers.
   std::vector<Row> instructions;
-  // Of those, the ones that stay live while the instruction runs. For a call, they add to the callee's.
+  // How many of those registers stay live while the instruction runs. For a call, they add to the callee's.
   std::vector<std::uint32_t> live_throughout;
   // One for each instruction of the input, with its pressure.
   std::vector<Row> input;
@@ -26,7 +26,7 @@ using KernelListing = std::vector<FunctionListing>;
 // Adds to a profile's instructions, lines and totals. `counts` has what each of the function's instructions did.
 void add_function(KernelProfile& profile, const FunctionListing& function, std::span<const Counts> counts);
 
-// By file, in the order of their first mentions, and then by line. They have no text.
+// Sums the lines by source line: files in the order of their first mention, then by line. The rows have no text yet.
 std::vector<Row> source_lines_of(std::span<const Row> lines);
 
 }  // namespace ptxemu::traces

@@ -1,4 +1,4 @@
-// What a profile says, as data. docs/profile.md has the definitions.
+// A profile as data. docs/profile.md has the definitions.
 #pragma once
 
 #include <array>
@@ -13,7 +13,7 @@
 
 namespace ptxemu::traces {
 
-// Of 32-bit registers, each by one warp instruction.
+// An access is one warp instruction reading or writing one 32-bit register.
 struct Accesses {
   std::uint64_t reads = 0;
   std::uint64_t writes = 0;
@@ -26,19 +26,19 @@ struct Accesses {
   }
 };
 
-// What one design of the banks would give.
+// The accesses and conflicts that one design of the banks would have.
 struct BankUse {
   std::string design;
   BankLayout layout;
   ReuseCache reuse = ReuseCache::none;
   std::vector<Accesses> banks;
-  // Extra cycles.
+  // Conflicts are counted in extra cycles.
   std::uint64_t conflicts = 0;
   std::uint64_t conflicts_without_reuse = 0;
   std::uint64_t reuse_hits = 0;
 };
 
-// The values from `least` up to the next bin's.
+// A histogram's bin, which counts the values from `least` up to the next bin's.
 struct Bin {
   std::uint64_t least = 0;
   std::uint64_t values = 0;
@@ -51,22 +51,22 @@ struct CacheGain {
   std::uint32_t entries = 0;
   std::uint64_t reads = 0;
   std::uint64_t writes = 0;       // if every evicted value is written back
-  std::uint64_t live_writes = 0;  // if only those are that will be read again
+  std::uint64_t live_writes = 0;  // if only values that will be read again are written back
 
   bool operator==(const CacheGain&) const = default;
 };
 
 struct ValueUse {
   std::vector<Bin> reads;
-  std::vector<Bin> lifetimes;  // of those that are read
+  std::vector<Bin> lifetimes;  // of the values that are read
   std::uint64_t read_once_within_3 = 0;
-  std::vector<CacheGain> caches;  // by entries, from none
+  std::vector<CacheGain> caches;  // indexed by the number of entries
 
   std::uint64_t dead() const { return reads[0].values; }
   std::uint64_t read_once() const { return reads[1].values; }
 };
 
-// Writes by the size of their lanes' deltas from the first: 0, 1 or 2 bytes, or more.
+// Counts writes by the size of their lanes' deltas from the first lane: 0, 1 or 2 bytes, or more.
 struct Compression {
   static constexpr std::array<std::uint32_t, 4> bytes_of_kind{4, 4 + 31, 4 + 2 * 31, 128};
 
@@ -103,15 +103,15 @@ struct LocalTraffic {
   LocalTraffic& operator+=(const LocalTraffic& other);
 };
 
-// What some instructions did.
+// The counts of one instruction, or of several together.
 struct Counts {
-  // These three are the most that any of them has.
+  // Over several instructions, these three are maxima. The others are sums.
   std::uint64_t executions = 0;
   std::uint32_t live = 0;
-  std::optional<std::uint32_t> pressure;  // what was live before allocation
+  std::optional<std::uint32_t> pressure;  // the live registers before allocation
 
   std::uint64_t warp_instructions = 0;
-  std::uint64_t lanes = 0;  // that executed them
+  std::uint64_t lanes = 0;  // the executing lanes
   Accesses accesses;
   std::uint64_t dead_writes = 0;
   std::uint64_t conflicts = 0;  // on the simulated GPU
@@ -134,7 +134,7 @@ struct Row {
   Counts counts;
 };
 
-// A kernel, allocated and run at one cap.
+// The result of allocating and running a kernel at one register cap.
 struct CapCost {
   std::uint32_t cap = 0;
   std::uint32_t registers = 0;

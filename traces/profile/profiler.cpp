@@ -38,7 +38,7 @@ struct Profiler::State {
   Filter filter;
   Lister lister;
   std::vector<Kernel> kernels;
-  // Holding a module's text keeps its address from passing to another.
+  // The key owns the module's text, so that no later module can get the same address.
   std::map<std::pair<std::shared_ptr<const support::Source>, isa::FunctionId>, ProfileRecorder*> recorders;
 };
 

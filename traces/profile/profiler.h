@@ -17,13 +17,13 @@ namespace ptxemu::traces {
 
 class Profiler {
  public:
-  // Of the filter it heeds the blocks and warps.
+  // It uses only the filter's blocks and warps.
   explicit Profiler(Filter filter = {});
   ~Profiler();
 
   // The observer for one launch of an allocated kernel. The code need not outlive that launch. Throws support::Error.
   emulator::Observer& watch(const isa::RunnableModule& code, isa::FunctionId kernel, const Gpu& gpu);
-  // All that it has seen so far. It may go on watching afterwards.
+  // The profile of all launches so far. It may go on watching afterwards.
   Profile finish();
 
  private:

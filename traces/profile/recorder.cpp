@@ -116,7 +116,7 @@ void ProfileRecorder::decode(const isa::Module& module, const FunctionListing& l
     records_.push_back(record);
   }
   for (const isa::BasicBlock& block : isa::control_flow_of(function).blocks) {
-    if (block.begin != block.end) operands_[first + block.begin].starts_afresh = true;
+    if (block.begin != block.end) operands_[first + block.begin].clears_reuse_cache = true;
   }
 }
 
@@ -139,7 +139,7 @@ inline std::uint32_t ProfileRecorder::index_of(const emulator::WarpEvent& event)
          static_cast<std::uint32_t>(event.instruction - event.function->body.data());
 }
 
-inline ProfileRecorder::Warp& ProfileRecorder::warp_of(const emulator::WarpEvent& event) {
+inline ProfileRecorder::WarpRecord& ProfileRecorder::warp_of(const emulator::WarpEvent& event) {
   if (warps_ == nullptr || event.block != block_) [[unlikely]]
     enter_block(event);
   return warps_[event.warp_in_block];
@@ -149,12 +149,12 @@ void ProfileRecorder::enter_block(const emulator::WarpEvent& event) {
   const auto [entry, is_new] = resident_.try_emplace(event.block);
   BlockWarps& block = entry->second;
   if (is_new) {
-    if (spare_.empty()) spare_.emplace_back(warps_per_block_, Warp{WarpValues(counted_.registers)});
+    if (spare_.empty()) spare_.emplace_back(warps_per_block_, WarpRecord{WarpValues(counted_.registers)});
     block = std::move(spare_.back());
     spare_.pop_back();
     std::uint32_t slot = event.warp - event.warp_in_block;
     if (executions_.size() < slot + block.size()) executions_.resize(slot + block.size());
-    for (Warp& warp : block) {
+    for (WarpRecord& warp : block) {
       executions_[slot].resize(records_.size());
       warp.executions = filter_.admits_warp(event.block, slot) ? executions_[slot].data() : nullptr;
       warp.steps_with_traffic = 0;
@@ -168,7 +168,7 @@ void ProfileRecorder::enter_block(const emulator::WarpEvent& event) {
 void ProfileRecorder::on_block_end(std::uint64_t block) {
   auto entry = resident_.extract(block);
   if (!entry) return;
-  for (Warp& warp : entry.mapped()) warp.values.end(tally_);
+  for (WarpRecord& warp : entry.mapped()) warp.values.end(tally_);
   spare_.push_back(std::move(entry.mapped()));
   warps_ = nullptr;
 }
@@ -179,7 +179,7 @@ void ProfileRecorder::end_blocks() {
 }
 
 void ProfileRecorder::on_instruction(const emulator::WarpEvent& event) {
-  Warp& warp = warp_of(event);
+  WarpRecord& warp = warp_of(event);
   if (warp.executions == nullptr) return;
   const std::uint32_t index = index_of(event);
   InstructionRecord& record = records_[index];
@@ -196,14 +196,14 @@ void ProfileRecorder::on_instruction(const emulator::WarpEvent& event) {
   }
   ++warp.executions[index];
 
-  const Use* use = uses_.data() + record.first_read;
-  const Use* const first_write = uses_.data() + record.first_write;
-  const Use* const end = uses_.data() + record.end;
+  const RegisterOperand* use = uses_.data() + record.first_read;
+  const RegisterOperand* const first_write = uses_.data() + record.first_write;
+  const RegisterOperand* const end = uses_.data() + record.end;
   for (; use != first_write; ++use) warp.values.read(use->reg, mask, step, tally_);
   for (; use != end; ++use) warp.values.write(use->reg, mask, step, index, tally_);
 }
 
-void ProfileRecorder::follow_calls(const emulator::WarpEvent& event, InstructionRecord& record, Warp& warp) {
+void ProfileRecorder::follow_calls(const emulator::WarpEvent& event, InstructionRecord& record, WarpRecord& warp) {
   std::vector<std::uint32_t>& held = warp.held_by_callers;
   if (held.size() < event.call_depth + 2) held.resize(event.call_depth + 2);
   const std::uint32_t above = held[event.call_depth];
@@ -221,14 +221,14 @@ void ProfileRecorder::on_result(const emulator::WarpEvent& event) {
   const InstructionRecord& record = records_[index_of(event)];
   Compression& compression = event.mask == emulator::all_lanes ? counted_.whole_writes : counted_.divergent_writes;
   for (std::uint32_t index = record.first_write; index < record.end; ++index) {
-    const Use& use = uses_[index];
+    const RegisterOperand& use = uses_[index];
     ++compression.writes[compression_of_(event.registers.word(use.id, use.word), event.mask, use.bits)];
   }
 }
 
 void ProfileRecorder::on_access(const emulator::WarpEvent& event, const emulator::AccessEvent& access) {
   const bool is_local = access.space == isa::Space::local;
-  Warp& warp = warp_of(event);
+  WarpRecord& warp = warp_of(event);
   if ((!is_local && !access.spill) || warp.executions == nullptr) return;
   const bool is_load = access.access == emulator::Access::load;
   LocalTraffic& local = counted_.local;
@@ -304,7 +304,7 @@ KernelProfile ProfileRecorder::profile() {
   end_blocks();
   KernelProfile profile = counted_;
   profile.values = tally_.summary();
-  profile.designs = designs_beside(model_);
+  profile.designs = designs_to_report(model_);
   add_accesses(profile);
 
   const std::vector<std::uint64_t> executed = executed_by_instruction();

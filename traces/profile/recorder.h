@@ -17,11 +17,11 @@
 
 namespace ptxemu::traces {
 
-// While a kernel runs it only follows values and counts executions. All that an instruction does each time alike is
-// multiplied out at the end.
+// While a kernel runs, the recorder only follows values and counts executions. Whatever is the same in each execution
+// of an instruction, such as its bank conflicts, is multiplied by that count at the end.
 class ProfileRecorder final : public emulator::Observer {
  public:
-  // It keeps no pointer into the module past a launch. Of the filter it heeds the blocks and warps.
+  // It keeps no pointer into the module past a launch. It uses only the filter's blocks and warps.
   ProfileRecorder(const isa::Module& module, KernelListing listing, const RegisterFileModel& model, Filter filter);
 
   emulator::Interests interests() const override { return {.results = true, .accesses = may_use_local_memory_}; }
@@ -34,16 +34,16 @@ class ProfileRecorder final : public emulator::Observer {
   void on_result(const emulator::WarpEvent& event) override;
 
   bool has_launches() const { return counted_.launches != 0; }
-  // After a launch, and not during one.
+  // It must not be called during a launch.
   KernelProfile profile();
 
  private:
   // A register that an instruction reads or writes.
-  struct Use {
+  struct RegisterOperand {
     std::uint32_t reg = 0;
     isa::RegisterId id = 0;
     std::uint32_t word = 0;
-    std::uint32_t bits = 0;  // those that the value has
+    std::uint32_t bits = 0;  // a mask of the bits that the value occupies
   };
 
   // What is counted for one instruction, besides its executions.
@@ -70,23 +70,23 @@ class ProfileRecorder final : public emulator::Observer {
     InstructionCounts counts;
   };
 
-  struct Warp {
+  struct WarpRecord {
     WarpValues values;
-    std::uint64_t* executions = nullptr;  // its slot's, by instruction; null if the filter leaves it out
-    // By call depth, the live registers of the functions above.
+    std::uint64_t* executions = nullptr;  // its slot's counts, by instruction; null if the filter leaves it out
+    // By call depth, the registers that the callers keep live.
     std::vector<std::uint32_t> held_by_callers{0};
-    std::uint64_t steps_with_traffic = 0;  // one past the last that had any
+    std::uint64_t steps_with_traffic = 0;  // one past the last step that had local or spill traffic
   };
-  using BlockWarps = std::vector<Warp>;
+  using BlockWarps = std::vector<WarpRecord>;
 
   // A part of `whole` for the launch that is running. It can count, but has no listing to make a profile from.
   explicit ProfileRecorder(const ProfileRecorder* whole);
 
   void decode(const isa::Module& module, const FunctionListing& listing);
   std::uint32_t index_of(const emulator::WarpEvent& event);
-  Warp& warp_of(const emulator::WarpEvent& event);
+  WarpRecord& warp_of(const emulator::WarpEvent& event);
   void enter_block(const emulator::WarpEvent& event);
-  void follow_calls(const emulator::WarpEvent& event, InstructionRecord& record, Warp& warp);
+  void follow_calls(const emulator::WarpEvent& event, InstructionRecord& record, WarpRecord& warp);
   void end_blocks();
 
   std::vector<std::uint64_t> executed_by_instruction() const;
@@ -100,24 +100,24 @@ class ProfileRecorder final : public emulator::Observer {
   Filter filter_;
   std::vector<std::uint32_t> first_records_;  // by function
   std::vector<InstructionRecord> records_;
-  std::vector<Operands> operands_;  // by instruction
-  std::vector<Use> uses_;
+  std::vector<InstructionOperands> operands_;  // by instruction
+  std::vector<RegisterOperand> uses_;
   bool may_use_local_memory_ = false;
   CompressionTest compression_of_ = compression_test();
 
-  // What is counted directly.
+  // The figures that are counted as they happen, and not derived at the end.
   KernelProfile counted_;
   ValueTally tally_;
-  std::vector<std::vector<std::uint64_t>> executions_;  // by warp slot, then by instruction; only those with some lanes
+  std::vector<std::vector<std::uint64_t>> executions_;  // by warp slot, then by instruction; skipped ones are left out
 
   // The launch that is running.
   const isa::Function* functions_ = nullptr;
   std::uint32_t warps_per_block_ = 0;
   std::map<std::uint64_t, BlockWarps> resident_;
   std::vector<BlockWarps> spare_;
-  // Where the last event was.
+  // The block of the latest event, and its warps.
   std::uint64_t block_ = 0;
-  Warp* warps_ = nullptr;
+  WarpRecord* warps_ = nullptr;
 };
 
 }  // namespace ptxemu::traces

@@ -1,7 +1,7 @@
 // Follows each value from its write to its end: its reads, its lifetime, and its stay in a register-file cache.
 //
-// The cache holds a warp's last k writes. So a value's age, the number of writes since its own and with it, says for
-// every k at once whether the value is there.
+// The cache holds a warp's last k writes. A value's age is the number of writes since it was written, its own
+// included. The value is in the cache if its age is at most k, so one count serves every k.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,7 @@ namespace ptxemu::traces {
 
 // One write of one register by one warp.
 struct Value {
-  emulator::LaneMask lanes = 0;  // that still hold it
+  emulator::LaneMask lanes = 0;  // the lanes that still hold it
   std::uint32_t writer = 0;      // the instruction
   std::uint64_t earlier_writes = 0;
   std::uint64_t written_at = 0;
@@ -26,7 +26,7 @@ struct Value {
   std::uint64_t age_at_last_read = 0;
 };
 
-// What all of a kernel's warps add to.
+// The histograms that all of a kernel's warps add their values to.
 class ValueTally {
  public:
   ValueTally(std::size_t instructions, std::uint32_t largest_cache);
@@ -53,7 +53,7 @@ class ValueTally {
   static constexpr std::uint64_t long_life = 1024;
   static constexpr std::size_t lifetime_bins = std::bit_width(long_life) + 1;
 
-  // 1, 2, 3, and then from each power of two.
+  // The bins start at 1, 2, 3, and then at each power of two.
   static std::size_t bin_of(std::uint64_t lifetime) {
     return std::bit_width(std::min(lifetime, long_life)) - (lifetime < 3 ? 1 : 0);
   }
@@ -90,7 +90,7 @@ class WarpValues {
     value = {.lanes = mask, .writer = writer, .earlier_writes = writes_++, .written_at = step};
   }
 
-  // Ends all values, which readies it for another warp.
+  // Ends all values, so that the object can serve another warp.
   void end(ValueTally& tally);
 
  private:
@@ -105,11 +105,11 @@ class WarpValues {
     value.last_read_at = step;
     return value.age_at_last_read = age_of(value);
   }
-  // Returns the age of the oldest.
+  // Reads all the values that the lanes hold, and returns the age of the oldest.
   std::uint64_t read_several(std::uint32_t reg, emulator::LaneMask mask, std::uint64_t step);
   void overwrite_in_part(std::uint32_t reg, emulator::LaneMask mask, ValueTally& tally);
 
-  // By register. No two of its values share a lane.
+  // By register. No two of a register's values share a lane.
   std::vector<Newest> newest_;
   std::vector<std::vector<Value>> older_;
   std::uint64_t writes_ = 0;

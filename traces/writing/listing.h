@@ -37,7 +37,8 @@ class Listing {
  public:
   explicit Listing(bool with_predicates) : with_predicates_(with_predicates) {}
 
-  // The index of the function's first instruction; the others follow. It is listed now unless it was before.
+  // The index of the function's first instruction; the others follow. The first call for a function adds it to the
+  // list.
   std::uint32_t start_of(const isa::Module& module, const isa::Function& function);
 
   const std::vector<ListedInstruction>& instructions() const { return instructions_; }
@@ -51,7 +52,7 @@ class Listing {
   std::uint32_t index_of(const std::string& name);
 
   bool with_predicates_;
-  // Not by address, since a module may go and another take its place.
+  // Keyed by source and name, and not by address, since a module may be freed and another take its address.
   std::map<std::pair<std::shared_ptr<const support::Source>, std::string>, std::uint32_t> starts_;
   std::vector<ListedInstruction> instructions_;
   std::vector<std::string> opcodes_;

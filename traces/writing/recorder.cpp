@@ -21,7 +21,7 @@ void add_lane_columns(std::vector<Column>& columns, const std::string& stem, std
   }
 }
 
-// Zero in the lanes outside the mask, and in the bits above a narrow register.
+// A register's value in each lane. Lanes outside the mask, and the bits above a narrow register, are zero.
 Lanes<std::uint32_t> values_of(const WarpEvent& event, const ListedAccess& access, LaneMask mask) {
   Lanes<std::uint32_t> values{};
   if (access.is_predicate) {
@@ -44,30 +44,30 @@ char32_t letter_of(emulator::Access access) {
 
 }  // namespace
 
-Recorder::Recorder(Options options, Output registers, std::optional<Output> memory)
+TraceRecorder::TraceRecorder(Options options, Output registers, std::optional<Output> memory)
     : options_(std::move(options)),
       listing_(options_.predicates),
       registers_(register_columns(), registers.format, *registers.sink) {
   if (memory) memory_.emplace(memory_columns(), memory->format, *memory->sink);
 }
 
-void Recorder::begin_launch(std::uint32_t index, const isa::Module& module, BankLayout layout) {
+void TraceRecorder::begin_launch(std::uint32_t index, const isa::Module& module, BankLayout layout) {
   launch_ = index;
   module_ = &module;
   layout_ = layout;
   function_ = nullptr;
 }
 
-void Recorder::finish() {
+void TraceRecorder::finish() {
   registers_.finish();
   if (memory_) memory_->finish();
 }
 
-emulator::Interests Recorder::interests() const {
+emulator::Interests TraceRecorder::interests() const {
   return {.instructions = true, .results = options_.values, .accesses = memory_.has_value()};
 }
 
-const ListedInstruction* Recorder::admit(const WarpEvent& event) {
+const ListedInstruction* TraceRecorder::admit(const WarpEvent& event) {
   if (!options_.filter.admits_warp(event.block, event.warp)) return nullptr;
   if (event.function != function_) {
     function_ = event.function;
@@ -78,18 +78,18 @@ const ListedInstruction* Recorder::admit(const WarpEvent& event) {
   return options_.filter.lines.contains(listed.line) ? &listed : nullptr;
 }
 
-void Recorder::on_instruction(const WarpEvent& event) {
+void TraceRecorder::on_instruction(const WarpEvent& event) {
   const ListedInstruction* listed = admit(event);
   if (listed == nullptr) return;
   add_rows(event, *listed, false);
   if (!options_.values) add_rows(event, *listed, true);
 }
 
-void Recorder::on_result(const WarpEvent& event) {
+void TraceRecorder::on_result(const WarpEvent& event) {
   if (const ListedInstruction* listed = admit(event)) add_rows(event, *listed, true);
 }
 
-std::vector<Column> Recorder::common_columns() const {
+std::vector<Column> TraceRecorder::common_columns() const {
   return {{"launch"},
           {"sm", Kind::number, 2},
           {"warp", Kind::number, 2},
@@ -100,15 +100,15 @@ std::vector<Column> Recorder::common_columns() const {
           {"access", Kind::text, sizeof(char32_t)}};
 }
 
-inline RowCursor Recorder::start_row(Table& table, const WarpEvent& event, const ListedInstruction& listed,
-                                     char32_t access) const {
+inline RowCursor TraceRecorder::start_row(Table& table, const WarpEvent& event, const ListedInstruction& listed,
+                                          char32_t access) const {
   RowCursor row = table.add_row();
   row.put(launch_, static_cast<std::uint16_t>(event.sm), static_cast<std::uint16_t>(event.warp), event.block,
           event.step, listed.line, static_cast<std::uint32_t>(&listed - listing_.instructions().data()), access);
   return row;
 }
 
-std::vector<Column> Recorder::register_columns() const {
+std::vector<Column> TraceRecorder::register_columns() const {
   std::vector<Column> columns = common_columns();
   columns.insert(columns.end(), {{"register", Kind::number, 2},
                                  {"bank", Kind::number, 1},
@@ -120,7 +120,7 @@ std::vector<Column> Recorder::register_columns() const {
   return columns;
 }
 
-void Recorder::add_rows(const WarpEvent& event, const ListedInstruction& listed, bool writes) {
+void TraceRecorder::add_rows(const WarpEvent& event, const ListedInstruction& listed, bool writes) {
   for (const ListedAccess& access : writes ? listed.writes : listed.reads) {
     const LaneMask mask = access.is_guard ? event.reached : event.mask;
     if (mask == 0) continue;
@@ -132,7 +132,7 @@ void Recorder::add_rows(const WarpEvent& event, const ListedInstruction& listed,
   }
 }
 
-std::vector<Column> Recorder::memory_columns() const {
+std::vector<Column> TraceRecorder::memory_columns() const {
   std::vector<Column> columns = common_columns();
   columns.insert(
       columns.end(),
@@ -141,7 +141,7 @@ std::vector<Column> Recorder::memory_columns() const {
   return columns;
 }
 
-void Recorder::on_access(const WarpEvent& event, const emulator::AccessEvent& access) {
+void TraceRecorder::on_access(const WarpEvent& event, const emulator::AccessEvent& access) {
   const ListedInstruction* listed = admit(event);
   if (listed == nullptr || !memory_ || access.mask == 0) return;
   SpaceName space{};

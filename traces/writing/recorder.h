@@ -13,10 +13,10 @@
 
 namespace ptxemu::traces {
 
-class Recorder final : public emulator::Observer {
+class TraceRecorder final : public emulator::Observer {
  public:
   struct Options {
-    // Its kernels are the caller's to choose.
+    // Its `kernels` are ignored here, since the caller chooses which launches to record.
     Filter filter;
     bool values = false;
     bool predicates = false;
@@ -26,7 +26,7 @@ class Recorder final : public emulator::Observer {
     Sink* sink = nullptr;
   };
 
-  Recorder(Options options, Output registers, std::optional<Output> memory);
+  TraceRecorder(Options options, Output registers, std::optional<Output> memory);
 
   // The module must last until the launch has ended.
   void begin_launch(std::uint32_t index, const isa::Module& module, BankLayout layout);
@@ -60,7 +60,7 @@ class Recorder final : public emulator::Observer {
   std::uint32_t launch_ = 0;
   const isa::Module* module_ = nullptr;
   BankLayout layout_;
-  // That of the latest event, and where the listing has it.
+  // The function of the latest event, and where it starts in the listing.
   const isa::Function* function_ = nullptr;
   std::uint32_t function_start_ = 0;
 };

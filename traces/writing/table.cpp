@@ -43,7 +43,7 @@ class NpyEncoder final : public Encoder {
   void finish(std::uint64_t row_count) override { sink_.rewrite_start(header(row_count)); }
 
  private:
-  // Its size does not depend on the count.
+  // The header's size does not depend on the count, so it can be rewritten in place.
   std::string header(std::uint64_t row_count) const {
     constexpr std::string_view magic("\x93NUMPY\x01\x00", 8);
     constexpr std::size_t prefix_size = magic.size() + sizeof(std::uint16_t);
@@ -143,7 +143,7 @@ class CsvEncoder final : public Encoder {
     return out;
   }
 
-  // For a field of this size, and its comma.
+  // Reserves space for a field of this size and its comma.
   char* room(std::size_t size) {
     if (used_ + size >= text_.size()) text_.resize(2 * (used_ + size + 1));
     return &text_[used_];

@@ -61,7 +61,7 @@ class Table {
   Table(const std::vector<Column>& columns, Format format, Sink& sink);
   ~Table();
 
-  // Good until the next call.
+  // The cursor is valid until the next call.
   RowCursor add_row() {
     if (used_ == buffer_.size()) flush();
     ++rows_;

@@ -34,13 +34,13 @@ class TableFile final : public Sink {
   TableFile(const support::Path& path, std::span<const support::Path> inputs)
       : name_(path.string()), format_(format_for(path)), file_(path, inputs) {}
 
-  // An error with no place would be given that of the launch, which is not at fault.
+  // Errors name the file. One with no location would be blamed on the launch.
   void write(std::string_view bytes) override {
     support::at_line({.file = name_}, {}, [&] { file_.write(bytes); });
   }
   void rewrite_start(std::string_view bytes) override { file_.rewrite_start(bytes); }
 
-  Recorder::Output output() { return {format_, this}; }
+  TraceRecorder::Output output() { return {format_, this}; }
   support::OutputFile& file() { return file_; }
 
  private:
@@ -59,7 +59,7 @@ class TableFile final : public Sink {
   support::OutputFile file_;
 };
 
-// With none of its links, so that two names of one file are equal even before it exists.
+// Follows all links, so that two names of one file compare equal even before it exists.
 support::Path resolved(const support::Path& path) {
   std::error_code ignored;
   return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
@@ -108,7 +108,8 @@ Json json_of(const Listing& listing) {
   return entries;
 }
 
-// A line for each key, and for each of a list of objects: fit for grep, and far smaller than a line for each value.
+// Puts each key, and each object of a list, on one line. That suits grep, and is far smaller than a line for each
+// value.
 std::string text_of(const Json& description) {
   const auto line_of = [](const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); };
   std::string text;
@@ -166,7 +167,8 @@ class TraceWriter::Files final : public emulator::Observer {
     if (memory_) files.push_back(&memory_->file());
     if (description_) {
       description_->write(text_of(describe(fault)));
-      // First, so that no trace that stops at a fault is ever seen without its mark.
+      // The description appears first, so that a trace cut short by a fault is never seen without the note that says
+      // so.
       files.insert(files.begin(), &*description_);
     }
     support::OutputFile::commit_together(files);
@@ -205,7 +207,7 @@ class TraceWriter::Files final : public emulator::Observer {
   TableFile registers_;
   std::unique_ptr<TableFile> memory_;
   std::optional<support::OutputFile> description_;
-  Recorder recorder_;
+  TraceRecorder recorder_;
   std::optional<Gpu> gpu_;  // of the first launch
   std::uint32_t launches_begun_ = 0;
   Json launches_ = Json::array();

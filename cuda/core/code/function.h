@@ -22,26 +22,26 @@ class Function {
  public:
   Function(Module& module, hosting::HostedKernel& hosted);
 
-  // Graphs may hold a function for longer than its module lasts. Then the two below this throw.
+  // A graph may still hold a function after its module is unloaded. Then module() and hosted() throw.
   bool is_loaded() const { return module_ != nullptr; }
   Module& module() const;
   hosting::HostedKernel& hosted() const;
   void unload() { module_ = nullptr; }
 
   const std::string& name() const { return hosted().function().name; }
-  // Whether it could be waiting for the host or for another stream.
+  // Whether the kernel could wait for the host or for another stream.
   bool may_wait();
 
   int attribute(CUfunction_attribute attribute) const;
   // Throws unless the attribute can be set to this.
   void check_setting(CUfunction_attribute attribute, int value) const;
-  // From its directives or its attributes.
+  // The cluster shape that its directives or its attributes require.
   std::optional<isa::Dim3> required_cluster() const;
   std::uint32_t max_cluster_size() const;
   std::uint32_t resident_blocks(std::uint32_t threads, std::uint64_t dynamic_shared) const;
 
   FunctionSettings settings;
-  // Those of the library's kernel that this is an instance of, which its own override.
+  // The settings of the library kernel that this is an instance of. The function's own settings override them.
   std::shared_ptr<const FunctionSettings> inherited_settings;
 
   // What cuFuncSetBlockShape, cuParamSetv and their like keep for cuLaunchGrid.

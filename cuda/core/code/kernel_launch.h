@@ -1,4 +1,4 @@
-// A launch as the program asks for it, and what a GPU would refuse of it.
+// A launch as the program asks for it, and the checks that a GPU would make on it.
 #pragma once
 
 #include <memory>
@@ -12,17 +12,17 @@ class Context;
 
 struct KernelLaunch {
   std::shared_ptr<Function> function;
-  // What the program named it by, which may be a CUkernel.
+  // The handle that the program passed, which may be a CUkernel.
   CUfunction handle = nullptr;
   hosting::HostedLaunch launch;
 
   // Copies the arguments, from a pointer to each or from the buffer that `extra` names.
   static KernelLaunch of(CUfunction handle, Context& context, const CUlaunchConfig& config, void** arguments,
                          void** extra);
-  // Takes those that decide how the kernel runs. The others are hints.
+  // Keeps the attributes that decide how the kernel runs. The others are hints, and are ignored.
   void set_attribute(CUlaunchAttributeID id, const CUlaunchAttributeValue& value);
   void keep_attributes_of(const KernelLaunch& older);
-  // Says why, since few programs look at a launch's result.
+  // Throws if a GPU would refuse the launch. It prints the reason too, since few programs look at a launch's result.
   void check() const;
 };
 

@@ -20,8 +20,8 @@ Images stored(std::string name, std::vector<std::string> contents) {
   return {std::move(name), {storage->begin(), storage->end()}, storage};
 }
 
-// An instruction that does not run is an error only for a launch that can reach it, but one that PTX does not have
-// makes the module invalid. A later version of PTX may have it.
+// An unsupported instruction is an error only for a launch that can reach it. An unknown one makes the module invalid,
+// unless the module is for a later version of PTX, which may have it.
 void check_opcodes(hosting::HostedModule& hosted) {
   constexpr isa::Version newest_known{9, 0};
   const std::vector<std::string> kernels = hosted.kernel_names();

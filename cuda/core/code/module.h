@@ -19,7 +19,7 @@ class Library;
 struct Images {
   std::string name;  // for diagnostics
   std::vector<std::string_view> views;
-  // What the views show, unless the program has promised to keep it.
+  // Owns the bytes that the views point to. It is null if the program has promised to keep them.
   std::shared_ptr<const std::vector<std::string>> storage;
 
   static Images in_memory(const void* start);
@@ -29,10 +29,10 @@ struct Images {
 
 class Module {
  public:
-  // Parses it at once, and gives it a handle.
+  // Parses the images at once, and gives the module a handle.
   static std::shared_ptr<Module> load(Context& context, Images images);
   Module(Context& context, Images images, hosting::HostedModule& hosted);
-  // Its work must have finished.
+  // All work that uses the module must have finished.
   void unload();
 
   bool is_loaded() const { return hosted_ != nullptr; }
@@ -49,7 +49,7 @@ class Module {
   Images images_;
   hosting::HostedModule* hosted_;
   std::map<std::string, std::shared_ptr<Function>, std::less<>> functions_;
-  std::map<std::string, std::uint64_t, std::less<>> variable_addresses_;  // of those asked for
+  std::map<std::string, std::uint64_t, std::less<>> variable_addresses_;  // of the variables that were asked for
 };
 
 struct Kernel {
@@ -68,7 +68,7 @@ class Library {
   void unload();
 
   std::shared_ptr<Module> module_in(Context& context);
-  // For a question that needs no context.
+  // A module in any context, for a query that does not depend on the context.
   std::shared_ptr<Module> any_module();
   CUkernel kernel(std::string_view name);
   hosting::HostedVariable managed_variable(std::string_view name);
@@ -76,7 +76,7 @@ class Library {
  private:
   Images images_;
   std::map<const Context*, std::shared_ptr<Module>> modules_;
-  // A managed variable is one for all contexts, so once the host has its address they all use this module.
+  // All contexts share a managed variable, so once the host has its address they all use this module.
   std::shared_ptr<Module> shared_module_;
   std::map<std::string, std::shared_ptr<Kernel>, std::less<>> kernels_;
 };

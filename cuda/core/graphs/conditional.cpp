@@ -32,7 +32,7 @@ unsigned most_bodies_of(CUgraphConditionalNodeType type) {
   return 0;
 }
 
-// Null for none.
+// The body that the condition selects, or null.
 std::shared_ptr<Graph> chosen_body(const Conditional& conditional) {
   std::uint32_t value = 0;
   std::memcpy(&value, device().regions.host_bytes(conditional.condition->word.address(), sizeof value), sizeof value);
@@ -51,7 +51,7 @@ void run_bodies(const Conditional& conditional, Context& context) {
     queue.wait(stream->last_task());
     if (conditional.type != CU_GRAPH_COND_TYPE_WHILE) return;
     {
-      // A body without kernels would otherwise keep the lock from the program for good.
+      // A loop whose body has no kernels would otherwise never release the lock.
       const Queue::Unlocked unlocked(queue);
       std::this_thread::yield();
     }

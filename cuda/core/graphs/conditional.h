@@ -13,16 +13,16 @@ struct Condition {
   explicit Condition(std::optional<std::uint32_t> start);
 
   Lease word;
-  // What each launch of the graph sets it to first.
+  // The value that each launch of the graph starts it with.
   std::optional<std::uint32_t> value_at_launch;
   bool has_node = false;
 };
 
-// With empty bodies, whose handles the program gets in `parameters`.
+// Makes a conditional node with empty bodies, and returns their handles in `parameters`.
 Conditional make_conditional(CUDA_CONDITIONAL_NODE_PARAMS& parameters);
 // Throws if a body holds a kind of node that it may not.
 void check_bodies(const Conditional& conditional);
-// To be called as a task that may wait.
+// It must be called from a task that may wait.
 void run_bodies(const Conditional& conditional, Context& context);
 
 }  // namespace ptxemu::cuda

@@ -72,7 +72,7 @@ void check_launches(const Graph& graph) {
   }
 }
 
-// Sets its conditions to their starting values, and gives the references that the launch must hold.
+// Resets the graph's conditions, and returns the references that the launch must hold.
 UserObjectReferences prepare_launch(const Graph& graph, Stream& stream) {
   UserObjectReferences references = graph.user_objects;
   for (const Node* node : graph.nodes_at_any_depth()) {

@@ -24,7 +24,7 @@ class Executable {
  private:
   std::shared_ptr<Graph> graph_;
   std::uint64_t flags_;
-  // Its launches never overlap.
+  // The next launch waits for this, so that launches never overlap.
   TaskRef last_launch_;
 };
 

@@ -17,29 +17,29 @@ struct Node;
 
 struct Edge {
   Node* from = nullptr;
-  // Only kept: a full dependency is at least as strong as any other kind.
+  // This is stored but has no effect: every edge is a full dependency, which is at least as strong as any other kind.
   CUgraphEdgeData data = {};
 };
 
 struct Node {
   Graph* graph = nullptr;
   std::uint64_t id = 0;
-  // Those of the nodes that it is a copy of, the nearest last.
+  // The IDs of the nodes that this one was copied from, the most recent last.
   std::vector<std::uint64_t> originals;
   Operation operation;
   std::vector<Edge> dependencies;
   bool enabled = true;
-  // Of a kernel node: its hints, and the pointers that were last handed out for its arguments.
+  // For a kernel node: its hints, and the pointers to its arguments that the program was last given.
   std::map<CUlaunchAttributeID, CUlaunchAttributeValue> attributes;
   std::vector<void*> argument_pointers;
 
   CUgraphNode handle() { return reinterpret_cast<CUgraphNode>(this); }
   CUgraphNodeType type() const;
   bool depends_on(const Node& other) const;
-  // Throws unless it is of that kind.
+  // The node's operation. Throws unless it is of that kind.
   template <class Kind>
   Kind& as();
-  // The new one must be of the same kind.
+  // The replacement must be of the same kind.
   void replace_operation(Operation replacement);
 };
 
@@ -51,7 +51,7 @@ class Graph {
 
   // In the order that they were added.
   const std::vector<std::shared_ptr<Node>>& nodes() const { return nodes_; }
-  // Each after those that it depends on, and otherwise as added. Throws if there is a cycle.
+  // The nodes in topological order, with ties in the order that they were added. Throws if there is a cycle.
   std::vector<std::shared_ptr<Node>> in_order() const;
   // Throws unless the handle is of a node of this graph.
   Node& node(CUgraphNode handle) const;
@@ -71,18 +71,18 @@ class Graph {
   // The copy that its latest instantiation holds.
   std::weak_ptr<Graph> instance;
   UserObjectReferences user_objects;
-  // Those that were created for it.
+  // The conditional handles that were created for this graph.
   std::vector<std::shared_ptr<Condition>> conditions;
 
  private:
   std::vector<std::shared_ptr<Node>> nodes_;
 };
 
-// A child graph for a node to own, from one that the program keeps.
+// Copies a graph of the program's, as a child graph for a node to own.
 ChildGraph embed(const Graph& graph);
-// The graphs that it owns: a child, or the bodies of a conditional.
+// The graphs that an operation owns: a child, or the bodies of a conditional.
 std::span<const std::shared_ptr<Graph>> graphs_in(const Operation& operation);
-// With copies of those.
+// Copies an operation together with the graphs that it owns.
 Operation deep_copy(Operation operation);
 
 template <class Kind>

@@ -1,4 +1,4 @@
-// Something of the program's that graphs keep alive.
+// A user object: a resource of the program's, which graphs keep alive by reference counting.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@ class UserObject {
  public:
   // It lasts as long as references to it are held.
   static std::shared_ptr<UserObject> create(HostCall destroy);
-  // Throws unless the handle is of one that still lasts.
+  // Throws unless the handle is that of a live object.
   static std::shared_ptr<UserObject> of(CUuserObject handle);
 
   explicit UserObject(HostCall destroy) : destroy_(destroy) {}
@@ -26,13 +26,13 @@ class UserObject {
   HostCall destroy_;
 };
 
-// Those that one owner holds: the program, a graph, or a launch.
+// The references that one owner holds. An owner is the program, a graph, or a launch.
 class UserObjectReferences {
  public:
   bool empty() const { return counts_.empty(); }
   void retain(const std::shared_ptr<UserObject>& object, unsigned count);
   void retain_all(const UserObjectReferences& others);
-  // Throws unless it holds so many.
+  // Throws if the owner holds fewer than `count`.
   void release(const std::shared_ptr<UserObject>& object, unsigned count);
 
  private:

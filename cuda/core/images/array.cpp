@@ -22,10 +22,10 @@ Shape shape_of(const Descriptor& array) {
 }
 
 #define PTXEMU_LIMIT(name) CU_DEVICE_ATTRIBUTE_MAXIMUM_##name
-// That of textures, or of surfaces.
+// The limit for surfaces if the array is one, and otherwise that for textures.
 #define PTXEMU_EITHER_LIMIT(name) (is_surface ? PTXEMU_LIMIT(SURFACE##name) : PTXEMU_LIMIT(TEXTURE##name))
 
-// The table of cuArray3DCreate.
+// Checks the extent against the table in the documentation of cuArray3DCreate.
 bool has_valid_extent(const Descriptor& array, bool is_mipmapped) {
   const bool is_surface = has(array, CUDA_ARRAY3D_SURFACE_LDST);
   const bool is_layered = has(array, CUDA_ARRAY3D_LAYERED);

@@ -15,7 +15,7 @@ struct Array {
   CUDA_ARRAY3D_DESCRIPTOR descriptor{};
   images::Image image;
   Context* context = nullptr;
-  // Its memory is then a mipmapped array's.
+  // Whether it is a level of a mipmapped array, which then owns its memory.
   bool is_level = false;
 
   // A volume's depth, or the number of layers, with a cube's faces counted singly.
@@ -28,7 +28,7 @@ struct MipmappedArray : Array {
 
 CUarray create_array(const CUDA_ARRAY3D_DESCRIPTOR& descriptor, Context& context);
 CUmipmappedArray create_mipmapped_array(const CUDA_ARRAY3D_DESCRIPTOR& descriptor, unsigned levels, Context& context);
-// No work may still use them.
+// All work that uses the array must have finished.
 void destroy(Array& array);
 void destroy(MipmappedArray& array);
 

@@ -10,7 +10,8 @@
 
 namespace ptxemu::cuda {
 
-// What the program made one from. Kernels see an images::Object in device memory, whose address is the handle.
+// The descriptions that the program made an object from. Kernels see an images::Object in device memory, whose address
+// is the handle.
 struct ImageObject {
   images::ObjectKind kind = images::ObjectKind::texture;
   Context* context = nullptr;
@@ -23,7 +24,7 @@ struct Textures {
   std::uint64_t create(const ImageObject& object);
   // Throws unless there is one of that kind.
   const ImageObject& object_at(std::uint64_t handle, images::ObjectKind kind) const;
-  // Their memory goes with the context's other regions.
+  // Forgets a context's objects and arrays. Their memory is freed with its other regions.
   void forget_all_of(const Context& context);
 
   Handles<Array, CUarray> arrays;

@@ -1,4 +1,5 @@
-// Stream-ordered memory. A pool keeps accounts and no memory: what is freed goes back at once, so stale pointers fault.
+// Stream-ordered memory. A pool counts bytes but caches none: memory is released as soon as it is freed, so stale
+// pointers fault.
 #pragma once
 
 #include <cstdint>
@@ -20,8 +21,8 @@ struct Pool {
                                                        {CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, 1}};
 };
 
-// Keeps a pooled region in being. The program holds it between allocating and freeing; so do the task that frees it,
-// and the graphs that allocate it anew at each launch.
+// Keeps a pooled region alive. It is held by the program from allocating to freeing, by the task that frees the region,
+// and by the graphs that allocate it at each launch.
 class Lease : public std::enable_shared_from_this<Lease> {
  public:
   Lease(std::shared_ptr<Pool> pool, std::uint64_t size);
@@ -31,9 +32,9 @@ class Lease : public std::enable_shared_from_this<Lease> {
   CUdeviceptr address() const { return address_; }
   std::uint64_t size() const { return size_; }
   bool is_lent() const;
-  // Gives the program the memory, unless it has it.
+  // Gives the program its reference, unless it has one already.
   void lend();
-  // Takes back what starts at this address. Null if the program does not have it.
+  // Takes the program's reference to the region that starts at this address. Returns null if it has none.
   static std::shared_ptr<Lease> take_back(CUdeviceptr address);
 
  private:
@@ -41,9 +42,9 @@ class Lease : public std::enable_shared_from_this<Lease> {
   std::uint64_t size_;
 };
 
-// A graph can free only what starts an allocation of a graph.
+// Throws unless the address starts a graph's allocation, since a graph can free nothing else.
 void check_graph_memory(CUdeviceptr address);
-// Throws unless they describe the device's own memory.
+// Throws unless the properties describe the device's own memory.
 void check_pool_properties(const CUmemPoolProps& properties);
 void check_device_location(const CUmemLocation& location);
 

@@ -10,7 +10,7 @@
 namespace ptxemu::cuda {
 namespace {
 
-// Programs fill what they are told there is, and the host needs some for itself.
+// Programs allocate as much as they are told the device has, and the host needs some memory for itself.
 std::uint64_t half_of_host_memory() {
   constexpr std::uint64_t unit = 256 << 20;
   return isa::round_up(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / 2, unit);

@@ -1,4 +1,4 @@
-// What the program has allocated, and what its pointers lead to.
+// The memory that the program has allocated, and which region each pointer lies in.
 #pragma once
 
 #include <cstddef>
@@ -41,7 +41,7 @@ struct PageAdvice {
 struct Region {
   RegionKind kind = RegionKind::device;
   memory::Allocation allocation;
-  // It ends with this one. Null for memory that outlasts contexts.
+  // The context whose end frees the region. Null for memory that outlasts contexts.
   Context* context = nullptr;
   unsigned flags = 0;
   std::uint64_t id = 0;
@@ -67,16 +67,16 @@ class Regions {
   // These two wait for the running kernel. `name` is what a fault's message calls the memory.
   Region& allocate(std::string_view name, RegionKind kind, std::uint64_t size, Context* context);
   Region& adopt(std::string_view name, RegionKind kind, std::span<std::byte> bytes, Context* context);
-  // Its module keeps the memory.
+  // Adds a region for a variable, whose module still owns the memory.
   void add_variable(const hosting::HostedVariable& variable, Context& context);
   void release(std::uint64_t address);
   void release_all_of(const Context& context);
 
-  // The one that holds this byte, or null.
+  // The region that holds this byte, or null.
   std::shared_ptr<Region> find(std::uint64_t address);
   std::shared_ptr<Region> starting_at(std::uint64_t address);
   bool overlaps_any(std::uint64_t address, std::uint64_t size) const;
-  // Where these bytes are on the host. Null if they do not start in a region; an error if they start but do not end.
+  // Where these bytes are on the host. Returns null if they start in no region, and throws if they run past its end.
   std::byte* host_bytes(std::uint64_t address, std::uint64_t size);
 
  private:

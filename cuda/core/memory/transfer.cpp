@@ -17,7 +17,7 @@ struct Extent {
 };
 
 // One side of a transfer, as the program gave it.
-struct Side {
+struct CopySide {
   CUmemorytype type = CU_MEMORYTYPE_DEVICE;
   CUdeviceptr address = 0;
   std::size_t x = 0;
@@ -28,8 +28,8 @@ struct Side {
   CUarray array = nullptr;
 };
 
-// Where its first byte is, and how its rows follow.
-struct Box {
+// Where one side's first byte is, and the pitches of its rows and slices.
+struct PitchedMemory {
   std::byte* host = nullptr;
   CUdeviceptr address = 0;  // 0 for pageable memory
   std::size_t pitch = 0;
@@ -40,13 +40,13 @@ struct Box {
 
 Extent extent_of(const CUDA_MEMCPY3D& copy) { return {copy.WidthInBytes, copy.Height, copy.Depth}; }
 
-Side source_of(const CUDA_MEMCPY3D& copy) {
+CopySide source_of(const CUDA_MEMCPY3D& copy) {
   const CUdeviceptr address = copy.srcMemoryType == CU_MEMORYTYPE_HOST ? address_of(copy.srcHost) : copy.srcDevice;
   return {copy.srcMemoryType, address,       copy.srcXInBytes, copy.srcY,
           copy.srcZ,          copy.srcPitch, copy.srcHeight,   copy.srcArray};
 }
 
-Side destination_of(const CUDA_MEMCPY3D& copy) {
+CopySide destination_of(const CUDA_MEMCPY3D& copy) {
   const CUdeviceptr address = copy.dstMemoryType == CU_MEMORYTYPE_HOST ? address_of(copy.dstHost) : copy.dstDevice;
   return {copy.dstMemoryType, address,       copy.dstXInBytes, copy.dstY,
           copy.dstZ,          copy.dstPitch, copy.dstHeight,   copy.dstArray};
@@ -59,8 +59,8 @@ std::size_t multiply_add(std::size_t a, std::size_t b, std::size_t c) {
   return result;
 }
 
-// The same place, as pitched device memory.
-Side in_array(const Side& side, const Extent& extent) {
+// Rewrites a side that lies in an array as the same place in pitched device memory.
+CopySide in_array(const CopySide& side, const Extent& extent) {
   const std::shared_ptr<Array> array = device().textures.arrays.at(side.array);
   const images::Level level = array->image.level(0);
   require(side.x % level.texel_size == 0 &&
@@ -70,8 +70,9 @@ Side in_array(const Side& side, const Extent& extent) {
   return {CU_MEMORYTYPE_DEVICE, level.address, side.x, side.y, side.z, level.pitch, level.extent[1]};
 }
 
-// Addresses are unified, so one that is said to be the host's may be the device's. The reverse would be a wild access.
-Box locate(const Side& side, const Extent& extent) {
+// Addresses are unified, so a pointer that is passed as the host's may be the device's. One that is passed as the
+// device's must really be, or the copy would be a wild access.
+PitchedMemory locate(const CopySide& side, const Extent& extent) {
   if (side.type == CU_MEMORYTYPE_ARRAY) return locate(in_array(side, extent), extent);
   require(side.type == CU_MEMORYTYPE_HOST || side.type == CU_MEMORYTYPE_DEVICE || side.type == CU_MEMORYTYPE_UNIFIED);
   require(side.address != 0);
@@ -90,9 +91,11 @@ Box locate(const Side& side, const Extent& extent) {
   return {pointer_to(start), 0, side.pitch, slice_pitch};
 }
 
-bool is_on_device(const Box& box) { return box.address != 0 && !device().regions.find(box.address)->is_host_visible(); }
+bool is_on_device(const PitchedMemory& box) {
+  return box.address != 0 && !device().regions.find(box.address)->is_host_visible();
+}
 
-Box packed(std::vector<std::byte>& bytes, const Extent& extent) {
+PitchedMemory packed(std::vector<std::byte>& bytes, const Extent& extent) {
   return {bytes.data(), 0, extent.width, extent.width * extent.height};
 }
 
@@ -104,7 +107,7 @@ void for_each_row(const Extent& extent, Visitor visit) {
 }
 
 // Tells the sanitizer. `from` has no address unless the bytes came from memory that it knows.
-void note_writes(const Box& to, const Box& from, const Extent& extent) {
+void note_writes(const PitchedMemory& to, const PitchedMemory& from, const Extent& extent) {
   if (to.address == 0) return;
   device().engine.when_idle([=](hosting::HostedGpu& gpu) {
     for_each_row(extent, [&](std::size_t y, std::size_t z) {
@@ -114,7 +117,7 @@ void note_writes(const Box& to, const Box& from, const Extent& extent) {
   });
 }
 
-void copy_rows(const Box& to, const Box& from, const Extent& extent) {
+void copy_rows(const PitchedMemory& to, const PitchedMemory& from, const Extent& extent) {
   for_each_row(extent, [&](std::size_t y, std::size_t z) {
     std::memmove(to.host + to.offset(y, z), from.host + from.offset(y, z), extent.width);
   });
@@ -125,7 +128,7 @@ Extent extent_of(const CUDA_MEMSET_NODE_PARAMS& fill) {
   return {multiply_add(fill.width, fill.elementSize, 0), fill.height, 1};
 }
 
-Box locate(const CUDA_MEMSET_NODE_PARAMS& fill) {
+PitchedMemory locate(const CUDA_MEMSET_NODE_PARAMS& fill) {
   return locate({.address = fill.dst, .pitch = fill.pitch}, extent_of(fill));
 }
 
@@ -139,8 +142,8 @@ void fill_row(std::byte* row, const CUDA_MEMSET_NODE_PARAMS& fill) {
 Copy::Copy(const CUDA_MEMCPY3D& parameters) : parameters_(parameters) {
   const Extent extent = extent_of(parameters);
   if (extent.is_empty()) return;
-  const Box from = locate(source_of(parameters), extent);
-  const Box to = locate(destination_of(parameters), extent);
+  const PitchedMemory from = locate(source_of(parameters), extent);
+  const PitchedMemory to = locate(destination_of(parameters), extent);
   reads_pageable_ = from.address == 0;
   writes_pageable_ = to.address == 0;
   stays_on_device_ = is_on_device(from) && is_on_device(to);
@@ -168,7 +171,7 @@ void Copy::stage() {
 void Copy::run() const {
   const Extent extent = extent_of(parameters_);
   if (extent.is_empty()) return;
-  const Box from = staged_ ? packed(*staged_, extent) : locate(source_of(parameters_), extent);
+  const PitchedMemory from = staged_ ? packed(*staged_, extent) : locate(source_of(parameters_), extent);
   copy_rows(locate(destination_of(parameters_), extent), from, extent);
 }
 
@@ -185,7 +188,7 @@ bool Fill::stays_on_device() const { return extent_of(parameters_).is_empty() ||
 void Fill::run() const {
   const Extent extent = extent_of(parameters_);
   if (extent.is_empty()) return;
-  const Box to = locate(parameters_);
+  const PitchedMemory to = locate(parameters_);
   const auto fill = parameters_.elementSize == 1   ? &fill_row<std::uint8_t>
                     : parameters_.elementSize == 2 ? &fill_row<std::uint16_t>
                                                    : &fill_row<std::uint32_t>;

@@ -9,7 +9,7 @@
 
 namespace ptxemu::cuda {
 
-// Every copy is one of three dimensions.
+// Every copy is represented as a three-dimensional one.
 class Copy {
  public:
   explicit Copy(const CUDA_MEMCPY3D& parameters);

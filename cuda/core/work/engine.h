@@ -1,4 +1,4 @@
-// The emulator, which does one thing at a time though a kernel runs with the library's lock given up.
+// The library's access to the emulator. It serialises all uses, although a kernel runs without the library's lock.
 #pragma once
 
 #include <atomic>
@@ -19,15 +19,16 @@ class Engine {
   explicit Engine(Queue& queue);
 
   const isa::Architecture& architecture() const { return gpu_.architecture(); }
-  // Whether only the device can have memory here.
+  // Whether the address lies in the range that only device memory uses.
   bool is_device_address(std::uint64_t address) const;
 
-  // Waits for the running kernel, if any. What it returns is the caller's for as long as that holds the lock.
+  // Waits for the running kernel, if any. The caller may use the GPU for as long as it holds the lock.
   hosting::HostedGpu& idle_gpu();
-  // For a change that gives no answer, and so can be put off instead.
+  // Makes a change now, or after the running kernel without waiting for it. The change can return nothing.
   void when_idle(std::function<void(hosting::HostedGpu&)> change);
 
-  // To be called as a kernel's task. Reports what went wrong, and returns the error that the context is left with.
+  // It must be called from a kernel's task. Prints what went wrong, and returns the error that the context is left
+  // with.
   CUresult run(hosting::HostedKernel& kernel, hosting::HostedLaunch launch);
   // A GPU holds back what kernels print until the program next launches or waits.
   void flush_output();
@@ -44,7 +45,7 @@ class Engine {
   std::string output_;
   std::atomic<bool> exiting_ = false;
 
-  // Of the running kernel.
+  // Since when the running kernel has made no progress.
   struct Stall {
     std::uint64_t progress = 0;
     std::chrono::steady_clock::time_point since;

@@ -119,7 +119,7 @@ class Performer {
   }
 
   void operator()(const Conditional& conditional) const {
-    // A copy, since the graph may be updated before this runs.
+    // The task takes a copy, since the graph may be updated before it runs.
     auto run = [&context = context_, copy = deep_copy(conditional)] {
       run_bodies(std::get<Conditional>(copy), context);
     };

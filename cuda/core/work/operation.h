@@ -47,7 +47,7 @@ struct Conditional {
   std::shared_ptr<Condition> condition;
   CUgraphConditionalNodeType type = CU_GRAPH_COND_TYPE_IF;
   std::vector<std::shared_ptr<Graph>> bodies;
-  // The array that the program was shown when it added the node.
+  // The array of handles that the program was given when it added the node.
   std::vector<CUgraph> body_handles;
 };
 
@@ -73,10 +73,10 @@ struct AwaitValue : WriteValue {
 using Operation = std::variant<NoOperation, KernelLaunch, Copy, Fill, HostCall, Callback, RecordEvent, AwaitEvent,
                                ChildGraph, Conditional, Allocate, Free, WriteValue, AwaitValue>;
 
-// Turns it into tasks of a stream that is not capturing.
+// Turns an operation into tasks of a stream that is not capturing.
 void perform(Operation operation, Stream& stream);
 
-// On a thread of the library, and in no stream's order.
+// Runs the call on one of the library's threads, outside any stream's order.
 void call_later(HostCall call);
 
 // Whether this thread is inside a host call or a callback, which may not use CUDA.

@@ -1,8 +1,8 @@
 // When the device's work runs, and on which host thread.
 //
 // Work that is ready and cannot wait for the program runs at once, on the thread that submits it. That is the quickest,
-// and makes most programs repeatable. All other work goes to threads of ours, of which there are as many as it takes to
-// keep a blocked task from holding up an unrelated one. Kernels run one at a time, the earliest ready one first.
+// and makes most programs repeatable. All other work goes to worker threads, which are added as needed so that a
+// blocked task never holds up an unrelated one. Kernels run one at a time, the earliest ready one first.
 #pragma once
 
 #include <chrono>
@@ -22,7 +22,7 @@ struct Work {
   // Called with the lock held, which it gives up if it is a kernel or may wait. It must not throw.
   std::function<void()> run;
   bool is_kernel = false;
-  // For something that the program has yet to do.
+  // Whether it may wait for something that the program has yet to do.
   bool may_wait = false;
 };
 
@@ -38,7 +38,8 @@ using TaskRef = std::shared_ptr<Task>;
 // Null stands for no work.
 inline bool is_finished(const TaskRef& task) { return !task || task->finished; }
 
-// Its lock guards all of the library's state. Every member is called with it held, and those that wait give it up.
+// The queue's lock guards all of the library's state. Every member is called with it held, and those that wait release
+// it meanwhile.
 class Queue {
  public:
   std::mutex& lock() { return lock_; }
@@ -52,7 +53,7 @@ class Queue {
     std::mutex& lock_;
   };
 
-  // In two steps, so that a stream knows its last task before that runs.
+  // Adding a task and starting it are two steps, so that a stream knows its last task before that runs.
   TaskRef add(Work work, std::span<const TaskRef> prerequisites);
   void start(const TaskRef& task);
 
@@ -62,7 +63,7 @@ class Queue {
   void wait_for_room();
   bool kernel_is_running() const { return kernel_is_running_; }
   void wait_between_kernels();
-  // Lets all run that can, and then nothing more. False if a kernel is still running after that long.
+  // Lets the ready tasks run, and then starts no more. Returns false if a kernel is still running after `patience`.
   bool close(std::chrono::seconds patience);
   bool is_closed() const { return closed_; }
 
@@ -77,7 +78,7 @@ class Queue {
   std::mutex lock_;
   std::condition_variable_any work_ready_;
   std::condition_variable_any progress_;
-  // By number.
+  // Keyed by the tasks' numbers.
   std::map<std::uint64_t, TaskRef> ready_kernels_;
   std::map<std::uint64_t, TaskRef> ready_others_;
   std::uint64_t added_ = 0;

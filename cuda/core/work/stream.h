@@ -17,7 +17,7 @@ class Context;
 struct Event {
   Context* context = nullptr;
   unsigned flags = 0;
-  // Its last record is one of these two, or there was none.
+  // What the event last recorded: a task, a point in a capture, or neither.
   TaskRef task;
   CapturePoint captured;
 
@@ -44,17 +44,17 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::uint64_t id() const { return id_; }
   const TaskRef& last_task() const { return last_; }
 
-  // Runs it in order, or adds it to the graph being captured.
+  // Runs the operation in the stream's order, or adds it to the graph being captured.
   void submit(Operation operation);
   // The same, with the waiting and staging that pageable memory calls for.
   void submit_copy(Copy copy);
   void record(const std::shared_ptr<Event>& event);
   void await(const std::shared_ptr<Event>& event);
 
-  // These throw during a capture, and for a fault of the work that they find finished.
+  // These throw during a capture, and if work that has finished had a fault.
   bool is_idle();
   void synchronize();
-  // For what cannot be captured. It invalidates the capture that it throws for.
+  // Calls that cannot be captured check this. During a capture, it invalidates the capture and throws.
   void check_not_capturing();
 
   TaskRef enqueue(Work work, const TaskRef& also_after = nullptr);

@@ -23,7 +23,7 @@ const percent = new Intl.NumberFormat("en-US", { style: "percent" }).format;
 const counted = (count, one, many = `${one}s`) => `${grouped(count)} ${count === 1 ? one : many}`;
 const fileName = (path) => path.split(/[/\\]/).pop();
 
-// Only none is 0%, and only all is 100%.
+// Never rounds to 0% or to 100%.
 function share(part, whole) {
   if (whole === 0) return "–";
   const text = percent(part / whole);

@@ -121,7 +121,7 @@ function overview(shown, tops) {
 }
 
 class Listing {
-  // `place` is where the page's address says that we are; `moved` is told when that changes.
+  // `place` is the position that the page's address gives; `moved` is called when the position changes.
   constructor(kernel, place, moved) {
     this.views = viewsOf(kernel);
     this.moved = moved;
@@ -151,7 +151,7 @@ class Listing {
     this.element = card({ title: "Listing", about, controls: [this.search, this.tabs], kind: "listing" }, panes);
   }
 
-  // Once its element is in the page, and so has a height.
+  // Call this once the element is in the page, and so has a height.
   start() {
     this.arrange();
     new ResizeObserver(() => this.draw()).observe(this.scroller);
