@@ -95,6 +95,15 @@ void Sanitizer::on_issue(const emulator::BlockEvent& event, std::uint32_t instru
   }
 }
 
+void Sanitizer::on_op(const emulator::BlockEvent& event, const emulator::Op& op) {
+  state_->launch->races.run(event, op);
+  state_->launch->values.run(event, op);
+}
+
+void Sanitizer::on_exit(const emulator::BlockEvent& event, const emulator::Segment& segment) {
+  state_->launch->values.leave(event, segment);
+}
+
 void Sanitizer::on_call(const emulator::BlockEvent& event) { state_->launch->values.call(event); }
 void Sanitizer::on_return(const emulator::BlockEvent& event) { state_->launch->values.return_from(event); }
 

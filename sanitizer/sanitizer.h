@@ -37,6 +37,8 @@ class Sanitizer final : public emulator::Observer {
   void on_block_end(std::uint64_t block) override;
   void on_access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event) override;
   void on_issue(const emulator::BlockEvent& event, std::uint32_t instruction) override;
+  void on_op(const emulator::BlockEvent& event, const emulator::Op& op) override;
+  void on_exit(const emulator::BlockEvent& event, const emulator::Segment& segment) override;
   void on_call(const emulator::BlockEvent& event) override;
   void on_return(const emulator::BlockEvent& event) override;
   void on_collective(const emulator::BlockEvent& event, const emulator::Slot& members) override;

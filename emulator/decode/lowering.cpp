@@ -6,6 +6,7 @@
 
 #include "emulator/decode/program_builder.h"
 #include "emulator/machine/fast_paths.h"
+#include "emulator/semantics/integer.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -14,8 +15,6 @@ using isa::Special;
 
 std::uint8_t words_for(isa::Type type) { return static_cast<std::uint8_t>(isa::words_of(type)); }
 
-std::uint32_t add_word(std::uint32_t a, std::uint32_t b) { return a + b; }
-WordPair add_wide(WordPair a, WordPair b) { return a + b; }
 std::uint64_t add_and_widen(std::uint32_t a, std::uint32_t b) { return std::uint32_t{a + b}; }
 std::uint32_t sign_of(std::int32_t low) { return static_cast<std::uint32_t>(low >> 31); }
 std::uint64_t element_at(std::uint64_t array, std::int32_t index, std::uint32_t size) {
@@ -121,7 +120,7 @@ Slot Lowering::address_of(const isa::Variable& variable, std::int64_t offset, st
   const std::uint64_t address = place.address + static_cast<std::uint64_t>(offset);
   if (!place.in_frame) return constant(address, words);
   const Slot slot = temporary(words);
-  emit(compiled_for<&write_frame_address>(host()), {slot}, {}, Settings(address));
+  emit({Primitive::frame_address, compiled_for<&write_frame_address>(host())}, {slot}, {}, Settings(address));
   return slot;
 }
 
@@ -129,7 +128,7 @@ Slot Lowering::address_of(const isa::Variable& variable, std::int64_t offset, st
 Slot Lowering::read_clock(Special clock) {
   constexpr std::uint64_t step = 1000;
   const Slot counter = builder_.clock();
-  emit(vectorized<add_wide>(), {counter}, {counter, constant(step, 2)});
+  emit(vectorized<integer::add<WordPair>>(Primitive::add), {counter}, {counter, constant(step, 2)});
   if (clock == Special::clock64 || clock == Special::globaltimer) return counter;
   return counter.part(clock == Special::clock_hi || clock == Special::globaltimer_hi ? 1 : 0);
 }
@@ -148,6 +147,10 @@ Slot Lowering::source(const isa::Term& term, isa::Type type, std::int64_t offset
 
   Slot slot;
   if (const auto* reference = term.as<isa::RegisterRef>()) {
+    const auto holds_term = [&](const isa::Operand& each) {
+      return std::ranges::any_of(each.terms, [&](const isa::Term& other) { return &other == &term; });
+    };
+    operands_read_ |= 1U << (std::ranges::find_if(instruction_.operands, holds_term) - instruction_.operands.begin());
     slot = builder_.routine().registers[reference->id];
     slot.negated = slot.is_predicate() && reference->negated;
   } else if (const auto* special = term.as<isa::SpecialRegister>()) {
@@ -162,7 +165,9 @@ Slot Lowering::source(const isa::Term& term, isa::Type type, std::int64_t offset
 
 void Lowering::emit_sum(Slot sum, Slot a, std::int64_t b) {
   const bool wide = sum.words == 2;
-  emit(wide ? vectorized<add_wide>() : vectorized<add_word>(), {sum}, {a, constant(b, sum.words)});
+  emit(wide ? vectorized<integer::add<WordPair>>(Primitive::add)
+            : vectorized<integer::add<std::uint32_t>>(Primitive::add),
+       {sum}, {a, constant(b, sum.words)});
   add_fast_path(fast_path::add(wide ? isa::Type::u64 : isa::Type::u32));
 }
 
@@ -214,7 +219,8 @@ Address Lowering::address_in(isa::Space space, std::size_t index) {
   if (given.shape != isa::Operand::Shape::element) return array;
   const std::uint32_t size = isa::bytes_of(variable->type);
   const Slot element = temporary(2);
-  emit(scalar<element_at>(), {element}, {array.base, source(given.terms[1], isa::Type::s32), constant(size)});
+  emit(scalar<element_at>(Primitive::element_address), {element},
+       {array.base, source(given.terms[1], isa::Type::s32), constant(size)});
   return {array.space, element, given.offset * size};
 }
 
@@ -234,9 +240,23 @@ Slot Lowering::flatten(const Address& parts) {
   if (wide) {
     emit_sum(sum, parts.base, parts.offset);
   } else {
-    emit(vectorized<add_and_widen>(), {sum}, {parts.base, constant(parts.offset)});
+    emit(vectorized<add_and_widen>(Primitive::add_and_widen), {sum}, {parts.base, constant(parts.offset)});
   }
   return sum;
+}
+
+std::vector<IgnoredOperand> Lowering::ignored_operands() const {
+  std::vector<IgnoredOperand> ignored;
+  for (std::size_t index = 0; index < operand_count(); ++index) {
+    const isa::Operand& given = operand(index);
+    if (given.role != isa::Role::read || (operands_read_ >> index & 1) != 0) continue;
+    for (const isa::Term& term : given.terms) {
+      if (const auto* reference = term.as<isa::RegisterRef>()) {
+        ignored.push_back({builder_.routine().registers[reference->id], given.shape == isa::Operand::Shape::address});
+      }
+    }
+  }
+  return ignored;
 }
 
 Slot Lowering::constant(std::uint64_t bits, std::uint8_t words) {
@@ -251,19 +271,14 @@ Slot Lowering::constant_predicate(bool value) { return constant(value ? 1 : 0, 0
 Slot Lowering::temporary(std::uint8_t words) { return builder_.slots().temporary(temporaries_++, words); }
 Slot Lowering::carry() { return builder_.carry(); }
 
-void Lowering::emit(Handler handler, Slots results, Slots sources, Settings settings) {
-  builder_.add_op({.handler = handler,
-                   .slow_path = handler,
-                   .results = std::move(results),
-                   .sources = std::move(sources),
-                   .settings = settings,
-                   .instruction = &instruction_});
+void Lowering::emit(const Operation& operation, Slots results, Slots sources, Settings settings) {
+  builder_.add_op({operation, std::move(results), std::move(sources), settings, &instruction_});
 }
 
-void Lowering::emit(Handler handler, Settings settings) {
+void Lowering::emit(const Operation& operation, Settings settings) {
   Slots inputs;
   for (std::size_t index = 1; index < operand_count(); ++index) inputs.push_back(source(index));
-  emit(handler, {result(0)}, std::move(inputs), settings);
+  emit(operation, {result(0)}, std::move(inputs), settings);
 }
 
 void Lowering::add_fast_path(FastPath fast_path) {
@@ -271,7 +286,7 @@ void Lowering::add_fast_path(FastPath fast_path) {
 }
 
 void Lowering::emit_copy(Slot to, Slot from) {
-  if (to.is_predicate()) return emit(&copy_predicate, {to}, {from});
+  if (to.is_predicate()) return emit({Primitive::copy, &copy_predicate}, {to}, {from});
   Slots to_words;
   Slots from_words;
   append_words(to_words, to);
@@ -292,7 +307,8 @@ void Lowering::emit_copies(const Slots& to, const Slots& from) {
     origins.push_back(from[i]);
   }
   if (targets.empty()) return;
-  const Handler copy = for_host(host(), []<HostTarget Host>() { return copy_for<&copy_words<Host>, Host>; });
+  const Operation copy{Primitive::copy,
+                       for_host(host(), []<HostTarget Host>() { return copy_for<&copy_words<Host>, Host>; })};
   if (clobbers_a_source) {
     Slots held;
     for (std::size_t i = 0; i < origins.size(); ++i) held.push_back(temporary());
@@ -305,19 +321,16 @@ void Lowering::emit_extension(Slot written, isa::Type type) {
   const std::uint8_t filled = words_for(type);
   for (std::uint32_t word = filled; word < written.words; ++word) {
     if (isa::kind_of(type) == isa::TypeKind::signed_integer) {
-      emit(vectorized<sign_of>(), {written.part(word)}, {written.part(filled - 1)});
+      emit(vectorized<sign_of>(Primitive::sign_word), {written.part(word)}, {written.part(filled - 1)});
     } else {
       emit_copy(written.part(word), constant(0));
     }
   }
 }
 
-void Lowering::emit_collective(Handler handler, Slot members, Slots results, Slots sources, Settings settings) {
-  const Op op{.handler = handler,
-              .results = std::move(results),
-              .sources = std::move(sources),
-              .settings = settings,
-              .instruction = &instruction_};
+void Lowering::emit_collective(const Operation& operation, Slot members, Slots results, Slots sources,
+                               Settings settings) {
+  const Op op{operation, std::move(results), std::move(sources), settings, &instruction_};
   exits::Collective exit{
       .op = op, .members = members, .staged_op = op, .staged_members = builder_.slots().staging(0, 1)};
   std::uint32_t number = 1;

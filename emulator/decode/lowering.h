@@ -12,6 +12,7 @@
 #include "emulator/machine/host_target.h"
 #include "emulator/machine/lanewise.h"
 #include "emulator/machine/op.h"
+#include "emulator/machine/program.h"
 #include "isa/module.h"
 
 namespace ptxemu::emulator {
@@ -83,6 +84,9 @@ class Lowering {
   Slot address(std::size_t index) { return address(index, instruction_.mnemonic.space()); }
   Slot flatten(const Address& parts);
 
+  // The registers of the operands that were never asked for, such as a cache policy.
+  std::vector<IgnoredOperand> ignored_operands() const;
+
   Slot constant(std::uint64_t bits, std::uint8_t words = 1);
   Slot constant_predicate(bool value);
   // It lasts until the instruction ends. Write a result early only if no later op reads a source: they may overlap.
@@ -93,18 +97,18 @@ class Lowering {
 
   // Ops.
   HostTarget host() const;
-  void emit(Handler handler, Slots results, Slots sources, Settings settings = {});
+  void emit(const Operation& operation, Slots results, Slots sources, Settings settings = {});
   // A function of one lane's values: see lanewise.h.
   template <auto Function>
-  Handler vectorized() const {
-    return for_host(host(), []<HostTarget Host>() { return lanewise<Function, Vectorize::yes, Host>(); });
+  Operation vectorized(Primitive primitive) const {
+    return for_host(host(), [=]<HostTarget Host>() { return lanewise<Function, Vectorize::yes, Host>(primitive); });
   }
   template <auto Function>
-  static Handler scalar() {
-    return lanewise<Function, Vectorize::no>();
+  static Operation scalar(Primitive primitive) {
+    return lanewise<Function, Vectorize::no>(primitive);
   }
   // For the usual shape: the first operand is the result, and the others are the sources.
-  void emit(Handler handler, Settings settings = {});
+  void emit(const Operation& operation, Settings settings = {});
   // The op that was emitted last tries this first, unless it is null.
   void add_fast_path(FastPath fast_path);
   // Copies a value, or a predicate, in the width of `to`.
@@ -115,7 +119,7 @@ class Lowering {
   void emit_extension(Slot written, isa::Type type);
   // An op on a whole warp, which ends the instruction. Its lanes first wait for the others that `members` names,
   // and then they run it together.
-  void emit_collective(Handler handler, Slot members, Slots results, Slots sources, Settings settings = {});
+  void emit_collective(const Operation& operation, Slot members, Slots results, Slots sources, Settings settings = {});
 
  private:
   Slot address_of(const isa::Variable& variable, std::int64_t offset, std::uint8_t words);
@@ -125,6 +129,7 @@ class Lowering {
   ProgramBuilder& builder_;
   const isa::Instruction& instruction_;
   isa::Mnemonic::Words untaken_;
+  std::uint32_t operands_read_ = 0;  // a bit for each
   std::uint32_t temporaries_ = 0;
   std::map<const isa::Term*, Slot> sinks_;
 };

@@ -96,8 +96,8 @@ bool ProgramBuilder::propagate_copy(const isa::Instruction& instruction, const S
 }
 
 Slot ProgramBuilder::carry() {
-  if (!carry_) carry_ = slots_.fresh(0);
-  return *carry_;
+  if (!program_.carry) program_.carry = slots_.fresh(0);
+  return *program_.carry;
 }
 
 Slot ProgramBuilder::clock() {
@@ -157,7 +157,7 @@ bool ProgramBuilder::add_instruction(const isa::Instruction& instruction, isa::B
   const auto first_op = static_cast<std::uint32_t>(program_.ops.size());
   program_.instructions.push_back({&instruction, guard, first_op});
   latest_ = &instruction;
-  lower(instruction);
+  program_.instructions.back().ignored = lower(instruction);
 
   if (!pending_exit_) {
     if (guard && first_op < program_.ops.size()) {
@@ -185,7 +185,7 @@ bool ProgramBuilder::add_instruction(const isa::Instruction& instruction, isa::B
   return continues || guard;
 }
 
-void ProgramBuilder::lower(const isa::Instruction& instruction) {
+std::vector<IgnoredOperand> ProgramBuilder::lower(const isa::Instruction& instruction) {
   pending_exit_.reset();
   if (instruction.form == nullptr) throw support::Error(isa::explain_unknown(*program_.module, instruction));
   Lowering lowering(*this, instruction);
@@ -193,6 +193,7 @@ void ProgramBuilder::lower(const isa::Instruction& instruction) {
   if (decode == nullptr) lowering.unsupported();
   decode(lowering);
   if (!lowering.untaken().empty()) lowering.unsupported(fmt::format(".{} is not emulated", lowering.untaken().front()));
+  return lowering.ignored_operands();
 }
 
 SegmentId ProgramBuilder::close_segment(Exit exit, std::size_t end_op) {

@@ -56,7 +56,7 @@ class ProgramBuilder {
   void add_block(const isa::ControlFlowGraph& graph, isa::BlockId id);
   // Whether control can go on to the next instruction.
   bool add_instruction(const isa::Instruction& instruction, isa::BlockId id, const isa::BasicBlock& block);
-  void lower(const isa::Instruction& instruction);
+  std::vector<IgnoredOperand> lower(const isa::Instruction& instruction);
   SegmentId close_segment(Exit exit, std::size_t end_op);
   SegmentId close_segment(Exit exit) { return close_segment(std::move(exit), program_.ops.size()); }
   void add_edge(SegmentId segment, isa::BlockId from, isa::BlockId to);
@@ -67,7 +67,6 @@ class ProgramBuilder {
   SlotAllocator slots_;
   Storage storage_;
   memory::GenericAddresses generic_;
-  std::optional<Slot> carry_;
   std::optional<Slot> clock_;
 
   Routine* routine_ = nullptr;

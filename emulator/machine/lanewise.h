@@ -5,6 +5,8 @@
 // or a std::pair, tuple or array of them for an op with several results.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <tuple>
 #include <type_traits>
@@ -13,6 +15,7 @@
 #include "emulator/machine/block_state.h"
 #include "emulator/machine/host_rows.h"
 #include "emulator/machine/op.h"
+#include "emulator/semantics/float/format.h"
 #include "emulator/semantics/words.h"
 
 namespace ptxemu::emulator {
@@ -25,6 +28,17 @@ enum class Vectorize : std::uint8_t {
 };
 
 namespace lifting {
+
+template <class T>
+constexpr isa::Type type_of() {
+  using enum isa::Type;
+  if constexpr (std::same_as<T, bool>) return pred;
+  if constexpr (std::same_as<T, Half>) return f16;
+  if constexpr (std::same_as<T, BFloat>) return bf16;
+  if constexpr (std::floating_point<T>) return sizeof(T) == 4 ? f32 : f64;
+  constexpr bool is_signed = std::signed_integral<T> || std::same_as<T, SignedWordPair>;
+  return (is_signed ? std::array{s8, s16, s32, s64} : std::array{u8, u16, u32, u64})[std::countr_zero(sizeof(T))];
+}
 
 // Two bits for each of an op's sources or results, the first lowest: how many words the function takes of it.
 // A 1 follows the last.
@@ -180,12 +194,31 @@ template <auto Function, class Given, class Returned, std::size_t... I, std::siz
 struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_sequence<O...>, In...> {
   static_assert(sizeof...(I) <= 4 && sizeof...(O) <= 4, "see Op::source_words");
 
+  using Fixed = std::conditional_t<std::is_void_v<Given>, char, Given>;
+
+  static Returned call(const Fixed& settings, In... values) {
+    if constexpr (std::is_void_v<Given>) {
+      return Function(values...);
+    } else {
+      return Function(settings, values...);
+    }
+  }
+
+  static LaneFunction::Values evaluate(const Settings& settings, const LaneFunction::Values& sources) {
+    const Returned returned = call(settings.as<Fixed>(), from_words<In>(to_words(sources[I]))...);
+    return {from_words<std::uint64_t>(to_words(nth<O>(returned)))...};
+  }
+
+  static constexpr std::array<isa::Type, sizeof...(I)> source_types{type_of<In>()...};
+  static constexpr std::array result_types{type_of<Nth<O, Returned>>()...};
+  static constexpr LaneFunction function{source_types, result_types, evaluate};
+
   class Operands {
    public:
     Operands(const Op& op, RegisterFile& file)
         : sources_{{{file, op.sources[I], op.source_words[I]}}...},
           results_{{{file, op.results[O], op.result_words[O]}}...},
-          settings_(op.settings.as<Settings>()) {}
+          settings_(op.settings.as<Fixed>()) {}
 
     // The sources have been advanced by `warp - from` warps.
     template <Vectorize Vectorized, HostTarget Host>
@@ -193,7 +226,7 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
       Bundle<Member<O, typename Result<Nth<O, Returned>>::Staged>...> staged;
       const auto compute = [&](std::uint32_t lane) {
         // Not const: GCC would keep a const pair in memory, and the loop would not vectorize.
-        Returned returned = call(member<I>(sources_)(from, lane)...);
+        Returned returned = call(settings_, member<I>(sources_)(from, lane)...);
         (member<O>(staged).set(lane, nth<O>(returned)), ...);
       };
       if constexpr (Vectorized == Vectorize::yes) {
@@ -207,19 +240,9 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
     void advance() { (member<I>(sources_).advance(), ...); }
 
    private:
-    using Settings = std::conditional_t<std::is_void_v<Given>, char, Given>;
-
-    Returned call(In... values) const {
-      if constexpr (std::is_void_v<Given>) {
-        return Function(values...);
-      } else {
-        return Function(settings_, values...);
-      }
-    }
-
     Bundle<Member<I, Source<In>>...> sources_;
     Bundle<Member<O, Result<Nth<O, Returned>>>...> results_;
-    Settings settings_;
+    Fixed settings_;
   };
 
   template <Vectorize Vectorized, HostTarget Host>
@@ -266,10 +289,13 @@ LiftedFor<Function, Given, Returned, In...> lift(Returned (*)(const Given&, In..
 
 }  // namespace lifting
 
+template <auto Function>
+inline constexpr const LaneFunction* lane_function = &decltype(lifting::lift<Function>(Function))::function;
+
 template <auto Function, Vectorize Vectorized, HostTarget Host = HostTarget::portable>
-Handler lanewise() {
+Operation lanewise(Primitive primitive) {
   using Lifted = decltype(lifting::lift<Function>(Function));
-  return copy_for<&Lifted::template run<Vectorized, Host>, Host>;
+  return {primitive, copy_for<&Lifted::template run<Vectorized, Host>, Host>, lane_function<Function>};
 }
 
 }  // namespace ptxemu::emulator

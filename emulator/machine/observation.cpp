@@ -147,6 +147,14 @@ BlockEvent Observation::event_for(const LaneSet& lanes, const Frame& frame) cons
   return {block_.placement.block, lanes, frame, block_.registers};
 }
 
+void Observation::run(const Op& op, const LaneSet& lanes) const {
+  for (Observer* observer : mechanics_observers_) observer->on_op(event_for(lanes, *block_.frame), op);
+}
+
+void Observation::leave(const Segment& segment, const LaneSet& lanes) const {
+  for (Observer* observer : mechanics_observers_) observer->on_exit(event_for(lanes, *block_.frame), segment);
+}
+
 void Observation::call(const Frame& callee, const LaneSet& lanes) const {
   for (Observer* observer : mechanics_observers_) observer->on_call(event_for(lanes, callee));
 }

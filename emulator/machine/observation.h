@@ -37,6 +37,8 @@ class Observation {
   // One thread's contiguous piece of a copy, of any size. `to.access` is atomic if the copy reduces.
   void copy(const Request& to, const Request& from) const;
 
+  void run(const Op& op, const LaneSet& lanes) const;
+  void leave(const Segment& segment, const LaneSet& lanes) const;
   void call(const Frame& callee, const LaneSet& lanes) const;
   void return_from(const Frame& callee, const LaneSet& lanes) const;
   void collective(const LaneSet& lanes, const Slot& members) const;

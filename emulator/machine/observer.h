@@ -20,6 +20,8 @@ namespace ptxemu::emulator {
 struct Frame;
 struct Launch;
 struct LaunchContext;
+struct Op;
+struct Segment;
 
 // What it refers to lasts until the launch has ended.
 struct LaunchEvent {
@@ -168,6 +170,10 @@ class Observer {
   // The mechanics: how values pass between frames, and how threads wait for one another.
   // As on_instruction, but once for all the warps, with an index into Program::instructions.
   virtual void on_issue(const BlockEvent&, std::uint32_t /*instruction*/) {}
+  // Before the lanes run one of Program::ops. Those whose guard is false are left out.
+  virtual void on_op(const BlockEvent&, const Op&) {}
+  // The lanes have run the segment's ops, and are about to take its exit.
+  virtual void on_exit(const BlockEvent&, const Segment&) {}
   // Both are in the callee's frame: after the arguments are passed, and before the results are.
   virtual void on_call(const BlockEvent&) {}
   virtual void on_return(const BlockEvent&) {}

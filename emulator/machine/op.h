@@ -5,11 +5,15 @@
 #include <cstddef>
 #include <cstring>
 #include <new>
+#include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "emulator/machine/lanes.h"
+#include "emulator/machine/primitive.h"
 #include "emulator/machine/register_file.h"
+#include "isa/types.h"
 
 namespace ptxemu::isa {
 struct Instruction;
@@ -24,7 +28,7 @@ struct Op;
 // registers freely, it reads all of a warp's sources before it writes any result.
 using Handler = void (*)(const Op& op, BlockState& block, const LaneSet& lanes);
 
-// Gives a host's copy of a handler that may stand in for an op's own: see Op::general.
+// Gives a host's copy of a handler that may stand in for an op's own: see Op::slow_path.
 using FastPath = Handler (*)(HostTarget host);
 
 using Slots = std::vector<Slot>;
@@ -49,10 +53,61 @@ class Settings {
   alignas(8) std::array<std::byte, 32> bytes_{};
 };
 
+// A pure function of one lane's values, for callers that have no register file. See lanewise.h.
+struct LaneFunction {
+  // Each value is in the low bits. A narrow result fills 32 of them, as it does a register.
+  using Values = std::array<std::uint64_t, 4>;
+
+  std::span<const isa::Type> sources;
+  std::span<const isa::Type> results;
+  Values (*evaluate)(const Settings& settings, const Values& sources) = nullptr;
+};
+
+// What an op does. With the op's settings, this determines its results.
+struct Semantics {
+  Primitive primitive;
+  // Of each element that a memory access moves.
+  isa::Type element = isa::Type::b32;
+  // It works on each half of a word by itself.
+  bool packed = false;
+  bool flushes_subnormals = false;
+  // It rounds as its settings say, and not to nearest.
+  bool directed = false;
+  // Set if the results depend only on the same lane's sources.
+  const LaneFunction* function = nullptr;
+};
+
+// What a decoder chooses: a primitive, and the handler that runs it.
+struct Operation {
+  Operation(Primitive primitive, Handler runs, const LaneFunction* function = nullptr)
+      : semantics{.primitive = primitive, .function = function}, handler(runs) {}
+
+  Operation on(isa::Type element) && {
+    semantics.element = element;
+    return *this;
+  }
+  Operation with(bool Semantics::* trait) && {
+    semantics.*trait = true;
+    return *this;
+  }
+
+  Semantics semantics;
+  Handler handler;
+};
+
 struct Op {
-  Handler handler = nullptr;
-  // The same, unless the handler is a shortcut for some values of the sources. Then it falls back on this one.
-  Handler slow_path = nullptr;
+  Op(const Operation& operation, Slots outputs, Slots inputs, Settings given, const isa::Instruction* origin)
+      : handler(operation.handler),
+        slow_path(operation.handler),
+        results(std::move(outputs)),
+        sources(std::move(inputs)),
+        settings(given),
+        semantics(operation.semantics),
+        instruction(origin) {}
+
+  Handler handler;
+  // The same, unless the handler is a fast path for some values of the sources. Then it falls back on this one.
+  Handler slow_path;
   // The state_offset of the first results and sources, which saves the commonest handlers some steps.
   std::array<std::uint32_t, 4> result_words{};
   std::array<std::uint32_t, 4> source_words{};
@@ -63,7 +118,8 @@ struct Op {
   Slots results;
   Slots sources;
   Settings settings;
-  const isa::Instruction* instruction = nullptr;
+  Semantics semantics;
+  const isa::Instruction* instruction;  // null in a function of the driver
 };
 
 }  // namespace ptxemu::emulator

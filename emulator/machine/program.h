@@ -83,12 +83,19 @@ using Exit = std::variant<exits::Jump, exits::Branch, exits::Switch, exits::Next
                           exits::EndThread, exits::Call, exits::Barrier, exits::Collective, exits::ClusterArrival,
                           exits::ClusterWait, exits::RegisterCount>;
 
+// A register that a GPU would read, and that no op needs.
+struct IgnoredOperand {
+  Slot slot;
+  bool is_address = false;
+};
+
 struct DecodedInstruction {
   const isa::Instruction* instruction = nullptr;
   std::optional<Slot> guard;
   std::uint32_t first_op = 0;
   // When its lanes have its results.
   enum class Completion : std::uint8_t { at_once, on_resuming, never } completion = Completion::at_once;
+  std::vector<IgnoredOperand> ignored;
 };
 
 // Ops that lanes run through without a pause: a basic block, or a piece of one.
@@ -167,6 +174,7 @@ struct Program {
   std::uint32_t block_rows = 0;
   std::uint32_t memory_ops = 0;
   std::vector<Preset> presets;
+  std::optional<Slot> carry;  // if any instruction uses the flag
 
   // Layouts, without host pointers.
   std::vector<memory::Allocation> parameters;

@@ -106,7 +106,7 @@ void BlockScheduler::execute(const Segment& segment) {
   if constexpr (Observed) {
     run_observed(segment);
   } else {
-    run_ops(segment.first_op, segment.end_op);
+    run_ops<false>(segment.first_op, segment.end_op);
   }
 }
 
@@ -120,28 +120,34 @@ void BlockScheduler::run_observed(const Segment& segment) {
   const auto first_op_of = [&](std::uint32_t index) {
     return index < segment.end_instruction ? program_.instructions[index].first_op : segment.end_op;
   };
-  run_ops(segment.first_op, first_op_of(segment.first_instruction));
+  run_ops<true>(segment.first_op, first_op_of(segment.first_instruction));
   for (std::uint32_t index = segment.first_instruction; index < segment.end_instruction; ++index) {
     const DecodedInstruction& decoded = program_.instructions[index];
     observation.issue(decoded, lanes);
-    run_ops(decoded.first_op, first_op_of(index + 1));
+    run_ops<true>(decoded.first_op, first_op_of(index + 1));
     if (decoded.completion == DecodedInstruction::Completion::at_once) observation.complete(lanes);
     if (decoded.completion == DecodedInstruction::Completion::on_resuming) observation.postpone(lanes);
   }
+  observation.leave(segment, lanes);
 }
 
+template <bool Observed>
 void BlockScheduler::run_ops(std::uint32_t first, std::uint32_t end) {
+  const auto run = [this](const Op& op, const LaneSet& lanes) {
+    if constexpr (Observed) state_.observation->run(op, lanes);
+    op.handler(op, state_, lanes);
+  };
   const Op* op = program_.ops.data() + first;
   try {
     for (const Op* const stop = program_.ops.data() + end; op != stop;) {
       if (op->guarded_ops == 0) {
-        op->handler(*op, state_, running_.lanes);
+        run(*op, running_.lanes);
         ++op;
         continue;
       }
       const LaneSet lanes = state_.registers.lanes_where(running_.lanes, op->guard);
       const Op* const after = op + op->guarded_ops;
-      for (op = lanes.empty() ? after : op; op != after; ++op) op->handler(*op, state_, lanes);
+      for (op = lanes.empty() ? after : op; op != after; ++op) run(*op, lanes);
     }
   } catch (Fault& fault) {
     fault.instruction = op->instruction;

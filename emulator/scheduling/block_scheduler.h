@@ -55,6 +55,7 @@ class BlockScheduler {
   static Outcome run_paths(BlockScheduler& block);
   template <bool Observed>
   void execute(const Segment& segment);
+  template <bool Observed>
   void run_ops(std::uint32_t first, std::uint32_t end);
   void run_observed(const Segment& segment);
   void check_in(const Segment& segment);

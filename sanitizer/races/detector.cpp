@@ -191,23 +191,17 @@ void RaceDetector::examine(const Probe& probe, const Record& earlier, bool wrote
 
 // Threads that run one store together, with one value. Triton leaves it so where a layout repeats its elements.
 bool RaceDetector::is_duplicate(const Record& earlier, const Record& later, const Clash& clash) const {
-  const isa::Instruction& instruction = *program_.instructions[later.site].instruction;
-  if (earlier.site != later.site || instruction.opcode != isa::Opcode::st || later.shape.asynchronous ||
-      earlier.time < latest_store_.time) {
+  const emulator::Op* store = latest_store_.op;
+  if (earlier.site != later.site || store == nullptr ||
+      store->instruction != program_.instructions[later.site].instruction || earlier.time < latest_store_.time) {
     return false;
   }
-  const isa::Operand& data = instruction.operands[1];
-  const std::uint32_t used = ~0U >> (32 - std::min(isa::bits_of(data.type), 32U));
-  return std::ranges::all_of(data.terms, [&](const isa::Term& term) {
-    const auto* reference = term.as<isa::RegisterRef>();
-    for (std::uint32_t word = 0; reference != nullptr && word < isa::words_of(data.type); ++word) {
-      const auto word_of = [&](std::uint32_t thread) {
-        const emulator::Slot slot = latest_store_.frame->routine->registers[reference->id].part(word);
-        return latest_store_.registers->read({thread / warp_size, thread % warp_size}, slot) & used;
-      };
-      if (word_of(clash.earlier) != word_of(clash.later)) return false;
-    }
-    return true;
+  const std::uint32_t used = ~0U >> (32 - std::min(isa::bits_of(store->semantics.element), 32U));
+  return std::ranges::all_of(std::span(store->sources).subspan(emulator::first_data_source), [&](emulator::Slot slot) {
+    const auto word_of = [&](std::uint32_t thread) {
+      return latest_store_.registers->read({thread / warp_size, thread % warp_size}, slot) & used;
+    };
+    return word_of(clash.earlier) == word_of(clash.later);
   });
 }
 

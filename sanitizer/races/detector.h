@@ -19,9 +19,10 @@ class RaceDetector {
   void end_block(std::uint64_t block);
   void issue(const emulator::BlockEvent& event, InstructionIndex site) {
     latest_site_ = site;
-    if (facts_at(site).kind == MemoryFacts::Kind::store)
-      latest_store_ = {ordering_.tick(), &event.frame, &event.registers};
     ordering_.issue(event, program_.instructions[site]);
+  }
+  void run(const emulator::BlockEvent& event, const emulator::Op& op) {
+    if (op.semantics.primitive == emulator::Primitive::store) latest_store_ = {ordering_.tick(), &op, &event.registers};
   }
   void join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const Row& members,
                        InstructionIndex site) {
@@ -54,9 +55,9 @@ class RaceDetector {
     std::uint32_t later = 0;
   };
 
-  struct StoreIssue {
+  struct Store {
     Time time = 0;
-    const emulator::Frame* frame = nullptr;
+    const emulator::Op* op = nullptr;
     emulator::RegisterFile* registers = nullptr;
   };
 
@@ -73,7 +74,7 @@ class RaceDetector {
   const emulator::Program& program_;
   Reporter& reporter_;
   InstructionIndex latest_site_ = 0;
-  StoreIssue latest_store_;
+  Store latest_store_;
   Ordering ordering_;
   Histories global_;
   Residents<Histories> shared_;

@@ -10,7 +10,7 @@
 namespace ptxemu::sanitizer {
 namespace {
 
-using Kind = TaintRule::Kind;
+using Kind = ShadowRule::Kind;
 
 constexpr std::uint64_t everything = ~std::uint64_t{0};
 
@@ -18,37 +18,39 @@ Lanes<Taint> first_sources(const CollectiveLanes& group) {
   Lanes<Taint> taints;
   for (const std::uint32_t lane : SetBits(group.lanes)) {
     const WarpValues values = group.of(lane);
-    taints[lane] = values.read(values.flow.sources.front(), lane);
+    taints[lane] = values.read(values.rule.data.front(), lane);
   }
   return taints;
 }
 
-auto shuffle_of(const isa::Mnemonic& mnemonic) {
-  return mnemonic.has("up")     ? emulator::shuffle_source<emulator::ShuffleMode::up>
-         : mnemonic.has("down") ? emulator::shuffle_source<emulator::ShuffleMode::down>
-         : mnemonic.has("bfly") ? emulator::shuffle_source<emulator::ShuffleMode::butterfly>
-                                : emulator::shuffle_source<emulator::ShuffleMode::index>;
+auto shuffle_of(emulator::Primitive primitive) {
+  using enum emulator::ShuffleMode;
+  switch (primitive) {
+    case emulator::Primitive::shuffle_up: return &emulator::shuffle_source<up>;
+    case emulator::Primitive::shuffle_down: return &emulator::shuffle_source<down>;
+    case emulator::Primitive::shuffle_butterfly: return &emulator::shuffle_source<butterfly>;
+    default: return &emulator::shuffle_source<index>;
+  }
 }
 
 void shuffle(const CollectiveLanes& group) {
   const Lanes<Taint> offered = first_sources(group);
-  const auto source_of =
-      shuffle_of(group.program.instructions[group.sites[*SetBits(group.lanes)]].instruction->mnemonic);
+  const auto source_of = shuffle_of(group.rules[*SetBits(group.lanes)]->op->semantics.primitive);
   for (const std::uint32_t lane : SetBits(group.lanes)) {
     const WarpValues values = group.of(lane);
-    const TaintRule& flow = values.flow;
+    const TaintRule& rule = values.rule;
     Taint choice;
     std::array<std::uint32_t, 2> controls{};
     for (std::size_t i = 0; i < controls.size(); ++i) {
-      controls[i] = static_cast<std::uint32_t>(values.value_of(flow.sources[i + 1], lane, group.registers));
-      const Taint taint = values.read(flow.sources[i + 1], lane);
+      controls[i] = static_cast<std::uint32_t>(values.value_of(rule.data[i + 1], lane, group.registers));
+      const Taint taint = values.read(rule.data[i + 1], lane);
       if ((taint.bits & 0x1f1f) != 0) choice.add(everything, taint.origin);
     }
     const std::uint32_t from = source_of(lane, controls[0], controls[1]).lane;
     Taint taken = offered[from];
     if ((group.lanes & lane_bit[from]) == 0) taken = {everything, values.first_read(lane, isa::Space::generic, from)};
-    values.write(flow.results.front(), lane, choice.bits != 0 ? choice : taken);
-    if (flow.results.size() > 1) values.write(flow.results.back(), lane, choice);
+    values.write(rule.results.front(), lane, choice.bits != 0 ? choice : taken);
+    values.write(rule.results.back(), lane, choice);
   }
 }
 
@@ -61,7 +63,7 @@ void combine(const CollectiveLanes& group, bool bit_for_each_lane) {
         result.add(bit_for_each_lane ? lane_bit[member] : everything, offered[member].origin);
     }
     const WarpValues values = group.of(lane);
-    for (const Field& field : values.flow.results) values.write(field, lane, result);
+    for (const ShadowOperand& operand : values.rule.results) values.write(operand, lane, result);
   }
 }
 
@@ -76,7 +78,7 @@ void transpose(const CollectiveLanes& group) {
     }
   }
   for (const std::uint32_t lane : SetBits(group.lanes)) {
-    group.of(lane).write(group.of(lane).flow.results.front(), lane, results[lane]);
+    group.of(lane).write(group.of(lane).rule.results.front(), lane, results[lane]);
   }
 }
 
@@ -98,27 +100,26 @@ void for_each_element(const emulator::Fragment& fragment, Visitor visit) {
 // those unwritten, and does not store what comes of them.
 void multiply(const CollectiveLanes& group) {
   const WarpValues values = group.of(*SetBits(group.lanes));
-  const TaintRule& flow = values.flow;
-  const auto mma = flow.collective->settings.as<emulator::Multiplication>();
-  const std::vector<isa::Operand>& operands = group.program.instructions[values.site].instruction->operands;
+  const TaintRule& rule = values.rule;
+  const auto mma = rule.op->settings.as<emulator::Multiplication>();
 
-  const Field* fields = flow.sources.data();
-  const auto gather_taint = [&](std::size_t operand, const emulator::Fragment& fragment, bool by_element) {
+  const ShadowOperand* operands = rule.data.data();
+  const auto gather_taint = [&](const emulator::Fragment& fragment, bool by_element) {
     std::vector<Taint> taints(std::size_t{fragment.rows} * (by_element ? fragment.columns : 1));
     for_each_element(fragment,
                      [&](std::uint32_t lane, std::uint32_t reg, std::uint64_t bits, emulator::MatrixIndex place) {
-                       const Taint taint = values.read(fields[reg], lane);
+                       const Taint taint = values.read(operands[reg], lane);
                        if ((taint.bits & bits) != 0)
                          taints[by_element ? place.row * fragment.columns + place.column : place.row] = taint;
                      });
-    fields += operands[operand].terms.size();
+    operands += fragment.registers();
     return taints;
   };
-  const std::vector<Taint> rows = gather_taint(1, mma.a, false);
-  const std::vector<Taint> columns = gather_taint(2, mma.b, false);
-  const std::vector<Taint> sums = gather_taint(3, mma.c, true);
+  const std::vector<Taint> rows = gather_taint(mma.a, false);
+  const std::vector<Taint> columns = gather_taint(mma.b, false);
+  const std::vector<Taint> sums = gather_taint(mma.c, true);
 
-  std::vector<Lanes<Taint>> results(flow.results.size());
+  std::vector<Lanes<Taint>> results(rule.results.size());
   for_each_element(mma.d, [&](std::uint32_t lane, std::uint32_t reg, std::uint64_t bits, emulator::MatrixIndex place) {
     // Where several products are stacked, so are their Bs.
     const std::uint32_t column = place.row / mma.product.m * mma.product.n + place.column;
@@ -127,40 +128,42 @@ void multiply(const CollectiveLanes& group) {
     }
   });
   for (std::size_t reg = 0; reg < results.size(); ++reg) {
-    for (const std::uint32_t lane : SetBits(group.lanes)) values.write(flow.results[reg], lane, results[reg][lane]);
+    for (const std::uint32_t lane : SetBits(group.lanes)) values.write(rule.results[reg], lane, results[reg][lane]);
   }
 }
 
-// A wgmma leaves its accumulators as tainted as they were, unless its one predicate, scale-d, says not to use them.
+// A wgmma leaves its accumulators as tainted as they were, unless scale-d says not to use them.
 void accumulate(const CollectiveLanes& group) {
   const std::uint32_t lane = *SetBits(group.lanes);
   const WarpValues values = group.of(lane);
-  const Field& scale = *std::ranges::find_if(values.flow.sources, &Field::is_predicate);
+  const ShadowOperand& scale = values.rule.data.front();
   if (values.value_of(scale, lane, group.registers) == 0) values.clean_results(group.lanes);
 }
 
 }  // namespace
 
-void run_collective(const CollectiveLanes& gathering) {
-  const auto for_each_site = [&](auto visit) {
-    for (LaneMask left = gathering.lanes; left != 0;) {
-      const LaneMask here = left & emulator::lanes_holding(gathering.sites, gathering.sites[*SetBits(left)]);
-      visit(gathering.of(*SetBits(here)), here);
+void run_collective(const CollectiveLanes& group) {
+  const auto for_each_instruction = [&](auto visit) {
+    for (LaneMask left = group.lanes; left != 0;) {
+      LaneMask here = 0;
+      for (const std::uint32_t lane : SetBits(left))
+        here |= group.rules[lane] == group.rules[*SetBits(left)] ? lane_bit[lane] : 0;
+      visit(group.of(*SetBits(here)), here);
       left &= ~here;
     }
   };
   LaneMask tainted = 0;
-  for_each_site(
-      [&](const WarpValues& values, LaneMask lanes) { tainted |= values.tainted(values.flow.reads) & lanes; });
-  const Kind kind = gathering.of(*SetBits(gathering.lanes)).flow.kind;
-  if (kind == Kind::accumulate) return accumulate(gathering);
-  if (kind == Kind::shuffle && (tainted != 0 || gathering.lanes != all_lanes)) return shuffle(gathering);
+  for_each_instruction(
+      [&](const WarpValues& values, LaneMask lanes) { tainted |= values.tainted(values.rule.reads) & lanes; });
+  const Kind kind = group.of(*SetBits(group.lanes)).rule.shadow.kind;
+  if (kind == Kind::accumulate) return accumulate(group);
+  if (kind == Kind::shuffle && (tainted != 0 || group.lanes != all_lanes)) return shuffle(group);
   if (tainted != 0) {
-    if (kind == Kind::ballot || kind == Kind::reduce) return combine(gathering, kind == Kind::ballot);
-    if (kind == Kind::transpose) return transpose(gathering);
-    if (kind == Kind::multiply) return multiply(gathering);
+    if (kind == Kind::ballot || kind == Kind::reduce) return combine(group, kind == Kind::ballot);
+    if (kind == Kind::transpose) return transpose(group);
+    if (kind == Kind::multiply) return multiply(group);
   }
-  for_each_site([](const WarpValues& values, LaneMask lanes) { values.clean_results(lanes); });
+  for_each_instruction([](const WarpValues& values, LaneMask lanes) { values.clean_results(lanes); });
 }
 
 }  // namespace ptxemu::sanitizer

@@ -2,28 +2,25 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
 #include "sanitizer/values/warp_values.h"
 
 namespace ptxemu::sanitizer {
 
-// Lanes that run a collective together, each at an instruction of its own.
+// Lanes that run a collective together, each perhaps at an instruction of its own.
 struct CollectiveLanes {
-  const emulator::Program& program;
-  std::span<const TaintRule> flows;
   WordShadow& shadow;
   emulator::RegisterFile& registers;
   std::uint32_t warp = 0;
   LaneMask lanes = 0;
-  const Row& sites;
+  const Lanes<const TaintRule*>& rules;
   const Row& members;
 
-  WarpValues of(std::uint32_t lane) const { return {shadow, warp, sites[lane], flows[sites[lane]]}; }
+  WarpValues of(std::uint32_t lane) const { return {shadow, warp, *rules[lane]}; }
 };
 
 // Gives the lanes their results.
-void run_collective(const CollectiveLanes& gathering);
+void run_collective(const CollectiveLanes& group);
 
 // Where ldmatrix puts a byte of the row whose address `lane` gives: a lane, and a byte of its register.
 struct MatrixByte {

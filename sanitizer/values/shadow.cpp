@@ -4,68 +4,68 @@
 
 namespace ptxemu::sanitizer {
 
-void WordShadow::reset(std::uint32_t warps, ShadowRegister cells, bool untouched) {
+void WordShadow::reset(std::uint32_t warps, ShadowRegister count, bool untouched) {
   warps_ = warps;
   untouched_ = untouched;
   tainted_warps_.clear();
   words_.clear();
-  grow(cells);
+  grow(count);
 }
 
-void WordShadow::grow(ShadowRegister cells) {
-  if (cells <= tainted_warps_.size()) return;
-  tainted_warps_.resize(cells, untouched_ ? all_warps() : 0);
+void WordShadow::grow(ShadowRegister count) {
+  if (count <= tainted_warps_.size()) return;
+  tainted_warps_.resize(count, untouched_ ? all_warps() : 0);
   // Given a value, resize() would build each copy on the stack in halves, and stall on reading it back.
   const std::size_t had = words_.size();
-  words_.resize(index_of(cells, 0));
+  words_.resize(index_of(count, 0));
   if (!untouched_) return;
   for (LaneBits& word : std::span(words_).subspan(had)) word.tainted = all_lanes;
 }
 
-void WordShadow::make_untouched(ShadowRegister cell, std::uint32_t warp, LaneMask lanes) {
+void WordShadow::make_untouched(ShadowRegister reg, std::uint32_t warp, LaneMask lanes) {
   if (lanes == 0) return;
-  LaneBits& word = words_[index_of(cell, warp)];
+  LaneBits& word = words_[index_of(reg, warp)];
   word.tainted |= lanes;
   word.detailed &= ~lanes;
-  tainted_warps_[cell] |= lane_bit[warp];
+  tainted_warps_[reg] |= lane_bit[warp];
 }
 
-void WordShadow::make_untouched(ShadowRegister cell) {
-  std::fill_n(&words_[index_of(cell, 0)], warps_, LaneBits{all_lanes});
-  tainted_warps_[cell] = all_warps();
+void WordShadow::make_untouched(ShadowRegister reg) {
+  std::fill_n(&words_[index_of(reg, 0)], warps_, LaneBits{all_lanes});
+  tainted_warps_[reg] = all_warps();
 }
 
-Taint WordShadow::get(ShadowRegister cell, ThreadId thread) const {
-  const std::size_t index = index_of(cell, thread.warp);
+Taint WordShadow::get(ShadowRegister reg, ThreadId thread) const {
+  const std::size_t index = index_of(reg, thread.warp);
   if ((words_[index].tainted & lane_bit[thread.lane]) == 0) return {};
   if ((words_[index].detailed & lane_bit[thread.lane]) == 0) return {.bits = 0xffff'ffff};
   return (*details_[index])[thread.lane];
 }
 
-void WordShadow::set(ShadowRegister cell, ThreadId thread, const Taint& taint) {
+void WordShadow::set(ShadowRegister reg, ThreadId thread, const Taint& taint) {
   const auto bits = static_cast<std::uint32_t>(taint.bits);
-  if (bits == 0) return clean(cell, thread.warp, lane_bit[thread.lane]);
-  const std::size_t index = index_of(cell, thread.warp);
+  if (bits == 0) return clean(reg, thread.warp, lane_bit[thread.lane]);
+  const std::size_t index = index_of(reg, thread.warp);
   if (details_.size() <= index) details_.resize(words_.size());
   if (!details_[index]) details_[index] = std::make_unique<Lanes<Taint>>();
   (*details_[index])[thread.lane] = {bits, taint.origin};
   words_[index].tainted |= lane_bit[thread.lane];
   words_[index].detailed |= lane_bit[thread.lane];
-  tainted_warps_[cell] |= lane_bit[thread.warp];
+  tainted_warps_[reg] |= lane_bit[thread.warp];
 }
 
-Taint WordShadow::get_byte(ShadowRegister cell, std::uint32_t index, ThreadId thread) const {
-  Taint taint = get(cell + index / 4, thread);
+Taint WordShadow::get_byte(ShadowRegister reg, std::uint32_t index, ThreadId thread) const {
+  Taint taint = get(reg + index / 4, thread);
   taint.bits = taint.bits >> index % 4 * 8 & 0xff;
   return taint;
 }
 
-void WordShadow::set_byte(ShadowRegister cell, std::uint32_t index, ThreadId thread, const Taint& taint) {
+void WordShadow::set_byte(ShadowRegister reg, std::uint32_t index, ThreadId thread, const Taint& taint) {
   const std::uint32_t shift = index % 4 * 8;
-  Taint word = get(cell + index / 4, thread);
+  Taint word = get(reg + index / 4, thread);
   word.bits = (word.bits & ~(std::uint64_t{0xff} << shift)) | (taint.bits & 0xff) << shift;
   if ((taint.bits & 0xff) != 0) word.origin = taint.origin;
-  set(cell + index / 4, thread, word);
+  set(reg + index / 4, thread, word);
 }
 
 void WordShadow::copy(ShadowRegister to, const WordShadow& source, ShadowRegister from, std::uint32_t warp,

@@ -19,9 +19,9 @@ struct FirstRead {
 
   InstructionIndex site = unread;
   std::uint16_t thread = 0;
-  // `reg` for a cell, `generic` for a lane that took no part in a shuffle.
+  // `reg` for a register, `generic` for a lane that took no part in a shuffle.
   isa::Space space = isa::Space::reg;
-  // The cell, the lane, or the address.
+  // The register, the lane, or the address.
   std::uint64_t where = 0;
   // Of local memory, whose `where` is an offset in it.
   const memory::Allocation* variable = nullptr;
@@ -41,31 +41,31 @@ struct Taint {
   }
 };
 
-// A word that each thread of a block has.
+// The shadow of a word that each thread of a block has: a row of the register file, or a word of local memory.
 using ShadowRegister = std::uint32_t;
 
-// Most lanes of a cell are wholly written or wholly untouched, which a mask says. Only the others have details.
+// Most lanes of a register are wholly written or wholly untouched, which a mask says. Only the others have details.
 class WordShadow {
  public:
-  // Makes every cell written, or every cell untouched. Those that grow() adds are the same.
-  void reset(std::uint32_t warps, ShadowRegister cells, bool untouched);
-  void grow(ShadowRegister cells);
+  // Makes every register written, or every register untouched. Those that grow() adds are the same.
+  void reset(std::uint32_t warps, ShadowRegister count, bool untouched);
+  void grow(ShadowRegister count);
 
-  // A bit for each warp in which the cell is tainted.
-  std::uint32_t tainted_warps(ShadowRegister cell) const { return tainted_warps_[cell]; }
-  LaneMask tainted(ShadowRegister cell, std::uint32_t warp) const { return words_[index_of(cell, warp)].tainted; }
+  // A bit for each warp in which the register is tainted.
+  std::uint32_t tainted_warps(ShadowRegister reg) const { return tainted_warps_[reg]; }
+  LaneMask tainted(ShadowRegister reg, std::uint32_t warp) const { return words_[index_of(reg, warp)].tainted; }
 
-  void clean(ShadowRegister cell, std::uint32_t warp, LaneMask lanes) {
-    if ((words_[index_of(cell, warp)].tainted &= ~lanes) == 0) tainted_warps_[cell] &= ~lane_bit[warp];
+  void clean(ShadowRegister reg, std::uint32_t warp, LaneMask lanes) {
+    if ((words_[index_of(reg, warp)].tainted &= ~lanes) == 0) tainted_warps_[reg] &= ~lane_bit[warp];
   }
-  void make_untouched(ShadowRegister cell, std::uint32_t warp, LaneMask lanes);
-  void make_untouched(ShadowRegister cell);
+  void make_untouched(ShadowRegister reg, std::uint32_t warp, LaneMask lanes);
+  void make_untouched(ShadowRegister reg);
 
-  Taint get(ShadowRegister cell, ThreadId thread) const;
-  void set(ShadowRegister cell, ThreadId thread, const Taint& taint);
-  // The same for the byte `index`, counting on through the following cells.
-  Taint get_byte(ShadowRegister cell, std::uint32_t index, ThreadId thread) const;
-  void set_byte(ShadowRegister cell, std::uint32_t index, ThreadId thread, const Taint& taint);
+  Taint get(ShadowRegister reg, ThreadId thread) const;
+  void set(ShadowRegister reg, ThreadId thread, const Taint& taint);
+  // The same for the byte `index`, counting on through the following registers.
+  Taint get_byte(ShadowRegister reg, std::uint32_t index, ThreadId thread) const;
+  void set_byte(ShadowRegister reg, std::uint32_t index, ThreadId thread, const Taint& taint);
   void copy(ShadowRegister to, const WordShadow& source, ShadowRegister from, std::uint32_t warp, LaneMask lanes);
 
  private:
@@ -74,7 +74,7 @@ class WordShadow {
     LaneMask detailed = 0;  // of use only where it is tainted
   };
 
-  std::size_t index_of(ShadowRegister cell, std::uint32_t warp) const { return std::size_t{cell} * warps_ + warp; }
+  std::size_t index_of(ShadowRegister reg, std::uint32_t warp) const { return std::size_t{reg} * warps_ + warp; }
   std::uint32_t all_warps() const { return static_cast<std::uint32_t>(bit_range(0, warps_)); }
 
   std::uint32_t warps_ = 1;

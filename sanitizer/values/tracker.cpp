@@ -1,4 +1,4 @@
-// The tracker's part in instructions and calls.
+// The tracker's part in ops and calls.
 #include "sanitizer/values/tracker.h"
 
 #include <fmt/core.h>
@@ -10,11 +10,11 @@
 namespace ptxemu::sanitizer {
 namespace {
 
-using Kind = TaintRule::Kind;
+using Kind = ShadowRule::Kind;
 
-std::uint32_t tainted_warps(const WordShadow& shadow, const std::vector<ShadowRegister>& cells) {
+std::uint32_t tainted_warps(const WordShadow& shadow, const std::vector<ShadowRegister>& registers) {
   std::uint32_t warps = 0;
-  for (const ShadowRegister cell : cells) warps |= shadow.tainted_warps(cell);
+  for (const ShadowRegister reg : registers) warps |= shadow.tainted_warps(reg);
   return warps;
 }
 
@@ -22,7 +22,7 @@ const emulator::exits::Call& call_of(const emulator::Program& program, const emu
   return std::get<emulator::exits::Call>(program.segments[callee.call_site].exit);
 }
 
-ShadowRegister local_cell(std::uint64_t address) { return static_cast<ShadowRegister>(address / 4); }
+ShadowRegister local_word(std::uint64_t address) { return static_cast<ShadowRegister>(address / 4); }
 
 }  // namespace
 
@@ -31,7 +31,7 @@ ValueTracker::ValueTracker(const emulator::LaunchContext& context, ByteShadow& g
       global_(global),
       reporter_(reporter),
       layout_(context.program),
-      flows_(flows_of(context.program, layout_)) {
+      rules_(context.program, layout_) {
   in_transit_.reset(context.warps_per_block(), 0, false);
 }
 
@@ -39,7 +39,7 @@ void ValueTracker::start_block(std::uint64_t block) {
   BlockShadow& state = blocks_[block];
   const std::uint32_t warps = context_.warps_per_block();
   state.registers.reset(warps, layout_.count(), false);
-  for (const ShadowRegister cell : layout_.untouched_at_start()) state.registers.make_untouched(cell);
+  for (const ShadowRegister reg : layout_.untouched_at_start()) state.registers.make_untouched(reg);
   state.local.reset(warps, 0, true);
   state.shared.reset();
   state.shared.mark(emulator::reserved_shared_address, emulator::reserved_shared_size, true);
@@ -47,70 +47,86 @@ void ValueTracker::start_block(std::uint64_t block) {
 }
 
 void ValueTracker::issue(const emulator::BlockEvent& event, InstructionIndex site) {
-  BlockShadow& block = blocks_[event.block];
-  const TaintRule& flow = flows_[site];
-  const std::uint32_t reading = tainted_warps(block.registers, flow.reads);
-  const std::uint32_t stale = tainted_warps(block.registers, flow.writes);
-  const bool is_special = flow.collective != nullptr || flow.kind == Kind::shuffle || flow.merges ||
-                          flow.layout == TaintRule::Layout::pieces;
-  if ((reading | stale) == 0 && !is_special) return;
-
   const std::optional<emulator::Slot>& guard = context_.program.instructions[site].guard;
+  if (guard) apply(event, rules_.guards[site], event.lanes);
+  if (rules_.ignored[site].reads.empty()) return;
+  apply(event, rules_.ignored[site], guard ? event.registers.lanes_where(event.lanes, *guard) : event.lanes);
+}
+
+void ValueTracker::run(const emulator::BlockEvent& event, const emulator::Op& op) {
+  running_ = &rules_.ops[&op - context_.program.ops.data()];
+  apply(event, *running_, event.lanes);
+}
+
+void ValueTracker::leave(const emulator::BlockEvent& event, const emulator::Segment& segment) {
+  const TaintRule& rule = rules_.exits[&segment - context_.program.segments.data()];
+  if (rule.op == nullptr) return apply(event, rule, event.lanes);
+  // A collective has its results only when all of its lanes have come.
+  BlockShadow& block = blocks_[event.block];
   for (const std::uint32_t warp : event.lanes.warps()) {
-    const WarpValues values{block.registers, warp, site, flow};
-    const LaneMask lanes = event.lanes[warp] & (guard ? event.registers.predicate(warp, *guard) : all_lanes);
-    const bool tainted = (reading & lane_bit[warp]) != 0 && (values.tainted(flow.reads) & event.lanes[warp]) != 0;
-    if (!tainted && !is_special) {
-      values.clean_results(lanes);
-      continue;
-    }
-    if (tainted && flow.guard) demand(values, event.block, *flow.guard, event.lanes[warp]);
-    if (lanes != 0) issue_in_warp(block, event, values, lanes);
+    const WarpValues values{block.registers, warp, rule};
+    require(values, event.block, values.tainted(rule.reads) & event.lanes[warp]);
+    for (const std::uint32_t lane : SetBits(event.lanes[warp])) block.warps[warp].collectives[lane] = &rule;
+    if (rule.shadow.layout == ShadowRule::Layout::pieces)
+      emulator::blend_lanes(block.warps[warp].accessed, {}, event.lanes[warp]);
   }
 }
 
-void ValueTracker::issue_in_warp(BlockShadow& block, const emulator::BlockEvent& event, const WarpValues& values,
-                                 LaneMask lanes) {
-  const TaintRule& flow = values.flow;
-  Warp& warp = block.warps[values.warp];
-  const LaneMask tainted = values.tainted(flow.reads) & lanes;
-  for (const TaintRule::RequiredOperand& each : flow.demands) demand(values, event.block, each, tainted);
-  if (flow.layout == TaintRule::Layout::pieces) emulator::blend_lanes(warp.accessed, {}, lanes);
-
-  Row sites;
-  sites.fill(values.site);
-  if (flow.collective != nullptr) return emulator::copy_lanes(warp.collective_sites, sites, lanes);
-  switch (flow.kind) {
-    case Kind::move: {
-      const LaneMask slow = flow.merges ? tainted | (values.tainted(flow.writes) & lanes) : tainted;
-      for (const std::uint32_t lane : SetBits(slow)) values.move(lane);
-      return values.clean_results(lanes & ~slow);
+void ValueTracker::apply(const emulator::BlockEvent& event, const TaintRule& rule, const emulator::LaneSet& lanes) {
+  BlockShadow& block = blocks_[event.block];
+  // A shuffle may read a lane that takes no part.
+  const std::uint32_t reading = rule.shadow.kind == Kind::shuffle ? ~0U : tainted_warps(block.registers, rule.reads);
+  if ((reading | tainted_warps(block.registers, rule.writes)) == 0) return;
+  for (const std::uint32_t warp : lanes.warps()) {
+    const WarpValues values{block.registers, warp, rule};
+    if ((reading & lane_bit[warp]) == 0) {
+      values.clean_results(lanes[warp]);
+    } else {
+      apply_in_warp(block, event, values, lanes[warp]);
     }
+  }
+}
+
+void ValueTracker::apply_in_warp(BlockShadow& block, const emulator::BlockEvent& event, const WarpValues& values,
+                                 LaneMask lanes) {
+  const TaintRule& rule = values.rule;
+  const LaneMask tainted = values.tainted(rule.reads) & lanes;
+  require(values, event.block, tainted);
+  switch (rule.shadow.kind) {
+    case Kind::copy:
+      for (const std::uint32_t lane : SetBits(tainted)) values.copy(lane);
+      return values.clean_results(lanes & ~tainted);
     case Kind::compute:
       for (const std::uint32_t lane : SetBits(tainted)) values.compute(lane, event.registers);
       return values.clean_results(lanes & ~tainted);
+    // Without .sync, the members are the lanes that happen to be together.
     case Kind::shuffle:
     case Kind::ballot:
-    case Kind::reduce:
-      return run_collective({context_.program, flows_, block.registers, event.registers, values.warp, lanes, sites,
-                             emulator::select_lanes(all_lanes)});
-    case Kind::atomic: note_spoilers(warp, values, tainted); [[fallthrough]];
+    case Kind::reduce: {
+      Lanes<const TaintRule*> rules;
+      rules.fill(&rule);
+      return run_collective(
+          {block.registers, event.registers, values.warp, lanes, rules, emulator::select_lanes(all_lanes)});
+    }
+    case Kind::atomic:
+    case Kind::exchange: note_spoilers(block.warps[values.warp], values, tainted); [[fallthrough]];
     default: values.clean_results(lanes);
   }
 }
 
-void ValueTracker::demand(const WarpValues& values, std::uint64_t block, const TaintRule::RequiredOperand& demand,
-                          LaneMask lanes) {
-  for (const std::uint32_t lane : SetBits(lanes)) {
-    const Taint taint = values.read(demand.field, lane);
-    if (taint.bits != 0) report({values.site, block, ThreadId{values.warp, lane}.linear(), demand.use}, taint.origin);
+void ValueTracker::require(const WarpValues& values, std::uint64_t block, LaneMask lanes) {
+  for (const auto& [operand, use] : values.rule.required) {
+    for (const std::uint32_t lane : SetBits(lanes)) {
+      const Taint taint = values.read(operand, lane);
+      if (taint.bits != 0) report({values.rule.site, block, ThreadId{values.warp, lane}.linear(), use}, taint.origin);
+    }
   }
 }
 
 void ValueTracker::note_spoilers(Warp& warp, const WarpValues& values, LaneMask lanes) {
   warp.spoilers.resize(warp_size);
   for (const std::uint32_t lane : SetBits(lanes)) {
-    for (const Field& source : values.flow.sources) {
+    for (const ShadowOperand& source : values.rule.data) {
       const Taint taint = values.read(source, lane);
       if (taint.bits == 0) continue;
       warp.spoiling |= lane_bit[lane];
@@ -138,26 +154,26 @@ void ValueTracker::report(const ThreadAction& use, const FirstRead& origin) {
 InstructionIndex ValueTracker::join_collective(const emulator::BlockEvent& event, std::uint32_t warp,
                                                const Row& members) {
   BlockShadow& block = blocks_[event.block];
-  const Row& sites = block.warps[warp].collective_sites;
-  run_collective({context_.program, flows_, block.registers, event.registers, warp, event.lanes[warp], sites, members});
-  return sites[*SetBits(event.lanes[warp])];
+  const Lanes<const TaintRule*>& rules = block.warps[warp].collectives;
+  run_collective({block.registers, event.registers, warp, event.lanes[warp], rules, members});
+  running_ = rules[*SetBits(event.lanes[warp])];
+  return running_->site;
 }
 
 void ValueTracker::stash(const WordShadow& from, std::span<const emulator::Slot> slots, WordShadow& to,
                          const emulator::LaneSet& lanes) const {
   to.grow(static_cast<ShadowRegister>(slots.size()));
   for (ShadowRegister i = 0; i < slots.size(); ++i) {
-    const ShadowRegister cell = layout_.of(slots[i]);
-    for (const std::uint32_t warp : lanes.warps()) to.copy(i, from, cell, warp, lanes[warp]);
+    const ShadowRegister reg = layout_.of(slots[i]);
+    for (const std::uint32_t warp : lanes.warps()) to.copy(i, from, reg, warp, lanes[warp]);
   }
 }
 
 void ValueTracker::unstash(WordShadow& to, std::span<const emulator::Slot> slots, const WordShadow& from,
                            const emulator::LaneSet& lanes) const {
   for (ShadowRegister i = 0; i < slots.size(); ++i) {
-    const ShadowRegister cell = layout_.of(slots[i]);
-    if (cell == ShadowLayout::none) continue;
-    for (const std::uint32_t warp : lanes.warps()) to.copy(cell, from, i, warp, lanes[warp]);
+    const ShadowRegister reg = layout_.of(slots[i]);
+    for (const std::uint32_t warp : lanes.warps()) to.copy(reg, from, i, warp, lanes[warp]);
   }
 }
 
@@ -173,18 +189,18 @@ void ValueTracker::call(const emulator::BlockEvent& event) {
     if (is_new) saved->second.reset(context_.warps_per_block(), 0, false);
     stash(block.registers, callee.saved, saved->second, event.lanes);
   }
-  const ShadowRegister end = local_cell(frame.end() + 3);
+  const ShadowRegister end = local_word(frame.end() + 3);
   block.local.grow(end);
   for (const std::uint32_t warp : event.lanes.warps()) {
-    for (const ShadowRegister cell : layout_.untouched_in(callee))
-      block.registers.make_untouched(cell, warp, event.lanes[warp]);
-    for (ShadowRegister cell = local_cell(frame.base); cell < end; ++cell)
-      block.local.make_untouched(cell, warp, event.lanes[warp]);
+    for (const ShadowRegister reg : layout_.untouched_in(callee))
+      block.registers.make_untouched(reg, warp, event.lanes[warp]);
+    for (ShadowRegister reg = local_word(frame.base); reg < end; ++reg)
+      block.local.make_untouched(reg, warp, event.lanes[warp]);
   }
   unstash(block.registers, std::span(callee.parameters).first(arguments.size()), in_transit_, event.lanes);
   for (const auto& [slot, offset] : callee.homed_parameters) {
     for (const std::uint32_t warp : event.lanes.warps()) {
-      block.local.copy(local_cell(frame.base + offset), block.registers, layout_.of(slot), warp, event.lanes[warp]);
+      block.local.copy(local_word(frame.base + offset), block.registers, layout_.of(slot), warp, event.lanes[warp]);
     }
   }
 }
@@ -195,7 +211,7 @@ void ValueTracker::return_from(const emulator::BlockEvent& event) {
   const emulator::Routine& callee = *frame.routine;
   for (const auto& [slot, offset] : callee.homed_results) {
     for (const std::uint32_t warp : event.lanes.warps()) {
-      block.registers.copy(layout_.of(slot), block.local, local_cell(frame.base + offset), warp, event.lanes[warp]);
+      block.registers.copy(layout_.of(slot), block.local, local_word(frame.base + offset), warp, event.lanes[warp]);
     }
   }
   stash(block.registers, callee.results, in_transit_, event.lanes);

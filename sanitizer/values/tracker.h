@@ -23,6 +23,8 @@ class ValueTracker {
   void start_block(std::uint64_t block);
   void end_block(std::uint64_t block) { blocks_.retire(block); }
   void issue(const emulator::BlockEvent& event, InstructionIndex site);
+  void run(const emulator::BlockEvent& event, const emulator::Op& op);
+  void leave(const emulator::BlockEvent& event, const emulator::Segment& segment);
   void call(const emulator::BlockEvent& event);
   void return_from(const emulator::BlockEvent& event);
   // Returns the site of the first lane.
@@ -32,7 +34,8 @@ class ValueTracker {
 
  private:
   struct Warp {
-    Row collective_sites{};
+    // Of the collective that each lane came to last.
+    Lanes<const TaintRule*> collectives{};
     // How many bytes each lane has accessed, where an instruction does that in pieces.
     Row accessed{};
     // The lanes whose atomic has a tainted operand, which its result may have overwritten.
@@ -55,8 +58,9 @@ class ValueTracker {
     std::uint64_t address = 0;
   };
 
-  void issue_in_warp(BlockShadow& block, const emulator::BlockEvent& event, const WarpValues& values, LaneMask lanes);
-  void demand(const WarpValues& values, std::uint64_t block, const TaintRule::RequiredOperand& demand, LaneMask lanes);
+  void apply(const emulator::BlockEvent& event, const TaintRule& rule, const emulator::LaneSet& lanes);
+  void apply_in_warp(BlockShadow& block, const emulator::BlockEvent& event, const WarpValues& values, LaneMask lanes);
+  void require(const WarpValues& values, std::uint64_t block, LaneMask lanes);
   void note_spoilers(Warp& warp, const WarpValues& values, LaneMask lanes);
   void report(const ThreadAction& use, const FirstRead& origin);
   void stash(const WordShadow& from, std::span<const emulator::Slot> slots, WordShadow& to,
@@ -76,9 +80,12 @@ class ValueTracker {
   ByteShadow& global_;
   Reporter& reporter_;
   const ShadowLayout layout_;
-  const std::vector<TaintRule> flows_;
+  const TaintRules rules_;
+  // Of the op that is running, which its accesses belong to.
+  const TaintRule* running_ = nullptr;
   Residents<BlockShadow> blocks_;
-  // Values pass through here, since a function that calls itself passes them from its own cells to its own cells.
+  // Values pass through here, since a function that calls itself passes them from its own registers to its own
+  // registers.
   WordShadow in_transit_;
   CopySource copy_source_;
 };

@@ -7,8 +7,8 @@ namespace ptxemu::sanitizer {
 namespace {
 
 using isa::Space;
-using Kind = TaintRule::Kind;
-using Layout = TaintRule::Layout;
+using Kind = ShadowRule::Kind;
+using Layout = ShadowRule::Layout;
 
 // Calls `visit(lane, address)` for each of a run's bytes that is among `bytes`, and each lane that accesses it.
 template <class Visitor>
@@ -22,7 +22,7 @@ void for_each_byte(const Run& run, ByteMask bytes, Visitor visit) {
 
 }  // namespace
 
-// One event, and how its bytes correspond to those of the instruction's registers.
+// One event, and how its bytes correspond to those of the op's registers.
 struct ValueTracker::Transfer {
   const emulator::WarpEvent& warp;
   const emulator::AccessEvent& event;
@@ -32,18 +32,18 @@ struct ValueTracker::Transfer {
   Warp& state() const { return block.warps[values.warp]; }
   // The lanes that store something tainted, which for a matrix another lane may hold.
   LaneMask tainted_lanes() const {
-    if (values.flow.kind != Kind::store) return 0;
-    const LaneMask tainted = values.tainted(values.flow.reads);
+    if (values.rule.shadow.kind != Kind::store) return 0;
+    const LaneMask tainted = values.tainted(values.rule.reads);
     return (tainted != 0 && is_matrix() ? all_lanes : tainted) & event.mask;
   }
 
   Taint read(std::uint32_t lane, std::uint64_t address) const {
-    const Where where = locate(values.flow.sources, lane, address);
-    return where.field != nullptr ? values.read_byte(*where.field, where.byte, where.lane) : Taint{};
+    const Where where = locate(values.rule.data, lane, address);
+    return where.operand != nullptr ? values.read_byte(*where.operand, where.byte, where.lane) : Taint{};
   }
   void write(std::uint32_t lane, std::uint64_t address, const Taint& taint) const {
-    const Where where = locate(values.flow.results, lane, address);
-    if (where.field != nullptr) values.write_byte(*where.field, where.byte, where.lane, taint);
+    const Where where = locate(values.rule.results, lane, address);
+    if (where.operand != nullptr) values.write_byte(*where.operand, where.byte, where.lane, taint);
   }
 
   FirstRead first_read(std::uint32_t lane, std::uint64_t address) const {
@@ -58,23 +58,23 @@ struct ValueTracker::Transfer {
 
  private:
   struct Where {
-    const Field* field = nullptr;
+    const ShadowOperand* operand = nullptr;
     std::uint32_t byte = 0;
     std::uint32_t lane = 0;
   };
 
-  bool is_matrix() const { return values.flow.layout >= Layout::matrix_rows; }
+  bool is_matrix() const { return values.rule.shadow.layout >= Layout::matrix_rows; }
 
-  Where locate(const std::vector<Field>& fields, std::uint32_t lane, std::uint64_t address) const {
+  Where locate(const std::vector<ShadowOperand>& operands, std::uint32_t lane, std::uint64_t address) const {
     auto byte = static_cast<std::uint32_t>(address - event.addresses[lane]);
     if (is_matrix()) {
-      const MatrixByte place = place_in_matrix(lane, byte, values.flow.layout == Layout::matrix_columns);
-      return {&fields[lane / 8], place.byte, place.lane};
+      const MatrixByte place = place_in_matrix(lane, byte, values.rule.shadow.layout == Layout::matrix_columns);
+      return {&operands[lane / 8], place.byte, place.lane};
     }
-    if (values.flow.layout == Layout::pieces) byte += state().accessed[lane];
-    for (const Field& field : fields) {
-      if (byte < field.size) return {&field, byte, lane};
-      byte -= field.size;
+    if (values.rule.shadow.layout == Layout::pieces) byte += state().accessed[lane];
+    for (const ShadowOperand& operand : operands) {
+      if (byte < operand.size) return {&operand, byte, lane};
+      byte -= operand.size;
     }
     return {};
   }
@@ -83,25 +83,25 @@ struct ValueTracker::Transfer {
 void ValueTracker::access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
                           std::span<const Run> runs) {
   BlockShadow& block = blocks_[warp.block];
-  const TaintRule& flow = flows_[warp.decoded];
-  const Transfer transfer{warp, event, block, {block.registers, warp.warp_in_block, warp.decoded, flow}};
+  const TaintRule& rule = *running_;
+  const Transfer transfer{warp, event, block, {block.registers, warp.warp_in_block, rule}};
   if (event.space == Space::local) {
-    if (flow.kind == Kind::load || flow.kind == Kind::store) access_local(transfer, runs);
+    if (rule.shadow.kind == Kind::load || rule.shadow.kind == Kind::store) access_local(transfer, runs);
   } else {
     ByteShadow& memory = event.space == Space::shared ? blocks_[event.owner.value_or(warp.block)].shared : global_;
     if (event.copied) {
       copy(transfer, memory, runs);
-    } else if (flow.kind == Kind::atomic) {
+    } else if (rule.shadow.kind == Kind::atomic || rule.shadow.kind == Kind::exchange) {
       update(transfer, memory, runs);
     } else if (event.access != emulator::Access::load) {
       store(transfer, memory, runs);
-    } else if (flow.kind == Kind::load) {
+    } else if (rule.shadow.kind == Kind::load) {
       load(transfer, memory, runs);
-    } else if (flow.kind == Kind::copy) {
+    } else if (rule.shadow.kind == Kind::memory_copy) {
       copy_source_ = {&memory, event.space, event.addresses[*SetBits(event.mask)]};
     }
   }
-  if (flow.layout != Layout::pieces) return;
+  if (rule.shadow.layout != Layout::pieces) return;
   for (const std::uint32_t lane : SetBits(event.mask)) transfer.state().accessed[lane] += event.size;
 }
 
@@ -116,9 +116,9 @@ void ValueTracker::access_local(const Transfer& transfer, std::span<const Run> r
     const auto end = static_cast<ShadowRegister>((address + size + 3) / 4);
     local.grow(end);
     LaneMask slow = storing_taint & lanes;
-    for (ShadowRegister cell = first; cell < end; ++cell) {
-      if (stores && size >= 4) local.clean(cell, warp, lanes);
-      slow |= local.tainted(cell, warp) & lanes;
+    for (ShadowRegister reg = first; reg < end; ++reg) {
+      if (stores && size >= 4) local.clean(reg, warp, lanes);
+      slow |= local.tainted(reg, warp) & lanes;
     }
     for (const std::uint32_t lane : SetBits(slow)) {
       for (auto byte = static_cast<std::uint32_t>(address); byte < address + size; ++byte) {
@@ -150,7 +150,7 @@ void ValueTracker::deliver(const Transfer& transfer, ByteShadow& memory, std::ui
                            const FirstRead& origin) {
   if (transfer.event.space == Space::shared) return memory.spoil(address, origin);
   const std::uint32_t thread = ThreadId{transfer.values.warp, lane}.linear();
-  report({transfer.values.site, transfer.warp.block, thread, "global memory"}, origin);
+  report({transfer.values.rule.site, transfer.warp.block, thread, "global memory"}, origin);
 }
 
 void ValueTracker::store(const Transfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
@@ -169,7 +169,7 @@ void ValueTracker::store(const Transfer& transfer, ByteShadow& memory, std::span
 }
 
 void ValueTracker::update(const Transfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
-  const bool replaces = transfer.values.flow.replaces;
+  const bool replaces = transfer.values.rule.shadow.kind == Kind::exchange;
   for (const Run& run : memory.all_written() ? std::span<const Run>() : runs) {
     const ByteMask unwritten = memory.unwritten(run.line) & run.bytes;
     if (unwritten == 0) continue;

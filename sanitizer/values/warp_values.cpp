@@ -1,90 +1,86 @@
 #include "sanitizer/values/warp_values.h"
 
-#include <boost/container/small_vector.hpp>
+#include <algorithm>
+#include <array>
 
 namespace ptxemu::sanitizer {
 
-Taint WarpValues::read(const Field& field, std::uint32_t lane) const {
+Taint WarpValues::read(const ShadowOperand& operand, std::uint32_t lane) const {
   Taint all;
-  for (std::uint32_t word = 0; word < std::min(field.words(), 2U); ++word) {
-    const Taint part = shadow.get(field.cell + word, {warp, lane});
-    const std::uint64_t bits = part.bits << 32 * word & field.bits();
-    if (bits != 0) all.add(bits, part.origin.or_first(first_read(lane, isa::Space::reg, field.cell + word)));
+  for (std::uint32_t word = 0; word < std::min(operand.words(), 2U); ++word) {
+    const Taint part = shadow.get(operand.reg + word, {warp, lane});
+    const std::uint64_t bits = part.bits << 32 * word & operand.bits();
+    if (bits != 0) all.add(bits, part.origin.or_first(first_read(lane, isa::Space::reg, operand.reg + word)));
   }
   return all;
 }
 
-void WarpValues::write(const Field& field, std::uint32_t lane, const Taint& taint) const {
-  if (field.cell == ShadowLayout::none) return;
-  const std::uint64_t bits =
-      field.is_predicate ? taint.bits & 1 : taint.bits & bit_range(0, 8 * std::min<std::uint32_t>(field.extent, 8));
-  for (std::uint32_t word = 0; word < field.words(); ++word) {
-    shadow.set(field.cell + word, {warp, lane}, {bits >> 32 * (word % 2), taint.origin});
+void WarpValues::write(const ShadowOperand& operand, std::uint32_t lane, const Taint& taint) const {
+  const std::uint64_t bits = operand.slot.is_predicate() ? taint.bits & 1 : taint.bits;
+  for (std::uint32_t word = 0; word < operand.words(); ++word) {
+    shadow.set(operand.reg + word, {warp, lane}, {bits >> 32 * (word % 2), taint.origin});
   }
 }
 
-Taint WarpValues::read_byte(const Field& field, std::uint32_t index, std::uint32_t lane) const {
-  const std::uint32_t byte = field.offset + index;
-  Taint taint = shadow.get_byte(field.cell, byte, {warp, lane});
-  if (taint.bits != 0) taint.origin = taint.origin.or_first(first_read(lane, isa::Space::reg, field.cell + byte / 4));
+Taint WarpValues::read_byte(const ShadowOperand& operand, std::uint32_t index, std::uint32_t lane) const {
+  Taint taint = shadow.get_byte(operand.reg, index, {warp, lane});
+  if (taint.bits != 0) taint.origin = taint.origin.or_first(first_read(lane, isa::Space::reg, operand.reg + index / 4));
   return taint;
 }
 
-void WarpValues::write_byte(const Field& field, std::uint32_t index, std::uint32_t lane, const Taint& taint) const {
-  if (field.cell == ShadowLayout::none) return;
-  shadow.set_byte(field.cell, field.offset + index, {warp, lane}, taint);
-  if (!field.is_signed || index + 1 != field.size || (taint.bits & 0x80) == 0) return;
-  for (std::uint32_t byte = field.size; byte < field.extent; ++byte) {
-    shadow.set_byte(field.cell, byte, {warp, lane}, {0xff, taint.origin});
-  }
+void WarpValues::write_byte(const ShadowOperand& operand, std::uint32_t index, std::uint32_t lane,
+                            const Taint& taint) const {
+  shadow.set_byte(operand.reg, index, {warp, lane}, taint);
+  if (!operand.is_signed || index + 1 != operand.size || (taint.bits & 0x80) == 0) return;
+  for (std::uint32_t byte = operand.size; byte < 4; ++byte)
+    shadow.set_byte(operand.reg, byte, {warp, lane}, {0xff, taint.origin});
 }
 
-std::uint64_t WarpValues::value_of(const Field& field, std::uint32_t lane, emulator::RegisterFile& registers) const {
-  return (field.slot ? registers.read({warp, lane}, *field.slot) : field.constant) & field.bits();
+std::uint64_t WarpValues::value_of(const ShadowOperand& operand, std::uint32_t lane,
+                                   emulator::RegisterFile& registers) const {
+  const emulator::Slot slot = operand.slot.is_predicate() ? operand.slot : operand.slot.part(0, operand.words());
+  return registers.read({warp, lane}, slot) & operand.bits();
 }
 
-void WarpValues::move(std::uint32_t lane) const {
-  boost::container::small_vector<Taint, 32> bytes;
-  for (const Field& source : flow.sources) {
-    for (std::uint32_t i = 0; i < source.size; ++i) bytes.push_back(read_byte(source, i, lane));
-  }
-  if (!flow.merges) clean_results(lane_bit[lane]);
-  auto next = bytes.begin();
-  for (const Field& result : flow.results) {
-    for (std::uint32_t i = 0; i < result.size && next != bytes.end(); ++i, ++next) {
-      if (next->bits != 0 || flow.merges) write_byte(result, i, lane, *next);
-    }
-  }
+void WarpValues::copy(std::uint32_t lane) const {
+  for (std::size_t i = 0; i < rule.results.size(); ++i) write(rule.results[i], lane, read(rule.data[i], lane));
 }
 
 void WarpValues::compute(std::uint32_t lane, emulator::RegisterFile& registers) const {
-  const Rule& rule = flow.rule;
-  const bool has_rule = rule.apply != nullptr && flow.sources.size() <= Sources::most;
-  Taint any;
-  Sources sources;
-  std::array<FirstRead, Sources::most> origins;
-  for (std::size_t i = 0; i < flow.sources.size(); ++i) {
-    const Taint taint = read(flow.sources[i], lane);
-    if (taint.bits != 0) any.add(~std::uint64_t{0}, taint.origin);
-    if (!has_rule) continue;
-    sources.value[i] = value_of(flow.sources[i], lane, registers);
-    sources.unknown[i] = taint.bits;
-    origins[i] = taint.origin;
+  const BitRule bits = rule.shadow.bits;
+  if (bits == nullptr) {
+    Taint any;
+    for (const ShadowOperand& source : rule.data) {
+      if (const Taint taint = read(source, lane); taint.bits != 0) any.add(~std::uint64_t{0}, taint.origin);
+    }
+    for (const ShadowOperand& result : rule.results) write(result, lane, any);
+    return;
   }
 
-  Taint first = any;
-  if (has_rule) {
-    first.bits = rule.apply(rule, sources);
-    // The blame goes to a source that would spoil the result by itself.
-    for (std::size_t i = 0; i < flow.sources.size() && first.bits != 0; ++i) {
-      Sources alone{sources.value};
-      alone.unknown[i] = sources.unknown[i];
-      if (alone.unknown[i] == 0 || rule.apply(rule, alone) == 0) continue;
-      first.origin = origins[i];
-      break;
-    }
+  Values values{};
+  Values unknown{};
+  std::array<FirstRead, std::tuple_size_v<Values>> origins;
+  for (std::size_t i = 0; i < rule.data.size(); ++i) {
+    const Taint taint = read(rule.data[i], lane);
+    values[i] = value_of(rule.data[i], lane, registers);
+    unknown[i] = taint.bits;
+    origins[i] = taint.origin;
   }
-  for (const Field& result : flow.results) write(result, lane, &result == flow.results.data() ? first : any);
+  const Values spoiled = bits(*rule.op, values, unknown);
+  // The blame goes to the first source that would spoil the result by itself, or else to the first tainted one.
+  const auto blame = [&](std::size_t result) {
+    const auto is_tainted = [](std::uint64_t each) { return each != 0; };
+    const std::size_t first = std::ranges::find_if(unknown, is_tainted) - unknown.begin();
+    for (std::size_t i = first; std::ranges::count_if(unknown, is_tainted) > 1 && i < rule.data.size(); ++i) {
+      Values alone{};
+      alone[i] = unknown[i];
+      if (alone[i] != 0 && bits(*rule.op, values, alone)[result] != 0) return origins[i];
+    }
+    return origins[first];
+  };
+  for (std::size_t i = 0; i < rule.results.size(); ++i) {
+    write(rule.results[i], lane, spoiled[i] != 0 ? Taint{spoiled[i], blame(i)} : Taint{});
+  }
 }
 
 }  // namespace ptxemu::sanitizer

@@ -89,7 +89,8 @@ void expect_only_loop_edges_go_backward(const ControlFlowGraph& graph) {
 }
 
 TEST(ControlFlow, OnlyBranchesAndTheirTargetsEndBlocks) {
-  const ControlFlowGraph graph = graph_of("mov i, 0; unused: call i; @p bra out; mov i, 1; out: ret;");
+  const ControlFlowGraph graph =
+      graph_of("mov i, 0; unused: { p: .callprototype _ (); call i, p; } @p bra out; mov i, 1; out: ret;");
   ASSERT_EQ(graph.blocks.size(), 3U);
   EXPECT_EQ(graph.blocks[0].end, 3U);
   EXPECT_THAT(graph.blocks[0].successors, ElementsAre(2, 1));
@@ -159,7 +160,7 @@ TEST(ControlFlow, LoopsMayNestVeryDeeply) {
 }
 
 TEST(CallGraph, GroupsRecursiveFunctionsWithCalleesFirst) {
-  const CallGraph graph(parse({"a.ptx", R"(
+  const CallGraph graph(load({"a.ptx", R"(
     .func odd(); .extern .func leaf();
     .func even() { call odd; call leaf; call odd; }
     .func odd() { call even; }
@@ -174,7 +175,7 @@ TEST(CallGraph, GroupsRecursiveFunctionsWithCalleesFirst) {
 }
 
 TEST(CallGraph, AnIndirectCallReachesWhateverHasItsAddressTaken) {
-  const CallGraph graph(parse({"a.ptx", R"(
+  const CallGraph graph(load({"a.ptx", R"(
     .func in_table() {} .func moved() {} .func listed() {} .func direct() {} .func other_name();
     .alias other_name, moved;
     .global .u64 table[] = {in_table};
@@ -189,7 +190,7 @@ TEST(CallGraph, ChainsOfCallsMayBeVeryLong) {
   std::string text;
   for (std::size_t i = 0; i < length; ++i)
     text += fmt::format(".func f{1}(); .func f{0}() {{ call f{1}; }}\n", i, (i + 1) % length);
-  const CallGraph graph(parse({"a.ptx", ".func f0();" + text}));
+  const CallGraph graph(load({"a.ptx", ".func f0();" + text}));
   ASSERT_EQ(graph.components().size(), 1U);
   EXPECT_EQ(graph.components()[0].size(), length);
 }

@@ -13,42 +13,44 @@ using BitStrings = Types<std::uint32_t, std::uint64_t>;
 using Numbers = Types<std::int32_t, std::uint32_t, std::int64_t, std::uint64_t>;
 
 void decode_popc(Lowering& lowering) {
-  emit_by_type<BitStrings>(lowering, []<class T>() { return &bitwise::popc<T>; });
+  emit_by_type<BitStrings>(lowering, Primitive::popc, []<class T>() { return &bitwise::popc<T>; });
 }
 
 void decode_clz(Lowering& lowering) {
-  emit_by_type<BitStrings>(lowering, []<class T>() { return &bitwise::clz<T>; });
+  emit_by_type<BitStrings>(lowering, Primitive::clz, []<class T>() { return &bitwise::clz<T>; });
 }
 
 void decode_brev(Lowering& lowering) {
-  emit_by_type<BitStrings>(lowering, []<class T>() { return &bitwise::brev<T>; });
+  emit_by_type<BitStrings>(lowering, Primitive::brev, []<class T>() { return &bitwise::brev<T>; });
 }
 
 void decode_bfind(Lowering& lowering) {
   const auto pick = []<class T>() { return &bitwise::bfind<T>; };
-  lowering.emit(scalar_for<Numbers>(lowering, lowering.take_type(), pick), Settings(lowering.take("shiftamt")));
+  lowering.emit(scalar_for<Numbers>(lowering, Primitive::bfind, lowering.take_type(), pick),
+                Settings(lowering.take("shiftamt")));
 }
 
 void decode_fns(Lowering& lowering) {
   lowering.take_type();
-  lowering.emit(Lowering::scalar<bitwise::fns>());
+  lowering.emit(Lowering::scalar<bitwise::fns>(Primitive::fns));
 }
 
 void decode_bfe(Lowering& lowering) {
-  emit_by_type<Numbers>(lowering, []<class T>() { return &bitwise::bfe<T>; });
+  emit_by_type<Numbers>(lowering, Primitive::bfe, []<class T>() { return &bitwise::bfe<T>; });
 }
 
 void decode_bfi(Lowering& lowering) {
-  emit_by_type<BitStrings>(lowering, []<class T>() { return &bitwise::bfi<T>; });
+  emit_by_type<BitStrings>(lowering, Primitive::bfi, []<class T>() { return &bitwise::bfi<T>; });
 }
 
 void decode_szext(Lowering& lowering) {
-  emit_by_type<WordIntegers>(lowering, []<class T>() { return &bitwise::szext<T>; }, Settings(take_excess(lowering)));
+  emit_by_type<WordIntegers>(
+      lowering, Primitive::szext, []<class T>() { return &bitwise::szext<T>; }, Settings(take_excess(lowering)));
 }
 
 void decode_bmsk(Lowering& lowering) {
   lowering.take_type();
-  lowering.emit(lowering.vectorized<bitwise::bmsk>(), Settings(take_excess(lowering)));
+  lowering.emit(lowering.vectorized<bitwise::bmsk>(Primitive::bmsk), Settings(take_excess(lowering)));
 }
 
 void decode_prmt(Lowering& lowering) {
@@ -61,8 +63,8 @@ void decode_prmt(Lowering& lowering) {
       {"ecr", {0x0000, 0x1110, 0x2210, 0x3210}},
       {"rc16", {0x1010, 0x3232, 0x1010, 0x3232}},
   });
-  if (mode) return lowering.emit(Lowering::scalar<bitwise::prmt_in_mode>(), Settings(*mode));
-  lowering.emit(lowering.vectorized<bitwise::prmt>());
+  if (mode) return lowering.emit(Lowering::scalar<bitwise::prmt_in_mode>(Primitive::prmt_in_mode), Settings(*mode));
+  lowering.emit(lowering.vectorized<bitwise::prmt>(Primitive::prmt));
 }
 
 }  // namespace

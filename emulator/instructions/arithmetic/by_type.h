@@ -56,36 +56,40 @@ constexpr auto picked() {
   }
 }
 
-template <Vectorize Speed, class Pick, class T, class... Others>
-Handler first_fitting(const Lowering& lowering, isa::Type type, Types<T, Others...>) {
+template <Vectorize Vectorized, class Pick, class T, class... Others>
+Operation first_fitting(const Lowering& lowering, Primitive primitive, isa::Type type, Types<T, Others...>) {
   if (fits<T>(type)) {
-    if constexpr (Speed == Vectorize::yes) {
-      return lowering.vectorized<picked<Pick, T>()>();
-    } else {
-      return Lowering::scalar<picked<Pick, T>()>();
-    }
+    Operation operation = [&] {
+      if constexpr (Vectorized == Vectorize::yes) {
+        return lowering.vectorized<picked<Pick, T>()>(primitive);
+      } else {
+        return Lowering::scalar<picked<Pick, T>()>(primitive);
+      }
+    }();
+    operation.semantics.packed = Packed<T>;
+    return operation;
   }
   if constexpr (sizeof...(Others) == 0) {
     lowering.unsupported();
   } else {
-    return first_fitting<Speed, Pick>(lowering, type, Types<Others...>());
+    return first_fitting<Vectorized, Pick>(lowering, primitive, type, Types<Others...>());
   }
 }
 
 template <class Candidates, class Pick>
-Handler vectorized_for(const Lowering& lowering, isa::Type type, Pick) {
-  return first_fitting<Vectorize::yes, Pick>(lowering, type, Candidates());
+Operation vectorized_for(const Lowering& lowering, Primitive primitive, isa::Type type, Pick) {
+  return first_fitting<Vectorize::yes, Pick>(lowering, primitive, type, Candidates());
 }
 
 template <class Candidates, class Pick>
-Handler scalar_for(const Lowering& lowering, isa::Type type, Pick) {
-  return first_fitting<Vectorize::no, Pick>(lowering, type, Candidates());
+Operation scalar_for(const Lowering& lowering, Primitive primitive, isa::Type type, Pick) {
+  return first_fitting<Vectorize::no, Pick>(lowering, primitive, type, Candidates());
 }
 
 // All that is left of an instruction of the usual shape: takes its type, and emits the op.
 template <class Candidates, class Pick>
-void emit_by_type(Lowering& lowering, Pick pick, Settings settings = {}) {
-  lowering.emit(vectorized_for<Candidates>(lowering, lowering.take_type(), pick), settings);
+void emit_by_type(Lowering& lowering, Primitive primitive, Pick pick, Settings settings = {}) {
+  lowering.emit(vectorized_for<Candidates>(lowering, primitive, lowering.take_type(), pick), settings);
 }
 
 }  // namespace ptxemu::emulator

@@ -25,13 +25,18 @@ void connect(const Op& op, BlockState& block, const LaneSet& lanes) {
   }
 }
 
-Handler handler_of(Connective connective, HostTarget host) {
+Operation operation_for(Connective connective, HostTarget host) {
   switch (connective) {
-    case Connective::conjunction: return compiled_for<&connect<Connective::conjunction>>(host);
-    case Connective::disjunction: return compiled_for<&connect<Connective::disjunction>>(host);
+    case Connective::conjunction:
+      return {Primitive::bit_and, compiled_for<&connect<Connective::conjunction>>(host),
+              lane_function<bitwise::bit_and<bool>>};
+    case Connective::disjunction:
+      return {Primitive::bit_or, compiled_for<&connect<Connective::disjunction>>(host),
+              lane_function<bitwise::bit_or<bool>>};
     case Connective::exclusive: break;
   }
-  return compiled_for<&connect<Connective::exclusive>>(host);
+  return {Primitive::bit_xor, compiled_for<&connect<Connective::exclusive>>(host),
+          lane_function<bitwise::bit_xor<bool>>};
 }
 
 }  // namespace
@@ -71,22 +76,24 @@ std::optional<std::uint64_t> immediate(const Lowering& lowering, std::size_t ind
   return bitwise::low_bits(constant->bits_as(operand.type), isa::bits_of(operand.type));
 }
 
-Slot compute(Lowering& lowering, Handler handler, const Slots& sources, std::uint8_t words, Settings settings) {
+Slot compute(Lowering& lowering, const Operation& operation, const Slots& sources, std::uint8_t words,
+             Settings settings) {
   const Slot result = lowering.temporary(words);
-  lowering.emit(handler, {result}, sources, settings);
+  lowering.emit(operation, {result}, sources, settings);
   return result;
 }
 
 Slot field_of(Lowering& lowering, Slot word, std::uint32_t index, std::uint32_t width) {
   if (index == 0) return word;  // whoever reads it takes only the low bits
-  return compute(lowering, lowering.vectorized<bitwise::shr_by<std::uint32_t>>(), {word}, 1, Settings(index * width));
+  return compute(lowering, lowering.vectorized<bitwise::shr_by<std::uint32_t>>(Primitive::shr_by), {word}, 1,
+                 Settings(index * width));
 }
 
 void emit_fields(Lowering& lowering, Slot result, const Slots& lowest_first, std::uint32_t width) {
   Slot so_far = lowest_first.front();
   for (std::uint32_t i = 1; i < lowest_first.size(); ++i) {
     const Slot joined = i + 1 == lowest_first.size() ? result : lowering.temporary();
-    lowering.emit(lowering.vectorized<bitwise::bfi<std::uint32_t>>(), {joined},
+    lowering.emit(lowering.vectorized<bitwise::bfi<std::uint32_t>>(Primitive::bfi), {joined},
                   {lowest_first[i], so_far, lowering.constant(i * width), lowering.constant(width)});
     so_far = joined;
   }
@@ -98,7 +105,7 @@ std::optional<Connective> take_connective(Lowering& lowering) {
 }
 
 void emit_connective(Lowering& lowering, Connective connective, Slot result, Slot a, Slot b) {
-  lowering.emit(handler_of(connective, lowering.host()), {result}, {a, b});
+  lowering.emit(operation_for(connective, lowering.host()), {result}, {a, b});
 }
 
 }  // namespace ptxemu::emulator

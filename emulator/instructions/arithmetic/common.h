@@ -25,7 +25,8 @@ bitwise::Excess take_excess(Lowering& lowering);
 std::optional<std::uint64_t> immediate(const Lowering& lowering, std::size_t index);
 
 // Emits an op into a temporary of this many words, and returns that.
-Slot compute(Lowering& lowering, Handler handler, const Slots& sources, std::uint8_t words = 1, Settings settings = {});
+Slot compute(Lowering& lowering, const Operation& operation, const Slots& sources, std::uint8_t words = 1,
+             Settings settings = {});
 
 // Between the fields of a word and words of their own.
 Slot field_of(Lowering& lowering, Slot word, std::uint32_t index, std::uint32_t width);

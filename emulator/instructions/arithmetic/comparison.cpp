@@ -15,32 +15,34 @@ namespace {
 using isa::Type;
 
 template <Comparison Test>
-Handler float_test(const Lowering& lowering, Type type, bool flushes) {
-  if (flushes) return lowering.vectorized<floating::flushing<compare<Test, float>>>();
-  return vectorized_for<HostFloats>(lowering, type, []<class T>() { return &compare<Test, T>; });
+Operation float_test(const Lowering& lowering, Primitive primitive, Type type, bool flushes) {
+  if (flushes)
+    return lowering.vectorized<floating::flushing<compare<Test, float>>>(primitive).with(
+        &Semantics::flushes_subnormals);
+  return vectorized_for<HostFloats>(lowering, primitive, type, []<class T>() { return &compare<Test, T>; });
 }
 
 template <Comparison Test, class Candidates>
-Handler any_test(const Lowering& lowering, Type type, bool flushes) {
-  if (is_float(type)) return float_test<Test>(lowering, type, flushes);
-  return vectorized_for<Candidates>(lowering, type, []<class T>() { return &compare<Test, T>; });
+Operation any_test(const Lowering& lowering, Primitive primitive, Type type, bool flushes) {
+  if (is_float(type)) return float_test<Test>(lowering, primitive, type, flushes);
+  return vectorized_for<Candidates>(lowering, primitive, type, []<class T>() { return &compare<Test, T>; });
 }
 
-// Null for "greater", which is "less" the other way round.
-Handler test_handler(const Lowering& lowering, Comparison comparison, Type type, bool flushes) {
+// Nothing for "greater", which is "less" the other way round.
+std::optional<Operation> test_for(const Lowering& lowering, Comparison comparison, Type type, bool flushes) {
   using enum Comparison;
   switch (comparison) {
-    case eq: return any_test<eq, Widths>(lowering, type, flushes);
-    case ne: return any_test<ne, Widths>(lowering, type, flushes);
-    case lt: return any_test<lt, Integers>(lowering, type, flushes);
-    case le: return any_test<le, Integers>(lowering, type, flushes);
-    case equ: return float_test<equ>(lowering, type, flushes);
-    case neu: return float_test<neu>(lowering, type, flushes);
-    case ltu: return float_test<ltu>(lowering, type, flushes);
-    case leu: return float_test<leu>(lowering, type, flushes);
-    case num: return float_test<num>(lowering, type, flushes);
-    case nan: return float_test<nan>(lowering, type, flushes);
-    default: return nullptr;
+    case eq: return any_test<eq, Widths>(lowering, Primitive::compare_eq, type, flushes);
+    case ne: return any_test<ne, Widths>(lowering, Primitive::compare_ne, type, flushes);
+    case lt: return any_test<lt, Integers>(lowering, Primitive::compare_lt, type, flushes);
+    case le: return any_test<le, Integers>(lowering, Primitive::compare_le, type, flushes);
+    case equ: return float_test<equ>(lowering, Primitive::compare_equ, type, flushes);
+    case neu: return float_test<neu>(lowering, Primitive::compare_neu, type, flushes);
+    case ltu: return float_test<ltu>(lowering, Primitive::compare_ltu, type, flushes);
+    case leu: return float_test<leu>(lowering, Primitive::compare_leu, type, flushes);
+    case num: return float_test<num>(lowering, Primitive::compare_num, type, flushes);
+    case nan: return float_test<nan>(lowering, Primitive::compare_nan, type, flushes);
+    default: return std::nullopt;
   }
 }
 
@@ -61,11 +63,11 @@ class Comparer {
   void emit(Slot result, Slot a, Slot b, std::uint32_t element = 0) {
     a = comparable(a, element);
     b = comparable(b, element);
-    if (const Handler handler = test_handler(lowering_, comparison_, compared_, flushes_)) {
-      lowering_.emit(handler, {result}, {a, b});
+    if (const auto test = test_for(lowering_, comparison_, compared_, flushes_)) {
+      lowering_.emit(*test, {result}, {a, b});
       lowering_.add_fast_path(fast_path::setp(comparison_, compared_));
     } else {
-      lowering_.emit(test_handler(lowering_, mirrored(comparison_), compared_, flushes_), {result}, {b, a});
+      lowering_.emit(*test_for(lowering_, mirrored(comparison_), compared_, flushes_), {result}, {b, a});
       lowering_.add_fast_path(fast_path::setp(mirrored(comparison_), compared_));
     }
   }
@@ -81,8 +83,9 @@ class Comparer {
   Slot comparable(Slot operand, std::uint32_t element) {
     if (element_ == compared_) return operand;
     operand = field_of(lowering_, operand, element, 16);
-    if (flushes_ && element_ == Type::f16) operand = compute(lowering_, flush_handler(lowering_, element_), {operand});
-    return compute(lowering_, to_f32_handler(lowering_, element_), {operand});
+    if (flushes_ && element_ == Type::f16)
+      operand = compute(lowering_, flush_operation(lowering_, element_), {operand});
+    return compute(lowering_, to_f32_operation(lowering_, element_), {operand});
   }
 
   Lowering& lowering_;
@@ -115,8 +118,8 @@ void decode_setp(Lowering& lowering) {
   lowering.emit_copy(lowering.predicate_result(), q);
 }
 
-Handler selection(const Lowering& lowering, Type type) {
-  return vectorized_for<Widths>(lowering, type, []<class T>() { return &selp<T>; });
+Operation selection(const Lowering& lowering, Type type) {
+  return vectorized_for<Widths>(lowering, Primitive::select, type, []<class T>() { return &selp<T>; });
 }
 
 // 1.0 in a floating type, else all ones.
@@ -145,10 +148,10 @@ void decode_set(Lowering& lowering) {
 void decode_selp(Lowering& lowering) { lowering.emit(selection(lowering, lowering.take_type())); }
 
 void decode_slct(Lowering& lowering) {
-  const Handler handler = selection(lowering, lowering.take_type());
+  const Operation operation = selection(lowering, lowering.take_type());
   const Slot first = lowering.temporary_predicate();
   Comparer(lowering, Comparison::ge).emit(first, lowering.source(3), lowering.constant(0));
-  lowering.emit(handler, {lowering.result(0)}, {lowering.source(1), lowering.source(2), first});
+  lowering.emit(operation, {lowering.result(0)}, {lowering.source(1), lowering.source(2), first});
 }
 
 }  // namespace

@@ -28,6 +28,12 @@ bool is_half(Type type) { return unpacked(type) == Type::f16 || unpacked(type) =
 bool is_host_float(Type type) { return type == Type::f32 || type == Type::f64; }
 bool is_integer(Type type) { return !is_float(type) && type != Type::s2f6x2; }
 
+// The narrowest that holds it, so that an op reads no more of a wide register than it uses.
+Type unsigned_of(Type type) {
+  const uint32_t bits = isa::bits_of(type);
+  return bits <= 8 ? Type::u8 : bits <= 16 ? Type::u16 : bits <= 32 ? Type::u32 : Type::u64;
+}
+
 template <class Out, class In>
 Out convert_words(const Conversion& conversion, In a, uint32_t extra) {
   return static_cast<Out>(convert(conversion, a, extra));
@@ -38,17 +44,17 @@ class Chain {
  public:
   Chain(Lowering& lowering, Slot source) : lowering_(lowering), sources_{source} {}
 
-  void then(Handler handler, Settings settings = {}, const Slots& others = {}) {
-    if (pending_.handler != nullptr) sources_ = {compute(lowering_, pending_.handler, sources_, 2, pending_.settings)};
+  void then(const Operation& operation, Settings settings = {}, const Slots& others = {}) {
+    if (pending_) sources_ = {compute(lowering_, pending_->operation, sources_, 2, pending_->settings)};
     sources_.insert(sources_.end(), others.begin(), others.end());
-    pending_ = {handler, settings};
+    pending_.emplace(operation, settings);
   }
-  void finish(Slot result) { lowering_.emit(pending_.handler, {result}, sources_, pending_.settings); }
+  void finish(Slot result) { lowering_.emit(pending_->operation, {result}, sources_, pending_->settings); }
 
  private:
   Lowering& lowering_;
   Slots sources_;
-  Computation pending_;
+  std::optional<Computation> pending_;
 };
 
 class Converter {
@@ -126,36 +132,38 @@ class Converter {
                                  source.part(0, std::min<std::uint8_t>(words, isa::words_of(from))));
     }
     Chain chain(lowering_, source);
-    if (from != written_from_) chain.then(to_f32_handler(lowering_, written_from_));
+    if (from != written_from_) chain.then(to_f32_operation(lowering_, written_from_));
     // In spite of the manual, later hardware does not flush on the way to f16.
     const bool flushes_source = from == Type::f32 && (to != Type::f16 || lowering_.module().sm() < 20);
     // Flushing is arithmetic, so it makes a NaN canonical.
     if (flushes_ && flushes_source)
-      chain.then(lowering_.vectorized<floating::flushing<floating::convert<float, float>>>());
+      chain.then(lowering_.vectorized<floating::flushing<floating::convert<float, float>>>(Primitive::convert_float)
+                     .with(&Semantics::flushes_subnormals));
 
     if (is_integer(to) && is_float(from)) {
       float_to_integer(chain);
     } else if (is_integer(to) && !saturates_) {
       integer_to_integer(chain);
-    } else if (const Handler handler = host_conversion()) {
-      chain.then(handler);
+    } else if (const auto operation = host_conversion()) {
+      chain.then(*operation);
     } else {
       general_conversion(chain);
     }
 
-    if (flushes_ && to == Type::f32 && is_half(from)) chain.then(flush_handler(lowering_, to));
-    if (saturates_ && is_float(to)) chain.then(saturate_handler(lowering_, to));
-    if (to != written_to_) chain.then(from_f32_handler(lowering_, written_to_));
+    if (flushes_ && to == Type::f32 && is_half(from)) chain.then(flush_operation(lowering_, to));
+    if (saturates_ && is_float(to)) chain.then(saturate_operation(lowering_, to));
+    if (to != written_to_) chain.then(from_f32_operation(lowering_, written_to_));
     chain.finish(result);
     if (from == Type::s32 && is_integer(to) && isa::bits_of(to) == 64 && !saturates_) {
       lowering_.add_fast_path(fast_path::sign_extension());
     }
   }
 
-  Handler extension(Type type) const {
+  Operation extension(Type type) const {
     if (isa::bits_of(type) == 32) type = Type::b32;
     using Extendable = Types<int8_t, uint8_t, int16_t, uint16_t, uint32_t, WordPair>;
-    return vectorized_for<Extendable>(lowering_, type, []<class T>() { return &integer::extend<T>; });
+    return vectorized_for<Extendable>(lowering_, Primitive::extend, type,
+                                      []<class T>() { return &integer::extend<T>; });
   }
 
   // Extends by the source's signedness, and then keeps the low bits.
@@ -164,68 +172,72 @@ class Converter {
     if (to_bits <= isa::bits_of(conversion_.from)) return chain.then(extension(conversion_.to));
     if (to_bits == 64) {
       const auto pick = []<class T>() { return &integer::extend_to_pair<T>; };
-      return chain.then(vectorized_for<UpToWords>(lowering_, conversion_.from, pick));
+      return chain.then(vectorized_for<UpToWords>(lowering_, Primitive::extend_to_pair, conversion_.from, pick));
     }
     chain.then(extension(conversion_.from));
     if (to_bits == 16) chain.then(extension(conversion_.to));
   }
 
   template <Rounding Mode>
-  Handler to_integral(Type type) const {
-    return vectorized_for<HostFloats>(lowering_, type, []<class T>() { return &floating::to_integral<Mode, T>; });
+  Operation to_integral(Primitive primitive, Type type) const {
+    return vectorized_for<HostFloats>(lowering_, primitive, type,
+                                      []<class T>() { return &floating::to_integral<Mode, T>; });
   }
 
-  Handler to_integral(Type type) const {
+  Operation to_integral(Type type) const {
     switch (conversion_.rounding) {
-      case Rounding::toward_zero: return to_integral<Rounding::toward_zero>(type);
-      case Rounding::down: return to_integral<Rounding::down>(type);
-      case Rounding::up: return to_integral<Rounding::up>(type);
-      default: return to_integral<Rounding::nearest_even>(type);
+      case Rounding::toward_zero: return to_integral<Rounding::toward_zero>(Primitive::round_toward_zero, type);
+      case Rounding::down: return to_integral<Rounding::down>(Primitive::round_down, type);
+      case Rounding::up: return to_integral<Rounding::up>(Primitive::round_up, type);
+      default: return to_integral<Rounding::nearest_even>(Primitive::round_to_nearest, type);
     }
   }
 
   void float_to_integer(Chain& chain) const {
     const Type from = is_half(conversion_.from) ? Type::f32 : conversion_.from;
-    if (from != conversion_.from) chain.then(to_f32_handler(lowering_, conversion_.from));
+    if (from != conversion_.from) chain.then(to_f32_operation(lowering_, conversion_.from));
     if (conversion_.rounding != Rounding::toward_zero) chain.then(to_integral(from));
     const auto from_f32 = []<class T>() { return &floating::truncate<T, float>; };
     const auto from_f64 = []<class T>() { return &floating::truncate<T, double>; };
-    chain.then(from == Type::f32 ? vectorized_for<HostIntegers>(lowering_, conversion_.to, from_f32)
-                                 : vectorized_for<HostIntegers>(lowering_, conversion_.to, from_f64));
+    chain.then(from == Type::f32
+                   ? vectorized_for<HostIntegers>(lowering_, Primitive::truncate, conversion_.to, from_f32)
+                   : vectorized_for<HostIntegers>(lowering_, Primitive::truncate, conversion_.to, from_f64));
   }
 
-  // To a float. Null if there is none.
-  Handler host_conversion() const {
+  // To a float, if the host has one.
+  std::optional<Operation> host_conversion() const {
     const Type to = unpacked(conversion_.to);
     const Type from = unpacked(conversion_.from);
-    if (conversion_.to_integral) return to == from && is_host_float(to) ? to_integral(to) : nullptr;
-    if (to == Type::f32 && from == Type::bf16 && !flushes_) return lowering_.vectorized<floating::value<BFloat>>();
+    if (conversion_.to_integral) return to == from && is_host_float(to) ? std::optional(to_integral(to)) : std::nullopt;
+    if (to == Type::f32 && from == Type::bf16 && !flushes_)
+      return lowering_.vectorized<floating::value<BFloat>>(Primitive::widen_bfloat);
     if (conversion_.rounding != Rounding::nearest_even || conversion_.relu || conversion_.satfinite ||
         conversion_.flushes)
-      return nullptr;
+      return std::nullopt;
     // A mere move, NaNs and all.
     if (is_host_float(to) && from == to && !flushes_) return extension(to == Type::f32 ? Type::b32 : Type::b64);
     if (is_integer(from) && to == Type::f32) {
-      return vectorized_for<HostIntegers>(lowering_, from, []<class T>() { return &floating::from_integer<float, T>; });
+      return vectorized_for<HostIntegers>(lowering_, Primitive::from_integer, from,
+                                          []<class T>() { return &floating::from_integer<float, T>; });
     }
     if (is_integer(from) && to == Type::f64) {
-      return vectorized_for<HostIntegers>(lowering_, from,
+      return vectorized_for<HostIntegers>(lowering_, Primitive::from_integer, from,
                                           []<class T>() { return &floating::from_integer<double, T>; });
     }
-    if (to == Type::f32 && (is_half(from) || is_host_float(from))) return to_f32_handler(lowering_, from);
-    if (from == Type::f32 && (is_half(to) || is_host_float(to))) return from_f32_handler(lowering_, to);
-    return nullptr;
+    if (to == Type::f32 && (is_half(from) || is_host_float(from))) return to_f32_operation(lowering_, from);
+    if (from == Type::f32 && (is_half(to) || is_host_float(to))) return from_f32_operation(lowering_, to);
+    return std::nullopt;
   }
 
   void general_conversion(Chain& chain) const {
     const auto to_word = []<class In>() { return &convert_words<uint32_t, In>; };
     const auto to_pair = []<class In>() { return &convert_words<uint64_t, In>; };
-    using Sources = Types<uint32_t, uint64_t>;
-    const Type source = isa::words_of(conversion_.from) == 2 ? Type::b64 : Type::b32;
+    using Sources = Types<uint8_t, uint16_t, uint32_t, uint64_t>;
+    const Type source = unsigned_of(conversion_.from);
     constexpr uint32_t unit_scales = 0x7f7f;
     const Slot extra = has_extra_ ? lowering_.source(lowering_.operand_count() - 1) : lowering_.constant(unit_scales);
-    chain.then(isa::words_of(conversion_.to) == 2 ? scalar_for<Sources>(lowering_, source, to_pair)
-                                                  : scalar_for<Sources>(lowering_, source, to_word),
+    chain.then(isa::words_of(conversion_.to) == 2 ? scalar_for<Sources>(lowering_, Primitive::convert, source, to_pair)
+                                                  : scalar_for<Sources>(lowering_, Primitive::convert, source, to_word),
                Settings(conversion_), {extra});
   }
 
@@ -243,7 +255,7 @@ void emit_pack(Lowering& lowering) {
   const Type to = lowering.take_type();
   lowering.take_any({"sat", "s32", "b32"});
   const Slot rest = lowering.operand_count() == 4 ? lowering.source(3) : lowering.constant(0);
-  lowering.emit(Lowering::scalar<pack_saturated>(), {lowering.result(0)},
+  lowering.emit(Lowering::scalar<pack_saturated>(Primitive::pack_saturated), {lowering.result(0)},
                 {lowering.source(1), lowering.source(2), rest}, Settings(to));
 }
 

@@ -27,9 +27,9 @@ class RoundedLowering : public FloatLowering {
   bool is_f32(Rounding mode) const { return type() == Type::f32 && rounding() == mode; }
 
   template <class Candidates, class PickNearest, class PickDirected>
-  Computation rounded_step(PickNearest nearest, PickDirected directed) const {
-    if (rounding() == Rounding::nearest_even) return step<Candidates>(nearest);
-    return {scalar_for<HostFloats>(lowering_, type(), directed),
+  Computation rounded_step(Primitive primitive, PickNearest nearest, PickDirected directed) const {
+    if (rounding() == Rounding::nearest_even) return step<Candidates>(primitive, nearest);
+    return {scalar_for<HostFloats>(lowering_, primitive, type(), directed).with(&Semantics::directed),
             Settings(soft::Rounder{.mode = rounding(), .flushes = flushes()})};
   }
 
@@ -37,8 +37,8 @@ class RoundedLowering : public FloatLowering {
   bool flushes_nearest() const { return flushes() && rounding() == Rounding::nearest_even; }
 
   template <class Candidates, class Pick>
-  void finish_flushing(Pick pick) {
-    finish({.handler = vectorized_for<Candidates>(lowering_, type(), pick), .flushes = true});
+  void finish_flushing(Primitive primitive, Pick pick) {
+    finish({vectorized_for<Candidates>(lowering_, primitive, type(), pick).with(&Semantics::flushes_subnormals)});
   }
 
   // After finish(), which for an f64 has emitted one op.
@@ -58,25 +58,26 @@ class RoundedLowering : public FloatLowering {
 
 void decode_add(Lowering& lowering) {
   RoundedLowering add(lowering);
-  add.finish(add.rounded_step<Floats>([]<class T>() { return &floating::add<T>; },
-                                      []<class T>() { return &directed::add<T>; }));
+  add.finish(add.rounded_step<Floats>(
+      Primitive::fadd, []<class T>() { return &floating::add<T>; }, []<class T>() { return &directed::add<T>; }));
   add.add_fast_path(DoubleOperation::add);
 }
 
 void decode_sub(Lowering& lowering) {
   RoundedLowering sub(lowering);
-  sub.finish(sub.rounded_step<Floats>([]<class T>() { return &floating::sub<T>; },
-                                      []<class T>() { return &directed::sub<T>; }));
+  sub.finish(sub.rounded_step<Floats>(
+      Primitive::fsub, []<class T>() { return &floating::sub<T>; }, []<class T>() { return &directed::sub<T>; }));
   sub.add_fast_path(DoubleOperation::sub);
 }
 
 void decode_mul(Lowering& lowering) {
   RoundedLowering mul(lowering);
   if (mul.flushes_nearest()) {
-    return mul.finish_flushing<Flushable>([]<class T>() { return &flushing_product<floating::mul<T>, T>; });
+    return mul.finish_flushing<Flushable>(Primitive::fmul,
+                                          []<class T>() { return &flushing_product<floating::mul<T>, T>; });
   }
-  mul.finish(mul.rounded_step<Floats>([]<class T>() { return &floating::mul<T>; },
-                                      []<class T>() { return &directed::mul<T>; }));
+  mul.finish(mul.rounded_step<Floats>(
+      Primitive::fmul, []<class T>() { return &floating::mul<T>; }, []<class T>() { return &directed::mul<T>; }));
   mul.add_fast_path(DoubleOperation::mul);
 }
 
@@ -84,28 +85,33 @@ void decode_mul(Lowering& lowering) {
 void decode_fma(Lowering& lowering) {
   RoundedLowering fma(lowering);
   if (fma.type() == Type::f32 && !fma.names_rounding() && lowering.module().sm() < 20) {
-    return fma.finish(fma.step<Types<float>>([]<class>() { return &floating::truncating_mad; }));
+    return fma.finish(
+        fma.step<Types<float>>(Primitive::truncating_mad, []<class>() { return &floating::truncating_mad; }));
   }
   if (fma.flushes_nearest()) {
-    return fma.finish_flushing<Flushable>([]<class T>() { return &flushing_product<floating::fma<T>, T, T>; });
+    return fma.finish_flushing<Flushable>(Primitive::fma,
+                                          []<class T>() { return &flushing_product<floating::fma<T>, T, T>; });
   }
   if (fma.is_f32(Rounding::down)) {
     if (fma.flushes()) {
-      return fma.finish_flushing<Types<float>>([]<class T>() { return &flushing_product<floating::fma_down, T, T>; });
+      return fma.finish_flushing<Types<float>>(Primitive::fma_down,
+                                               []<class T>() { return &flushing_product<floating::fma_down, T, T>; });
     }
-    return fma.finish(fma.step<Types<float>>([]<class>() { return &floating::fma_down; }));
+    return fma.finish(fma.step<Types<float>>(Primitive::fma_down, []<class>() { return &floating::fma_down; }));
   }
-  const Computation step = fma.rounded_step<Floats>([]<class T>() { return &floating::fma<T>; },
-                                                    []<class T>() { return &directed::fma<T>; });
+  const Computation step = fma.rounded_step<Floats>(
+      Primitive::fma, []<class T>() { return &floating::fma<T>; }, []<class T>() { return &directed::fma<T>; });
   if (!lowering.take("oob")) {
     fma.finish(step);
     return fma.add_fast_path(DoubleOperation::fma);
   }
 
   const Slots sources = fma.sources();
-  const Handler guard = isa::bits_of(fma.type()) == 16
-                            ? Lowering::scalar<floating::zero_if_out_of_bounds>()
-                            : Lowering::scalar<on_both_halves<floating::zero_if_out_of_bounds>>();
+  const Operation guard =
+      isa::bits_of(fma.type()) == 16
+          ? Lowering::scalar<floating::zero_if_out_of_bounds>(Primitive::zero_if_out_of_bounds)
+          : Lowering::scalar<on_both_halves<floating::zero_if_out_of_bounds>>(Primitive::zero_if_out_of_bounds)
+                .with(&Semantics::packed);
   fma.finish({guard}, {fma.compute(step, sources), sources[0], sources[1]});
 }
 
@@ -114,13 +120,14 @@ void decode_div(Lowering& lowering) {
   const bool full = lowering.take("full");
   lowering.take("approx");  // which is also what no modifier meant, before PTX 1.4
   if (lowering.operand(0).type == Type::f32 && !full && !div.names_rounding()) {
-    return div.finish(div.step<Types<float>>([]<class>() { return &approximate::div; }));
+    return div.finish(div.step<Types<float>>(Primitive::div_approx, []<class>() { return &approximate::div; }));
   }
   if (div.flushes_nearest()) {
-    return div.finish_flushing<Types<float>>([]<class T>() { return &flushing_product<floating::div<T>, T>; });
+    return div.finish_flushing<Types<float>>(Primitive::fdiv,
+                                             []<class T>() { return &flushing_product<floating::div<T>, T>; });
   }
-  div.finish(div.rounded_step<HostFloats>([]<class T>() { return &floating::div<T>; },
-                                          []<class T>() { return &directed::div<T>; }));
+  div.finish(div.rounded_step<HostFloats>(
+      Primitive::fdiv, []<class T>() { return &floating::div<T>; }, []<class T>() { return &directed::div<T>; }));
   div.add_fast_path(DoubleOperation::div);
 }
 
@@ -128,17 +135,19 @@ void decode_div(Lowering& lowering) {
 void decode_rcp(Lowering& lowering) {
   RoundedLowering rcp(lowering);
   if (lowering.take("approx") && rcp.type() == Type::f64) {
-    return rcp.finish({lowering.vectorized<approximate::in_high_word<floating::rcp<double>>>(), {}, true});
+    return rcp.finish(
+        {lowering.vectorized<approximate::in_high_word<floating::rcp<double>>>(Primitive::rcp_in_high_word)
+             .with(&Semantics::flushes_subnormals)});
   }
-  rcp.finish(rcp.rounded_step<HostFloats>([]<class T>() { return &floating::rcp<T>; },
-                                          []<class T>() { return &directed::rcp<T>; }));
+  rcp.finish(rcp.rounded_step<HostFloats>(
+      Primitive::rcp, []<class T>() { return &floating::rcp<T>; }, []<class T>() { return &directed::rcp<T>; }));
 }
 
 void decode_sqrt(Lowering& lowering) {
   RoundedLowering sqrt(lowering);
   lowering.take("approx");
-  sqrt.finish(sqrt.rounded_step<HostFloats>([]<class T>() { return &floating::sqrt<T>; },
-                                            []<class T>() { return &directed::sqrt<T>; }));
+  sqrt.finish(sqrt.rounded_step<HostFloats>(
+      Primitive::sqrt, []<class T>() { return &floating::sqrt<T>; }, []<class T>() { return &directed::sqrt<T>; }));
 }
 
 }  // namespace

@@ -11,10 +11,8 @@ namespace ptxemu::emulator {
 
 // An op without its operands.
 struct Computation {
-  Handler handler = nullptr;
+  Operation operation;
   Settings settings;
-  // It does what .ftz asks by itself.
-  bool flushes = false;
 };
 
 // Takes .ftz, and says whether values of this type are flushed: on sm_1x an f32 always is.
@@ -22,11 +20,11 @@ bool take_flush(Lowering& lowering, isa::Type type);
 // The type itself; but f32 for f64 under .target map_f64_to_f32, where registers still hold f64s.
 isa::Type computed_type(const Lowering& lowering, isa::Type type);
 
-Handler flush_handler(const Lowering& lowering, isa::Type type);
-Handler saturate_handler(const Lowering& lowering, isa::Type type);
+Operation flush_operation(const Lowering& lowering, isa::Type type);
+Operation saturate_operation(const Lowering& lowering, isa::Type type);
 // These round to nearest, and take f16, bf16, f32 and f64.
-Handler to_f32_handler(const Lowering& lowering, isa::Type from);
-Handler from_f32_handler(const Lowering& lowering, isa::Type to);
+Operation to_f32_operation(const Lowering& lowering, isa::Type from);
+Operation from_f32_operation(const Lowering& lowering, isa::Type to);
 
 // Lowers an instruction whose first type is a float's. A modifier or a type that no handler has built in becomes ops
 // before or after it, so that only the common forms need handlers of their own.
@@ -40,11 +38,12 @@ class FloatLowering {
   bool flushes() const { return flushes_; }
 
   template <class Candidates, class Pick>
-  Computation step(Pick pick) const {
+  Computation step(Primitive primitive, Pick pick) const {
     if (type_ == isa::Type::f32 && flushes_) {
-      return {lowering_.vectorized<floating::flushing<picked<Pick, float>()>>(), {}, true};
+      return {lowering_.vectorized<floating::flushing<picked<Pick, float>()>>(primitive).with(
+          &Semantics::flushes_subnormals)};
     }
-    return {vectorized_for<Candidates>(lowering_, type_, pick)};
+    return {vectorized_for<Candidates>(lowering_, primitive, type_, pick)};
   }
 
   // Every operand but the first, in the computed type.
@@ -58,7 +57,7 @@ class FloatLowering {
  private:
   Slot temporary();
   void emit(const Computation& step, Slot result, Slots sources);
-  void emit_for_each_element(Handler handler, Slot result, const Slots& sources, Settings settings = {});
+  void emit_for_each_element(const Operation& operation, Slot result, const Slots& sources, Settings settings = {});
 
   Lowering& lowering_;
   isa::Type written_type_;

@@ -10,7 +10,7 @@ namespace ptxemu::emulator {
 namespace {
 
 Computation magnitude(const FloatLowering& floats) {
-  return floats.step<Floats>([]<class T>() { return &floating::abs<T>; });
+  return floats.step<Floats>(Primitive::fabs, []<class T>() { return &floating::abs<T>; });
 }
 
 void decode_abs(Lowering& lowering) {
@@ -20,13 +20,13 @@ void decode_abs(Lowering& lowering) {
 
 void decode_neg(Lowering& lowering) {
   FloatLowering neg(lowering);
-  neg.finish(neg.step<Floats>([]<class T>() { return &floating::neg<T>; }));
+  neg.finish(neg.step<Floats>(Primitive::fneg, []<class T>() { return &floating::neg<T>; }));
 }
 
 void decode_copysign(Lowering& lowering) {
   FloatLowering copysign(lowering);
   const auto pick = []<class T>() { return &floating::copysign<T>; };
-  copysign.finish({vectorized_for<HostFloats>(lowering, copysign.type(), pick)});
+  copysign.finish({vectorized_for<HostFloats>(lowering, Primitive::copysign, copysign.type(), pick)});
 }
 
 // Each step takes the last one's result first, and then its own operands.
@@ -48,23 +48,25 @@ void emit_extreme(Lowering& lowering, FloatLowering& floats, const Computation& 
   if (values.size() == 3) then(extreme, {values[2]});
   if (lowering.take("NaN")) {
     const auto pick = []<class T>() { return &floating::keep_nan<T>; };
-    const Computation keep_nan{vectorized_for<Modifiable>(lowering, floats.type(), pick)};
+    const Computation keep_nan{vectorized_for<Modifiable>(lowering, Primitive::keep_nan, floats.type(), pick)};
     for (std::size_t i = 1; i < values.size(); ++i) then(keep_nan, {values[0], values[i]});
   }
   if (lowering.take("xorsign")) {
-    then({scalar_for<Modifiable>(lowering, floats.type(), []<class T>() { return &floating::xorsign<T>; })}, written);
+    then({scalar_for<Modifiable>(lowering, Primitive::xorsign, floats.type(),
+                                 []<class T>() { return &floating::xorsign<T>; })},
+         written);
   }
   floats.finish(step, operands);
 }
 
 void decode_min(Lowering& lowering) {
   FloatLowering min(lowering);
-  emit_extreme(lowering, min, min.step<Floats>([]<class T>() { return &floating::min<T>; }));
+  emit_extreme(lowering, min, min.step<Floats>(Primitive::fmin, []<class T>() { return &floating::min<T>; }));
 }
 
 void decode_max(Lowering& lowering) {
   FloatLowering max(lowering);
-  emit_extreme(lowering, max, max.step<Floats>([]<class T>() { return &floating::max<T>; }));
+  emit_extreme(lowering, max, max.step<Floats>(Primitive::fmax, []<class T>() { return &floating::max<T>; }));
 }
 
 void decode_testp(Lowering& lowering) {
@@ -76,8 +78,9 @@ void decode_testp(Lowering& lowering) {
                                                         {"notanumber", not_a_number},
                                                         {"normal", normal},
                                                         {"subnormal", subnormal}});
-  const Handler handler = scalar_for<HostFloats>(lowering, testp.type(), []<class T>() { return &floating::testp<T>; });
-  lowering.emit(handler, {lowering.result(0)}, testp.sources(), Settings(set.value_or(0)));
+  const Operation operation =
+      scalar_for<HostFloats>(lowering, Primitive::testp, testp.type(), []<class T>() { return &floating::testp<T>; });
+  lowering.emit(operation, {lowering.result(0)}, testp.sources(), Settings(set.value_or(0)));
 }
 
 }  // namespace

@@ -20,9 +20,9 @@ using Widenable = Types<int16_t, uint16_t, int32_t, uint32_t>;
 using HostIntegers = Types<int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t>;
 
 // Takes .sat too.
-Handler addition(Lowering& lowering, isa::Type type) {
-  if (lowering.take("sat")) return lowering.vectorized<integer::add_sat>();
-  return vectorized_for<Addends>(lowering, type, []<class T>() { return &integer::add<T>; });
+Operation addition(Lowering& lowering, isa::Type type) {
+  if (lowering.take("sat")) return lowering.vectorized<integer::add_sat>(Primitive::add_sat);
+  return vectorized_for<Addends>(lowering, Primitive::add, type, []<class T>() { return &integer::add<T>; });
 }
 
 void decode_add(Lowering& lowering) {
@@ -33,8 +33,8 @@ void decode_add(Lowering& lowering) {
 
 void decode_sub(Lowering& lowering) {
   const isa::Type type = lowering.take_type();
-  if (lowering.take("sat")) return lowering.emit(lowering.vectorized<integer::sub_sat>());
-  lowering.emit(vectorized_for<Addends>(lowering, type, []<class T>() { return &integer::sub<T>; }));
+  if (lowering.take("sat")) return lowering.emit(lowering.vectorized<integer::sub_sat>(Primitive::sub_sat));
+  lowering.emit(vectorized_for<Addends>(lowering, Primitive::sub, type, []<class T>() { return &integer::sub<T>; }));
   lowering.add_fast_path(fast_path::sub(type));
 }
 
@@ -44,30 +44,32 @@ bool emit_wide_shift(Lowering& lowering, isa::Type type) {
   if (isa::bits_of(type) != 32 || factor < 2 || factor > 1U << 30 || !std::has_single_bit(factor)) return false;
   const auto pick = []<class T>() { return &integer::mul_wide_by_power<T>; };
   const uint32_t exponent = std::countr_zero(factor);
-  lowering.emit(vectorized_for<WordIntegers>(lowering, type, pick), {lowering.result(0)}, {lowering.source(1)},
-                Settings(exponent));
+  lowering.emit(vectorized_for<WordIntegers>(lowering, Primitive::mul_wide_by_power, type, pick), {lowering.result(0)},
+                {lowering.source(1)}, Settings(exponent));
   lowering.add_fast_path(fast_path::mul_wide_by_power(type));
   return true;
 }
 
-Handler high_product(const Lowering& lowering, isa::Type type) {
-  return vectorized_for<HostIntegers>(lowering, type, []<class T>() { return &integer::mul_hi<T>; });
+Operation high_product(const Lowering& lowering, isa::Type type) {
+  return vectorized_for<HostIntegers>(lowering, Primitive::mul_hi, type, []<class T>() { return &integer::mul_hi<T>; });
 }
 
 void decode_mul(Lowering& lowering) {
   const isa::Type type = lowering.take_type();
   if (lowering.take("lo")) {
-    lowering.emit(vectorized_for<Widths>(lowering, type, []<class T>() { return &integer::mul_lo<T>; }));
+    lowering.emit(
+        vectorized_for<Widths>(lowering, Primitive::mul_lo, type, []<class T>() { return &integer::mul_lo<T>; }));
     return lowering.add_fast_path(fast_path::mul_lo(type));
   }
   if (lowering.take("hi")) return lowering.emit(high_product(lowering, type));
   if (!lowering.take("wide")) lowering.unsupported();
   if (emit_wide_shift(lowering, type)) return;
-  lowering.emit(vectorized_for<Widenable>(lowering, type, []<class T>() { return &integer::mul_wide<T>; }));
+  lowering.emit(
+      vectorized_for<Widenable>(lowering, Primitive::mul_wide, type, []<class T>() { return &integer::mul_wide<T>; }));
   lowering.add_fast_path(fast_path::mul_wide(type));
 }
 
-void emit_product_and_sum(Lowering& lowering, Handler multiplication, isa::Type type) {
+void emit_product_and_sum(Lowering& lowering, const Operation& multiplication, isa::Type type) {
   const Slot product = compute(lowering, multiplication, {lowering.source(1), lowering.source(2)}, isa::words_of(type));
   lowering.emit(addition(lowering, type), {lowering.result(0)}, {product, lowering.source(3)});
 }
@@ -75,23 +77,27 @@ void emit_product_and_sum(Lowering& lowering, Handler multiplication, isa::Type 
 void decode_mad(Lowering& lowering) {
   const isa::Type type = lowering.take_type();
   if (lowering.take("lo")) {
-    lowering.emit(vectorized_for<Widths>(lowering, type, []<class T>() { return &integer::mad_lo<T>; }));
+    lowering.emit(
+        vectorized_for<Widths>(lowering, Primitive::mad_lo, type, []<class T>() { return &integer::mad_lo<T>; }));
     return lowering.add_fast_path(fast_path::mad_lo(type));
   }
   if (lowering.take("wide")) {
-    lowering.emit(vectorized_for<Widenable>(lowering, type, []<class T>() { return &integer::mad_wide<T>; }));
+    lowering.emit(vectorized_for<Widenable>(lowering, Primitive::mad_wide, type,
+                                            []<class T>() { return &integer::mad_wide<T>; }));
     return lowering.add_fast_path(fast_path::mad_wide(type));
   }
   if (!lowering.take("hi")) lowering.unsupported();
   emit_product_and_sum(lowering, high_product(lowering, type), type);
 }
 
-Handler product_of_24_bits(Lowering& lowering, isa::Type type) {
+Operation product_of_24_bits(Lowering& lowering, isa::Type type) {
   if (lowering.take("hi")) {
-    return vectorized_for<WordIntegers>(lowering, type, []<class T>() { return &integer::mul24_hi<T>; });
+    return vectorized_for<WordIntegers>(lowering, Primitive::mul24_hi, type,
+                                        []<class T>() { return &integer::mul24_hi<T>; });
   }
   if (!lowering.take("lo")) lowering.unsupported();
-  return vectorized_for<WordIntegers>(lowering, type, []<class T>() { return &integer::mul24_lo<T>; });
+  return vectorized_for<WordIntegers>(lowering, Primitive::mul24_lo, type,
+                                      []<class T>() { return &integer::mul24_lo<T>; });
 }
 
 void decode_mul24(Lowering& lowering) { lowering.emit(product_of_24_bits(lowering, lowering.take_type())); }
@@ -102,65 +108,70 @@ void decode_mad24(Lowering& lowering) {
 }
 
 void decode_sad(Lowering& lowering) {
-  lowering.emit(scalar_for<Integers>(lowering, lowering.take_type(), []<class T>() { return &integer::sad<T>; }));
+  lowering.emit(
+      scalar_for<Integers>(lowering, Primitive::sad, lowering.take_type(), []<class T>() { return &integer::sad<T>; }));
 }
 
 template <class Pick>
-void emit_division(Lowering& lowering, Pick pick) {
+void emit_division(Lowering& lowering, Primitive primitive, Pick pick) {
   const isa::Type type = lowering.take_type();
   lowering.emit(isa::bits_of(type) == 32
-                    ? vectorized_for<WordIntegers>(lowering, type, pick)
-                    : scalar_for<Types<int16_t, uint16_t, int64_t, uint64_t>>(lowering, type, pick));
+                    ? vectorized_for<WordIntegers>(lowering, primitive, type, pick)
+                    : scalar_for<Types<int16_t, uint16_t, int64_t, uint64_t>>(lowering, primitive, type, pick));
 }
 
 void decode_div(Lowering& lowering) {
-  emit_division(lowering, []<class T>() { return &integer::div<T>; });
+  emit_division(lowering, Primitive::div, []<class T>() { return &integer::div<T>; });
 }
 
 void decode_rem(Lowering& lowering) {
-  emit_division(lowering, []<class T>() { return &integer::rem<T>; });
+  emit_division(lowering, Primitive::rem, []<class T>() { return &integer::rem<T>; });
 }
 
 void decode_abs(Lowering& lowering) {
-  emit_by_type<Types<int16_t, int32_t, SignedWordPair>>(lowering, []<class T>() { return &integer::abs<T>; });
+  emit_by_type<Types<int16_t, int32_t, SignedWordPair>>(lowering, Primitive::abs,
+                                                        []<class T>() { return &integer::abs<T>; });
 }
 
 void decode_neg(Lowering& lowering) {
-  emit_by_type<Widths>(lowering, []<class T>() { return &integer::neg<T>; });
+  emit_by_type<Widths>(lowering, Primitive::neg, []<class T>() { return &integer::neg<T>; });
 }
 
 template <class Pick>
-void emit_extreme(Lowering& lowering, Pick pick) {
+void emit_extreme(Lowering& lowering, Primitive primitive, Pick pick) {
   const isa::Type type = lowering.take_type();
-  lowering.emit(vectorized_for<Ordered>(lowering, type, pick));
+  lowering.emit(vectorized_for<Ordered>(lowering, primitive, type, pick));
   if (!lowering.take("relu")) return;
   const auto relu = []<class T>() { return &integer::relu<T>; };
   const Slot result = lowering.result(0);
-  lowering.emit(vectorized_for<Types<Two<int16_t>, int32_t>>(lowering, type, relu), {result}, {result});
+  lowering.emit(vectorized_for<Types<Two<int16_t>, int32_t>>(lowering, Primitive::relu, type, relu), {result},
+                {result});
 }
 
 void decode_min(Lowering& lowering) {
-  emit_extreme(lowering, []<class T>() { return &integer::min<T>; });
+  emit_extreme(lowering, Primitive::min, []<class T>() { return &integer::min<T>; });
 }
 
 void decode_max(Lowering& lowering) {
-  emit_extreme(lowering, []<class T>() { return &integer::max<T>; });
+  emit_extreme(lowering, Primitive::max, []<class T>() { return &integer::max<T>; });
 }
 
 void decode_dp4a(Lowering& lowering) {
   if (is_signed(lowering.take_type())) {
-    emit_by_type<WordIntegers>(lowering, []<class B>() { return &integer::dp4a<int32_t, B>; });
+    emit_by_type<WordIntegers>(lowering, Primitive::dp4a, []<class B>() { return &integer::dp4a<int32_t, B>; });
   } else {
-    emit_by_type<WordIntegers>(lowering, []<class B>() { return &integer::dp4a<uint32_t, B>; });
+    emit_by_type<WordIntegers>(lowering, Primitive::dp4a, []<class B>() { return &integer::dp4a<uint32_t, B>; });
   }
 }
 
 void decode_dp2a(Lowering& lowering) {
   const Settings first_byte(lowering.take_choice<uint32_t>({{"lo", 0}, {"hi", 2}}).value_or(0));
   if (is_signed(lowering.take_type())) {
-    emit_by_type<WordIntegers>(lowering, []<class B>() { return &integer::dp2a<int32_t, B>; }, first_byte);
+    emit_by_type<WordIntegers>(
+        lowering, Primitive::dp2a, []<class B>() { return &integer::dp2a<int32_t, B>; }, first_byte);
   } else {
-    emit_by_type<WordIntegers>(lowering, []<class B>() { return &integer::dp2a<uint32_t, B>; }, first_byte);
+    emit_by_type<WordIntegers>(
+        lowering, Primitive::dp2a, []<class B>() { return &integer::dp2a<uint32_t, B>; }, first_byte);
   }
 }
 
@@ -171,27 +182,27 @@ using ChainWords = Types<uint32_t, WordPair>;
 // A link that starts a chain takes this flag instead of the thread's.
 enum class Start : std::uint8_t { no, with_clear_flag, with_set_flag };
 
-void emit_link(Lowering& lowering, Handler handler, Slots sources, Start start) {
+void emit_link(Lowering& lowering, const Operation& operation, Slots sources, Start start) {
   sources.push_back(start == Start::no ? lowering.carry() : lowering.constant_predicate(start == Start::with_set_flag));
   const Slot flag = lowering.take("cc") ? lowering.carry() : lowering.temporary_predicate();
-  lowering.emit(handler, {lowering.result(0), flag}, sources);
+  lowering.emit(operation, {lowering.result(0), flag}, sources);
 }
 
-Handler carrying_addition(const Lowering& lowering, isa::Type type) {
-  return vectorized_for<ChainWords>(lowering, type, []<class T>() { return &integer::addc<T>; });
+Operation carrying_addition(const Lowering& lowering, isa::Type type) {
+  return vectorized_for<ChainWords>(lowering, Primitive::addc, type, []<class T>() { return &integer::addc<T>; });
 }
 
 template <Start Starts>
 void decode_addc(Lowering& lowering) {
-  const Handler handler = carrying_addition(lowering, lowering.take_type());
-  emit_link(lowering, handler, {lowering.source(1), lowering.source(2)}, Starts);
+  const Operation operation = carrying_addition(lowering, lowering.take_type());
+  emit_link(lowering, operation, {lowering.source(1), lowering.source(2)}, Starts);
 }
 
 template <Start Starts>
 void decode_subc(Lowering& lowering) {
   const auto pick = []<class T>() { return &integer::subc<T>; };
-  const Handler handler = vectorized_for<ChainWords>(lowering, lowering.take_type(), pick);
-  emit_link(lowering, handler, {lowering.source(1), lowering.source(2)}, Starts);
+  const Operation operation = vectorized_for<ChainWords>(lowering, Primitive::subc, lowering.take_type(), pick);
+  emit_link(lowering, operation, {lowering.source(1), lowering.source(2)}, Starts);
 }
 
 template <Start Starts>
@@ -206,7 +217,7 @@ void decode_madc(Lowering& lowering) {
   }
   lowering.take("lo");
   const auto pick = []<class T>() { return &integer::madc_lo<T>; };
-  emit_link(lowering, vectorized_for<ChainWords>(lowering, type, pick), {a, b, c}, Starts);
+  emit_link(lowering, vectorized_for<ChainWords>(lowering, Primitive::madc_lo, type, pick), {a, b, c}, Starts);
 }
 
 }  // namespace

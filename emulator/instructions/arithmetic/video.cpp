@@ -12,7 +12,7 @@
 namespace ptxemu::emulator {
 namespace {
 
-using video::Operation;
+using VideoOperation = video::Operation;
 
 // Null for a constant, and for an operand that is left out.
 const isa::RegisterRef* register_at(const Lowering& lowering, std::size_t index) {
@@ -32,14 +32,14 @@ bool negated_at(const Lowering& lowering, std::size_t index) {
 bool take_signedness(Lowering& lowering) { return is_signed(lowering.take_type()); }
 
 // A comparison's result is unsigned, and names no type.
-bool take_result_signedness(Lowering& lowering, Operation operation) {
-  return operation != Operation::compare && take_signedness(lowering);
+bool take_result_signedness(Lowering& lowering, VideoOperation operation) {
+  return operation != VideoOperation::compare && take_signedness(lowering);
 }
 
-video::Primary take_primary(Lowering& lowering, Operation operation) {
+video::Primary take_primary(Lowering& lowering, VideoOperation operation) {
   video::Primary primary{.operation = operation, .saturates = lowering.take("sat")};
-  if (operation == Operation::compare) primary.comparison = take_comparison(lowering);
-  if (operation == Operation::shl || operation == Operation::shr) primary.excess = take_excess(lowering);
+  if (operation == VideoOperation::compare) primary.comparison = take_comparison(lowering);
+  if (operation == VideoOperation::shl || operation == VideoOperation::shr) primary.excess = take_excess(lowering);
   return primary;
 }
 
@@ -51,13 +51,13 @@ video::Part part_at(const Lowering& lowering, std::size_t index, bool is_signed)
 }
 
 template <auto Function, class Form>
-void emit_form(Lowering& lowering, const Form& form) {
+void emit_form(Lowering& lowering, Primitive primitive, const Form& form) {
   const Slot c = lowering.operand_count() == 4 ? lowering.source(3) : lowering.constant(0);
-  lowering.emit(Lowering::scalar<Function>(), {lowering.result(0)}, {lowering.source(1), lowering.source(2), c},
-                Settings(form));
+  lowering.emit(Lowering::scalar<Function>(primitive), {lowering.result(0)},
+                {lowering.source(1), lowering.source(2), c}, Settings(form));
 }
 
-template <Operation What>
+template <VideoOperation What>
 void decode_scalar(Lowering& lowering) {
   using Secondary = video::Scalar::Secondary;
   using enum Secondary;
@@ -67,7 +67,7 @@ void decode_scalar(Lowering& lowering) {
       .d = part_at(lowering, 0, take_result_signedness(lowering, What)),
       .a = part_at(lowering, 1, take_signedness(lowering)),
       .b = part_at(lowering, 2, take_signedness(lowering))};
-  emit_form<video::scalar>(lowering, form);
+  emit_form<video::scalar>(lowering, Primitive::video_scalar, form);
 }
 
 void decode_vmad(Lowering& lowering) {
@@ -79,7 +79,7 @@ void decode_vmad(Lowering& lowering) {
                         .plus_one = lowering.take("po"),
                         .saturates = lowering.take("sat"),
                         .shift = lowering.take_choice<std::uint8_t>({{"shr7", 7}, {"shr15", 15}}).value_or(0)};
-  emit_form<video::mad>(lowering, form);
+  emit_form<video::mad>(lowering, Primitive::video_mad, form);
 }
 
 // The digits of a selector such as "b7654", from the right.
@@ -90,7 +90,7 @@ std::array<std::uint8_t, 4> indices_in(std::string_view selector) {
   return indices;
 }
 
-template <Operation What, std::uint8_t Width>
+template <VideoOperation What, std::uint8_t Width>
 void decode_simd(Lowering& lowering) {
   constexpr std::string_view all_of_a = Width == 8 ? "b3210" : "h10";
   constexpr std::string_view all_of_b = Width == 8 ? "b7654" : "h32";
@@ -102,13 +102,13 @@ void decode_simd(Lowering& lowering) {
                    .a_indices = indices_in(selector_at(lowering, 1, all_of_a)),
                    .b_indices = indices_in(selector_at(lowering, 2, all_of_b))};
   for (const char digit : selector_at(lowering, 0, all_of_a).substr(1)) form.mask |= 1U << (digit - '0');
-  emit_form<video::simd>(lowering, form);
+  emit_form<video::simd>(lowering, Primitive::video_simd, form);
 }
 
 }  // namespace
 
 Decoders video_decoders() {
-  using enum Operation;
+  using enum VideoOperation;
   static constexpr auto decoders = std::to_array<Decoder>({
       {Opcode::vadd, decode_scalar<add>},
       {Opcode::vsub, decode_scalar<sub>},

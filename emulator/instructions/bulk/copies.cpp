@@ -135,14 +135,15 @@ void decode_tensor_copy(Lowering& lowering, const CopySettings& settings) {
   for (std::size_t term = 1; term < lowering.operand(index).terms.size(); ++term) {
     sources.push_back(lowering.source(lowering.operand(index).terms[term], isa::Type::s32));
   }
-  lowering.emit(&run_tensor_copy, {}, std::move(sources), Settings(settings));
+  lowering.emit({Primitive::tensor_copy, &run_tensor_copy}, {}, std::move(sources), Settings(settings));
 }
 
 void decode_bulk(Lowering& lowering) {
   lowering.take_any({"async", "bulk", "reduce", "L2::cache_hint"});
-  if (lowering.take("commit_group")) return lowering.emit(&run_commit, {}, {});
+  if (lowering.take("commit_group")) return lowering.emit({Primitive::commit_bulk, &run_commit}, {}, {});
   if (lowering.take("wait_group")) {
-    return lowering.emit(&run_wait, {}, {lowering.source(0)}, Settings(lowering.take("read")));
+    return lowering.emit({Primitive::wait_for_bulk, &run_wait}, {}, {lowering.source(0)},
+                         Settings(lowering.take("read")));
   }
   const bool tensor = lowering.take("tensor");
   lowering.take_any({"1d", "2d", "3d", "4d", "5d", "tile"});
@@ -161,7 +162,7 @@ void decode_bulk(Lowering& lowering) {
   if (tensor) return decode_tensor_copy(lowering, settings);
   Slots sources = sources_of(lowering, settings, false, 3);
   sources.push_back(lowering.source(2));
-  lowering.emit(&run_copy, {}, std::move(sources), Settings(settings));
+  lowering.emit({Primitive::bulk_copy, &run_copy}, {}, std::move(sources), Settings(settings));
 }
 
 void decode_store(Lowering& lowering) {
@@ -184,7 +185,8 @@ void decode_store(Lowering& lowering) {
   };
   Slots sources{shared_address(0), lowering.constant(0), shared_address(2), lowering.constant(0)};
   for (const Slot element : lowering.sources(1)) append_words(sources, element);
-  lowering.emit(&run_store, {}, std::move(sources), Settings(settings));
+  lowering.emit({settings.reduction ? Primitive::reduce_async : Primitive::store_async, &run_store}, {},
+                std::move(sources), Settings(settings));
 }
 
 bool is_bulk(const isa::Instruction& instruction) { return instruction.mnemonic.has("bulk"); }

@@ -107,7 +107,7 @@ void decode_replace(Lowering& lowering) {
   // The first stride is the second dimension's.
   const std::uint64_t ordinal = last == 2 ? constant_operand(lowering, 1) + (field == stride ? 1 : 0) : 0;
   if (ordinal == TensorMap::most_dimensions) return;
-  lowering.emit(&run_replace, {}, {lowering.address(0), lowering.source(last)},
+  lowering.emit({Primitive::replace_in_tensor_map, &run_replace}, {}, {lowering.address(0), lowering.source(last)},
                 Settings(Replacement{space, field, static_cast<std::uint32_t>(ordinal)}));
 }
 
@@ -115,7 +115,8 @@ void decode_tensormap(Lowering& lowering) {
   if (lowering.take("replace")) return decode_replace(lowering);
   lowering.take_any({"cp_fenceproxy", "global", "shared::cta", "tensormap::generic", "release", "cta", "cluster", "gpu",
                      "sys", "sync", "aligned"});
-  lowering.emit_collective(&run_publish, lowering.constant(all_lanes), {}, {lowering.address(0), lowering.address(1)});
+  lowering.emit_collective({Primitive::publish_tensor_map, &run_publish}, lowering.constant(all_lanes), {},
+                           {lowering.address(0), lowering.address(1)});
 }
 
 constexpr auto decoders = std::to_array<Decoder>({{Opcode::tensormap, decode_tensormap}});

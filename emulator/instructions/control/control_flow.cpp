@@ -29,7 +29,7 @@ void run_trap(const Op& op, BlockState&, const LaneSet& lanes) {
   throw Fault(support::ErrorKind::trap, lanes.first(), fmt::format("{} executed", op.instruction->mnemonic.text()));
 }
 
-void decode_trap(Lowering& lowering) { lowering.emit(&run_trap, {}, {}); }
+void decode_trap(Lowering& lowering) { lowering.emit({Primitive::trap, &run_trap}, {}, {}); }
 
 // The type of a callee's parameter or result, which says what an immediate or a sink stands for.
 isa::Type declared_type(const Lowering& lowering, const isa::CallOperands& call, bool is_result, std::size_t index) {

@@ -22,7 +22,8 @@ void decode_cluster_barrier(Lowering& lowering) {
 void decode_barrier(Lowering& lowering) {
   if (lowering.take("cluster")) return decode_cluster_barrier(lowering);
   lowering.take_any({"cta", "aligned", "sync", "red", "u32", "pred"});
-  if (lowering.take("warp")) return lowering.emit_collective(&run_nothing, lowering.source(0), {}, {});
+  if (lowering.take("warp"))
+    return lowering.emit_collective({Primitive::warp_barrier, &run_nothing}, lowering.source(0), {}, {});
 
   exits::Barrier exit{
       .kind = lowering
@@ -52,14 +53,14 @@ void decode_fence(Lowering& lowering) {
                      "async", "async::generic", "tensormap::generic", "mbarrier_init", "sync_restrict::shared::cta",
                      "sync_restrict::shared::cluster"});
   lowering.take_space();
-  lowering.emit(&run_fence, {}, {});
+  lowering.emit({Primitive::fence, &run_fence}, {}, {});
 }
 
 void run_nanosleep(const Op&, BlockState& block, const LaneSet&) { block.yield_soon(); }
 
 void decode_nanosleep(Lowering& lowering) {
   lowering.take_type();
-  lowering.emit(&run_nanosleep, {}, {});
+  lowering.emit({Primitive::sleep, &run_nanosleep}, {}, {});
 }
 
 void decode_setmaxnreg(Lowering& lowering) {

@@ -110,7 +110,7 @@ void emit_system_call(Lowering& lowering, std::string_view name, Slots results, 
   if (arguments.size() != call->arguments)
     lowering.unsupported(fmt::format("{} takes {} arguments", name, call->arguments));
   if (results.empty()) results.push_back(lowering.temporary(2));
-  lowering.emit(call->handler, std::move(results), std::move(arguments));
+  lowering.emit({Primitive::system_call, call->handler}, std::move(results), std::move(arguments));
 }
 
 bool is_system_function(const isa::Function& function) {
@@ -131,10 +131,11 @@ void emit_system_function(ProgramBuilder& builder) {
     }
     return slots;
   };
-  builder.add_op(
-      {.handler = std::ranges::find(system_calls, function.name, &SystemCall::name)->handler,
-       .results = function.results.empty() ? Slots{builder.slots().temporary(0, 2)} : slots_of(function.results),
-       .sources = slots_of(function.parameters)});
+  builder.add_op({{Primitive::system_call, std::ranges::find(system_calls, function.name, &SystemCall::name)->handler},
+                  function.results.empty() ? Slots{builder.slots().temporary(0, 2)} : slots_of(function.results),
+                  slots_of(function.parameters),
+                  {},
+                  nullptr});
 }
 
 }  // namespace ptxemu::emulator

@@ -140,24 +140,26 @@ void run_elect(const Op& op, const Group& group) {
 void run_activemask(const Op& op, const Group& group) { group.write(op.results[0], group.lanes); }
 
 // Without .sync, the members are the lanes that happen to be together.
-void emit_for_members(Lowering& lowering, Handler handler, Slots results, Slots sources, Settings settings = {}) {
+void emit_for_members(Lowering& lowering, const Operation& operation, Slots results, Slots sources,
+                      Settings settings = {}) {
   if (!lowering.take("sync")) {
     sources.push_back(lowering.constant(all_lanes));
-    return lowering.emit(handler, std::move(results), std::move(sources), settings);
+    return lowering.emit(operation, std::move(results), std::move(sources), settings);
   }
   const Slot members = lowering.source(lowering.operand_count() - 1);
   sources.push_back(members);
-  lowering.emit_collective(handler, members, std::move(results), std::move(sources), settings);
+  lowering.emit_collective(operation, members, std::move(results), std::move(sources), settings);
 }
 
 void decode_shfl(Lowering& lowering) {
   lowering.take_type();
   const HostTarget host = lowering.host();
-  const Handler handler = *lowering.take_choice<Handler>({{"up", shuffle_handler<ShuffleMode::up>(host)},
-                                                          {"down", shuffle_handler<ShuffleMode::down>(host)},
-                                                          {"bfly", shuffle_handler<ShuffleMode::butterfly>(host)},
-                                                          {"idx", shuffle_handler<ShuffleMode::index>(host)}});
-  emit_for_members(lowering, handler, {lowering.result(0), lowering.predicate_result()},
+  const Operation shuffle = *lowering.take_choice<Operation>(
+      {{"up", {Primitive::shuffle_up, shuffle_handler<ShuffleMode::up>(host)}},
+       {"down", {Primitive::shuffle_down, shuffle_handler<ShuffleMode::down>(host)}},
+       {"bfly", {Primitive::shuffle_butterfly, shuffle_handler<ShuffleMode::butterfly>(host)}},
+       {"idx", {Primitive::shuffle_index, shuffle_handler<ShuffleMode::index>(host)}}});
+  emit_for_members(lowering, shuffle, {lowering.result(0), lowering.predicate_result()},
                    {lowering.source(1), lowering.source(2), lowering.source(3)});
 }
 
@@ -165,15 +167,17 @@ void decode_vote(Lowering& lowering) {
   lowering.take_type();
   const Vote vote = *lowering.take_choice<Vote>(
       {{"all", Vote::all}, {"any", Vote::any}, {"uni", Vote::uniform}, {"ballot", Vote::ballot}});
-  emit_for_members(lowering, compiled_for<&by_group<run_vote>>(lowering.host()), {lowering.result(0)},
-                   {lowering.source(1)}, Settings(vote));
+  emit_for_members(
+      lowering,
+      {vote == Vote::ballot ? Primitive::ballot : Primitive::vote, compiled_for<&by_group<run_vote>>(lowering.host())},
+      {lowering.result(0)}, {lowering.source(1)}, Settings(vote));
 }
 
 void decode_match(Lowering& lowering) {
   lowering.take_type();
-  const Handler handler =
-      *lowering.take_choice<Handler>({{"any", by_group<run_match_any>}, {"all", by_group<run_match_all>}});
-  emit_for_members(lowering, handler, {lowering.result(0), lowering.predicate_result()}, {lowering.source(1)});
+  const Operation match = *lowering.take_choice<Operation>({{"any", {Primitive::match_any, by_group<run_match_any>}},
+                                                            {"all", {Primitive::match_all, by_group<run_match_all>}}});
+  emit_for_members(lowering, match, {lowering.result(0), lowering.predicate_result()}, {lowering.source(1)});
 }
 
 template <class T, T (*Combine)(T, T)>
@@ -205,7 +209,8 @@ void decode_redux(Lowering& lowering) {
   Slot value = lowering.source(1);
   if (lowering.take("abs")) {
     const Slot magnitude = lowering.temporary();
-    lowering.emit(Lowering::scalar<floating::abs<float>>(), {magnitude}, {std::exchange(value, magnitude)});
+    lowering.emit(lowering.vectorized<floating::abs<float>>(Primitive::fabs), {magnitude},
+                  {std::exchange(value, magnitude)});
   }
   Handler handler = nullptr;
   if (type != isa::Type::f32) {
@@ -216,16 +221,17 @@ void decode_redux(Lowering& lowering) {
   } else if (lowering.take("max")) {
     handler = float_reduction<floating::max>(lowering);
   }
-  emit_for_members(lowering, handler, {lowering.result(0)}, {value});
+  emit_for_members(lowering, {Primitive::reduce_lanes, handler}, {lowering.result(0)}, {value});
 }
 
 void decode_elect(Lowering& lowering) {
-  emit_for_members(lowering, by_group<run_elect>, {lowering.result(0), lowering.predicate_result()}, {});
+  emit_for_members(lowering, {Primitive::elect, by_group<run_elect>}, {lowering.result(0), lowering.predicate_result()},
+                   {});
 }
 
 void decode_activemask(Lowering& lowering) {
   lowering.take_type();
-  emit_for_members(lowering, by_group<run_activemask>, {lowering.result(0)}, {});
+  emit_for_members(lowering, {Primitive::active_mask, by_group<run_activemask>}, {lowering.result(0)}, {});
 }
 
 constexpr auto decoders = std::to_array<Decoder>({

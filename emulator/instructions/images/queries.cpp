@@ -81,7 +81,8 @@ void decode_query(Lowering& lowering) {
       {"num_samples", none}, {"force_unnormalized_coords", none}, {"memory_layout", none}});
   // clang-format on
   const Slot level = lowering.take("level") ? lowering.source(2) : lowering.constant(0);
-  lowering.emit(&run_query, {lowering.result(0)}, {handle_in(lowering, 1), level}, Settings(Query{Kind, answer}));
+  lowering.emit({Primitive::image_query, &run_query}, {lowering.result(0)}, {handle_in(lowering, 1), level},
+                Settings(Query{Kind, answer}));
 }
 
 void run_test(const Op& op, BlockState& block, const LaneSet& lanes) {
@@ -95,7 +96,8 @@ void run_test(const Op& op, BlockState& block, const LaneSet& lanes) {
 void decode_istypep(Lowering& lowering) {
   const isa::Type type = lowering.take_type();
   if (type == isa::Type::samplerref) lowering.unsupported("separate samplers are not emulated");
-  lowering.emit(&run_test, Settings(type == isa::Type::texref ? ObjectKind::texture : ObjectKind::surface));
+  lowering.emit({Primitive::is_image, &run_test},
+                Settings(type == isa::Type::texref ? ObjectKind::texture : ObjectKind::surface));
 }
 
 constexpr auto decoders = std::to_array<Decoder>({{Opcode::txq, decode_query<ObjectKind::texture>},

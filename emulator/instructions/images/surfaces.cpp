@@ -167,24 +167,26 @@ SurfaceAccess take_access(Lowering& lowering) {
 
 void decode_suld(Lowering& lowering) {
   const SurfaceAccess access = take_access(lowering);
-  lowering.emit(&run_load, lowering.results(0), point_in(lowering, 1, access.geometry, isa::Type::s32),
-                Settings(access));
+  lowering.emit({Primitive::surface_load, &run_load}, lowering.results(0),
+                point_in(lowering, 1, access.geometry, isa::Type::s32), Settings(access));
 }
 
-void emit_write(Lowering& lowering, Handler handler, const SurfaceAccess& access) {
+void emit_write(Lowering& lowering, Operation operation, const SurfaceAccess& access) {
   Slots sources = point_in(lowering, 0, access.geometry, isa::Type::s32);
   for (const Slot data : lowering.sources(1)) sources.push_back(data);
-  lowering.emit(handler, {}, std::move(sources), Settings(access));
+  lowering.emit(std::move(operation).on(lowering.operand(1).type), {}, std::move(sources), Settings(access));
 }
 
-void decode_sust(Lowering& lowering) { emit_write(lowering, &run_store, take_access(lowering)); }
+void decode_sust(Lowering& lowering) {
+  emit_write(lowering, {Primitive::surface_store, &run_store}, take_access(lowering));
+}
 
 void decode_sured(Lowering& lowering) {
   using enum Reduction;
   SurfaceAccess access = take_access(lowering);
   access.reduction =
       *lowering.take_choice<Reduction>({{"add", add}, {"min", min}, {"max", max}, {"and", bit_and}, {"or", bit_or}});
-  emit_write(lowering, &run_reduce, access);
+  emit_write(lowering, {Primitive::surface_reduce, &run_reduce}, access);
 }
 
 constexpr auto decoders =

@@ -196,7 +196,7 @@ void emit_fetch(Lowering& lowering, Fetch fetch) {
   if (fetch.method == Method::gradients) {
     for (const std::size_t gradient : {2, 3}) append_vector(lowering, sources, gradient, fetch.geometry);
   }
-  lowering.emit(&run_fetch, lowering.results(0), std::move(sources), Settings(fetch));
+  lowering.emit({Primitive::texture_fetch, &run_fetch}, lowering.results(0), std::move(sources), Settings(fetch));
   // No array is sparse, so every texel is resident.
   if (lowering.instruction().predicate_result) {
     lowering.emit_copy(lowering.predicate_result(), lowering.constant_predicate(true));

@@ -60,8 +60,8 @@ bool take_row_major(Lowering& lowering) {
   return lowering.take_choice<bool>({{"row", true}, {"col", false}}).value_or(true);
 }
 
-void emit_for_warp(Lowering& lowering, Handler handler, Slots results, Slots sources, Settings settings) {
-  lowering.emit_collective(handler, lowering.constant(all_lanes), std::move(results), std::move(sources), settings);
+void emit_for_warp(Lowering& lowering, const Operation& operation, Slots results, Slots sources, Settings settings) {
+  lowering.emit_collective(operation, lowering.constant(all_lanes), std::move(results), std::move(sources), settings);
 }
 
 void require_whole_warp(const LaneSet& lanes, std::uint32_t warp) {

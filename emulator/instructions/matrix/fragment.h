@@ -21,7 +21,8 @@ MatrixShape take_shape(Lowering& lowering);
 bool take_row_major(Lowering& lowering);
 
 // Emits an op that all the lanes of a warp run together.
-void emit_for_warp(Lowering& lowering, Handler handler, Slots results, Slots sources, Settings settings = {});
+void emit_for_warp(Lowering& lowering, const Operation& operation, Slots results, Slots sources,
+                   Settings settings = {});
 // Throws a Fault unless the warp has all its lanes: the manual defines no result without them.
 void require_whole_warp(const LaneSet& lanes, std::uint32_t warp);
 

@@ -103,8 +103,8 @@ void decode_multiplication(Lowering& lowering) {
     sources.push_back(lowering.source(4));
     mma.selector = immediate(lowering, 5).value_or(0);
   }
-  emit_for_warp(lowering, compiled_for<&run_multiplication>(lowering.host()), lowering.results(0), sources,
-                Settings(mma));
+  emit_for_warp(lowering, {Primitive::mma, compiled_for<&run_multiplication>(lowering.host())}, lowering.results(0),
+                sources, Settings(mma));
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ void load_rows(const Op& op, BlockState& block, const LaneSet& lanes) {
   }
 }
 
-// The last source is the address.
+// The first source is the address.
 void store_rows(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto [space, transposes] = op.settings.as<RowTransfer>();
   const std::size_t count = op.sources.size() - 1;
@@ -55,11 +55,11 @@ void store_rows(const Op& op, BlockState& block, const LaneSet& lanes) {
     require_whole_warp(lanes, warp);
     Matrices matrices;
     for (std::size_t i = 0; i < count; ++i) {
-      const Row& matrix = block.registers.row(warp, op.sources[i]);
+      const Row& matrix = block.registers.row(warp, op.sources[1 + i]);
       matrices[i] = transposes ? transposed(matrix) : matrix;
     }
     for (std::uint32_t lane = 0; lane < 8 * count; ++lane) {
-      block.store({warp, lane}, space, block.registers.read({warp, lane}, op.sources.back()), row_of(matrices, lane));
+      block.store({warp, lane}, space, block.registers.read({warp, lane}, op.sources[0]), row_of(matrices, lane));
     }
   }
 }
@@ -71,26 +71,29 @@ void transpose(const Op& op, BlockState& block, const LaneSet& lanes) {
   }
 }
 
-Settings take_row_transfer(Lowering& lowering) {
+RowTransfer take_row_transfer(Lowering& lowering) {
   lowering.take_any({"sync", "aligned", "m8n8", "b16", "x1", "x2", "x4"});
-  return Settings(RowTransfer{lowering.take_space(), lowering.take("trans")});
+  return {lowering.take_space(), lowering.take("trans")};
 }
 
 void decode_ldmatrix(Lowering& lowering) {
-  const Settings settings = take_row_transfer(lowering);
-  emit_for_warp(lowering, load_rows, lowering.results(0), {lowering.address(1)}, settings);
+  const RowTransfer transfer = take_row_transfer(lowering);
+  emit_for_warp(lowering, {transfer.transposes ? Primitive::load_matrix_transposed : Primitive::load_matrix, load_rows},
+                lowering.results(0), {lowering.address(1)}, Settings(transfer));
 }
 
 void decode_stmatrix(Lowering& lowering) {
-  const Settings settings = take_row_transfer(lowering);
+  const RowTransfer transfer = take_row_transfer(lowering);
   Slots sources = lowering.sources(1);
-  sources.push_back(lowering.address(0));
-  emit_for_warp(lowering, store_rows, {}, sources, settings);
+  sources.insert(sources.begin(), lowering.address(0));
+  emit_for_warp(lowering,
+                {transfer.transposes ? Primitive::store_matrix_transposed : Primitive::store_matrix, store_rows}, {},
+                sources, Settings(transfer));
 }
 
 void decode_movmatrix(Lowering& lowering) {
   lowering.take_any({"sync", "aligned", "m8n8", "b16", "trans"});
-  emit_for_warp(lowering, transpose, {lowering.result(0)}, {lowering.source(1)});
+  emit_for_warp(lowering, {Primitive::transpose_matrix, transpose}, {lowering.result(0)}, {lowering.source(1)});
 }
 
 // The op's sources are the address, the stride, and what a store stores.
@@ -190,13 +193,13 @@ void decode_fragment_transfer(Lowering& lowering) {
                           ? lowering.source(2)
                           : lowering.constant(transfer.by_rows ? transfer.fragment.columns : transfer.fragment.rows);
   if (lowering.take("load")) {
-    return emit_for_warp(lowering, load_fragment, lowering.results(0), {lowering.address(1), stride},
-                         Settings(transfer));
+    return emit_for_warp(lowering, {Primitive::load_fragment, load_fragment}, lowering.results(0),
+                         {lowering.address(1), stride}, Settings(transfer));
   }
   lowering.take("store");
   Slots sources = lowering.sources(1);
   sources.insert(sources.begin(), {lowering.address(0), stride});
-  emit_for_warp(lowering, store_fragment, {}, sources, Settings(transfer));
+  emit_for_warp(lowering, {Primitive::store_fragment, store_fragment}, {}, sources, Settings(transfer));
 }
 
 }  // namespace

@@ -259,11 +259,11 @@ void decode_product(Lowering& lowering) {
   }
 
   // The lanes all meet at this one instruction, so nothing is staged: the wait has to find the registers themselves.
-  const Op op{.handler = compiled_for<&run_product>(lowering.host()),
-              .results = lowering.results(0),
-              .sources = std::move(sources),
-              .settings = Settings(product),
-              .instruction = &lowering.instruction()};
+  const Op op{{Primitive::wgmma, compiled_for<&run_product>(lowering.host())},
+              lowering.results(0),
+              std::move(sources),
+              Settings(product),
+              &lowering.instruction()};
   const Slot members = lowering.constant(all_lanes);
   lowering.builder().end_segment_with(exits::Collective{op, members, op, members});
 }
@@ -273,9 +273,9 @@ void decode_wgmma(Lowering& lowering) {
   lowering.take_any({"sync", "aligned"});
   // A product reads its registers when it is issued, so there is nothing to order.
   if (lowering.take("fence")) return;
-  if (lowering.take("commit_group")) return emit_for_warp(lowering, &run_commit, {}, {});
+  if (lowering.take("commit_group")) return emit_for_warp(lowering, {Primitive::commit_products, &run_commit}, {}, {});
   lowering.take("wait_group");
-  lowering.emit(&run_wait, {}, {}, Settings(immediate(lowering, 0).value_or(0)));
+  lowering.emit({Primitive::wait_for_products, &run_wait}, {}, {}, Settings(immediate(lowering, 0).value_or(0)));
   // Past it, any one thread may hand a tile back, so all four warps must have read theirs.
   lowering.builder().end_segment_with(exits::Barrier{.kind = exits::Barrier::Kind::warpgroup});
 }
@@ -283,7 +283,8 @@ void decode_wgmma(Lowering& lowering) {
 }  // namespace
 
 void emit_reveal(Lowering& lowering, Slot word) {
-  if (lowering.module().sm() == 90 && word.kind == Slot::Kind::per_warp) lowering.emit(&run_reveal, {}, {word});
+  if (lowering.module().sm() == 90 && word.kind == Slot::Kind::per_warp)
+    lowering.emit({Primitive::reveal_accumulator, &run_reveal}, {}, {word});
 }
 
 Decoders warpgroup_decoders() {

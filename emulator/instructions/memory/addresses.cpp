@@ -43,7 +43,7 @@ void decode_isspacep(Lowering& lowering) {
   const SpaceTest test{lowering.builder().generic(), lowering.take_space(),
                        lowering.instruction().mnemonic.has("shared::cluster")};
   const Slot address = lowering.flatten({.base = lowering.source(1)});
-  lowering.emit(Lowering::scalar<lies_in>(), {lowering.result(0)}, {address}, Settings(test));
+  lowering.emit(Lowering::scalar<lies_in>(Primitive::lies_in_space), {lowering.result(0)}, {address}, Settings(test));
 }
 
 // The setting of these two is where shared memory starts among their addresses.
@@ -63,12 +63,12 @@ void run_getctarank(const Op& op, BlockState& block, const LaneSet& lanes) {
   });
 }
 
-template <Handler Run>
+template <Primitive Which, Handler Run>
 void decode_cluster_address(Lowering& lowering) {
   const bool generic = lowering.take_space() == Space::generic;
   const std::uint64_t window = generic ? lowering.builder().generic().window_of(Space::shared) : 0;
   const bool narrow = lowering.take_type() == isa::Type::u32;
-  lowering.emit(Run, Settings(narrow ? window & 0xffff'ffff : window));
+  lowering.emit({Which, Run}, Settings(narrow ? window & 0xffff'ffff : window));
 }
 
 // There are no caches. Leaving data as it is, is one of the things that discard may do.
@@ -89,8 +89,8 @@ void decode_createpolicy(Lowering& lowering) {
 constexpr auto decoders = std::to_array<Decoder>({
     {Opcode::cvta, decode_cvta},
     {Opcode::isspacep, decode_isspacep},
-    {Opcode::mapa, decode_cluster_address<run_mapa>},
-    {Opcode::getctarank, decode_cluster_address<run_getctarank>},
+    {Opcode::mapa, decode_cluster_address<Primitive::map_to_rank, run_mapa>},
+    {Opcode::getctarank, decode_cluster_address<Primitive::rank_of_address, run_getctarank>},
     {Opcode::prefetch, decode_hint},
     {Opcode::prefetchu, decode_hint},
     {Opcode::applypriority, decode_hint},

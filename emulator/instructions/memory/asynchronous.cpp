@@ -125,7 +125,7 @@ std::uint32_t pending_count(std::uint64_t state) { return Mbarrier::from_bits(st
 
 void decode_mbarrier(Lowering& lowering) {
   lowering.take_type();
-  if (lowering.take("pending_count")) return lowering.emit(Lowering::scalar<pending_count>());
+  if (lowering.take("pending_count")) return lowering.emit(Lowering::scalar<pending_count>(Primitive::pending_count));
   take_ordering(lowering);
   BarrierSteps steps{
       .space = lowering.take_space(),
@@ -142,7 +142,7 @@ void decode_mbarrier(Lowering& lowering) {
 
   const std::size_t address = steps.arrive || tests ? 1 : 0;
   const Slot operand = lowering.operand_count() > address + 1 ? lowering.source(address + 1) : lowering.constant(1);
-  lowering.emit(&run_mbarrier, {address == 1 ? lowering.result(0) : lowering.temporary()},
+  lowering.emit({Primitive::mbarrier, &run_mbarrier}, {address == 1 ? lowering.result(0) : lowering.temporary()},
                 {lowering.address(address), operand}, Settings(steps));
 }
 
@@ -195,22 +195,24 @@ void decode_copy(Lowering& lowering) {
     const Slot limit = lowering.source(3);
     sources[limit.is_predicate() ? 4 : 3] = limit;
   }
-  lowering.emit(&run_copy, {}, std::move(sources));
+  lowering.emit({Primitive::copy_async, &run_copy}, {}, std::move(sources));
 }
 
 void decode_cp(Lowering& lowering) {
   lowering.take("async");
-  if (lowering.take("commit_group")) return lowering.emit(&run_commit, {}, {});
-  if (lowering.take("wait_group")) return lowering.emit(&run_wait, {}, {lowering.source(0)});
+  if (lowering.take("commit_group")) return lowering.emit({Primitive::commit_copies, &run_commit}, {}, {});
+  if (lowering.take("wait_group"))
+    return lowering.emit({Primitive::wait_for_copies, &run_wait}, {}, {lowering.source(0)});
   if (lowering.take("wait_all")) {
-    lowering.emit(&run_commit, {}, {});
-    return lowering.emit(&run_wait, {}, {lowering.constant(0)});
+    lowering.emit({Primitive::commit_copies, &run_commit}, {}, {});
+    return lowering.emit({Primitive::wait_for_copies, &run_wait}, {}, {lowering.constant(0)});
   }
   if (!lowering.take("mbarrier")) return decode_copy(lowering);
   // The copies complete at once. Without .noinc, the arrival then cancels the increment that came with it.
   lowering.take_any({"arrive", "b64"});
   const BarrierSteps steps{.space = lowering.take_space(), .complete_copies = true, .arrive = lowering.take("noinc")};
-  lowering.emit(&run_mbarrier, {lowering.temporary()}, {lowering.address(0), lowering.constant(1)}, Settings(steps));
+  lowering.emit({Primitive::mbarrier, &run_mbarrier}, {lowering.temporary()},
+                {lowering.address(0), lowering.constant(1)}, Settings(steps));
 }
 
 constexpr auto decoders = std::to_array<Decoder>({{Opcode::mbarrier, decode_mbarrier}, {Opcode::cp, decode_cp}});

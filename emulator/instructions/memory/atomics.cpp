@@ -219,6 +219,7 @@ const Mover* integer_mover(Lowering& lowering, isa::Type type) {
 void decode_atomic(Lowering& lowering) {
   const isa::Mnemonic& mnemonic = lowering.instruction().mnemonic;
   const bool returns = lowering.instruction().opcode == isa::Opcode::atom;
+  const Primitive primitive = mnemonic.has("exch") ? Primitive::exchange : Primitive::atomic;
   const std::size_t first = returns ? 1 : 0;
   const Address address = lowering.address_in(lowering.take_space(), first);
   take_ordering(lowering);
@@ -230,14 +231,16 @@ void decode_atomic(Lowering& lowering) {
   if (count == 1) {
     Slots data{lowering.source(first + 1)};
     if (mnemonic.has("cas")) data.push_back(lowering.source(first + 2));
-    return emit_access(lowering, *mover, address, {returns ? lowering.result(0) : lowering.temporary(words)}, data);
+    return emit_access(lowering, primitive, type, *mover, address,
+                       {returns ? lowering.result(0) : lowering.temporary(words)}, data);
   }
   // Each element of a vector is atomic on its own.
   emit_access_check(lowering, address, count * isa::bytes_of(type), Access::atomic);
   Slots old;
   for (std::uint32_t i = 0; i < count; ++i) {
     old.push_back(lowering.temporary());
-    emit_access(lowering, *mover, address.plus(i * isa::bytes_of(type)), {old.back()}, {lowering.source(first + 1, i)});
+    emit_access(lowering, primitive, type, *mover, address.plus(i * isa::bytes_of(type)), {old.back()},
+                {lowering.source(first + 1, i)});
   }
   if (returns) lowering.emit_copies(lowering.results(0), old);
 }

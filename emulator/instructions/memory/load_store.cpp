@@ -30,8 +30,8 @@ void decode_load(Lowering& lowering) {
   const Slots registers = lowering.results(0);
   const Slots words = words_of(registers, type);
   if (!emit_load_from_rows(lowering, lowering.operand(1), type, words)) {
-    emit_access(lowering, mover_for(lowering, Access::load, type, words.size()), lowering.address_in(space, 1), words,
-                {});
+    emit_access(lowering, Primitive::load, type, mover_for(lowering, Access::load, type, words.size()),
+                lowering.address_in(space, 1), words, {});
   }
   for (const Slot slot : registers) lowering.emit_extension(slot, type);
 }
@@ -48,7 +48,8 @@ void decode_store(Lowering& lowering) {
   const auto& elements = lowering.operand(1).terms;
   const auto is_sink = [](const isa::Term& term) { return term.as<isa::Sink>() != nullptr; };
   if (std::ranges::none_of(elements, is_sink)) {
-    return emit_access(lowering, mover_for(lowering, Access::store, type, words.size()), address, {}, words);
+    return emit_access(lowering, Primitive::store, type, mover_for(lowering, Access::store, type, words.size()),
+                       address, {}, words);
   }
   // A sink leaves its element of memory alone.
   emit_access_check(lowering, address, elements.size() * isa::bytes_of(type), Access::store);
@@ -56,8 +57,8 @@ void decode_store(Lowering& lowering) {
   for (std::size_t i = 0; i < elements.size(); ++i) {
     if (is_sink(elements[i])) continue;
     const std::span data = std::span(words.data(), words.size()).subspan(i * each, each);
-    emit_access(lowering, mover_for(lowering, Access::store, type, each), address.plus(i * isa::bytes_of(type)), {},
-                Slots(data.begin(), data.end()));
+    emit_access(lowering, Primitive::store, type, mover_for(lowering, Access::store, type, each),
+                address.plus(i * isa::bytes_of(type)), {}, Slots(data.begin(), data.end()));
   }
 }
 

@@ -10,9 +10,6 @@
 
 namespace ptxemu::emulator {
 
-// A memory op's sources are the two words of its base address, and then its data.
-inline constexpr std::size_t first_data_source = 2;
-
 // It has a function for each pattern of addresses. The last three are optional.
 struct Mover {
   std::uint32_t size = 0;  // for each thread

@@ -39,7 +39,8 @@ Slots elements_of_word(const Slots& elements, std::size_t word, std::size_t per_
 }
 
 void emit_pack(Lowering& lowering, const Slots& words, const Slots& elements, std::size_t per_word) {
-  const Handler pack = per_word == 2 ? lowering.vectorized<pack_halves>() : lowering.vectorized<pack_bytes>();
+  const Operation pack = per_word == 2 ? lowering.vectorized<pack_halves>(Primitive::pack)
+                                       : lowering.vectorized<pack_bytes>(Primitive::pack);
   const auto group = [&](std::size_t word) { return elements_of_word(elements, word, per_word, lowering.constant(0)); };
   if (words.size() == 1) return lowering.emit(pack, words, group(0));
   Slots packed;
@@ -51,7 +52,8 @@ void emit_pack(Lowering& lowering, const Slots& words, const Slots& elements, st
 }
 
 void emit_unpack(Lowering& lowering, const Slots& elements, Slots words, std::size_t per_word) {
-  const Handler unpack = per_word == 2 ? lowering.vectorized<unpack_halves>() : lowering.vectorized<unpack_bytes>();
+  const Operation unpack = per_word == 2 ? lowering.vectorized<unpack_halves>(Primitive::unpack)
+                                         : lowering.vectorized<unpack_bytes>(Primitive::unpack);
   // The first word's elements may overlap the later words.
   for (std::size_t word = 1; word < words.size(); ++word) {
     const Slot held = lowering.temporary();

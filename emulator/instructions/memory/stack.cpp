@@ -44,7 +44,7 @@ void decode_alloca(Lowering& lowering) {
   lowering.take_type();
   lowering.take_space();
   const Slot alignment = lowering.operand_count() > 2 ? lowering.source(2) : lowering.constant(0);
-  lowering.emit(&run_alloca, {lowering.result(0)}, {lowering.source(1), alignment});
+  lowering.emit({Primitive::alloca, &run_alloca}, {lowering.result(0)}, {lowering.source(1), alignment});
 }
 
 void decode_stacksave(Lowering& lowering) {
@@ -54,7 +54,7 @@ void decode_stacksave(Lowering& lowering) {
 
 void decode_stackrestore(Lowering& lowering) {
   lowering.take_type();
-  lowering.emit(&run_stackrestore, {}, {lowering.source(0)});
+  lowering.emit({Primitive::stack_restore, &run_stackrestore}, {}, {lowering.source(0)});
 }
 
 constexpr auto decoders = std::to_array<Decoder>({

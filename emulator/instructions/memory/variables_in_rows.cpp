@@ -80,9 +80,9 @@ class Rows {
   bool emit_checks() const {
     const bool legal = named_.is_inside() && named_.is_aligned();
     if (!legal) {
-      lowering_.emit(&refuse, {}, {}, Settings(named_));
+      lowering_.emit({Primitive::refuse_access, &refuse}, {}, {}, Settings(named_));
     } else if (named_.variable->space == isa::Space::local) {
-      lowering_.emit(compiled_for<&count_spill>(lowering_.host()), {}, {}, Settings(named_));
+      lowering_.emit({Primitive::count_spill, compiled_for<&count_spill>(lowering_.host())}, {}, {}, Settings(named_));
     }
     return legal;
   }
@@ -122,11 +122,11 @@ bool emit_load_from_rows(Lowering& lowering, const isa::Operand& address, isa::T
     lowering.emit_copies(words, rows.words());
     return true;
   }
-  const Handler handler = isa::kind_of(type) == isa::TypeKind::signed_integer
-                              ? lowering.vectorized<extract<std::int32_t>>()
-                              : lowering.vectorized<extract<std::uint32_t>>();
+  const Operation extraction = isa::kind_of(type) == isa::TypeKind::signed_integer
+                                   ? lowering.vectorized<extract<std::int32_t>>(Primitive::extract_field)
+                                   : lowering.vectorized<extract<std::uint32_t>>(Primitive::extract_field);
   for (std::size_t i = 0; i < words.size(); ++i)
-    lowering.emit(handler, {words[i]}, {rows.word_of(i)}, rows.field_of(i));
+    lowering.emit(extraction, {words[i]}, {rows.word_of(i)}, rows.field_of(i));
   return true;
 }
 
@@ -138,7 +138,8 @@ bool emit_store_to_rows(Lowering& lowering, const isa::Operand& address, isa::Ty
     return true;
   }
   for (std::size_t i = 0; i < words.size(); ++i) {
-    lowering.emit(lowering.vectorized<insert>(), {rows.word_of(i)}, {rows.word_of(i), words[i]}, rows.field_of(i));
+    lowering.emit(lowering.vectorized<insert>(Primitive::insert_field), {rows.word_of(i)}, {rows.word_of(i), words[i]},
+                  rows.field_of(i));
   }
   return true;
 }

@@ -76,7 +76,8 @@ void take_ordering(Lowering& lowering) {
   lowering.take_any({"L2::64B", "L2::128B", "L2::256B"});
 }
 
-void emit_access(Lowering& lowering, const Mover& mover, const Address& address, Slots results, const Slots& data) {
+void emit_access(Lowering& lowering, Primitive primitive, isa::Type element, const Mover& mover, const Address& address,
+                 Slots results, const Slots& data) {
   ProgramBuilder& builder = lowering.builder();
   const bool strong = lowering.instruction().memory.is_strong_access();
   const bool wide = address.base.words > 1;
@@ -90,12 +91,13 @@ void emit_access(Lowering& lowering, const Mover& mover, const Address& address,
       .space = address.space,
       .spill = isa::is_spill_code(lowering.module(), *builder.routine().function, lowering.instruction()),
       .cluster_wide = lowering.instruction().mnemonic.has("shared::cluster")};
-  lowering.emit(access_handler(lowering.host(), strong), std::move(results), std::move(sources), Settings(settings));
+  lowering.emit(Operation(primitive, access_handler(lowering.host(), strong)).on(element), std::move(results),
+                std::move(sources), Settings(settings));
   if (!strong) lowering.add_fast_path(&weak_access_fast_path);
 }
 
 void emit_access_check(Lowering& lowering, const Address& address, std::uint32_t size, Access access) {
-  lowering.emit(&check_access, {}, {lowering.flatten(address)},
+  lowering.emit({Primitive::check_access, &check_access}, {}, {lowering.flatten(address)},
                 Settings(Request{.space = address.space, .size = size, .access = access}));
 }
 

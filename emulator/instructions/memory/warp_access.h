@@ -23,7 +23,8 @@ struct AccessSettings {
 
 // Takes the modifiers about ordering and caches. The instruction's memory facts say what they mean.
 void take_ordering(Lowering& lowering);
-void emit_access(Lowering& lowering, const Mover& mover, const Address& address, Slots results, const Slots& data);
+void emit_access(Lowering& lowering, Primitive primitive, isa::Type element, const Mover& mover, const Address& address,
+                 Slots results, const Slots& data);
 // For a vector that is accessed in pieces: faults unless the whole of it is aligned and in bounds.
 void emit_access_check(Lowering& lowering, const Address& address, std::uint32_t size, Access access);
 

@@ -1,0 +1,41 @@
+// Which shadow register stands for which row of a program's register file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "emulator/machine/program.h"
+#include "sanitizer/values/shadow.h"
+
+namespace ptxemu::sanitizer {
+
+// There is one for each row, so registers that overlap in the file overlap here.
+class ShadowLayout {
+ public:
+  explicit ShadowLayout(const emulator::Program& program);
+
+  ShadowRegister count() const { return program_.rows + program_.block_rows; }
+  // Of the slot's first word.
+  ShadowRegister of(emulator::Slot slot) const {
+    return slot.row + (slot.kind == emulator::Slot::Kind::per_block ? program_.rows : 0);
+  }
+  // That of a constant, an argument or a special register, which is never tainted.
+  bool is_preset(ShadowRegister reg) const { return preset_[reg]; }
+  // Those that start out unwritten, in a block and in each call of a routine.
+  const std::vector<ShadowRegister>& untouched_at_start() const { return at_start_; }
+  const std::vector<ShadowRegister>& untouched_in(const emulator::Routine& routine) const {
+    return in_routines_[&routine - program_.routines.data()];
+  }
+  // The register or variable that an instruction knows it as.
+  std::string name_of(ShadowRegister reg, InstructionIndex site) const;
+
+ private:
+  std::vector<ShadowRegister> add_routine(const emulator::Routine& routine);
+
+  const emulator::Program& program_;
+  std::vector<bool> preset_;
+  std::vector<ShadowRegister> at_start_;
+  std::vector<std::vector<ShadowRegister>> in_routines_;
+};
+
+}  // namespace ptxemu::sanitizer

@@ -1,0 +1,150 @@
+#include "sanitizer/values/taint_rules.h"
+
+#include <fmt/core.h>
+
+#include <concepts>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+namespace ptxemu::sanitizer {
+
+namespace {
+
+using emulator::Slot;
+using Role = ShadowRule::Role;
+namespace exits = emulator::exits;
+
+constexpr std::string_view a_branch = "a branch";
+
+std::string_view use_for(Role role) {
+  switch (role) {
+    case Role::address: return "an address";
+    case Role::driver_argument: return "a call of the driver";
+    case Role::global_data: return "global memory";
+    default: return "an operand that controls its instruction";
+  }
+}
+
+class RuleBuilder {
+ public:
+  RuleBuilder(const ShadowLayout& layout, InstructionIndex site) : layout_(layout), rule_{.site = site} {}
+
+  TaintRule take() { return std::move(rule_); }
+
+  void require(Slot slot, std::string_view use) { require(whole(slot), use); }
+
+  void add_op(const emulator::Op& op) {
+    const emulator::Semantics& semantics = op.semantics;
+    const std::optional<ShadowRule> shadow = shadow_rule_of(semantics.primitive);
+    if (!shadow || (shadow->bits != nullptr && semantics.function == nullptr)) {
+      throw support::Error(support::ErrorKind::internal, fmt::format("the primitive {} has no shadow rule that fits it",
+                                                                     name_of(semantics.primitive)));
+    }
+    rule_.shadow = *shadow;
+    rule_.op = &op;
+    for (std::size_t i = 0; i < op.sources.size(); ++i) {
+      const Slot slot = op.sources[i];
+      const Role role = shadow->role_of(i);
+      if (role == Role::data) {
+        rule_.data.push_back(semantics.function != nullptr ? typed(slot, semantics.function->sources[i])
+                                                           : element(slot, op));
+        list(rule_.reads, rule_.data.back());
+      } else if (role != Role::unused) {
+        require(role == Role::global_data ? element(slot, op) : whole(slot), use_for(role));
+      }
+    }
+    for (std::size_t i = 0; i < op.results.size(); ++i) {
+      add_result(semantics.function != nullptr ? typed(op.results[i], semantics.function->results[i])
+                                               : element(op.results[i], op));
+    }
+  }
+
+  // A call's values pass when its frame opens and closes.
+  void add_exit(const exits::Call& exit) { require(exit.address, a_branch); }
+  void add_exit(const exits::Switch& exit) { require(exit.index, a_branch); }
+  void add_exit(const exits::Collective& exit) {
+    add_op(exit.op);
+    require(exit.members, use_for(Role::control));
+  }
+  void add_exit(const exits::Barrier& exit) {
+    if (exit.kind == exits::Barrier::Kind::warpgroup) return;
+    require(exit.id, use_for(Role::control));
+    require(exit.threads, use_for(Role::control));
+    if (!exit.reduces()) return;
+    require(exit.vote, use_for(Role::control));
+    add_result(whole(exit.result));
+  }
+  // The predicate is a guard.
+  void add_exit(const exits::Branch&) {}
+  template <class Exit>
+    requires(std::is_empty_v<Exit> || std::same_as<Exit, exits::RegisterCount>)
+  void add_exit(const Exit&) {}
+
+ private:
+  ShadowOperand whole(Slot slot) const {
+    return {slot, layout_.of(slot), static_cast<std::uint8_t>(slot.is_predicate() ? 1 : 4 * slot.words)};
+  }
+  ShadowOperand typed(Slot slot, isa::Type type) const {
+    return {slot, layout_.of(slot), static_cast<std::uint8_t>(isa::bytes_of(type)),
+            isa::kind_of(type) == isa::TypeKind::signed_integer};
+  }
+  // A narrow element has a word to itself.
+  ShadowOperand element(Slot slot, const emulator::Op& op) const {
+    return isa::bytes_of(op.semantics.element) < 4 ? typed(slot, op.semantics.element) : whole(slot);
+  }
+
+  void require(const ShadowOperand& operand, std::string_view use) {
+    if (layout_.is_preset(operand.reg)) return;
+    rule_.required.push_back({operand, use});
+    list(rule_.reads, operand);
+  }
+  void add_result(const ShadowOperand& operand) {
+    rule_.results.push_back(operand);
+    list(rule_.writes, operand);
+  }
+  void list(std::vector<ShadowRegister>& registers, const ShadowOperand& operand) const {
+    for (std::uint32_t word = 0; !layout_.is_preset(operand.reg) && word < operand.words(); ++word) {
+      registers.push_back(operand.reg + word);
+    }
+  }
+
+  const ShadowLayout& layout_;
+  TaintRule rule_;
+};
+
+}  // namespace
+
+TaintRules::TaintRules(const emulator::Program& program, const ShadowLayout& layout) {
+  for (const emulator::DecodedInstruction& decoded : program.instructions) {
+    const auto site = static_cast<InstructionIndex>(guards.size());
+    const isa::ControlFlow control = decoded.instruction->control;
+    const bool branches = isa::ends_basic_block(control) && control != isa::ControlFlow::trap;
+    RuleBuilder guard(layout, site);
+    if (decoded.guard) guard.require(*decoded.guard, branches ? a_branch : "a guard");
+    guards.push_back(guard.take());
+    RuleBuilder operands(layout, site);
+    for (const auto& [slot, is_address] : decoded.ignored)
+      operands.require(slot, use_for(is_address ? Role::address : Role::control));
+    ignored.push_back(operands.take());
+  }
+
+  InstructionIndex site = 0;
+  for (const emulator::Op& op : program.ops) {
+    while (op.instruction != nullptr && program.instructions[site].instruction != op.instruction) ++site;
+    RuleBuilder builder(layout, site);
+    builder.add_op(op);
+    ops.push_back(builder.take());
+    // The body of a driver's function has no line for a finding.
+    if (op.instruction == nullptr) ops.back().required.clear();
+  }
+  for (const emulator::Segment& segment : program.segments) {
+    // An exit with operands is that of the last instruction so far.
+    RuleBuilder builder(layout, segment.end_instruction - 1);
+    std::visit([&](const auto& exit) { builder.add_exit(exit); }, segment.exit);
+    exits.push_back(builder.take());
+  }
+}
+
+}  // namespace ptxemu::sanitizer

@@ -1,0 +1,60 @@
+// The shadow rules of a program's ops, applied to their operands.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "emulator/machine/program.h"
+#include "sanitizer/values/shadow_layout.h"
+#include "sanitizer/values/shadow_rules.h"
+
+namespace ptxemu::sanitizer {
+
+// A source or a result of an op.
+struct ShadowOperand {
+  emulator::Slot slot;
+  ShadowRegister reg = 0;
+  std::uint8_t size = 0;  // the bytes that the op uses
+  bool is_signed = false;
+
+  std::uint32_t words() const { return (size + 3) / 4; }
+  // Of its value, up to 64.
+  std::uint64_t bits() const { return slot.is_predicate() ? 1 : bit_range(0, 8 * std::min<std::uint32_t>(size, 8)); }
+};
+
+// One that must have been written.
+struct RequiredOperand {
+  ShadowOperand operand;
+  std::string_view use;  // "an address"
+};
+
+struct TaintRule {
+  // All the registers of `data` and `required` that can be tainted; and those of `results`.
+  std::vector<ShadowRegister> reads;
+  std::vector<ShadowRegister> writes;
+  ShadowRule shadow;
+  InstructionIndex site = 0;
+  // Null for a guard, and for an exit other than a collective.
+  const emulator::Op* op = nullptr;
+
+  std::vector<RequiredOperand> required;
+  std::vector<ShadowOperand> data;
+  std::vector<ShadowOperand> results;
+};
+
+// Each list is in the order of the program's own.
+struct TaintRules {
+  // Throws support::Error if an op has no shadow rule.
+  TaintRules(const emulator::Program& program, const ShadowLayout& layout);
+
+  // For Program::instructions: the guard, and the operands that no op reads.
+  std::vector<TaintRule> guards;
+  std::vector<TaintRule> ignored;
+  std::vector<TaintRule> ops;
+  // For Program::segments.
+  std::vector<TaintRule> exits;
+};
+
+}  // namespace ptxemu::sanitizer
