@@ -9,6 +9,7 @@
 #include <set>
 
 #include "emulator/machine/driver_memory.h"
+#include "verify/runner.h"
 #include "workload/launch_file_writer.h"
 
 namespace ptxemu::hosting {
@@ -75,10 +76,10 @@ class Capture {
     buffers_.back().parts.push_back(allocation.address);
   }
 
-  memory::Bytes contents(const CapturedBuffer& buffer, const RunDiff& take) const {
+  memory::Bytes contents(const CapturedBuffer& buffer, const RunDiff& diff) const {
     memory::Bytes bytes(buffer.size);
     for (const std::uint64_t part : buffer.parts) {
-      std::ranges::copy(snapshot_.bytes_after(take, part), &bytes[part - buffer.address]);
+      std::ranges::copy(snapshot_.bytes_after(diff, part), &bytes[part - buffer.address]);
     }
     return bytes;
   }
@@ -148,6 +149,9 @@ class Capture {
     const RunDiff first = snapshot_.run(kernel_.original(), launch, options);
     options.garbage_seed = 1;
     options.schedule = emulator::Schedule::highest_warp_first;
+    // Blocks may also race with weak stores.
+    options.backwards_skipping = 0;
+    options.max_instructions = verify::allowance_for(first.result.counters.warp_instructions);
     const RunDiff second = snapshot_.run(kernel_.original(), launch, options);
     if (first.result.fault || second.result.fault) return expected;
     for (const CapturedBuffer& buffer : buffers_) {

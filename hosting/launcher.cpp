@@ -27,7 +27,7 @@ traces::TraceOptions trace_options(const ExecSettings& settings, const support::
 
 }  // namespace
 
-support::Diagnostic Launcher::Turn::labelled(support::Diagnostic diagnostic) const {
+support::Diagnostic Launcher::Submission::labelled(support::Diagnostic diagnostic) const {
   diagnostic.message =
       fmt::format("launch {} ({}): {}", number, isa::plain_name(kernel.function().name), diagnostic.message);
   return diagnostic;
@@ -71,129 +71,133 @@ sanitizer::Sanitizer* Launcher::sanitizer() {
 }
 
 HostedOutcome Launcher::launch(KernelVersions& kernel, HostedLaunch request) {
-  Turn turn{.kernel = kernel,
-            .request = request,
-            .launch = {.kernel = kernel.id(),
-                       .grid = request.grid,
-                       .block = request.block,
-                       .dynamic_shared = request.dynamic_shared,
-                       .arguments = std::move(request.arguments),
-                       .cluster = request.cluster},
-            .options = {.architecture = &context_.gpu.architecture,
-                        .threads = settings_.threads,
-                        .max_instructions = settings_.max_instructions},
-            .number = report_.launches++};
+  Submission submission{.kernel = kernel,
+                        .request = request,
+                        .launch = {.kernel = kernel.id(),
+                                   .grid = request.grid,
+                                   .block = request.block,
+                                   .dynamic_shared = request.dynamic_shared,
+                                   .arguments = std::move(request.arguments),
+                                   .cluster = request.cluster},
+                        .options = {.architecture = &context_.gpu.architecture,
+                                    .threads = settings_.threads,
+                                    .max_instructions = settings_.max_instructions},
+                        .number = report_.launches++};
   const std::string& name = kernel.function().name;
   const bool has_jobs =
-      settings_.has_job() && settings_.launches.contains(turn.number) && settings_.filter.admits_kernel(name);
+      settings_.has_job() && settings_.launches.contains(submission.number) && settings_.filter.admits_kernel(name);
   emulator::LaunchResult result;
   if (has_jobs) {
-    reporting([&] { result = run_with_jobs(turn); });
+    reporting([&] { result = run_with_jobs(submission); });
   } else {
-    result = run_plainly(turn);
+    result = run_plainly(submission);
   }
   // A report costs more than a small launch, so one is sent only when there is something to say.
   if (report_.kernels.insert(name).second || result.fault) {
     reporting([&] {
-      if (result.fault) add_fault(turn, *std::move(result.fault));
+      if (result.fault) add_fault(submission, *std::move(result.fault));
     });
   }
-  for (const emulator::PrintedText& printed : result.output) turn.outcome.output += printed.text;
-  turn.outcome.warnings = std::exchange(context_.warnings, {});
-  return std::move(turn.outcome);
+  for (const emulator::PrintedText& printed : result.output) submission.outcome.output += printed.text;
+  submission.outcome.warnings = std::exchange(context_.warnings, {});
+  return std::move(submission.outcome);
 }
 
-emulator::LaunchResult Launcher::run_plainly(Turn& turn) {
+emulator::LaunchResult Launcher::run_plainly(Submission& submission) {
   sanitizer_missed_writes_ = true;
-  const KernelVersion version = turn.kernel.cap() ? turn.kernel.allocated(turn.request) : turn.kernel.original();
-  return version.run(turn.launch, turn.options);
+  const KernelVersion version =
+      submission.kernel.cap() ? submission.kernel.allocated(submission.request) : submission.kernel.original();
+  return version.run(submission.launch, submission.options);
 }
 
-emulator::LaunchResult Launcher::run_with_jobs(Turn& turn) {
-  if (settings_.verify || settings_.capture) rehearse(turn);
-  emulator::LaunchResult result = run_watched(turn);
+emulator::LaunchResult Launcher::run_with_jobs(Submission& submission) {
+  if (settings_.verify || settings_.capture) run_from_snapshot(submission);
+  emulator::LaunchResult result = run_watched(submission);
   ++report_.selected;
   return result;
 }
 
-void Launcher::rehearse(Turn& turn) {
+void Launcher::run_from_snapshot(Submission& submission) {
   MemorySnapshot snapshot(context_.memory.device());
   if (settings_.verify) {
-    record_verdict(turn, verify_launch(snapshot, turn.kernel, turn.request, turn.launch, turn.options));
+    record_verdict(
+        submission,
+        verify_launch(snapshot, {submission.kernel, submission.request, submission.launch, submission.number},
+                      submission.options));
   }
   if (settings_.capture) {
     support::Warnings warnings;
-    capture_launch(snapshot, turn.kernel, turn.launch, turn.options, own_directory(*settings_.capture), turn.number,
-                   warnings);
+    capture_launch(snapshot, submission.kernel, submission.launch, submission.options,
+                   own_directory(*settings_.capture), submission.number, warnings);
     for (support::Diagnostic& warning : warnings) {
-      if (is_news(turn, warning)) context_.warnings.push_back(turn.labelled(std::move(warning)));
+      if (is_news(submission, warning)) context_.warnings.push_back(submission.labelled(std::move(warning)));
     }
   }
 }
 
-void Launcher::record_verdict(Turn& turn, const std::optional<workload::Failure>& failure) {
+void Launcher::record_verdict(Submission& submission, const std::optional<workload::Failure>& failure) {
   if (!failure) {
     ++report_.agreed;
   } else if (failure->status == workload::Status::mismatch) {
-    if (!is_news(turn, failure->diagnostic)) return;
-    add_finding(turn, failure->diagnostic);
+    if (!is_news(submission, failure->diagnostic)) return;
+    add_finding(submission, failure->diagnostic);
     report_.findings.back().kind = support::ErrorKind::mismatch;
   } else {
     ++report_.unjudged;
     // The real launch will tell of the original's fault.
-    if (failure->status == workload::Status::inconclusive && is_news(turn, failure->diagnostic)) {
-      context_.warnings.push_back(turn.labelled(failure->diagnostic));
+    if (failure->status == workload::Status::inconclusive && is_news(submission, failure->diagnostic)) {
+      context_.warnings.push_back(submission.labelled(failure->diagnostic));
     }
   }
 }
 
-emulator::LaunchResult Launcher::run_watched(Turn& turn) {
+emulator::LaunchResult Launcher::run_watched(Submission& submission) {
   // After --verify the program goes on with the original's results, which are right whatever was found.
-  const bool needs_registers = settings_.trace || settings_.profile || (turn.kernel.cap() && !settings_.verify);
-  const bool has_registers = needs_registers && !turn.kernel.cap() &&
-                             isa::allocated_registers(turn.kernel.original().code.module, turn.kernel.id());
-  const KernelVersion version =
-      needs_registers && !has_registers ? turn.kernel.allocated(turn.request) : turn.kernel.original();
+  const bool needs_registers = settings_.trace || settings_.profile || (submission.kernel.cap() && !settings_.verify);
+  const bool has_registers = needs_registers && !submission.kernel.cap() &&
+                             isa::allocated_registers(submission.kernel.original().code.module, submission.kernel.id());
+  const KernelVersion version = needs_registers && !has_registers ? submission.kernel.allocated(submission.request)
+                                                                  : submission.kernel.original();
 
   std::optional<traces::TraceWriter> trace;
   if (settings_.trace) {
-    trace.emplace(trace_options(settings_, own_directory(*settings_.trace), turn.number),
+    trace.emplace(trace_options(settings_, own_directory(*settings_.trace), submission.number),
                   std::span<const support::Path>{});
-    turn.options.observers = trace->begin_launch(version.code.module, turn.kernel.id(), context_.gpu);
+    submission.options.observers = trace->begin_launch(version.code.module, submission.kernel.id(), context_.gpu);
   }
   if (settings_.profile) {
     process_number();
     if (!profiler_) profiler_.emplace(settings_.filter);
-    turn.options.observers.push_back(&profiler_->watch(version.code, turn.kernel.id(), context_.gpu));
+    submission.options.observers.push_back(&profiler_->watch(version.code, submission.kernel.id(), context_.gpu));
   }
-  if (sanitizer_) turn.options.observers.push_back(sanitizer());
+  if (sanitizer_) submission.options.observers.push_back(sanitizer());
 
-  emulator::LaunchResult result = version.run(turn.launch, turn.options);
+  emulator::LaunchResult result = version.run(submission.launch, submission.options);
   if (trace) trace->finish(result.fault);
   for (const sanitizer::Finding& finding :
        sanitizer_ ? sanitizer_->take_findings() : std::vector<sanitizer::Finding>{}) {
-    add_finding(turn, isa::in_users_terms(version.code, finding.diagnostic));
+    add_finding(submission, isa::in_users_terms(version.code, finding.diagnostic));
   }
   return result;
 }
 
-void Launcher::add_finding(Turn& turn, support::Diagnostic finding) {
-  report_.findings.push_back(turn.labelled(std::move(finding)));
-  turn.outcome.findings.push_back(report_.findings.back());
+void Launcher::add_finding(Submission& submission, support::Diagnostic finding) {
+  report_.findings.push_back(submission.labelled(std::move(finding)));
+  submission.outcome.findings.push_back(report_.findings.back());
 }
 
-void Launcher::add_fault(Turn& turn, support::Diagnostic fault) {
-  turn.outcome.fault = turn.labelled(std::move(fault));
-  if (!report_.fault) report_.fault = turn.outcome.fault;
+void Launcher::add_fault(Submission& submission, support::Diagnostic fault) {
+  submission.outcome.fault = submission.labelled(std::move(fault));
+  if (!report_.fault) report_.fault = submission.outcome.fault;
   // Many programs never look at the error that they get.
-  const support::ErrorKind kind = turn.outcome.fault->kind;
+  const support::ErrorKind kind = submission.outcome.fault->kind;
   if (settings_.sanitize && (kind == support::ErrorKind::out_of_bounds || kind == support::ErrorKind::misaligned)) {
-    report_.findings.push_back(*turn.outcome.fault);
+    report_.findings.push_back(*submission.outcome.fault);
   }
 }
 
-bool Launcher::is_news(const Turn& turn, const support::Diagnostic& diagnostic) {
-  return told_.emplace(turn.kernel.function().name, diagnostic.kind, diagnostic.where.line).second;
+bool Launcher::is_news(const Submission& submission, const support::Diagnostic& diagnostic) {
+  return told_.emplace(submission.kernel.function().name, diagnostic.kind, diagnostic.where.line).second;
 }
 
 // Processes are numbered from 0, in the order in which they first have something to write.

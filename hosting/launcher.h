@@ -26,7 +26,7 @@ class Launcher {
 
  private:
   // One launch on its way.
-  struct Turn {
+  struct Submission {
     KernelVersions& kernel;
     const HostedLaunch& request;
     emulator::Launch launch;
@@ -38,14 +38,14 @@ class Launcher {
     support::Diagnostic labelled(support::Diagnostic diagnostic) const;
   };
 
-  emulator::LaunchResult run_plainly(Turn& turn);
-  emulator::LaunchResult run_with_jobs(Turn& turn);
-  void rehearse(Turn& turn);
-  void record_verdict(Turn& turn, const std::optional<workload::Failure>& failure);
-  emulator::LaunchResult run_watched(Turn& turn);
-  void add_finding(Turn& turn, support::Diagnostic finding);
-  void add_fault(Turn& turn, support::Diagnostic fault);
-  bool is_news(const Turn& turn, const support::Diagnostic& diagnostic);
+  emulator::LaunchResult run_plainly(Submission& submission);
+  emulator::LaunchResult run_with_jobs(Submission& submission);
+  void run_from_snapshot(Submission& submission);
+  void record_verdict(Submission& submission, const std::optional<workload::Failure>& failure);
+  emulator::LaunchResult run_watched(Submission& submission);
+  void add_finding(Submission& submission, support::Diagnostic finding);
+  void add_fault(Submission& submission, support::Diagnostic fault);
+  bool is_news(const Submission& submission, const support::Diagnostic& diagnostic);
   support::Path own_directory(const support::Path& directory);
   std::uint32_t process_number();
   // Calls `action`, and tells `ptxemu exec` how things stand even if it throws.

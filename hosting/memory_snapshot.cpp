@@ -7,15 +7,15 @@ namespace ptxemu::hosting {
 
 MemorySnapshot::MemorySnapshot(memory::DeviceMemory& memory) : memory_(memory), start_(memory.save()) {
   for (const memory::Allocation& allocation : memory.global().allocations()) {
-    stand_ins_[allocation.address] = {allocation.host, start_.allocations.at(allocation.address)};
+    copies_[allocation.address] = {allocation.host, start_.allocations.at(allocation.address)};
   }
-  for (auto& [address, stand_in] : stand_ins_) memory.remap(address, stand_in.storage.data());
+  for (auto& [address, copy] : copies_) memory.remap(address, copy.storage.data());
   // No write of the host's can reach a kernel now.
   waiter_ = memory.wait_for_host_with({});
 }
 
 MemorySnapshot::~MemorySnapshot() {
-  for (const auto& [address, stand_in] : stand_ins_) memory_.remap(address, stand_in.original);
+  for (const auto& [address, copy] : copies_) memory_.remap(address, copy.original);
   memory_.wait_for_host_with(std::move(waiter_));
 }
 
@@ -49,9 +49,9 @@ std::span<const std::byte> MemorySnapshot::bytes_before(std::uint64_t address) c
   return found == start_.allocations.end() ? std::span<const std::byte>{} : found->second;
 }
 
-std::span<const std::byte> MemorySnapshot::bytes_after(const RunDiff& take, std::uint64_t address) const {
-  const auto found = take.written.find(address);
-  return found == take.written.end() ? bytes_before(address) : found->second;
+std::span<const std::byte> MemorySnapshot::bytes_after(const RunDiff& diff, std::uint64_t address) const {
+  const auto found = diff.written.find(address);
+  return found == diff.written.end() ? bytes_before(address) : found->second;
 }
 
 }  // namespace ptxemu::hosting

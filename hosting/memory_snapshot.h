@@ -18,7 +18,7 @@ struct RunDiff {
 };
 
 // While it lasts, kernels see copies of all buffers and variables. So the program's other threads, and the transfers of
-// its other streams, neither see a rehearsal's writes nor lose their own.
+// its other streams, neither see these runs' writes nor lose their own.
 class MemorySnapshot {
  public:
   explicit MemorySnapshot(memory::DeviceMemory& memory);
@@ -31,11 +31,11 @@ class MemorySnapshot {
 
   // Of the allocation that starts here. Empty if there was none.
   std::span<const std::byte> bytes_before(std::uint64_t address) const;
-  std::span<const std::byte> bytes_after(const RunDiff& take, std::uint64_t address) const;
+  std::span<const std::byte> bytes_after(const RunDiff& diff, std::uint64_t address) const;
   const memory::DeviceMemory& memory() const { return memory_; }
 
  private:
-  struct StandIn {
+  struct Copy {
     std::byte* original = nullptr;
     memory::Bytes storage;
   };
@@ -43,7 +43,7 @@ class MemorySnapshot {
   std::map<std::uint64_t, memory::Bytes> undo();
 
   memory::DeviceMemory& memory_;
-  std::map<std::uint64_t, StandIn> stand_ins_;
+  std::map<std::uint64_t, Copy> copies_;
   memory::DeviceMemory::Snapshot start_;
   memory::DeviceMemory::HostWaiter waiter_;
 };

@@ -3,15 +3,14 @@
 
 #include <optional>
 
-#include "hosting/memory_snapshot.h"
+#include "hosting/snapshot_runner.h"
 #include "workload/outcome.h"
 
 namespace ptxemu::hosting {
 
 // Nothing if the sides agree. Otherwise a mismatch, a reason why it is inconclusive, or the original's fault.
-// `launch` is `request` as the emulator takes it. Throws support::Error if the original cannot be launched.
-std::optional<workload::Failure> verify_launch(MemorySnapshot& snapshot, KernelVersions& kernel,
-                                               const HostedLaunch& request, const emulator::Launch& launch,
-                                               emulator::LaunchOptions options);
+// Throws support::Error if the original cannot be launched.
+std::optional<workload::Failure> verify_launch(MemorySnapshot& snapshot, const PendingLaunch& launch,
+                                               const emulator::LaunchOptions& options);
 
 }  // namespace ptxemu::hosting

@@ -32,11 +32,13 @@ RunResult run(const workload::Workload& workload, const isa::RunnableModule& cod
   workload::Device device(workload, code, memory::address_width_of(code.module));
   warnings.insert(warnings.end(), device.warnings().begin(), device.warnings().end());
   run_until_interrupted(device, plan, sanitize);
-  files.save(device);
+  const std::vector<workload::NamedArray> arrays = device.arrays();
+  files.save(device.execution(), arrays);
   const std::optional<support::Diagnostic>& fault = device.execution().fault;
   return {.execution = device.execution(),
           .expectations = workload.expectations.size(),
-          .failure = fault ? workload::Failure{workload::Status::fault, *fault} : workload::check_expectations(device)};
+          .failure = fault ? workload::Failure{workload::Status::fault, *fault}
+                           : workload::check_expectations(workload.expectations, arrays)};
 }
 
 Json json_of(const RunResult& result) { return json_of(result.execution); }

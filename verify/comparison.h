@@ -1,4 +1,4 @@
-// Running a workload on both sides of a contest, and reaching a verdict.
+// Running a workload on both sides of a pair of modules, under each schedule.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 
 #include "verify/coverage.h"
 #include "verify/explanation.h"
+#include "verify/judge.h"
 #include "verify/module_pair.h"
 #include "workload/buffer_files.h"
 #include "workload/register_use.h"
@@ -32,16 +33,6 @@ struct VerifyResult {
   std::optional<workload::Failure> failure;
   // If the sides differ.
   std::optional<Explanation> explanation;
-};
-
-// What may excuse a difference, besides the original's dependence on garbage.
-enum class Nondeterminism : std::uint8_t {
-  // For a user's launch: an element that depends on the order of warps or blocks.
-  order,
-  // For a made-up launch, which the kernel may not be written for: a race, or the order of atomics.
-  misuse,
-  // For a made-up launch of a rewrite that keeps the original's order, so that even a race has one outcome: nothing.
-  none,
 };
 
 struct ComparisonOptions {

@@ -71,10 +71,11 @@ std::string describe(const Departure& departure) {
 
 }  // namespace
 
-Explanation explain(const Rerun& original, const Rerun& rewrite, const std::optional<ElementPlaces>& element) {
-  const ElementPlaces places = element.value_or(ElementPlaces{});
-  StoreWatch before(places.original, places.size);
-  StoreWatch after(places.rewrite, places.size);
+Explanation explain(const Rerun& original, const Rerun& rewrite,
+                    const std::optional<workload::Differences::Element>& element) {
+  const auto places = element.value_or(workload::Differences::Element{});
+  StoreWatch before(places.reference_address, places.size);
+  StoreWatch after(places.other_address, places.size);
   if (element) original.run(before, 0);
   rewrite.run(after, 0);
   const auto storing = after.storing_block() ? after.storing_block() : before.storing_block();

@@ -7,19 +7,13 @@
 
 #include "verify/departure.h"
 #include "verify/locations.h"
+#include "workload/differences.h"
 
 namespace ptxemu::verify {
 
 struct Store {
   ThreadName thread;
   QuotedInstruction site;
-};
-
-// Where each side has the element that differs.
-struct ElementPlaces {
-  std::uint64_t original = 0;
-  std::optional<std::uint64_t> rewrite;  // nothing if it lacks the variable
-  std::uint32_t size = 0;
 };
 
 struct Explanation {
@@ -32,7 +26,8 @@ struct Explanation {
 };
 
 // Without an element, the rewrite has faulted or printed something else.
-Explanation explain(const Rerun& original, const Rerun& rewrite, const std::optional<ElementPlaces>& element);
+Explanation explain(const Rerun& original, const Rerun& rewrite,
+                    const std::optional<workload::Differences::Element>& element);
 
 // Whole lines; none if it has nothing to say.
 std::string describe(const Explanation& explanation);

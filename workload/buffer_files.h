@@ -17,10 +17,10 @@ class BufferFiles {
   BufferFiles(std::optional<support::Path> directory, const Workload& workload, std::span<const support::Path> inputs);
 
   // All appear together. A run that faulted has no result, and saves nothing.
-  void save(const Device& device) const;
+  void save(const Execution& execution, std::span<const NamedArray> arrays) const;
 
  private:
-  support::Path path_of(const Buffer& buffer) const { return *directory_ / (buffer.name + ".bin"); }
+  support::Path path_of(const std::string& buffer) const { return *directory_ / (buffer + ".bin"); }
 
   std::optional<support::Path> directory_;
 };

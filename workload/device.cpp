@@ -189,12 +189,15 @@ std::vector<NamedArray> Device::arrays() const {
   std::vector<NamedArray> result;
   result.reserve(workload_.buffers.size());
   for (const Buffer& each : workload_.buffers)
-    result.push_back({each.name, true, {each.data.type(), buffer(each.name)}, buffers_.at(each.name).address});
+    result.push_back(
+        {each.name, NamedArray::Kind::buffer, {each.data.type(), buffer(each.name)}, buffers_.at(each.name).address});
   for (const isa::Variable& variable : code_.module.variables) {
     const memory::Allocation* allocation = loaded_->find_variable(variable.name);
     if (variable.space != isa::Space::global || allocation == nullptr) continue;
-    result.push_back(
-        {variable.name, false, {element_type_of(variable, workload_), allocation->bytes()}, allocation->address});
+    result.push_back({variable.name,
+                      NamedArray::Kind::variable,
+                      {element_type_of(variable, workload_), allocation->bytes()},
+                      allocation->address});
   }
   return result;
 }

@@ -31,6 +31,8 @@ struct LaunchReport {
 };
 
 struct Execution {
+  // What messages call the first launch.
+  std::uint64_t first_launch = 0;
   // Those that started. A fault ends the last.
   std::vector<LaunchReport> launches;
   std::optional<support::Diagnostic> fault;
@@ -42,10 +44,19 @@ struct Execution {
 };
 
 struct NamedArray {
+  enum class Kind : std::uint8_t {
+    buffer,
+    variable,
+    // A CUDA program's memory, which has no types. It is taken as words, and its name is ready for a message.
+    untyped,
+  };
+
   std::string name;
-  bool is_buffer = true;  // or a variable
+  Kind kind = Kind::buffer;
   memory::ArrayView contents;
   std::uint64_t address = 0;
+
+  bool is_buffer() const { return kind == Kind::buffer; }
 };
 
 class Device {

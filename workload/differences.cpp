@@ -52,12 +52,16 @@ WrongElement first_wrong(const std::string& name, std::span<const std::byte> got
           .most_ulps = most_ulps};
 }
 
-std::optional<Failure> check_expectations(const Device& device, std::string_view when) {
-  for (const Expectation& expectation : device.workload().expectations) {
+std::optional<Failure> check_expectations(std::span<const Expectation> expectations, std::span<const NamedArray> arrays,
+                                          std::string_view when) {
+  for (const Expectation& expectation : expectations) {
     const support::Activity checking("checking " + expectation.buffer);
     const memory::Bytes bytes = expectation.data.bytes();
     const memory::ArrayView want{expectation.data.type(), bytes};
-    const std::span<const std::byte> got = device.buffer(expectation.buffer);
+    const auto is_named = [&](const NamedArray& array) {
+      return array.is_buffer() && array.name == expectation.buffer;
+    };
+    const std::span<const std::byte> got = std::ranges::find_if(arrays, is_named)->contents.bytes;
     const auto differing = memory::differing_elements(got, want, expectation.tolerance);
     if (differing.none()) continue;
     const WrongElement wrong = first_wrong(expectation.buffer, got, want, differing);
@@ -71,21 +75,22 @@ std::optional<Failure> check_expectations(const Device& device, std::string_view
   return std::nullopt;
 }
 
-Differences::Differences(const Device& reference, const std::vector<NamedArray>& others,
-                         const Execution& other_execution, const std::optional<memory::Tolerance>& tolerance) {
-  for (NamedArray& array : reference.arrays()) {
-    const std::span<const std::byte> other = others[arrays_.size()].contents.bytes;
-    auto differing = memory::differing_elements(other, array.contents, tolerance);
-    arrays_.push_back({std::move(array), other, std::move(differing)});
+Differences::Differences(std::vector<NamedArray> reference, const Execution& reference_execution,
+                         const std::vector<NamedArray>& others, const Execution& other_execution,
+                         const std::optional<memory::Tolerance>& tolerance) {
+  for (NamedArray& array : reference) {
+    const NamedArray& other = others[arrays_.size()];
+    auto differing = memory::differing_elements(other.contents.bytes, array.contents, tolerance);
+    arrays_.push_back({std::move(array), other.contents.bytes, other.address, std::move(differing)});
   }
   const auto gather = [&](const Execution& execution, std::string Outputs::* side) {
     for (std::size_t launch = 0; launch < execution.launches.size(); ++launch) {
       for (const emulator::PrintedText& printed : execution.launches[launch].output) {
-        outputs_[{launch, printed.block, printed.thread}].*side += printed.text;
+        outputs_[{execution.first_launch + launch, printed.block, printed.thread}].*side += printed.text;
       }
     }
   };
-  gather(reference.execution(), &Outputs::reference);
+  gather(reference_execution, &Outputs::reference);
   gather(other_execution, &Outputs::other);
   std::erase_if(outputs_, [](const auto& entry) { return entry.second.reference == entry.second.other; });
 }
@@ -105,19 +110,32 @@ bool Differences::subtract(const Differences& noise, Grain grain) {
 }
 
 std::optional<Differences::Element> Differences::first_element() const {
-  for (std::size_t i = 0; i < arrays_.size(); ++i) {
-    if (arrays_[i].differing.any()) return Element{i, arrays_[i].differing.find_first()};
+  for (const Array& array : arrays_) {
+    if (array.differing.none()) continue;
+    const std::uint32_t size = isa::bytes_of(array.reference.contents.type);
+    const std::uint64_t offset = array.differing.find_first() * size;
+    Element element{.reference_address = array.reference.address + offset, .size = size};
+    if (array.other_address != 0) element.other_address = array.other_address + offset;
+    return element;
   }
   return std::nullopt;
 }
 
 Failure Differences::first(std::string_view when) const {
-  for (const auto& [reference, other, differing] : arrays_) {
+  for (const auto& [reference, other, other_address, differing] : arrays_) {
     if (differing.none()) continue;
+    if (reference.kind == NamedArray::Kind::untyped) {
+      const std::uint64_t index = differing.find_first();
+      return mismatch(fmt::format(
+          "the word at byte {} of {} is {:#010x} in the original, but {:#010x} {}; {} of {} words differ",
+          index * sizeof(std::uint32_t), reference.name, reference.contents[index],
+          memory::ArrayView{reference.contents.type, other}[index], when, differing.count(), differing.size()));
+    }
     const WrongElement wrong = first_wrong(reference.name, other, reference.contents, differing);
-    return mismatch(fmt::format("{}{}[{}] is {} in the original, but {} {}; {}", reference.is_buffer ? "" : "variable ",
-                                wrong.array, wrong.index, wrong.want, wrong.got, when, tally_of(wrong)),
-                    wrong);
+    return mismatch(
+        fmt::format("{}{}[{}] is {} in the original, but {} {}; {}", reference.is_buffer() ? "" : "variable ",
+                    wrong.array, wrong.index, wrong.want, wrong.got, when, tally_of(wrong)),
+        wrong);
   }
   const auto& [launch, block, thread] = outputs_.begin()->first;
   const auto& [reference, other] = outputs_.begin()->second;

@@ -1,4 +1,4 @@
-// How a device that has run departs from another, or from what its workload expects.
+// How the results of a run differ from those of another, or from what is expected.
 #pragma once
 
 #include <boost/dynamic_bitset.hpp>
@@ -21,13 +21,15 @@ WrongElement first_wrong(const std::string& name, std::span<const std::byte> got
                          const boost::dynamic_bitset<>& differing);
 
 // The first expectation that does not hold. `when` says which run this was, if there are several.
-std::optional<Failure> check_expectations(const Device& device, std::string_view when = {});
+std::optional<Failure> check_expectations(std::span<const Expectation> expectations, std::span<const NamedArray> arrays,
+                                          std::string_view when = {});
 
 // The elements and the threads' outputs that differ between two runs of a workload.
 class Differences {
  public:
-  // `others` has an array of the same size for each of the reference's. Both runs must outlive first().
-  Differences(const Device& reference, const std::vector<NamedArray>& others, const Execution& other_execution,
+  // `others` has an array of the same size for each of the reference's. Their bytes must outlive first().
+  Differences(std::vector<NamedArray> reference, const Execution& reference_execution,
+              const std::vector<NamedArray>& others, const Execution& other_execution,
               const std::optional<memory::Tolerance>& tolerance);
 
   bool empty() const;
@@ -40,9 +42,11 @@ class Differences {
   enum class Grain : std::uint8_t { element, array };
   bool subtract(const Differences& noise, Grain grain = Grain::element);
 
+  // Where each run has an element.
   struct Element {
-    std::size_t array = 0;  // among the reference's
-    std::uint64_t index = 0;
+    std::uint64_t reference_address = 0;
+    std::optional<std::uint64_t> other_address;  // nothing if that run lacks the array
+    std::uint32_t size = 0;
   };
   // The one that first() describes, unless that is a thread's output.
   std::optional<Element> first_element() const;
@@ -53,6 +57,7 @@ class Differences {
   struct Array {
     NamedArray reference;
     std::span<const std::byte> other;
+    std::uint64_t other_address = 0;
     boost::dynamic_bitset<> differing;
   };
   using Thread = std::tuple<std::size_t, std::uint64_t, std::uint32_t>;  // launch, block, thread

@@ -52,7 +52,7 @@ class Dumper {
                           isa::print(*program_.module, function, *decoded.instruction));
     }
     add_ops_before(segment.end_op);
-    const std::string exit = std::visit([this](const auto& each) { return text_of(each); }, segment.exit);
+    const std::string exit = std::visit([&](const auto& each) { return this->text_of(each); }, segment.exit);
     return text + fmt::format("    {}{}{}\n", exit, segment.successors.empty() ? "" : " -> ",
                               fmt::join(segment.successors, ", "));
   }

@@ -188,10 +188,10 @@ TEST(HostedVerify, NeitherUndoesNorBlamesWhatAnotherStreamWritesMeanwhile) {
   {
     MemorySnapshot snapshot(program.gpu.memory());
     std::memset(other.host, 1, other.size);
-    const RunDiff take =
+    const RunDiff diff =
         snapshot.run(kernel.versions().original(), launch, {.architecture = &program.gpu.architecture()});
-    EXPECT_TRUE(take.written.contains(program.buffer.address));
-    EXPECT_FALSE(take.written.contains(other.address));
+    EXPECT_TRUE(diff.written.contains(program.buffer.address));
+    EXPECT_FALSE(diff.written.contains(other.address));
   }
   EXPECT_EQ(word_in(other), 0x01010101U);
   EXPECT_EQ(word_in(program.buffer), 0U);

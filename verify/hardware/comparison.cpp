@@ -143,15 +143,15 @@ class GpuRun {
  private:
   void place(const workload::NamedArray& array) {
     const std::uint64_t size = array.contents.bytes.size();
-    const std::optional<GpuRange> range = array.is_buffer ? gpu_.allocate(size) : gpu_.find_variable(array.name);
+    const std::optional<GpuRange> range = array.is_buffer() ? gpu_.allocate(size) : gpu_.find_variable(array.name);
     if (!range || range->size != size) return;
-    if (array.is_buffer || !holds_functions(module_, array.name)) arrays_.emplace_back(array, *range);
+    if (array.is_buffer() || !holds_functions(module_, array.name)) arrays_.emplace_back(array, *range);
     from_gpu_.add(*range, array.address);
-    if (array.is_buffer) buffers_[array.name] = {array.name, range->address, size};
+    if (array.is_buffer()) buffers_[array.name] = {array.name, range->address, size};
     // Only an array with a fixed address can be pointed to by a launch file's data.
     const auto is_fixed = [&](const auto& each) { return each.name == array.name && each.address; };
-    if (array.is_buffer ? std::ranges::any_of(workload_.buffers, is_fixed)
-                        : std::ranges::any_of(workload_.symbols, is_fixed)) {
+    if (array.is_buffer() ? std::ranges::any_of(workload_.buffers, is_fixed)
+                          : std::ranges::any_of(workload_.symbols, is_fixed)) {
       to_gpu_.add({array.address, size}, range->address);
     }
   }
@@ -201,7 +201,7 @@ class GpuRun {
     memory::ArrayView want = array.contents;
     std::optional<memory::Tolerance> tolerance = options_.tolerance;
     const auto expectation = std::ranges::find(workload_.expectations, array.name, &workload::Expectation::buffer);
-    if (!tolerance && array.is_buffer && expectation != workload_.expectations.end() && expectation->tolerance) {
+    if (!tolerance && array.is_buffer() && expectation != workload_.expectations.end() && expectation->tolerance) {
       tolerance = expectation->tolerance;
       want.type = expectation->data.type();
     }

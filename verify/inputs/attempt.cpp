@@ -46,7 +46,8 @@ bool are_alike(const workload::Device& original, const workload::Device& rewrite
     return a.name == b.name && a.contents.bytes.size() == b.contents.bytes.size();
   };
   return std::ranges::equal(original.arrays(), theirs, correspond) &&
-         workload::Differences(original, theirs, rewrite.execution(), std::nullopt).empty();
+         workload::Differences(original.arrays(), original.execution(), theirs, rewrite.execution(), std::nullopt)
+             .empty();
 }
 
 // Blocks run one after another, so a lost atomic or fence between them changes no result.
@@ -76,20 +77,22 @@ Attempt attempt(const ModulePair& pair, const TrialMaker& maker, const Trial& tr
     const bool in_step = schedule == emulator::Schedule::in_step;
     if (rewrite_faulted || (!in_step && trial.block.count() <= isa::warp_size)) break;
     Exploration original(workload, pair.original, pair.width(), maker.uses(), first);
-    original.run(pair.repeatable(schedule, most_work));
+    original.run(repeatable_launch(pair.architecture, schedule, most_work));
     result.work += original.work();
     result.fault = original.device().execution().fault;
     if (result.fault) return result;
     result.before.add(original.coverage());
     result.wrote_global_memory |= original.wrote_global_memory();
 
-    for (const ModulePair::RunMode& mode : pair.modes()) {
-      workload::Device rewrite(workload, pair.rewrite, pair.width(), mode.options);
+    for (const RunMode& mode : pair.modes()) {
+      workload::Device rewrite(workload, pair.rewrite, pair.width(), {.ignore_allocation = mode.as_ordinary_ptx});
       const MadeUpMemory memory(first, rewrite.memory(), 2 * original.memory().page_count() + spare_pages);
       StrayWatch strays(original.memory(), maker.addresses(), result.stray);
-      emulator::LaunchOptions options = pair.like(original.device().execution().launches.front(), schedule);
+      emulator::LaunchOptions options =
+          launch_held_to(pair.architecture, original.device().execution().launches.front(), schedule);
       if (in_step) in_step_options = options;
-      if (in_step && !mode.options.ignore_allocation) options.observers = {&result.after, &strays};
+      if (in_step && !mode.as_ordinary_ptx)
+        options.observers = {&result.after, &strays};
       rewrite.run([&](std::size_t) { return options; });
       result.work += rewrite.execution().launches.front().counters.warp_instructions / unwatched_speedup;
       rewrite_faulted = rewrite.execution().fault.has_value();

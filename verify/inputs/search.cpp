@@ -58,18 +58,18 @@ class Search {
       run_stage({*max_instructions_, std::max(*max_instructions_, long_trials.most_for_all)});
     } else {
       run_stage(short_trials);
-      if (!verdict_.failure && ran_out_of_time_ && !options_.trials && doubt()) run_stage(long_trials);
+      if (!verdict_.failure && ran_out_of_time_ && !options_.trials && missing_evidence()) run_stage(long_trials);
     }
     verdict_.before = before_.report(pair_.original, std::array{versions_[0].id});
     verdict_.after = after_.report(pair_.rewrite, std::array{versions_[1].id});
     if (verdict_.failure) return std::move(verdict_);
-    if (auto why = new_race_ ? new_race_ : doubt())
+    if (auto why = new_race_ ? new_race_ : missing_evidence())
       verdict_.failure = workload::Failure{workload::Status::inconclusive, *std::move(why)};
-    if (!verdict_.failure && excuse_) {
+    if (!verdict_.failure && first_unjudged_) {
       warnings_.push_back(
           inconclusive(fmt::format("{}: {} of the trials could not be judged; in the first, {}",
-                                   isa::plain_name(verdict_.kernel), verdict_.unjudged, excuse_->message),
-                       excuse_->hint));
+                                   isa::plain_name(verdict_.kernel), verdict_.unjudged, first_unjudged_->message),
+                       first_unjudged_->hint));
     }
     return std::move(verdict_);
   }
@@ -143,7 +143,7 @@ class Search {
     if (result.failure->status != workload::Status::mismatch) {
       ++verdict_.unjudged;
       unjudged_.add(attempt.before);
-      if (!excuse_) excuse_ = result.failure->diagnostic;
+      if (!first_unjudged_) first_unjudged_ = result.failure->diagnostic;
       return false;
     }
     const workload::KernelCall& call = attempt.suspect->launches.front();
@@ -173,12 +173,12 @@ class Search {
   }
 
   // Why the trials that agreed are not enough, if they are not.
-  std::optional<support::Diagnostic> doubt() const {
+  std::optional<support::Diagnostic> missing_evidence() const {
     const std::string advice = "--block, --grid and --arg pin what you know of its launch";
-    if (excuse_ && (verdict_.unjudged > verdict_.compared || !before_.includes(unjudged_))) {
+    if (first_unjudged_ && (verdict_.unjudged > verdict_.compared || !before_.includes(unjudged_))) {
       return inconclusive(fmt::format("{} of {} trials could not be judged; in the first, {}", verdict_.unjudged,
-                                      verdict_.trials, excuse_->message),
-                          excuse_->hint.empty() ? advice : excuse_->hint);
+                                      verdict_.trials, first_unjudged_->message),
+                          first_unjudged_->hint.empty() ? advice : first_unjudged_->hint);
     }
     if (verdict_.compared == 0) {
       support::Diagnostic first = *first_fault_;
@@ -219,7 +219,7 @@ class Search {
 
   // Of those that differed, but could not be judged.
   Coverage unjudged_;
-  std::optional<support::Diagnostic> excuse_;
+  std::optional<support::Diagnostic> first_unjudged_;
   // Of those that were dropped.
   std::optional<support::Diagnostic> first_fault_;
   bool ran_out_of_time_ = false;
