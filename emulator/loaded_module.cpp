@@ -10,6 +10,7 @@
 #include "emulator/decode/program_builder.h"
 #include "emulator/instructions/control/system_calls.h"
 #include "emulator/instructions/decoders.h"
+#include "emulator/machine/dump.h"
 #include "isa/call_graph.h"
 
 namespace ptxemu::emulator {
@@ -45,6 +46,13 @@ std::vector<isa::FunctionId> routines_for(const isa::Module& module, const isa::
   std::ranges::copy_if(calls.address_taken(), std::back_inserter(functions),
                        [&](isa::FunctionId id) { return is_system_function(module.functions[id]); });
   return functions;
+}
+
+DeviceVariables unplaced_variables(const isa::Module& module) {
+  DeviceVariables variables;
+  for_each_device_variable(module,
+                           [&](const isa::Variable& variable, const isa::Function&) { variables[&variable] = {}; });
+  return variables;
 }
 
 // For questions about a module that no device has loaded. The addresses in it mean nothing.
@@ -142,9 +150,7 @@ std::vector<UnsupportedInstruction> unsupported_instructions(const isa::Module& 
   std::vector<isa::FunctionId> all(module.functions.size());
   std::iota(all.begin(), all.end(), 0);
   const isa::CallGraph calls(module);
-  DeviceVariables variables;
-  for_each_device_variable(module,
-                           [&](const isa::Variable& variable, const isa::Function&) { variables[&variable] = {}; });
+  const DeviceVariables variables = unplaced_variables(module);
   std::vector<UnsupportedInstruction> unsupported;
   for (const isa::FunctionId id : with_bodies(module, std::move(all))) {
     std::ranges::move(unloaded_builder(module, calls, std::span(&id, 1), variables).survey(),
@@ -153,6 +159,11 @@ std::vector<UnsupportedInstruction> unsupported_instructions(const isa::Module& 
   std::ranges::stable_sort(unsupported, {},
                            [](const UnsupportedInstruction& entry) { return entry.instruction->span.line; });
   return unsupported;
+}
+
+std::string dump_ops(const isa::Module& module, isa::FunctionId kernel) {
+  const isa::CallGraph calls(module);
+  return dump(unloaded_builder(module, calls, routines_for(module, calls, kernel), unplaced_variables(module)).build());
 }
 
 std::uint64_t static_shared_bytes(const isa::Module& module, const isa::CallGraph& calls, isa::FunctionId kernel) {

@@ -69,6 +69,9 @@ class LoadedModule {
 // The instructions, and calls of external functions, that parse but do not run; in the order of the text.
 std::vector<UnsupportedInstruction> unsupported_instructions(const isa::Module& module);
 
+// A kernel as dump.h prints it. The addresses of variables in it mean nothing. Throws support::Error.
+std::string dump_ops(const isa::Module& module, isa::FunctionId kernel);
+
 // The shared memory that a kernel and its callees declare, spill arrays included.
 std::uint64_t static_shared_bytes(const isa::Module& module, const isa::CallGraph& calls, isa::FunctionId kernel);
 

@@ -122,17 +122,20 @@ InfoResult info(const support::Path& input, support::Warnings& warnings, const I
       result.unsupported.push_back({function->name, instruction->span.line, instruction->mnemonic.text(), reason});
     }
   });
+  if (options.ops_of) result.ops = emulator::dump_ops(module, workload::find_kernel(module, *options.ops_of));
   return result;
 }
 
 Json json_of(const InfoResult& result) {
-  return {{"version", or_null(result.version)},
-          {"target", or_null(result.target)},
-          {"address_size", or_null(result.address_size)},
-          {"architecture", result.architecture},
-          {"kernels", list_of(result.kernels, kernel_json)},
-          {"local_arrays", list_of(result.local_variables, local_json)},
-          {"unsupported", list_of(result.unsupported, unsupported_json)}};
+  Json json{{"version", or_null(result.version)},
+            {"target", or_null(result.target)},
+            {"address_size", or_null(result.address_size)},
+            {"architecture", result.architecture},
+            {"kernels", list_of(result.kernels, kernel_json)},
+            {"local_arrays", list_of(result.local_variables, local_json)},
+            {"unsupported", list_of(result.unsupported, unsupported_json)}};
+  if (result.ops) json["ops"] = *result.ops;
+  return json;
 }
 
 }  // namespace ptxemu::jobs

@@ -46,12 +46,15 @@ struct InfoResult {
   std::vector<KernelInfo> kernels;
   std::vector<allocator::LocalVariable> local_variables;
   std::vector<UnsupportedInfo> unsupported;
+  std::optional<std::string> ops;
 };
 
 struct InfoOptions {
   workload::GpuChoice gpu;
   // Where the text goes that line numbers refer to.
   std::optional<support::Path> save_ptx;
+  // The kernel whose decoded ops are listed.
+  std::optional<std::string> ops_of;
 };
 
 // Throws support::Error.

@@ -73,12 +73,14 @@ std::string describe(const std::vector<jobs::UnsupportedInfo>& unsupported) {
 }
 
 Report execute(const Arguments& arguments, support::Warnings& warnings) {
-  const jobs::InfoOptions options{architecture_from(arguments), arguments.value("save-ptx")};
+  const jobs::InfoOptions options{architecture_from(arguments), arguments.value("save-ptx"), arguments.value("ops")};
   jobs::InfoResult result = jobs::info(module_from(arguments), warnings, options);
   std::string text = fmt::format("{}: {}", arguments.input(), describe_header(result));
   for (const jobs::KernelInfo& kernel : result.kernels) text += describe(kernel);
   if (result.kernels.empty()) text += "\nthere are no kernels\n";
-  return {.text = text + describe(result.local_variables) + describe(result.unsupported), .result = std::move(result)};
+  text += describe(result.local_variables) + describe(result.unsupported);
+  if (result.ops) text += '\n' + *result.ops;
+  return {.text = std::move(text), .result = std::move(result)};
 }
 
 }  // namespace
@@ -95,7 +97,9 @@ Command info_command() {
       .examples = {"examples/blur/blur.ptx", "./app --save-ptx app.ptx"},
       .groups = {{.heading = "For a binary",
                   .flags = {{"arch", "sm_XX", "take the PTX that suits this GPU best (default: sm_80)"},
-                            {"save-ptx", "FILE.ptx", "write that PTX, which line numbers refer to"}}}},
+                            {"save-ptx", "FILE.ptx", "write that PTX, which line numbers refer to"}}},
+                 {.heading = "For work on the emulator",
+                  .flags = {{"ops", "KERNEL", "also list the ops that this kernel is decoded into"}}}},
       .execute = execute};
 }
 

@@ -25,6 +25,12 @@ class Dumper {
   }
 
   std::string dump() const {
+    // Empty jumps that the builder has bypassed are left out.
+    std::vector<bool> is_target(program_.segments.size());
+    for (const Routine& routine : program_.routines) is_target[routine.entry] = true;
+    for (const Segment& segment : program_.segments) {
+      for (const SegmentId successor : segment.successors) is_target[successor] = true;
+    }
     std::string text;
     auto next_routine = program_.routines.begin();
     const isa::Function* function = nullptr;
@@ -33,7 +39,7 @@ class Dumper {
         function = next_routine++->function;
         text += fmt::format("{}:\n", function->name);
       }
-      text += fmt::format("  segment {}\n{}", id, body_of(program_.segments[id], *function));
+      if (is_target[id]) text += fmt::format("  segment {}\n{}", id, body_of(program_.segments[id], *function));
     }
     return text;
   }
@@ -82,7 +88,8 @@ class Dumper {
                                            : "";
     if (!op.results.empty()) text += text_of(op.results) + " = ";
     text += name_of(semantics.primitive);
-    const isa::Type type = semantics.function != nullptr ? semantics.function->sources.front() : semantics.element;
+    const isa::Type type =
+        semantics.function != nullptr && !semantics.packed ? semantics.function->sources.front() : semantics.element;
     if (semantics.function != nullptr || type != isa::Type::b32) text += fmt::format(".{}", isa::name_of(type));
     if (semantics.packed) text += ".packed";
     if (semantics.flushes_subnormals) text += ".ftz";

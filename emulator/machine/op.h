@@ -66,7 +66,7 @@ struct LaneFunction {
 // What an op does. With the op's settings, this determines its results.
 struct Semantics {
   Primitive primitive;
-  // Of each element that a memory access moves.
+  // Of each element that a memory access moves, or of each half of a packed word.
   isa::Type element = isa::Type::b32;
   // It works on each half of a word by itself.
   bool packed = false;

@@ -50,6 +50,18 @@ constexpr std::string_view kernels = R"(
     ld.param.u64 %p, [p]; ld.local.u32 %a, [never+4]; st.u32 [%p], %a; st.u32 [%p+4], %unset;
   }
   .entry race(.param .u64 p) { .reg .b64 %p; .reg .b32 %t; ld.param.u64 %p, [p]; mov.u32 %t, %tid.x; st.u32 [%p], %t; }
+  .entry last_block_releases(.param .u64 p) {
+    .reg .b64 %p; .reg .b32 %b; ld.param.u64 %p, [p]; mov.u32 %b, %ctaid.x; st.release.gpu.u32 [%p], %b;
+  }
+  .entry last_block_stores(.param .u64 p) {
+    .reg .b64 %p; .reg .b32 %b; ld.param.u64 %p, [p]; mov.u32 %b, %ctaid.x; add.u32 %b, %b, 1; st.u32 [%p], %b;
+  }
+  // Block b stores b on the physical file, where %R3 is the high word of %RD2, and else 0.
+  .entry overlapping_race(.param .u64 p) {
+    .reg .b64 %RD0, %RD2; .reg .b32 %R3;
+  $ptxemu_allocated_4:
+    ld.param.u64 %RD0, [p]; mov.b64 %RD2, 1; mov.b32 %R3, %ctaid.x; st.u64 [%RD0], %RD2;
+  }
   // It is right only on the physical file, where %R3 is the high word of %RD2.
   .entry overlapping(.param .u64 p) {
     .reg .b64 %RD0, %RD2; .reg .b32 %R3;
@@ -75,10 +87,11 @@ std::uint32_t word_in(const memory::Allocation& allocation, std::size_t index = 
 struct Program {
   explicit Program(const ExecSettings& settings = {}) : gpu(settings) { gpu.note_written(buffer.address, buffer.size); }
 
-  HostedOutcome launch(std::string_view kernel, std::uint64_t pointer, std::uint32_t threads = 1) {
+  HostedOutcome launch(std::string_view kernel, std::uint64_t pointer, std::uint32_t threads = 1,
+                       std::uint32_t blocks = 1) {
     memory::Bytes argument;
     memory::append_bits(argument, pointer, sizeof(pointer));
-    return gpu.launch(*module.find_kernel(kernel), {.block = {threads}, .arguments = {argument}});
+    return gpu.launch(*module.find_kernel(kernel), {.grid = {blocks}, .block = {threads}, .arguments = {argument}});
   }
   HostedOutcome launch(std::string_view kernel) { return launch(kernel, buffer.address); }
   memory::Allocation variable(std::string_view name) { return module.find_variable(name)->allocation; }
@@ -206,6 +219,18 @@ TEST(HostedVerify, ReportsADifferenceOnceAndGoesOnWithTheOriginalsResult) {
   EXPECT_THAT(program.launch("overlapping").findings, IsEmpty());
 }
 
+TEST(HostedVerify, SaysWhichStoreMadeTheDifference) {
+  EXPECT_THAT(Program({.verify = true}).launch("overlapping").findings,
+              ElementsAre(Field(&support::Diagnostic::hint, HasSubstr("st.u64 [%RD0], %RD2"))));
+}
+
+TEST(HostedVerify, DoesNotBlameAllocationForAWordThatDependsOnTheOrderOfBlocks) {
+  Program program({.verify = true});
+  const HostedOutcome outcome = program.launch("overlapping_race", program.buffer.address, 1, 4);
+  EXPECT_THAT(outcome.findings, IsEmpty());
+  EXPECT_THAT(outcome.warnings, ElementsAre(Field(&support::Diagnostic::kind, support::ErrorKind::inconclusive)));
+}
+
 TEST(HostedVerify, DoesNotBlameAllocationForGarbageThatAKernelCopies) {
   const HostedOutcome outcome = Program({.verify = true}).launch("leak");
   EXPECT_THAT(outcome.findings, IsEmpty());
@@ -265,6 +290,18 @@ TEST(HostedCapture, ExpectsNothingThatDependsOnGarbage) {
   const test::Scratch scratch;
   Program({.capture = scratch.path("")}).launch("leak");
   EXPECT_THAT(workload::read_launch_file(scratch.path("launch-0.json")).expectations, IsEmpty());
+}
+
+TEST(HostedCapture, ExpectsNothingThatDependsOnTheOrderOfBlocks) {
+  for (const char* kernel : {"last_block_releases", "last_block_stores"}) {
+    const test::Scratch scratch;
+    Program program({.threads = 1, .capture = scratch.path("")});
+    program.launch(kernel, program.buffer.address, 1, 64);
+    const workload::Workload captured = workload::read_launch_file(scratch.path("launch-0.json"));
+    EXPECT_THAT(captured.expectations, IsEmpty()) << kernel;
+    support::Warnings warnings;
+    EXPECT_FALSE(jobs::run(captured, {.threads = 2}, warnings).failure) << kernel;
+  }
 }
 
 TEST(HostedJobs, AreDoneOnlyOnTheKernelsThatAreSelected) {

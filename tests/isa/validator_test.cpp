@@ -7,7 +7,9 @@
 
 #include <array>
 #include <thread>
+#include <utility>
 
+#include "isa/table/pattern.h"
 #include "tests/helpers/sample_instructions.h"
 
 namespace ptxemu::isa {
@@ -261,6 +263,65 @@ TEST(Effects, NameTheMemoryTheCarryFlagAndTheWarp) {
   EXPECT_TRUE(effects("addc.u32 %u, %u, 1;").reads_carry);
   EXPECT_FALSE(effects("addc.u32 %u, %u, 1;").writes_carry);
   EXPECT_TRUE(effects("activemask.b32 %r0;").convergent);
+}
+
+MemoryFacts memory_facts(std::string_view body) { return last_of(load_body(body)).memory; }
+
+TEST(Facts, EveryRowOfTheTableHasAnOpcode) {
+  for (const Chapter& chapter : chapters()) {
+    for (const Form& form : chapter.forms) {
+      for (const Pattern& pattern : patterns_of(form)) {
+        EXPECT_NE(opcode_named(pattern.name.substr(0, pattern.name.find('.'))), Opcode::unknown)
+            << "add " << pattern.name << " to isa/opcode.h";
+      }
+    }
+  }
+  EXPECT_EQ(opcode_named("xor"), Opcode::xor_);
+  EXPECT_EQ(opcode_named("xor_"), Opcode::unknown);
+}
+
+TEST(Facts, AnInstructionWithNoFormStillHasItsOpcodeAndControlFlow) {
+  const Module module = load_body("ret.soon;");
+  EXPECT_EQ(last_of(module).form, nullptr);
+  EXPECT_EQ(last_of(module).opcode, Opcode::ret);
+  EXPECT_EQ(last_of(module).control, ControlFlow::ret);
+}
+
+TEST(Facts, StrongAccessesAreThoseThatOtherThreadsCanRaceWith) {
+  for (const char* body : {"ld.volatile.u32 %u, [%d];", "ld.relaxed.gpu.u32 %u, [%d];", "ld.acquire.sys.u32 %u, [%d];",
+                           "ld.global.cg.u32 %u, [%d];", "ld.global.cv.u32 %u, [%d];", "st.release.cta.u32 [%d], 1;",
+                           "st.global.wt.u32 [%d], 1;", "atom.exch.b32 %u, [%d], 1;", "red.add.u32 [%d], 1;",
+                           "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%d], [tile], 16;"}) {
+    EXPECT_TRUE(memory_facts(body).is_strong_access()) << body;
+  }
+  for (const char* body : {"ld.u32 %u, [%d];", "ld.global.nc.cg.u32 %u, [%d];", "st.global.cs.u32 [%d], 1;",
+                           "cp.async.cg.shared.global [tile], [%d], 16;", "fence.acq_rel.gpu;", "add.u32 %u, %u, 1;"}) {
+    EXPECT_FALSE(memory_facts(body).is_strong_access()) << body;
+  }
+}
+
+TEST(Facts, GiveTheOrderAndScopeThatTheManualImplies) {
+  const auto order_and_scope = [](std::string_view body) {
+    return std::pair(memory_facts(body).order, memory_facts(body).scope);
+  };
+  EXPECT_EQ(order_and_scope("atom.add.u32 %u, [%d], 1;"), std::pair(Order::relaxed, Scope::device));
+  EXPECT_EQ(order_and_scope("atom.acq_rel.cluster.add.u32 %u, [%d], 1;"), std::pair(Order::acq_rel, Scope::cluster));
+  EXPECT_EQ(order_and_scope("st.shared::cta.u32 [tile], 1;"), std::pair(Order::weak, Scope::none));
+  EXPECT_EQ(order_and_scope("membar.cta;"), std::pair(Order::acq_rel, Scope::block));
+  EXPECT_EQ(order_and_scope("mbarrier.arrive.shared.b64 %d, [tile];"), std::pair(Order::release, Scope::block));
+  EXPECT_EQ(order_and_scope("mbarrier.test_wait.shared.b64 %p, [tile], %d;"), std::pair(Order::acquire, Scope::block));
+  EXPECT_EQ(order_and_scope("barrier.cluster.arrive;"), std::pair(Order::release, Scope::cluster));
+}
+
+TEST(Facts, NameTheProxyAndWhatAwaitsAnAsynchronousAccess) {
+  const MemoryFacts store = memory_facts("cp.async.bulk.global.shared::cta.bulk_group [%d], [tile], 16;");
+  EXPECT_EQ(store.proxy, Proxy::async);
+  EXPECT_EQ(store.writes, Channel::bulk_writes);
+  EXPECT_EQ(memory_facts("cp.async.bulk.wait_group.read 0;").reads, store.reads);
+  EXPECT_EQ(memory_facts("cp.async.bulk.wait_group.read 0;").writes, Channel::none);
+  EXPECT_EQ(memory_facts("cp.async.ca.shared.global [tile], [%d], 4;").proxy, Proxy::generic);
+  EXPECT_EQ(memory_facts("fence.proxy.async;").kind, MemoryFacts::Kind::proxy_fence);
+  EXPECT_EQ(memory_facts("fence.proxy.async;").proxy, Proxy::async);
 }
 
 }  // namespace

@@ -254,5 +254,40 @@ TEST(Unwritten, TheHostSaysWhatItHasWrittenAndACopyCarriesThat) {
   EXPECT_TRUE(reads_garbage(516));
 }
 
+TEST(Unwritten, AWideBitFieldHeedsAllOfItsLengthAndANarrowOneItsLowByte) {
+  EXPECT_EQ(verdict(kernel("mov.u32 %r1, 256; bfe.u64 %d1, %d2, 0, %r1; st.global.u64 [%out], %d1;")), "uninitialized");
+  EXPECT_EQ(verdict(kernel("mov.u32 %r1, 256; bfe.u32 %r3, %r2, 0, %r1; st.global.u32 [%out], %r3;")), "clean");
+  EXPECT_EQ(verdict(kernel("mov.u32 %r1, 256; bfi.b64 %d1, %d2, 0, 0, %r1; st.global.u64 [%out], %d1;")),
+            "uninitialized");
+  EXPECT_EQ(verdict(kernel("mov.u32 %r1, 256; bfi.b64 %d1, %d2, 0, %r1, 8; st.global.u64 [%out], %d1;")), "clean");
+}
+
+TEST(Unwritten, PassesThroughEachOpOfAnInstructionAndNoFurther) {
+  // Only the upper half of %r1 is unwritten.
+  const auto after = [](const std::string& instructions) {
+    return verdict(kernel("mov.b16 %h0, 1; mov.b32 %r1, {%h0, %h1};" + instructions + "st.global.u32 [%out], %r2;"));
+  };
+  EXPECT_EQ(after("cvt.rz.f32.s16 %r2, %r1;"), "clean");
+  EXPECT_EQ(after("cvt.rz.f32.s32 %r2, %r1;"), "uninitialized");
+  EXPECT_EQ(after("add.sat.f16x2 %r3, %r1, %r1; and.b32 %r2, %r3, 0xffff;"), "clean");
+  EXPECT_EQ(after("mad.hi.u32 %r2, %r1, 3, 0;"), "uninitialized");
+  EXPECT_EQ(after("add.cc.u32 %r3, %r1, 1; addc.u32 %r2, 0, 0;"), "uninitialized");
+  EXPECT_EQ(after("xor.b32 %r2, %r1, %r1;"), "clean");
+  EXPECT_EQ(after("cvt.rn.f16x2.f32 %r3, %r1, %t; and.b32 %r2, %r3, 0xffff;"), "clean");
+  EXPECT_EQ(after("cvt.rn.f16x2.f32 %r3, %t, %r1; and.b32 %r2, %r3, 0xffff;"), "uninitialized");
+}
+
+TEST(Unwritten, MattersInOperandsThatOnlyAGpuWouldRead) {
+  EXPECT_EQ(verdict(kernel("prefetch.global.L2 [%d1];")), "uninitialized");
+  EXPECT_EQ(verdict(kernel("ld.global.L2::cache_hint.u32 %r1, [%in], %d1;")), "uninitialized");
+  EXPECT_EQ(verdict(kernel("setp.ne.u32 %p1, %t, 0; @%p1 nanosleep.u32 %r1;")), "clean");
+}
+
+TEST(Unwritten, MattersWhereItControlsAWait) {
+  EXPECT_EQ(verdict(kernel("bar.red.or.pred %p1, 0, %p2;")), "uninitialized");
+  EXPECT_EQ(verdict(kernel("bar.red.or.pred %p1, 0, 1; @%p1 st.global.u32 [%out], 1;")), "clean");
+  EXPECT_EQ(verdict(kernel("bar.warp.sync %r1;")), "uninitialized");
+}
+
 }  // namespace
 }  // namespace ptxemu::sanitizer

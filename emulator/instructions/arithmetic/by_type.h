@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <utility>
 
 #include "emulator/decode/lowering.h"
 #include "emulator/semantics/float/format.h"
@@ -66,7 +67,8 @@ Operation first_fitting(const Lowering& lowering, Primitive primitive, isa::Type
         return Lowering::scalar<picked<Pick, T>()>(primitive);
       }
     }();
-    operation.semantics.packed = Packed<T>;
+    if constexpr (Packed<T>)
+      return std::move(operation).on(lifting::type_of<typename T::Element>()).with(&Semantics::packed);
     return operation;
   }
   if constexpr (sizeof...(Others) == 0) {

@@ -111,6 +111,7 @@ void decode_fma(Lowering& lowering) {
       isa::bits_of(fma.type()) == 16
           ? Lowering::scalar<floating::zero_if_out_of_bounds>(Primitive::zero_if_out_of_bounds)
           : Lowering::scalar<on_both_halves<floating::zero_if_out_of_bounds>>(Primitive::zero_if_out_of_bounds)
+                .on(isa::Type::u16)
                 .with(&Semantics::packed);
   fma.finish({guard}, {fma.compute(step, sources), sources[0], sources[1]});
 }
