@@ -22,13 +22,13 @@ namespace {
 
 bool fits(isa::Dim3 shape, isa::Dim3 most) { return shape.x <= most.x && shape.y <= most.y && shape.z <= most.z; }
 
-// More than 8 is not portable, and a program has to ask for it.
+// Clusters of more than 8 blocks are not portable, and a program has to opt in to them.
 std::uint32_t largest_cluster_on(const isa::Architecture& gpu) {
   if (gpu.sm < 90) return 1;
   return gpu.sm < 120 ? largest_cluster : 8;
 }
 
-// The launch with the cluster that the kernel's directives give it, and its grid in blocks.
+// Applies the kernel's cluster directives to the launch, and converts its grid to blocks.
 Launch in_clusters(Launch launch, const isa::Tuning& tuning) {
   if (!launch.cluster) launch.cluster = tuning.reqnctapercluster;
   if (!tuning.blocksareclusters || !launch.cluster) return launch;
@@ -62,7 +62,7 @@ std::optional<std::uint32_t> registers_at_entry(const Program& program, const La
   return isa::round_up(*most, gpu.register_unit / warp_size);
 }
 
-// What a GPU would refuse, and how many blocks it would keep on an SM otherwise.
+// Checks a launch as a GPU would, and computes how many of its blocks fit on an SM.
 class Admission {
  public:
   Admission(const Program& program, const Launch& launch, const isa::Architecture& gpu)
@@ -151,7 +151,7 @@ class Admission {
     const std::uint32_t used = program_.physical_registers;
     const std::uint32_t registers = std::min(used, most_at_entry(program_, launch_, gpu_).value_or(used));
     const std::uint64_t shared = program_.static_shared_bytes + launch_.dynamic_shared;
-    // Only a GPU that was changed can have an SM too small for a block that it allows.
+    // This can happen only with a customised architecture, whose SM is too small for a block that it allows.
     if (isa::resident_blocks(gpu_, {.threads = threads, .shared_bytes = shared}) == 0) {
       refuse(fmt::format("a block of {} threads and {} bytes of shared memory does not fit on an SM", threads, shared),
              fmt::format("this {} has warps_per_sm {} and shared_per_sm {}, and reserves {} bytes for a block",

@@ -12,7 +12,7 @@
 namespace ptxemu::emulator {
 namespace {
 
-// What an earlier launch allocated under this name, or else what `allocate` gives.
+// Returns what an earlier launch allocated under this name, or else calls `allocate`.
 template <class Allocator>
 memory::Allocation reuse(const memory::AddressSpace& space, const std::string& name, Allocator allocate) {
   const auto found = std::ranges::find(space.allocations(), name, &memory::Allocation::name);
@@ -27,7 +27,8 @@ void clear_grid_workspace(memory::DeviceMemory& memory) {
   std::memset(workspace.host, 0, workspace.size);
 }
 
-// A pointer into a buffer becomes one into a copy of it in constant memory. Any other stays as it is.
+// Copies the buffer that `pointer` refers to into constant memory, and returns a pointer into the copy. A pointer to no
+// buffer is returned unchanged.
 std::uint64_t bind_constant(std::uint64_t pointer, memory::DeviceMemory& memory) {
   const memory::Allocation* buffer = memory.global().find(pointer, 1);
   if (buffer == nullptr) return pointer;

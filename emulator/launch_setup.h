@@ -1,4 +1,4 @@
-// What a GPU's driver does to memory and to the arguments before a kernel starts.
+// Launch setup: prepares memory and the arguments before a kernel starts, as a GPU's driver does.
 #pragma once
 
 #include "emulator/machine/launch.h"

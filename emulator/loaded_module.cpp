@@ -39,7 +39,7 @@ std::vector<isa::FunctionId> with_bodies(const isa::Module& module, std::vector<
   return functions;
 }
 
-// A direct call of one of the driver's functions is a single op, but a pointer to one needs a routine to lead to.
+// A direct call of a system function is a single op, but a call through a pointer needs a routine as its target.
 std::vector<isa::FunctionId> routines_for(const isa::Module& module, const isa::CallGraph& calls,
                                           isa::FunctionId kernel) {
   std::vector<isa::FunctionId> functions = with_bodies(module, calls.reachable_from(kernel));
@@ -55,7 +55,7 @@ DeviceVariables unplaced_variables(const isa::Module& module) {
   return variables;
 }
 
-// For questions about a module that no device has loaded. The addresses in it mean nothing.
+// A builder for queries about a module that is not loaded on a device. Its addresses are meaningless.
 ProgramBuilder unloaded_builder(const isa::Module& module, const isa::CallGraph& calls,
                                 std::span<const isa::FunctionId> functions, const DeviceVariables& variables = {}) {
   return {module,
@@ -70,7 +70,7 @@ ProgramBuilder unloaded_builder(const isa::Module& module, const isa::CallGraph&
 
 LoadedModule::LoadedModule(const isa::Module& module, memory::DeviceMemory& memory, LoadOptions options)
     : module_(module), memory_(memory), options_(std::move(options)) {
-  // Functions may have variables of one name.
+  // The key includes the function's name, since different functions may have variables of the same name.
   std::map<std::pair<std::string, std::string>, memory::Allocation> shared;
   if (const LoadedModule* sibling = options_.sibling) {
     for_each_device_variable(sibling->module_, [&](const isa::Variable& variable, const isa::Function& scope) {

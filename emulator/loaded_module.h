@@ -22,14 +22,14 @@ class LoadedModule;
 struct Program;
 
 struct LoadOptions {
-  // Run allocated functions as ordinary PTX, as ptxas would: no names overlap, and each function has its own.
+  // Run allocated functions as ordinary PTX, as ptxas would: registers never overlap, and each function has its own.
   bool ignore_allocation = false;
-  // Whose handlers to use. The host must be able to run them.
+  // The host target whose handlers are used. The host must be able to run them.
   HostTarget host = best_host_target();
-  // Another version of the module, in the same memory. A variable that it has under the same name is shared with it,
-  // and not initialised again.
+  // Another version of the module in the same memory. Variables with the same name are shared with it, and are not
+  // initialised again.
   const LoadedModule* sibling = nullptr;
-  // Gives a variable zeroed memory of the caller's choosing, or nothing to leave that to the loader.
+  // Lets the caller supply zeroed memory for a variable. If it returns nothing, the loader allocates the memory.
   std::function<std::optional<memory::Allocation>(const isa::Variable&)> place;
 };
 
@@ -66,10 +66,10 @@ class LoadedModule {
   std::map<isa::FunctionId, std::uint64_t> instructions_per_warp_;
 };
 
-// The instructions, and calls of external functions, that parse but do not run; in the order of the text.
+// The instructions, and calls of external functions, that parse but cannot run, in source order.
 std::vector<UnsupportedInstruction> unsupported_instructions(const isa::Module& module);
 
-// A kernel as dump.h prints it. The addresses of variables in it mean nothing. Throws support::Error.
+// Prints a kernel as dump.h describes. The addresses of variables in it are meaningless. Throws support::Error.
 std::string dump_ops(const isa::Module& module, isa::FunctionId kernel);
 
 // The shared memory that a kernel and its callees declare, spill arrays included.

@@ -22,7 +22,7 @@ constexpr std::uint64_t most_replicas = 16;
 constexpr double bytes_per_instruction = 32;
 // The fixed cost of a replica, as the number of bytes that could be copied in that time.
 constexpr std::uint64_t setup_bytes = 256 << 10;
-// Before a kernel with a loop has run, each of its instructions is taken to run this many times.
+// For a kernel with a loop that has not run yet, assume that each instruction runs this many times.
 constexpr std::uint64_t guessed_iterations = 100;
 
 double warps_in(const LaunchContext& context) {
@@ -36,7 +36,7 @@ std::uint64_t guess_instructions_per_warp(const Program& program) {
   return program.instructions.size() * (has_loop ? guessed_iterations : 1);
 }
 
-// Counting the one that runs on the device's own memory.
+// The count includes the replica that runs on the device's own memory.
 std::uint64_t replicas_for(const LaunchContext& context, std::uint32_t workers, std::uint64_t instructions_per_warp) {
   const std::uint64_t wanted = std::min(usable_workers(context, workers), most_replicas);
   if (wanted == 1) return 1;
@@ -45,18 +45,18 @@ std::uint64_t replicas_for(const LaunchContext& context, std::uint32_t workers, 
   const std::uint64_t bytes = memory.writable_bytes() + setup_bytes;
   const double instructions = warps_in(context) * static_cast<double>(instructions_per_warp);
   if (static_cast<double>(bytes) > instructions * bytes_per_instruction || !memory.can_be_copied()) return 1;
-  // A kernel may be waiting for a write of the host's, which would never reach a copy.
+  // The kernel may be waiting for a write by the host, which would never reach a copy of memory.
   if (memory.has_host_waiter() && isa::has_polling_loop(*context.program.module, context.launch.kernel)) return 1;
   return std::min(wanted, 1 + support::available_host_memory() / 2 / bytes);
 }
 
-// Any replica but the first, which uses the launch's own memory and observers.
+// The state of an additional replica. The first replica uses the launch's own memory and observers.
 struct Replica {
   std::vector<std::unique_ptr<Observer>> observers;
   std::unique_ptr<memory::DeviceMemory> memory;
 };
 
-// None unless all the observers can be split.
+// Returns no replicas unless all observers can be split.
 std::vector<Replica> split_observers(const LaunchContext& context, std::uint64_t count) {
   std::vector<Replica> replicas(count);
   for (Replica& replica : replicas) {
@@ -100,7 +100,7 @@ LaunchResult run_replicas(LaunchContext& context, std::vector<Replica> replicas)
     support::run_in_parallel(1 + replicas.size(), [&](std::size_t index) {
       if (index == 0) {
         result = run_grid(context, 1);
-      } else if (!has_ended) {  // or else no block is left to claim
+      } else if (!has_ended) {  // otherwise no block is left to claim
         run_replica(context, replicas[index - 1]);
       }
       has_ended = true;

@@ -1,9 +1,9 @@
 // Runs an observed launch, on several host threads if its observers can be split.
 //
-// Dealing out the blocks, as an unobserved launch does, would change what observers see: blocks race, take turns at
-// atomics, inherit one another's garbage, and stop where the first fault is. So each thread runs a replica: the whole
-// launch, in the one repeatable order, on its own copy of memory. A replica observes only the blocks that it reaches
-// first. It runs the others unobserved, which is many times faster.
+// Distributing the blocks, as an unobserved launch does, would change what observers see: blocks race, interleave their
+// atomics, inherit one another's garbage, and stop at the first fault. So each thread runs a replica: the whole launch,
+// in the same deterministic order, on its own copy of memory. A replica observes only the blocks that it reaches first.
+// It runs the others unobserved, which is many times faster.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Running launches under the sanitizer, so that a finding is a fault.
+// Runs launches under the sanitizer, and turns a finding into a fault.
 #pragma once
 
 #include <vector>
@@ -8,17 +8,17 @@
 
 namespace ptxemu::sanitizer {
 
-// For the launches of one device, up to the first that faults.
+// One instance serves the launches on one device, up to the first that faults.
 class SanitizedRun {
  public:
-  // As emulator::run, but the first finding is the fault. Any other fault came later, and may be the finding's doing.
+  // Like emulator::run, but the first finding becomes the fault. Any other fault came later, and may be caused by it.
   emulator::LaunchResult run(emulator::LoadedModule& module, const emulator::Launch& launch,
                              emulator::LaunchOptions options);
-  // Those of the latest launch.
+  // The findings of the latest launch.
   const std::vector<Finding>& findings() const { return findings_; }
 
  private:
-  // Enough for other findings to come to light, and about a second.
+  // Running on for this long lets other findings appear, and takes about a second.
   static constexpr std::uint64_t instructions_after_finding = 1 << 21;
 
   Sanitizer sanitizer_{instructions_after_finding};

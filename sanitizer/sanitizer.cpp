@@ -10,10 +10,10 @@
 namespace ptxemu::sanitizer {
 namespace {
 
-// No memory that a single access can reach is larger, so such an access is about to fault.
+// No valid access is larger than this, so a larger one is about to fault.
 constexpr std::uint32_t largest_access = 1 << 24;
 
-// What lasts for one launch.
+// The sanitizer's state for one launch.
 struct LaunchState {
   LaunchState(const emulator::LaunchContext& context, ByteShadow& global, Findings& findings)
       : reporter(context, findings),
@@ -44,7 +44,7 @@ void Sanitizer::mark_unwritten(std::uint64_t address, std::uint64_t size) { stat
 void Sanitizer::mark_written(std::uint64_t address, std::uint64_t size) { state_->global.mark(address, size, true); }
 
 void Sanitizer::copy_state(std::uint64_t to, std::uint64_t from, std::uint64_t size) {
-  // The ranges may overlap, so all of the source is read first: as the offsets and sizes of its unwritten stretches.
+  // The ranges may overlap, so first collect the offset and size of each unwritten stretch of the source.
   std::vector<std::pair<std::uint64_t, std::uint64_t>> gaps;
   for_each_line(from, size, [&](std::uint64_t line, ByteMask bytes) {
     for (bytes &= state_->global.unwritten(line); bytes != 0;) {

@@ -11,22 +11,22 @@
 
 namespace ptxemu::sanitizer {
 
-// One of these watches all the launches on a device, one at a time. It lets a launch go on after a finding.
+// One Sanitizer observes all launches on a device, one at a time. A launch continues after a finding.
 class Sanitizer final : public emulator::Observer {
  public:
-  // After a finding, a launch that issues `patience` more instructions is ended with that finding as its fault, since
-  // garbage may keep it going for ever.
+  // A launch that issues `patience` more instructions after a finding ends with that finding as its fault, since
+  // garbage may keep it running forever.
   explicit Sanitizer(std::uint64_t patience = ~std::uint64_t{0});
   ~Sanitizer() override;
 
-  // Global memory counts as written until it is said not to be, as after cudaMalloc.
+  // Global memory counts as written unless it is marked here, for example after cudaMalloc.
   void mark_unwritten(std::uint64_t address, std::uint64_t size);
-  // For the host's copies and fills, and for memory that is freed.
+  // Call this for the host's copies and fills, and for memory that is freed.
   void mark_written(std::uint64_t address, std::uint64_t size);
-  // For a copy within global memory.
+  // Copies the shadow state, for a copy within global memory.
   void copy_state(std::uint64_t to, std::uint64_t from, std::uint64_t size);
 
-  // Those since the last call, in the order found. A pair of lines is reported once, however many launches meet it.
+  // Returns the findings since the last call, in the order found. A pair of lines is reported once across all launches.
   std::vector<Finding> take_findings();
 
   emulator::Interests interests() const override {

@@ -23,7 +23,7 @@ std::vector<bool> copy_candidates(const isa::Function& function, const isa::Cont
     }
   }
 
-  // A write surely comes first if it is earlier in the reader's block, or in the entry block.
+  // A write is known to dominate a read if it is earlier in the same block, or in the entry block.
   std::vector<std::optional<isa::BlockId>> written_in(possible.size());
   for (const isa::BlockId block : graph.order) {
     for (std::uint32_t index = graph.blocks[block].begin; index < graph.blocks[block].end; ++index) {

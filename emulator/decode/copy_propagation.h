@@ -1,4 +1,4 @@
-// Registers that can be just another name for a constant, an argument or a special register.
+// Copy propagation: finds the registers that can be replaced by a constant, an argument or a special register.
 #pragma once
 
 #include <vector>
@@ -8,9 +8,9 @@
 
 namespace ptxemu::emulator {
 
-// For each register: whether one unguarded mov, ld or cvta is its only write, and runs before every read. If that
-// copies a value that never changes, readers may use the original. A read that could come first rules a register out,
-// so that it still finds garbage.
+// For each register: whether its only write is an unguarded mov, ld or cvta that dominates every read. If that copies
+// an invariant value, readers may use the original. A read that could come first rules the register out, so that the
+// read still sees garbage.
 std::vector<bool> copy_candidates(const isa::Function& function, const isa::ControlFlowGraph& graph);
 
 }  // namespace ptxemu::emulator

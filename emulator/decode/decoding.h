@@ -1,4 +1,4 @@
-// What goes into decoding a module, and what it says of instructions that do not run.
+// The inputs to decoding a module, and the record of an unsupported instruction.
 #pragma once
 
 #include <map>
@@ -16,13 +16,13 @@ class ProgramBuilder;
 // The .global and .const variables that a module defines, in functions too.
 using DeviceVariables = std::map<const isa::Variable*, memory::Allocation>;
 
-// What the engine needs to know of an instruction set.
+// What the engine needs to know about an instruction set.
 struct InstructionSet {
   using Decode = void (*)(Lowering& lowering);
 
-  // Null for an instruction that has no decoder.
+  // Returns null for an instruction that has no decoder.
   Decode (*decoder_for)(const isa::Instruction& instruction) = nullptr;
-  // Emits the body of a function that the module declares and the driver defines, such as vprintf.
+  // Emits the body of a system function such as vprintf, which the module declares but does not define.
   void (*emit_system_function)(ProgramBuilder& builder) = nullptr;
 };
 

@@ -27,12 +27,12 @@ void copy_words(const Op& op, BlockState& block, const LaneSet& lanes) {
   const bool everyone = file.is_everyone(lanes);
   for (std::size_t i = 0; i < op.results.size(); ++i) {
     const Slot target = op.results[i];
-    const RegisterState& origin = file.word(op.sources[i]);
+    const RegisterState& origin = file.state_of(op.sources[i]);
     if (everyone && (origin.flags & RegisterState::untagged) == 0) {
-      // A uniform value that has a row is likely to be read as one.
+      // If a uniform source has been written to a row, the copy is likely to be read as a row too.
       const bool in_a_row = (origin.flags & (RegisterState::varying | RegisterState::unwritten)) == 0;
       in_a_row ? file.set_uniform(target, origin.tag.base)
-               : RegisterFile::tag(file.word(target), origin.tag, origin.span);
+               : RegisterFile::tag(file.state_of(target), origin.tag, origin.span);
       continue;
     }
     const Column from = file.source(op.sources[i]);
@@ -110,21 +110,22 @@ const isa::Variable* Lowering::variable_of(const isa::Term& term) const {
 }
 
 const VariableLocation& Lowering::location_of(const isa::Variable& variable) const {
-  if (const VariableLocation* place = builder_.storage().location_of(variable)) return *place;
+  if (const VariableLocation* location = builder_.storage().location_of(variable)) return *location;
   const bool opaque = isa::kind_of(variable.type) == isa::TypeKind::opaque || variable.space == isa::Space::tex;
   unsupported(fmt::format("{} is {}", variable.name, opaque ? "a texture or surface" : "defined in another module"));
 }
 
 Slot Lowering::address_of(const isa::Variable& variable, std::int64_t offset, std::uint8_t words) {
-  const VariableLocation& place = location_of(variable);
-  const std::uint64_t address = place.address + static_cast<std::uint64_t>(offset);
-  if (!place.in_frame) return constant(address, words);
+  const VariableLocation& location = location_of(variable);
+  const std::uint64_t address = location.address + static_cast<std::uint64_t>(offset);
+  if (!location.in_frame) return constant(address, words);
   const Slot slot = temporary(words);
   emit({Primitive::frame_address, compiled_for<&write_frame_address>(host())}, {slot}, {}, Settings(address));
   return slot;
 }
 
-// One counter serves as cycles and as nanoseconds. It counts a thread's own reads, so that no schedule shows in it.
+// One counter serves as both cycles and nanoseconds. It counts only the thread's own reads, so its value does not
+// depend on the schedule.
 Slot Lowering::read_clock(Special clock) {
   constexpr std::uint64_t step = 1000;
   const Slot counter = builder_.clock();

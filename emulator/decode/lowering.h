@@ -1,4 +1,4 @@
-// What an instruction's decoder works with: it takes the modifiers, finds the operands and emits ops.
+// The interface for an instruction's decoder, which takes the modifiers, looks up the operands and emits ops.
 #pragma once
 
 #include <cstddef>
@@ -29,8 +29,8 @@ struct Address {
   Address plus(std::uint64_t bytes) const { return {space, base, offset + static_cast<std::int64_t>(bytes)}; }
 };
 
-// The validator has passed the instruction, so a decoder need not check what the table says. It must take every
-// modifier that it implements: one that is left over makes the instruction unsupported.
+// The instruction has been validated, so a decoder need not check what the instruction table guarantees. It must take
+// every modifier that it implements: any left over makes the instruction unsupported.
 class Lowering {
  public:
   Lowering(ProgramBuilder& builder, const isa::Instruction& instruction);
@@ -44,9 +44,9 @@ class Lowering {
 
   // Modifiers.
   bool take(std::string_view modifier);
-  // Takes those that make no difference to the emulator, such as cache hints.
+  // Takes any of these modifiers. This is for those that make no difference to the emulator, such as cache hints.
   void take_any(std::initializer_list<std::string_view> modifiers);
-  // Takes the first written of these.
+  // Takes whichever of these modifiers is written first, and returns its value.
   template <class T>
   std::optional<T> take_choice(std::initializer_list<std::pair<std::string_view, T>> choices) {
     for (const std::string_view word : untaken_) {
@@ -56,9 +56,9 @@ class Lowering {
     }
     return std::nullopt;
   }
-  // The first type that is left.
+  // Takes the first remaining type.
   isa::Type take_type();
-  // The first state space that is left, or generic.
+  // Takes the first remaining state space. Returns generic if there is none.
   isa::Space take_space();
   std::uint32_t take_vector_size();
   const isa::Mnemonic::Words& untaken() const { return untaken_; }
@@ -75,21 +75,22 @@ class Lowering {
   const VariableLocation& location_of(const isa::Variable& variable) const;
   Slot source(const isa::Term& term, isa::Type type, std::int64_t offset = 0);
   Slot result(const isa::Term& term, isa::Type type);
-  // The "|p", or a place for it to be thrown away.
+  // The slot of the "|p" result, or a temporary if the instruction has none.
   Slot predicate_result();
   // An address operand, for an instruction that names `space`.
   Address address_in(isa::Space space, std::size_t index);
-  // Its value in `space`, or else in the instruction's, offset included, as 64 bits.
+  // The operand's 64-bit address, offset included, in `space` or by default in the instruction's space.
   Slot address(std::size_t index, isa::Space space);
   Slot address(std::size_t index) { return address(index, instruction_.mnemonic.space()); }
   Slot flatten(const Address& parts);
 
-  // The registers of the operands that were never asked for, such as a cache policy.
+  // The registers of the operands that the decoder never asked for, such as a cache policy.
   std::vector<IgnoredOperand> ignored_operands() const;
 
   Slot constant(std::uint64_t bits, std::uint8_t words = 1);
   Slot constant_predicate(bool value);
-  // It lasts until the instruction ends. Write a result early only if no later op reads a source: they may overlap.
+  // A temporary lives until the instruction ends. Results may overlap sources, so write a result early only if no later
+  // op reads a source.
   Slot temporary(std::uint8_t words = 1);
   Slot temporary_predicate() { return temporary(0); }
   // The thread's carry flag, as a predicate.
@@ -98,7 +99,7 @@ class Lowering {
   // Ops.
   HostTarget host() const;
   void emit(const Operation& operation, Slots results, Slots sources, Settings settings = {});
-  // A function of one lane's values: see lanewise.h.
+  // These lift a function of one lane's values to an operation. See lanewise.h.
   template <auto Function>
   Operation vectorized(Primitive primitive) const {
     return for_host(host(), [=]<HostTarget Host>() { return lanewise<Function, Vectorize::yes, Host>(primitive); });
@@ -107,18 +108,18 @@ class Lowering {
   static Operation scalar(Primitive primitive) {
     return lanewise<Function, Vectorize::no>(primitive);
   }
-  // For the usual shape: the first operand is the result, and the others are the sources.
+  // Emits an op of the usual shape: the first operand is the result, and the others are the sources.
   void emit(const Operation& operation, Settings settings = {});
-  // The op that was emitted last tries this first, unless it is null.
+  // Gives the last emitted op a fast path, unless `fast_path` is null.
   void add_fast_path(FastPath fast_path);
   // Copies a value, or a predicate, in the width of `to`.
   void emit_copy(Slot to, Slot from);
-  // Copies single words, as if all at once.
+  // Emits a parallel copy of single words.
   void emit_copies(const Slots& to, const Slots& from);
-  // After a value of `type` was written to the low word of a register, fills any further words by the type's sign.
+  // Sign- or zero-extends a value of `type` in the low part of a register into the register's remaining words.
   void emit_extension(Slot written, isa::Type type);
-  // An op on a whole warp, which ends the instruction. Its lanes first wait for the others that `members` names,
-  // and then they run it together.
+  // Emits a collective, which must be the instruction's last op. Its lanes wait for the other lanes in `members`, and
+  // then all run it together.
   void emit_collective(const Operation& operation, Slot members, Slots results, Slots sources, Settings settings = {});
 
  private:
@@ -129,7 +130,7 @@ class Lowering {
   ProgramBuilder& builder_;
   const isa::Instruction& instruction_;
   isa::Mnemonic::Words untaken_;
-  std::uint32_t operands_read_ = 0;  // a bit for each
+  std::uint32_t operands_read_ = 0;  // a bit for each operand
   std::uint32_t temporaries_ = 0;
   std::map<const isa::Term*, Slot> sinks_;
 };

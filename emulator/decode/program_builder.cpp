@@ -22,7 +22,7 @@ std::uint32_t physical_registers_of(const isa::Module& module, std::span<const i
   return most;
 }
 
-void find_words(const Slots& slots, std::uint32_t registers, std::span<std::uint32_t> words) {
+void find_states(const Slots& slots, std::uint32_t registers, std::span<std::uint32_t> words) {
   for (std::size_t i = 0; i < std::min(slots.size(), words.size()); ++i) words[i] = state_offset(slots[i], registers);
 }
 
@@ -46,15 +46,16 @@ Program ProgramBuilder::build() && {
   for (Routine& routine : program_.routines) add_function(routine);
   skip_empty_jumps();
   for (Op& op : program_.ops) {
-    find_words(op.results, program_.rows, op.result_words);
-    find_words(op.sources, program_.rows, op.source_words);
+    find_states(op.results, program_.rows, op.result_states);
+    find_states(op.sources, program_.rows, op.source_states);
   }
   return std::move(program_);
 }
 
 std::vector<UnsupportedInstruction> ProgramBuilder::survey() && {
   std::vector<UnsupportedInstruction> unsupported;
-  // A module may have thousands of one instruction that has no decoder, and each error searches the text for its line.
+  // Reasons are cached: a module may repeat an undecodable instruction thousands of times, and each error searches the
+  // text for its line.
   std::map<std::string, std::string> reasons_by_mnemonic;
   for (Routine& routine : program_.routines) {
     routine_ = &routine;
@@ -105,8 +106,8 @@ Slot ProgramBuilder::clock() {
   return *clock_;
 }
 
-// Segments are numbered in the order in which they run: that of the blocks, with a loop's next iteration after its
-// last.
+// Segments are numbered in scheduling order. That is the order of the blocks, with a loop's back edge after its last
+// block.
 void ProgramBuilder::add_function(Routine& routine) {
   routine_ = &routine;
   latest_ = nullptr;
@@ -213,7 +214,7 @@ void ProgramBuilder::add_edge(SegmentId segment, isa::BlockId from, isa::BlockId
   successors.push_back(0);
 }
 
-// Jumps go forward, so going backward resolves a chain of them in one pass.
+// Jumps go forward, so one backward pass resolves a chain of them.
 void ProgramBuilder::skip_empty_jumps() {
   for (Segment& segment : std::views::reverse(program_.segments)) {
     for (SegmentId& successor : segment.successors) {

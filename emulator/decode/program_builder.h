@@ -18,17 +18,17 @@ namespace ptxemu::emulator {
 
 class ProgramBuilder {
  public:
-  // `functions` are defined or the driver's, and the first is the kernel. Their storage is laid out at once.
+  // `functions` must be defined or be system functions, and the first is the kernel. This lays out their storage.
   ProgramBuilder(const isa::Module& module, const isa::CallGraph& calls, std::span<const isa::FunctionId> functions,
                  const DeviceVariables& variables, memory::GenericAddresses generic, const DecodeOptions& options);
 
   const Program& program() const { return program_; }
-  // Throws support::Error at an instruction that can be reached but does not run.
+  // Throws support::Error at a reachable instruction that is unsupported.
   Program build() &&;
-  // Instead of build(): tries every instruction.
+  // An alternative to build(), which tries every instruction and lists the unsupported ones.
   std::vector<UnsupportedInstruction> survey() &&;
 
-  // For the decoders.
+  // The rest of the public interface is for the decoders.
   const Routine& routine() const { return *routine_; }
   const Storage& storage() const { return storage_; }
   SlotAllocator& slots() { return slots_; }
@@ -36,15 +36,15 @@ class ProgramBuilder {
   void add_op(Op op) { program_.ops.push_back(std::move(op)); }
   Op& last_op() { return program_.ops.back(); }
   std::uint32_t new_memory_op() { return program_.memory_ops++; }
-  // The instruction ends its segment. A Jump or a Switch goes to the targets that the instruction names.
+  // Makes the current instruction end its segment. A Jump or a Switch goes to the targets that the instruction names.
   void end_segment_with(Exit exit) { pending_exit_ = std::move(exit); }
-  // If the copy fills a register that can be a synonym of its source, makes it one, and the copy is not needed.
+  // If the copy can be propagated, maps its target register to the source and returns true. No op is needed then.
   bool propagate_copy(const isa::Instruction& instruction, const Slots& to, const Slots& from);
   Slot carry();
   Slot clock();
 
  private:
-  // A segment's successor that is a basic block, whose first segment may not exist yet.
+  // An edge from a segment to a basic block. It is patched later, since the block's first segment may not exist yet.
   struct Edge {
     SegmentId segment = 0;
     std::size_t successor = 0;
@@ -54,7 +54,7 @@ class ProgramBuilder {
 
   void add_function(Routine& routine);
   void add_block(const isa::ControlFlowGraph& graph, isa::BlockId id);
-  // Whether control can go on to the next instruction.
+  // Returns whether control can fall through to the next instruction.
   bool add_instruction(const isa::Instruction& instruction, isa::BlockId id, const isa::BasicBlock& block);
   std::vector<IgnoredOperand> lower(const isa::Instruction& instruction);
   SegmentId close_segment(Exit exit, std::size_t end_op);

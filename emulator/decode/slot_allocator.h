@@ -12,18 +12,18 @@ namespace ptxemu::emulator {
 
 class SlotAllocator {
  public:
-  // The physical file, and the physical predicates, take the first rows.
+  // The physical registers and the physical predicates take the first rows.
   SlotAllocator(Program& program, std::uint32_t physical_registers);
 
   static Slot physical(std::uint32_t number, std::uint8_t words);
-  // 0 words make a predicate.
+  // With 0 words, the slot is a predicate.
   Slot fresh(std::uint8_t words);
-  // The first of `count` consecutive words.
+  // Returns the first of `count` consecutive words.
   Slot fresh_words(std::uint64_t count);
-  // 64 bits for each thread, which start as 0 in every block.
+  // A 64-bit value per thread, which starts as 0 in every block.
   Slot fresh_counter();
 
-  // The same request gets the same slot.
+  // These are interned: the same request gets the same slot.
   Slot constant(std::uint64_t bits, std::uint8_t words);
   Slot special(isa::SpecialRegister special);
   Slot argument_word(Preset::ArgumentWord word);

@@ -13,9 +13,9 @@ using isa::Space;
 
 // Variables start on a multiple of this, and at least this far after the one before, so that a short overrun faults.
 constexpr std::uint32_t variable_gap = 16;
-// Swizzled layouts count on it.
+// Swizzled layouts rely on this alignment.
 constexpr std::uint32_t dynamic_shared_alignment = 1024;
-// Above all that a block can have of its own, so that spilling moves none of that.
+// Spill arrays lie above the block's own shared memory, so that spilling shifts no other address.
 constexpr std::uint64_t first_shared_spill = 1 << 20;
 
 // Returns where the variable goes, and moves `next` past it.
@@ -25,7 +25,7 @@ std::uint64_t place_after(std::uint64_t& next, const isa::Variable& variable, st
   return address;
 }
 
-// Whether the operand uses a variable's contents alone, with no need for it to have an address.
+// Whether the operand uses only a variable's contents, so that the variable needs no address.
 bool needs_no_address(const isa::Instruction& instruction, const isa::Operand& operand) {
   const isa::Opcode opcode = instruction.opcode;
   return operand.shape == isa::Operand::Shape::list ||
@@ -57,9 +57,9 @@ Storage::Storage(Program& program, SlotAllocator& slots, std::span<const isa::Fu
     if (variable.space == Space::shared) shared.push_back(&variable);
     if (variable.space != Space::local) continue;
     // The kernel's frame starts at 0, so its offsets are addresses that all functions can use.
-    VariableLocation& place = locations_[&variable];
-    place_in_frame(variable, program.routines.front(), place);
-    place.in_frame = false;
+    VariableLocation& location = locations_[&variable];
+    place_in_frame(variable, program.routines.front(), location);
+    location.in_frame = false;
   }
   place_shared(std::move(shared));
 }
@@ -103,8 +103,8 @@ void Storage::add_routine(isa::FunctionId id, bool recursive, bool physical) {
   if (function.is_kernel) place_kernel_parameters(function);
   for (const isa::Variable& variable : function.variables) {
     if (!locations_.contains(&variable)) place_variable(variable, routine, own);
-    const VariableLocation* place = location_of(variable);
-    routine.variables.push_back(place != nullptr && !place->addressable ? place->rows : std::nullopt);
+    const VariableLocation* location = location_of(variable);
+    routine.variables.push_back(location != nullptr && !location->addressable ? location->rows : std::nullopt);
   }
   const auto moves_the_stack = [](const isa::Instruction& instruction) {
     const isa::Opcode opcode = instruction.opcode;
@@ -146,25 +146,25 @@ Slot Storage::place_register(const isa::Function& function, const isa::Register&
 
 void Storage::place_variable(const isa::Variable& variable, Routine& routine, std::vector<Slot>& own) {
   if (variable.space != Space::local && variable.space != Space::param) return;
-  VariableLocation& place = locations_[&variable];
-  place.space = Space::local;
+  VariableLocation& location = locations_[&variable];
+  location.space = Space::local;
   const bool passed = variable.space == Space::param;
-  place.addressable =
+  location.addressable =
       address_taken_.contains(&variable) || variable.is_unsized() || !(passed || isa::is_spill_array(variable));
-  if (place.addressable) place_in_frame(variable, routine, place);
-  if (place.addressable && !passed) return;
+  if (location.addressable) place_in_frame(variable, routine, location);
+  if (location.addressable && !passed) return;
   const std::uint64_t words = words_in(size_of(variable));
-  place.rows = slots_.fresh_words(words);
-  for (std::uint32_t word = 0; word < words; ++word) own.push_back(place.rows->part(word));
+  location.rows = slots_.fresh_words(words);
+  for (std::uint32_t word = 0; word < words; ++word) own.push_back(location.rows->part(word));
 }
 
-void Storage::place_in_frame(const isa::Variable& variable, Routine& routine, VariableLocation& place) {
-  place.space = Space::local;
-  place.address = place_after(routine.frame_size, variable, size_of(variable));
+void Storage::place_in_frame(const isa::Variable& variable, Routine& routine, VariableLocation& location) {
+  location.space = Space::local;
+  location.address = place_after(routine.frame_size, variable, size_of(variable));
   // The first routine is never called, so its frame is always at 0.
-  place.in_frame = &routine != &program_.routines.front();
+  location.in_frame = &routine != &program_.routines.front();
   routine.frame_alignment = std::max(routine.frame_alignment, variable.alignment());
-  routine.locals.add({.name = variable.name, .address = place.address, .size = size_of(variable)});
+  routine.locals.add({.name = variable.name, .address = location.address, .size = size_of(variable)});
 }
 
 void Storage::place_kernel_parameters(const isa::Function& kernel) {
@@ -181,10 +181,10 @@ void Storage::add_passing(const Routine& routine, isa::Parameter parameter, std:
                           std::vector<HomedWord>& homed) const {
   if (parameter.space == Space::reg) return append_words(slots, routine.registers[parameter.index]);
   const isa::Variable& variable = routine.function->variables[parameter.index];
-  const VariableLocation& place = locations_.at(&variable);
+  const VariableLocation& location = locations_.at(&variable);
   for (std::uint32_t word = 0; word < words_in(size_of(variable)); ++word) {
-    slots.push_back(place.rows->part(word));
-    if (place.addressable) homed.push_back({slots.back(), static_cast<std::uint32_t>(place.address + 4 * word)});
+    slots.push_back(location.rows->part(word));
+    if (location.addressable) homed.push_back({slots.back(), static_cast<std::uint32_t>(location.address + 4 * word)});
   }
 }
 
@@ -192,7 +192,7 @@ void Storage::place_shared(std::vector<const isa::Variable*> variables) {
   std::uint64_t next = 0;
   std::uint64_t next_spill = first_shared_spill;
   std::uint32_t dynamic_alignment = dynamic_shared_alignment;
-  // Spills are packed last, so that the kernel's own variables add up as they did without them.
+  // Spills are packed last, so that they do not change the padding between the kernel's own variables.
   std::ranges::stable_partition(variables,
                                 [](const isa::Variable* variable) { return !isa::is_spill_array(*variable); });
   std::vector<const isa::Variable*> dynamic;
@@ -210,7 +210,7 @@ void Storage::place_shared(std::vector<const isa::Variable*> variables) {
     if (spill) program_.shared_spill_bytes += packed - program_.static_shared_bytes;
     program_.static_shared_bytes = packed;
   }
-  // All the unsized arrays are the one dynamic allocation.
+  // All unsized arrays alias the one dynamic allocation.
   program_.dynamic_shared = {.name = dynamic.empty() ? "" : dynamic.front()->name,
                              .address = isa::round_up(next, dynamic_alignment)};
   for (const isa::Variable* variable : dynamic) locations_[variable] = {Space::shared, program_.dynamic_shared.address};

@@ -20,13 +20,13 @@ namespace ptxemu::emulator {
 struct VariableLocation {
   isa::Space space = isa::Space::global;
   std::uint64_t address = 0;
-  // The address counts from the base of the running function's frame.
+  // Whether the address is relative to the base of the running function's frame.
   bool in_frame = false;
-  // A call's parameters pass in rows of the register file, from this one on. So that they need no addresses, and take
-  // nothing from the stack, they and local spill arrays live there too unless an instruction takes their address.
+  // Call parameters are passed in rows of the register file, starting at this one. They and local spill arrays live
+  // only there unless an instruction takes their address, so they need no address and no stack space.
   std::optional<Slot> rows;
   bool addressable = true;
-  // Of a kernel's parameter.
+  // For a kernel parameter, its index.
   std::optional<std::uint32_t> argument;
 };
 
@@ -45,7 +45,7 @@ class Storage {
   void add_routine(isa::FunctionId id, bool recursive, bool physical);
   Slot place_register(const isa::Function& function, const isa::Register& reg, bool physical, std::vector<Slot>& own);
   void place_variable(const isa::Variable& variable, Routine& routine, std::vector<Slot>& own);
-  void place_in_frame(const isa::Variable& variable, Routine& routine, VariableLocation& place);
+  void place_in_frame(const isa::Variable& variable, Routine& routine, VariableLocation& location);
   void place_kernel_parameters(const isa::Function& kernel);
   void add_passing(const Routine& routine, isa::Parameter parameter, std::vector<Slot>& slots,
                    std::vector<HomedWord>& homed) const;

@@ -10,7 +10,7 @@
 namespace ptxemu::emulator {
 namespace {
 
-// An instruction goes to the first that applies, so the bulk forms of cp, st and red come before the plain ones.
+// The first decoder that applies is used, so the bulk forms of cp, st and red come before the plain ones.
 // clang-format off
 constexpr std::array lists = {
     bulk_copy_decoders,

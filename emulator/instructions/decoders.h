@@ -12,7 +12,7 @@ using isa::Opcode;
 struct Decoder {
   Opcode opcode = Opcode::unknown;
   void (*decode)(Lowering& lowering) = nullptr;
-  // Where several files share an opcode, such as add: whether an instruction is this one's. Null takes them all.
+  // For an opcode with several decoders, such as add, tests whether this one applies. Null means always.
   bool (*applies)(const isa::Instruction& instruction) = nullptr;
 };
 

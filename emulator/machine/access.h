@@ -10,14 +10,14 @@ namespace ptxemu::emulator {
 
 enum class Access : std::uint8_t { load, store, atomic };
 
-// It must be aligned to its size.
+// The address must be aligned to `size`.
 struct Request {
   ThreadId thread;
   isa::Space space = isa::Space::generic;
   std::uint64_t address = 0;
   std::uint32_t size = 0;
   Access access = Access::load;
-  // A shared address may be another block's, as a generic one always may.
+  // Whether a shared address may refer to another block of the cluster. A generic address always may.
   bool cluster_wide = false;
 };
 

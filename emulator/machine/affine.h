@@ -1,4 +1,4 @@
-// A value that is a linear function of a thread's place in its block, as most indices and addresses are.
+// A value that is a linear function of a thread's index in its block, as most indices and addresses are.
 #pragma once
 
 #include <concepts>

@@ -12,7 +12,7 @@
 
 namespace ptxemu::emulator {
 
-// Data arrives at the wait, as late as it may, so that a missing wait shows.
+// The data arrives at the wait, as late as PTX allows, so that a missing wait gives a wrong result.
 class AsyncCopies {
  public:
   struct Copy {
@@ -30,7 +30,7 @@ class AsyncCopies {
     queue.copies.push_back(copy);
   }
   void commit(ThreadId thread) { queue_of(thread).groups.commit(); }
-  // Completes the committed groups but the newest `pending`.
+  // Completes all committed groups except the newest `pending`.
   void wait(ThreadId thread, std::uint64_t pending) {
     Queue& queue = queue_of(thread);
     complete(queue, queue.groups.first_left_by(pending));

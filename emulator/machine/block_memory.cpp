@@ -14,7 +14,7 @@ namespace {
 
 using isa::Space;
 
-// A window's offsets fit 32 bits, so a larger buffer is seen a piece at a time.
+// A window's offsets fit 32 bits, so a larger buffer is split into several windows.
 constexpr std::uint64_t largest_window = 1 << 30;
 
 bool permits(Space space, Access access) {
@@ -36,7 +36,7 @@ std::pair<const Frame*, std::optional<std::uint64_t>> frame_holding(const Frame&
   return {frame, next_base};
 }
 
-// The variable, or the memory from alloca, that holds a local access. It has no name and no host pointer.
+// Finds the variable, or the memory from alloca, that holds a local access. The result has no name or host pointer.
 std::optional<memory::Allocation> find_local(std::uint64_t address, const Request& request, const Frame& innermost,
                                              RegisterFile& registers, bool every_thread) {
   const auto [frame, next_base] = frame_holding(innermost, address);
@@ -45,7 +45,7 @@ std::optional<memory::Allocation> find_local(std::uint64_t address, const Reques
   }
   const auto stack_top = frame->routine->stack_top;
   if (!stack_top || every_thread) return std::nullopt;
-  // Recursion has reused the slots of outer frames, so those are bounded by the frame that follows them.
+  // Recursion has overwritten an outer frame's stack-top slot, so the base of the next frame bounds it instead.
   const bool reused = next_base && !frame->routine->saved.empty();
   const std::uint64_t top = reused ? *next_base : registers.read(request.thread, *stack_top);
   const memory::Allocation dynamic{.address = frame->end(), .size = top - frame->end()};
@@ -64,7 +64,7 @@ std::vector<memory::Allocation> shared_variables_of(const LaunchContext& context
   std::vector<memory::Allocation> variables = context.program.shared;
   memory::Allocation dynamic = context.program.dynamic_shared;
   dynamic.size = context.launch.dynamic_shared;
-  // Memory that is neither declared nor given must not be named for an overrun of the last variable.
+  // Without dynamic shared memory, the report of an overrun should name the last static variable.
   if (dynamic.name.empty() && dynamic.size == 0 && !variables.empty()) return variables;
   if (dynamic.name.empty()) dynamic.name = "dynamic shared memory";
   variables.push_back(std::move(dynamic));
@@ -81,12 +81,12 @@ BlockMemory::BlockMemory(const LaunchContext& context)
   const auto rows_for = [](const memory::Allocation& variable) {
     return (variable.size + sizeof(Row) - 1) / sizeof(Row);
   };
-  // Spills go last, so that they change nothing that the kernel's own variables start with.
+  // Spill arrays go last, so that they do not change the garbage that the kernel's own variables start with.
   std::ranges::sort(variables, {}, &memory::Allocation::address);
   std::size_t rows = reserved_shared_rows;
   for (const memory::Allocation& variable : variables) rows += rows_for(variable);
   shared_storage_.resize(rows);
-  // Reserved memory comes first, and a block that does not ask for its address cannot reach it.
+  // Reserved memory comes first in the storage. Only a kernel that reads its address may access it.
   if (has_reserved_shared_) {
     shared_.add({.name = "reserved shared memory",
                  .address = reserved_shared_address,

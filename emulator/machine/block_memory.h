@@ -16,7 +16,7 @@
 
 namespace ptxemu::emulator {
 
-// Addresses, as an instruction gives them, that all lie in one buffer or variable.
+// A range of addresses within one buffer or variable, in the state space that the instruction names.
 struct Window {
   std::uint64_t start = 0;
   std::uint32_t size = 0;
@@ -28,7 +28,7 @@ struct Window {
   std::uint32_t local = 0;
 };
 
-// The layout of a block's own shared memory, the dynamic part included, without host pointers.
+// The layout of a block's own shared memory, including the dynamic part. It has no host pointers.
 std::vector<memory::Allocation> shared_variables_of(const LaunchContext& context);
 
 class BlockMemory {
@@ -37,7 +37,8 @@ class BlockMemory {
 
   // The space that an access lies in, which is never generic, and its address there.
   memory::SpaceAddress resolve(const Request& request) const;
-  // Nothing if the access is out of bounds. Given `every_thread`, only a window that all threads in `frame` have.
+  // Returns nothing if the access is out of bounds. With `every_thread`, the window must be valid for all threads in
+  // `frame`, which excludes memory from alloca.
   std::optional<Window> window_around(const Request& request, const Frame& frame, RegisterFile& registers,
                                       bool every_thread) const;
   // Throws the Fault of an access that is misaligned or has no window.
@@ -47,9 +48,9 @@ class BlockMemory {
   std::span<Row> all_shared() { return shared_storage_; }
 
   LocalMemory local;
-  // Those of the cluster's blocks, by rank.
+  // The memories of the cluster's blocks, by rank.
   std::vector<const BlockMemory*> cluster;
-  // The other blocks can no longer reach its shared memory.
+  // Once the block has exited, the other blocks may no longer access its shared memory.
   bool exited = false;
 
  private:

@@ -1,4 +1,4 @@
-// All that a handler can reach: one resident block's registers and memories.
+// The state that handlers work on: one resident block's registers and memories.
 #pragma once
 
 #include <array>
@@ -24,21 +24,21 @@ class Transfers;
 
 inline constexpr std::uint32_t polls_per_turn = 16;
 
-// One BlockState serves one block after another.
+// A BlockState is reused for one block after another.
 class BlockState {
  public:
   explicit BlockState(LaunchContext& launch_context);
   ~BlockState();
 
-  // The machines of its cluster, itself included, in the order of their ranks.
+  // Joins a cluster. `blocks` are in rank order, and include this one.
   void join(std::span<BlockState* const> blocks);
   void start_block(std::uint64_t index);
   void end_block();
 
-  // One thread's access, aligned to its size. They throw Fault.
+  // These perform one thread's access, which must be aligned to its size. They throw Fault.
   void load(ThreadId thread, isa::Space space, std::uint64_t address, std::span<std::byte> bytes);
   void store(ThreadId thread, isa::Space space, std::uint64_t address, std::span<const std::byte> bytes);
-  // The same for one that the observers have been told of.
+  // The same, for an access that has already been reported to the observers.
   void read(const Request& request, std::byte* bytes, bool spill);
   void write(const Request& request, const std::byte* bytes, bool spill);
   // Checks an access, and finds its window; `request.address` is in it.
@@ -50,10 +50,10 @@ class BlockState {
   }
   // Checks an access of any size outside local memory, and finds its bytes. The observers are not told.
   std::byte* bytes_of(const Request& request, std::uint32_t alignment);
-  // The machine whose shared memory a checked access lies in.
+  // The block whose shared memory holds an access. The access must have been checked.
   BlockState& owner_of(const Request& request);
 
-  // `space` is not generic.
+  // `space` must not be generic.
   void count_traffic(isa::Space space, Access access, std::uint64_t bytes, bool spill = false) {
     if (space != isa::Space::local && space != isa::Space::shared) return;
     Traffic& traffic = space == isa::Space::local ? counters.local : counters.shared;
@@ -62,10 +62,10 @@ class BlockState {
     if (spill) (access == Access::load ? traffic.spill_load_bytes : traffic.spill_store_bytes) += bytes;
   }
 
-  // The running lanes give up their turn at the end of this iteration of their loop.
+  // Makes the running lanes yield at the end of the current loop iteration.
   void yield_soon() { polls = polls_per_turn; }
 
-  // Equal states give equal digests.
+  // A hash of the registers and of shared and local memory.
   std::uint64_t digest();
 
   RegisterFile registers;
@@ -74,23 +74,23 @@ class BlockState {
   std::span<BlockState* const> cluster;
   std::uint32_t rank = 0;
   BlockMemory memory;
-  std::vector<InlineCache> inline_caches;  // of each memory op
+  std::vector<InlineCache> inline_caches;  // one for each memory op
   ThreadList threads;
   AsyncCopies async_copies;
   std::unique_ptr<Transfers> transfers;               // null until a bulk copy runs
   std::unique_ptr<PendingProducts> pending_products;  // null until a wgmma runs
   std::unique_ptr<Observation> observation;           // null without observers
-  // That of the lanes that are running.
+  // The frame of the running lanes.
   const Frame* frame = nullptr;
 
-  // Ops that may be looking for another thread's write count themselves here, and the scheduler takes turns by it.
+  // Counts the ops that may be polling for another thread's write. The scheduler switches lanes based on this count.
   std::uint32_t polls = 0;
-  // Set by a strong write that changed memory: a sign that the block is not just waiting.
+  // Set when a strong write changes memory, which shows that the block is not just waiting.
   bool signalled = false;
   // The state of the mbarrier that was tested last, if its phase was not complete.
   std::optional<std::uint64_t> awaited_mbarrier;
 
-  // Of all the blocks that it has served.
+  // These accumulate over all the blocks that have used this state.
   Counters counters;
   std::vector<PrintedText> output;
 
@@ -98,7 +98,8 @@ class BlockState {
   void fill_with_garbage();
   Window find_window(const Request& request);
 
-  // By the space that a request names. They are global or shared memory, which permit any access.
+  // The latest window for each space that a request names. Only global and shared windows are cached, since they permit
+  // any access.
   std::array<Window, 8> latest_windows_{};
   bool used_ = false;
   std::vector<Preset> block_presets_;

@@ -9,7 +9,7 @@
 namespace ptxemu::emulator {
 namespace {
 
-// Stands for the return address, so that recursion without variables overflows too.
+// Stack space for the return address, so that recursion without variables overflows too.
 constexpr std::uint64_t call_overhead = 16;
 // Saved registers are not on the simulated stack, but the host has to hold them.
 constexpr std::uint64_t most_saved_bytes = 768 << 20;
@@ -19,7 +19,7 @@ bool same_shape(std::span<const Slot> a, std::span<const Slot> b) {
   return std::ranges::equal(a, b, {}, &Slot::words, &Slot::words);
 }
 
-// Those that a call fills: a variadic function has room for more words than most calls pass.
+// The parameter slots that a call fills. A variadic function has room for more words than most calls pass.
 std::span<const Slot> parameters_for(const exits::Call& call, const Routine& callee) {
   const std::span<const Slot> all = callee.parameters;
   if (call.arguments.size() >= all.size()) return all;
@@ -106,7 +106,7 @@ Frame& CallStack::frame_for(Frame& caller, SegmentId site, const Routine& callee
   return frame;
 }
 
-// After alloca, threads differ. They still share the callee's frame, above the highest.
+// After alloca, threads have different stack tops. They still share the callee's frame, placed above the highest.
 std::uint64_t CallStack::stack_top(const Frame& frame, const LaneSet& lanes) const {
   std::uint64_t top = frame.end();
   if (const auto slot = frame.routine->stack_top) {

@@ -14,17 +14,17 @@ namespace ptxemu::emulator {
 struct Frame {
   const Routine* routine = nullptr;
   Frame* caller = nullptr;
-  // An outer frame, as far out as a skew-binary digit, so that any is reached in logarithmic time. The kernel's is
-  // itself.
+  // A skew-binary jump pointer to an outer frame, so that any ancestor is found in logarithmic time. The kernel's frame
+  // points to itself.
   Frame* leap = this;
   SegmentId call_site = 0;
   std::uint32_t depth = 0;
   std::uint64_t base = 0;  // in local memory
 
-  // The threads in it or in its callees. With the last one, it goes.
+  // The number of threads in this frame or its callees. The frame is released when the last one leaves.
   std::uint32_t threads = 0;
   std::vector<Frame*> callees;
-  // For each warp: what Routine::saved held at the call.
+  // For each warp, the values that the slots in Routine::saved had at the call.
   std::vector<std::vector<Row>> saved;
   std::uint64_t rows_saved_so_far = 0;
 
@@ -36,13 +36,13 @@ class CallStack {
   CallStack(const Program& program, RegisterFile& registers, LocalMemory& local)
       : program_(program), registers_(registers), local_(local) {}
 
-  // The kernel's frame, for a new block.
+  // Returns the kernel's frame for a new block.
   Frame& start(const LaneSet& lanes);
   // Passes the arguments of the call that ends `site`. Throws Fault.
   Frame& enter(Frame& caller, SegmentId site, const Routine& callee, const LaneSet& lanes);
-  // Passes the results back. The frame may be gone afterwards.
+  // Passes the results back. This may release the frame.
   void leave(Frame& frame, const LaneSet& lanes);
-  // For threads that end inside a call.
+  // Releases the frames of threads that exit inside a call.
   void unwind(Frame& frame, const LaneSet& lanes);
 
  private:
@@ -59,7 +59,7 @@ class CallStack {
   Frame root_;
   std::deque<Frame> frames_;
   std::vector<Frame*> unused_;
-  // Values pass through here, since a function that calls itself passes them from its own slots to its own slots.
+  // A staging buffer for arguments and results, since in a recursive call the source and target slots overlap.
   std::vector<Row> in_transit_;
 };
 

@@ -11,7 +11,7 @@ class CommitGroups {
   // The group that an operation joins if it is issued now.
   std::uint64_t open() const { return committed_; }
   void commit() { ++committed_; }
-  // A wait that leaves the newest `pending` committed groups in flight completes those below this one.
+  // Returns the oldest group that stays in flight after a wait that allows `pending` committed groups to remain.
   std::uint64_t first_left_by(std::uint64_t pending) const { return committed_ - std::min(committed_, pending); }
 
  private:

@@ -10,15 +10,15 @@
 
 namespace ptxemu::emulator {
 
-// Tiles wider than a warp meet in reserved shared memory, and count on its starting as zeros. It lies above all that a
-// block can have of its own, so that it moves none of that.
+// Tiles wider than a warp synchronise through reserved shared memory, and rely on it being zeroed. It lies above the
+// block's own shared memory, so that it shifts no other address.
 inline constexpr std::uint64_t reserved_shared_address = 1 << 19;
 inline constexpr std::uint32_t reserved_shared_rows = 8;
 inline constexpr std::uint64_t reserved_shared_size = reserved_shared_rows * sizeof(Row);
 
 // A grid's barrier is the second word of its workspace, whose address is in %envreg1 (high) and %envreg2 (low).
 inline constexpr std::uint64_t grid_workspace_size = 8;
-// In the gap that follows the last buffer.
+// The workspace lies in the gap after the last buffer.
 constexpr std::uint64_t grid_workspace_address(const memory::GenericAddresses& generic) {
   return generic.first_window() - 256;
 }

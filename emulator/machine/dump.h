@@ -1,4 +1,4 @@
-// A decoded program as text, for people who work on the emulator.
+// Prints a decoded program, for debugging the emulator.
 #pragma once
 
 #include <string>

@@ -16,10 +16,10 @@ struct Range {
   T most;
 };
 
-// An op's operands as affine values. It notes when one turns out not to be, and then writes nothing.
-class Operands {
+// Reads an op's sources and writes its result as affine values. If any turns out not to be affine, nothing is written.
+class AffineOperands {
  public:
-  Operands(const Op& op, RegisterFile& file) : op_(op), file_(file) {}
+  AffineOperands(const Op& op, RegisterFile& file) : op_(op), file_(file) {}
 
   uint32_t count() const { return op_.settings.as<uint32_t>(); }
   void require(bool condition) { affine_ &= condition; }
@@ -27,27 +27,27 @@ class Operands {
   template <class T>
   Affine<std::make_unsigned_t<T>> source(std::size_t index) {
     if constexpr (sizeof(T) == 4) {
-      return word(index).tag;
+      return source_state(index).tag;
     } else {
-      const RegisterState& high = word(index, 1);
+      const RegisterState& high = source_state(index, 1);
       require((high.flags & RegisterState::varying) == 0);
       return widened<uint32_t>(index) + Affine<uint64_t>{uint64_t{high.tag.base} << 32};
     }
   }
 
-  // Extending is linear as long as the threads' values do not wrap around.
+  // Extension is linear as long as the threads' values do not wrap around.
   template <class T>
   Affine<uint64_t> widened(std::size_t index) {
-    const Affine<uint32_t>& low = word(index).tag;
-    require(word(index).rises_within<T>());
+    const Affine<uint32_t>& low = source_state(index).tag;
+    require(source_state(index).rises_within<T>());
     return {static_cast<uint64_t>(static_cast<T>(low.base)), low.per_x, low.per_y};
   }
 
   template <class T>
   Range<T> range(std::size_t index) {
-    if constexpr (sizeof(T) == 4) require(word(index).rises_within<T>());
+    if constexpr (sizeof(T) == 4) require(source_state(index).rises_within<T>());
     const auto base = source<T>(index).base;
-    return {static_cast<T>(base), static_cast<T>(base + word(index).span)};
+    return {static_cast<T>(base), static_cast<T>(base + source_state(index).span)};
   }
 
   template <class T>
@@ -57,34 +57,34 @@ class Operands {
   }
 
   bool write(Affine<uint32_t> value) {
-    if (affine_) RegisterFile::tag(result(0), value, file_.coordinates().span(value.per_x, value.per_y));
+    if (affine_) RegisterFile::tag(result_state(0), value, file_.coordinates().span(value.per_x, value.per_y));
     return affine_;
   }
 
-  // Its words are affine only if no thread carries from the low one into the high one.
+  // The two words are affine only if no thread carries from the low word into the high one.
   bool write(Affine<uint64_t> value) {
     const Affine<uint32_t> low{static_cast<uint32_t>(value.base), static_cast<uint32_t>(value.per_x),
                                static_cast<uint32_t>(value.per_y)};
     const uint32_t span = file_.coordinates().span(low.per_x, low.per_y);
     require((value.per_x | value.per_y) >> 32 == 0 && span != ~0U && span <= ~low.base);
     if (!affine_) return false;
-    RegisterFile::tag(result(0), low, span);
-    RegisterFile::tag(result(1), {static_cast<uint32_t>(value.base >> 32)}, 0);
+    RegisterFile::tag(result_state(0), low, span);
+    RegisterFile::tag(result_state(1), {static_cast<uint32_t>(value.base >> 32)}, 0);
     return true;
   }
 
-  // The commonest op on tags. The sum's span is that of the two sources together, so nothing is multiplied.
+  // 64-bit addition is the commonest op on tags. The sum's span is the sum of the spans, which saves multiplying.
   bool write_sum_of_pairs() {
-    const RegisterState& a = word(0);
-    const RegisterState& b = word(1);
-    if (((word(0, 1).flags | word(1, 1).flags) & RegisterState::varying) != 0) return false;
+    const RegisterState& a = source_state(0);
+    const RegisterState& b = source_state(1);
+    if (((source_state(0, 1).flags | source_state(1, 1).flags) & RegisterState::varying) != 0) return false;
     if (!a.rises_within<uint32_t>() || !b.rises_within<uint32_t>()) return false;
     const Affine low = a.tag + b.tag;
     const uint64_t span = uint64_t{a.span} + b.span;
     if (span >= ~low.base) return false;
-    const uint32_t high = word(0, 1).tag.base + word(1, 1).tag.base + (low.base < a.tag.base ? 1 : 0);
-    RegisterFile::tag(result(0), low, static_cast<uint32_t>(span));
-    RegisterFile::tag(result(1), {high}, 0);
+    const uint32_t high = source_state(0, 1).tag.base + source_state(1, 1).tag.base + (low.base < a.tag.base ? 1 : 0);
+    RegisterFile::tag(result_state(0), low, static_cast<uint32_t>(span));
+    RegisterFile::tag(result_state(1), {high}, 0);
     return true;
   }
 
@@ -94,9 +94,9 @@ class Operands {
   }
 
  private:
-  RegisterState& result(uint32_t which) const { return file_.word_at(op_.result_words[0], which); }
-  const RegisterState& word(std::size_t index, uint32_t which = 0) const {
-    return file_.word_at(op_.source_words[index], which);
+  RegisterState& result_state(uint32_t which) const { return file_.state_at(op_.result_states[0], which); }
+  const RegisterState& source_state(std::size_t index, uint32_t which = 0) const {
+    return file_.state_at(op_.source_states[index], which);
   }
 
   const Op& op_;
@@ -104,48 +104,48 @@ class Operands {
   bool affine_ = true;
 };
 
-bool sum(Operands& of) { return of.write(of.source<uint32_t>(0) + of.source<uint32_t>(1)); }
-bool sum_of_pairs(Operands& of) { return of.write_sum_of_pairs(); }
+bool sum(AffineOperands& of) { return of.write(of.source<uint32_t>(0) + of.source<uint32_t>(1)); }
+bool sum_of_pairs(AffineOperands& of) { return of.write_sum_of_pairs(); }
 
 template <class T>
-bool difference(Operands& of) {
+bool difference(AffineOperands& of) {
   return of.write(of.source<T>(0) - of.source<T>(1));
 }
 
 template <class T>
-bool product(Operands& of) {
+bool product(AffineOperands& of) {
   return of.write(of.product(of.source<T>(0), of.source<T>(1)));
 }
 
 template <class T>
-bool product_and_sum(Operands& of) {
+bool product_and_sum(AffineOperands& of) {
   return of.write(of.product(of.source<T>(0), of.source<T>(1)) + of.source<T>(2));
 }
 
 template <class T>
-bool shifted(Operands& of) {
+bool shifted(AffineOperands& of) {
   return of.write(of.source<T>(0) * (T{1} << of.count()));
 }
 
 template <class T>
-bool wide_product(Operands& of) {
+bool wide_product(AffineOperands& of) {
   return of.write(of.product(of.widened<T>(0), of.widened<T>(1)));
 }
 
 template <class T>
-bool wide_product_and_sum(Operands& of) {
+bool wide_product_and_sum(AffineOperands& of) {
   return of.write(of.product(of.widened<T>(0), of.widened<T>(1)) + of.source<uint64_t>(2));
 }
 
 template <class T>
-bool wide_shifted(Operands& of) {
+bool wide_shifted(AffineOperands& of) {
   return of.write(of.widened<T>(0) * (uint64_t{1} << of.count()));
 }
 
-bool sign_extended(Operands& of) { return of.write(of.widened<int32_t>(0)); }
+bool sign_extended(AffineOperands& of) { return of.write(of.widened<int32_t>(0)); }
 
 template <Comparison Test, class T>
-bool compared(Operands& of) {
+bool compared(AffineOperands& of) {
   const Range<T> a = of.range<T>(0);
   const Range<T> b = of.range<T>(1);
   const bool outcome = compare<Test>(a.least, b.most);
@@ -157,20 +157,20 @@ bool compared(Operands& of) {
   return of.write(outcome);
 }
 
-using Rule = bool (*)(Operands&);
+using Rule = bool (*)(AffineOperands&);
 
 template <Rule Apply>
 void apply_or_fall_back(const Op& op, BlockState& block, const LaneSet& lanes) {
-  Operands operands(op, block.registers);
+  AffineOperands operands(op, block.registers);
   if (!Apply(operands)) op.slow_path(op, block, lanes);
 }
 
-// Most ops that have a shortcut never take it, so this test stands apart, where it needs no stack frame.
+// Most ops that have a fast path never take it, so this test is a separate function that needs no stack frame.
 template <std::size_t Sources, Handler Attempt>
 void attempt_if_tagged(const Op& op, BlockState& block, const LaneSet& lanes) {
   RegisterFile& file = block.registers;
   std::uint8_t flags = 0;
-  for (std::size_t i = 0; i < Sources; ++i) flags |= file.word_at(op.source_words[i]).flags;
+  for (std::size_t i = 0; i < Sources; ++i) flags |= file.state_at(op.source_states[i]).flags;
   if ((flags & RegisterState::untagged) != 0 || !file.is_everyone(lanes)) return op.slow_path(op, block, lanes);
   Attempt(op, block, lanes);
 }
@@ -181,7 +181,7 @@ Handler if_tagged(HostTarget host) {
       host, []<HostTarget Host>() { return &attempt_if_tagged<Sources, copy_for<&apply_or_fall_back<Apply>, Host>>; });
 }
 
-// 16-bit values have none, since the bits above theirs would matter.
+// 16-bit types have no fast path, since the upper bits of their registers would matter.
 template <std::size_t Sources, Rule OfWord, Rule OfPair>
 FastPath by_width(isa::Type type) {
   if (type == isa::Type::u16x2 || type == isa::Type::s16x2 || isa::bits_of(type) < 32) return nullptr;

@@ -1,5 +1,5 @@
-// Handlers that do integer arithmetic once for a whole block, on the tags of its sources, where the result is affine
-// too. Each takes the operands of the op that it stands in for, and is null for a type that has none.
+// Fast paths for integer arithmetic. If the result is affine, they compute it once per block from the sources' tags.
+// Each takes the same operands as the op's slow path, and is null for a type that it does not handle.
 #pragma once
 
 #include "emulator/machine/op.h"
@@ -14,12 +14,12 @@ FastPath mul_lo(isa::Type type);
 FastPath mad_lo(isa::Type type);
 FastPath mul_wide(isa::Type type);
 FastPath mad_wide(isa::Type type);
-// These two have a count as their settings.
+// For these two, the op's settings hold the shift count.
 FastPath shl_by(isa::Type type);
 FastPath mul_wide_by_power(isa::Type type);
-// From 32 bits to 64.
+// Extends 32 bits to 64.
 FastPath sign_extension();
-// For eq, ne, lt and le, where all threads agree.
+// Handles eq, ne, lt and le, when the result is the same in all threads.
 FastPath setp(Comparison comparison, isa::Type type);
 
 }  // namespace ptxemu::emulator::fast_path

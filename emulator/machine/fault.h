@@ -1,4 +1,4 @@
-// What a thread's failure looks like inside the engine. The block that ran it adds where it happened.
+// The exception that the engine throws when a thread fails. The block's scheduler adds the faulting instruction.
 #pragma once
 
 #include <exception>

@@ -37,9 +37,9 @@ std::string place_in_source(const Program& program, const isa::Instruction& inst
 
 }  // namespace
 
-support::Diagnostic report(const Fault& fault, const LaunchContext& context, const Placement& place) {
+support::Diagnostic report(const Fault& fault, const LaunchContext& context, const Placement& placement) {
   const Program& program = context.program;
-  std::string who = fmt::format("kernel {}, block {}", program.kernel().name, isa::index_text(place.coordinates));
+  std::string who = fmt::format("kernel {}, block {}", program.kernel().name, isa::index_text(placement.coordinates));
   if (fault.thread) who += ", thread " + isa::index_text(context.launch.block.coordinates(fault.thread->linear()));
   if (fault.instruction != nullptr) who += place_in_source(program, *fault.instruction);
   const support::Span where = fault.instruction != nullptr ? fault.instruction->span : program.kernel().span;

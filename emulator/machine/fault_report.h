@@ -1,4 +1,4 @@
-// Makes a fault explain itself.
+// Turns a fault into a diagnostic.
 #pragma once
 
 #include "emulator/machine/fault.h"
@@ -8,6 +8,6 @@
 namespace ptxemu::emulator {
 
 // Adds the kernel, the block, the thread, the PTX line, and the source line where there is a .loc.
-support::Diagnostic report(const Fault& fault, const LaunchContext& context, const Placement& place);
+support::Diagnostic report(const Fault& fault, const LaunchContext& context, const Placement& placement);
 
 }  // namespace ptxemu::emulator

@@ -1,4 +1,4 @@
-// What storage holds before it is written: never zeros, so that luck hides no bug.
+// The contents of storage that has not been written. It is never zeroed, since zeros would hide bugs.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ class Garbage {
     return (mixed ^ mixed >> 15) * 0x85ebca6b;
   }
 
-  // With the pattern from its row `first` on.
+  // Fills `rows` with the pattern, starting at the pattern's row `first`.
   void fill(std::span<Row> rows, std::uint32_t first = 0) const {
     for (Row& row : rows) {
       for (std::uint32_t lane = 0; lane < warp_size; ++lane) row[lane] = word(first * warp_size + lane);

@@ -1,7 +1,7 @@
-// The operations on whole rows for which compilers do not find a host's best instructions.
+// Operations on whole rows for which compilers do not find the host's best instructions.
 //
-// A load can take its data straight from a recent store only if that was as wide. So code that is compiled for a host
-// writes rows through these, or in plain loops over lanes, which vectorize to the same width.
+// Store-to-load forwarding needs the store to be at least as wide as the load. So host-specific code writes rows
+// through these functions, or in plain loops over lanes, which vectorize to the same width.
 #pragma once
 
 #include <array>
@@ -22,19 +22,19 @@ using ByOctet = std::array<T, octets_per_row>;
 
 struct PortableRows {
   static void write(Row& to, const Row& from, WholeWarp) { copy_row(to, from); }
-  // Among diverged warps, a test for a whole one is mispredicted too often to pay.
+  // Always blends: when warps diverge, a test for a full mask is mispredicted too often to pay off.
   static void write(Row& to, const Row& from, LaneMask mask) { blend_lanes(to, from, mask); }
   static void load_octets(Row& to, const ByOctet<const std::byte*>& from) {
     for (std::uint32_t i = 0; i < octets_per_row; ++i) octets(to)[i] = *reinterpret_cast<const Octet*>(from[i]);
   }
   static void fill_octets(Row& to, const ByOctet<std::uint32_t>& values) {
     for (std::uint32_t i = 0; i < octets_per_row; ++i) {
-      // As a shuffle, since GCC makes eight insertions of any other way to say it.
+      // This is a shuffle because GCC compiles any other form of broadcast into eight insertions.
       const Octet first{values[i]};
       octets(to)[i] = __builtin_shufflevector(first, first, 0, 0, 0, 0, 0, 0, 0, 0);
     }
   }
-  // The lanes that are all ones, in a row whose others are 0.
+  // Converts a row whose words are all ones or 0 into a lane mask.
   static LaneMask mask_of(const Row& selected) {
     LaneMask mask = 0;
     for (std::uint32_t lane = 0; lane < warp_size; ++lane) mask |= selected[lane] & lane_bit[lane];

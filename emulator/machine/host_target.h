@@ -24,13 +24,13 @@ inline HostTarget best_host_target() {
 inline HostTarget best_host_target() { return HostTarget::portable; }
 #endif
 
-// Each copy inlines all that it can see, and so compiles that for its own target. What stays out of line is portable,
-// so no shared inline function can leak AVX2 into the portable path.
+// Each copy is flattened, so everything that it inlines is compiled for its target. Whatever stays out of line is
+// portable, so no shared inline function can leak AVX2 into the portable path.
 template <auto Function>
-struct Copies;
+struct HostCopies;
 
 template <class Result, class... Arguments, Result (*Function)(Arguments...)>
-struct Copies<Function> {
+struct HostCopies<Function> {
   [[gnu::flatten, gnu::noinline]] static Result portable(Arguments... arguments) { return Function(arguments...); }
   [[gnu::flatten, gnu::noinline, PTXEMU_AVX2]] static Result avx2(Arguments... arguments) {
     return Function(arguments...);
@@ -42,9 +42,9 @@ struct Copies<Function> {
 
 template <auto Function, HostTarget Host>
 inline constexpr auto copy_for = [] {
-  if constexpr (Host == HostTarget::avx512) return &Copies<Function>::avx512;
-  if constexpr (Host == HostTarget::avx2) return &Copies<Function>::avx2;
-  if constexpr (Host == HostTarget::portable) return &Copies<Function>::portable;
+  if constexpr (Host == HostTarget::avx512) return &HostCopies<Function>::avx512;
+  if constexpr (Host == HostTarget::avx2) return &HostCopies<Function>::avx2;
+  if constexpr (Host == HostTarget::portable) return &HostCopies<Function>::portable;
 }();
 
 // Returns `pick.operator()<host>()`.

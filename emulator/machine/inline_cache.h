@@ -1,4 +1,4 @@
-// What a memory op remembers from its last run.
+// The inline cache of a memory op: what it learned about its addresses the last time it ran.
 #pragma once
 
 #include <bit>
@@ -14,8 +14,8 @@ namespace ptxemu::emulator {
 struct Op;
 class RegisterFile;
 
-// The values of an op's address register that are known to be good: those with this high word, and a low word that is
-// `low` plus a multiple of the access's size, up to `last`. They all lie in one buffer or variable.
+// Values of an op's address register that are known to be valid, all within one buffer or variable. Their high word is
+// `high`, and their low word is `low` plus an offset of at most `last` that is a multiple of the access size.
 struct CheckedRange {
   std::uint32_t high = 0;
   std::uint32_t low = 0;
@@ -24,27 +24,28 @@ struct CheckedRange {
   bool known = false;
   // See Window::lasting.
   bool lasting = false;
-  // What `low` leads to: a host pointer, or for local memory a local address.
+  // The location that `low` refers to: a host pointer, or for local memory a local address.
   std::byte* host = nullptr;
   std::uint32_t local = 0;
 
-  // The host address that a low word of 0 would lead to.
+  // The host address that corresponds to a low word of 0.
   std::uintptr_t origin() const { return std::bit_cast<std::uintptr_t>(host) - low; }
 };
 
-// For some first warps, all of whose lanes are active: where each run of eight lanes starts its accesses.
+// The offset at which each run of eight lanes starts its accesses. It covers the block's first warps, which must be
+// fully active.
 using RunOffsets = std::span<const std::uint32_t>;
 using RunMover = void (*)(const Op& op, RegisterFile& file, std::byte* host, RunOffsets offsets);
 
 struct InlineCache {
   CheckedRange range;
-  // Set while a lasting reach is served this way, for an address whose tag has these steps.
+  // The mover for an address whose tag has the steps `per_x` and `per_y`. It is set only while `range` is lasting.
   RunMover move = nullptr;
   std::uint32_t per_x = 0;
   std::uint32_t per_y = 0;
   std::vector<std::uint32_t> offsets;  // from thread 0's address
-  bool same_in_all_warps = false;      // and then `offsets` are the first warp's
-  const std::byte* latest = nullptr;   // the start of the last access in runs
+  bool same_in_all_warps = false;      // if so, `offsets` covers only the first warp
+  const std::byte* latest = nullptr;   // where the previous access by runs started, for prefetching
 };
 
 }  // namespace ptxemu::emulator

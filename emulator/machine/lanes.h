@@ -51,7 +51,8 @@ class SetBits {
   std::uint32_t rest_;
 };
 
-// Eight lanes of a row. Compilers turn a plain copying loop into a memcpy of narrower moves, and these are immune.
+// Eight lanes of a row. Unlike a plain loop, which compilers turn into a memcpy with narrower moves, a copy of these
+// keeps its width.
 using Octet [[gnu::vector_size(32), gnu::may_alias, gnu::aligned(4)]] = std::uint32_t;
 inline constexpr std::uint32_t octets_per_row = warp_size / 8;
 
@@ -89,7 +90,7 @@ inline LaneMask lanes_holding(const Row& row, std::uint32_t value) {
   return mask;
 }
 
-// A mask that is known to have every lane when the code is compiled.
+// A mask that is known at compile time to have every lane.
 using WholeWarp = std::integral_constant<LaneMask, all_lanes>;
 
 struct ThreadId {
@@ -99,11 +100,11 @@ struct ThreadId {
   constexpr std::uint32_t linear() const { return warp * warp_size + lane; }
 };
 
-// Some of a block's threads.
+// A subset of a block's threads.
 class LaneSet {
  public:
   LaneSet() : masks_{} {}
-  // Copies move in pieces as wide as those that will read them.
+  // Copying uses stores as wide as the loads that follow, so that store forwarding works.
   LaneSet(const LaneSet& other) : warps_(other.warps_), partial_(other.partial_) { copy_row(masks_, other.masks_); }
   LaneSet& operator=(const LaneSet& other) {
     copy_row(masks_, other.masks_);
@@ -122,7 +123,7 @@ class LaneSet {
   }
 
   bool empty() const { return warps_ == 0; }
-  // Those that have a lane in the set.
+  // The warps that have a lane in the set.
   SetBits warps() const { return SetBits(warps_); }
   LaneMask operator[](std::uint32_t warp) const { return masks_[warp]; }
   const Row& masks() const { return masks_; }
@@ -136,7 +137,7 @@ class LaneSet {
   }
   // A bit for each warp that has all of its lanes in the set.
   std::uint32_t whole_warps() const { return warps_ & ~partial_; }
-  // Whether it is all of the first warp_count() warps: the usual case, which needs no masks.
+  // Whether the set is exactly the first warp_count() warps. This is the usual case, and lets handlers skip masking.
   bool is_dense() const { return (partial_ | (warps_ & (warps_ + 1))) == 0; }
 
   void add(std::uint32_t warp, LaneMask lanes) { set(warp, masks_[warp] | lanes); }
@@ -154,7 +155,8 @@ class LaneSet {
         warps_, [&](std::uint32_t i) { octets(subset.masks_)[i] = octets(masks_)[i] & (octets(predicate)[i] ^ flip); });
     return subset;
   }
-  // Whether a predicate has each value in some of the lanes. It reads single words, as comparisons write them.
+  // Whether a predicate is true in any lane, and false in any. votes_on() loads single words, since comparisons store
+  // single words.
   struct Votes {
     bool any_true;
     bool any_false;
@@ -200,7 +202,8 @@ class LaneSet {
     warps_ = (warps_ & ~lane_bit[warp]) | (mask != 0 ? lane_bit[warp] : 0);
     partial_ = (partial_ & ~lane_bit[warp]) | (mask != 0 && mask != all_lanes ? lane_bit[warp] : 0);
   }
-  // Calls `update(index)` for the octets of masks up to the last of `warps`, of which most blocks have just one.
+  // Calls `update(index)` for each octet of masks up to the last of `warps`, and recomputes the per-warp bits. Most
+  // blocks need only one octet.
   void combine(std::uint32_t warps, auto update) {
     warps_ = partial_ = 0;
     for (std::uint32_t i = 0; i < octets_per_row && warps >> 8 * i != 0; ++i) {
@@ -218,7 +221,7 @@ class LaneSet {
   }
 
   Row masks_;  // with an initialiser, GCC would clear it before each copy
-  // A bit for each warp that has some lanes, and for each that has some but not all.
+  // Each has a bit per warp: `warps_` if the warp has any lanes in the set, `partial_` if it has some but not all.
   std::uint32_t warps_ = 0;
   std::uint32_t partial_ = 0;
 };

@@ -5,7 +5,7 @@ namespace {
 
 // Calls `visit(slot)` for each word of an op's sources or results. Returns whether any of them is a predicate.
 template <class Visitor>
-bool for_each_word(const Slots& slots, Widths widths, Visitor visit) {
+bool for_each_word(const Slots& slots, OperandWidths widths, Visitor visit) {
   bool any_predicate = false;
   for (const Slot* slot = slots.data(); widths != 1; widths >>= 2, ++slot) {
     any_predicate |= (widths & 3) == 0;
@@ -19,14 +19,14 @@ const LaneSet first_warp = LaneSet::first_threads(warp_size);
 
 }  // namespace
 
-void settle_tags_and_run(const Op& op, BlockState& block, const LaneSet& lanes, Body body, Widths sources,
-                         Widths results) {
+void settle_tags_and_run(const Op& op, BlockState& block, const LaneSet& lanes, Body body, OperandWidths sources,
+                         OperandWidths results) {
   RegisterFile& file = block.registers;
   const auto for_each_result = [&](auto visit) { return for_each_word(op.results, results, visit); };
   int flags = 0;
   const bool reads_predicate = for_each_word(op.sources, sources, [&](Slot slot) {
     file.source(slot);
-    flags |= file.word(slot).flags;
+    flags |= file.state_of(slot).flags;
   });
   if (!file.is_everyone(lanes)) {
     for_each_result([&](Slot slot) { file.column(slot); });
@@ -44,13 +44,13 @@ void settle_tags_and_run(const Op& op, BlockState& block, const LaneSet& lanes, 
         file.overwrite(slot);
       }
     });
-    // The handler now finds nothing in its way.
+    // The tags are resolved now, so the handler will not come back here.
     return op.slow_path(op, block, lanes);
   }
   // A result that is a source too is uniform, and so already in its shared row.
   for_each_result([&](Slot slot) { file.share_row(slot); });
   body(op, file, first_warp);
-  for_each_result([&](Slot slot) { file.word(slot).tag.base = file.word(slot).values()[0][0]; });
+  for_each_result([&](Slot slot) { file.state_of(slot).tag.base = file.state_of(slot).values()[0][0]; });
 }
 
 }  // namespace ptxemu::emulator::lifting

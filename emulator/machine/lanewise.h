@@ -23,7 +23,7 @@ namespace ptxemu::emulator {
 enum class Vectorize : std::uint8_t {
   // Computes idle lanes too, so that the loop vectorizes. The function must be defined for every input.
   yes,
-  // Computes only the active lanes, for a function that is costly or cannot vectorize.
+  // Computes only the active lanes. This suits a function that is costly or cannot vectorize.
   no,
 };
 
@@ -40,33 +40,34 @@ constexpr isa::Type type_of() {
   return (is_signed ? std::array{s8, s16, s32, s64} : std::array{u8, u16, u32, u64})[std::countr_zero(sizeof(T))];
 }
 
-// Two bits for each of an op's sources or results, the first lowest: how many words the function takes of it.
-// A 1 follows the last.
-using Widths = std::uint32_t;
+// The number of words in each of an op's sources or results, two bits apiece, with the first operand lowest. A single 1
+// bit marks the end.
+using OperandWidths = std::uint32_t;
 
 template <class T>
-inline constexpr Widths words_in = std::same_as<T, bool> ? 0
-                                   : sizeof(T) == 8      ? 2
-                                                         : 1;
+inline constexpr OperandWidths words_in = std::same_as<T, bool> ? 0
+                                          : sizeof(T) == 8      ? 2
+                                                                : 1;
 
 template <class T>
-std::uint8_t flags_of(RegisterFile& file, std::uint32_t word) {
+std::uint8_t flags_of(RegisterFile& file, std::uint32_t offset) {
   if constexpr (words_in<T> == 0) return RegisterState::plain;
-  return file.word_at(word).flags | file.word_at(word, words_in<T> - 1).flags;
+  return file.state_at(offset).flags | file.state_at(offset, words_in<T> - 1).flags;
 }
 
-// Runs the function in some lanes, once its operands' rows are in place.
+// Runs the function for some lanes, once the operands' rows have been written out.
 using Body = void (*)(const Op& op, RegisterFile& file, const LaneSet& lanes);
 
-// For an op whose tags stand in the way. If all its sources are uniform, one warp does for the block.
-void settle_tags_and_run(const Op& op, BlockState& block, const LaneSet& lanes, Body body, Widths sources,
-                         Widths results);
+// Runs an op whose operands have tags that must be resolved first. If all sources are uniform, it computes just one
+// warp for the whole block.
+void settle_tags_and_run(const Op& op, BlockState& block, const LaneSet& lanes, Body body, OperandWidths sources,
+                         OperandWidths results);
 
 template <class T>
 class Source {
  public:
-  Source(RegisterFile& file, Slot, std::uint32_t word)
-      : low_(file.word_at(word).values()), high_(file.word_at(word, words_in<T> - 1).values()) {}
+  Source(RegisterFile& file, Slot, std::uint32_t offset)
+      : low_(file.state_at(offset).values()), high_(file.state_at(offset, words_in<T> - 1).values()) {}
 
   T operator()(std::uint32_t warp, std::uint32_t lane) const {
     return from_words<T>({low_[warp][lane], high_[warp][lane]});
@@ -112,8 +113,8 @@ class Result {
     }
   };
 
-  Result(RegisterFile& file, Slot, std::uint32_t word)
-      : low_(&file.word_at(word).values()[0]), high_(&file.word_at(word, words_in<T> - 1).values()[0]) {}
+  Result(RegisterFile& file, Slot, std::uint32_t offset)
+      : low_(&file.state_at(offset).values()[0]), high_(&file.state_at(offset, words_in<T> - 1).values()[0]) {}
 
   template <HostTarget Host>
   void commit(const Staged& staged, std::size_t warp, auto mask) const {
@@ -130,7 +131,7 @@ template <>
 class Result<bool> {
  public:
   struct Staged {
-    // A word for each lane. Gathering their bits here would keep an op with a second result from vectorizing.
+    // A word for each lane. Packing the bits into a mask here would keep an op with a second result from vectorizing.
     Row selected;
 
     void set(std::uint32_t lane, bool value) { selected[lane] = 0U - static_cast<std::uint32_t>(value); }
@@ -148,7 +149,7 @@ class Result<bool> {
   Row* masks_;
 };
 
-// An aggregate, since std::tuple would zero the rows that are staged in it, and is slow to compile.
+// Replaces std::tuple, which would zero the staged rows and is slow to compile.
 template <std::size_t Index, class T>
 struct Member {
   T value;
@@ -204,7 +205,7 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
     }
   }
 
-  static LaneFunction::Values evaluate(const Settings& settings, const LaneFunction::Values& sources) {
+  static LaneFunction::LaneValues evaluate(const Settings& settings, const LaneFunction::LaneValues& sources) {
     const Returned returned = call(settings.as<Fixed>(), from_words<In>(to_words(sources[I]))...);
     return {from_words<std::uint64_t>(to_words(nth<O>(returned)))...};
   }
@@ -213,11 +214,11 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
   static constexpr std::array result_types{type_of<Nth<O, Returned>>()...};
   static constexpr LaneFunction function{source_types, result_types, evaluate};
 
-  class Operands {
+  class LaneOperands {
    public:
-    Operands(const Op& op, RegisterFile& file)
-        : sources_{{{file, op.sources[I], op.source_words[I]}}...},
-          results_{{{file, op.results[O], op.result_words[O]}}...},
+    LaneOperands(const Op& op, RegisterFile& file)
+        : sources_{{{file, op.sources[I], op.source_states[I]}}...},
+          results_{{{file, op.results[O], op.result_states[O]}}...},
           settings_(op.settings.as<Fixed>()) {}
 
     // The sources have been advanced by `warp - from` warps.
@@ -247,7 +248,7 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
 
   template <Vectorize Vectorized, HostTarget Host>
   static void run_masked(const Op& op, RegisterFile& file, const LaneSet& lanes) {
-    Operands operands(op, file);
+    LaneOperands operands(op, file);
     for (const std::uint32_t warp : lanes.warps()) operands.template run<Vectorized, Host>(warp, warp, lanes[warp]);
   }
 
@@ -255,9 +256,9 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
   static void run(const Op& op, BlockState& block, const LaneSet& lanes) {
     constexpr Body masked = copy_for<&run_masked<Vectorized, Host>, Host>;
     RegisterFile& file = block.registers;
-    const int read = (flags_of<In>(file, op.source_words[I]) | ... | 0);
-    const int written = (flags_of<Nth<O, Returned>>(file, op.result_words[O]) | ...);
-    // A predicate has no one row for all warps.
+    const int read = (flags_of<In>(file, op.source_states[I]) | ... | 0);
+    const int written = (flags_of<Nth<O, Returned>>(file, op.result_states[O]) | ...);
+    // A predicate has no uniform form, so an op that writes one runs for every warp even if its sources are uniform.
     constexpr int must_vary = (std::same_as<Nth<O, Returned>, bool> || ...) ? 0 : RegisterState::varying;
     if (((read & (must_vary | RegisterState::unwritten)) | (written & RegisterState::revocable)) != must_vary)
         [[unlikely]] {
@@ -266,7 +267,7 @@ struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_s
     }
     if (Vectorized == Vectorize::no || !lanes.is_dense()) return masked(op, file, lanes);
     if constexpr (Vectorized == Vectorize::yes) {
-      Operands operands(op, file);
+      LaneOperands operands(op, file);
       const std::size_t warps = lanes.warp_count();
       std::size_t warp = 0;
       do {

@@ -1,4 +1,4 @@
-// A launch: what goes in, and what comes out.
+// The inputs, options and results of a launch.
 #pragma once
 
 #include <atomic>
@@ -23,53 +23,53 @@ struct Launch {
   std::uint64_t dynamic_shared = 0;
   // The bytes of each parameter.
   std::vector<std::vector<std::byte>> arguments;
-  // In blocks. Without it, the kernel's .reqnctapercluster decides.
+  // The cluster's shape in blocks. If it is absent, the kernel's .reqnctapercluster decides.
   std::optional<isa::Dim3> cluster;
 };
 
 // Which of a block's ready warps run next. A kernel without races gives the same results under all of these.
 enum class Schedule : std::uint8_t {
-  // All that wait at the earliest instruction.
+  // All warps that are at the earliest instruction run together.
   in_step,
-  // One alone, until it has to wait.
+  // One warp runs alone until it has to wait.
   lowest_warp_first,
   highest_warp_first,
 };
 
-// How far one launch has got. Any thread may read it meanwhile. The scheduler keeps its own counts here, so watching
-// costs nothing.
+// The progress of one launch, which any host thread may read while it runs. The scheduler keeps its own counts here, so
+// watching costs nothing.
 struct LaunchProgress {
   std::atomic<std::uint64_t> started_clusters = 0;
   std::atomic<std::uint64_t> finished_clusters = 0;
   std::atomic<std::uint64_t> blocks_per_cluster = 1;
-  // It lags behind a little.
+  // This count lags a little.
   std::atomic<std::uint64_t> warp_instructions = 0;
 };
 
 struct LaunchOptions {
-  // Null for the one that the module targets.
+  // Null selects the architecture that the module targets.
   const isa::Architecture* architecture = nullptr;
-  // Host threads; 0 for all cores. On one, every kernel is repeatable.
+  // The number of host threads, or 0 for all cores. With one thread, every kernel is deterministic.
   std::uint32_t threads = 0;
   Schedule schedule = Schedule::in_step;
-  // Start clusters from the last to the first. So many of the last are skipped, and come at the end.
+  // If set, clusters start in reverse order. This many of the last clusters are skipped at first, and start at the end.
   std::optional<std::uint64_t> backwards_skipping;
   // Fault after this many warp instructions.
   std::optional<std::uint64_t> max_instructions;
-  // In place of the kernel's own occupancy, so that two versions of it see the same %warpid.
+  // Overrides the kernel's own occupancy, so that two versions of a kernel see the same %warpid.
   std::optional<std::uint32_t> blocks_per_sm;
   // Picks what registers, local and shared memory hold before they are written.
   std::uint64_t garbage_seed = 0;
-  // Refill them for every block, instead of leaving an earlier block's values there.
+  // Refill that storage for every block, instead of leaving the previous block's values there.
   bool fresh_garbage = false;
   std::vector<Observer*> observers;
-  // Once it is set, the launch soon ends with the fault `interrupted`.
+  // Setting this flag soon ends the launch with the fault `interrupted`.
   const std::atomic<bool>* stop = nullptr;
-  // A fresh one for each launch.
+  // Each launch needs a fresh LaunchProgress.
   LaunchProgress* progress = nullptr;
 };
 
-// Summed over the threads that executed the accesses. The first two include the last two.
+// Bytes accessed, summed over all threads. The load and store totals include the spills.
 struct Traffic {
   std::uint64_t load_bytes = 0;
   std::uint64_t store_bytes = 0;
@@ -80,7 +80,7 @@ struct Traffic {
 };
 
 struct Counters {
-  // A lane counts where it reaches an instruction, whatever its guard.
+  // An instruction counts for every lane that reaches it, even if its guard is false.
   std::uint64_t warp_instructions = 0;
   std::uint64_t thread_instructions = 0;
   Traffic local;
@@ -98,11 +98,11 @@ struct PrintedText {
 
 struct LaunchResult {
   Counters counters;
-  double seconds = 0;  // of executing alone
+  double seconds = 0;  // execution time only
   std::uint32_t blocks_per_sm = 0;
   // In block order, and within a block in the order printed.
   std::vector<PrintedText> output;
-  // The first fault of the lowest block that had one. Its place is in the text of the module that ran.
+  // The first fault of the lowest block that had one. Its location refers to the text of the module that ran.
   std::optional<support::Diagnostic> fault;
   // The instruction that faulted, in that module.
   const isa::Instruction* faulting_instruction = nullptr;

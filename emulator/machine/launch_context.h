@@ -23,19 +23,20 @@ struct LaunchContext {
   const memory::DeviceMemory& memory;
   std::uint32_t blocks_per_sm = 1;
   std::uint64_t grid_id = 0;
-  // What setmaxnreg counts from, if the kernel's directives bound it.
+  // The register count that setmaxnreg starts from, if the kernel's directives bound it.
   std::optional<std::uint32_t> registers_at_entry;
 
-  // Held for each op that accesses global memory strongly, which makes those of any width atomic and orders them all.
+  // Every op that accesses global memory strongly holds this lock. That makes such accesses atomic at any width, and
+  // totally ordered.
   std::mutex strong_accesses;
-  // Counted only against a limit.
+  // This is counted only if there is an instruction limit.
   std::atomic<std::uint64_t> warp_instructions = 0;
-  // The stop flag: higher blocks give up, and lower ones go on, so that the fault reported is always the same.
-  // A cluster's first block stands for all of them.
+  // After a fault, higher blocks stop and lower ones continue, so that the same fault is always reported. A cluster is
+  // represented by its first block.
   std::atomic<std::uint64_t> lowest_faulted_block = no_block;
 
-  // Only in a replica of an observed launch (see emulator/replicas.h): how many blocks all the replicas together have
-  // claimed, and how many this one has started.
+  // Only replicas of an observed launch use these (see emulator/replicas.h). They count the blocks that all replicas
+  // together have claimed, and the blocks that this one has started.
   std::atomic<std::uint64_t>* claimed_blocks = nullptr;
   std::uint64_t started_blocks = 0;
 
@@ -53,12 +54,12 @@ struct Placement {
   Placement() = default;
   Placement(const LaunchContext& context, std::uint64_t index)
       : block(index),
-        // Dividing is a good part of a small block's start.
+        // Skips the divisions where it can, since they are a good part of a small block's startup time.
         coordinates(index < context.launch.grid.x ? isa::Dim3{static_cast<std::uint32_t>(index), 0, 0}
                                                   : context.launch.grid.coordinates(index)) {}
 
   std::uint32_t sm(const LaunchContext& context) const { return block % context.architecture.sm_count; }
-  // Its warps' IDs follow from this one.
+  // The %warpid of the block's first warp. The others follow consecutively.
   std::uint32_t first_warp(const LaunchContext& context) const {
     return block / context.architecture.sm_count % context.blocks_per_sm * context.warps_per_block();
   }

@@ -1,4 +1,4 @@
-// The stacks of a block's threads. As on a GPU they are interleaved by the word, so one address is a row.
+// The stacks of a block's threads. As on a GPU, a warp's stacks are interleaved by word, so each address is a row.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +17,7 @@ class LocalMemory {
  public:
   LocalMemory(std::uint32_t warps, Garbage garbage) : stacks_(warps), garbage_(garbage) {}
 
-  // Makes a warp's addresses below `end` exist.
+  // Grows a warp's stacks to cover the addresses below `end`.
   void reserve(std::uint32_t warp, std::uint64_t end) {
     std::vector<Row>& stack = stacks_[warp];
     const std::size_t had = stack.size();
@@ -31,7 +31,7 @@ class LocalMemory {
   }
 
   Row& row(std::uint32_t warp, std::uint64_t address) { return stacks_[warp][address / 4]; }
-  // Only the bytes of one word follow each other.
+  // Bytes are contiguous only within one word.
   std::byte* byte(ThreadId thread, std::uint64_t address) {
     return reinterpret_cast<std::byte*>(&row(thread.warp, address)[thread.lane]) + address % 4;
   }

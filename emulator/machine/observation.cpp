@@ -40,15 +40,15 @@ void Observation::report_to(std::span<Observer* const> observers) {
 void Observation::start_block() {
   if (!claim_next_block(block_.context)) return report_to({});
   if (!is_watched()) report_to(block_.context.options.observers);
-  const Placement& place = block_.placement;
-  const std::uint32_t sm = place.sm(block_.context);
-  const std::uint32_t first_warp = place.first_warp(block_.context);
+  const Placement& placement = block_.placement;
+  const std::uint32_t sm = placement.sm(block_.context);
+  const std::uint32_t first_warp = placement.first_warp(block_.context);
   steps_ = {};
   postponed_.clear();
   for (std::uint32_t warp = 0; warp < block_.context.warps_per_block(); ++warp) {
-    issued_[warp] = {.block = place.block, .sm = sm, .warp = first_warp + warp, .warp_in_block = warp};
+    issued_[warp] = {.block = placement.block, .sm = sm, .warp = first_warp + warp, .warp_in_block = warp};
   }
-  for (Observer* observer : observers_) observer->on_block_start(place.block);
+  for (Observer* observer : observers_) observer->on_block_start(placement.block);
 }
 
 void Observation::end_block() const {

@@ -19,22 +19,22 @@ class Observation {
   explicit Observation(BlockState& block) : block_(block) {}
 
   void start_block();
-  // False if another replica of the launch has claimed the block. No observer then hears of it here.
+  // False if another replica of the launch has claimed the block. This replica's observers then get no events for it.
   bool is_watched() const { return !observers_.empty(); }
   void end_block() const;
 
   void issue(const DecodedInstruction& decoded, const LaneSet& lanes);
-  // The instruction that these lanes issued last has its results,
+  // Reports that the instruction which these lanes issued last has its results.
   void complete(const LaneSet& lanes) const;
-  // or will have them when they next run in this frame.
+  // Defers that report until the lanes next run in this frame.
   void postpone(const LaneSet& lanes);
   void resume(const LaneSet& lanes);
 
   bool wants_accesses() const { return !access_observers_.empty(); }
-  // Of the instruction that the warp issued last. Its space may be generic.
+  // Reports an access by the instruction that the warp issued last. The space may be generic.
   void access(std::uint32_t warp, const AccessEvent& event) const;
   void access(const Request& request, bool spill = false) const;
-  // One thread's contiguous piece of a copy, of any size. `to.access` is atomic if the copy reduces.
+  // Reports one thread's contiguous piece of a copy, of any size. `to.access` is atomic if the copy is a reduction.
   void copy(const Request& to, const Request& from) const;
 
   void run(const Op& op, const LaneSet& lanes) const;
@@ -61,7 +61,7 @@ class Observation {
   std::vector<Observer*> result_observers_;
   std::vector<Observer*> access_observers_;
   std::vector<Observer*> mechanics_observers_;
-  // By warp.
+  // These two are indexed by warp.
   std::array<std::uint64_t, max_warps_per_block> steps_{};
   std::array<WarpEvent, max_warps_per_block> issued_;
   std::vector<Postponed> postponed_;

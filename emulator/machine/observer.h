@@ -1,4 +1,4 @@
-// How anything watches a launch.
+// The interface through which tools observe a launch.
 #pragma once
 
 #include <cstdint>
@@ -23,24 +23,24 @@ struct LaunchContext;
 struct Op;
 struct Segment;
 
-// What it refers to lasts until the launch has ended.
+// The references stay valid until the launch has ended.
 struct LaunchEvent {
   const isa::Module& module;
   const Launch& launch;
   const isa::Architecture& architecture;
   const memory::DeviceMemory& memory;
   std::uint32_t blocks_per_sm = 0;
-  const LaunchContext* context = nullptr;  // with the decoded program
+  const LaunchContext* context = nullptr;  // gives access to the decoded program
 };
 
-// What a warp holds now in the registers of the running function.
+// A warp's current values in the registers of the running function.
 class WarpRegisters {
  public:
   WarpRegisters() = default;
   WarpRegisters(RegisterFile& file, std::span<const Slot> slots, std::uint32_t warp)
       : file_(&file), slots_(slots), warp_(warp) {}
 
-  // Word 0 is the low one. The bits above a narrow register's own mean nothing.
+  // Word 0 is the low word. The upper bits of a narrow register's word are meaningless.
   const Row& word(isa::RegisterId id, std::uint32_t index = 0) const { return file_->source(slots_[id], index)[warp_]; }
   LaneMask predicate(isa::RegisterId id) const { return file_->predicate(warp_, slots_[id]); }
 
@@ -59,16 +59,16 @@ struct WarpEvent {
   const isa::Function* function = nullptr;
   std::uint32_t call_depth = 0;  // 0 in the kernel
   const isa::Instruction* instruction = nullptr;
-  // The lanes that reach it, and of those the ones that execute it: none, if its guard is false in all.
+  // The lanes that reach the instruction, and the subset that executes it. `mask` is 0 if the guard is false in all.
   LaneMask reached = 0;
   LaneMask mask = 0;
   WarpRegisters registers;
-  // The same in the terms of the decoded program.
+  // The same position in the decoded program.
   const Frame* frame = nullptr;
   std::uint32_t decoded = 0;  // into Program::instructions
 };
 
-// What some lanes of a warp access in one state space. One instruction may make several.
+// An access by some lanes of a warp to one state space. One instruction may cause several events.
 struct AccessEvent {
   LaneMask mask = 0;
   Access access = Access::load;
@@ -76,9 +76,9 @@ struct AccessEvent {
   std::uint32_t size = 0;                 // for each lane
   bool spill = false;
   Lanes<std::uint64_t> addresses{};  // in `space`
-  // The block whose shared memory it is, if that is another of the cluster. The addresses are then that block's own.
+  // The block that owns the shared memory, if it is another block of the cluster. The addresses are then the owner's.
   std::optional<std::uint64_t> owner;
-  // It writes, or combines into memory, the bytes that the event before it loaded.
+  // Whether this access stores, or reduces into memory, the bytes that the previous event loaded.
   bool copied = false;
 };
 
@@ -105,13 +105,14 @@ struct BarrierEvent {
 };
 
 struct MbarrierEvent {
-  // One instruction may take several of these, in this order.
+  // One instruction may cause several of these events, in this order.
   enum class Kind : std::uint8_t {
     initialize,
-    // The thread's cp.async copies so far, or what this bulk copy or st.async has accessed, will complete on it.
+    // The thread's cp.async copies so far, or the accesses of this bulk copy or st.async, will complete on the
+    // mbarrier.
     attach,
     arrive,
-    // Whatever the cause, so the thread means nothing.
+    // The phase completes, for any reason. The event's thread is meaningless.
     complete_phase,
     // A test or a wait succeeds.
     pass,
@@ -130,7 +131,7 @@ struct HeapEvent {
   bool freed = false;
 };
 
-// The events that cost time, and so come only on request.
+// Selects among the costly events, which an observer gets only on request.
 struct Interests {
   bool instructions = true;
   bool results = false;
@@ -138,8 +139,8 @@ struct Interests {
   bool mechanics = false;
 };
 
-// An observed launch runs in a repeatable order, and on the calling thread unless all of its observers can be split.
-// What an observer throws ends the launch; a Fault is reported as the kernel's.
+// An observed launch runs in a deterministic order. It runs on the calling thread unless all of its observers can be
+// split. An exception from an observer ends the launch; a Fault is reported as the kernel's.
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -154,32 +155,32 @@ class Observer {
   virtual void merge(Observer& /*part*/) {}
 
   virtual void on_launch(const LaunchEvent&) {}
-  // Several blocks are resident only if they wait for one another. One that faults has no end.
+  // Several blocks are resident only if they wait for one another. A block that faults gets no on_block_end.
   virtual void on_block_start(std::uint64_t /*block*/) {}
   virtual void on_block_end(std::uint64_t /*block*/) {}
 
-  // Before a warp issues an instruction. Warps that wait at it together all issue it before any has results.
+  // Called before a warp issues an instruction. Warps that run it together all issue it before any has results.
   virtual void on_instruction(const WarpEvent&) {}
-  // Just before the access, so it may yet fault. Parameters that are named are passed without one.
+  // Called just before the access, which may still fault. Accessing a parameter by name causes no event.
   virtual void on_access(const WarpEvent&, const AccessEvent&) {}
-  // Once the lanes of `mask` have the instruction's results. After a barrier, a warp's collective or a call, that is
-  // when they go on, which they may do in several groups, and after other lanes of the warp have taken later steps.
-  // An instruction that branches or ends a thread has no such event.
+  // Called once the lanes in `mask` have the instruction's results. After a barrier, a collective or a call, that is
+  // when they resume. They may resume in several groups, and after other lanes of the warp have run further. An
+  // instruction that branches or ends a thread has no such event.
   virtual void on_result(const WarpEvent&) {}
 
-  // The mechanics: how values pass between frames, and how threads wait for one another.
-  // As on_instruction, but once for all the warps, with an index into Program::instructions.
+  // The rest are the `mechanics` events: how values pass between frames, and how threads wait for one another. on_issue
+  // is like on_instruction, but is called once for all warps, with an index into Program::instructions.
   virtual void on_issue(const BlockEvent&, std::uint32_t /*instruction*/) {}
-  // Before the lanes run one of Program::ops. Those whose guard is false are left out.
+  // Called before the lanes run one of Program::ops. Lanes whose guard is false are left out.
   virtual void on_op(const BlockEvent&, const Op&) {}
   // The lanes have run the segment's ops, and are about to take its exit.
   virtual void on_exit(const BlockEvent&, const Segment&) {}
-  // Both are in the callee's frame: after the arguments are passed, and before the results are.
+  // Both events are in the callee's frame: on_call after the arguments are passed, on_return before the results are.
   virtual void on_call(const BlockEvent&) {}
   virtual void on_return(const BlockEvent&) {}
-  // The lanes are about to run a warp's collective. Each issued one of its kind last, perhaps not the same one.
+  // The lanes are about to run a collective. They may have issued different instructions of the same kind.
   virtual void on_collective(const BlockEvent&, const Slot& /*members*/) {}
-  // The frame is that of the lanes that came last.
+  // The event's frame is that of the lanes that arrived last.
   virtual void on_barrier(const BlockEvent&, const BarrierEvent&) {}
   virtual void on_mbarrier(std::uint64_t /*block*/, ThreadId, const MbarrierEvent&) {}
   virtual void on_heap(const WarpEvent&, const HeapEvent&) {}

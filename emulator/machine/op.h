@@ -1,4 +1,4 @@
-// A decoded operation. An instruction becomes one, or a few.
+// A decoded operation. Each instruction is decoded into one op, or a few.
 #pragma once
 
 #include <array>
@@ -24,16 +24,16 @@ namespace ptxemu::emulator {
 class BlockState;
 struct Op;
 
-// Runs an op for some lanes, at least one, of a block. It writes no other lane, and since allocated code overlaps
-// registers freely, it reads all of a warp's sources before it writes any result.
+// Runs an op for a non-empty set of a block's lanes, and writes no other lane. Allocated code overlaps registers
+// freely, so a handler must read all of a warp's sources before it writes any result.
 using Handler = void (*)(const Op& op, BlockState& block, const LaneSet& lanes);
 
-// Gives a host's copy of a handler that may stand in for an op's own: see Op::slow_path.
+// Returns a fast-path handler that is compiled for the given host. See Op::slow_path.
 using FastPath = Handler (*)(HostTarget host);
 
 using Slots = std::vector<Slot>;
 
-// A small struct of the handler's own choosing, fixed at decoding.
+// A small struct of constants for the handler, which chooses its type. The decoder fills it in.
 class Settings {
  public:
   Settings() = default;
@@ -55,23 +55,23 @@ class Settings {
 
 // A pure function of one lane's values, for callers that have no register file. See lanewise.h.
 struct LaneFunction {
-  // Each value is in the low bits. A narrow result fills 32 of them, as it does a register.
-  using Values = std::array<std::uint64_t, 4>;
+  // Each value is in the low bits. A narrow result is extended to 32 bits, as in a register.
+  using LaneValues = std::array<std::uint64_t, 4>;
 
   std::span<const isa::Type> sources;
   std::span<const isa::Type> results;
-  Values (*evaluate)(const Settings& settings, const Values& sources) = nullptr;
+  LaneValues (*evaluate)(const Settings& settings, const LaneValues& sources) = nullptr;
 };
 
 // What an op does. With the op's settings, this determines its results.
 struct Semantics {
   Primitive primitive;
-  // Of each element that a memory access moves, or of each half of a packed word.
+  // The type of each element that a memory access moves, or of each half of a packed word.
   isa::Type element = isa::Type::b32;
-  // It works on each half of a word by itself.
+  // The op works on each half of a word separately.
   bool packed = false;
   bool flushes_subnormals = false;
-  // It rounds as its settings say, and not to nearest.
+  // The op takes its rounding mode from its settings, instead of rounding to nearest.
   bool directed = false;
   // Set if the results depend only on the same lane's sources.
   const LaneFunction* function = nullptr;
@@ -106,12 +106,12 @@ struct Op {
         instruction(origin) {}
 
   Handler handler;
-  // The same, unless the handler is a fast path for some values of the sources. Then it falls back on this one.
+  // Equal to `handler`, unless that is a fast path for certain source values, which falls back on this one.
   Handler slow_path;
-  // The state_offset of the first results and sources, which saves the commonest handlers some steps.
-  std::array<std::uint32_t, 4> result_words{};
-  std::array<std::uint32_t, 4> source_words{};
-  // On an instruction's first op: its guard, which is read once for all of its `guarded_ops`.
+  // The precomputed state_offset of the first results and sources, which saves work in the commonest handlers.
+  std::array<std::uint32_t, 4> result_states{};
+  std::array<std::uint32_t, 4> source_states{};
+  // An instruction's first op holds its guard, which is read once for all `guarded_ops` ops.
   std::uint32_t guarded_ops = 0;
   Slot guard;
 
@@ -119,7 +119,7 @@ struct Op {
   Slots sources;
   Settings settings;
   Semantics semantics;
-  const isa::Instruction* instruction;  // null in a function of the driver
+  const isa::Instruction* instruction;  // null in the body of a system function
 };
 
 }  // namespace ptxemu::emulator

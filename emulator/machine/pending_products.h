@@ -11,10 +11,10 @@
 
 namespace ptxemu::emulator {
 
-// They reach their registers at the wait, as late as they may, so that a missing wait shows.
+// Results reach their registers at the wait, as late as PTX allows, so that a missing wait gives a wrong result.
 class PendingProducts {
  public:
-  // Where a product that is issued now finds an accumulator, and leaves its own sum.
+  // The in-flight copy of an accumulator, which a newly issued product reads and updates.
   Row& accumulator(RegisterFile& file, std::uint32_t warp, Slot slot) {
     Queue& queue = queues_[warp];
     Sum& sum = queue.sums.try_emplace(slot.row, file.row(warp, slot)).first->second;
@@ -22,7 +22,7 @@ class PendingProducts {
     return sum.value;
   }
 
-  // Lets the register show its sum so far, if it has one in flight.
+  // Copies the in-flight sum, if there is one, to its register.
   void reveal(RegisterFile& file, std::uint32_t warp, Slot slot) {
     const auto& sums = queues_[warp].sums;
     if (const auto found = sums.find(slot.row); found != sums.end()) file.row(warp, slot) = found->second.value;
@@ -30,7 +30,7 @@ class PendingProducts {
 
   void commit(std::uint32_t warp) { queues_[warp].groups.commit(); }
 
-  // Completes the committed groups but the newest `pending`. A register that a later group adds to stays in flight.
+  // Completes all committed groups except the newest `pending`. A register that a later group adds to stays in flight.
   void wait(RegisterFile& file, std::uint32_t warp, std::uint64_t pending) {
     Queue& queue = queues_[warp];
     const std::uint64_t first_left = queue.groups.first_left_by(pending);

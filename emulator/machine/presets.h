@@ -8,11 +8,11 @@
 
 namespace ptxemu::emulator {
 
-// Whether a block's threads can differ in it, so that it needs a row for each warp.
+// Whether a special register can differ between a block's threads, so that it needs a row for each warp.
 bool varies_by_thread(isa::Special special);
-// Whether the block before may have left another value in the slot.
+// Whether the previous block may have left a different value in the slot.
 bool varies_by_block(const Preset& preset);
 
-void apply(const Preset& preset, const LaunchContext& context, const Placement& place, RegisterFile& registers);
+void apply(const Preset& preset, const LaunchContext& context, const Placement& placement, RegisterFile& registers);
 
 }  // namespace ptxemu::emulator

@@ -1,4 +1,4 @@
-// A kernel and all that it can call, decoded. It never changes, so host threads share it.
+// The decoded form of a kernel and every function that it can call. It is immutable, so host threads share it.
 #pragma once
 
 #include <boost/container/small_vector.hpp>
@@ -17,18 +17,18 @@ namespace ptxemu::emulator {
 // Within a function, the segment with the lower number runs first.
 using SegmentId = std::uint32_t;
 
-// How lanes leave a segment. Unless it says otherwise, they go on to the first successor.
+// The ways in which lanes leave a segment. Unless noted otherwise, they continue at the first successor.
 namespace exits {
 
 struct Jump {};
-// To the second successor where the predicate is false.
+// Lanes whose predicate is false go to the second successor.
 struct Branch {
   Slot predicate;
 };
 struct Switch {
   Slot index;
 };
-// Stands after a loop's last block, and leads to its header. Lanes that have been polling yield here.
+// A loop's back edge, placed after its last block. Lanes that have been polling yield here.
 struct NextIteration {};
 struct Return {};
 struct EndThread {};
@@ -44,7 +44,7 @@ struct Barrier {
   enum class Kind : std::uint8_t {
     sync,
     arrive,
-    // Each four warps wait for one another. It has no operands.
+    // The four warps of each warpgroup wait for one another. This kind has no operands.
     warpgroup,
     count,
     all,
@@ -54,7 +54,7 @@ struct Barrier {
   Kind kind = Kind::sync;
   Slot id;
   Slot threads;  // 0 for all
-  // For the reductions.
+  // Only the reducing kinds use these two.
   Slot vote;
   Slot result;
 
@@ -72,7 +72,8 @@ struct RegisterCount {
 struct Collective {
   Op op;
   Slot members;
-  // The same on staging slots, which instructions of one kind share, so that lanes can meet from different places.
+  // The same op on staging slots. Instructions of one kind share those, so that lanes at different instructions can
+  // join in one collective.
   Op staged_op;
   Slot staged_members;
 };
@@ -93,19 +94,19 @@ struct DecodedInstruction {
   const isa::Instruction* instruction = nullptr;
   std::optional<Slot> guard;
   std::uint32_t first_op = 0;
-  // When its lanes have its results.
+  // When the lanes have the instruction's results.
   enum class Completion : std::uint8_t { at_once, on_resuming, never } completion = Completion::at_once;
   std::vector<IgnoredOperand> ignored;
 };
 
-// Ops that lanes run through without a pause: a basic block, or a piece of one.
+// A run of ops that lanes execute without interruption: a basic block, or a piece of one.
 struct Segment {
   std::uint32_t first_op = 0;
   std::uint32_t end_op = 0;
   std::uint32_t first_instruction = 0;
   std::uint32_t end_instruction = 0;
   boost::container::small_vector<SegmentId, 2> successors;
-  // The one at which it ends, or else the last before it. Null in an empty function.
+  // The instruction that ends the segment, or else the last one before it. Null in an empty function.
   const isa::Instruction* instruction = nullptr;
   Exit exit;
 };
@@ -121,21 +122,21 @@ struct Routine {
   const isa::Function* function = nullptr;
   SegmentId entry = 0;
   std::vector<Slot> registers;  // by RegisterId
-  // By index into Function::variables: the first word of each that lives in rows alone.
+  // For each of Function::variables, its first word if it lives only in rows.
   std::vector<std::optional<Slot>> variables;
   // A slot for each word or predicate.
   std::vector<Slot> parameters;
   std::vector<Slot> results;
   std::vector<HomedWord> homed_parameters;
   std::vector<HomedWord> homed_results;
-  // What a call saves and restores: if it is recursive, all the slots that are its alone.
+  // The slots that a call saves and restores: all of a recursive function's own slots, and otherwise none.
   std::vector<Slot> saved;
 
-  // Its variables in local memory, by their offsets in the frame.
+  // The function's variables in local memory, by their offsets in the frame.
   memory::AddressSpace locals;
   std::uint64_t frame_size = 0;
   std::uint32_t frame_alignment = 1;
-  // If it uses alloca: where each thread's frame ends now.
+  // In a function that uses alloca, this slot holds the current end of each thread's frame.
   std::optional<Slot> stack_top;
 };
 
@@ -153,7 +154,7 @@ struct Preset {
   std::variant<Constant, ArgumentWord, isa::SpecialRegister> value;
 };
 
-// The kernel's parameters lie above any stack, so that a .param address tells whose parameter it is.
+// The kernel's parameters lie above any stack address, which tells them apart from a device function's parameters.
 inline constexpr std::uint64_t first_kernel_parameter = 1 << 23;
 
 struct Program {
@@ -163,12 +164,13 @@ struct Program {
   std::vector<Op> ops;
   std::vector<DecodedInstruction> instructions;
   std::vector<Segment> segments;
-  // The kernel first.
+  // The kernel comes first.
   std::vector<Routine> routines;
   // By FunctionId.
   std::vector<std::optional<std::uint32_t>> routine_index;
 
-  // The first `physical_registers` of a warp's `rows` are the physical file; 0 if no function is allocated.
+  // The first `physical_registers` of a warp's `rows` are the physical register file. It is 0 if no function is
+  // allocated.
   std::uint32_t physical_registers = 0;
   std::uint32_t rows = 0;
   std::uint32_t block_rows = 0;
@@ -179,10 +181,10 @@ struct Program {
   // Layouts, without host pointers.
   std::vector<memory::Allocation> parameters;
   std::vector<memory::Allocation> shared;
-  memory::Allocation dynamic_shared;  // the launch gives it its size; it has no name if no array is unsized
-  // As a GPU would pack the variables.
+  memory::Allocation dynamic_shared;  // the launch sets its size; unnamed if there is no unsized array
+  // The size of the static shared variables, packed as on a GPU.
   std::uint64_t static_shared_bytes = 0;
-  std::uint64_t shared_spill_bytes = 0;  // a part of the above
+  std::uint64_t shared_spill_bytes = 0;  // included in static_shared_bytes
 
   const isa::Function& kernel() const { return *routines.front().function; }
 };

@@ -40,7 +40,7 @@ Coordinates::Coordinates(isa::Dim3 block)
 }
 
 RegisterFile::RegisterFile(isa::Dim3 block, std::uint32_t registers, std::uint32_t block_rows, HostTarget host)
-    : words_(registers + block_rows),
+    : states_(registers + block_rows),
       count_(registers),
       warps_(warps_of(block)),
       all_warps_(all_lanes >> (max_warps_per_block - warps_)),
@@ -51,25 +51,25 @@ RegisterFile::RegisterFile(isa::Dim3 block, std::uint32_t registers, std::uint32
       spread_(compiled_for<&spread>(host)) {
   for (std::uint32_t reg = 0; reg < registers; ++reg) overwrite({reg});
   for (std::uint32_t index = 0; index < block_rows; ++index)
-    words_[registers + index].place(&block_rows_[index], false);
+    states_[registers + index].place(&block_rows_[index], false);
 }
 
-void RegisterFile::write_rows(RegisterState& held) {
-  const auto reg = static_cast<std::size_t>(&held - words_.data());
-  const bool per_warp = !held.tag.is_uniform();
+void RegisterFile::write_rows(RegisterState& state) {
+  const auto reg = static_cast<std::size_t>(&state - states_.data());
+  const bool per_warp = !state.tag.is_uniform();
   Row* const rows = per_warp ? rows_of(reg) : &shared_rows_[reg];
-  held.place(rows, per_warp);
-  held.flags &= ~RegisterState::unwritten;
-  spread_({rows, per_warp ? warps_ : 1}, held.tag, coordinates_);
+  state.place(rows, per_warp);
+  state.flags &= ~RegisterState::unwritten;
+  spread_({rows, per_warp ? warps_ : 1}, state.tag, coordinates_);
 }
 
 void RegisterFile::untag(Slot slot) {
-  const RegisterState held = word(slot);
+  const RegisterState state = state_of(slot);
   const std::span rows(overwrite(slot), warps_);
-  if ((held.flags & RegisterState::untagged) != 0) {
-    std::ranges::fill(rows, held.values()[0]);
-  } else if ((held.flags & (RegisterState::varying | RegisterState::unwritten)) != RegisterState::varying) {
-    spread_(rows, held.tag, coordinates_);
+  if ((state.flags & RegisterState::untagged) != 0) {
+    std::ranges::fill(rows, state.values()[0]);
+  } else if ((state.flags & (RegisterState::varying | RegisterState::unwritten)) != RegisterState::varying) {
+    spread_(rows, state.tag, coordinates_);
   }
 }
 

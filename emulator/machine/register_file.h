@@ -16,7 +16,7 @@
 
 namespace ptxemu::emulator {
 
-// Where a decoded operand is.
+// The location of a decoded operand.
 struct Slot {
   enum class Kind : std::uint8_t {
     // A register: a row for each warp. In allocated code, row N is R<N>.
@@ -27,13 +27,13 @@ struct Slot {
 
   std::uint32_t row = 0;
   Kind kind = Kind::per_warp;
-  // It takes this many consecutive rows, the low word first; 0 marks a predicate.
+  // The number of consecutive rows, low word first. 0 marks a predicate.
   std::uint8_t words = 1;
-  bool negated = false;  // of a predicate
+  bool negated = false;  // only for a predicate
 
   bool operator==(const Slot&) const = default;
   bool is_predicate() const { return words == 0; }
-  // `count` words of it, from the word `first` on.
+  // The slot of `count` words that starts at word `first` of this one.
   Slot part(std::uint32_t first, std::uint8_t count = 1) const { return {row + first, kind, count}; }
 };
 
@@ -47,19 +47,19 @@ void append_words(Container& words, Slot slot) {
 // One word of a slot, in every warp.
 class Column {
  public:
-  // Unless each warp has a row of its own, they all have the first.
+  // Unless `per_warp`, all warps share the first row.
   Column(Row* first, bool per_warp) : Column(reinterpret_cast<std::byte*>(first), offset_mask_for(per_warp)) {}
 
-  // Masking the offset in bytes lets all of an op's operands share the multiplication.
+  // Masking the byte offset, not the warp number, lets all of an op's operands share the multiplication.
   Row& operator[](std::uint32_t warp) const {
     return *reinterpret_cast<Row*>(first_ + (warp * sizeof(Row) & offset_mask_));
   }
-  // By its linear index.
+  // `thread` is a linear index in the block.
   std::uint32_t& of_thread(std::size_t thread) const {
     return *reinterpret_cast<std::uint32_t*>(first_ + (thread * sizeof(std::uint32_t) & offset_mask_));
   }
   bool is_per_warp() const { return offset_mask_ >= sizeof(Row); }
-  // Makes warp 1's row warp 0's, and so on.
+  // Moves on by one warp, so that index 0 refers to what was index 1.
   void advance() { first_ += offset_mask_ & sizeof(Row); }
 
  private:
@@ -72,14 +72,14 @@ class Column {
   std::size_t offset_mask_;
 };
 
-// What is known of one word of a slot, and where its values are.
+// What is known about one word of a slot, and where its values are.
 struct alignas(32) RegisterState {
-  // Bits, so that one test serves all of an op's operands.
+  // These are bit flags, so that one test can cover all of an op's operands.
   enum Flag : std::uint8_t {
     untagged = 1,
-    varying = 2,    // it may differ between threads
-    unwritten = 4,  // only the tag has its values
-    revocable = 8,  // it has a tag or a shared row, which the next write ends
+    varying = 2,    // the value may differ between threads
+    unwritten = 4,  // the rows are stale, and only the tag has the values
+    revocable = 8,  // there is a tag or a shared row, which the next write must drop
   };
   static constexpr std::uint8_t plain = untagged | varying;
 
@@ -88,7 +88,7 @@ struct alignas(32) RegisterState {
     first = reinterpret_cast<std::byte*>(rows);
     offset_mask = Column::offset_mask_for(per_warp);
   }
-  // Whether, taken as Ts, the threads' values go from the base to the base plus the span without wrapping around.
+  // Whether the threads' values, read as T, run from the base to base + span without wrapping around.
   template <std::integral T>
   bool rises_within() const {
     return span != ~0U && span <= static_cast<std::uint32_t>(std::numeric_limits<T>::max()) - tag.base;
@@ -101,7 +101,7 @@ struct alignas(32) RegisterState {
   std::uint32_t span = 0;  // see Coordinates::span
 };
 
-// Where a slot's first RegisterState is among those of a file with this many registers, in bytes.
+// The byte offset of a slot's first RegisterState, in a file with this many registers.
 constexpr std::uint32_t state_offset(Slot slot, std::uint32_t registers) {
   return (slot.row + (slot.kind == Slot::Kind::per_block ? registers : 0)) * sizeof(RegisterState);
 }
@@ -110,7 +110,7 @@ constexpr std::uint32_t state_offset(Slot slot, std::uint32_t registers) {
 struct Coordinates {
   explicit Coordinates(isa::Dim3 block);
 
-  // What an Affine with these steps adds to its base in the last thread, if that fits 32 bits, and else all ones.
+  // How much an Affine with these steps adds to its base in the last thread, or all ones if that overflows 32 bits.
   std::uint32_t span(std::uint32_t per_x, std::uint32_t per_y) const {
     const std::uint64_t sum = std::uint64_t{per_x} * last_x + std::uint64_t{per_y} * last_y;
     return sum >> 32 == 0 ? static_cast<std::uint32_t>(sum) : ~0U;
@@ -118,40 +118,40 @@ struct Coordinates {
 
   std::uint32_t last_x = 0;
   std::uint32_t last_y = 0;
-  // By warp.
+  // These have a row for each warp.
   std::vector<Row> x;
   std::vector<Row> y;
 };
 
-// A register's rows lie side by side, since an instruction runs for all of its waiting warps in turn.
+// A register's rows are contiguous, since an op runs for all of its warps in turn.
 class RegisterFile {
  public:
   RegisterFile(isa::Dim3 block, std::uint32_t registers, std::uint32_t block_rows, HostTarget host);
   RegisterFile(const RegisterFile&) = delete;
   RegisterFile& operator=(const RegisterFile&) = delete;
 
-  // Rows to read or write. Whoever uses these, or what is below them in this group, need know nothing of tags.
+  // Returns rows to read or write. Callers of this group of functions need to know nothing about tags.
   Column column(Slot slot, std::uint32_t index = 0) {
-    RegisterState& held = word(slot, index);
-    if ((held.flags & RegisterState::revocable) != 0) [[unlikely]] {
+    RegisterState& state = state_of(slot, index);
+    if ((state.flags & RegisterState::revocable) != 0) [[unlikely]] {
       untag(slot.part(index));
     }
-    return held.values();
+    return state.values();
   }
   Row& row(std::uint32_t warp, Slot slot, std::uint32_t index = 0) { return column(slot, index)[warp]; }
   Row& row(std::uint32_t warp, std::uint32_t reg) { return row(warp, Slot{reg}); }
-  // Rows only to read, which leaves a tag in place.
+  // Returns rows for reading only, which keeps any tag.
   Column source(Slot slot, std::uint32_t index = 0) {
-    RegisterState& held = word(slot, index);
-    if ((held.flags & RegisterState::unwritten) != 0) [[unlikely]] {
-      write_rows(held);
+    RegisterState& state = state_of(slot, index);
+    if ((state.flags & RegisterState::unwritten) != 0) [[unlikely]] {
+      write_rows(state);
     }
-    return held.values();
+    return state.values();
   }
   // One thread's value of one or two words, or its predicate as 0 or 1.
   std::uint64_t read(ThreadId thread, Slot slot);
   void write(ThreadId thread, Slot slot, std::uint64_t value);
-  // Between slots of one width.
+  // The two slots must have the same width.
   void copy(std::uint32_t warp, Slot to, Slot from, LaneMask mask);
   // The lanes of a warp in which a slot of one or two words has this value.
   LaneMask lanes_holding(std::uint32_t warp, Slot slot, std::uint64_t value) {
@@ -176,63 +176,66 @@ class RegisterFile {
   // Tags.
   std::uint32_t warps() const { return warps_; }
   const Coordinates& coordinates() const { return coordinates_; }
-  // Only an op that runs in all the threads of a block of whole warps may tag its results, or overwrite them.
+  // Whether `lanes` is the entire block, and the block has only whole warps. Only then may an op tag its results or
+  // call overwrite().
   bool is_everyone(const LaneSet& lanes) const { return lanes.whole_warps() == all_warps_; }
-  RegisterState& word(Slot slot, std::uint32_t index = 0) { return word_at(state_offset(slot, count_), index); }
-  RegisterState& word_at(std::uint32_t offset, std::uint32_t index = 0) {
-    return reinterpret_cast<RegisterState*>(reinterpret_cast<std::byte*>(words_.data()) + offset)[index];
+  RegisterState& state_of(Slot slot, std::uint32_t index = 0) { return state_at(state_offset(slot, count_), index); }
+  RegisterState& state_at(std::uint32_t offset, std::uint32_t index = 0) {
+    return reinterpret_cast<RegisterState*>(reinterpret_cast<std::byte*>(states_.data()) + offset)[index];
   }
-  static void tag(RegisterState& word, Affine<std::uint32_t> value, std::uint32_t span) {
-    word.tag = value;
-    word.span = span;
-    word.flags =
+  static void tag(RegisterState& state, Affine<std::uint32_t> value, std::uint32_t span) {
+    state.tag = value;
+    state.span = span;
+    state.flags =
         RegisterState::unwritten | RegisterState::revocable | (value.is_uniform() ? 0 : RegisterState::varying);
   }
-  // Makes a register uniform, and returns the one row that now stands for all. The caller fills it, and sets the base.
+  // Makes a register uniform, and returns the row that all warps now share. The caller fills it and sets the tag's
+  // base.
   Row& share_row(Slot slot) {
-    RegisterState& held = words_[slot.row];
-    held.place(&shared_rows_[slot.row], false);
-    held.flags = RegisterState::revocable;
-    held.tag = {};
-    held.span = 0;
+    RegisterState& state = states_[slot.row];
+    state.place(&shared_rows_[slot.row], false);
+    state.flags = RegisterState::revocable;
+    state.tag = {};
+    state.span = 0;
     return shared_rows_[slot.row];
   }
   void set_uniform(Slot slot, std::uint32_t value) {
     fill_row(share_row(slot), value);
-    words_[slot.row].tag.base = value;
+    states_[slot.row].tag.base = value;
   }
-  // For a slot whose rows hold this value, and that no op writes.
+  // Tags a slot that no op writes, and whose rows already hold this value.
   void tag_constant(Slot slot, Affine<std::uint32_t> value) {
-    RegisterState& held = word(slot);
-    held.tag = value;
-    held.span = coordinates_.span(value.per_x, value.per_y);
-    held.flags = value.is_uniform() ? 0 : RegisterState::varying;
+    RegisterState& state = state_of(slot);
+    state.tag = value;
+    state.span = coordinates_.span(value.per_x, value.per_y);
+    state.flags = value.is_uniform() ? 0 : RegisterState::varying;
   }
   // Drops a register's values and its tag. The caller fills the rows.
   Row* overwrite(Slot slot) {
     Row* const rows = rows_of(slot.row);
-    words_[slot.row].place(rows, true);
-    words_[slot.row].flags = RegisterState::plain;
+    states_[slot.row].place(rows, true);
+    states_[slot.row].flags = RegisterState::plain;
     return rows;
   }
-  // Returns one row that stands for all of a register's, though its lanes may differ. The caller fills it.
+  // Makes all warps share one row of a register, whose lanes may still differ. The caller fills the returned row.
   Row& repeat_row(Slot slot) {
     Row& row = share_row(slot);
-    words_[slot.row].flags = RegisterState::plain | RegisterState::revocable;
+    states_[slot.row].flags = RegisterState::plain | RegisterState::revocable;
     return row;
   }
-  // The rows of a result, which `everyone` or only some threads will write. Take the sources first.
+  // Returns the rows of a result. `everyone` says whether all threads will write it. Fetch the sources first, since
+  // this may drop their values.
   Row* target(Slot slot, bool everyone) { return everyone ? overwrite(slot) : &row(0, slot); }
 
  private:
   Row* rows_of(std::size_t reg) { return &registers_[reg * warps_]; }
-  void write_rows(RegisterState& held);
+  void write_rows(RegisterState& state);
   void untag(Slot slot);
 
-  std::vector<RegisterState> words_;  // the registers', and then the block rows'
-  std::uint32_t count_;               // of registers
+  std::vector<RegisterState> states_;  // for the registers, and then for the block rows
+  std::uint32_t count_;                // the number of registers
   std::uint32_t warps_;
-  std::uint32_t all_warps_;  // a bit for each
+  std::uint32_t all_warps_;  // a bit for each warp
   Coordinates coordinates_;
   std::vector<Row> registers_;
   std::vector<Row> shared_rows_;

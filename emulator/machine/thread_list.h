@@ -1,4 +1,5 @@
-// The threads of a lane set as a list. One loop over it has one unpredictable end, where a loop for each warp has many.
+// Flattens a lane set into a list of threads. One loop over the list mispredicts its exit once, whereas a loop per warp
+// would do so for each warp.
 #pragma once
 
 #include <array>
@@ -12,7 +13,8 @@ namespace ptxemu::emulator {
 
 class ThreadList {
  public:
-  // Their linear indices, in order. The list lasts until the next call, and is made again only for another set.
+  // Returns the threads' linear indices in order. The list is valid until the next call, and is rebuilt only if the set
+  // has changed.
   std::span<const std::uint16_t> of(const LaneSet& lanes) {
     if (!(lanes == listed_)) list(lanes);
     return {threads_.data(), count_};

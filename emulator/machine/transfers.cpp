@@ -8,7 +8,7 @@
 namespace ptxemu::emulator {
 namespace {
 
-// A thread that only ever waits for reads must not hold all that it stores.
+// Bounds the buffered data of a thread that only ever waits with .read.
 constexpr std::size_t most_held_transfers = 64;
 
 // Returns how many bytes it moved.
@@ -48,7 +48,7 @@ void Transfers::issue_on_barrier(const MbarrierSite& barrier, Transfer transfer)
 void Transfers::complete_phase(const MbarrierSite& barrier) {
   const auto found = by_barrier_.find(barrier.address);
   if (found == by_barrier_.end()) return;
-  // The phase's end restores the count of arrivals.
+  // Completing the phase resets the count of pending arrivals, which ends the loop.
   while (!found->second.transfers.empty() && barrier.state().pending() == 0) land_on_barrier(found->second);
 }
 

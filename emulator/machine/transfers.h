@@ -12,7 +12,7 @@
 
 namespace ptxemu::emulator {
 
-// Its bounds have been checked, so that it cannot fault when it lands.
+// A transfer's bounds are checked at issue, so it cannot fault when it lands, that is, when its data is written.
 struct Transfer {
   struct Piece {
     std::byte* to = nullptr;
@@ -22,7 +22,7 @@ struct Transfer {
   // Converts or reduces a piece's elements.
   using Writer = void (*)(const Piece& piece);
 
-  // Reads the source now, instead of when it lands.
+  // Buffers the source now, instead of reading it when the transfer lands.
   void hold_source();
 
   std::vector<Piece> pieces;
@@ -30,25 +30,25 @@ struct Transfer {
   std::vector<std::byte> held;
 };
 
-// Those into a block's shared memory, and those from it to global memory. Each reads and writes at the wait, as late as
-// it may, so that a missing wait shows.
+// The transfers into a block's shared memory, and from there to global memory. Each reads and writes at the wait, as
+// late as PTX allows, so that a missing wait gives a wrong result.
 class Transfers {
  public:
   explicit Transfers(BlockState& block) : block_(block) {}
   static Transfers& of(BlockState& block);
 
-  // It will count its bytes off this mbarrier, which is one of the block's.
+  // The transfer will subtract its bytes from the transaction count of this mbarrier, which must be the block's own.
   void issue_on_barrier(const MbarrierSite& barrier, Transfer transfer);
-  // Lands what the mbarrier's current phase waits for, if it waits for nothing else.
+  // Lands the transfers that the mbarrier's current phase waits for, provided that no arrivals are pending.
   void complete_phase(const MbarrierSite& barrier);
 
-  // A thread's bulk groups.
+  // These three work on a thread's bulk groups.
   void issue_in_group(ThreadId thread, Transfer transfer);
   void commit(ThreadId thread) { by_thread_[thread.linear()].groups.commit(); }
-  // For the committed groups but the newest `pending`.
+  // Waits for all committed groups except the newest `pending`.
   void wait(ThreadId thread, std::uint64_t pending, bool only_for_reads);
 
-  // For a block that has ended, or has long been polling: even what nobody waits for arrives in the end.
+  // Called when a block has ended or has polled for long, since a transfer that nobody waits for still completes.
   void land_all();
 
  private:
@@ -71,7 +71,7 @@ class Transfers {
   void land_in_global(Queue& queue);
 
   BlockState& block_;
-  std::map<std::uint64_t, Awaited> by_barrier_;  // by its address
+  std::map<std::uint64_t, Awaited> by_barrier_;  // by the mbarrier's address
   std::map<std::uint32_t, Queue> by_thread_;
 };
 

@@ -29,9 +29,9 @@ bool Barriers::has_whole_warpgroups(const LaneSet& lanes) const {
   return (groups_of(lanes) & groups_of(live_.without(lanes))) == 0;
 }
 
-// The common case: all that take part arrive together.
+// Tests for the common case, in which all participants arrive together.
 bool Barriers::passes_at_once(const Path& path, const exits::Barrier& exit) const {
-  // Observers hear of each warpgroup on its own.
+  // Observers need a separate event for each warpgroup.
   if (exit.kind == Kind::warpgroup) return observation_ == nullptr && has_whole_warpgroups(path.lanes);
   if (exit.kind != Kind::sync || exit.id.kind != Slot::Kind::per_block || exit.threads.kind != Slot::Kind::per_block)
     return false;

@@ -18,14 +18,14 @@ class Barriers {
   Barriers(Paths& paths, RegisterFile& registers, const LaneSet& live, const Observation* observation)
       : paths_(paths), registers_(registers), live_(live), observation_(observation) {}
 
-  // True if the lanes pass at once. Otherwise they are parked, to be woken when they may go on. Throws Fault.
+  // Returns true if the lanes pass at once. Otherwise they are parked until they may continue. Throws Fault.
   bool arrive(const Path& path, const exits::Barrier& exit);
   // Exited threads are no longer waited for.
   void after_exit();
-  // Arrivals that nobody waited for do not outlive their block.
+  // Drops the arrivals that the previous block left behind.
   void reset();
 
-  // What parked lanes wait for, for a deadlock's message.
+  // Describes what a parked thread waits for, for the deadlock message.
   std::string awaited_by(ThreadId thread) const;
 
  private:

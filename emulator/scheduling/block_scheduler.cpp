@@ -67,31 +67,31 @@ void BlockScheduler::start(std::uint64_t index) {
   register_pool_.reset();
   live_ = everyone_;
   entry_ = Position{&calls_.start(live_), program_.routines.front().entry};
-  // Against a limit, every block's instructions have to be counted as it goes.
+  // With an instruction limit, every block must report its count from the start.
   if (context_.options.max_instructions) next_check_in_ = 0;
 }
 
 template <bool Observed>
-BlockScheduler::Outcome BlockScheduler::run_paths(BlockScheduler& block) {
-  Paths& paths = block.paths_;
-  Path& path = block.running_;
-  if (block.entry_) paths.make_ready(*std::exchange(block.entry_, std::nullopt), block.everyone_);
-  for (paths.resume_deferred(); !block.live_.empty();) {
-    if (!paths.any_ready()) return paths.deferred().empty() ? Outcome::parked : Outcome::polling;
+BlockScheduler::TurnOutcome BlockScheduler::run_paths(BlockScheduler& scheduler) {
+  Paths& paths = scheduler.paths_;
+  Path& path = scheduler.running_;
+  if (scheduler.entry_) paths.make_ready(*std::exchange(scheduler.entry_, std::nullopt), scheduler.everyone_);
+  for (paths.resume_deferred(); !scheduler.live_.empty();) {
+    if (!paths.any_ready()) return paths.deferred().empty() ? TurnOutcome::parked : TurnOutcome::polling;
     paths.take_next(path);
     while (true) {
-      const Segment& segment = block.program_.segments[path.position.segment];
-      block.execute<Observed>(segment);
-      if (block.abandoned_) return Outcome::abandoned;
-      if (!block.leave(segment)) break;
+      const Segment& segment = scheduler.program_.segments[path.position.segment];
+      scheduler.execute<Observed>(segment);
+      if (scheduler.abandoned_) return TurnOutcome::abandoned;
+      if (!scheduler.leave(segment)) break;
       if (paths.leads(path.position)) continue;
       paths.make_ready(path.position, path.lanes);
       break;
     }
   }
-  block.state_.end_block();
-  if constexpr (Observed) block.state_.observation->end_block();
-  return Outcome::finished;
+  scheduler.state_.end_block();
+  if constexpr (Observed) scheduler.state_.observation->end_block();
+  return TurnOutcome::finished;
 }
 
 template <bool Observed>
@@ -155,7 +155,7 @@ void BlockScheduler::run_ops(std::uint32_t first, std::uint32_t end) {
   }
 }
 
-// Now and then a block reports its progress, and looks at the stop flag and the instruction limit.
+// Called periodically to report progress, and to check the stop flag and the instruction limit.
 [[gnu::noinline]] void BlockScheduler::check_in(const Segment& segment) {
   abandoned_ = context_.lowest_faulted_block < state_.cluster.front()->placement.block;
   const auto stop_here = [&](support::ErrorKind kind, std::string message, std::string hint = {}) {
@@ -215,7 +215,7 @@ bool BlockScheduler::leave(const Segment& segment) {
 bool BlockScheduler::leave(const Segment& segment, const exits::Jump&) { return go_to(segment.successors.front()); }
 
 bool BlockScheduler::leave(const Segment& segment, const exits::Branch& exit) {
-  // As branches of the host's own, which it predicts, and so need not wait for the predicate.
+  // These are host branches, so the host can predict them and need not wait for the predicate.
   const auto [any_true, any_false] = running_.lanes.votes_on(state_.registers.block_row(exit.predicate.row));
   if (!any_false) return go_to(segment.successors[exit.predicate.negated ? 1 : 0]);
   if (!any_true) return go_to(segment.successors[exit.predicate.negated ? 0 : 1]);

@@ -16,13 +16,13 @@
 
 namespace ptxemu::emulator {
 
-// Control passes between lanes only where the control-flow graph or a synchronising instruction says so, never after
-// a count of instructions. So spill code cannot change a schedule.
+// The scheduler switches lanes only at control flow and at synchronising instructions, never after a number of
+// instructions. So spill code cannot change a schedule.
 class BlockScheduler {
  public:
-  enum class Outcome : std::uint8_t {
+  enum class TurnOutcome : std::uint8_t {
     finished,
-    // It may be waiting for a write to memory.
+    // The block may be waiting for a write to memory.
     polling,
     // All of its threads wait at barriers.
     parked,
@@ -30,29 +30,29 @@ class BlockScheduler {
     abandoned,
   };
 
-  // A cluster's blocks are made in the order of their ranks.
+  // A cluster's blocks must be constructed in rank order.
   BlockScheduler(LaunchContext& context, ClusterBarrier& cluster_barrier);
   BlockScheduler(const BlockScheduler&) = delete;
   BlockScheduler& operator=(const BlockScheduler&) = delete;
 
-  // The block before must have finished.
+  // The previous block must have finished.
   void start(std::uint64_t index);
-  // Runs until each thread has exited, waits or has polled. Throws Fault.
-  Outcome take_turn() { return run_paths_(*this); }
+  // Runs until every thread has exited, is waiting, or has yielded after polling. Throws Fault.
+  TurnOutcome take_turn() { return run_paths_(*this); }
   bool has_finished() const { return live_.empty(); }
-  // By another block, since its last turn.
+  // Whether another block has woken some of its lanes since its last turn.
   bool was_woken() const { return paths_.any_ready(); }
 
   BlockState& state() { return state_; }
-  // Between turns, equal states give equal digests.
+  // A hash of the block's state between turns.
   std::uint64_t digest();
-  // Who waits where, and for what.
+  // Describes which threads wait where, and for what.
   Fault deadlock() const;
 
  private:
   std::string awaited_by(const Path& parked) const;
   template <bool Observed>
-  static Outcome run_paths(BlockScheduler& block);
+  static TurnOutcome run_paths(BlockScheduler& scheduler);
   template <bool Observed>
   void execute(const Segment& segment);
   template <bool Observed>
@@ -60,7 +60,7 @@ class BlockScheduler {
   void run_observed(const Segment& segment);
   void check_in(const Segment& segment);
 
-  // Each takes the running path out of its segment, and returns whether it has lanes left to go on with.
+  // Each overload takes the running path through its segment's exit, and returns whether any lanes keep running.
   bool leave(const Segment& segment);
   bool leave(const Segment& segment, const exits::Jump& exit);
   bool leave(const Segment& segment, const exits::Branch& exit);
@@ -81,7 +81,7 @@ class BlockScheduler {
   }
 
   Path running_;
-  // Until its first turn, whose code is compiled for the host and queues the lanes faster.
+  // The start position, held until the first turn, since that code is compiled for the host and queues lanes faster.
   std::optional<Position> entry_;
   LaneSet everyone_;
   LaneSet live_;
@@ -94,9 +94,9 @@ class BlockScheduler {
   Rendezvous rendezvous_;
   ClusterBarrier& cluster_barrier_;
   RegisterPool register_pool_;
-  Outcome (*run_paths_)(BlockScheduler& block);
+  TurnOutcome (*run_paths_)(BlockScheduler& scheduler);
 
-  // In the machine's count of warp instructions.
+  // These two are values of the BlockState's count of warp instructions.
   std::uint64_t checked_in_at_ = 0;
   std::uint64_t next_check_in_ = 0;
   bool abandoned_ = false;

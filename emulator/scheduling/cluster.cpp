@@ -12,7 +12,8 @@
 namespace ptxemu::emulator {
 namespace {
 
-// A cluster is suspended after this many turns without a signal, or this many in all.
+// A polling cluster is suspended after this many turns without a signal (see BlockState::signalled), or this many in
+// all.
 constexpr std::uint32_t most_quiet_turns = 32;
 constexpr std::uint32_t most_turns = 4096;
 
@@ -63,10 +64,10 @@ Cluster::Outcome Cluster::run() {
     for (const std::unique_ptr<BlockScheduler>& block : blocks_) {
       if (block->has_finished()) continue;
       current_ = block.get();
-      const BlockScheduler::Outcome outcome = block->take_turn();
-      if (outcome == BlockScheduler::Outcome::abandoned) return Outcome::abandoned;
-      finished &= outcome == BlockScheduler::Outcome::finished;
-      polling |= outcome == BlockScheduler::Outcome::polling;
+      const BlockScheduler::TurnOutcome outcome = block->take_turn();
+      if (outcome == BlockScheduler::TurnOutcome::abandoned) return Outcome::abandoned;
+      finished &= outcome == BlockScheduler::TurnOutcome::finished;
+      polling |= outcome == BlockScheduler::TurnOutcome::polling;
     }
     if (finished) return Outcome::finished;
     if (polling && should_suspend()) return Outcome::suspended;
@@ -93,7 +94,7 @@ std::uint64_t Cluster::digest() {
   return digest;
 }
 
-// Blocks that wait just as the one before does are left out.
+// A block whose message would repeat the previous block's is left out.
 Fault Cluster::deadlock() {
   std::optional<Fault> whole;
   std::string latest;

@@ -1,4 +1,4 @@
-// Runs the blocks that are resident together: a cluster, which without a launch in clusters is one block.
+// Runs the blocks of one cluster, which are resident together. In a launch without clusters, each block is a cluster.
 #pragma once
 
 #include <cstdint>
@@ -11,16 +11,16 @@
 
 namespace ptxemu::emulator {
 
-// The index of a cluster's first block, which orders clusters as their own indices do.
+// The index of a cluster's first block. It increases with the cluster's index.
 std::uint64_t first_block_of(const LaunchContext& context, std::uint64_t cluster);
 std::uint64_t first_block_of_cluster_with(const LaunchContext& context, std::uint64_t block);
 
-// Its blocks take turns on one host thread, in the order of their ranks, each until it has to wait.
+// The blocks take turns on one host thread in rank order, and each runs until it has to wait.
 class Cluster {
  public:
   enum class Outcome : std::uint8_t {
     finished,
-    // It polls, and may be waiting for another cluster. run() resumes it.
+    // The cluster is polling, and may be waiting for another cluster. run() resumes it.
     suspended,
     // A lower cluster has faulted.
     abandoned,
@@ -30,19 +30,19 @@ class Cluster {
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
 
-  // The cluster before must have finished.
+  // The previous cluster must have finished.
   void start(std::uint64_t index);
   // Throws Fault.
   Outcome run();
 
   std::span<BlockState* const> blocks() const { return states_; }
   std::uint64_t first_block() const { return states_.front()->placement.block; }
-  // The block that ran last, and so the one that a Fault is about.
+  // The block that ran last, which is the one that a Fault refers to.
   const Placement& current() const { return current_->state().placement; }
 
-  // For a cluster that is suspended: equal states give equal digests, and one that has signalled has a new state.
+  // A hash of a suspended cluster's state. Any signal changes it.
   std::uint64_t digest();
-  // Who waits where, and for what.
+  // Describes which threads wait where, and for what.
   Fault deadlock();
 
  private:
@@ -54,7 +54,7 @@ class Cluster {
   std::vector<BlockState*> states_;
   BlockScheduler* current_ = nullptr;
 
-  // Of the turns of lanes that poll.
+  // These count only the turns in which some lanes polled.
   std::uint32_t turns_ = 0;
   std::uint32_t quiet_turns_ = 0;
   std::uint64_t signals_ = 0;

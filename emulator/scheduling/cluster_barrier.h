@@ -9,14 +9,14 @@
 
 namespace ptxemu::emulator {
 
-// Blocks are named by their ranks. Lanes that come here are parked, and woken when they may go on.
+// Blocks are identified by rank. Lanes that reach the barrier are parked until they may continue.
 class ClusterBarrier {
  public:
-  // In the order of their ranks. `live` is the block's threads that have not exited.
+  // Blocks must be added in rank order. `live` is the block's threads that have not exited.
   void add_block(Paths& paths, const LaneSet& live) { blocks_.push_back({&paths, &live}); }
   void reset();
 
-  // Lanes wait here only for the rest of their warps. Throws Fault.
+  // Arriving lanes wait only for the rest of their warp. Throws Fault.
   void arrive(std::uint32_t rank, const Path& path);
   void wait(std::uint32_t rank, const Path& path);
   // Exited threads are no longer waited for.
@@ -24,7 +24,7 @@ class ClusterBarrier {
     if (touched_) count_warps(blocks_[rank]);
   }
 
-  // What parked lanes wait for, for a deadlock's message.
+  // Describes what a parked thread waits for, for the deadlock message.
   std::string awaited_by(std::uint32_t rank, ThreadId thread) const;
 
  private:
@@ -32,9 +32,9 @@ class ClusterBarrier {
     Paths* paths = nullptr;
     const LaneSet* live = nullptr;
     LaneSet gathering;  // waiting for their warps
-    LaneSet arrived;    // in this phase
-    LaneSet waiting;    // for its end
-    LaneSet released;   // by the end of the last, which they have not yet waited for
+    LaneSet arrived;    // in the current phase
+    LaneSet waiting;    // for the current phase to end
+    LaneSet released;   // the previous phase has ended, and they have not waited for it yet
 
     LaneSet missing() const { return live->without(arrived); }
   };

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t most_listed = 6;
 
-// "threads 0-15, 32", by linear index.
+// Formats threads by linear index, as in "threads 0-15, 32".
 std::string name_threads(const LaneSet& lanes) {
   std::vector<std::pair<std::uint32_t, std::uint32_t>> runs;
   lanes.for_each_thread([&](ThreadId thread) {

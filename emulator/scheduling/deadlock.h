@@ -1,4 +1,4 @@
-// Explains a block that cannot go on.
+// The deadlock message for one block.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@
 
 namespace ptxemu::emulator {
 
-// Says who waits where, and for what. Some lanes are parked or deferred.
+// Says which threads wait where, and for what. Some lanes must be parked or deferred.
 Fault describe_deadlock(const BlockState& state, const Paths& paths,
                         const std::function<std::string(const Path& parked)>& awaited_by);
 

@@ -23,11 +23,11 @@ namespace {
 constexpr std::uint32_t suspensions_per_check = 16;
 // After a fault, a lower cluster may be waiting for the one that faulted.
 constexpr std::uint32_t suspensions_after_fault = 1024;
-// Small clusters are claimed in batches of about this many warp instructions, so that workers seldom meet at the
-// dispatcher, and each walks through memory in even strides.
+// Small clusters are claimed in batches of about this many warp instructions. That reduces contention for the
+// dispatcher, and lets each worker walk through memory in even strides.
 constexpr std::uint64_t batch_instructions = 1 << 14;
 
-// Which cluster starts when so many have started before.
+// The cluster that starts after `turn` others have started.
 std::uint64_t cluster_at(const LaunchContext& context, std::uint64_t turn) {
   const std::optional<std::uint64_t>& skipped = context.options.backwards_skipping;
   if (!skipped) return turn;
@@ -35,7 +35,7 @@ std::uint64_t cluster_at(const LaunchContext& context, std::uint64_t turn) {
   return count - 1 - (*skipped % count + turn) % count;
 }
 
-// Clusters, by their consecutive turns to start.
+// A range of clusters, by their positions in the start order.
 struct Batch {
   std::uint64_t next = 0;
   std::uint64_t end = 0;
@@ -43,7 +43,7 @@ struct Batch {
   bool empty() const { return next == end; }
 };
 
-// Hands out clusters, and finds when none of those resident can ever go on.
+// Hands clusters out to workers, and detects when no resident cluster can make progress.
 class Dispatcher {
  public:
   Dispatcher(LaunchContext& context, LaunchProgress& progress, std::uint64_t workers)
@@ -57,7 +57,7 @@ class Dispatcher {
   }
 
   bool has_room() const { return started_ < clusters_ && !faulted() && started_ - finished_ < capacity(); }
-  // The next clusters, which count as resident from now on. There are none only at the end, or after a fault.
+  // Claims the next clusters, which count as resident from now on. The batch is empty only at the end or after a fault.
   Batch claim(std::uint64_t wanted) {
     std::uint64_t first = started_;
     std::uint64_t count = 0;
@@ -83,10 +83,10 @@ class Dispatcher {
     result.faulting_instruction = faulting_instruction_;
   }
 
-  // It moves whenever a cluster starts, ends or is seen to have changed.
+  // The epoch advances whenever a cluster starts, ends or is seen to have changed.
   std::uint64_t epoch() const { return started_ + finished_ + changes_; }
   void note_change() { ++changes_; }
-  // Notes a cluster that went round in circles throughout an epoch. True if all did, and no other can start.
+  // Records that a cluster made no progress throughout an epoch. Returns true if none did, and no other can start.
   bool note_stuck(std::uint64_t cluster, std::uint64_t during) {
     const std::scoped_lock lock(mutex_);
     if (during != epoch()) return false;
@@ -125,10 +125,11 @@ class Worker {
       const std::size_t before = residents_.size();
       std::erase_if(residents_, [this](Resident& resident) { return !take_turn(resident); });
       if (residents_.size() < before) continue;
-      // All of them wait, perhaps for clusters that have not started. Doubling gets there in few rounds.
+      // All residents are waiting, perhaps for clusters that have not started. Doubling their number starts those in a
+      // few rounds.
       report_retired();
       for (std::size_t i = 0; i < before && (!batch_.empty() || dispatcher_.has_room()); ++i) admit();
-      // On a busy host a yield costs a whole time slice, so clusters that are getting on must not cause one.
+      // On a busy host a yield costs a whole time slice, so yield only if no cluster is making progress.
       if (std::ranges::all_of(residents_, &Resident::is_unchanged)) std::this_thread::yield();
     }
   }
@@ -147,7 +148,7 @@ class Worker {
     Cluster* cluster = nullptr;
     std::uint32_t suspensions = 0;
     std::uint32_t suspensions_since_fault = 0;
-    // At the last check.
+    // These three date from the last progress check.
     std::uint64_t digest = 0;
     std::uint64_t epoch = 0;
     bool is_unchanged = false;
@@ -158,7 +159,8 @@ class Worker {
   }
 
   std::uint64_t batch_size() const {
-    // At first nothing is known, and clusters that have waited for one another are better spread over the workers.
+    // Claim one cluster at first, when their cost is unknown, and also once clusters have waited for one another, since
+    // those are better spread over the workers.
     if (clusters_.size() != 1 || !residents_.empty()) return 1;
     std::uint64_t instructions = 0;
     for (const BlockState* state : clusters_.front()->blocks()) instructions += state->counters.warp_instructions;
@@ -182,7 +184,7 @@ class Worker {
     return true;
   }
 
-  // Whether the cluster stays resident.
+  // Returns whether the cluster stays resident.
   bool take_turn(Resident& resident) {
     Cluster& cluster = *resident.cluster;
     try {

@@ -11,8 +11,8 @@ namespace ptxemu::emulator {
 // How many of these host threads the launch can use. 0 asks for all cores.
 std::uint64_t usable_workers(const LaunchContext& context, std::uint32_t workers);
 
-// Clusters start in order, a lone block being one. A worker runs one to its end, unless it waits for another: then more
-// become resident, up to what the GPU would hold.
+// Clusters start in order; without clusters, each block counts as one. A worker runs a cluster to its end unless it
+// waits for another. More clusters then become resident, up to the number that the GPU would hold.
 LaunchResult run_grid(LaunchContext& context, std::uint32_t workers);
 
 }  // namespace ptxemu::emulator

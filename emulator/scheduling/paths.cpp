@@ -14,7 +14,7 @@ void drop_empty(std::vector<Path>& paths) {
 }  // namespace
 
 bool earlier_across_frames(Position a, Position b) {
-  // Climb to the frame that both are in or under, remembering the callee that each came from.
+  // Climb to the common ancestor frame, remembering the callee that each position came from.
   const Frame* under_a = nullptr;
   const Frame* under_b = nullptr;
   const auto climb = [](Position& position, const Frame*& from, std::uint32_t other_depth) {

@@ -48,7 +48,7 @@ class Paths {
     }
   }
   bool any_ready() const { return !ready_.empty(); }
-  // Whether lanes here may go on at once: no others wait here, or earlier.
+  // Whether lanes at this position may keep running, because no other ready lanes are at it or before it.
   bool leads(Position position) const {
     return ready_.empty() || (schedule_ == Schedule::in_step && earlier(position, ready_.back().position));
   }
@@ -58,14 +58,14 @@ class Paths {
     ready_.pop_back();
   }
 
-  // Deferred lanes let all the others run first. With `whole_warps`, their warps' other ready lanes are deferred too.
+  // Makes the path wait until all other lanes have run. With `whole_warps`, its warps' other ready lanes wait too.
   void defer(const Path& path, bool whole_warps);
   std::span<const Path> deferred() const { return deferred_; }
   void resume_deferred();
 
   void park(Position position, const LaneSet& lanes);
   std::span<const Path> parked() const { return parked_; }
-  // Sends parked lanes on to their segments' successors.
+  // Makes parked lanes ready at their segments' successors.
   void wake(const LaneSet& lanes);
 
   const Exit& exit_of(const Path& path) const { return program_.segments[path.position.segment].exit; }
@@ -75,7 +75,7 @@ class Paths {
 
   const Program& program_;
   Schedule schedule_;
-  std::vector<Path> ready_;  // the earliest last
+  std::vector<Path> ready_;  // sorted so that the earliest is last
   std::vector<Path> deferred_;
   std::vector<Path> parked_;
 };

@@ -23,13 +23,14 @@ void RegisterPool::request(const Path& path, const exits::RegisterCount& exit) {
   }
 }
 
-// Negative if the warp has more than that. Where the count at entry is not known, ptxas drops the instruction.
+// How many registers the warp needs to reach `count`; negative if it has more. It is 0 if the count at entry is
+// unknown, since ptxas then drops the instruction.
 std::int32_t RegisterPool::shortfall(std::uint32_t warp, std::uint32_t count) const {
   const std::optional<std::uint32_t> entry = state_.context.registers_at_entry;
   return entry ? static_cast<std::int32_t>(count - *entry) - gained_[warp] : 0;
 }
 
-// So that allocated code which keeps a value in a register that it gave up gets a wrong result.
+// Fills released registers with garbage, so that allocated code which still uses one gets a wrong result.
 void RegisterPool::spoil_registers(const LaneSet& lanes, std::uint32_t first) {
   const Garbage garbage(state_.context.options.garbage_seed, Garbage::Stream::registers);
   for (std::uint32_t reg = first; reg < state_.context.program.physical_registers; ++reg) {

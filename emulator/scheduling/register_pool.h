@@ -10,16 +10,16 @@
 
 namespace ptxemu::emulator {
 
-// It counts registers for each thread of one warp.
+// All counts are in registers per thread of one warp.
 class RegisterPool {
  public:
   RegisterPool(Paths& paths, BlockState& state) : paths_(paths), state_(state) {}
 
   void reset();
-  // Parks the lanes, and wakes them once their warps have the count.
+  // Parks the lanes, and wakes them once their warps have the requested number of registers.
   void request(const Path& path, const exits::RegisterCount& exit);
 
-  // What parked lanes wait for, for a deadlock's message.
+  // Describes what a parked thread waits for, for the deadlock message.
   std::string awaited_by(ThreadId thread, const exits::RegisterCount& exit) const;
 
  private:
@@ -29,7 +29,7 @@ class RegisterPool {
 
   Paths& paths_;
   BlockState& state_;
-  // What each warp holds beyond the count that it started with, and what none holds.
+  // The registers that each warp has gained since entry, and those that no warp holds.
   std::array<std::int32_t, max_warps_per_block> gained_{};
   std::int32_t free_ = 0;
   bool touched_ = false;

@@ -16,10 +16,10 @@ class Rendezvous {
   // Runs the op for the warps that have all their members here, and leaves only those in `path`. The other lanes are
   // parked until their members reach an instruction of the same kind.
   void arrive(Path& path, const exits::Collective& exit);
-  // Completes the meetings that became possible when these lanes arrived, or exited.
+  // Completes the collectives that became possible when these lanes arrived or exited.
   void complete_collectives(const LaneSet& changed);
 
-  // What parked lanes wait for, for a deadlock's message.
+  // Describes what a parked thread waits for, for the deadlock message.
   std::string awaited_by(ThreadId thread, const exits::Collective& exit) const;
 
  private:

@@ -10,7 +10,7 @@
 namespace ptxemu::emulator {
 namespace {
 
-// Register storage up to this much is taken without asking the host, which is slow.
+// Up to this much register storage is assumed to be available, since querying the host's free memory is slow.
 constexpr std::uint64_t usual_bytes = std::uint64_t{1} << 30;
 
 }  // namespace
@@ -21,7 +21,7 @@ Residency::Residency(const LaunchContext& context)
       most_on_gpu_(std::uint64_t{context.architecture.sm_count} * context.blocks_per_sm / context.cluster().count()),
       most_clusters_(most_on_gpu_) {
   if (std::min(most_on_gpu_, context.clusters().count()) * cluster_bytes_ <= usual_bytes) return;
-  // Half, since `verify` may be running another side.
+  // Take only half, since `verify` may be running the other module at the same time.
   const std::uint64_t bytes = std::max(usual_bytes, support::available_host_memory() / 2);
   most_clusters_ = std::min(most_on_gpu_, bytes / cluster_bytes_);
 }

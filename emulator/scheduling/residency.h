@@ -13,8 +13,8 @@ class Residency {
   explicit Residency(const LaunchContext& context);
 
   std::uint64_t most_clusters() const { return most_clusters_; }
-  // For a deadlock of all that are resident. It adds that others could not start, if there are any.
-  // Throws support::Error if the host, and not the GPU, kept them out.
+  // Extends the message of a deadlock among all resident clusters, if others could not start. Throws support::Error if
+  // the limit was the host's memory and not the GPU's capacity.
   Fault explain(Fault deadlock, std::uint64_t started_clusters) const;
 
  private:

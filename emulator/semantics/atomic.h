@@ -1,4 +1,4 @@
-// The updates that only atomics make. Each takes the old value first, and returns the new one.
+// The update functions that only atomics use. Each takes the old value first, and returns the new one.
 #pragma once
 
 #include <array>
@@ -24,7 +24,7 @@ constexpr T cas(T old, T b, T c) {
 constexpr std::uint32_t inc(std::uint32_t old, std::uint32_t b) { return old >= b ? 0 : old + 1; }
 constexpr std::uint32_t dec(std::uint32_t old, std::uint32_t b) { return old == 0 || old > b ? b : old - 1; }
 
-// The adder at global memory passes a NaN on as it is.
+// In global memory, the addition passes a NaN through unchanged.
 inline double add_in_global(double old, double b) {
   return std::isnan(b) ? b : std::isnan(old) ? old : floating::add(old, b);
 }

@@ -70,7 +70,7 @@ constexpr T shr_by(const std::uint32_t& count, T a) {
   return static_cast<T>(a >> count);
 }
 
-// What becomes of a count of 32 or more.
+// How a count of 32 or more is handled.
 enum class Excess : std::uint8_t { clamp, wrap };
 
 constexpr std::uint32_t limited(Excess excess, std::uint32_t count) {
@@ -104,7 +104,7 @@ constexpr T low_bits(T a, std::uint32_t length) {
   return shr(static_cast<T>(shl<BitsOf<T>>(a, spare)), spare);
 }
 
-// The manual takes 8 bits of a position or a length, but the hardware's 64-bit forms take all 32.
+// The manual uses 8 bits of a position or a length, but the hardware's 64-bit forms use all 32.
 template <class T>
 inline constexpr std::uint32_t field_operand_mask = sizeof(T) == 8 ? ~0U : 0xffU;
 

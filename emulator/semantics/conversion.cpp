@@ -39,7 +39,7 @@ Number decode(Type type, std::uint64_t bits) {
   return is_float(type) ? soft::unpack(format_of_type(type), bits) : decode_integer(type, bits);
 }
 
-// A whole number, clamped to the type's range and extended to 64 bits.
+// Clamps an integral number to the type's range, and extends it to 64 bits.
 std::uint64_t encode_integer(Type type, const Number& number) {
   if (number.is_zero()) return 0;
   const std::uint64_t greatest = ~std::uint64_t{0} >> (64 - isa::bits_of(type) + (is_signed(type) ? 1 : 0));
@@ -66,7 +66,7 @@ std::uint64_t encode_s2f6(const Conversion& conversion, Number number) {
   return encode_integer(Type::s8, soft::round_to_integer(number, conversion.rounding)) & 0xff;
 }
 
-// An element's share of the operand, as a fraction of 2^32. In the types of four, two elements share 16 bits.
+// An element's share of the random bits, as a fraction of 2^32. In the x4 types, two elements share 16 bits.
 std::uint32_t random_fraction(const Conversion& conversion, std::uint32_t rbits) {
   if (conversion.to == Type::f16x2) return rbits >> 16 * conversion.element << 19;
   if (conversion.to == Type::bf16x2) return rbits >> 16 * conversion.element << 16;

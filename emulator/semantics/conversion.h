@@ -1,4 +1,4 @@
-// cvt in general: one value, from any type to any other, but for float to integer, which floating.h has.
+// The general cvt of one value between any two types, except from float to integer, which is in floating.h.
 #pragma once
 
 #include <cstdint>
@@ -14,10 +14,10 @@ struct Conversion {
   isa::Type to = isa::Type::f32;
   isa::Type from = isa::Type::f32;
   Rounding rounding = Rounding::nearest_even;
-  bool to_integral = false;  // .rni and its kin
+  bool to_integral = false;  // .rni, .rzi, .rmi or .rpi
   bool relu = false;
   bool satfinite = false;
-  bool flushes = false;  // its result
+  bool flushes = false;  // flush a subnormal result
   // Which element of a packed result this is, from the low end.
   std::uint8_t element = 0;
 };

@@ -22,7 +22,7 @@ constexpr T sub(T a, T b) {
   return static_cast<T>(a - b);
 }
 
-// For a signed T, where the built-in operators would overflow.
+// Subtracts without overflow even if T is signed.
 template <class T>
 constexpr T wrapping_sub(T a, T b) {
   if constexpr (InWords<T>) {
@@ -130,7 +130,7 @@ constexpr std::uint32_t mul24_hi(T a, T b) {
   return static_cast<std::uint32_t>(std::int64_t{low_24_bits(a)} * low_24_bits(b) >> 16);
 }
 
-// The manual leaves a division by zero open. It gives all ones here, and the least integer over -1 gives itself.
+// The manual leaves division by zero unspecified; here it gives all ones. The minimum divided by -1 gives itself.
 template <std::integral T>
 constexpr T div(T a, T b) {
   const bool negates = Signed<T> && b == static_cast<T>(-1);
@@ -166,7 +166,7 @@ constexpr std::uint32_t dp2a(const std::uint32_t& first_byte, A a, B b, std::uin
   return c;
 }
 
-// cvt between integers: the low bits of a T become a whole word, or two.
+// cvt between integers: these extend a T to a whole word, or to two.
 template <class T>
 constexpr T extend(T a) {
   return a;
@@ -177,7 +177,7 @@ constexpr WordPair extend_to_pair(T a) {
   return {static_cast<std::uint32_t>(a), static_cast<std::uint32_t>(a >> (width_of<T> - 1) >> 1)};
 }
 
-// Each link of a carry chain takes the flag and gives the new one.
+// Each instruction of a carry chain takes the carry flag and returns the new one.
 template <class T>
 constexpr std::pair<T, bool> addc(T a, T b, bool carry) {
   const T sum = a + b + T{carry ? 1U : 0U};

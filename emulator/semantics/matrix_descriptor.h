@@ -1,4 +1,4 @@
-// Where a wgmma descriptor says that the pieces of a matrix lie in shared memory.
+// Decodes a wgmma descriptor into the shared addresses of a matrix's pieces.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@ struct MatrixDescriptor {
   std::uint32_t start = 0;
   std::uint32_t leading_offset = 0;
   std::uint32_t stride_offset = 0;
-  // In bytes: how far past its natural boundary the swizzle's pattern starts.
+  // How many bytes past its natural boundary the swizzle's pattern starts.
   std::uint32_t pattern_offset = 0;
   Swizzle swizzle = Swizzle::none;
 

@@ -1,4 +1,4 @@
-// An mbarrier object, in the eight bytes of shared memory that it is given.
+// An mbarrier object, encoded in its eight bytes of shared memory.
 #pragma once
 
 #include <bit>
@@ -28,7 +28,7 @@ class Mbarrier {
   }
   void store_to(std::byte* object) const { std::memcpy(object, this, sizeof(*this)); }
 
-  // Two bits are all that is spare, so some garbage passes.
+  // Only two bits are spare for the mark, so some garbage looks valid.
   bool is_valid() const { return mark_ == valid_mark; }
   std::uint32_t pending() const { return pending_; }
   std::int32_t transactions() const { return static_cast<std::int32_t>(transactions_ << 11U) >> 11; }

@@ -1,4 +1,4 @@
-// Makes the function of a packed type, such as f16x2, from that of its 16-bit element.
+// Lifts a function on 16-bit elements to a packed type such as f16x2.
 #pragma once
 
 #include <cstdint>

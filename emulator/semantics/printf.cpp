@@ -29,7 +29,7 @@ class Formatter {
   }
 
  private:
-  struct Field {
+  struct FieldFormat {
     std::string flags;
     int width = 0;
     int precision = -1;
@@ -59,7 +59,7 @@ class Formatter {
   }
 
   template <class Value>
-  void append(const Field& field, std::string_view conversion, Value value) {
+  void append(const FieldFormat& field, std::string_view conversion, Value value) {
     const std::string specification = "%" + field.flags + "*.*" + std::string(conversion);
     const int size = std::snprintf(nullptr, 0, specification.c_str(), field.width, field.precision, value);
     std::string text(std::max(size, 0), '\0');
@@ -67,7 +67,7 @@ class Formatter {
     printed_.text += text;
   }
 
-  void append_integer(const Field& field, std::string_view length, char conversion) {
+  void append_integer(const FieldFormat& field, std::string_view length, char conversion) {
     const std::uint32_t size = length == "ll" || length == "j"      ? 8
                                : length.empty() || length[0] == 'h' ? 4
                                                                     : pointer_size_;
@@ -83,7 +83,7 @@ class Formatter {
     const std::string_view whole = rest_;
     take('%');
     if (take('%')) return printed_.text.push_back('%');
-    Field field{.flags = std::string(take_while("-+ #0")), .width = take_number()};
+    FieldFormat field{.flags = std::string(take_while("-+ #0")), .width = take_number()};
     if (take('.')) field.precision = take_number();
     const std::string_view length = take_while("hljzt");
     const std::string_view conversion = rest_.substr(0, 1);

@@ -9,7 +9,7 @@ enum class ShuffleMode : std::uint8_t { up, down, butterfly, index };
 
 struct ShuffleSource {
   std::uint32_t lane = 0;
-  // Out of range, a lane reads itself.
+  // A lane whose source is out of range reads itself.
   bool in_range = false;
 };
 

@@ -1,4 +1,4 @@
-// D = A * B + C on whole matrices, summed as tensor cores have been seen to do it.
+// D = A * B + C on whole matrices, with the summation that tensor cores have been observed to use.
 #pragma once
 
 #include <algorithm>
@@ -19,10 +19,10 @@ namespace ptxemu::emulator::tensor_core {
 
 inline constexpr std::uint32_t max_elements = 1024;
 
-// A float sum takes some products at a time. They and c are aligned to their largest exponent, cut to some fraction
-// bits, and added exactly. The total is then cut to an f32, or rounded to an f16.
+// A float sum adds `products` products per step. They and c are aligned to their largest exponent, truncated to
+// `fraction_bits`, and added exactly. The total is then truncated to an f32, or rounded to an f16.
 struct Summation {
-  // What ptxas makes of an instruction that the GPU has no unit for.
+  // How ptxas implements an instruction that the GPU has no hardware for.
   enum class Detour : std::uint8_t { none, through_f16, through_fma };
 
   std::uint8_t products = 0;
@@ -43,18 +43,18 @@ constexpr Summation summation_on(std::uint32_t sm, std::uint32_t factor_bits, st
 struct Product {
   std::uint8_t m = 0;
   std::uint8_t n = 0;  // a multiple of 8
-  // An element of type b1 is a word of 32 bits.
+  // Elements of type b1 are counted in words of 32 bits.
   std::uint8_t k = 0;
-  // Of each row of A: half of k if it is sparse.
+  // The number of elements stored in each row of A: k, or half of k if A is sparse.
   std::uint8_t stored = 0;
   isa::Type d = isa::Type::f32;
   isa::Type a = isa::Type::f16;
   isa::Type b = isa::Type::f16;
   isa::Type c = isa::Type::f32;
   Summation summation;
-  Rounding rounding = Rounding::nearest_even;  // of f64
+  Rounding rounding = Rounding::nearest_even;  // only for f64
   bool satfinite = false;
-  bool exclusive_or = false;  // of b1, rather than "and"
+  bool exclusive_or = false;  // for b1: xor instead of and
 
   // With an f32 c, only the last result is rounded to an f16 d.
   bool sums_in_f16() const { return d == isa::Type::f16 && c == isa::Type::f16; }
@@ -101,7 +101,7 @@ inline void multiply_bits(const Product& product, const Matrices& matrices) {
 }
 
 inline void multiply_integers(const Product& product, const Matrices& matrices) {
-  // Flipping the sign bit and then subtracting it extends it.
+  // Sign-extends by flipping the sign bit and then subtracting it.
   const auto sign_bit = [](isa::Type type) -> std::uint64_t {
     return type == isa::Type::s8 ? 0x80 : type == isa::Type::s4 ? 0x8 : 0;
   };
@@ -132,7 +132,7 @@ inline float value_of(isa::Type type, std::uint64_t element) {
   }
 }
 
-// That of the exponent field, so a subnormal has the least normal value's. Zero's is too low to matter.
+// The exponent as encoded, so a subnormal has that of the smallest normal value. Zero gets one too low to matter.
 inline std::int32_t exponent_of(float value, std::int32_t least_exponent) {
   const auto field = static_cast<std::int32_t>(floating::bits(value) >> 23 & 0xff);
   return value == 0 ? -400 : std::max(field - 127, least_exponent);
@@ -143,7 +143,7 @@ struct Factors {
   std::array<double, max_elements> values;
   std::array<std::int32_t, max_elements> exponents;
 
-  // `place(i)` is where element i goes.
+  // `place(i)` gives the index at which element i is stored.
   void decode(isa::Type type, const std::uint64_t* bits, std::uint32_t count, auto place) {
     const std::int32_t least_exponent = format_of_type(type).least_exponent();
     for (std::uint32_t i = 0; i < count; ++i) {
@@ -158,7 +158,7 @@ inline double power_of_two(std::int32_t exponent) {
   return floating::from_bits<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
 }
 
-// Toward zero, to at most this many fraction bits; but what is too large still becomes infinite.
+// Truncates toward zero, to at most this many fraction bits. An overflow still becomes infinite.
 inline float cut_to_f32(double sum, std::uint32_t fraction_bits) {
   const auto nearest = static_cast<float>(sum);
   const bool overshot = std::abs(nearest) > std::abs(sum) && std::abs(sum) < 0x1p128;
@@ -239,13 +239,13 @@ inline void multiply_floats(const Product& product, const Matrices& matrices) {
   }
 }
 
-// Adds c last, by an ordinary instruction.
+// Adds c last, as a separate ordinary addition.
 inline std::uint32_t plus_c(const Product& product, float sum, std::uint64_t c) {
   sum += value_of(product.c, c);
   return product.d == isa::Type::f16 ? floating::bits(narrow<Half>(sum)) : floating::bits(floating::result<float>(sum));
 }
 
-// fp8 as f16, in two steps: the lower halves of A's registers, and then the upper.
+// Multiplies fp8 as f16, in two steps: first the lower halves of A's registers, and then the upper halves.
 inline void multiply_through_f16(const Product& product, const Matrices& matrices) {
   const auto as_half = [](isa::Type type, std::uint64_t bits) {
     return floating::bits(narrow<Half>(value_of(type, bits)));

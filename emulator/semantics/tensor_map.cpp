@@ -7,9 +7,9 @@
 namespace ptxemu::emulator {
 namespace {
 
-// The layout is opaque, but libraries copy half of a map, or clear a bit in it, so this is the one that GPUs have.
-// Counts are stored less one, and strides in units of 16 bytes.
-struct Packed {
+// The layout is officially opaque, but libraries copy half of a map or clear a bit in it, so this matches the GPU's.
+// Counts are stored minus one, and strides in units of 16 bytes.
+struct PackedMap {
   std::uint64_t address = 0;
   std::uint32_t im2col : 1 = 0;
   std::uint32_t unused : 3 = 0;
@@ -25,7 +25,7 @@ struct Packed {
   std::array<std::uint32_t, 4> strides{};
   std::uint32_t tops_of_strides = 0;  // four bits each
   std::array<std::uint32_t, 5> extents{};
-  std::array<std::uint8_t, 8> steps_and_boxes{};  // three bits each, and from byte 3 on a byte each
+  std::array<std::uint8_t, 8> steps_and_boxes{};  // 3-bit steps, then from byte 3 a byte for each box size
   std::array<std::uint8_t, 68> rest{};
 };
 
@@ -94,7 +94,7 @@ std::optional<std::string> flaw_of(const TensorMap& map) {
 }
 
 TensorMapBytes pack(const TensorMap& map) {
-  Packed packed{.address = map.address};
+  PackedMap packed{.address = map.address};
   packed.rank = map.rank - 1;
   packed.tf32 = map.type >= TensorType::tf32 ? 1 : 0;
   packed.type = static_cast<std::uint32_t>(map.type) - packed.tf32 * tf32_distance;
@@ -117,7 +117,7 @@ TensorMapBytes pack(const TensorMap& map) {
 }
 
 std::optional<TensorMap> unpack(const TensorMapBytes& bytes) {
-  const auto packed = std::bit_cast<Packed>(bytes);
+  const auto packed = std::bit_cast<PackedMap>(bytes);
   const auto stored = static_cast<TensorType>(packed.type);
   const bool known_type =
       packed.tf32 != 0 ? stored == TensorType::f32 || stored == TensorType::f32_ftz : stored < TensorType::tf32;

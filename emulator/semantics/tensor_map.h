@@ -1,4 +1,4 @@
-// A tensor map: which tensor a tiled copy moves a box of, and how that box lies in shared memory.
+// A tensor map describes the tensor that a tiled copy moves a box of, and that box's layout in shared memory.
 #pragma once
 
 #include <array>
@@ -47,7 +47,7 @@ struct TensorMap {
   Swizzle swizzle = Swizzle::none;
   bool fills_with_nan = false;
 
-  // The bytes that the first dimension counts in: an element, or an interleaved slice of channels.
+  // The size in bytes of the first dimension's unit: an element, or an interleaved slice of channels.
   std::uint32_t unit() const;
 };
 
@@ -56,7 +56,7 @@ std::optional<std::string> flaw_of(const TensorMap& map);
 
 // A value that is too wide for its field wraps.
 TensorMapBytes pack(const TensorMap& map);
-// Nothing if the bytes are not a tiled map with the types and swizzles above.
+// Returns nothing unless the bytes are a tiled map with one of the types and swizzles above.
 std::optional<TensorMap> unpack(const TensorMapBytes& bytes);
 
 }  // namespace ptxemu::emulator

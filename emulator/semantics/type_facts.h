@@ -1,4 +1,4 @@
-// What arithmetic needs to know of a PTX type.
+// What arithmetic needs to know about a PTX type.
 #pragma once
 
 #include <cassert>

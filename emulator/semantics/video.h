@@ -19,8 +19,8 @@ struct Primary {
   bool saturates = false;
 };
 
-// A byte, a half or the whole of a word, counted in units of its width. In a SIMD instruction, a source's parts count
-// on from a into b.
+// A byte, a half or the whole of a word; `index` is in units of `width`. In a SIMD instruction, a source's indices
+// continue from a into b.
 struct Part {
   std::uint8_t width = 32;
   std::uint8_t index = 0;

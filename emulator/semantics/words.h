@@ -1,4 +1,4 @@
-// How a value lies in 32-bit registers.
+// How values are represented in 32-bit registers.
 #pragma once
 
 #include <bit>
@@ -25,7 +25,7 @@ using BitsOf = std::conditional_t<sizeof(T) == 1, std::uint8_t,
                                   std::conditional_t<sizeof(T) == 2, std::uint16_t,
                                                      std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
 
-// A narrow value is the low bits.
+// A narrow value is taken from the low bits.
 template <class T>
 constexpr T from_words(WordPair words) {
   if constexpr (InWords<T>) {
@@ -37,7 +37,7 @@ constexpr T from_words(WordPair words) {
   }
 }
 
-// A narrow value fills the low word: a signed integer with its sign, all else with zeros.
+// A narrow value is extended to the low word: sign-extended if it is a signed integer, and otherwise zero-extended.
 template <class T>
 constexpr WordPair to_words(T value) {
   if constexpr (InWords<T>) {

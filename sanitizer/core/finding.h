@@ -9,7 +9,7 @@
 
 namespace ptxemu::sanitizer {
 
-// A race, or a use of a value that was never written. It stands for all the threads that do the same on its two lines.
+// A race, or a use of a value that was never written. One finding covers all threads that hit the same pair of lines.
 struct Finding {
   // What one thread does at one instruction.
   struct Access {
@@ -24,9 +24,9 @@ struct Finding {
     std::uint64_t offset = 0;
   };
 
-  // At the later access, or at the use. Its message tells the whole story.
+  // Points at the later access, or at the use. Its message is complete without the note.
   support::Diagnostic diagnostic;
-  // At the earlier access, or where the value was first read.
+  // Points at the earlier access, or at the first read of the value.
   support::Diagnostic note;
 
   std::string kernel;

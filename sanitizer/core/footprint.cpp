@@ -6,7 +6,8 @@ namespace {
 // Returns how many runs there are, or 0 if an address is misaligned.
 std::size_t join_lanes(const emulator::AccessEvent& event, Run* runs) {
   const std::uint32_t size = event.size;
-  // The lanes whose bytes are those of the lane below, and those whose bytes follow them in the same line.
+  // `same` has the lanes that access the same bytes as the previous lane, and `following` those that access the next
+  // bytes in the same line.
   LaneMask same = 0;
   LaneMask following = 0;
   LaneMask misaligned = 0;

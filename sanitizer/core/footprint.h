@@ -1,4 +1,4 @@
-// A warp's access, as a few runs of neighbouring lanes. Working by runs is what makes the sanitizer quick.
+// Compresses a warp's access into a few runs of neighbouring lanes. Working on runs is what makes the sanitizer fast.
 #pragma once
 
 #include <algorithm>
@@ -13,11 +13,11 @@
 
 namespace ptxemu::sanitizer {
 
-// Memory is watched in lines, with a bit for each byte.
+// Memory is tracked in lines, with a bit for each byte.
 inline constexpr std::uint32_t line_size = 64;
 using ByteMask = std::uint64_t;
 
-// `count` bits, at least one, from `first` on.
+// A mask of `count` bits starting at bit `first`. `count` must be at least 1.
 constexpr std::uint64_t bit_range(std::uint32_t first, std::uint32_t count) {
   return ~std::uint64_t{0} >> (64 - count) << first;
 }
@@ -40,12 +40,12 @@ struct Run {
   ByteMask bytes = 0;
   std::uint32_t first_lane = 0;
   std::uint32_t lanes = 1;
-  std::uint32_t step = 0;  // from one lane's bytes to the next's; 0 if they are the same
+  std::uint32_t step = 0;  // the distance between adjacent lanes' addresses; 0 if they are equal
 
   std::uint32_t first_byte() const { return std::countr_zero(bytes); }
   LaneMask mask() const { return static_cast<LaneMask>(bit_range(first_lane, lanes)); }
 
-  // Calls `visit(address, size, lanes)` for each place that some lanes access.
+  // Calls `visit(address, size, lanes)` for each distinct address in the run.
   template <class Visitor>
   void for_each_place(Visitor visit) const {
     const std::uint64_t address = line * line_size + first_byte();
@@ -58,7 +58,7 @@ class Footprint {
  public:
   explicit Footprint(emulator::HostTarget host);
 
-  // They last until the next call.
+  // The runs are valid until the next call.
   std::span<const Run> runs_of(const emulator::AccessEvent& event);
 
  private:

@@ -1,4 +1,4 @@
-// The emulator's words for lanes, which the sanitizer uses on nearly every line.
+// Imports the emulator's names for lanes, which the sanitizer uses throughout.
 #pragma once
 
 #include "emulator/machine/lanes.h"

@@ -92,7 +92,7 @@ support::Diagnostic Reporter::diagnose(ErrorKind kind, const ThreadAction& act, 
 
 void Reporter::add(const ThreadAction& access, const ThreadAction& cause, Finding finding) {
   const ErrorKind kind = finding.diagnostic.kind;
-  met_.insert(pair_of(kind, access.site, cause.site));
+  reported_.insert(pair_of(kind, access.site, cause.site));
   const Pair lines = pair_of(kind, instruction_of(access).input_line(), instruction_of(cause).input_line());
   if (!findings_.known.emplace(kind, finding.diagnostic.file, std::get<1>(lines), std::get<2>(lines)).second) return;
   finding.kernel = context_.program.kernel().name;

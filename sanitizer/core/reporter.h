@@ -1,4 +1,4 @@
-// Words the findings, and keeps one for each pair of lines.
+// Formats the findings, and keeps one for each pair of source lines.
 #pragma once
 
 #include <cstdint>
@@ -26,10 +26,10 @@ struct ThreadAction {
   std::string_view action;
 };
 
-// What outlasts a launch.
+// The reporter's state that outlives a launch.
 struct Findings {
   std::vector<Finding> fresh;
-  // The kind, the module's file, and the two lines.
+  // What has been reported already: the kind, the module's file, and the two lines.
   std::set<std::tuple<support::ErrorKind, std::string, std::uint32_t, std::uint32_t>> known;
 };
 
@@ -37,16 +37,16 @@ class Reporter {
  public:
   Reporter(const emulator::LaunchContext& context, Findings& findings) : context_(context), findings_(findings) {}
 
-  // Whether this launch has met that pair of instructions already.
-  bool has_met(support::ErrorKind kind, InstructionIndex a, InstructionIndex b) const {
-    return met_.contains(pair_of(kind, a, b));
+  // Whether this launch has already had a finding for this pair of instructions.
+  bool has_reported(support::ErrorKind kind, InstructionIndex a, InstructionIndex b) const {
+    return reported_.contains(pair_of(kind, a, b));
   }
 
-  // The byte at an address of global or shared memory; nothing if there is none.
+  // Names the byte at an address in global or shared memory. Returns nothing if no object holds it.
   std::optional<Finding::Object> object_at(isa::Space space, std::uint64_t address) const;
 
   void race(const ThreadAction& later, const ThreadAction& earlier, const Finding::Object& object, std::string hint);
-  // The use's action is what the value reaches.
+  // `use.action` describes what the value reaches, such as "an address".
   void uninitialized(const ThreadAction& use, const ThreadAction& read, const Finding::Object& object);
 
  private:
@@ -62,7 +62,7 @@ class Reporter {
 
   const emulator::LaunchContext& context_;
   Findings& findings_;
-  std::set<Pair> met_;
+  std::set<Pair> reported_;
 };
 
 }  // namespace ptxemu::sanitizer

@@ -1,4 +1,4 @@
-// The sanitizer's two containers: pages of a sparse address space, and what it keeps for each resident block.
+// The sanitizer's two containers: a page table for a sparse address space, and a map of per-block state.
 #pragma once
 
 #include <array>
@@ -48,14 +48,14 @@ class PageTable {
     Page* page = nullptr;
   };
 
-  // Buffers whose sizes are powers of two must not take each other's places.
+  // Upper bits are mixed in so that buffers whose sizes are powers of two do not evict each other.
   Recent& recent_for(std::uint64_t number) { return recent_[(number + (number >> 8) * 37) % recent_.size()]; }
 
   std::unordered_map<std::uint64_t, Page> pages_;
   std::array<Recent, 256> recent_;
 };
 
-// A block's state is reused by a later one, which finds it as it was left.
+// State for each resident block. A retired block's state is reused for a later block without being cleared.
 template <class State>
 class Residents {
  public:

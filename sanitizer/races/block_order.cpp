@@ -52,7 +52,7 @@ void BlockOrder::sync_warp(std::uint32_t warp, LaneMask members, Time now) {
   if (members == all_lanes) {
     warps_[warp].epoch = now;
   } else {
-    for (const std::uint32_t lane : SetBits(members)) all.raise(agent_of(warp, lane), Group::thread, now);
+    for (const std::uint32_t lane : SetBits(members)) all.raise(agent_of(warp, lane), AgentGroup::thread, now);
   }
   warps_[warp].set_known(members, all);
 }
@@ -74,10 +74,10 @@ void BlockOrder::fence(std::uint32_t warp, LaneMask lanes, const MemoryFacts& fa
 
 void BlockOrder::release(std::uint32_t warp, LaneMask lanes, Clock& into, Time now) const {
   warps_[warp].add_known(lanes, into);
-  into.raise(agent_of(warp), Group::block, epoch_);
-  into.raise(agent_of(warp), Group::warp, lanes == all_lanes ? now : warps_[warp].epoch);
+  into.raise(agent_of(warp), AgentGroup::block, epoch_);
+  into.raise(agent_of(warp), AgentGroup::warp, lanes == all_lanes ? now : warps_[warp].epoch);
   if (lanes == all_lanes) return;
-  for (const std::uint32_t lane : SetBits(lanes)) into.raise(agent_of(warp, lane), Group::thread, now);
+  for (const std::uint32_t lane : SetBits(lanes)) into.raise(agent_of(warp, lane), AgentGroup::thread, now);
 }
 
 void BlockOrder::release_fenced(std::uint32_t warp, LaneMask lanes, Scope scope, Clock& into) const {
@@ -86,9 +86,9 @@ void BlockOrder::release_fenced(std::uint32_t warp, LaneMask lanes, Scope scope,
     const Past& past = (*warps_[warp].fences)[lane][index_of(scope)].released;
     if (previous == nullptr || *previous != past.known) into.join(past.known);
     previous = &past.known;
-    into.raise(agent_of(warp), Group::block, past.block_epoch);
-    into.raise(agent_of(warp), Group::warp, past.warp_epoch);
-    into.raise(agent_of(warp, lane), Group::thread, past.own);
+    into.raise(agent_of(warp), AgentGroup::block, past.block_epoch);
+    into.raise(agent_of(warp), AgentGroup::warp, past.warp_epoch);
+    into.raise(agent_of(warp, lane), AgentGroup::thread, past.own);
   }
 }
 

@@ -1,4 +1,4 @@
-// What each of a block's threads knows to have happened before it.
+// Happens-before within one block: which accesses are ordered before each of its threads.
 #pragma once
 
 #include <array>
@@ -12,13 +12,13 @@
 
 namespace ptxemu::sanitizer {
 
-// Synchronising a whole block or a whole warp only moves a floor. Clocks hold the rest, and in most kernels stay empty.
-// Where a function takes `now`, all that the threads have done so far is before that time.
+// Synchronising a whole block or a whole warp only advances an epoch. Vector clocks hold all other ordering, and in
+// most kernels stay empty. A `now` argument is later than everything that the threads have done so far.
 class BlockOrder {
  public:
   void start(std::uint64_t block, std::uint32_t warps);
 
-  // All of the block's accesses before its floor are ordered before those to come. Likewise for a warp.
+  // All of the block's accesses before its epoch are ordered before all of its future ones. Likewise for a warp.
   Time epoch() const { return epoch_; }
   Time epoch_of(std::uint32_t warp) const { return warps_[warp].epoch; }
   const Clock& known_to(ThreadId thread) const { return warps_[thread.warp].known[thread.lane]; }
@@ -29,15 +29,15 @@ class BlockOrder {
   void sync_warp(std::uint32_t warp, LaneMask members, Time now);
   void fence(std::uint32_t warp, LaneMask lanes, const MemoryFacts& facts, Time now);
 
-  // Adds the lanes' past to a clock: all of it, or what their latest fence of at least that scope covers.
+  // These add to a clock what happens before the lanes: up to now, or up to their latest fence of at least `scope`.
   void release(std::uint32_t warp, LaneMask lanes, Clock& into, Time now) const;
   void release_fenced(std::uint32_t warp, LaneMask lanes, Scope scope, Clock& into) const;
-  // The lanes learn a clock: now, or at their next fence of at least that scope.
+  // These join a clock into the lanes' clocks: at once, or at their next fence of at least `scope`.
   void acquire(std::uint32_t warp, LaneMask lanes, const Clock& clock);
   void observe(std::uint32_t warp, LaneMask lanes, Scope scope, const Clock& clock);
 
  private:
-  // A thread's past at some moment, in a form that costs nothing to take.
+  // A snapshot of what happens before a thread, in a form that is cheap to take.
   struct Past {
     Clock known;
     Time block_epoch = 0;
@@ -50,17 +50,17 @@ class BlockOrder {
   };
   struct Warp {
     Time epoch = 0;
-    LaneMask informed = 0;  // those whose clocks are not empty
+    LaneMask informed = 0;  // the lanes whose clocks are not empty
     LaneMask fenced = 0;
     Lanes<Clock> known;
-    // By lane, and then by scope from `block` on.
+    // Indexed by lane, and then by scope, starting from Scope::block.
     std::unique_ptr<Lanes<std::array<Fences, 3>>> fences;
 
     Fences& fences_of(std::uint32_t lane, Scope scope);
     void add_known(LaneMask lanes, Clock& into) const;
     void set_known(LaneMask lanes, const Clock& clock);
   };
-  // The latest join, since a warp's lanes mostly make the same one.
+  // Caches the latest join, since most lanes of a warp compute the same one.
   struct Join {
     Clock a, b, both;
   };

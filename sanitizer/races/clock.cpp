@@ -9,11 +9,12 @@ namespace ptxemu::sanitizer {
 
 using Link = boost::intrusive_ptr<ClockNode>;
 
-// Each of its 32 entries covers the agents that agree above `shift` bits. A child refines its entry upward.
+// A radix tree node. Each of its 32 entries covers the agents that are equal above the low `shift` bits. An entry's
+// child can only raise the times of some of those agents.
 struct ClockNode {
   std::uint32_t references = 0;
   std::uint32_t shift = 0;
-  Time latest = 0;  // of all the times in and below it
+  Time latest = 0;  // the maximum of all times in this subtree
   Lanes<Time> times{};
   Lanes<Link> children;
 
@@ -43,7 +44,7 @@ Link copy_of(const ClockNode& node) {
   return copy;
 }
 
-// Gives one of the two where it can, and `b` for choice, so that clocks come to share more and more.
+// Returns one of the inputs if it equals the join, preferably `b`, so that clocks share more and more subtrees.
 Link joined(const Link& a, const Link& b) {
   if (!a || a == b) return b;
   if (!b) return a;
@@ -64,7 +65,7 @@ Link joined(const Link& a, const Link& b) {
 
 }  // namespace
 
-Time Clock::of(Agent agent, Group group) const {
+Time Clock::of(Agent agent, AgentGroup group) const {
   if (!root_ || !root_->spans(agent)) return 0;
   Time time = 0;
   for (const ClockNode* node = root_.get(); node != nullptr && node->shift >= static_cast<std::uint32_t>(group);) {
@@ -74,9 +75,9 @@ Time Clock::of(Agent agent, Group group) const {
   return time;
 }
 
-void Clock::raise(Agent agent, Group group, Time time) {
+void Clock::raise(Agent agent, AgentGroup group, Time time) {
   if (of(agent, group) >= time) return;
-  if (!root_) root_ = new ClockNode{.shift = static_cast<std::uint32_t>(Group::block)};
+  if (!root_) root_ = new ClockNode{.shift = static_cast<std::uint32_t>(AgentGroup::block)};
   while (!root_->spans(agent)) root_ = under_new_root(std::move(root_));
   for (Link* link = &root_;;) {
     if ((*link)->references > 1) *link = copy_of(**link);

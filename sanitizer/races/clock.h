@@ -12,31 +12,31 @@ namespace ptxemu::sanitizer {
 using Time = std::uint32_t;
 inline constexpr Time never = ~Time{0};
 
-// Whatever has a past that others can learn of: a thread, or the copies that complete on an mbarrier.
+// Something that has an entry in a vector clock: a thread, or the copies that complete on an mbarrier.
 using Agent = std::uint64_t;
 constexpr Agent agent_of_thread(std::uint64_t block, std::uint32_t thread) { return block << 11 | thread; }
 constexpr Agent agent_of_mbarrier(std::uint64_t block, std::uint32_t number) {
   return block << 11 | 1024 | number % 1024;
 }
 
-// How many of an agent's low bits a group ignores.
-enum class Group : std::uint8_t { thread = 0, warp = 5, block = 10 };
+// The set of agents that a clock entry covers. The value is the number of low bits of an Agent that it ignores.
+enum class AgentGroup : std::uint8_t { thread = 0, warp = 5, block = 10 };
 
 struct ClockNode;
 void intrusive_ptr_add_ref(ClockNode* node);
 void intrusive_ptr_release(ClockNode* node);
 
-// For each agent, the time before which all that it did is known. It is a tree, in which one entry can speak for a
-// warp or a block, and clocks share the subtrees that they agree on.
+// Maps each agent to the time before which all of its accesses are ordered before the clock's holder. It is a tree: one
+// entry can cover a warp or a block, and clocks share the subtrees that they agree on.
 class Clock {
  public:
   bool empty() const { return !root_; }
-  // Whether they are one tree, which is enough for them to be equal.
+  // Compares identity. Clocks with the same tree are equal, but equal clocks may have different trees.
   bool operator==(const Clock&) const = default;
 
-  // What holds for all of the agent's group.
-  Time of(Agent agent, Group group = Group::thread) const;
-  void raise(Agent agent, Group group, Time time);
+  // The time that holds for every agent in the group.
+  Time of(Agent agent, AgentGroup group = AgentGroup::thread) const;
+  void raise(Agent agent, AgentGroup group, Time time);
   void join(const Clock& other);
 
  private:

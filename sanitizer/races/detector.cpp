@@ -12,28 +12,28 @@ namespace {
 
 using isa::Space;
 
-// For each line, of reads and of writes.
+// These limits apply to each line, separately for reads and for writes.
 constexpr std::size_t most_shared_records = 512;
 constexpr std::size_t most_global_records = 64;
 
-// Without looking at single threads, as nearly all accesses allow.
-bool is_plainly_ordered(const Record& earlier, const Record& later, const BlockOrder& order) {
+// A quick test that looks at no individual threads. It settles nearly all accesses.
+bool is_plainly_ordered(const AccessRecord& earlier, const AccessRecord& later, const BlockOrder& order) {
   if (earlier.block != later.block || earlier.shape.asynchronous) return false;
   if (earlier.time < order.epoch()) return true;
   if (earlier.warp() != later.warp()) return false;
   if (earlier.time < order.epoch_of(later.warp())) return true;
-  const Record::Shape& a = earlier.shape;
-  const Record::Shape& b = later.shape;
+  const AccessRecord::Shape& a = earlier.shape;
+  const AccessRecord::Shape& b = later.shape;
   if (a.first_thread != b.first_thread || a.step != b.step) return false;
   return a.step != 0 ? a.first_byte == b.first_byte : a.threads == 1 && b.threads == 1;
 }
 
-std::string_view action_of(const Record& record, bool writes) {
+std::string_view action_of(const AccessRecord& record, bool writes) {
   if (record.shape.asynchronous) return writes ? "asynchronous store" : "asynchronous load";
   return record.shape.atomic ? "atomic access" : writes ? "store" : "load";
 }
 
-std::string hint_for(const Record& earlier, const Record& later, bool same_instruction) {
+std::string hint_for(const AccessRecord& earlier, const AccessRecord& later, bool same_instruction) {
   if (same_instruction) return "let one thread store, or make the store volatile or atomic";
   if (earlier.shape.asynchronous) {
     return "wait for the asynchronous access to complete; if another thread issued it, synchronise after that wait";
@@ -66,7 +66,7 @@ void RaceDetector::end_block(std::uint64_t block) {
 
 RaceDetector::Probe RaceDetector::probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
                                             const MemoryFacts& facts) {
-  // The engine does everything to an mbarrier atomically, but a test does not change it.
+  // The engine reports every mbarrier operation as atomic, but a test does not write.
   const bool writes = event.access != emulator::Access::load && facts.kind != MemoryFacts::Kind::mbarrier_test;
   const bool asynchronous = (writes ? facts.writes : facts.reads) != Channel::none;
   Scope scope = facts.scope;
@@ -75,9 +75,9 @@ RaceDetector::Probe RaceDetector::probe_for(const emulator::WarpEvent& warp, con
   if (scope != Scope::none && event.space == Space::shared) scope = Scope::device;
 
   ordering_.keep_in_step(warp.block, warp.warp_in_block);
-  // The times tell which strong reads came after a strong write.
+  // A strong write advances the time, so that timestamps tell which strong reads came after it.
   if (writes && scope != Scope::none) ordering_.tick();
-  Record record{.time = ordering_.now(), .block = static_cast<std::uint32_t>(warp.block), .site = warp.decoded};
+  AccessRecord record{.time = ordering_.now(), .block = static_cast<std::uint32_t>(warp.block), .site = warp.decoded};
   record.shape.scope = static_cast<std::uint32_t>(scope);
   record.shape.asynchronous = asynchronous;
   record.shape.atomic = event.access == emulator::Access::atomic && writes && scope != Scope::none;
@@ -92,12 +92,12 @@ void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::Acces
   Histories& histories = shared ? shared_[owner] : global_;
   const Forgetting forgetting{ordering_.isolated(), shared ? most_shared_records : most_global_records};
   Probe probe = probe_for(warp, event, facts);
-  Record& record = probe.record;
-  const Record::Shape kind = record.shape;
-  // Outside a cluster, a barrier ends the history of shared memory.
+  AccessRecord& record = probe.record;
+  const AccessRecord::Shape kind = record.shape;
+  // Without clusters, accesses to shared memory from before the last block barrier can no longer race.
   const Time horizon = shared && !ordering_.has_clusters() ? probe.order.epoch() : 0;
 
-  // Scattered lanes miss the host's cache, and had better do so together.
+  // Scattered lanes miss the host's cache, so prefetch their histories to overlap the misses.
   for (const Run& run : runs.first(!shared && runs.size() > 4 ? runs.size() : 0)) {
     const History& history = history_of(histories, run.line);
     __builtin_prefetch(&history.writes);
@@ -129,7 +129,7 @@ void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::Acces
     history.add_write(record, forgetting);
   }
   if (record.is_strong() && !kind.asynchronous && !facts.uses_mbarrier()) {
-    ordering_.pass_through(warp, event, runs, facts);
+    ordering_.release_and_acquire(warp, event, runs, facts);
   }
 }
 
@@ -148,33 +148,33 @@ void RaceDetector::heap(const emulator::WarpEvent& warp, const emulator::HeapEve
 }
 
 void RaceDetector::check(const Probe& probe, const History& history) {
-  const Record& later = probe.record;
-  ByteMask observed = 0;  // by a later atomic
-  for (const Record& write : std::views::reverse(history.writes)) {
+  const AccessRecord& later = probe.record;
+  ByteMask observed = 0;  // bytes that a later atomic has read
+  for (const AccessRecord& write : std::views::reverse(history.writes)) {
     const ByteMask bytes = write.bytes & later.bytes & (write.is_strong() ? ~observed : ~ByteMask{0});
     if (bytes == 0) continue;
     if (write.shape.atomic) observed |= bytes;
     if (!is_plainly_ordered(write, later, probe.order)) examine(probe, write, true, bytes, history);
   }
   if (!probe.writes) return;
-  for (const Record& read : history.reads) {
+  for (const AccessRecord& read : history.reads) {
     const ByteMask bytes = read.bytes & later.bytes;
     if (bytes != 0 && !is_plainly_ordered(read, later, probe.order)) examine(probe, read, false, bytes, history);
   }
 }
 
-void RaceDetector::examine(const Probe& probe, const Record& earlier, bool wrote, ByteMask bytes,
+void RaceDetector::examine(const Probe& probe, const AccessRecord& earlier, bool wrote, ByteMask bytes,
                            const History& history) {
-  const Record& later = probe.record;
-  if (are_morally_strong(earlier, later) || reporter_.has_met(support::ErrorKind::race, earlier.site, later.site))
+  const AccessRecord& later = probe.record;
+  if (are_morally_strong(earlier, later) || reporter_.has_reported(support::ErrorKind::race, earlier.site, later.site))
     return;
-  // One copy may be told in pieces that overlap.
+  // One copy may be reported in pieces that overlap.
   if (earlier.shape.asynchronous && later.shape.asynchronous && earlier.time == later.time &&
       earlier.site == later.site) {
     return;
   }
-  Record::Threads theirs;
-  Record::Threads ours;
+  AccessRecord::Threads theirs;
+  AccessRecord::Threads ours;
   for (; bytes != 0; bytes &= bytes - 1) {
     const std::uint32_t byte = std::countr_zero(bytes);
     if (theirs == earlier.threads_at(byte) && ours == later.threads_at(byte)) continue;
@@ -189,8 +189,9 @@ void RaceDetector::examine(const Probe& probe, const Record& earlier, bool wrote
   }
 }
 
-// Threads that run one store together, with one value. Triton leaves it so where a layout repeats its elements.
-bool RaceDetector::is_duplicate(const Record& earlier, const Record& later, const Clash& clash) const {
+// Whether two threads store the same value in one execution of a store. This is allowed, since Triton emits it when a
+// layout replicates elements.
+bool RaceDetector::is_duplicate(const AccessRecord& earlier, const AccessRecord& later, const Clash& clash) const {
   const emulator::Op* store = latest_store_.op;
   if (earlier.site != later.site || store == nullptr ||
       store->instruction != program_.instructions[later.site].instruction || earlier.time < latest_store_.time) {
@@ -205,13 +206,13 @@ bool RaceDetector::is_duplicate(const Record& earlier, const Record& later, cons
   });
 }
 
-bool RaceDetector::are_morally_strong(const Record& a, const Record& b) const {
+bool RaceDetector::are_morally_strong(const AccessRecord& a, const AccessRecord& b) const {
   const Scope scope = std::min(a.scope(), b.scope());
   return scope != Scope::none && ordering_.domain_of(a.block, scope) == ordering_.domain_of(b.block, scope);
 }
 
-// Whether what the thread `earlier` did in the record happens before what the thread `later` does in the probe.
-bool RaceDetector::is_ordered(const Probe& probe, std::uint32_t later, const Record& record,
+// Whether thread `earlier`'s access in the record happens before thread `later`'s access in the probe.
+bool RaceDetector::is_ordered(const Probe& probe, std::uint32_t later, const AccessRecord& record,
                               std::uint32_t earlier) const {
   const ThreadId thread{later / warp_size, later % warp_size};
   const Clock& known = probe.order.known_to(thread);
@@ -229,14 +230,14 @@ bool RaceDetector::is_ordered(const Probe& probe, std::uint32_t later, const Rec
   return time < known.of(agent_of_thread(record.block, earlier));
 }
 
-// A strong write is before all that follows a strong read of it, with no need for an acquire.
-bool RaceDetector::was_observed(const Probe& probe, const Record& write, const Clash& clash,
+// A strong write is ordered before everything that follows a strong read of it, even without an acquire.
+bool RaceDetector::was_observed(const Probe& probe, const AccessRecord& write, const Clash& clash,
                                 const History& history) const {
   if (!write.is_strong()) return false;
-  for (const Record& read : history.reads) {
+  for (const AccessRecord& read : history.reads) {
     const bool follows = write.shape.asynchronous || read.time >= write.time;
     if (!follows || (read.bytes >> clash.byte & 1) == 0 || !are_morally_strong(read, write)) continue;
-    const Record::Threads readers = read.threads_at(clash.byte);
+    const AccessRecord::Threads readers = read.threads_at(clash.byte);
     for (std::uint32_t reader = readers.first; reader < readers.end; ++reader) {
       if (is_ordered(probe, clash.later, read, reader)) return true;
     }
@@ -244,10 +245,10 @@ bool RaceDetector::was_observed(const Probe& probe, const Record& write, const C
   return false;
 }
 
-void RaceDetector::report(const Probe& probe, const Record& earlier, bool wrote, const Clash& clash) {
-  const Record& later = probe.record;
-  if (reporter_.has_met(support::ErrorKind::race, earlier.site, later.site)) return;
-  // An access to no memory is about to fault.
+void RaceDetector::report(const Probe& probe, const AccessRecord& earlier, bool wrote, const Clash& clash) {
+  const AccessRecord& later = probe.record;
+  if (reporter_.has_reported(support::ErrorKind::race, earlier.site, later.site)) return;
+  // An access outside any object is about to fault, so it is not reported as a race.
   const auto object = reporter_.object_at(probe.space, probe.line * line_size + clash.byte);
   if (!object) return;
   const bool frees = program_.instructions[later.site].instruction->control == isa::ControlFlow::call && probe.writes;

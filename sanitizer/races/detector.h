@@ -1,4 +1,4 @@
-// Finds the races of one launch: holds each access against the history of its bytes.
+// Finds the races in one launch by checking each access against the history of its bytes.
 #pragma once
 
 #include <cstdint>
@@ -34,28 +34,28 @@ class RaceDetector {
   void mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event) {
     ordering_.mbarrier(block, thread, event, facts_at(latest_site_));
   }
-  // To global or shared memory.
+  // The access must be to global or shared memory.
   void access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, std::span<const Run> runs);
-  // Freeing writes all of a block, and the allocator orders that before its next use.
+  // A free counts as a write to the whole allocation, and the heap orders it before any reuse of that memory.
   void heap(const emulator::WarpEvent& warp, const emulator::HeapEvent& event);
 
  private:
-  // A run that is being checked.
+  // The run of an access that is being checked.
   struct Probe {
-    Record record;
+    AccessRecord record;
     bool writes = false;
     isa::Space space = isa::Space::global;
     std::uint64_t line = 0;
     const BlockOrder& order;
   };
-  // A thread of an earlier record, and one of the probe.
+  // A conflicting pair of threads at one byte: one from an earlier record, and one from the probe.
   struct Clash {
     std::uint32_t byte = 0;
     std::uint32_t earlier = 0;
     std::uint32_t later = 0;
   };
 
-  struct Store {
+  struct LatestStore {
     Time time = 0;
     const emulator::Op* op = nullptr;
     emulator::RegisterFile* registers = nullptr;
@@ -64,17 +64,17 @@ class RaceDetector {
   const MemoryFacts& facts_at(InstructionIndex site) const { return program_.instructions[site].instruction->memory; }
   Probe probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, const MemoryFacts& facts);
   void check(const Probe& probe, const History& history);
-  void examine(const Probe& probe, const Record& earlier, bool wrote, ByteMask bytes, const History& history);
-  bool is_duplicate(const Record& earlier, const Record& later, const Clash& clash) const;
-  bool are_morally_strong(const Record& a, const Record& b) const;
-  bool is_ordered(const Probe& probe, std::uint32_t later, const Record& record, std::uint32_t earlier) const;
-  bool was_observed(const Probe& probe, const Record& write, const Clash& clash, const History& history) const;
-  void report(const Probe& probe, const Record& earlier, bool wrote, const Clash& clash);
+  void examine(const Probe& probe, const AccessRecord& earlier, bool wrote, ByteMask bytes, const History& history);
+  bool is_duplicate(const AccessRecord& earlier, const AccessRecord& later, const Clash& clash) const;
+  bool are_morally_strong(const AccessRecord& a, const AccessRecord& b) const;
+  bool is_ordered(const Probe& probe, std::uint32_t later, const AccessRecord& record, std::uint32_t earlier) const;
+  bool was_observed(const Probe& probe, const AccessRecord& write, const Clash& clash, const History& history) const;
+  void report(const Probe& probe, const AccessRecord& earlier, bool wrote, const Clash& clash);
 
   const emulator::Program& program_;
   Reporter& reporter_;
   InstructionIndex latest_site_ = 0;
-  Store latest_store_;
+  LatestStore latest_store_;
   Ordering ordering_;
   Histories global_;
   Residents<Histories> shared_;

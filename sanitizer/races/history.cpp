@@ -6,11 +6,11 @@
 namespace ptxemu::sanitizer {
 namespace {
 
-using Records = History::Records;
+using AccessRecords = History::AccessRecords;
 
-void drop_empty(Records& records) {
+void drop_empty(AccessRecords& records) {
   auto kept = records.begin();
-  for (const Record& record : records) {
+  for (const AccessRecord& record : records) {
     *kept = record;
     kept += record.bytes != 0 ? 1 : 0;
   }
@@ -18,27 +18,27 @@ void drop_empty(Records& records) {
 }
 
 // An atomic has observed the strong writes before it, so what is ordered after it is ordered after them.
-void clear_observed(Records& writes) {
+void clear_observed(AccessRecords& writes) {
   ByteMask covered = 0;
-  for (Record& write : std::views::reverse(writes)) {
+  for (AccessRecord& write : std::views::reverse(writes)) {
     if (write.is_strong()) write.bytes &= ~covered;
     if (write.shape.atomic) covered |= write.bytes;
   }
 }
 
-// What is ordered after a thread's later access is ordered after its earlier one.
-void clear_repeats(Records& records) {
-  std::array<const Record*, 128> later{};
-  for (Record& record : std::views::reverse(records)) {
+// Drops repeats: whatever is ordered after a thread's later access is also ordered after its earlier one.
+void clear_repeats(AccessRecords& records) {
+  std::array<const AccessRecord*, 128> later{};
+  for (AccessRecord& record : std::views::reverse(records)) {
     const std::uint32_t key = std::bit_cast<std::uint32_t>(record.shape) + record.block;
-    const Record*& twin = later[key * 0x9e3779b1 >> 25];
+    const AccessRecord*& twin = later[key * 0x9e3779b1 >> 25];
     if (twin != nullptr && twin->shape == record.shape && twin->block == record.block) record.bytes &= ~twin->bytes;
     if (record.bytes != 0) twin = &record;
   }
 }
 
-// Keeps the oldest and the newest, which are the likeliest to be by threads far apart.
-void clear_surplus(Records& records, std::size_t most) {
+// Keeps the oldest and the newest records, which are the most likely to come from threads that are far apart.
+void clear_surplus(AccessRecords& records, std::size_t most) {
   const std::size_t oldest = most / 4;
   ByteMask covered = 0;
   for (std::size_t i = records.size(); i-- > oldest;) {
@@ -51,23 +51,23 @@ void clear_surplus(Records& records, std::size_t most) {
 
 void History::forget(ByteMask bytes) {
   settled &= ~bytes;
-  for (Records* records : {&writes, &reads}) {
+  for (AccessRecords* records : {&writes, &reads}) {
     if (records->empty()) continue;
-    for (Record& record : *records) record.bytes &= ~bytes;
+    for (AccessRecord& record : *records) record.bytes &= ~bytes;
     drop_empty(*records);
   }
 }
 
 void History::settle(const std::vector<bool>& isolated) {
   settled = 0;
-  for (Record& read : reads) {
+  for (AccessRecord& read : reads) {
     if (read.is_strong()) continue;
     read.bytes &= ~settled;
     if (isolated[read.block]) settled |= read.bytes;
   }
 }
 
-void History::make_room(Records& records, const Forgetting& forgetting) {
+void History::make_room(AccessRecords& records, const Forgetting& forgetting) {
   if (&records == &reads) {
     settle(forgetting.isolated);
   } else {

@@ -14,14 +14,14 @@
 
 namespace ptxemu::sanitizer {
 
-// One run of one access.
-struct Record {
-  // Who makes it, and how. Two records with equal shapes are by the same threads, byte for byte.
+// The record of one run of one access.
+struct AccessRecord {
+  // Which threads access which bytes, and how. In records with equal shapes, each byte is accessed by the same threads.
   struct Shape {
     std::uint32_t first_thread : 10;
     std::uint32_t threads : 6;
     std::uint32_t first_byte : 6;
-    std::uint32_t step : 6;  // as a Run's
+    std::uint32_t step : 6;  // as in Run
     std::uint32_t scope : 2;
     std::uint32_t asynchronous : 1;
     std::uint32_t atomic : 1;
@@ -35,7 +35,7 @@ struct Record {
     bool operator==(const Threads&) const = default;
   };
 
-  ByteMask bytes = 0;  // those that no later write has taken over
+  ByteMask bytes = 0;  // the bytes that no later write has superseded
   Time time = 0;       // or its Ticket, if it is asynchronous
   std::uint32_t block = 0;
   InstructionIndex site = 0;
@@ -52,20 +52,20 @@ struct Record {
   }
 };
 
-// What may be forgotten, besides that which makes no difference.
+// Says which records may be dropped, besides the redundant ones.
 struct Forgetting {
-  // By block: it has ended and released nothing, so that its accesses are ordered before no other.
+  // For each block: whether it ended without a release, so that its accesses are ordered before no other block's.
   const std::vector<bool>& isolated;
-  // Beyond this many records, the older ones go, as long as each byte keeps one.
+  // Beyond this many records, older ones are dropped, provided that each byte keeps one.
   std::size_t most_records = 0;
 };
 
 struct History {
-  using Records = boost::container::small_vector<Record, 1>;
+  using AccessRecords = boost::container::small_vector<AccessRecord, 1>;
 
-  // Oldest first.
-  Records writes;
-  Records reads;
+  // Both lists have the oldest record first.
+  AccessRecords writes;
+  AccessRecords reads;
   // The bytes that have had an access which is not strong for the whole device.
   ByteMask exclusive = 0;
   // The bytes with a read that will race with any write, so that further reads add nothing.
@@ -80,18 +80,18 @@ struct History {
     latest = 0;
   }
 
-  void add_read(const Record& record, const Forgetting& forgetting) {
+  void add_read(const AccessRecord& record, const Forgetting& forgetting) {
     if ((record.bytes & ~settled) != 0 || record.is_strong()) add(reads, record, forgetting);
   }
-  // A weak write stands for all that came before it, which was either ordered before it or has been reported.
-  void add_write(const Record& record, const Forgetting& forgetting) {
+  // A weak write supersedes all earlier accesses, since each was either ordered before it or has been reported.
+  void add_write(const AccessRecord& record, const Forgetting& forgetting) {
     if (!record.is_strong()) forget(record.bytes);
     add(writes, record, forgetting);
   }
   void forget(ByteMask bytes);
 
  private:
-  void add(Records& records, const Record& record, const Forgetting& forgetting) {
+  void add(AccessRecords& records, const AccessRecord& record, const Forgetting& forgetting) {
     if (records.size() == records.capacity()) [[unlikely]] {
       make_room(records, forgetting);
     }
@@ -99,7 +99,7 @@ struct History {
     if (record.scope() != Scope::device) exclusive |= record.bytes;
     latest = record.shape.asynchronous ? never : std::max(latest, record.time);
   }
-  void make_room(Records& records, const Forgetting& forgetting);
+  void make_room(AccessRecords& records, const Forgetting& forgetting);
   void settle(const std::vector<bool>& isolated);
 };
 

@@ -35,7 +35,7 @@ void InFlight::attach(ThreadId thread, Channel channel, std::uint64_t owner, con
     if (is_attached(entry)) break;
     if (entry.destination == anywhere || entry.destination == owner) completions[entry.ticket] = how;
   }
-  // A cp.async may yet be waited for as well.
+  // A cp.async stays queued, since the thread may still wait for its group too.
   if (channel == Channel::signalled) std::erase_if(entries, is_attached);
 }
 

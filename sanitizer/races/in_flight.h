@@ -1,4 +1,4 @@
-// Asynchronous accesses: each has a ticket, which says later when it came to be complete, and for whom.
+// Tracks asynchronous accesses. Each has a ticket, which later records when it completed, and for whom.
 #pragma once
 
 #include <cstdint>
@@ -15,22 +15,22 @@ namespace ptxemu::sanitizer {
 using Ticket = std::uint32_t;
 
 struct Completion {
-  // From then on it is as an access that the thread which issued it made at that time.
+  // When the issuing thread waited for the access. It then counts as an access by that thread at this time.
   Time awaited = never;
-  // And from then on, as one that the mbarrier's agent made.
+  // When the access was attached to an mbarrier. It then counts as an access by the mbarrier's agent at this time.
   Time attached = never;
   Agent mbarrier = 0;
 };
 
-// The tickets of one block's threads that are not complete yet. They index the launch's completions.
+// The incomplete tickets of one block's threads. A ticket is an index into the launch's completions.
 class InFlight {
  public:
-  // For accesses that any mbarrier may complete.
+  // The destination of accesses that any mbarrier may complete.
   static constexpr std::uint64_t anywhere = ~std::uint64_t{0};
 
   void clear() { queues_.clear(); }
 
-  // `destination` is the block whose mbarrier is to complete the access, as a multicast has several.
+  // `destination` is the block whose mbarrier will complete the access. A multicast has several.
   Ticket ticket_for(ThreadId thread, Channel channel, std::uint64_t destination, std::vector<Completion>& completions);
   void commit(ThreadId thread, Channel channel) { queue_of(thread, channel).groups.commit(); }
   void wait(ThreadId thread, Channel channel, std::uint64_t groups_left, Time now,

@@ -1,4 +1,4 @@
-// The words of the memory model, which the race detector uses on nearly every line.
+// Imports the names of the memory model, which the race detector uses throughout.
 #pragma once
 
 #include "isa/facts.h"

@@ -33,7 +33,7 @@ void Ordering::start_block(std::uint64_t block) {
   BlockSyncState& state = blocks_[block];
   state.order.start(block, context_.warps_per_block());
   state.in_flight.clear();
-  state.flags.clear();
+  state.sequences.clear();
   state.barriers.clear();
   state.mbarriers.clear();
   state.has_released = false;
@@ -50,7 +50,7 @@ void Ordering::end_block(std::uint64_t block) {
     return;
   }
   // Threads that have exited count as having arrived.
-  for (Clock& phase : clusters_[cluster].phases) phase.raise(agent_of_thread(block, 0), Group::block, tick());
+  for (Clock& phase : clusters_[cluster].phases) phase.raise(agent_of_thread(block, 0), AgentGroup::block, tick());
 }
 
 void Ordering::apply_pending_syncs(BlockSyncState& block, const emulator::BlockEvent& event) {
@@ -69,8 +69,8 @@ void Ordering::apply_pending_syncs(BlockSyncState& block, const emulator::BlockE
   }
 }
 
-void Ordering::act(BlockSyncState& block, const emulator::BlockEvent& event,
-                   const emulator::DecodedInstruction& decoded) {
+void Ordering::apply_memory_facts(BlockSyncState& block, const emulator::BlockEvent& event,
+                                  const emulator::DecodedInstruction& decoded) {
   const MemoryFacts& facts = decoded.instruction->memory;
   const emulator::LaneSet lanes =
       decoded.guard ? event.registers.lanes_where(event.lanes, *decoded.guard) : event.lanes;
@@ -163,7 +163,7 @@ void Ordering::mbarrier(std::uint64_t block, ThreadId thread, const emulator::Mb
     case MbarrierAction::attach:
       blocks_[block].in_flight.attach(thread, facts.uses_mbarrier() ? Channel::copies : Channel::signalled, event.owner,
                                       {.attached = now_, .mbarrier = mbarrier.agent}, completions_);
-      mbarrier.arrived.raise(mbarrier.agent, Group::thread, tick());
+      mbarrier.arrived.raise(mbarrier.agent, AgentGroup::thread, tick());
       break;
     case MbarrierAction::arrive:
       if (facts.releases()) return of(block).release(thread.warp, lane, mbarrier.arrived, tick());
@@ -174,71 +174,73 @@ void Ordering::mbarrier(std::uint64_t block, ThreadId thread, const emulator::Mb
   }
 }
 
-void Ordering::pass_through(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
-                            std::span<const Run> runs, const MemoryFacts& facts) {
+void Ordering::release_and_acquire(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
+                                   std::span<const Run> runs, const MemoryFacts& facts) {
   const bool shared = event.space == isa::Space::shared;
-  Flags& flags = shared ? blocks_[event.owner.value_or(warp.block)].flags : global_flags_;
+  ReleaseSequences& sequences = shared ? blocks_[event.owner.value_or(warp.block)].sequences : global_sequences_;
   BlockSyncState& block = blocks_[warp.block];
   const bool writes = event.access != emulator::Access::load;
   const bool releases = writes && (facts.releases() || block.order.has_fenced(warp.warp_in_block, event.mask));
-  if (!releases && flags.empty()) return;
+  if (!releases && sequences.empty()) return;
   block.has_released |= releases && !shared;
 
   const Scope scope = std::min(facts.scope, shared ? Scope::cluster : Scope::device);
-  const auto for_each_visit = [&](auto action) {
+  const auto for_each_access = [&](auto action) {
     for (const Run& run : runs) {
       run.for_each_place([&](std::uint64_t address, std::uint32_t size, LaneMask lanes) {
-        action(Visit{warp.block, warp.warp_in_block, lanes, address, size, scope});
+        action(StrongAccess{warp.block, warp.warp_in_block, lanes, address, size, scope});
       });
     }
   };
-  // Any of the lanes could have been the last, so all write before any reads.
+  // Any lane could have been the last to execute, so all lanes write before any reads.
   const bool atomic = event.access == emulator::Access::atomic;
   if (releases || (writes && !atomic)) {
-    for_each_visit([&](const Visit& visit) { write_flag(flags, visit, atomic, facts); });
+    for_each_access([&](const StrongAccess& access) { write_sequence(sequences, access, atomic, facts); });
   }
   if (event.access != emulator::Access::store && facts.kind != Kind::reduction) {
-    for_each_visit([&](const Visit& visit) { read_flags(flags, visit, facts); });
+    for_each_access([&](const StrongAccess& access) { read_sequences(sequences, access, facts); });
   }
 }
 
-void Ordering::write_flag(Flags& flags, const Visit& visit, bool atomic, const MemoryFacts& facts) {
-  const BlockOrder& order = of(visit.block);
-  const Agent writer = agent_of_thread(visit.block, ThreadId{visit.warp, *SetBits(visit.lanes)}.linear());
+void Ordering::write_sequence(ReleaseSequences& sequences, const StrongAccess& access, bool atomic,
+                              const MemoryFacts& facts) {
+  const BlockOrder& order = of(access.block);
+  const Agent writer = agent_of_thread(access.block, ThreadId{access.warp, *SetBits(access.lanes)}.linear());
   // A release sequence goes on through atomics, and through the stores of the thread that began it.
-  if (const auto found = flags.find(visit.address); found != flags.end() && !atomic && found->second.writer != writer) {
-    flags.erase(found);
+  if (const auto found = sequences.find(access.address);
+      found != sequences.end() && !atomic && found->second.writer != writer) {
+    sequences.erase(found);
   }
-  if (!facts.releases() && !order.has_fenced(visit.warp, visit.lanes)) return;
+  if (!facts.releases() && !order.has_fenced(access.warp, access.lanes)) return;
 
-  Flag& flag = flags[visit.address];
-  flag.size = visit.size;
-  flag.writer = writer;
+  ReleaseSequence& sequence = sequences[access.address];
+  sequence.size = access.size;
+  sequence.writer = writer;
   const Time now = tick();
   for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
-    if (scope > visit.scope || (scope == Scope::cluster && !has_clusters())) continue;
-    Clock& clock = flag.clocks[{scope, domain_of(visit.block, scope)}];
+    if (scope > access.scope || (scope == Scope::cluster && !has_clusters())) continue;
+    Clock& clock = sequence.clocks[{scope, domain_of(access.block, scope)}];
     if (facts.releases()) {
-      order.release(visit.warp, visit.lanes, clock, now);
+      order.release(access.warp, access.lanes, clock, now);
     } else {
-      order.release_fenced(visit.warp, visit.lanes, scope, clock);
+      order.release_fenced(access.warp, access.lanes, scope, clock);
     }
   }
 }
 
-void Ordering::read_flags(const Flags& flags, const Visit& visit, const MemoryFacts& facts) {
-  BlockOrder& order = blocks_[visit.block].order;
-  auto flag = flags.lower_bound(visit.address - visit.address % widest_access);
-  for (; flag != flags.end() && flag->first < visit.address + visit.size; ++flag) {
-    if (flag->first + flag->second.size <= visit.address) continue;
+void Ordering::read_sequences(const ReleaseSequences& sequences, const StrongAccess& access, const MemoryFacts& facts) {
+  BlockOrder& order = blocks_[access.block].order;
+  auto sequence = sequences.lower_bound(access.address - access.address % widest_access);
+  for (; sequence != sequences.end() && sequence->first < access.address + access.size; ++sequence) {
+    if (sequence->first + sequence->second.size <= access.address) continue;
     for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
-      const auto clock = flag->second.clocks.find({scope, domain_of(visit.block, scope)});
-      if (scope > visit.scope || clock == flag->second.clocks.end()) continue;
-      // Code from before the memory model has its fence on the writer's side alone.
+      const auto clock = sequence->second.clocks.find({scope, domain_of(access.block, scope)});
+      if (scope > access.scope || clock == sequence->second.clocks.end()) continue;
+      // Code that predates the memory model (before sm_70) has a fence only on the writer's side.
       if (facts.acquires() || legacy_) {
-        order.acquire(visit.warp, visit.lanes, clock->second);
+        order.acquire(access.warp, access.lanes, clock->second);
       } else {
-        order.observe(visit.warp, visit.lanes, scope, clock->second);
+        order.observe(access.warp, access.lanes, scope, clock->second);
       }
     }
   }

@@ -1,4 +1,4 @@
-// Happens-before in one launch: follows barriers, fences, releases, acquires and the ends of asynchronous accesses.
+// Tracks happens-before in one launch, through barriers, fences, releases, acquires and asynchronous completions.
 #pragma once
 
 #include <array>
@@ -20,17 +20,17 @@ class Ordering {
  public:
   explicit Ordering(const emulator::LaunchContext& context);
 
-  // An access that is made now has this time.
+  // The timestamp of an access that is made now.
   Time now() const { return now_; }
-  // Moves on, so that all accesses so far are before the time that it returns.
+  // Advances the time, and returns one that is later than all accesses so far.
   Time tick();
 
   const BlockOrder& of(std::uint64_t block) { return blocks_[block].order; }
   const Completion& completion_of(Ticket ticket) const { return completions_[ticket]; }
-  // By block: it has ended and released nothing.
+  // For each block: whether it ended without a release.
   const std::vector<bool>& isolated() const { return isolated_; }
   bool has_clusters() const { return cluster_shape_.count() > 1; }
-  // Blocks are within a scope of each other if this is the same for both.
+  // Two blocks are within `scope` of each other if they have the same domain.
   std::uint64_t domain_of(std::uint64_t block, Scope scope) const;
 
   void start_block(std::uint64_t block);
@@ -38,7 +38,7 @@ class Ordering {
   void issue(const emulator::BlockEvent& event, const emulator::DecodedInstruction& decoded) {
     BlockSyncState& block = blocks_[event.block];
     if ((block.pending_warp_syncs | block.pending_cluster_waits) != 0) apply_pending_syncs(block, event);
-    if (decoded.instruction->memory.kind >= MemoryFacts::Kind::fence) act(block, event, decoded);
+    if (decoded.instruction->memory.kind >= MemoryFacts::Kind::fence) apply_memory_facts(block, event, decoded);
   }
   void join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const Row& members,
                        const MemoryFacts& facts);
@@ -51,24 +51,24 @@ class Ordering {
   Ticket ticket_for(std::uint64_t block, ThreadId thread, Channel channel, std::uint64_t destination) {
     return blocks_[block].in_flight.ticket_for(thread, channel, destination, completions_);
   }
-  // After a strong access has been recorded: the release and acquire patterns that it is a part of.
-  void pass_through(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, std::span<const Run> runs,
-                    const MemoryFacts& facts);
+  // Applies the release and acquire patterns that a strong access is part of. Call it after recording the access.
+  void release_and_acquire(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
+                           std::span<const Run> runs, const MemoryFacts& facts);
 
  private:
-  // What the release sequence that ends at some bytes carries.
-  struct Flag {
+  // The clocks carried by the release sequence that currently ends at one location.
+  struct ReleaseSequence {
     std::uint32_t size = 0;
     Agent writer = 0;
     std::map<std::pair<Scope, std::uint64_t>, Clock> clocks;  // by scope and domain
   };
-  using Flags = std::map<std::uint64_t, Flag>;  // by address
+  using ReleaseSequences = std::map<std::uint64_t, ReleaseSequence>;  // by address
   struct Mbarrier {
     Agent agent = 0;
     Clock arrived;
     Clock completed;
   };
-  // No thread can be two phases ahead of another.
+  // Two clocks are enough, since no thread can be two phases ahead of another.
   struct ClusterBarrier {
     std::array<Clock, 2> phases;
     std::uint64_t blocks_ended = 0;
@@ -76,19 +76,19 @@ class Ordering {
   struct BlockSyncState {
     BlockOrder order;
     InFlight in_flight;
-    Flags flags;
+    ReleaseSequences sequences;
     std::map<std::uint32_t, Clock> barriers;
     std::map<std::uint64_t, Mbarrier> mbarriers;
     bool has_released = false;  // to global memory
-    // What waits for the next instruction: a bit for each warp that is to be synchronised after its matrix access,
+    // These syncs are applied at the next instruction. This has a bit for each warp to sync after its matrix access.
     std::uint32_t pending_warp_syncs = 0;
-    // and for each with lanes that will then have passed the cluster's barrier.
+    // This has a bit for each warp with lanes that will by then have passed the cluster barrier.
     std::uint32_t pending_cluster_waits = 0;
     Row at_cluster_barrier{};
     Row in_odd_phase{};
   };
-  // Some lanes of a warp, at a place of memory.
-  struct Visit {
+  // A strong access by some lanes of a warp to one location.
+  struct StrongAccess {
     std::uint64_t block = 0;
     std::uint32_t warp = 0;
     LaneMask lanes = 0;
@@ -98,18 +98,19 @@ class Ordering {
   };
 
   void apply_pending_syncs(BlockSyncState& block, const emulator::BlockEvent& event);
-  void act(BlockSyncState& block, const emulator::BlockEvent& event, const emulator::DecodedInstruction& decoded);
+  void apply_memory_facts(BlockSyncState& block, const emulator::BlockEvent& event,
+                          const emulator::DecodedInstruction& decoded);
   void end_groups(InFlight& in_flight, ThreadId thread, const isa::Instruction& instruction);
   void arrive_at_cluster(std::uint64_t block, std::uint32_t warp, LaneMask lanes, const MemoryFacts& facts);
-  void write_flag(Flags& flags, const Visit& visit, bool atomic, const MemoryFacts& facts);
-  void read_flags(const Flags& flags, const Visit& visit, const MemoryFacts& facts);
+  void write_sequence(ReleaseSequences& sequences, const StrongAccess& access, bool atomic, const MemoryFacts& facts);
+  void read_sequences(const ReleaseSequences& sequences, const StrongAccess& access, const MemoryFacts& facts);
 
   const emulator::LaunchContext& context_;
   const isa::Dim3 cluster_shape_;
   const bool legacy_;
   Time now_ = 0;
   Residents<BlockSyncState> blocks_;
-  Flags global_flags_;
+  ReleaseSequences global_sequences_;
   std::map<std::uint64_t, ClusterBarrier> clusters_;
   std::vector<Completion> completions_;
   std::vector<bool> isolated_;

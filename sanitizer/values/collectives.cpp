@@ -96,8 +96,8 @@ void for_each_element(const emulator::Fragment& fragment, Visitor visit) {
   }
 }
 
-// An element of the result depends on a row of A, a column of B and an element of C. A partial tile leaves the rest of
-// those unwritten, and does not store what comes of them.
+// An element of the result depends on a row of A, a column of B and an element of C. This precision is needed because a
+// partial tile leaves some of those unwritten, and does not store the affected results.
 void multiply(const CollectiveLanes& group) {
   const WarpValues values = group.of(*SetBits(group.lanes));
   const TaintRule& rule = values.rule;
@@ -121,7 +121,7 @@ void multiply(const CollectiveLanes& group) {
 
   std::vector<Lanes<Taint>> results(rule.results.size());
   for_each_element(mma.d, [&](std::uint32_t lane, std::uint32_t reg, std::uint64_t bits, emulator::MatrixIndex place) {
-    // Where several products are stacked, so are their Bs.
+    // When several products are stacked, their B matrices are stacked too.
     const std::uint32_t column = place.row / mma.product.m * mma.product.n + place.column;
     for (const Taint* taint : {&rows[place.row], &columns[column], &sums[place.row * mma.c.columns + place.column]}) {
       if (taint->bits != 0) results[reg][lane].add(bits, taint->origin);
@@ -132,7 +132,7 @@ void multiply(const CollectiveLanes& group) {
   }
 }
 
-// A wgmma leaves its accumulators as tainted as they were, unless scale-d says not to use them.
+// A wgmma keeps the taint of its accumulators, unless scale-d discards their values.
 void accumulate(const CollectiveLanes& group) {
   const std::uint32_t lane = *SetBits(group.lanes);
   const WarpValues values = group.of(lane);

@@ -7,7 +7,7 @@
 
 namespace ptxemu::sanitizer {
 
-// Lanes that run a collective together, each perhaps at an instruction of its own.
+// Lanes that run a collective together, possibly from different instructions.
 struct CollectiveLanes {
   WordShadow& shadow;
   emulator::RegisterFile& registers;
@@ -19,7 +19,7 @@ struct CollectiveLanes {
   WarpValues of(std::uint32_t lane) const { return {shadow, warp, *rules[lane]}; }
 };
 
-// Gives the lanes their results.
+// Computes the taint of the lanes' results.
 void run_collective(const CollectiveLanes& group);
 
 // Where ldmatrix puts a byte of the row whose address `lane` gives: a lane, and a byte of its register.

@@ -123,7 +123,7 @@ std::optional<FirstRead> ByteShadow::get(std::uint64_t address) {
   return copied ? lines.origins[address % page_size / 4] : FirstRead{};
 }
 
-void ByteShadow::spoil(std::uint64_t address, const FirstRead& origin) {
+void ByteShadow::taint_byte(std::uint64_t address, const FirstRead& origin) {
   const std::uint64_t line = address / line_size;
   Lines& lines = lines_of(line);
   lines.unwritten[line % lines_per_page] |= bit_range(address % line_size, 1);

@@ -1,4 +1,4 @@
-// Which bits were never written, and where they came from: in words of threads, and in bytes of memory.
+// Shadow state for per-thread words and for bytes of memory: which bits were never written, and where they came from.
 #pragma once
 
 #include <array>
@@ -19,18 +19,18 @@ struct FirstRead {
 
   InstructionIndex site = unread;
   std::uint16_t thread = 0;
-  // `reg` for a register, `generic` for a lane that took no part in a shuffle.
+  // This is `reg` for a register, and `generic` for a lane that took no part in a shuffle.
   isa::Space space = isa::Space::reg;
   // The register, the lane, or the address.
   std::uint64_t where = 0;
-  // Of local memory, whose `where` is an offset in it.
+  // The variable, if the read was from local memory. `where` is then an offset in it.
   const memory::Allocation* variable = nullptr;
 
-  // Itself, unless this is the first read.
+  // Returns this origin if it is set, and otherwise `read`.
   FirstRead or_first(const FirstRead& read) const { return site != unread ? *this : read; }
 };
 
-// The bits of a value that were never written. Of several origins, it keeps one.
+// The bits of a value that were never written. If they have several origins, only one is kept.
 struct Taint {
   std::uint64_t bits = 0;
   FirstRead origin;
@@ -41,13 +41,14 @@ struct Taint {
   }
 };
 
-// The shadow of a word that each thread of a block has: a row of the register file, or a word of local memory.
+// Identifies the shadow of a per-thread word: a row of the register file, or a word of local memory.
 using ShadowRegister = std::uint32_t;
 
-// Most lanes of a register are wholly written or wholly untouched, which a mask says. Only the others have details.
+// Most lanes of a register are either fully written or untouched, which a mask records. Only the other lanes store a
+// Taint.
 class WordShadow {
  public:
-  // Makes every register written, or every register untouched. Those that grow() adds are the same.
+  // Marks all registers as written, or all as untouched. Registers that grow() adds start the same way.
   void reset(std::uint32_t warps, ShadowRegister count, bool untouched);
   void grow(ShadowRegister count);
 
@@ -63,7 +64,7 @@ class WordShadow {
 
   Taint get(ShadowRegister reg, ThreadId thread) const;
   void set(ShadowRegister reg, ThreadId thread, const Taint& taint);
-  // The same for the byte `index`, counting on through the following registers.
+  // The same for byte `index`, which may lie in one of the following registers.
   Taint get_byte(ShadowRegister reg, std::uint32_t index, ThreadId thread) const;
   void set_byte(ShadowRegister reg, std::uint32_t index, ThreadId thread, const Taint& taint);
   void copy(ShadowRegister to, const WordShadow& source, ShadowRegister from, std::uint32_t warp, LaneMask lanes);
@@ -71,7 +72,7 @@ class WordShadow {
  private:
   struct LaneBits {
     LaneMask tainted = 0;
-    LaneMask detailed = 0;  // of use only where it is tainted
+    LaneMask detailed = 0;  // meaningful only in tainted lanes
   };
 
   std::size_t index_of(ShadowRegister reg, std::uint32_t warp) const { return std::size_t{reg} * warps_ + warp; }
@@ -84,10 +85,10 @@ class WordShadow {
   std::vector<std::unique_ptr<Lanes<Taint>>> details_;
 };
 
-// Shared or global memory.
+// The shadow of shared or global memory.
 class ByteShadow {
  public:
-  // What it takes the bytes to be that it has not been told of.
+  // `written` is the initial state of every byte.
   explicit ByteShadow(bool written = false) : written_(written) {}
 
   bool all_written() const { return written_ && pages_.empty(); }
@@ -100,24 +101,24 @@ class ByteShadow {
   }
 
   void mark(std::uint64_t address, std::uint64_t size, bool written);
-  // Back to what it was at first.
+  // Returns every byte to its initial state.
   void reset();
 
-  // The origin is unread unless the byte was copied here.
+  // Returns nothing for a written byte. The origin is unset unless an unwritten value was copied here.
   std::optional<FirstRead> get(std::uint64_t address);
-  void spoil(std::uint64_t address, const FirstRead& origin);
+  void taint_byte(std::uint64_t address, const FirstRead& origin);
 
  private:
   static constexpr std::uint64_t page_size = std::uint64_t{line_size} * lines_per_page;
 
   struct Lines {
     std::array<ByteMask, lines_per_page> unwritten{};
-    std::array<ByteMask, lines_per_page> copied{};  // of use only where it is unwritten
-    std::vector<FirstRead> origins;                 // of each word, once any is copied
+    std::array<ByteMask, lines_per_page> copied{};  // meaningful only for unwritten bytes
+    std::vector<FirstRead> origins;                 // for each word; empty until a byte is copied
   };
-  // A large allocation that is still untouched takes little room.
+  // A page allocates its lines lazily, so that a large untouched allocation takes little room.
   struct Page {
-    std::unique_ptr<Lines> lines;  // null if none is written
+    std::unique_ptr<Lines> lines;  // null if no byte is written
 
     ByteMask unwritten(std::uint64_t line) const { return lines ? lines->unwritten[line] : ~ByteMask{0}; }
   };

@@ -26,14 +26,14 @@ ShadowLayout::ShadowLayout(const emulator::Program& program) : program_(program)
   }
   if (program.carry) at_start_.push_back(of(*program.carry));
   for (const emulator::Routine& routine : program.routines) {
-    // The driver's own functions have no registers to leave unwritten.
+    // System functions have no registers that could be unwritten.
     in_routines_.push_back(routine.function->is_defined ? add_routine(routine) : std::vector<ShadowRegister>{});
   }
   std::ranges::sort(at_start_);
   at_start_.erase(std::unique(at_start_.begin(), at_start_.end()), at_start_.end());
 }
 
-// Returns those that each call has for itself.
+// Returns the shadow registers that are private to each call.
 std::vector<ShadowRegister> ShadowLayout::add_routine(const emulator::Routine& routine) {
   const isa::Function& function = *routine.function;
   std::vector<ShadowRegister> own;

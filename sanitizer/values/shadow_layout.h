@@ -1,4 +1,4 @@
-// Which shadow register stands for which row of a program's register file.
+// Maps the rows of a program's register file to shadow registers.
 #pragma once
 
 #include <string>
@@ -9,24 +9,24 @@
 
 namespace ptxemu::sanitizer {
 
-// There is one for each row, so registers that overlap in the file overlap here.
+// Each row has one shadow register, so registers that overlap in the file overlap here too.
 class ShadowLayout {
  public:
   explicit ShadowLayout(const emulator::Program& program);
 
   ShadowRegister count() const { return program_.rows + program_.block_rows; }
-  // Of the slot's first word.
+  // The shadow register of the slot's first word.
   ShadowRegister of(emulator::Slot slot) const {
     return slot.row + (slot.kind == emulator::Slot::Kind::per_block ? program_.rows : 0);
   }
-  // That of a constant, an argument or a special register, which is never tainted.
+  // Whether it shadows a constant, an argument or a special register, which are never tainted.
   bool is_preset(ShadowRegister reg) const { return preset_[reg]; }
-  // Those that start out unwritten, in a block and in each call of a routine.
+  // The shadow registers that are unwritten at the start of a block, and at the start of each call of a routine.
   const std::vector<ShadowRegister>& untouched_at_start() const { return at_start_; }
   const std::vector<ShadowRegister>& untouched_in(const emulator::Routine& routine) const {
     return in_routines_[&routine - program_.routines.data()];
   }
-  // The register or variable that an instruction knows it as.
+  // The name of the register or variable that `reg` shadows at this instruction.
   std::string name_of(ShadowRegister reg, InstructionIndex site) const;
 
  private:

@@ -12,11 +12,13 @@ using std::uint64_t;
 
 constexpr uint64_t everything = ~uint64_t{0};
 
-Values evaluate(const Op& op, const Values& sources) { return op.semantics.function->evaluate(op.settings, sources); }
+LaneValues evaluate(const Op& op, const LaneValues& sources) {
+  return op.semantics.function->evaluate(op.settings, sources);
+}
 
-// Gives each result these unknown bits, cut or extended as its value is in a register.
-Values in_each_result(const Op& op, uint64_t unknown) {
-  Values results{};
+// Gives each result these unknown bits, truncated or extended as its value would be in a register.
+LaneValues in_each_result(const Op& op, uint64_t unknown) {
+  LaneValues results{};
   for (std::size_t i = 0; i < op.semantics.function->results.size(); ++i) {
     const isa::Type type = op.semantics.function->results[i];
     if (type == isa::Type::pred) {
@@ -32,28 +34,28 @@ Values in_each_result(const Op& op, uint64_t unknown) {
   return results;
 }
 
-uint64_t any_of(const Values& unknown) { return unknown[0] | unknown[1] | unknown[2] | unknown[3]; }
+uint64_t any_of(const LaneValues& unknown) { return unknown[0] | unknown[1] | unknown[2] | unknown[3]; }
 
-// Any unknown bit spoils all of the result, or all of its half of a packed one.
-Values all_bits(const Op& op, const Values&, const Values& unknown) {
+// Any unknown bit taints the whole result, or its own half of a packed result.
+LaneValues all_bits(const Op& op, const LaneValues&, const LaneValues& unknown) {
   const uint64_t any = any_of(unknown);
   if (op.semantics.packed) return {((any & 0xffff) != 0 ? 0xffffU : 0) | (any >> 16 != 0 ? 0xffff'0000 : 0)};
   return in_each_result(op, any != 0 ? everything : 0);
 }
 
-// Carries move only upward.
-Values upward(const Op& op, const Values& values, const Values& unknown) {
+// Carries propagate only upward, so an unknown bit taints itself and the bits above it.
+LaneValues upward(const Op& op, const LaneValues& values, const LaneValues& unknown) {
   if (op.semantics.packed) return all_bits(op, values, unknown);
   return in_each_result(op, any_of(unknown) | (0 - any_of(unknown)));
 }
 
 // Each bit depends on the same bit of each source, so it is enough to try the unknown bits as all zeros and all ones.
-Values bit_by_bit(const Op& op, const Values& values, const Values& unknown) {
+LaneValues bit_by_bit(const Op& op, const LaneValues& values, const LaneValues& unknown) {
   const std::size_t count = op.semantics.function->sources.size();
   uint64_t can_be_one = 0;
   uint64_t can_be_zero = 0;
   for (std::uint32_t corner = 0; corner < 1U << count; ++corner) {
-    Values tried{};
+    LaneValues tried{};
     for (std::size_t i = 0; i < count; ++i)
       tried[i] = (corner >> i & 1) != 0 ? values[i] | unknown[i] : values[i] & ~unknown[i];
     const uint64_t result = evaluate(op, tried)[0];
@@ -63,11 +65,11 @@ Values bit_by_bit(const Op& op, const Values& values, const Values& unknown) {
   return {can_be_one & can_be_zero};
 }
 
-// The op only moves the bits of its first `Data` sources, as the `Steering` bits of the others say. So running the op
-// itself on the unknown bits shows where they go.
+// For an op that only moves the bits of its first `Data` sources, controlled by the `Steering` bits of the others.
+// Running the op itself on the unknown bits shows where they go.
 template <std::size_t Data, uint64_t Steering = everything>
-Values moved(const Op& op, const Values& values, const Values& unknown) {
-  Values sources = values;
+LaneValues moved(const Op& op, const LaneValues& values, const LaneValues& unknown) {
+  LaneValues sources = values;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     if (i < Data) {
       sources[i] = unknown[i];
@@ -78,17 +80,17 @@ Values moved(const Op& op, const Values& values, const Values& unknown) {
   return evaluate(op, sources);
 }
 
-// x - x and x ^ x are old ways to write zero.
+// x - x and x ^ x are idioms for zero, so they do not depend on x.
 template <BitRule Otherwise>
-Values cancelling(const Op& op, const Values& values, const Values& unknown) {
-  return Otherwise(op, values, op.sources[0] == op.sources[1] ? Values{0, 0, unknown[2]} : unknown);
+LaneValues cancelling(const Op& op, const LaneValues& values, const LaneValues& unknown) {
+  return Otherwise(op, values, op.sources[0] == op.sources[1] ? LaneValues{0, 0, unknown[2]} : unknown);
 }
 
 }  // namespace
 
 std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
   using enum ShadowRule::Kind;
-  using enum ShadowRule::Layout;
+  using enum ShadowRule::AccessLayout;
   const auto by = [](BitRule bits) { return ShadowRule{.bits = bits}; };
   switch (primitive) {
     case Primitive::add:

@@ -1,4 +1,4 @@
-// For each primitive, how bits that were never written pass through it.
+// For each primitive, how unwritten bits propagate through it.
 #pragma once
 
 #include <algorithm>
@@ -10,19 +10,19 @@
 
 namespace ptxemu::sanitizer {
 
-using Values = emulator::LaneFunction::Values;
+using LaneValues = emulator::LaneFunction::LaneValues;
 
-// For an op that has a lane function: given one lane's sources and their unknown bits, the unknown bits of its results.
-// It must cover every bit that some values of the unknown bits would change.
-using BitRule = Values (*)(const emulator::Op& op, const Values& values, const Values& unknown);
+// For an op with a lane function, maps one lane's source values and their unknown bits to the unknown bits of the
+// results. It must be conservative: it marks every bit that any value of the unknown bits could change.
+using BitRule = LaneValues (*)(const emulator::Op& op, const LaneValues& values, const LaneValues& unknown);
 
 struct ShadowRule {
   enum class Kind : std::uint8_t {
-    // The results come from the lane's own data: as `bits` says, or else all of them from any of it.
+    // The results depend on the lane's own data sources, as `bits` says. Without `bits`, any taint taints all results.
     compute,
-    // Each result is its source.
+    // Each result is a copy of the corresponding source.
     copy,
-    // The results take the bytes that are accessed, and a store's data goes to memory.
+    // The results take the taint of the bytes that are accessed, and memory takes the taint of stored data.
     load,
     store,
     atomic,
@@ -37,15 +37,15 @@ struct ShadowRule {
     accumulate,
   };
   // How a lane's accesses correspond to the bytes of its data.
-  enum class Layout : std::uint8_t {
+  enum class AccessLayout : std::uint8_t {
     whole,
-    // Several accesses take them in turn.
+    // Several accesses cover the data's bytes in order.
     pieces,
-    // Those of ldmatrix and stmatrix.
+    // The layouts of ldmatrix and stmatrix.
     matrix_rows,
     matrix_columns,
   };
-  // What a source is to its op. Any but the first two must have been written.
+  // How an op uses a source. In every role except the first two, the source must have been written.
   enum class Role : char {
     data = 'd',
     unused = '-',
@@ -56,15 +56,15 @@ struct ShadowRule {
   };
 
   Kind kind = Kind::compute;
-  // A Role for each source. The last stands for any further ones too.
+  // One Role character for each source. The last one also applies to any further sources.
   std::string_view roles = "d";
-  Layout layout = Layout::whole;
+  AccessLayout layout = AccessLayout::whole;
   BitRule bits = nullptr;
 
   Role role_of(std::size_t source) const { return static_cast<Role>(roles[std::min(source, roles.size() - 1)]); }
 };
 
-// Nothing for a primitive that has been given no rule, which is a bug that the tests find.
+// Returns nothing for a primitive without a rule. That is a bug, which the tests catch.
 std::optional<ShadowRule> shadow_rule_of(emulator::Primitive primitive);
 
 }  // namespace ptxemu::sanitizer

@@ -61,7 +61,7 @@ class RuleBuilder {
     }
   }
 
-  // A call's values pass when its frame opens and closes.
+  // The taint of arguments and results is passed when the frame is entered and left.
   void add_exit(const exits::Call& exit) { require(exit.address, a_branch); }
   void add_exit(const exits::Switch& exit) { require(exit.index, a_branch); }
   void add_exit(const exits::Collective& exit) {
@@ -76,7 +76,7 @@ class RuleBuilder {
     require(exit.vote, use_for(Role::control));
     add_result(whole(exit.result));
   }
-  // The predicate is a guard.
+  // The predicate is an instruction's guard, and is checked as one.
   void add_exit(const exits::Branch&) {}
   template <class Exit>
     requires(std::is_empty_v<Exit> || std::same_as<Exit, exits::RegisterCount>)
@@ -90,7 +90,7 @@ class RuleBuilder {
     return {slot, layout_.of(slot), static_cast<std::uint8_t>(isa::bytes_of(type)),
             isa::kind_of(type) == isa::TypeKind::signed_integer};
   }
-  // A narrow element has a word to itself.
+  // A narrow element occupies a word of its own.
   ShadowOperand element(Slot slot, const emulator::Op& op) const {
     return isa::bytes_of(op.semantics.element) < 4 ? typed(slot, op.semantics.element) : whole(slot);
   }
@@ -136,11 +136,11 @@ TaintRules::TaintRules(const emulator::Program& program, const ShadowLayout& lay
     RuleBuilder builder(layout, site);
     builder.add_op(op);
     ops.push_back(builder.take());
-    // The body of a driver's function has no line for a finding.
+    // The body of a system function has no source line to report a finding at.
     if (op.instruction == nullptr) ops.back().required.clear();
   }
   for (const emulator::Segment& segment : program.segments) {
-    // An exit with operands is that of the last instruction so far.
+    // An exit that has operands belongs to the last instruction so far.
     RuleBuilder builder(layout, segment.end_instruction - 1);
     std::visit([&](const auto& exit) { builder.add_exit(exit); }, segment.exit);
     exits.push_back(builder.take());

@@ -1,4 +1,4 @@
-// The shadow rules of a program's ops, applied to their operands.
+// Taint rules: the shadow rules of a program's ops, bound to their operands.
 #pragma once
 
 #include <algorithm>
@@ -16,22 +16,22 @@ namespace ptxemu::sanitizer {
 struct ShadowOperand {
   emulator::Slot slot;
   ShadowRegister reg = 0;
-  std::uint8_t size = 0;  // the bytes that the op uses
+  std::uint8_t size = 0;  // the number of bytes that the op uses
   bool is_signed = false;
 
   std::uint32_t words() const { return (size + 3) / 4; }
-  // Of its value, up to 64.
+  // A mask of the value's bits, up to the first 64.
   std::uint64_t bits() const { return slot.is_predicate() ? 1 : bit_range(0, 8 * std::min<std::uint32_t>(size, 8)); }
 };
 
-// One that must have been written.
+// An operand that must have been written.
 struct RequiredOperand {
   ShadowOperand operand;
-  std::string_view use;  // "an address"
+  std::string_view use;  // for the message, such as "an address"
 };
 
 struct TaintRule {
-  // All the registers of `data` and `required` that can be tainted; and those of `results`.
+  // `reads` has the registers of `data` and `required` that can be tainted, and `writes` those of `results`.
   std::vector<ShadowRegister> reads;
   std::vector<ShadowRegister> writes;
   ShadowRule shadow;
@@ -44,7 +44,7 @@ struct TaintRule {
   std::vector<ShadowOperand> results;
 };
 
-// Each list is in the order of the program's own.
+// Each list is parallel to one of the Program's lists.
 struct TaintRules {
   // Throws support::Error if an op has no shadow rule.
   TaintRules(const emulator::Program& program, const ShadowLayout& layout);

@@ -1,4 +1,4 @@
-// The tracker's part in ops and calls.
+// The tracker's handling of ops and calls.
 #include "sanitizer/values/tracker.h"
 
 #include <fmt/core.h>
@@ -61,13 +61,13 @@ void ValueTracker::run(const emulator::BlockEvent& event, const emulator::Op& op
 void ValueTracker::leave(const emulator::BlockEvent& event, const emulator::Segment& segment) {
   const TaintRule& rule = rules_.exits[&segment - context_.program.segments.data()];
   if (rule.op == nullptr) return apply(event, rule, event.lanes);
-  // A collective has its results only when all of its lanes have come.
+  // A collective's results are computed only when all of its lanes have arrived.
   BlockShadow& block = blocks_[event.block];
   for (const std::uint32_t warp : event.lanes.warps()) {
     const WarpValues values{block.registers, warp, rule};
     require(values, event.block, values.tainted(rule.reads) & event.lanes[warp]);
     for (const std::uint32_t lane : SetBits(event.lanes[warp])) block.warps[warp].collectives[lane] = &rule;
-    if (rule.shadow.layout == ShadowRule::Layout::pieces)
+    if (rule.shadow.layout == ShadowRule::AccessLayout::pieces)
       emulator::blend_lanes(block.warps[warp].accessed, {}, event.lanes[warp]);
   }
 }
@@ -109,7 +109,7 @@ void ValueTracker::apply_in_warp(BlockShadow& block, const emulator::BlockEvent&
           {block.registers, event.registers, values.warp, lanes, rules, emulator::select_lanes(all_lanes)});
     }
     case Kind::atomic:
-    case Kind::exchange: note_spoilers(block.warps[values.warp], values, tainted); [[fallthrough]];
+    case Kind::exchange: note_tainted_operands(block.warps[values.warp], values, tainted); [[fallthrough]];
     default: values.clean_results(lanes);
   }
 }
@@ -123,20 +123,20 @@ void ValueTracker::require(const WarpValues& values, std::uint64_t block, LaneMa
   }
 }
 
-void ValueTracker::note_spoilers(Warp& warp, const WarpValues& values, LaneMask lanes) {
-  warp.spoilers.resize(warp_size);
+void ValueTracker::note_tainted_operands(Warp& warp, const WarpValues& values, LaneMask lanes) {
+  warp.operand_origins.resize(warp_size);
   for (const std::uint32_t lane : SetBits(lanes)) {
     for (const ShadowOperand& source : values.rule.data) {
       const Taint taint = values.read(source, lane);
       if (taint.bits == 0) continue;
-      warp.spoiling |= lane_bit[lane];
-      warp.spoilers[lane] = taint.origin;
+      warp.tainted_operands |= lane_bit[lane];
+      warp.operand_origins[lane] = taint.origin;
     }
   }
 }
 
 void ValueTracker::report(const ThreadAction& use, const FirstRead& origin) {
-  if (reporter_.has_met(support::ErrorKind::uninitialized, use.site, origin.site)) return;
+  if (reporter_.has_reported(support::ErrorKind::uninitialized, use.site, origin.site)) return;
   Finding::Object object{.space = origin.space, .offset = origin.where};
   switch (origin.space) {
     case isa::Space::reg:
@@ -177,7 +177,7 @@ void ValueTracker::unstash(WordShadow& to, std::span<const emulator::Slot> slots
   }
 }
 
-// As CallStack::enter does with the values.
+// Moves taint just as CallStack::enter moves values.
 void ValueTracker::call(const emulator::BlockEvent& event) {
   BlockShadow& block = blocks_[event.block];
   const emulator::Frame& frame = event.frame;

@@ -1,4 +1,4 @@
-// The tracker's part in accesses to memory.
+// The tracker's handling of memory accesses.
 #include "emulator/machine/call_stack.h"
 #include "sanitizer/values/collectives.h"
 #include "sanitizer/values/tracker.h"
@@ -8,7 +8,7 @@ namespace {
 
 using isa::Space;
 using Kind = ShadowRule::Kind;
-using Layout = ShadowRule::Layout;
+using AccessLayout = ShadowRule::AccessLayout;
 
 // Calls `visit(lane, address)` for each of a run's bytes that is among `bytes`, and each lane that accesses it.
 template <class Visitor>
@@ -22,15 +22,15 @@ void for_each_byte(const Run& run, ByteMask bytes, Visitor visit) {
 
 }  // namespace
 
-// One event, and how its bytes correspond to those of the op's registers.
-struct ValueTracker::Transfer {
+// One access event, and the mapping between its bytes and those of the op's registers.
+struct ValueTracker::TaintTransfer {
   const emulator::WarpEvent& warp;
   const emulator::AccessEvent& event;
   BlockShadow& block;
   WarpValues values;
 
   Warp& state() const { return block.warps[values.warp]; }
-  // The lanes that store something tainted, which for a matrix another lane may hold.
+  // The lanes that store tainted data. For a matrix, the data may be in another lane's registers.
   LaneMask tainted_lanes() const {
     if (values.rule.shadow.kind != Kind::store) return 0;
     const LaneMask tainted = values.tainted(values.rule.reads);
@@ -63,15 +63,15 @@ struct ValueTracker::Transfer {
     std::uint32_t lane = 0;
   };
 
-  bool is_matrix() const { return values.rule.shadow.layout >= Layout::matrix_rows; }
+  bool is_matrix() const { return values.rule.shadow.layout >= AccessLayout::matrix_rows; }
 
   Where locate(const std::vector<ShadowOperand>& operands, std::uint32_t lane, std::uint64_t address) const {
     auto byte = static_cast<std::uint32_t>(address - event.addresses[lane]);
     if (is_matrix()) {
-      const MatrixByte place = place_in_matrix(lane, byte, values.rule.shadow.layout == Layout::matrix_columns);
+      const MatrixByte place = place_in_matrix(lane, byte, values.rule.shadow.layout == AccessLayout::matrix_columns);
       return {&operands[lane / 8], place.byte, place.lane};
     }
-    if (values.rule.shadow.layout == Layout::pieces) byte += state().accessed[lane];
+    if (values.rule.shadow.layout == AccessLayout::pieces) byte += state().accessed[lane];
     for (const ShadowOperand& operand : operands) {
       if (byte < operand.size) return {&operand, byte, lane};
       byte -= operand.size;
@@ -84,7 +84,7 @@ void ValueTracker::access(const emulator::WarpEvent& warp, const emulator::Acces
                           std::span<const Run> runs) {
   BlockShadow& block = blocks_[warp.block];
   const TaintRule& rule = *running_;
-  const Transfer transfer{warp, event, block, {block.registers, warp.warp_in_block, rule}};
+  const TaintTransfer transfer{warp, event, block, {block.registers, warp.warp_in_block, rule}};
   if (event.space == Space::local) {
     if (rule.shadow.kind == Kind::load || rule.shadow.kind == Kind::store) access_local(transfer, runs);
   } else {
@@ -101,11 +101,11 @@ void ValueTracker::access(const emulator::WarpEvent& warp, const emulator::Acces
       copy_source_ = {&memory, event.space, event.addresses[*SetBits(event.mask)]};
     }
   }
-  if (rule.shadow.layout != Layout::pieces) return;
+  if (rule.shadow.layout != AccessLayout::pieces) return;
   for (const std::uint32_t lane : SetBits(event.mask)) transfer.state().accessed[lane] += event.size;
 }
 
-void ValueTracker::access_local(const Transfer& transfer, std::span<const Run> runs) {
+void ValueTracker::access_local(const TaintTransfer& transfer, std::span<const Run> runs) {
   WordShadow& local = transfer.block.local;
   const std::uint32_t warp = transfer.values.warp;
   const bool stores = transfer.event.access == emulator::Access::store;
@@ -133,11 +133,11 @@ void ValueTracker::access_local(const Transfer& transfer, std::span<const Run> r
   for (const Run& run : runs) run.for_each_place(visit);
 }
 
-void ValueTracker::load(const Transfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
+void ValueTracker::load(const TaintTransfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
   if (memory.all_written()) return;
   for (const Run& run : runs) {
     for_each_byte(run, memory.unwritten(run.line), [&](std::uint32_t lane, std::uint64_t address) {
-      // A word keeps the origin of the byte that is set last, so all name the start of what was never written.
+      // A word keeps only the origin of the byte that is set last, so every byte names the start of the unwritten part.
       const bool continues = address != transfer.event.addresses[lane] && memory.get(address - 1).has_value();
       const std::uint64_t start = continues ? address - address % std::min(4U, transfer.event.size) : address;
       transfer.write(lane, address, {0xff, memory.get(address)->or_first(transfer.first_read(lane, start))});
@@ -145,19 +145,19 @@ void ValueTracker::load(const Transfer& transfer, ByteShadow& memory, std::span<
   }
 }
 
-// Global memory is where taint ends.
-void ValueTracker::deliver(const Transfer& transfer, ByteShadow& memory, std::uint32_t lane, std::uint64_t address,
+// Writes a tainted byte. Shared memory keeps the taint, but in global memory it is reported instead.
+void ValueTracker::deliver(const TaintTransfer& transfer, ByteShadow& memory, std::uint32_t lane, std::uint64_t address,
                            const FirstRead& origin) {
-  if (transfer.event.space == Space::shared) return memory.spoil(address, origin);
+  if (transfer.event.space == Space::shared) return memory.taint_byte(address, origin);
   const std::uint32_t thread = ThreadId{transfer.values.warp, lane}.linear();
   report({transfer.values.rule.site, transfer.warp.block, thread, "global memory"}, origin);
 }
 
-void ValueTracker::store(const Transfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
+void ValueTracker::store(const TaintTransfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
   if (!memory.all_written()) {
     for (const Run& run : runs) memory.write(run.line, run.bytes);
   }
-  // The mbarrier of a st.async gets none of its data.
+  // The update of a st.async's mbarrier carries none of the stored data.
   if (transfer.event.access != emulator::Access::store) return;
   for (const std::uint32_t lane : SetBits(transfer.tainted_lanes())) {
     const std::uint64_t start = transfer.event.addresses[lane];
@@ -168,29 +168,29 @@ void ValueTracker::store(const Transfer& transfer, ByteShadow& memory, std::span
   }
 }
 
-void ValueTracker::update(const Transfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
+void ValueTracker::update(const TaintTransfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
   const bool replaces = transfer.values.rule.shadow.kind == Kind::exchange;
   for (const Run& run : memory.all_written() ? std::span<const Run>() : runs) {
     const ByteMask unwritten = memory.unwritten(run.line) & run.bytes;
     if (unwritten == 0) continue;
     for_each_byte(run, unwritten, [&](std::uint32_t lane, std::uint64_t address) {
       const FirstRead origin = memory.get(address)->or_first(transfer.first_read(lane, transfer.event.addresses[lane]));
-      // After an exchange, the lanes that follow get what it wrote.
+      // After an exchange, later lanes at the same address read the value that it wrote.
       if (!replaces || run.step != 0 || lane == run.first_lane) transfer.write(lane, address, {0xff, origin});
       if (!replaces) deliver(transfer, memory, lane, address, origin);
     });
     if (replaces || transfer.event.space == Space::global) memory.write(run.line, run.bytes);
   }
   Warp& warp = transfer.state();
-  for (const std::uint32_t lane : SetBits(warp.spoiling & transfer.event.mask)) {
+  for (const std::uint32_t lane : SetBits(warp.tainted_operands & transfer.event.mask)) {
     for (std::uint32_t i = 0; i < transfer.event.size; ++i) {
-      deliver(transfer, memory, lane, transfer.event.addresses[lane] + i, warp.spoilers[lane]);
+      deliver(transfer, memory, lane, transfer.event.addresses[lane] + i, warp.operand_origins[lane]);
     }
   }
-  warp.spoiling &= ~transfer.event.mask;
+  warp.tainted_operands &= ~transfer.event.mask;
 }
 
-void ValueTracker::copy(const Transfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
+void ValueTracker::copy(const TaintTransfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
   transfer.event.access == emulator::Access::atomic ? update(transfer, memory, runs) : store(transfer, memory, runs);
   const CopySource from = copy_source_;
   if (from.shadow == nullptr || from.shadow->all_written()) return;

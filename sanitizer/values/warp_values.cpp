@@ -57,22 +57,22 @@ void WarpValues::compute(std::uint32_t lane, emulator::RegisterFile& registers) 
     return;
   }
 
-  Values values{};
-  Values unknown{};
-  std::array<FirstRead, std::tuple_size_v<Values>> origins;
+  LaneValues values{};
+  LaneValues unknown{};
+  std::array<FirstRead, std::tuple_size_v<LaneValues>> origins;
   for (std::size_t i = 0; i < rule.data.size(); ++i) {
     const Taint taint = read(rule.data[i], lane);
     values[i] = value_of(rule.data[i], lane, registers);
     unknown[i] = taint.bits;
     origins[i] = taint.origin;
   }
-  const Values spoiled = bits(*rule.op, values, unknown);
+  const LaneValues spoiled = bits(*rule.op, values, unknown);
   // The blame goes to the first source that would spoil the result by itself, or else to the first tainted one.
   const auto blame = [&](std::size_t result) {
     const auto is_tainted = [](std::uint64_t each) { return each != 0; };
     const std::size_t first = std::ranges::find_if(unknown, is_tainted) - unknown.begin();
     for (std::size_t i = first; std::ranges::count_if(unknown, is_tainted) > 1 && i < rule.data.size(); ++i) {
-      Values alone{};
+      LaneValues alone{};
       alone[i] = unknown[i];
       if (alone[i] != 0 && bits(*rule.op, values, alone)[result] != 0) return origins[i];
     }

@@ -27,11 +27,11 @@ struct WarpValues {
     return {rule.site, static_cast<std::uint16_t>(ThreadId{warp, lane}.linear()), space, where};
   }
 
-  // Up to 64 bits.
+  // Reads at most 64 bits.
   Taint read(const ShadowOperand& operand, std::uint32_t lane) const;
   void write(const ShadowOperand& operand, std::uint32_t lane, const Taint& taint) const;
   Taint read_byte(const ShadowOperand& operand, std::uint32_t index, std::uint32_t lane) const;
-  // A narrow signed operand's last byte fills the rest of its word.
+  // The sign bit of a narrow signed operand taints the rest of its word.
   void write_byte(const ShadowOperand& operand, std::uint32_t index, std::uint32_t lane, const Taint& taint) const;
   std::uint64_t value_of(const ShadowOperand& operand, std::uint32_t lane, emulator::RegisterFile& registers) const;
 

@@ -190,7 +190,7 @@ std::string loading(const TensorMap& map, const std::string& corner, std::uint32
          awaited + show_tile;
 }
 
-// The number in the tensor of each 16-byte chunk of the tile, or -1 for an untouched one.
+// For each 16-byte chunk of the tile, its index in the tensor, or -1 if it is untouched.
 std::vector<int> chunks_of(const std::string& body, std::size_t count) {
   const Words words = shown_by(body, 4 * count);
   std::vector<int> chunks;
@@ -212,7 +212,7 @@ TEST(TensorCopy, WalksFiveDimensionsInnermostFirstAndStepsByTheElementStrides) {
   EXPECT_THAT(chunks_of(loading(map, "0, 1, 1, 0, 1", 128), 9), ElementsAre(21, 23, 29, 31, 37, 39, 45, 47, -1));
 }
 
-// The tables of the manual's 5.5.7, with each line's chunks numbered on from the line before.
+// These are the tables in section 5.5.7 of the manual, with chunks numbered continuously across lines.
 TEST(TensorCopy, SwizzlesChunksAsTheManualShows) {
   const auto fourth_line = [](std::uint32_t words, Swizzle swizzle) {
     const TensorMap map = words_in({{words, 0, words}, {64, 4 * words, 128 / words}}, swizzle);

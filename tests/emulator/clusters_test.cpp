@@ -13,7 +13,7 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const std::string meet = "barrier.cluster.arrive; barrier.cluster.wait;\n";
+const std::string cluster_sync = "barrier.cluster.arrive; barrier.cluster.wait;\n";
 
 // Two clusters of two blocks. %r0 is the address of the other block's `word`, which starts as that block's index.
 TestKernel pairs(const std::string& body, std::uint32_t threads = 1) {
@@ -22,7 +22,7 @@ TestKernel pairs(const std::string& body, std::uint32_t threads = 1) {
             st.shared.u32 [word], %t_block;
             mov.u32 %r1, %cluster_ctarank; xor.b32 %r1, %r1, 1; setp.eq.u32 %p0, %r1, 1;
             mapa.shared::cluster.u32 %r0, word, %r1;)" +
-                  meet + body,
+                  cluster_sync + body,
           .threads = threads,
           .blocks = 4,
           .cluster = isa::Dim3{2}};
@@ -60,8 +60,8 @@ TEST(ClusterLaunch, WithBlocksAreClustersTheGridCountsClustersAndRanksRunAlongXF
       mov.u32 %r0, %ctaid.y; mov.u32 %r1, %nctaid.x; mad.lo.u32 %r0, %r0, %r1, %t_block;
       mov.u32 %r2, %clusterid.x; mov.u32 %r3, %cluster_ctarank; mad.lo.u32 %r2, %r2, 10, %r3;
       .shared .u32 word; st.shared.u32 [word], %r2; mapa.shared::cluster.u32 %r4, word, 2;)" +
-                                  meet + "ld.shared::cluster.u32 %r4, [%r4]; mad.lo.u32 %r2, %r4, 100, %r2;" + meet +
-                                  "mad.wide.u32 %d0, %r0, 4, %out; st.global.u32 [%d0], %r2;",
+                                  cluster_sync + "ld.shared::cluster.u32 %r4, [%r4]; mad.lo.u32 %r2, %r4, 100, %r2;" +
+                                  cluster_sync + "mad.wide.u32 %d0, %r0, 4, %out; st.global.u32 [%d0], %r2;",
                           .blocks = 2,
                           .directives = ".reqntid 1 .reqnctapercluster 2, 2 .blocksareclusters"};
   EXPECT_THAT(output_of<std::uint32_t>(kernel, 8), ElementsAre(200, 201, 1210, 1211, 202, 203, 1212, 1213));
@@ -81,10 +81,11 @@ TEST(ClusterLaunch, IsRefusedWhereAGpuWouldRefuseIt) {
 }
 
 TEST(DistributedSharedMemory, IsReachedByClusterAndByGenericAddresses) {
-  EXPECT_THAT(eval_each<std::uint32_t>(pairs("ld.shared::cluster.u32 d, [%r0];" + meet)), ElementsAre(1, 0, 3, 2));
+  EXPECT_THAT(eval_each<std::uint32_t>(pairs("ld.shared::cluster.u32 d, [%r0];" + cluster_sync)),
+              ElementsAre(1, 0, 3, 2));
   EXPECT_THAT(eval_each<std::uint32_t>(pairs(R"(
       cvta.shared.u64 %d0, word; mapa.u64 %d0, %d0, %r1; red.add.u32 [%d0], 10;)" +
-                                             meet + "ld.shared.u32 d, [word];")),
+                                             cluster_sync + "ld.shared.u32 d, [word];")),
               ElementsAre(10, 11, 12, 13));
 }
 
@@ -101,11 +102,11 @@ TEST(DistributedSharedMemory, AnAddressKnowsItsBlock) {
 }
 
 TEST(DistributedSharedMemory, HasExactBounds) {
-  EXPECT_THAT(fault_of(pairs("@%p0 ld.shared::cluster.u8 %h0, [%r0+4];" + meet)).message,
+  EXPECT_THAT(fault_of(pairs("@%p0 ld.shared::cluster.u8 %h0, [%r0+4];" + cluster_sync)).message,
               HasSubstr("just past the end of 'word' (4 bytes at 0x0) in the block of rank 1"));
   EXPECT_THAT(fault_of(pairs("mapa.shared::cluster.u32 %r0, word, 40; ld.shared::cluster.u32 %r0, [%r0];")).message,
               HasSubstr("a block that a cluster of 2 does not have"));
-  EXPECT_THAT(fault_of(pairs("ld.shared.u32 %r0, [%r0];" + meet)).hint, HasSubstr("only .shared::cluster"));
+  EXPECT_THAT(fault_of(pairs("ld.shared.u32 %r0, [%r0];" + cluster_sync)).hint, HasSubstr("only .shared::cluster"));
 }
 
 TEST(DistributedSharedMemory, EndsWithItsBlock) {
@@ -115,7 +116,7 @@ TEST(DistributedSharedMemory, EndsWithItsBlock) {
 }
 
 TEST(DistributedSharedMemory, AnotherBlocksMbarrierTakesArrivalsButNoTests) {
-  const std::string start = "mbarrier.init.shared.b64 [barrier], 1;" + meet;
+  const std::string start = "mbarrier.init.shared.b64 [barrier], 1;" + cluster_sync;
   EXPECT_THAT(eval_each<std::uint32_t>(pairs(start + R"(
             add.u32 %r2, %t, 50; st.shared::cluster.u32 [%r0], %r2;
             mapa.shared::cluster.u32 %r3, barrier, %r1;
@@ -125,7 +126,7 @@ TEST(DistributedSharedMemory, AnotherBlocksMbarrierTakesArrivalsButNoTests) {
               ElementsAre(51, 50, 53, 52));
   EXPECT_THAT(fault_of(pairs(start + R"(cvta.shared.u64 %d0, barrier; mapa.u64 %d0, %d0, %r1;
                                         mbarrier.test_wait.parity.b64 %p1, [%d0], 0;)" +
-                             meet))
+                             cluster_sync))
                   .message,
               HasSubstr("another block's mbarrier"));
 }
@@ -133,10 +134,11 @@ TEST(DistributedSharedMemory, AnotherBlocksMbarrierTakesArrivalsButNoTests) {
 TEST(ClusterBarrier, OrdersEveryRoundUnderEverySchedule) {
   using enum emulator::Schedule;
   for (const emulator::Schedule schedule : {in_step, lowest_warp_first, highest_warp_first}) {
-    TestKernel kernel = pairs("mov.u32 d, 0; mov.u32 %r2, 0; loop: red.shared::cluster.add.u32 [%r0], 1;" + meet +
-                                  "ld.shared.u32 %r3, [word]; sub.u32 %r3, %r3, %t_block; add.u32 d, d, %r3;" + meet +
-                                  "add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, 40; @%p1 bra loop;",
-                              70);
+    TestKernel kernel =
+        pairs("mov.u32 d, 0; mov.u32 %r2, 0; loop: red.shared::cluster.add.u32 [%r0], 1;" + cluster_sync +
+                  "ld.shared.u32 %r3, [word]; sub.u32 %r3, %r3, %t_block; add.u32 d, d, %r3;" + cluster_sync +
+                  "add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, 40; @%p1 bra loop;",
+              70);
     kernel.options.schedule = schedule;
     kernel.options.threads = 2;
     EXPECT_THAT(eval_each<std::uint32_t>(kernel), Each(70 * 40 * 41 / 2));
@@ -144,16 +146,16 @@ TEST(ClusterBarrier, OrdersEveryRoundUnderEverySchedule) {
 }
 
 TEST(ClusterBarrier, DoesNotWaitForThreadsThatHaveExited) {
-  EXPECT_THAT(eval_each<std::uint32_t>(pairs("@!%p0 exit;" + meet + "mov.u32 d, 7;")), ElementsAre(7, 0, 7, 0));
+  EXPECT_THAT(eval_each<std::uint32_t>(pairs("@!%p0 exit;" + cluster_sync + "mov.u32 d, 7;")), ElementsAre(7, 0, 7, 0));
 }
 
 TEST(ClusterBarrier, ADeadlockSaysWhoWaitsInEachBlock) {
   const support::Diagnostic fault = fault_of(pairs("@%p0 barrier.cluster.arrive; barrier.cluster.wait;"));
   EXPECT_EQ(fault.kind, ErrorKind::deadlock);
   EXPECT_THAT(fault.message, HasSubstr("thread 0 of the block of rank 1 has not arrived"));
-  EXPECT_THAT(
-      fault_of(pairs("@%p0 bra join; spin: ld.volatile.shared.u32 %r2, [word]; bra spin; join:" + meet)).message,
-      AllOf(HasSubstr("the cluster's barrier"), HasSubstr("in the block of rank 1, thread 0 waits")));
+  EXPECT_THAT(fault_of(pairs("@%p0 bra join; spin: ld.volatile.shared.u32 %r2, [word]; bra spin; join:" + cluster_sync))
+                  .message,
+              AllOf(HasSubstr("the cluster's barrier"), HasSubstr("in the block of rank 1, thread 0 waits")));
 }
 
 TEST(ClusterBarrier, TakesOneArrivalFromAThreadInEachPhase) {

@@ -324,7 +324,7 @@ TEST(Tex, WhatIsNotEmulatedIsRefusedByName) {
   EXPECT_THAT(why("tex.2dms.v4.f32.s32", "[%in, {0, 0, 0, 0}]"), HasSubstr("multisampled"));
 }
 
-// Its words count from 1.
+// A surface whose words are 1, 2, 3 and so on.
 Bench surface(Image image, TexelFormat format = {unsigned_integer, 32}) {
   image.format = format;
   Words words(64);

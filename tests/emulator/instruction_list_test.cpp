@@ -25,7 +25,8 @@ struct Trial {
   std::string why_not;
 };
 
-// The samples name texture and surface references, as old PTX must. Only objects run, whose handles are in registers.
+// The samples name texture and surface references, as old PTX must. Only objects run, so this passes handles in
+// registers instead.
 SampleInstruction with_objects(SampleInstruction sample) {
   for (std::string& operand : sample.operands) {
     for (const std::string_view name : {"[texture", "[surface"}) {
@@ -76,7 +77,7 @@ std::string as_code(const Words& words) {
   return text;
 }
 
-// What the trials of one name add up to: a line of the page.
+// Summarises the trials of one instruction name as a line of the page.
 class Entry {
  public:
   explicit Entry(const SampleInstruction& first) : name_(first.name), since_(first.since) {}

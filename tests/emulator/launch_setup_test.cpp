@@ -1,4 +1,5 @@
-// What compiled code expects of a driver: memory for cooperative groups, OpenCL's pointers, and its kinds of call.
+// What compiled code expects from the launch setup and the driver: memory for cooperative groups, OpenCL's pointers,
+// and special kinds of call.
 #include <gmock/gmock.h>
 
 #include "tests/helpers/kernel.h"

@@ -62,7 +62,8 @@ class SplittableDigests : public Digests {
     by_block.merge(other.by_block);
     ++parts;
   }
-  // Whoever has the first block waits until another has the second, however busy the host is.
+  // The observer that gets the first block waits until another has the second, so that the work is split even on a busy
+  // host.
   void on_block_start(std::uint64_t block) override {
     Digests::on_block_start(block);
     ++*blocks_seen_;
@@ -115,7 +116,7 @@ class Observers : public testing::Test {
     }
   }
 
-  // The number of parts that are split off after `prepare` has had its way with the memory.
+  // The number of parts that are split off after `prepare` has set up the memory.
   static std::size_t parts_after(const std::string& body, const std::function<void(memory::DeviceMemory&)>& prepare) {
     TestKernel kernel = kernel_with(body);
     kernel.run = [&](emulator::LoadedModule& module, const auto& request, const auto& options) {

@@ -186,7 +186,7 @@ TEST(Deadlock, SaysThatTheGpuHasNoRoomForTheBlocksThatAreAwaited) {
   EXPECT_THAT(fault->message, HasSubstr("8 more of the grid's blocks cannot start, since sm_90 holds 132 at once"));
 }
 
-TEST(WarpSync, LanesMeetAtDifferentInstructionsOfOneKind) {
+TEST(WarpSync, LanesJoinOneCollectiveFromDifferentInstructionsOfOneKind) {
   const Words got = each(32, R"(
           setp.lt.u32 %p0, %t, 16;
      @%p0 bra low;

@@ -82,13 +82,13 @@ TEST(AddressScan, TheHandVectorisedPathsAgreeWithThePortableOne) {
   const auto below = [&](std::uint32_t bound) { return static_cast<std::uint32_t>(random() % bound); };
   std::array<int, 4> seen{};
   for (int trial = 0; trial < 20000; ++trial) {
-    const emulator::CheckedRange reach{.high = 7, .low = below(2) == 0 ? 0xfffff000 : 0x7fffff00, .last = 400};
+    const emulator::CheckedRange range{.high = 7, .low = below(2) == 0 ? 0xfffff000 : 0x7fffff00, .last = 400};
     emulator::Row low;
     emulator::Row high;
     high.fill(7);
     const std::uint32_t stride = 4 * below(3);
     for (std::uint32_t first = 0; first < 32; first += 8) {
-      const std::uint32_t start = reach.low + 4 * below(96) - 4;
+      const std::uint32_t start = range.low + 4 * below(96) - 4;
       for (std::uint32_t i = 0; i < 8; ++i) low[first + i] = start + i * stride;
     }
     if (below(4) == 0) (below(2) == 0 ? low : high)[below(32)] ^= 1U << below(32);
@@ -98,9 +98,9 @@ TEST(AddressScan, TheHandVectorisedPathsAgreeWithThePortableOne) {
     emulator::Addresses addresses{{&low, true}, emulator::Column(&high, true), lanes, 4};
     if (below(4) == 0) addresses.high.reset();
     const bool wants_runs = below(4) != 0;
-    const emulator::Pattern want = emulator::scan<HostTarget::portable>(addresses, reach, wants_runs);
+    const emulator::Pattern want = emulator::scan<HostTarget::portable>(addresses, range, wants_runs);
     for (const HostTarget host : host_targets()) {
-      const auto scan = [&]<HostTarget Host>() { return emulator::scan<Host>(addresses, reach, wants_runs); };
+      const auto scan = [&]<HostTarget Host>() { return emulator::scan<Host>(addresses, range, wants_runs); };
       ASSERT_EQ(emulator::for_host(host, scan), want);
     }
     ++seen[static_cast<std::size_t>(want)];

@@ -40,7 +40,7 @@ class RandomProgram {
 
  private:
   uint32_t pick(std::size_t count) { return static_cast<uint32_t>(random_() % count); }
-  // Near the places where words and signs wrap.
+  // A value near a point where words wrap or change sign.
   uint32_t edge() { return std::array{0U, 0U, 0U, 0x8000'0000U, 0x4000'0000U}[pick(5)] + pick(80) - 40; }
 
   void add(const std::string& instruction, const std::function<void(Thread&)>& effect, bool guarded) {
@@ -139,7 +139,7 @@ TEST(Tags, RandomIndexArithmeticGivesEveryThreadItsOwnResult) {
   }
 }
 
-// The first block teaches each op its reach, so the later ones go by their tags.
+// The first block fills each op's inline cache, so later blocks take the fast path on their tags.
 TEST(Tags, LoadsFindEachThreadsElementWhateverItsSteps) {
   std::vector<uint32_t> in(4096);
   for (uint32_t i = 0; i < in.size(); ++i) in[i] = 7 * i + 1;

@@ -1,4 +1,5 @@
-// The shadow rules, held to the functions of emulator/semantics/ on every op that the instruction table gives rise to.
+// Checks the shadow rules against the functions of emulator/semantics/, on every op that the instruction table decodes
+// to.
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
@@ -26,7 +27,7 @@ using emulator::Op;
 using emulator::Primitive;
 using std::uint64_t;
 
-// Those that only constants, old targets or parameters bring about.
+// Instructions for the ops that only constant operands, old targets or parameters decode to.
 constexpr std::array further_samples{"shl.b16 %b16_0, %b16_1, 3;",
                                      "shl.b32 %b32_0, %b32_1, 5;",
                                      "shl.b64 %b64_0, %b64_1, 37;",
@@ -52,7 +53,7 @@ struct SampleOp {
   std::string instruction;
 };
 
-// One of each that has a lane function.
+// One sample of each kind of op that has a lane function.
 class SampleOps {
  public:
   SampleOps() {
@@ -88,7 +89,7 @@ class SampleOps {
 
 class Inputs {
  public:
-  // Counts and selectors are mostly small, and a fault may hide just past a byte.
+  // Counts and selectors are mostly small, and a wrong rule may show only with values just above 255.
   uint64_t value() {
     switch (random_() % 4) {
       case 0: return random_() % 70;
@@ -112,9 +113,9 @@ class Inputs {
 
 // Fills each source from `make`, within its type. Two sources that are one slot have one value.
 template <class Make>
-Values sources_for(const Op& op, Make make) {
+LaneValues sources_for(const Op& op, Make make) {
   const std::span<const isa::Type> types = op.semantics.function->sources;
-  Values values{};
+  LaneValues values{};
   for (std::size_t i = 0; i < types.size(); ++i) values[i] = make() & ~uint64_t{0} >> (64 - isa::bits_of(types[i]));
   if (types.size() > 1 && op.sources[0] == op.sources[1]) values[1] = values[0];
   return values;
@@ -123,16 +124,18 @@ Values sources_for(const Op& op, Make make) {
 // Empty if no other values of the unknown bits change a bit that the rule calls known.
 std::string counterexample(const Op& op, Inputs& inputs) {
   const BitRule rule = shadow_rule_of(op.semantics.primitive)->bits;
-  const auto evaluate = [&](const Values& sources) { return op.semantics.function->evaluate(op.settings, sources); };
-  const Values values = sources_for(op, [&] { return inputs.value(); });
-  const Values unknown = sources_for(op, [&] { return inputs.unknown(); });
-  const Values results = evaluate(values);
-  const Values spoiled = rule(op, values, unknown);
-  if (rule(op, values, {}) != Values{}) return "it makes unknown bits of none";
+  const auto evaluate = [&](const LaneValues& sources) {
+    return op.semantics.function->evaluate(op.settings, sources);
+  };
+  const LaneValues values = sources_for(op, [&] { return inputs.value(); });
+  const LaneValues unknown = sources_for(op, [&] { return inputs.unknown(); });
+  const LaneValues results = evaluate(values);
+  const LaneValues spoiled = rule(op, values, unknown);
+  if (rule(op, values, {}) != LaneValues{}) return "it makes unknown bits of none";
   for (int attempt = 0; attempt < 4; ++attempt) {
-    Values others = sources_for(op, [&] { return attempt == 0 ? ~uint64_t{0} : inputs.any(); });
+    LaneValues others = sources_for(op, [&] { return attempt == 0 ? ~uint64_t{0} : inputs.any(); });
     for (std::size_t i = 0; i < others.size(); ++i) others[i] = values[i] ^ (others[i] & unknown[i]);
-    const Values changed = evaluate(others);
+    const LaneValues changed = evaluate(others);
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (const uint64_t missed = (results[i] ^ changed[i]) & ~spoiled[i]; missed != 0) {
         return fmt::format("it misses {:#x}, for {:#x} with {:#x} unknown", missed, fmt::join(values, " "),

@@ -14,11 +14,12 @@
 
 namespace ptxemu::emulator {
 
-// Candidates for a PTX type: the first that fits it is taken. An unsigned one fits any type of its width.
+// Candidate C++ types for a PTX type, of which the first that fits is chosen. An unsigned one fits any type of its
+// width.
 template <class... T>
 struct Types {};
 
-// Two of T in a word.
+// Two Ts packed in a word.
 template <class T>
 struct Two {
   using Element = T;
@@ -88,7 +89,7 @@ Operation scalar_for(const Lowering& lowering, Primitive primitive, isa::Type ty
   return first_fitting<Vectorize::no, Pick>(lowering, primitive, type, Candidates());
 }
 
-// All that is left of an instruction of the usual shape: takes its type, and emits the op.
+// Finishes decoding an instruction of the usual shape: takes its type, and emits the op.
 template <class Candidates, class Pick>
 void emit_by_type(Lowering& lowering, Primitive primitive, Pick pick, Settings settings = {}) {
   lowering.emit(vectorized_for<Candidates>(lowering, primitive, lowering.take_type(), pick), settings);

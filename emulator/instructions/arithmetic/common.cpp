@@ -8,7 +8,7 @@
 namespace ptxemu::emulator {
 namespace {
 
-// A predicate is one row for a whole block, so this does all of its warps at once.
+// A predicate is one row for the whole block, so this handles all warps at once.
 template <Connective Kind>
 void connect(const Op& op, BlockState& block, const LaneSet& lanes) {
   RegisterFile& file = block.registers;
@@ -84,7 +84,7 @@ Slot compute(Lowering& lowering, const Operation& operation, const Slots& source
 }
 
 Slot field_of(Lowering& lowering, Slot word, std::uint32_t index, std::uint32_t width) {
-  if (index == 0) return word;  // whoever reads it takes only the low bits
+  if (index == 0) return word;  // its readers use only the low bits
   return compute(lowering, lowering.vectorized<bitwise::shr_by<std::uint32_t>>(Primitive::shr_by), {word}, 1,
                  Settings(index * width));
 }

@@ -12,7 +12,7 @@
 
 namespace ptxemu::emulator {
 
-// For an opcode such as add: which of its three decoders an instruction belongs to.
+// An opcode such as add has three decoders. These select the one for an instruction.
 bool on_floats(const isa::Instruction& instruction);
 bool on_integers(const isa::Instruction& instruction);
 bool sets_carry(const isa::Instruction& instruction);
@@ -24,11 +24,11 @@ bitwise::Excess take_excess(Lowering& lowering);
 // An operand's value, if it is a constant.
 std::optional<std::uint64_t> immediate(const Lowering& lowering, std::size_t index);
 
-// Emits an op into a temporary of this many words, and returns that.
+// Emits an op whose result is a temporary of this many words, and returns the temporary.
 Slot compute(Lowering& lowering, const Operation& operation, const Slots& sources, std::uint8_t words = 1,
              Settings settings = {});
 
-// Between the fields of a word and words of their own.
+// These move a field of a word to a word of its own, and pack such words back into fields.
 Slot field_of(Lowering& lowering, Slot word, std::uint32_t index, std::uint32_t width);
 void emit_fields(Lowering& lowering, Slot result, const Slots& lowest_first, std::uint32_t width);
 

@@ -28,7 +28,7 @@ Operation any_test(const Lowering& lowering, Primitive primitive, Type type, boo
   return vectorized_for<Candidates>(lowering, primitive, type, []<class T>() { return &compare<Test, T>; });
 }
 
-// Nothing for "greater", which is "less" the other way round.
+// Returns nothing for the "greater" tests, which the caller emits as "less" with swapped operands.
 std::optional<Operation> test_for(const Lowering& lowering, Comparison comparison, Type type, bool flushes) {
   using enum Comparison;
   switch (comparison) {
@@ -72,7 +72,7 @@ class Comparer {
     }
   }
 
-  // Of the instruction's operands a and b.
+  // Compares the instruction's operands a and b into a temporary.
   Slot outcome(std::uint32_t element = 0) {
     const Slot result = lowering_.temporary_predicate();
     emit(result, lowering_.source(1), lowering_.source(2), element);
@@ -96,7 +96,7 @@ class Comparer {
   bool flushes_;
 };
 
-// An outcome, combined with the operand c if the instruction names a connective.
+// Combines a comparison's result with operand c, if the instruction names a connective.
 Slot combined(Lowering& lowering, std::optional<Connective> connective, Slot outcome) {
   if (!connective) return outcome;
   const Slot result = lowering.temporary_predicate();
@@ -122,7 +122,7 @@ Operation selection(const Lowering& lowering, Type type) {
   return vectorized_for<Widths>(lowering, Primitive::select, type, []<class T>() { return &selp<T>; });
 }
 
-// 1.0 in a floating type, else all ones.
+// The value that `set` writes for true: 1.0 in a floating type, and otherwise all ones.
 std::uint32_t truth_in(Type type) {
   if (type == Type::f32) return floating::bits(1.0F);
   if (unpacked(type) == Type::f16) return floating::bits(narrow<Half>(1));

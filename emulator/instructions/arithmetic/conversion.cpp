@@ -28,7 +28,7 @@ bool is_half(Type type) { return unpacked(type) == Type::f16 || unpacked(type) =
 bool is_host_float(Type type) { return type == Type::f32 || type == Type::f64; }
 bool is_integer(Type type) { return !is_float(type) && type != Type::s2f6x2; }
 
-// The narrowest that holds it, so that an op reads no more of a wide register than it uses.
+// The narrowest unsigned type that holds `type`, so that an op reads no more of a wide register than it uses.
 Type unsigned_of(Type type) {
   const uint32_t bits = isa::bits_of(type);
   return bits <= 8 ? Type::u8 : bits <= 16 ? Type::u16 : bits <= 32 ? Type::u32 : Type::u64;
@@ -39,7 +39,8 @@ Out convert_words(const Conversion& conversion, In a, uint32_t extra) {
   return static_cast<Out>(convert(conversion, a, extra));
 }
 
-// Ops that each take the last one's result. It is emitted when the next is known, so the last can write a register.
+// A sequence of ops, each of which takes the previous result. An op is emitted only once the next is known, so that the
+// last can write straight to the result register.
 class Chain {
  public:
   Chain(Lowering& lowering, Slot source) : lowering_(lowering), sources_{source} {}
@@ -107,7 +108,7 @@ class Converter {
     return lowering_.module().sm() < 20 && !(wide && lowering_.module().effective_version() <= isa::Version{1, 4});
   }
 
-  // The first operand written is the highest element.
+  // The first source in the text becomes the highest element.
   Slot source_element(uint32_t index, uint32_t count) {
     if (elements_of(written_from_) > 1) {
       return field_of(lowering_, lowering_.source(1), index, isa::bits_of(written_from_) / count);
@@ -115,7 +116,7 @@ class Converter {
     return count == 4 ? lowering_.source(1, 3 - index) : lowering_.source(2 - index);
   }
 
-  // Of whole words, with zeros for any that the source lacks.
+  // Whether the conversion only copies whole words, with zeros for any that the source lacks.
   bool is_a_copy() const {
     const uint32_t to_bits = isa::bits_of(conversion_.to);
     const uint32_t from_bits = isa::bits_of(conversion_.from);
@@ -133,7 +134,7 @@ class Converter {
     }
     Chain chain(lowering_, source);
     if (from != written_from_) chain.then(to_f32_operation(lowering_, written_from_));
-    // In spite of the manual, later hardware does not flush on the way to f16.
+    // Contrary to the manual, sm_20 and later do not flush when converting to f16.
     const bool flushes_source = from == Type::f32 && (to != Type::f16 || lowering_.module().sm() < 20);
     // Flushing is arithmetic, so it makes a NaN canonical.
     if (flushes_ && flushes_source)
@@ -204,7 +205,7 @@ class Converter {
                    : vectorized_for<HostIntegers>(lowering_, Primitive::truncate, conversion_.to, from_f64));
   }
 
-  // To a float, if the host has one.
+  // A conversion to a float that the host has natively, if there is one.
   std::optional<Operation> host_conversion() const {
     const Type to = unpacked(conversion_.to);
     const Type from = unpacked(conversion_.from);
@@ -214,7 +215,7 @@ class Converter {
     if (conversion_.rounding != Rounding::nearest_even || conversion_.relu || conversion_.satfinite ||
         conversion_.flushes)
       return std::nullopt;
-    // A mere move, NaNs and all.
+    // This is a plain move, which leaves NaNs unchanged.
     if (is_host_float(to) && from == to && !flushes_) return extension(to == Type::f32 ? Type::b32 : Type::b64);
     if (is_integer(from) && to == Type::f32) {
       return vectorized_for<HostIntegers>(lowering_, Primitive::from_integer, from,
@@ -247,7 +248,7 @@ class Converter {
   Conversion conversion_;
   bool saturates_ = false;
   bool flushes_ = false;
-  // The last operand is random bits, or scale factors.
+  // Whether the last operand holds random bits or scale factors.
   bool has_extra_ = false;
 };
 

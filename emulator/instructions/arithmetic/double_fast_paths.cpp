@@ -12,15 +12,15 @@ namespace ptxemu::emulator::fast_path {
 #if defined(__x86_64__)
 namespace {
 
-// Lanes 0, 1, 4 and 5 of an octet, and the other four.
+// `first` has lanes 0, 1, 4 and 5 of an octet, and `second` has the other four.
 struct Doubles {
   __m256d first;
   __m256d second;
 };
 
-class Operand {
+class DoubleSource {
  public:
-  Operand(RegisterFile& file, Slot slot) : low_(file.source(slot)), high_(file.source(slot, 1)) {}
+  DoubleSource(RegisterFile& file, Slot slot) : low_(file.source(slot)), high_(file.source(slot, 1)) {}
 
   [[PTXEMU_AVX2]] Doubles operator()(std::uint32_t warp, std::uint32_t octet) const {
     const auto low = reinterpret_cast<__m256>(octets(low_[warp])[octet]);
@@ -45,9 +45,9 @@ template <DoubleOperation Operation>
   return _mm256_fmadd_pd(a, b, c);
 }
 
-// Returns whether it has written the results, which it does unless one is a NaN.
+// Writes the results and returns true, unless one of them is a NaN.
 template <DoubleOperation Operation>
-[[PTXEMU_AVX2]] bool run_warp(const std::array<Operand, 3>& sources, Row& low_result, Row& high_result,
+[[PTXEMU_AVX2]] bool run_warp(const std::array<DoubleSource, 3>& sources, Row& low_result, Row& high_result,
                               std::uint32_t warp, auto mask) {
   Row low;
   Row high;
@@ -73,12 +73,12 @@ template <DoubleOperation Operation>
 template <DoubleOperation Operation>
 void run(const Op& op, BlockState& block, const LaneSet& lanes) {
   RegisterFile& file = block.registers;
-  const auto flags_of = [&](Slot slot) { return file.word(slot).flags | file.word(slot, 1).flags; };
+  const auto flags_of = [&](Slot slot) { return file.state_of(slot).flags | file.state_of(slot, 1).flags; };
   const int read = flags_of(op.sources[0]) | flags_of(op.sources[1]) | flags_of(op.sources.back());
   if ((read & RegisterState::varying) == 0) return op.slow_path(op, block, lanes);
 
-  const std::array sources{Operand(file, op.sources[0]), Operand(file, op.sources[1]),
-                           Operand(file, op.sources.back())};
+  const std::array sources{DoubleSource(file, op.sources[0]), DoubleSource(file, op.sources[1]),
+                           DoubleSource(file, op.sources.back())};
   Row* const low = &file.row(0, op.results[0]);
   Row* const high = &file.row(0, op.results[0], 1);
   std::uint32_t with_nans = 0;

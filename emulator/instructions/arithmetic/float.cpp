@@ -41,7 +41,7 @@ class RoundedLowering : public FloatLowering {
     finish({vectorized_for<Candidates>(lowering_, primitive, type(), pick).with(&Semantics::flushes_subnormals)});
   }
 
-  // After finish(), which for an f64 has emitted one op.
+  // Call this after finish(), which emits a single op for an f64.
   void add_fast_path(DoubleOperation operation) const {
     if (type() != Type::f64 || rounding() != Rounding::nearest_even || flushes() ||
         lowering_.instruction().mnemonic.has("sat"))
@@ -81,7 +81,7 @@ void decode_mul(Lowering& lowering) {
   mul.add_fast_path(DoubleOperation::mul);
 }
 
-// mad too.
+// Decodes mad too.
 void decode_fma(Lowering& lowering) {
   RoundedLowering fma(lowering);
   if (fma.type() == Type::f32 && !fma.names_rounding() && lowering.module().sm() < 20) {
@@ -119,7 +119,7 @@ void decode_fma(Lowering& lowering) {
 void decode_div(Lowering& lowering) {
   RoundedLowering div(lowering);
   const bool full = lowering.take("full");
-  lowering.take("approx");  // which is also what no modifier meant, before PTX 1.4
+  lowering.take("approx");  // before PTX 1.4, also the default
   if (lowering.operand(0).type == Type::f32 && !full && !div.names_rounding()) {
     return div.finish(div.step<Types<float>>(Primitive::div_approx, []<class>() { return &approximate::div; }));
   }
@@ -132,7 +132,7 @@ void decode_div(Lowering& lowering) {
   div.add_fast_path(DoubleOperation::div);
 }
 
-// Here and in sqrt, the approximation is the nearest value.
+// Here and in sqrt, .approx gives the correctly rounded value.
 void decode_rcp(Lowering& lowering) {
   RoundedLowering rcp(lowering);
   if (lowering.take("approx") && rcp.type() == Type::f64) {

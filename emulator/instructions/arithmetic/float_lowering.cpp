@@ -1,4 +1,4 @@
-// The ops that go before and after a floating-point instruction's own.
+// The ops that are emitted before and after a floating-point instruction's main op.
 #include "emulator/instructions/arithmetic/float_lowering.h"
 
 #include <utility>
@@ -49,7 +49,7 @@ FloatLowering::FloatLowering(Lowering& lowering)
       written_type_(lowering.take_type()),
       type_(written_type_ == Type::f32x2 ? Type::f32 : computed_type(lowering, written_type_)),
       flushes_(take_flush(lowering, type_)) {
-  // Mixed precision: the operands know which of them have this type.
+  // In mixed precision, the second type can be dropped, since each operand carries its own type.
   if (lowering.instruction().mnemonic.types().size() == 2) lowering.take_type();
 }
 
@@ -99,7 +99,7 @@ void FloatLowering::emit(const Computation& step, Slot result, Slots sources) {
   emit_for_each_element(flush, result, {result});
 }
 
-// One op, or for f32x2 one for each word.
+// Emits one op, or for f32x2 one per word.
 void FloatLowering::emit_for_each_element(const Operation& operation, Slot result, const Slots& sources,
                                           Settings settings) {
   if (written_type_ != Type::f32x2) return lowering_.emit(operation, {result}, sources, settings);

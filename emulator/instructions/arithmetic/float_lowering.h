@@ -17,7 +17,7 @@ struct Computation {
 
 // Takes .ftz, and says whether values of this type are flushed: on sm_1x an f32 always is.
 bool take_flush(Lowering& lowering, isa::Type type);
-// The type itself; but f32 for f64 under .target map_f64_to_f32, where registers still hold f64s.
+// Returns `type`, except that f64 becomes f32 under .target map_f64_to_f32. Registers still hold f64s there.
 isa::Type computed_type(const Lowering& lowering, isa::Type type);
 
 Operation flush_operation(const Lowering& lowering, isa::Type type);
@@ -26,14 +26,14 @@ Operation saturate_operation(const Lowering& lowering, isa::Type type);
 Operation to_f32_operation(const Lowering& lowering, isa::Type from);
 Operation from_f32_operation(const Lowering& lowering, isa::Type to);
 
-// Lowers an instruction whose first type is a float's. A modifier or a type that no handler has built in becomes ops
-// before or after it, so that only the common forms need handlers of their own.
+// Lowers an instruction whose first type is a floating type. A modifier or type that no handler supports directly
+// becomes extra ops before or after the main one, so that only the common forms need their own handlers.
 class FloatLowering {
  public:
   // Takes the types and .ftz.
   explicit FloatLowering(Lowering& lowering);
 
-  // What handlers compute in: f32 for f32x2 and for mixed precision.
+  // The type that handlers compute in. It is f32 for f32x2 and for mixed precision.
   isa::Type type() const { return type_; }
   bool flushes() const { return flushes_; }
 
@@ -46,9 +46,9 @@ class FloatLowering {
     return {vectorized_for<Candidates>(lowering_, primitive, type_, pick)};
   }
 
-  // Every operand but the first, in the computed type.
+  // Returns every operand but the first, converted to the computed type.
   Slots sources();
-  // Into a temporary.
+  // Emits the step into a temporary.
   Slot compute(const Computation& step, Slots sources);
   // Takes .sat and .relu, and writes the instruction's result.
   void finish(const Computation& step, const Slots& sources);

@@ -1,4 +1,4 @@
-// Floating-point instructions that never round: signs, extremes and classes.
+// Floating-point instructions that never round: sign operations, min, max and testp.
 #include <array>
 
 #include "emulator/instructions/arithmetic/common.h"
@@ -29,7 +29,7 @@ void decode_copysign(Lowering& lowering) {
   copysign.finish({vectorized_for<HostFloats>(lowering, Primitive::copysign, copysign.type(), pick)});
 }
 
-// Each step takes the last one's result first, and then its own operands.
+// Emits min or max as a chain of steps. Each takes the previous result, followed by its own operands.
 void emit_extreme(Lowering& lowering, FloatLowering& floats, const Computation& extreme) {
   using Modifiable = Types<float, Half, BFloat, Two<Half>, Two<BFloat>>;
   const Slots written = floats.sources();

@@ -38,7 +38,7 @@ void decode_sub(Lowering& lowering) {
   lowering.add_fast_path(fast_path::sub(type));
 }
 
-// The whole instruction, where a multiplication by a constant can be a shift.
+// Emits mul.wide as a shift if the factor is a constant power of two. Returns whether it did.
 bool emit_wide_shift(Lowering& lowering, isa::Type type) {
   const uint64_t factor = immediate(lowering, 2).value_or(0);
   if (isa::bits_of(type) != 32 || factor < 2 || factor > 1U << 30 || !std::has_single_bit(factor)) return false;
@@ -179,7 +179,7 @@ void decode_dp2a(Lowering& lowering) {
 
 using ChainWords = Types<uint32_t, WordPair>;
 
-// A link that starts a chain takes this flag instead of the thread's.
+// An instruction that starts a chain uses a constant carry instead of the thread's flag.
 enum class Start : std::uint8_t { no, with_clear_flag, with_set_flag };
 
 void emit_link(Lowering& lowering, const Operation& operation, Slots sources, Start start) {

@@ -55,14 +55,14 @@ void decode_lop3(Lowering& lowering) {
   }
 }
 
-// A constant count within the width needs no clamping, and is the same in every lane, which any host can vectorize.
-template <class Candidates, class PickGeneral, class PickConstant>
-void emit_shift(Lowering& lowering, Primitive shift, PickGeneral general, Primitive shift_by, PickConstant by_constant,
-                FastPath (*fast_path_for)(isa::Type) = nullptr) {
+// A constant count below the width needs no clamping. It is also the same in every lane, so any host can vectorize it.
+template <class Candidates, class PickVariable, class PickConstant>
+void emit_shift(Lowering& lowering, Primitive shift, PickVariable by_variable, Primitive shift_by,
+                PickConstant by_constant, FastPath (*fast_path_for)(isa::Type) = nullptr) {
   const isa::Type type = lowering.take_type();
   const auto count = immediate(lowering, 2);
   if (!count || *count >= isa::bits_of(type))
-    return lowering.emit(vectorized_for<Candidates>(lowering, shift, type, general));
+    return lowering.emit(vectorized_for<Candidates>(lowering, shift, type, by_variable));
   lowering.emit(vectorized_for<Candidates>(lowering, shift_by, type, by_constant), {lowering.result(0)},
                 {lowering.source(1)}, Settings(static_cast<std::uint32_t>(*count)));
   if (fast_path_for != nullptr) lowering.add_fast_path(fast_path_for(type));

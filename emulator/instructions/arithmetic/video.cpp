@@ -14,7 +14,7 @@ namespace {
 
 using VideoOperation = video::Operation;
 
-// Null for a constant, and for an operand that is left out.
+// Returns null for a constant or an omitted operand.
 const isa::RegisterRef* register_at(const Lowering& lowering, std::size_t index) {
   return index < lowering.operand_count() ? lowering.operand(index).terms.front().as<isa::RegisterRef>() : nullptr;
 }
@@ -31,7 +31,7 @@ bool negated_at(const Lowering& lowering, std::size_t index) {
 
 bool take_signedness(Lowering& lowering) { return is_signed(lowering.take_type()); }
 
-// A comparison's result is unsigned, and names no type.
+// A comparison's result is unsigned, and has no type modifier.
 bool take_result_signedness(Lowering& lowering, VideoOperation operation) {
   return operation != VideoOperation::compare && take_signedness(lowering);
 }
@@ -71,7 +71,7 @@ void decode_scalar(Lowering& lowering) {
 }
 
 void decode_vmad(Lowering& lowering) {
-  lowering.take_type();  // the result's signedness follows from the operands', whatever this says
+  lowering.take_type();  // ignored: the result's signedness follows from the operands'
   const video::Mad form{.a = part_at(lowering, 1, take_signedness(lowering)),
                         .b = part_at(lowering, 2, take_signedness(lowering)),
                         .negates_product = negated_at(lowering, 1) != negated_at(lowering, 2),

@@ -11,7 +11,7 @@ std::uint32_t step_of(const TensorMap& map, std::uint32_t dimension) {
 }
 
 std::uint32_t count_along(const TensorMap& map, std::uint32_t dimension) {
-  // An interleaved tensor's last dimension but one counts its slices of channels, and a box has only one of those.
+  // In an interleaved tensor, the second-to-last dimension counts slices of channels, and a box has only one slice.
   if (map.interleave != Interleave::none && dimension == map.rank - 2) return 1;
   return (map.dimensions[dimension].box - 1) / step_of(map, dimension) + 1;
 }
@@ -29,7 +29,7 @@ std::uint32_t pitch_of(const TensorMap& map) {
   return map.interleave == Interleave::none ? std::max(row_size(map), span_of(map.swizzle)) : row_size(map);
 }
 
-// The address of the tensor's row that a row of the box lies in, if there is one.
+// The address of the tensor row that holds a row of the box, or nothing if that is outside the tensor.
 std::optional<std::uint64_t> tensor_row(const TensorMap& map, const TensorCoordinates& corner, std::uint32_t row) {
   std::uint64_t address = map.address;
   for (std::uint32_t dimension = 1; dimension < map.rank; ++dimension) {
@@ -42,7 +42,7 @@ std::optional<std::uint64_t> tensor_row(const TensorMap& map, const TensorCoordi
   return address;
 }
 
-// A swizzle scatters the chunks of a run.
+// Splits a run into chunks, since a swizzle scatters them.
 void add_swizzled(std::vector<BoxRun>& runs, BoxRun run, Swizzle swizzle) {
   while (run.size != 0) {
     const std::uint32_t size =
@@ -66,7 +66,8 @@ std::vector<BoxRun> runs_of(const TensorMap& map, const TensorCoordinates& corne
   std::vector<BoxRun> runs;
   for (std::uint32_t row = 0, rows = rows_of(map); row < rows; ++row) {
     const std::optional<std::uint64_t> start = tensor_row(map, corner, row);
-    // A row falls into what is before the tensor, in it and after it; with a step, into single units.
+    // A row splits into the parts before, inside and after the tensor. With an element stride, it splits into single
+    // units.
     for (std::uint32_t done = 0; done < count;) {
       const std::int64_t index = corner[0] + done * step;
       const bool inside = start && index >= 0 && index < extent;

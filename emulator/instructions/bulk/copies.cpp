@@ -21,7 +21,7 @@ using isa::Space;
 constexpr std::uint32_t bulk_alignment = 16;
 
 // The sources that all of these ops start with. The rest are a size, coordinates, or the words of a value.
-enum Source : std::uint8_t { to, from, barrier, ranks, rest };
+enum CopySourceIndex : std::uint8_t { to, from, barrier, ranks, rest };
 
 struct CopySettings {
   Space to = Space::shared;
@@ -32,7 +32,7 @@ struct CopySettings {
   Transfer::Writer writer = nullptr;
 };
 
-// Calls `plan(route, source)` to give each thread's route its legs, and issues it.
+// For each thread, calls `plan(route, source)` to fill in the route's legs, and then issues the route.
 template <class Planner>
 void issue_each(const Op& op, BlockState& block, const LaneSet& lanes, Planner plan) {
   const auto& settings = op.settings.as<CopySettings>();
@@ -119,7 +119,7 @@ Transfer::Writer take_reducer(Lowering& lowering, Reduction reduction) {
   return reducer_for(reduction, *type);
 }
 
-// The sources of a copy whose mbarrier, if it has one, is this operand.
+// The common sources of a copy. `barrier_operand` is the index of its mbarrier, if it has one.
 Slots sources_of(Lowering& lowering, const CopySettings& settings, bool tensor, std::size_t barrier_operand) {
   const auto address = [&](Space space, std::size_t index) {
     return lowering.address(index, tensor && space == Space::global ? Space::generic : space);
@@ -147,7 +147,7 @@ void decode_bulk(Lowering& lowering) {
   }
   const bool tensor = lowering.take("tensor");
   lowering.take_any({"1d", "2d", "3d", "4d", "5d", "tile"});
-  // There are no caches.
+  // Prefetching does nothing, since caches are not emulated.
   if (lowering.take("prefetch")) return lowering.take_any({"L2", "global"});
 
   lowering.take_any({"mbarrier::complete_tx::bytes", "bulk_group"});

@@ -45,7 +45,7 @@ void issue_on_barrier(BlockState& block, const Route& route, std::uint64_t barri
     throw Fault(support::ErrorKind::trap, route.thread, std::move(message));
   };
   Transfer transfer = transfer_along(block, route);
-  // What comes from registers is read at once.
+  // Data from registers is read at issue.
   if (route.from == isa::Space::reg) transfer.hold_source();
   const Request request{route.thread,     isa::Space::shared, barrier,
                         sizeof(Mbarrier), Access::atomic,     route.cluster_wide};

@@ -1,4 +1,4 @@
-// tensormap.replace and tensormap.cp_fenceproxy, with which a kernel makes maps of its own.
+// tensormap.replace and tensormap.cp_fenceproxy, with which a kernel builds its own tensor maps.
 #include <fmt/core.h>
 
 #include <cstring>
@@ -15,11 +15,11 @@ namespace {
 
 using isa::Space;
 
-enum class Field : std::uint8_t { address, rank, box, extent, stride, step, type, interleave, swizzle, fill };
+enum class MapField : std::uint8_t { address, rank, box, extent, stride, step, type, interleave, swizzle, fill };
 
 struct Replacement {
   Space space = Space::generic;
-  Field field = Field::address;
+  MapField field = MapField::address;
   std::uint32_t ordinal = 0;
 };
 
@@ -29,7 +29,7 @@ std::byte* find_map(BlockState& block, ThreadId thread, Space space, std::uint64
   return block.bytes_of(request, tensor_map_alignment);
 }
 
-// A value that its field cannot hold is refused here, since it could not be told later.
+// A value that does not fit its field faults here, since it could not be detected after packing.
 void replace(TensorMap& map, const Replacement& what, std::uint64_t value, ThreadId thread) {
   const auto within = [&](std::uint64_t least, std::uint64_t most) {
     if (value >= least && value <= most) return static_cast<std::uint32_t>(value);
@@ -38,17 +38,17 @@ void replace(TensorMap& map, const Replacement& what, std::uint64_t value, Threa
   };
   TensorMap::Dimension& dimension = map.dimensions[what.ordinal];
   switch (what.field) {
-    case Field::address: map.address = value; break;
-    case Field::rank: map.rank = within(0, TensorMap::most_dimensions - 1) + 1; break;
-    case Field::box: dimension.box = within(1, TensorMap::largest_box); break;
-    case Field::extent: dimension.extent = value; break;
-    case Field::step: dimension.step = within(1, TensorMap::largest_step); break;
-    case Field::type: map.type = static_cast<TensorType>(value); break;
-    case Field::interleave: map.interleave = static_cast<Interleave>(value); break;
-    case Field::swizzle: map.swizzle = static_cast<Swizzle>(value); break;
-    case Field::fill: map.fills_with_nan = value != 0; break;
-    case Field::stride:
-      // Libraries leave anything in the dimensions that a map does not have.
+    case MapField::address: map.address = value; break;
+    case MapField::rank: map.rank = within(0, TensorMap::most_dimensions - 1) + 1; break;
+    case MapField::box: dimension.box = within(1, TensorMap::largest_box); break;
+    case MapField::extent: dimension.extent = value; break;
+    case MapField::step: dimension.step = within(1, TensorMap::largest_step); break;
+    case MapField::type: map.type = static_cast<TensorType>(value); break;
+    case MapField::interleave: map.interleave = static_cast<Interleave>(value); break;
+    case MapField::swizzle: map.swizzle = static_cast<Swizzle>(value); break;
+    case MapField::fill: map.fills_with_nan = value != 0; break;
+    case MapField::stride:
+      // Libraries leave arbitrary values in the dimensions beyond a map's rank.
       if (what.ordinal < map.rank && (value % 16 != 0 || value >> 40 != 0)) {
         throw Fault(support::ErrorKind::trap, thread, fmt::format("a tensor map is given a stride of {} bytes", value),
                     "a stride must be a multiple of 16 below 2^40");
@@ -68,7 +68,7 @@ void run_replace(const Op& op, BlockState& block, const LaneSet& lanes) {
   });
 }
 
-// The warp makes one copy together.
+// Each warp makes a single copy.
 void run_publish(const Op& op, BlockState& block, const LaneSet& lanes) {
   const std::scoped_lock lock(block.context.strong_accesses);
   for (const std::uint32_t warp : lanes.warps()) {
@@ -91,9 +91,9 @@ void decode_replace(Lowering& lowering) {
     if (constant_operand(lowering, last) != 0) lowering.unsupported("a swizzle moves only chunks of 16 bytes");
     return;
   }
-  using enum Field;
+  using enum MapField;
   // clang-format off
-  const Field field = *lowering.take_choice<Field>({
+  const MapField field = *lowering.take_choice<MapField>({
       {"global_address", address}, {"rank", rank}, {"box_dim", box}, {"global_dim", extent}, {"global_stride", stride},
       {"element_stride", step}, {"elemtype", type}, {"interleave_layout", interleave}, {"swizzle_mode", swizzle},
       {"fill_mode", fill}});
@@ -104,7 +104,7 @@ void decode_replace(Lowering& lowering) {
   if (field == swizzle && constant_operand(lowering, last) > static_cast<int>(Swizzle::bytes128)) {
     lowering.unsupported("the 96-byte swizzle is not emulated");
   }
-  // The first stride is the second dimension's.
+  // Stride 0 belongs to dimension 1.
   const std::uint64_t ordinal = last == 2 ? constant_operand(lowering, 1) + (field == stride ? 1 : 0) : 0;
   if (ordinal == TensorMap::most_dimensions) return;
   lowering.emit({Primitive::replace_in_tensor_map, &run_replace}, {}, {lowering.address(0), lowering.source(last)},

@@ -17,7 +17,7 @@ using support::ErrorKind;
 
 constexpr std::uint32_t box_alignment = 128;
 
-// A row's worth of what stands for the elements outside the tensor.
+// One row of the fill value for elements outside the tensor.
 using Fill = std::array<std::uint16_t, TensorMap::largest_box * 32 / 2>;
 constexpr Fill zeros{};
 constexpr Fill nans = [] {
@@ -61,8 +61,8 @@ void check_box(const Route& route, BlockState& block, const TensorCopy& copy, co
   }
 }
 
-// A GPU stores whole chunks, so it overwrites the padding of a row that ends inside one. Past the end of a buffer that
-// harms nothing, and is left out.
+// A GPU stores whole chunks, so it overwrites the padding of a row that ends inside a chunk. Padding past the end of a
+// buffer is harmless there, so it is skipped here.
 void add_stores(Route& route, BlockState& block, const TensorCopy& copy, TensorMap map) {
   const std::uint64_t row = map.dimensions[0].extent * map.unit();
   const std::uint64_t padding = isa::round_up(row, swizzle_chunk) - row;

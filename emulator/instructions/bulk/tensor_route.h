@@ -18,10 +18,10 @@ struct TensorCopy {
   std::optional<Reduction> reduction;
 };
 
-// The route's spaces say which way the box goes. Throws Fault.
+// Adds the legs of the box to the route, whose spaces give the direction. Throws Fault.
 void add_box(Route& route, BlockState& block, const TensorCopy& copy);
 
-// Throws Fault if the bytes at an address are no map that is emulated.
+// Throws Fault unless the bytes are a kind of tensor map that is emulated.
 TensorMap unpack_at(const std::byte* bytes, ThreadId thread, std::uint64_t address);
 
 }  // namespace ptxemu::emulator

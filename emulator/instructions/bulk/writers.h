@@ -10,10 +10,10 @@ namespace ptxemu::emulator {
 
 enum class Reduction : std::uint8_t { add, min, max, inc, dec, bit_and, bit_or, bit_xor };
 
-// Null if elements of that type cannot be reduced so.
+// Returns null if the type does not support the reduction.
 Transfer::Writer reducer_for(Reduction reduction, TensorType type);
 
-// To nearest even. NaNs and infinities stay as they are.
+// Rounds to nearest even. NaNs stay NaNs, and infinities stay infinite.
 void round_to_tf32(const Transfer::Piece& piece);
 
 }  // namespace ptxemu::emulator

@@ -1,4 +1,4 @@
-// Branches, calls, and the ends of a thread.
+// Branches, calls, returns, exits and traps.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -13,7 +13,7 @@
 namespace ptxemu::emulator {
 namespace {
 
-// Where lanes agree, the scheduler finds that out for itself.
+// .uni is ignored, since the scheduler detects uniform branches itself.
 template <class Kind>
 void decode_exit(Lowering& lowering) {
   lowering.take("uni");
@@ -31,7 +31,7 @@ void run_trap(const Op& op, BlockState&, const LaneSet& lanes) {
 
 void decode_trap(Lowering& lowering) { lowering.emit({Primitive::trap, &run_trap}, {}, {}); }
 
-// The type of a callee's parameter or result, which says what an immediate or a sink stands for.
+// The declared type of a callee's parameter or result, which gives an immediate or a sink its type.
 isa::Type declared_type(const Lowering& lowering, const isa::CallOperands& call, bool is_result, std::size_t index) {
   const isa::Module& module = lowering.module();
   const isa::Function& caller = *lowering.builder().routine().function;
@@ -56,7 +56,7 @@ isa::Type declared_type(const Lowering& lowering, const isa::CallOperands& call,
                                             : callee.variables[parameter.index].type;
 }
 
-// A slot for each argument or result. A .param variable's slot is its first word, with `words` the number that it has.
+// One argument or result. For a .param variable, `first` is its first word and `words` is its size.
 struct Passed {
   Slot first;
   std::uint64_t words = 0;
@@ -69,9 +69,10 @@ std::vector<Passed> passed_by(Lowering& lowering, const isa::CallOperands& call,
     const isa::Term& term = list->terms[i];
     const isa::Variable* variable = lowering.variable_of(term);
     if (variable != nullptr && variable->space == isa::Space::param) {
-      const VariableLocation& place = lowering.location_of(*variable);
-      if (place.addressable) lowering.unsupported(fmt::format("{} is passed on, and has an address", variable->name));
-      passed.push_back({*place.rows, words_in(variable->size())});
+      const VariableLocation& location = lowering.location_of(*variable);
+      if (location.addressable)
+        lowering.unsupported(fmt::format("{} is passed on, and has an address", variable->name));
+      passed.push_back({*location.rows, words_in(variable->size())});
       continue;
     }
     const isa::Type type =

@@ -1,4 +1,4 @@
-// Lets each lane of a row take any other's value.
+// An arbitrary permutation of a row's lanes.
 #pragma once
 
 #if defined(__x86_64__)
@@ -11,7 +11,7 @@
 namespace ptxemu::emulator {
 
 #if defined(__x86_64__)
-// By hand, since compilers go a lane at a time.
+// This uses intrinsics, since compilers would move one lane at a time.
 [[PTXEMU_AVX2]] inline void permute_in_vectors(Row& result, const Row& values, const Row& sources) {
   const auto* const from = reinterpret_cast<const __m256*>(values.data());
   for (std::uint32_t i = 0; i < octets_per_row; ++i) {

@@ -30,7 +30,7 @@ void decode_barrier(Lowering& lowering) {
                   .take_choice<Kind>(
                       {{"arrive", Kind::arrive}, {"popc", Kind::count}, {"and", Kind::all}, {"or", Kind::any}})
                   .value_or(Kind::sync)};
-  // A reduction's result and vote stand around the barrier's number and the count.
+  // A reduction has its result before the barrier's number and thread count, and its vote after them.
   const std::size_t first = exit.reduces() ? 1 : 0;
   exit.id = lowering.source(first);
   exit.threads = lowering.operand_count() > 2 * first + 1 ? lowering.source(first + 1) : lowering.constant(0);
@@ -41,13 +41,13 @@ void decode_barrier(Lowering& lowering) {
   lowering.builder().end_segment_with(exit);
 }
 
-// A loop may wait with plain loads, and a fence to keep them from being hoisted.
+// A fence counts as a poll, since a loop may spin on plain loads with a fence to keep them from being hoisted.
 void run_fence(const Op&, BlockState& block, const LaneSet&) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
   ++block.polls;
 }
 
-// All proxies see the one memory, so the strongest fence serves for every kind.
+// All proxies see the same memory, so the strongest fence serves for every kind.
 void decode_fence(Lowering& lowering) {
   lowering.take_any({"sc", "acq_rel", "acquire", "release", "cta", "cluster", "gpu", "gl", "sys", "proxy", "alias",
                      "async", "async::generic", "tensormap::generic", "mbarrier_init", "sync_restrict::shared::cta",
@@ -69,10 +69,10 @@ void decode_setmaxnreg(Lowering& lowering) {
   lowering.builder().end_segment_with(exits::RegisterCount{static_cast<std::uint32_t>(count)});
 }
 
-// A launch starts when the one before has ended.
+// This does nothing, since a launch starts only when the previous one has ended.
 void decode_griddepcontrol(Lowering& lowering) { lowering.take_any({"launch_dependents", "wait"}); }
 
-// No performance monitor listens.
+// This does nothing, since performance monitors are not emulated.
 void decode_pmevent(Lowering& lowering) { lowering.take("mask"); }
 
 constexpr auto decoders = std::to_array<Decoder>({

@@ -17,7 +17,7 @@
 namespace ptxemu::emulator {
 namespace {
 
-// One thread's view of memory. What the driver reads is not the kernel's traffic.
+// Reads memory on behalf of one thread. A system call's reads do not count as the kernel's traffic.
 class ThreadReader : public PrintfMemory {
  public:
   ThreadReader(BlockState& block, ThreadId thread) : block_(block), thread_(thread) {}
@@ -120,7 +120,7 @@ bool is_system_function(const isa::Function& function) {
          std::ranges::none_of(function.variables, &isa::Variable::is_unsized);
 }
 
-// Its one op serves the calls that reach it through a pointer.
+// The body is a single op. Only calls through a pointer use it.
 void emit_system_function(ProgramBuilder& builder) {
   const isa::Function& function = *builder.routine().function;
   const auto slots_of = [&](const std::vector<isa::Parameter>& parameters) {

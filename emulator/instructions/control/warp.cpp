@@ -12,7 +12,7 @@
 namespace ptxemu::emulator {
 namespace {
 
-// Where each lane of a warp reads.
+// The source lane of each lane of a warp.
 template <ShuffleMode Mode>
 struct Routes {
   Routes(const Row& b, const Row& c) {
@@ -31,7 +31,7 @@ template <ShuffleMode Mode, HostTarget Host>
 void run_shuffle(const Op& op, BlockState& block, const LaneSet& lanes) {
   RegisterFile& file = block.registers;
   const bool routes_vary =
-      ((file.word(op.sources[1]).flags | file.word(op.sources[2]).flags) & RegisterState::varying) != 0;
+      ((file.state_of(op.sources[1]).flags | file.state_of(op.sources[2]).flags) & RegisterState::varying) != 0;
   const Column a = file.source(op.sources[0]);
   const Column b = file.source(op.sources[1]);
   const Column c = file.source(op.sources[2]);
@@ -39,7 +39,8 @@ void run_shuffle(const Op& op, BlockState& block, const LaneSet& lanes) {
   Routes<Mode> routes(b[0], c[0]);
   for (const std::uint32_t warp : lanes.warps()) {
     if (routes_vary) routes = {b[warp], c[warp]};
-    // An idle lane's value is undefined. What its register happens to hold would depend on the allocation.
+    // An idle lane's value is undefined. It reads as garbage, since its register's contents would depend on the
+    // allocation.
     Row values;
     if (lanes[warp] != all_lanes) {
       Garbage(block.context.options.garbage_seed, Garbage::Stream::idle_lanes).fill({&values, 1});
@@ -58,15 +59,15 @@ Handler shuffle_handler(HostTarget host) {
 }
 
 // Lanes that execute an op together and name the same member mask.
-struct Group {
+struct MemberGroup {
   RegisterFile& registers;
   std::uint32_t warp = 0;
   LaneMask lanes = 0;
-  // Those that the mask names and that have not exited.
+  // The lanes that the mask names and that have not exited.
   LaneMask members = 0;
 
   std::uint64_t read(std::uint32_t lane, Slot slot) const { return registers.read({warp, lane}, slot); }
-  // To a word or a predicate.
+  // `slot` is a word or a predicate.
   void write(Slot slot, std::uint32_t value, LaneMask which = all_lanes) const {
     if (slot.is_predicate()) return registers.set_predicate(warp, slot, value != 0 ? all_lanes : 0, lanes & which);
     Row row;
@@ -75,7 +76,7 @@ struct Group {
   }
 };
 
-template <void (*Run)(const Op&, const Group&)>
+template <void (*Run)(const Op&, const MemberGroup&)>
 void by_group(const Op& op, BlockState& block, const LaneSet& lanes) {
   for (const std::uint32_t warp : lanes.warps()) {
     const Row masks = block.registers.source(op.sources.back())[warp];
@@ -90,7 +91,7 @@ void by_group(const Op& op, BlockState& block, const LaneSet& lanes) {
 
 enum class Vote : std::uint8_t { all, any, uniform, ballot };
 
-void run_vote(const Op& op, const Group& group) {
+void run_vote(const Op& op, const MemberGroup& group) {
   const LaneMask ayes = group.registers.predicate(group.warp, op.sources[0]) & group.members;
   switch (op.settings.as<Vote>()) {
     case Vote::all: return group.write(op.results[0], ayes == group.members ? 1 : 0);
@@ -100,11 +101,11 @@ void run_vote(const Op& op, const Group& group) {
   }
 }
 
-LaneMask lanes_equal_to(std::uint32_t lane, const Op& op, const Group& group) {
+LaneMask lanes_equal_to(std::uint32_t lane, const Op& op, const MemberGroup& group) {
   return group.registers.lanes_holding(group.warp, op.sources[0], group.read(lane, op.sources[0]));
 }
 
-void run_match_any(const Op& op, const Group& group) {
+void run_match_any(const Op& op, const MemberGroup& group) {
   for (LaneMask left = group.lanes; left != 0;) {
     const LaneMask equal = left & lanes_equal_to(*SetBits(left), op, group);
     group.write(op.results[0], equal & group.members, equal);
@@ -112,14 +113,14 @@ void run_match_any(const Op& op, const Group& group) {
   }
 }
 
-void run_match_all(const Op& op, const Group& group) {
+void run_match_all(const Op& op, const MemberGroup& group) {
   const bool agree = (group.members & ~lanes_equal_to(*SetBits(group.lanes), op, group)) == 0;
   group.write(op.results[0], agree ? group.members : 0);
   group.write(op.results[1], agree ? 1 : 0);
 }
 
 template <class T, T (*Combine)(T, T)>
-void run_reduction(const Op& op, const Group& group) {
+void run_reduction(const Op& op, const MemberGroup& group) {
   const Row& values = group.registers.row(group.warp, op.sources[0]);
   const LaneMask members = group.members != 0 ? group.members : group.lanes;
   T total = std::bit_cast<T>(values[*SetBits(members)]);
@@ -130,14 +131,14 @@ void run_reduction(const Op& op, const Group& group) {
   group.write(op.results[0], std::bit_cast<std::uint32_t>(total));
 }
 
-void run_elect(const Op& op, const Group& group) {
+void run_elect(const Op& op, const MemberGroup& group) {
   const std::uint32_t leader = *SetBits(group.members != 0 ? group.members : group.lanes);
   group.write(op.results[0], leader);
   group.write(op.results[1], 0);
   group.write(op.results[1], 1, lane_bit[leader]);
 }
 
-void run_activemask(const Op& op, const Group& group) { group.write(op.results[0], group.lanes); }
+void run_activemask(const Op& op, const MemberGroup& group) { group.write(op.results[0], group.lanes); }
 
 // Without .sync, the members are the lanes that happen to be together.
 void emit_for_members(Lowering& lowering, const Operation& operation, Slots results, Slots sources,

@@ -19,16 +19,16 @@ namespace {
 using isa::Space;
 
 enum class OutOfRange : std::uint8_t { trap, clamp, zero };
-enum class Reduction : std::uint8_t { add, min, max, bit_and, bit_or };
+enum class SurfaceReduction : std::uint8_t { add, min, max, bit_and, bit_or };
 
 struct SurfaceAccess {
   Geometry geometry;
   OutOfRange out_of_range = OutOfRange::trap;
-  // With .p: x counts values and not bytes, and the surface's format says what they are.
+  // With .p, x counts values instead of bytes, and the surface's format gives their type.
   bool formatted = false;
   std::uint32_t element_size = 0;
   std::uint32_t elements = 1;
-  Reduction reduction = Reduction::add;
+  SurfaceReduction reduction = SurfaceReduction::add;
   bool is_signed = false;
 
   std::uint32_t size() const { return element_size * elements; }
@@ -55,7 +55,7 @@ void for_each_surface(const Op& op, BlockState& block, const LaneSet& lanes, Vis
   });
 }
 
-// The address of a thread's access of `size` bytes. Nothing if that is to read zeros, or to write nothing.
+// The address of a thread's access of `size` bytes. Returns nothing if the access should read zeros, or be dropped.
 std::optional<std::uint64_t> locate(const Op& op, BlockState& block, ThreadId thread, const Image& image,
                                     std::uint32_t size) {
   const auto& access = op.settings.as<SurfaceAccess>();
@@ -122,13 +122,13 @@ void run_store(const Op& op, BlockState& block, const LaneSet& lanes) {
   });
 }
 
-// Flipping `sign` in two signed values orders them as unsigned ones.
-std::uint64_t reduce(Reduction reduction, std::uint64_t old, std::uint64_t value, std::uint64_t sign) {
+// Flipping the `sign` bit lets an unsigned comparison order signed values.
+std::uint64_t reduce(SurfaceReduction reduction, std::uint64_t old, std::uint64_t value, std::uint64_t sign) {
   switch (reduction) {
-    case Reduction::add: return old + value;
-    case Reduction::min: return std::min(old ^ sign, value ^ sign) ^ sign;
-    case Reduction::max: return std::max(old ^ sign, value ^ sign) ^ sign;
-    case Reduction::bit_and: return old & value;
+    case SurfaceReduction::add: return old + value;
+    case SurfaceReduction::min: return std::min(old ^ sign, value ^ sign) ^ sign;
+    case SurfaceReduction::max: return std::max(old ^ sign, value ^ sign) ^ sign;
+    case SurfaceReduction::bit_and: return old & value;
     default: return old | value;
   }
 }
@@ -182,10 +182,10 @@ void decode_sust(Lowering& lowering) {
 }
 
 void decode_sured(Lowering& lowering) {
-  using enum Reduction;
+  using enum SurfaceReduction;
   SurfaceAccess access = take_access(lowering);
-  access.reduction =
-      *lowering.take_choice<Reduction>({{"add", add}, {"min", min}, {"max", max}, {"and", bit_and}, {"or", bit_or}});
+  access.reduction = *lowering.take_choice<SurfaceReduction>(
+      {{"add", add}, {"min", min}, {"max", max}, {"and", bit_and}, {"or", bit_or}});
   emit_write(lowering, {Primitive::surface_reduce, &run_reduce}, access);
 }
 

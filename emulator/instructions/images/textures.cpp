@@ -37,7 +37,7 @@ constexpr std::size_t offset_sources = further_sources;
 constexpr std::size_t level_sources = offset_sources + 3;
 constexpr std::size_t most_sources = level_sources + 6;
 
-// One op's fetches. Its threads mostly share a texture, so it keeps the last, and the window that its texels were in.
+// Runs one op's fetches. Threads mostly share a texture, so it caches the last texture and the window of its texels.
 class Fetcher {
  public:
   Fetcher(const Op& op, BlockState& block) : op_(op), block_(block), fetch_(op.settings.as<Fetch>()) {}
@@ -111,7 +111,7 @@ class Fetcher {
     const Lookup wanted = lookup();
     if (fetch_.method == Method::gather) return gather(wanted);
     if (fetch_.integer_coordinates) {
-      const Source source = texel_at(
+      const TexelAddress source = texel_at(
           texture_.image, wanted, fetch_.method == Method::level ? std::optional(word(level_sources)) : std::nullopt);
       return source ? read(source) : Texel{};
     }
@@ -127,13 +127,13 @@ class Fetcher {
 
   Texel gather(const Lookup& wanted) {
     Texel channels;
-    std::ranges::transform(corners_of(texture_, wanted), channels.begin(), [&](const Source& source) {
+    std::ranges::transform(corners_of(texture_, wanted), channels.begin(), [&](const TexelAddress& source) {
       return as_filtered(texture_.image.format, read(source))[fetch_.gathered_channel];
     });
     return channels;
   }
 
-  Texel read(const Source& source) {
+  Texel read(const TexelAddress& source) {
     const TexelFormat format = texture_.image.format;
     if (!source) return as_border(format, texture_.sampler.border);
     TexelBits bits{};
@@ -168,7 +168,7 @@ void run_fetch(const Op& op, BlockState& block, const LaneSet& lanes) {
   for (const std::uint32_t warp : lanes.warps()) fetcher.run(warp, lanes[warp]);
 }
 
-// Appends three slots: an operand's elements along the geometry's axes, if it is there, and then zeros.
+// Appends three slots: the operand's elements for the geometry's axes, if the operand exists, padded with zeros.
 void append_vector(Lowering& lowering, Slots& slots, std::size_t operand, Geometry geometry) {
   for (std::uint32_t axis = 0; axis < 3; ++axis) {
     const bool given = operand < lowering.operand_count() && axis < geometry.axes();

@@ -1,4 +1,5 @@
-// The manual's fragment layouts, as a few rules. Those of wmma, which it leaves open, follow the same rules.
+// The manual's fragment layouts, as a few rules. It leaves those of wmma unspecified, and they follow the same rules
+// here.
 #include "emulator/instructions/matrix/fragment.h"
 
 #include <fmt/core.h>
@@ -14,7 +15,7 @@ namespace {
 
 using Layout = Fragment::Layout;
 
-// The number after a letter; 0 if there is none.
+// The number that follows `letter` in `word`, or 0 if there is none.
 std::uint32_t dimension(std::string_view word, char letter) {
   std::uint32_t size = 0;
   const std::size_t at = word.find(letter);

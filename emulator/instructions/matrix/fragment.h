@@ -31,11 +31,11 @@ struct MatrixIndex {
   std::uint32_t column = 0;
 };
 
-// B is taken transposed, so that the rows of both factors run along k. An element's place is the sum of a part that
-// depends on its lane and one that depends on its index in the lane.
+// B is transposed, so that the rows of both factors run along k. An element's position is the sum of a part that
+// depends on its lane and a part that depends on its index in the lane.
 struct Fragment {
   enum class Layout : std::uint8_t {
-    // In tiles of 8 rows, where four lanes share a row.
+    // These are laid out in tiles of 8 rows, where four lanes share a row.
     a,
     b,
     sum,
@@ -61,15 +61,15 @@ struct Fragment {
   MatrixIndex of_index(std::uint32_t index) const;
 };
 
-// An element of type b1 is a word of 32 bits.
+// Elements of type b1 are handled 32 at a time, as one word.
 inline std::uint8_t element_bits(isa::Type type) { return type == isa::Type::b1 ? 32 : isa::bits_of(type); }
 
-// The column of each element of A, row by row. If it has fewer columns than k it is sparse, and those of each four
-// lanes that the selector names have its metadata.
+// Finds the column of each element of A, row by row. A is sparse if it has fewer than k columns. Its metadata is then
+// in the lanes that `selector` picks from each group of four.
 void find_columns(const Fragment& a, std::uint32_t k, const Row& metadata, std::uint32_t selector,
                   std::uint8_t* columns);
 
-// Between a warp's registers and the bits of a matrix's elements, row by row.
+// These copy between a warp's registers and a row-major array of the elements' bits.
 void gather(RegisterFile& file, std::uint32_t warp, const Fragment& fragment, const Slot* slots, std::uint64_t* matrix);
 void scatter(RegisterFile& file, std::uint32_t warp, const Fragment& fragment, const Slot* slots,
              const std::uint64_t* matrix);

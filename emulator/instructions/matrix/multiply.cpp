@@ -40,7 +40,7 @@ void run_multiplication(const Op& op, BlockState& block, const LaneSet& lanes) {
   }
 }
 
-// Takes every modifier but the layouts.
+// Takes every modifier except the layouts.
 Product take_product(Lowering& lowering) {
   Product product;
   const bool names_factors = lowering.instruction().mnemonic.types().size() == 4;
@@ -83,7 +83,7 @@ Multiplication in_quads(const Product& product, bool a_by_rows, bool b_by_rows) 
   return {product, sum(product.d), factor(a_by_rows), factor(!b_by_rows), sum(product.c)};
 }
 
-// A wmma fragment has one layout, however the matrix lay in memory.
+// A wmma fragment's layout is the same whether the matrix was row- or column-major in memory.
 void decode_multiplication(Lowering& lowering) {
   lowering.take("mma");
   const auto is_kind = [](std::string_view word) { return word.starts_with("kind::"); };
@@ -94,7 +94,7 @@ void decode_multiplication(Lowering& lowering) {
   const bool quads = product.a == Type::f16 && product.k == 4;
   Multiplication mma = quads ? in_quads(product, a_by_rows, b_by_rows) : in_tiles(product);
 
-  // The rest of a wmma fragment of f16 factors repeats its start.
+  // A wmma fragment of f16 factors repeats its first registers, so only those are read.
   Slots sources;
   for (const auto& [operand, fragment] : {std::pair(1, mma.a), std::pair(2, mma.b), std::pair(3, mma.c)}) {
     for (std::uint32_t i = 0; i < fragment.registers(); ++i) sources.push_back(lowering.source(operand, i));

@@ -1,4 +1,4 @@
-// The settings of the op of an mma.
+// The settings of an mma op.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@ namespace ptxemu::emulator {
 struct Multiplication {
   tensor_core::Product product;
   Fragment d, a, b, c;
-  // Which of each four lanes have the metadata of a sparse A.
+  // Which lanes in each group of four hold the metadata of a sparse A.
   std::uint8_t selector = 0;
 };
 

@@ -1,4 +1,4 @@
-// Reading a wgmma's factor from shared memory, through its descriptor.
+// Reads a wgmma's factor from shared memory, through its descriptor.
 #pragma once
 
 #include <cstdint>
@@ -20,12 +20,12 @@ class SharedMatrix {
  public:
   static constexpr std::uint32_t lines_per_read = 8;
 
-  // `warps` are of one warpgroup. Throws a Fault unless all their lanes hold one descriptor, and that a good one.
+  // `warps` must belong to one warpgroup. Throws a Fault unless all their lanes hold the same, valid descriptor.
   SharedMatrix(BlockState& block, SetBits warps, Slot descriptor, FactorLayout layout);
 
   // Tells the observers and the counters that a warp reads these lines.
   void announce(std::uint32_t warp, std::uint32_t first_line, std::uint32_t lines) const;
-  // The bits of the elements of eight lines, line by line. Throws a Fault if they are out of bounds.
+  // Reads the elements of eight lines as bits, line by line. Throws a Fault if they are out of bounds.
   void read(std::uint32_t first_line, std::uint64_t* elements);
 
  private:

@@ -9,7 +9,7 @@
 namespace ptxemu::emulator {
 namespace {
 
-// A register of a warp is an 8 by 8 matrix of 16-bit elements, row by row.
+// One register, across a warp, holds a row-major 8 by 8 matrix of 16-bit elements.
 Row transposed(const Row& matrix) {
   const auto element = [&](std::uint32_t row, std::uint32_t column) {
     return matrix[4 * row + column / 2] >> 16 * (column % 2) & 0xffff;
@@ -26,10 +26,10 @@ struct RowTransfer {
   bool transposes = false;
 };
 
-using Matrices = std::array<Row, 4>;
+using MatrixRegisters = std::array<Row, 4>;
 
 // The matrix row whose address this lane gives.
-std::span<std::byte> row_of(Matrices& matrices, std::uint32_t lane) {
+std::span<std::byte> row_of(MatrixRegisters& matrices, std::uint32_t lane) {
   return std::as_writable_bytes(std::span(matrices[lane / 8]).subspan(lane % 8 * 4, 4));
 }
 
@@ -37,7 +37,7 @@ void load_rows(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto [space, transposes] = op.settings.as<RowTransfer>();
   for (const std::uint32_t warp : lanes.warps()) {
     require_whole_warp(lanes, warp);
-    Matrices matrices;
+    MatrixRegisters matrices;
     for (std::uint32_t lane = 0; lane < 8 * op.results.size(); ++lane) {
       block.load({warp, lane}, space, block.registers.read({warp, lane}, op.sources[0]), row_of(matrices, lane));
     }
@@ -53,7 +53,7 @@ void store_rows(const Op& op, BlockState& block, const LaneSet& lanes) {
   const std::size_t count = op.sources.size() - 1;
   for (const std::uint32_t warp : lanes.warps()) {
     require_whole_warp(lanes, warp);
-    Matrices matrices;
+    MatrixRegisters matrices;
     for (std::size_t i = 0; i < count; ++i) {
       const Row& matrix = block.registers.row(warp, op.sources[1 + i]);
       matrices[i] = transposes ? transposed(matrix) : matrix;
@@ -96,18 +96,18 @@ void decode_movmatrix(Lowering& lowering) {
   emit_for_warp(lowering, {Primitive::transpose_matrix, transpose}, {lowering.result(0)}, {lowering.source(1)});
 }
 
-// The op's sources are the address, the stride, and what a store stores.
+// The op's sources are the address, the stride, and for a store the data.
 struct FragmentTransfer {
   Fragment fragment;
   isa::Space space = isa::Space::generic;
-  // The fragment's rows lie contiguous in memory, rather than its columns.
+  // Whether the fragment's rows are contiguous in memory, rather than its columns.
   bool by_rows = false;
 };
 
 // One lane's registers, end to end.
 using LaneWords = std::array<std::uint32_t, 8>;
 
-// A lane accesses each of its elements, or each register where those are neighbours.
+// A lane accesses memory an element at a time, or a register at a time if a register's elements are adjacent there.
 class FragmentAccesses {
  public:
   explicit FragmentAccesses(const FragmentTransfer& transfer)

@@ -1,4 +1,4 @@
-// wgmma. Each warp computes its 16 rows of a product when it issues it, and gets them at the wait.
+// wgmma. Each warp computes its 16 rows of a product at issue, and receives them at the wait.
 #include "emulator/instructions/matrix/warpgroup.h"
 
 #include <fmt/core.h>
@@ -25,16 +25,16 @@ using tensor_core::Product;
 constexpr std::uint32_t rows_per_warp = 16;
 // D is computed in tiles of a warp's rows and this many columns.
 constexpr std::uint32_t tile_columns = SharedMatrix::lines_per_read;
-// In every shape and type, A has this much along k.
+// In every shape and type, a row of A has this many bytes.
 constexpr std::uint32_t row_bytes = 32;
 
 // The op's results are the accumulators, and its sources are these. A is a descriptor, or four registers.
-enum Source : std::uint8_t { b_descriptor, scale_d, metadata, a_operand };
+enum ProductSourceIndex : std::uint8_t { b_descriptor, scale_d, metadata, a_operand };
 
 struct GroupProduct {
   Product tile;
   Fragment a;
-  std::uint8_t selector = 0;  // which of each four lanes have the metadata of a sparse A
+  std::uint8_t selector = 0;  // which lanes in each four hold the metadata of a sparse A
   bool a_transposed = false;
   bool b_transposed = false;
   bool negated = false;
@@ -53,7 +53,7 @@ struct Factor {
   tensor_core::Factors floats;
 };
 
-// What one warp brings to a product.
+// One warp's rows of A.
 struct Share {
   std::uint32_t warp = 0;
   Factor a;
@@ -68,7 +68,7 @@ PendingProducts& pending_in(BlockState& block) {
   return *block.pending_products;
 }
 
-// A lane has two neighbours in each half of the rows, so a half has them in the order of the lanes.
+// A lane holds two adjacent elements in each half of the rows, so each half is laid out in lane order.
 Tile tile_in(const TileRegisters& registers, bool packed) {
   Tile tile;
   for (std::uint32_t half = 0; half < 2; ++half) {
@@ -99,7 +99,7 @@ void put_tile(const Tile& tile, const TileRegisters& registers, bool packed) {
 
 template <Type Sum>
 void add_float_products(const Product& given, const Share& share, const Factor& b, Tile& tile) {
-  // With these constants the loops decide nothing for each element.
+  // These constants let the compiler remove the per-element branches from the loops.
   const Product product{.n = tile_columns, .stored = given.stored, .d = Sum, .c = Sum, .summation = given.summation};
   for (std::uint32_t row = 0; row < rows_per_warp; ++row) {
     std::uint32_t* sums = &tile[row * tile_columns];
@@ -237,7 +237,7 @@ GroupProduct take_product(Lowering& lowering) {
   const std::uint8_t bits = element_bits(tile.a);
   tile.stored = 8 * row_bytes / bits;
   tile.k = lowering.take("sp") ? 2 * tile.stored : tile.stored;
-  // One step takes all of k. Unlike mma on the same GPU, it sums fp8 in few bits.
+  // A single step sums over all of k. Unlike mma on the same GPU, wgmma sums fp8 with reduced precision.
   tile.summation = {tile.stored, static_cast<std::uint8_t>(bits == 8 ? 13 : 25)};
   tile.satfinite = lowering.take("satfinite");
   return {.tile = tile, .a = {Fragment::Layout::a, bits, tile.m, tile.stored}};
@@ -258,7 +258,7 @@ void decode_product(Lowering& lowering) {
     product.b_transposed = immediate(lowering, lowering.operand_count() - 1) == 1U;
   }
 
-  // The lanes all meet at this one instruction, so nothing is staged: the wait has to find the registers themselves.
+  // All lanes reach this same instruction, so nothing is staged. The wait needs the real registers, not staging slots.
   const Op op{{Primitive::wgmma, compiled_for<&run_product>(lowering.host())},
               lowering.results(0),
               std::move(sources),
@@ -276,7 +276,7 @@ void decode_wgmma(Lowering& lowering) {
   if (lowering.take("commit_group")) return emit_for_warp(lowering, {Primitive::commit_products, &run_commit}, {}, {});
   lowering.take("wait_group");
   lowering.emit({Primitive::wait_for_products, &run_wait}, {}, {}, Settings(immediate(lowering, 0).value_or(0)));
-  // Past it, any one thread may hand a tile back, so all four warps must have read theirs.
+  // After the wait, any thread may release a tile for reuse, so all four warps must have finished reading it.
   lowering.builder().end_segment_with(exits::Barrier{.kind = exits::Barrier::Kind::warpgroup});
 }
 

@@ -1,4 +1,4 @@
-// What a mov has to know of wgmma.
+// The part of wgmma that mov depends on.
 #pragma once
 
 #include "emulator/machine/register_file.h"
@@ -7,8 +7,8 @@ namespace ptxemu::emulator {
 
 class Lowering;
 
-// For a mov that splits a word. Triton splits f16 accumulators before their wait and relies on ptxas to add one, so
-// such a mov sees a sum that is still in flight.
+// Makes an in-flight accumulator visible to a mov that splits it. Triton splits f16 accumulators before their wait, and
+// relies on ptxas to insert one.
 void emit_reveal(Lowering& lowering, Slot word);
 
 }  // namespace ptxemu::emulator

@@ -16,10 +16,10 @@
 namespace ptxemu::emulator {
 
 enum class Pattern : std::uint8_t {
-  // Some active lane is out of reach, or misaligned.
+  // Some active lane is outside the checked range, or misaligned.
   outside,
   scattered,
-  // The set is dense, and in every octet their addresses follow one another, or in every octet they are equal.
+  // For both of these, the set is dense. The addresses are consecutive within every octet, or equal within every octet.
   consecutive,
   broadcast,
 };
@@ -27,7 +27,7 @@ enum class Pattern : std::uint8_t {
 // The words of an address register, of which each lane accesses `size` bytes.
 struct Addresses {
   Column low;
-  std::optional<Column> high;  // unless it is known to be right
+  std::optional<Column> high;  // empty if it is known to match
   const LaneSet& lanes;
   std::uint32_t size = 0;
 };
@@ -57,7 +57,7 @@ inline Pattern scan_portably(const Addresses& addresses, const CheckedRange& ran
 }
 
 #if defined(__x86_64__)
-// By hand, since compilers reduce each answer across lanes instead of testing it in one instruction.
+// This uses intrinsics, since compilers would reduce each answer across lanes instead of testing it in one instruction.
 namespace avx2 {
 
 using Vector = __m256i;
@@ -74,7 +74,7 @@ template <bool Dense, bool CheckHigh, bool FindRuns>
   Vector farthest = splat(range.last);
   Vector offset_bits{};
   Vector wrong_high{};
-  // The bits that some, and that all, of the lanes' distances from the first of their octet have.
+  // The bitwise OR and AND of each lane's distance from the first address in its octet.
   Vector in_some{};
   Vector in_all = steps;
   for (const std::uint32_t warp : addresses.lanes.warps()) {
@@ -111,9 +111,9 @@ template <bool CheckHigh>
 
 namespace avx512 {
 
-// Rotating an offset by the size's exponent makes a misaligned one large.
+// Rotating an offset right by log2 of the size makes a misaligned one large, so one comparison checks both.
 [[PTXEMU_AVX512]] inline bool within(const Addresses& addresses, const CheckedRange& range) {
-  using Rows = HostRows<HostTarget::avx512>;
+  using Avx512Rows = HostRows<HostTarget::avx512>;
   const int exponent = std::countr_zero(addresses.size);
   const __m512i start = _mm512_set1_epi32(static_cast<int>(range.low));
   const __m512i high = _mm512_set1_epi32(static_cast<int>(range.high));
@@ -121,12 +121,12 @@ namespace avx512 {
   __mmask16 outside = 0;
   for (const std::uint32_t warp : addresses.lanes.warps()) {
     for (std::size_t i = 0; i < 2; ++i) {
-      const __mmask16 active = Rows::half(addresses.lanes[warp], i);
-      const __m512i offsets = _mm512_sub_epi32(Rows::halves(addresses.low[warp])[i], start);
+      const __mmask16 active = Avx512Rows::half(addresses.lanes[warp], i);
+      const __m512i offsets = _mm512_sub_epi32(Avx512Rows::halves(addresses.low[warp])[i], start);
       const __m512i elements = _mm512_maskz_rorv_epi32(active, offsets, _mm512_set1_epi32(exponent));
       outside |= _mm512_cmpgt_epu32_mask(elements, last);
       if (addresses.high)
-        outside |= _mm512_mask_cmpneq_epi32_mask(active, Rows::halves((*addresses.high)[warp])[i], high);
+        outside |= _mm512_mask_cmpneq_epi32_mask(active, Avx512Rows::halves((*addresses.high)[warp])[i], high);
     }
   }
   return outside == 0;
@@ -135,7 +135,7 @@ namespace avx512 {
 }  // namespace avx512
 #endif
 
-// Unless `wants_runs`, addresses within reach are all taken as scattered.
+// Unless `wants_runs`, all addresses within the range are classed as scattered.
 template <HostTarget Host>
 Pattern scan(const Addresses& addresses, const CheckedRange& range, bool wants_runs) {
   const bool find_runs = wants_runs && addresses.lanes.is_dense();

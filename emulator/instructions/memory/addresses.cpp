@@ -46,7 +46,7 @@ void decode_isspacep(Lowering& lowering) {
   lowering.emit(Lowering::scalar<lies_in>(Primitive::lies_in_space), {lowering.result(0)}, {address}, Settings(test));
 }
 
-// The setting of these two is where shared memory starts among their addresses.
+// For these two, the op's settings hold the base of shared memory in the instruction's address space.
 void run_mapa(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto window = op.settings.as<std::uint64_t>();
   lanes.for_each_thread([&](ThreadId thread) {
@@ -71,7 +71,7 @@ void decode_cluster_address(Lowering& lowering) {
   lowering.emit({Which, Run}, Settings(narrow ? window & 0xffff'ffff : window));
 }
 
-// There are no caches. Leaving data as it is, is one of the things that discard may do.
+// Caches are not emulated. Leaving the data unchanged is a valid implementation of discard.
 void decode_hint(Lowering& lowering) {
   lowering.take_space();
   take_ordering(lowering);

@@ -146,7 +146,7 @@ void decode_mbarrier(Lowering& lowering) {
                 {lowering.address(address), operand}, Settings(steps));
 }
 
-// What is not read is filled with zeros.
+// The bytes that are not read are filled with zeros.
 void announce_copy(const Observation& observation, const Request& to, const Request& from) {
   if (from.size != 0) observation.copy({to.thread, to.space, to.address, from.size, to.access}, from);
   if (from.size != to.size)
@@ -208,7 +208,8 @@ void decode_cp(Lowering& lowering) {
     return lowering.emit({Primitive::wait_for_copies, &run_wait}, {}, {lowering.constant(0)});
   }
   if (!lowering.take("mbarrier")) return decode_copy(lowering);
-  // The copies complete at once. Without .noinc, the arrival then cancels the increment that came with it.
+  // The copies complete at once. Without .noinc, the arrival cancels its own increment of the pending count, so both
+  // are skipped.
   lowering.take_any({"arrive", "b64"});
   const BarrierSteps steps{.space = lowering.take_space(), .complete_copies = true, .arrive = lowering.take("noinc")};
   lowering.emit({Primitive::mbarrier, &run_mbarrier}, {lowering.temporary()},

@@ -1,4 +1,4 @@
-// atom and red. Lanes take their turns in order, lowest first.
+// atom and red. Lanes run in order, lowest first.
 #include <atomic>
 #include <bit>
 #include <cstring>
@@ -15,11 +15,11 @@
 namespace ptxemu::emulator {
 namespace {
 
-// A slot's words, as each thread's value of type T.
+// Views a slot's words as a value of type T for each thread.
 template <class T>
 class ThreadValues {
  public:
-  // `column_of(word)` finds a word.
+  // `column_of(word)` returns the Column of one word.
   explicit ThreadValues(auto column_of) : ThreadValues(column_of, std::make_integer_sequence<std::uint32_t, words>()) {}
 
   T get(ThreadId thread) const {
@@ -44,14 +44,14 @@ class ThreadValues {
   std::array<Column, words> columns_;
 };
 
-// Who else can be updating an object.
+// Who else may be updating an object at the same time.
 enum class Sharing : std::uint8_t {
   block,
   device,
-  host,  // whose atomics take no lock of ours
+  host,  // whose atomics do not take our lock
 };
 
-// Only memory that a program can reach itself has the same address on the host.
+// Memory has the same address on the host only if the host program can access it directly.
 Sharing sharing_of(isa::Space space, std::uint64_t address, const std::byte* host) {
   if (space == isa::Space::shared) return Sharing::block;
   return address == std::bit_cast<std::uintptr_t>(host) ? Sharing::host : Sharing::device;
@@ -62,13 +62,13 @@ struct Atomic;
 
 template <class T, class... Operands, T (*Update)(T, Operands...), T (*UpdateInShared)(T, Operands...)>
 struct Atomic<Update, UpdateInShared> {
-  struct Values {
-    Values(const Op& op, RegisterFile& file, bool everyone)
+  struct AtomicOperands {
+    AtomicOperands(const Op& op, RegisterFile& file, bool everyone)
         : b([&](std::uint32_t word) { return file.source(op.sources[first_data_source], word); }),
           c([&](std::uint32_t word) { return file.source(op.sources.back(), word); }),
           result([&](std::uint32_t word) { return Column(file.target(op.results[0].part(word), everyone), true); }) {}
 
-    // Returns whether that changed the object.
+    // Returns whether the object changed.
     bool update(ThreadId thread, std::byte* object, Sharing sharing) const {
       const auto [old, changed] = apply(object, sharing, b.get(thread), c.get(thread));
       result.set(thread, old);
@@ -82,7 +82,7 @@ struct Atomic<Update, UpdateInShared> {
 
   static void alone(const Op& op, BlockState& block, const Request& request) {
     const Window window = block.window_of(request);
-    block.signalled |= Values(op, block.registers, false)
+    block.signalled |= AtomicOperands(op, block.registers, false)
                            .update(request.thread, window.host + (request.address - window.start),
                                    sharing_of(window.space, window.start, window.host));
     block.count_traffic(window.space, Access::atomic, sizeof(T));
@@ -91,12 +91,12 @@ struct Atomic<Update, UpdateInShared> {
   [[gnu::flatten]] static void scattered(const Op& op, BlockState& block, const LaneSet& lanes,
                                          const CheckedRange& range) {
     const Column low = block.registers.source(op.sources[0]);
-    const Values values(op, block.registers, block.registers.is_everyone(lanes));
+    const AtomicOperands operands(op, block.registers, block.registers.is_everyone(lanes));
     const std::uint64_t start = (std::uint64_t{range.high} << 32 | range.low) + op.settings.as<AccessSettings>().offset;
     const Sharing sharing = sharing_of(range.space, start, range.host);
     bool changed = false;
     lanes.for_each_thread([&](ThreadId thread) {
-      changed |= values.update(thread, range.host + (low[thread.warp][thread.lane] - range.low), sharing);
+      changed |= operands.update(thread, range.host + (low[thread.warp][thread.lane] - range.low), sharing);
     });
     block.signalled |= changed;
   }
@@ -145,7 +145,7 @@ using WordSum = Atomic<&integer::add<std::uint32_t>>;
 // The commonest atomic by far: whole warps adding a constant to counters in shared memory.
 void add_to_counters(const Op& op, BlockState& block, const LaneSet& lanes, const CheckedRange& range) {
   RegisterFile& file = block.registers;
-  const RegisterState& addend = file.word(op.sources[first_data_source]);
+  const RegisterState& addend = file.state_of(op.sources[first_data_source]);
   if (range.space != isa::Space::shared || !lanes.is_dense() || (addend.flags & RegisterState::varying) != 0) {
     return WordSum::scattered(op, block, lanes, range);
   }
@@ -155,7 +155,7 @@ void add_to_counters(const Op& op, BlockState& block, const LaneSet& lanes, cons
   const std::uintptr_t origin = range.origin();
   for (const std::uint32_t warp : lanes.warps()) {
     const Row& addresses = low[warp];
-    // The host's stores are the limit, so four results share one.
+    // The host's store throughput is the bottleneck, so four results share one store.
 #pragma GCC unroll 8
     for (std::uint32_t first = 0; first < warp_size; first += 4) {
       std::array<std::uint32_t, 4> old;

@@ -26,7 +26,7 @@ void write_element(std::byte* bytes, std::uint32_t word) {
 }
 
 #if defined(__x86_64__)
-// By hand, since compilers take these through memory.
+// This uses intrinsics, since compilers would go through memory.
 template <class T>
 [[PTXEMU_AVX2]] void widen_in_vector(Row& row, std::uint32_t run, const std::byte* bytes) {
   const __m128i narrow =
@@ -45,7 +45,7 @@ void widen_run(Row& row, std::uint32_t run, const std::byte* bytes) {
   for (std::uint32_t i = 0; i < 8; ++i) row[8 * run + i] = read_element<T>(bytes + i * sizeof(T));
 }
 
-struct Runs {
+struct RunStarts {
   std::byte* host = nullptr;
   RunOffsets offsets;
 
@@ -60,8 +60,8 @@ auto array_of(Make make) {
   }(std::make_integer_sequence<std::uint32_t, Count>());
 }
 
-// A warp's accesses to its stack, where the threads' words are interleaved. It calls `whole(row)` if they are all of
-// whole words at one address, and else `part(lane, element, bytes)`.
+// Runs a warp's accesses to its stack, where the threads' words are interleaved. It calls `whole(row)` if all lanes
+// access whole words at one address, and otherwise `part(lane, element, bytes)`.
 template <class T, std::uint32_t Count, class Whole, class Part>
 void access_stack(Row* stack, const Row& low, LaneMask mask, const CheckedRange& range, Whole whole, Part part) {
   const std::uint32_t shift = range.local - range.low;
@@ -83,7 +83,7 @@ void access_stack(Row* stack, const Row& low, LaneMask mask, const CheckedRange&
 }
 
 template <class T, std::uint32_t Count>
-struct Load {
+struct LoadMovers {
   static constexpr std::uint32_t size = sizeof(T) * Count;
 
   static auto results_of(const Op& op, RegisterFile& file, bool everyone) {
@@ -111,7 +111,8 @@ struct Load {
         }
       }
     };
-    // The usual case gets a loop with no mask: the shorter it is, the more cache misses the host overlaps.
+    // The usual case gets a loop without Column's offset mask: the shorter the loop, the more cache misses the host
+    // overlaps.
     low.is_per_warp() ? gather(Column(&low[0], true)) : gather(low);
   }
 
@@ -131,7 +132,7 @@ struct Load {
 
   template <HostTarget Host>
   static void consecutive(const Op& op, RegisterFile& file, std::byte* host, RunOffsets offsets) {
-    const Runs runs{host, offsets};
+    const RunStarts runs{host, offsets};
     const auto results = results_of(op, file, runs.warps() == file.warps());
     for (std::size_t warp = 0; warp < runs.warps(); ++warp) {
       if constexpr (sizeof(T) == 4 && Count == 1) {
@@ -142,7 +143,7 @@ struct Load {
         for (std::uint32_t run = 0; run < octets_per_row; ++run)
           widen_run<Host, T>(results[0][warp], run, runs.start(warp, run));
       } else {
-        // Side by side, the elements can be dealt out in vectors.
+        // Once the elements are contiguous, they can be deinterleaved with vector instructions.
         std::array<T, warp_size * Count> elements;
         for (std::uint32_t run = 0; run < octets_per_row; ++run) {
           std::memcpy(&elements[8 * Count * run], runs.start(warp, run), 8 * size);
@@ -158,11 +159,11 @@ struct Load {
 
   template <HostTarget Host>
   static void broadcast(const Op& op, RegisterFile& file, std::byte* host, RunOffsets offsets) {
-    const Runs runs{host, offsets};
+    const RunStarts runs{host, offsets};
     const auto results = results_of(op, file, runs.warps() == file.warps());
     for (std::size_t warp = 0; warp < runs.warps(); ++warp) {
       for (std::uint32_t i = 0; i < Count; ++i) {
-        // All are read before any is written, or GCC would store them a lane at a time.
+        // Read all values before writing any, or GCC would store them one lane at a time.
         const auto values = array_of<octets_per_row>(
             [&](std::uint32_t run) { return read_element<T>(runs.start(warp, run) + i * sizeof(T)); });
         HostRows<Host>::fill_octets(results[i][warp], values);
@@ -185,7 +186,7 @@ struct Load {
 };
 
 template <class T, std::uint32_t Count>
-struct Store {
+struct StoreMovers {
   static constexpr std::uint32_t size = sizeof(T) * Count;
   using Data = std::array<Column, Count>;
 
@@ -226,7 +227,7 @@ struct Store {
   }
 
   static void consecutive(const Op& op, RegisterFile& file, std::byte* host, RunOffsets offsets) {
-    const Runs runs{host, offsets};
+    const RunStarts runs{host, offsets};
     const Data data = data_of(op, file);
     for (std::size_t warp = 0; warp < runs.warps(); ++warp) {
       if constexpr (sizeof(T) == 4 && Count == 1) {
@@ -249,7 +250,7 @@ struct Store {
   static constexpr Mover mover{size, Access::store, &alone, copy_for<&scattered, Host>, copy_for<&consecutive, Host>};
 };
 
-// Compilers seldom write vectors of eight, or of narrow elements, so those get only the plainest of movers.
+// Compilers seldom emit vectors of eight words or of narrow elements, so those get only the basic movers.
 template <template <class, std::uint32_t> class Direction, class T, std::uint32_t Count>
 const Mover& mover_on(HostTarget host, Access access) {
   using Moves = Direction<T, Count>;
@@ -272,32 +273,32 @@ const Mover& mover_of(HostTarget host, Access access, std::size_t words) {
 }
 
 #if defined(__x86_64__)
-// Other hosts gather no faster than a loop does or, since a fix of their microcode, far slower.
+// On other hosts a gather is no faster than a loop, and on some a microcode fix has made it far slower.
 bool gathers_quickly() { return __builtin_cpu_is("intel") && __builtin_cpu_supports("avx512bf16"); }
 
 // A scattered load of one word for each thread.
 [[PTXEMU_AVX512]] void gather_words(const Op& op, BlockState& block, const LaneSet& lanes, const CheckedRange& range) {
-  using Rows = HostRows<HostTarget::avx512>;
+  using Avx512Rows = HostRows<HostTarget::avx512>;
   if (range.space == isa::Space::local) {
-    return Load<std::uint32_t, 1>::mover<HostTarget::avx512>.scattered(op, block, lanes, range);
+    return LoadMovers<std::uint32_t, 1>::mover<HostTarget::avx512>.scattered(op, block, lanes, range);
   }
   const Column low = block.registers.source(op.sources[0]);
   Row* const results = block.registers.target(op.results[0], block.registers.is_everyone(lanes));
-  // The instruction's offsets are signed, so they count from the middle of the 4 GiB that a reach may span.
+  // A gather's offsets are signed, so they count from the middle of the 4 GiB that a checked range may span.
   constexpr std::uint32_t half_span = 1U << 31;
   const auto* const middle = std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(range.host) + half_span);
   const __m512i middle_address = _mm512_set1_epi32(static_cast<int>(range.low + half_span));
   for (const std::uint32_t warp : lanes.warps()) {
     for (std::size_t i = 0; i < 2; ++i) {
-      const __m512i offsets = _mm512_sub_epi32(Rows::halves(low[warp])[i], middle_address);
-      __m512i& words = Rows::halves(results[warp])[i];
-      words = _mm512_mask_i32gather_epi32(words, Rows::half(lanes[warp], i), offsets, middle, 1);
+      const __m512i offsets = _mm512_sub_epi32(Avx512Rows::halves(low[warp])[i], middle_address);
+      __m512i& words = Avx512Rows::halves(results[warp])[i];
+      words = _mm512_mask_i32gather_epi32(words, Avx512Rows::half(lanes[warp], i), offsets, middle, 1);
     }
   }
 }
 
 constexpr Mover gathering_mover = [] {
-  Mover mover = Load<std::uint32_t, 1>::mover<HostTarget::avx512>;
+  Mover mover = LoadMovers<std::uint32_t, 1>::mover<HostTarget::avx512>;
   mover.scattered = &gather_words;
   return mover;
 }();
@@ -306,20 +307,20 @@ constexpr Mover gathering_mover = [] {
 }  // namespace
 
 const Mover& load_mover(HostTarget host, isa::Type type, std::size_t words) {
-  if (type == isa::Type::s8) return mover_of<Load, std::int8_t>(host, Access::load, words);
-  if (type == isa::Type::s16) return mover_of<Load, std::int16_t>(host, Access::load, words);
-  if (isa::bytes_of(type) == 1) return mover_of<Load, std::uint8_t>(host, Access::load, words);
-  if (isa::bytes_of(type) == 2) return mover_of<Load, std::uint16_t>(host, Access::load, words);
+  if (type == isa::Type::s8) return mover_of<LoadMovers, std::int8_t>(host, Access::load, words);
+  if (type == isa::Type::s16) return mover_of<LoadMovers, std::int16_t>(host, Access::load, words);
+  if (isa::bytes_of(type) == 1) return mover_of<LoadMovers, std::uint8_t>(host, Access::load, words);
+  if (isa::bytes_of(type) == 2) return mover_of<LoadMovers, std::uint16_t>(host, Access::load, words);
 #if defined(__x86_64__)
   if (words == 1 && host == HostTarget::avx512 && gathers_quickly()) return gathering_mover;
 #endif
-  return mover_of<Load, std::uint32_t>(host, Access::load, words);
+  return mover_of<LoadMovers, std::uint32_t>(host, Access::load, words);
 }
 
 const Mover& store_mover(HostTarget host, isa::Type type, std::size_t words) {
-  if (isa::bytes_of(type) == 1) return mover_of<Store, std::uint8_t>(host, Access::store, words);
-  if (isa::bytes_of(type) == 2) return mover_of<Store, std::uint16_t>(host, Access::store, words);
-  return mover_of<Store, std::uint32_t>(host, Access::store, words);
+  if (isa::bytes_of(type) == 1) return mover_of<StoreMovers, std::uint8_t>(host, Access::store, words);
+  if (isa::bytes_of(type) == 2) return mover_of<StoreMovers, std::uint16_t>(host, Access::store, words);
+  return mover_of<StoreMovers, std::uint32_t>(host, Access::store, words);
 }
 
 }  // namespace ptxemu::emulator

@@ -1,4 +1,4 @@
-// The movers of loads and stores. An access fills or takes 1, 2, 4 or 8 words, each with an element of up to 4 bytes.
+// The movers of loads and stores. An access uses 1, 2, 4 or 8 words, each holding an element of up to 4 bytes.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// The part of a load, store or atomic that moves its data, once its addresses are known to be good.
+// The part of a load, store or atomic that moves its data, once its addresses have been checked.
 #pragma once
 
 #include <cstddef>
@@ -10,19 +10,19 @@
 
 namespace ptxemu::emulator {
 
-// It has a function for each pattern of addresses. The last three are optional.
+// A mover has a function for each address pattern. The last three are optional.
 struct Mover {
   std::uint32_t size = 0;  // for each thread
   Access access = Access::load;
 
-  // Checks the access itself, and so may fault.
+  // Runs one thread's access. It does its own checks, and so may fault.
   void (*alone)(const Op& op, BlockState& block, const Request& request) = nullptr;
-  // Anywhere within the reach.
+  // The addresses may be anywhere in the checked range.
   void (*scattered)(const Op& op, BlockState& block, const LaneSet& lanes, const CheckedRange& range) = nullptr;
-  // Within each run the addresses follow one another, or are equal.
+  // Within each run of eight lanes, the addresses are consecutive, or equal.
   RunMover consecutive = nullptr;
   RunMover broadcast = nullptr;
-  // All the threads of the block have one address.
+  // All threads of the block use the same address.
   RunMover uniform = nullptr;
 };
 

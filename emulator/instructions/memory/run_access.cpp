@@ -1,7 +1,7 @@
-// Runs a load, store or atomic by the cheapest way that its addresses allow.
+// Runs a load, store or atomic in the cheapest way that its addresses allow.
 //
-// An address with a tag is checked once for the block. Others are checked in one vector sweep against the op's reach.
-// A warp that fails that too goes one thread at a time, and only that path raises faults.
+// A tagged address is checked once for the block. Other addresses are checked against the op's checked range in one
+// vector pass. A warp that fails that too runs one thread at a time, and only that path raises faults.
 #include <algorithm>
 #include <bit>
 #include <mutex>
@@ -12,7 +12,8 @@
 namespace ptxemu::emulator {
 namespace {
 
-// A block's accesses come in a burst, too late for the host's prefetcher, but an op tends to keep its stride.
+// A block's accesses come in a burst, too late for the host's prefetcher. But an op tends to keep its stride between
+// executions, so this prefetches two strides ahead.
 void prefetch_later_runs(const std::byte* host, RunOffsets offsets, std::uint32_t size, InlineCache& cache) {
   constexpr std::uint32_t line = 64;
   const auto first = std::bit_cast<std::uintptr_t>(host + offsets.front());
@@ -27,7 +28,7 @@ void prefetch_later_runs(const std::byte* host, RunOffsets offsets, std::uint32_
   }
 }
 
-// Prepares the memo for a tag's steps, if a mover serves them.
+// Sets up the inline cache for a tag's steps, if the mover has a function for them.
 void learn_steps(Affine<std::uint32_t> address, const Coordinates& coordinates, const Mover& mover,
                  InlineCache& cache) {
   cache.per_x = address.per_x;
@@ -43,14 +44,14 @@ void learn_steps(Affine<std::uint32_t> address, const Coordinates& coordinates, 
       cache.offsets.push_back(address.per_x * coordinates.x[warp][lane] + address.per_y * coordinates.y[warp][lane]);
     }
   }
-  // As when a block of narrow rows reads one row of a tile.
+  // All warps may read the same addresses, as when a block of narrow rows reads one row of a tile.
   if (mover.access != Access::load || cache.offsets.size() <= octets_per_row) return;
   cache.same_in_all_warps =
       std::equal(cache.offsets.begin() + octets_per_row, cache.offsets.end(), cache.offsets.begin());
   if (cache.same_in_all_warps) cache.offsets.resize(octets_per_row);
 }
 
-// Returns whether the lanes' addresses are all within the reach, and so it has run the op.
+// Runs the op and returns true if all lanes' addresses are within the checked range.
 template <HostTarget Host>
 bool run_by_scan(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& settings = op.settings.as<AccessSettings>();
@@ -58,7 +59,7 @@ bool run_by_scan(const Op& op, BlockState& block, const LaneSet& lanes) {
   InlineCache& cache = block.inline_caches[settings.cache];
   const CheckedRange& range = cache.range;
   const Column low = block.registers.source(op.sources[0]);
-  const RegisterState& high = block.registers.word(op.sources[1]);
+  const RegisterState& high = block.registers.state_of(op.sources[1]);
   const bool high_varies = (high.flags & RegisterState::varying) != 0;
   if (!high_varies && high.tag.base != range.high) return false;
   const Addresses addresses{low, high_varies ? std::optional(block.registers.source(op.sources[1])) : std::nullopt,
@@ -89,8 +90,9 @@ bool run_by_scan(const Op& op, BlockState& block, const LaneSet& lanes) {
 
 using Attempt = bool (*)(const Op&, BlockState&, const LaneSet&);
 
-// Moves the op's reach to the first of the lanes, and if that does not serve them all, splits them.
-void run_beyond_reach(const Op& op, BlockState& block, const LaneSet& lanes, Attempt by_scan) {
+// Moves the op's checked range to the first lane's address. If that does not cover all lanes, it splits them by warp,
+// and then by thread.
+void run_outside_range(const Op& op, BlockState& block, const LaneSet& lanes, Attempt by_scan) {
   const auto& settings = op.settings.as<AccessSettings>();
   InlineCache& cache = block.inline_caches[settings.cache];
   cache.move = nullptr;
@@ -103,7 +105,7 @@ void run_beyond_reach(const Op& op, BlockState& block, const LaneSet& lanes, Att
   for (const std::uint32_t warp : lanes.warps()) {
     LaneSet one;
     one.add(warp, lanes[warp]);
-    if (!cache.range.known || !by_scan(op, block, one)) run_beyond_reach(op, block, one, by_scan);
+    if (!cache.range.known || !by_scan(op, block, one)) run_outside_range(op, block, one, by_scan);
   }
 }
 
@@ -111,7 +113,7 @@ template <Attempt ByScan>
 void run_weak(const Op& op, BlockState& block, const LaneSet& lanes) {
   if (block.observation) announce_accesses(op, block, lanes);
   const bool lasting = block.inline_caches[op.settings.as<AccessSettings>().cache].range.lasting;
-  if (!lasting || !ByScan(op, block, lanes)) run_beyond_reach(op, block, lanes, ByScan);
+  if (!lasting || !ByScan(op, block, lanes)) run_outside_range(op, block, lanes, ByScan);
 }
 
 template <Attempt ByScan>
@@ -125,7 +127,7 @@ void run_strong(const Op& op, BlockState& block, const LaneSet& lanes) {
 
 [[gnu::noinline]] void run_and_learn(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& settings = op.settings.as<AccessSettings>();
-  const Affine address = block.registers.word(op.sources[0]).tag;
+  const Affine address = block.registers.state_of(op.sources[0]).tag;
   op.slow_path(op, block, lanes);
   InlineCache& cache = block.inline_caches[settings.cache];
   if (cache.range.lasting && cache.range.space != isa::Space::local) {
@@ -146,8 +148,8 @@ void load_one_row(const Op& op, RegisterFile& file, std::byte* host, const Inlin
 template <HostTarget Host>
 void run_by_tag(const Op& op, BlockState& block, const LaneSet& lanes) {
   RegisterFile& file = block.registers;
-  const RegisterState& low = file.word_at(op.source_words[0]);
-  const RegisterState& high = file.word_at(op.source_words[1]);
+  const RegisterState& low = file.state_at(op.source_states[0]);
+  const RegisterState& high = file.state_at(op.source_states[1]);
   if ((low.flags & RegisterState::untagged) != 0 || (high.flags & RegisterState::varying) != 0 ||
       !file.is_everyone(lanes) || block.observation) {
     return op.slow_path(op, block, lanes);

@@ -13,17 +13,17 @@ namespace ptxemu::emulator {
 namespace {
 
 // Some of the bits of a word.
-struct Field {
+struct BitField {
   std::uint32_t shift = 0;
   std::uint32_t width = 0;
 };
 
 template <class Word>
-Word extract(const Field& field, Word word) {
+Word extract(const BitField& field, Word word) {
   return static_cast<Word>(static_cast<std::uint32_t>(word) << (32 - field.shift - field.width)) >> (32 - field.width);
 }
 
-std::uint32_t insert(const Field& field, std::uint32_t word, std::uint32_t value) {
+std::uint32_t insert(const BitField& field, std::uint32_t word, std::uint32_t value) {
   const std::uint32_t mask = ((1U << field.width) - 1) << field.shift;
   return (word & ~mask) | (value << field.shift & mask);
 }
@@ -52,7 +52,7 @@ void count_spill(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& named = op.settings.as<NamedAccess>();
   block.count_traffic(isa::Space::local, named.access, std::uint64_t{named.size} * lanes.thread_count(), true);
   if (!block.observation || !block.observation->wants_accesses()) return;
-  // The array has no address, so observers get one past the stack, where it overlaps nothing.
+  // The array has no address, so observers are given one beyond the stack, where it overlaps nothing.
   AccessEvent event{.access = named.access, .space = isa::Space::local, .size = named.size, .spill = true};
   event.addresses.fill(stack_limit + 16 * std::uint64_t{named.first_row} + named.offset);
   for (const std::uint32_t warp : lanes.warps()) {
@@ -62,21 +62,21 @@ void count_spill(const Op& op, BlockState& block, const LaneSet& lanes) {
 }
 
 // The part of a variable that an instruction accesses.
-class Rows {
+class VariableRows {
  public:
-  Rows(Lowering& lowering, const isa::Operand& address, isa::Type type, std::size_t count, Access access)
+  VariableRows(Lowering& lowering, const isa::Operand& address, isa::Type type, std::size_t count, Access access)
       : lowering_(lowering), element_size_(std::min(isa::bytes_of(type), 4U)) {
     if (address.shape != isa::Operand::Shape::address || address.terms.empty()) return;
     named_ = {lowering.variable_of(address.terms.front()), static_cast<std::uint64_t>(address.offset),
               static_cast<std::uint32_t>(count * element_size_), access};
     if (named_.variable == nullptr) return;
-    const VariableLocation& place = lowering.location_of(*named_.variable);
-    if (place.rows) named_.first_row = place.rows->row;
-    if (!place.addressable || (place.argument && access == Access::load)) place_ = &place;
+    const VariableLocation& location = lowering.location_of(*named_.variable);
+    if (location.rows) named_.first_row = location.rows->row;
+    if (!location.addressable || (location.argument && access == Access::load)) location_ = &location;
   }
 
-  bool exist() const { return place_ != nullptr; }
-  // Emits the fault of a bad access, or the count of a spill. Returns whether the access can go ahead.
+  bool exist() const { return location_ != nullptr; }
+  // Emits an op that faults if the access is invalid, or that counts a spill. Returns whether the access is valid.
   bool emit_checks() const {
     const bool legal = named_.is_inside() && named_.is_aligned();
     if (!legal) {
@@ -90,8 +90,8 @@ class Rows {
   bool are_whole_words() const { return element_size_ == 4; }
   Slot word_of(std::size_t element) const {
     const std::uint32_t word = offset_of(element) / 4;
-    if (place_->argument) return lowering_.builder().slots().argument_word({*place_->argument, 4 * word});
-    return place_->rows->part(word);
+    if (location_->argument) return lowering_.builder().slots().argument_word({*location_->argument, 4 * word});
+    return location_->rows->part(word);
   }
   Slots words() const {
     Slots slots;
@@ -99,7 +99,7 @@ class Rows {
     return slots;
   }
   Settings field_of(std::size_t element) const {
-    return Settings(Field{offset_of(element) % 4 * 8, element_size_ * 8});
+    return Settings(BitField{offset_of(element) % 4 * 8, element_size_ * 8});
   }
 
  private:
@@ -110,13 +110,13 @@ class Rows {
   Lowering& lowering_;
   std::uint32_t element_size_;
   NamedAccess named_;
-  const VariableLocation* place_ = nullptr;
+  const VariableLocation* location_ = nullptr;
 };
 
 }  // namespace
 
 bool emit_load_from_rows(Lowering& lowering, const isa::Operand& address, isa::Type type, const Slots& words) {
-  const Rows rows(lowering, address, type, words.size(), Access::load);
+  const VariableRows rows(lowering, address, type, words.size(), Access::load);
   if (!rows.exist() || !rows.emit_checks()) return rows.exist();
   if (rows.are_whole_words()) {
     lowering.emit_copies(words, rows.words());
@@ -131,7 +131,7 @@ bool emit_load_from_rows(Lowering& lowering, const isa::Operand& address, isa::T
 }
 
 bool emit_store_to_rows(Lowering& lowering, const isa::Operand& address, isa::Type type, const Slots& words) {
-  const Rows rows(lowering, address, type, words.size(), Access::store);
+  const VariableRows rows(lowering, address, type, words.size(), Access::store);
   if (!rows.exist() || !rows.emit_checks()) return rows.exist();
   if (rows.are_whole_words()) {
     lowering.emit_copies(rows.words(), words);

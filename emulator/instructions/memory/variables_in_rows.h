@@ -6,8 +6,8 @@
 
 namespace ptxemu::emulator {
 
-// `words` has a slot for each word, or narrower element, of the access. They return false, having emitted nothing,
-// if the address is not of such a variable.
+// `words` has a slot for each word, or narrower element, of the access. Both functions return false and emit nothing if
+// the address does not name such a variable.
 bool emit_load_from_rows(Lowering& lowering, const isa::Operand& address, isa::Type type, const Slots& words);
 bool emit_store_to_rows(Lowering& lowering, const isa::Operand& address, isa::Type type, const Slots& words);
 

@@ -51,7 +51,8 @@ void announce_accesses(const Op& op, BlockState& block, const LaneSet& lanes) {
 CheckedRange range_around(const Op& op, BlockState& block, const Request& request) {
   const auto window = block.memory.window_around(request, *block.frame, block.registers, true);
   if (!window || request.address % request.size != 0) return {};
-  // Go down and up from this thread's address, as far as the window goes and the register's low word does not wrap.
+  // Extend the range down and up from this thread's address, while it stays in the window and the register's low word
+  // does not wrap.
   const auto low = static_cast<std::uint32_t>(block.registers.read(request.thread, op.sources[0]));
   const auto offset = static_cast<std::uint32_t>(request.address - window->start);
   const std::uint32_t down = std::min(offset, low) / request.size * request.size;

@@ -21,7 +21,7 @@ struct AccessSettings {
   bool cluster_wide = false;
 };
 
-// Takes the modifiers about ordering and caches. The instruction's memory facts say what they mean.
+// Takes the modifiers about ordering and caches. The instruction's MemoryFacts already hold their meaning.
 void take_ordering(Lowering& lowering);
 void emit_access(Lowering& lowering, Primitive primitive, isa::Type element, const Mover& mover, const Address& address,
                  Slots results, const Slots& data);
@@ -30,12 +30,13 @@ void emit_access_check(Lowering& lowering, const Address& address, std::uint32_t
 
 // One thread's access by a memory op.
 Request request_of(const Op& op, BlockState& block, ThreadId thread);
-// Tells the observers of all that it is about to access.
+// Tells the observers about the accesses that the op is about to make.
 void announce_accesses(const Op& op, BlockState& block, const LaneSet& lanes);
-// The op's reach around one thread's address; not known if that address is bad, or good for that thread alone.
+// The checked range around one thread's address. It is not `known` if the address is invalid, or valid only for that
+// thread.
 CheckedRange range_around(const Op& op, BlockState& block, const Request& request);
 
-// The handler of all memory ops. A strong one may race with other threads' accesses, and so may be part of a wait.
+// The slow path of all memory ops. A strong access may race with other threads' accesses, so it may be part of a wait.
 Handler access_handler(HostTarget host, bool strong);
 Handler weak_access_fast_path(HostTarget host);
 

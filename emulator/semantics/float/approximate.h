@@ -1,5 +1,5 @@
-// The approximate instructions. They are series in f64, so they are all but correctly rounded, they vectorize, and no
-// result depends on the host's libm.
+// The approximate instructions. They are computed as series in f64, so they are almost correctly rounded, they
+// vectorize, and no result depends on the host's libm.
 #pragma once
 
 #include <array>
@@ -45,7 +45,7 @@ inline double power_of_two(double x) {
   static constexpr Series<10> near_zero([](int n) { return taylor_term(std::numbers::ln2, n); });
   const double raised = x < -200 ? -200 : x;
   const double bounded = raised > 200 ? 200 : raised;
-  // This sum rounds to a whole number, and leaves that in its low bits with an exponent's bias.
+  // Adding this rounds to an integer, and leaves it in the low bits with the exponent bias already added.
   constexpr double shifter = 0x1p52 + 1023;
   const double shifted = bounded + shifter;
   return near_zero(bounded - (shifted - shifter)) * from_bits<double>(bits(shifted) << 52);
@@ -111,7 +111,7 @@ inline float div(float a, float b) {
   return result<float>(a * scale * floating::flush(1 / (b * scale)));
 }
 
-// rcp.approx.ftz.f64 and rsqrt.approx.ftz.f64 know only the high word, which is a float with a 20-bit fraction.
+// rcp.approx.ftz.f64 and rsqrt.approx.ftz.f64 use only the high word, which is a float with a 20-bit fraction.
 template <double (*Function)(double)>
 double in_high_word(double a) {
   constexpr std::uint64_t high_word = 0xffffffff00000000;

@@ -1,4 +1,4 @@
-// Floating-point arithmetic that the host's own can do: on f64, f32, f16 and bf16, rounding to nearest.
+// Floating-point arithmetic that the host can do natively: on f64, f32, f16 and bf16, rounding to nearest.
 #pragma once
 
 #include <bit>
@@ -14,8 +14,8 @@
 
 namespace ptxemu::emulator::floating {
 
-// The host type that a T is computed in. An f32 has over twice the precision of a 16-bit float, so that rounding a sum
-// or a product to the one and then to the other gives the same as rounding once.
+// The host type that a T is computed in. An f32 has over twice the precision of a 16-bit float, so rounding a sum or a
+// product first to f32 and then to 16 bits gives the same result as rounding once.
 template <Float T>
 using Value = std::conditional_t<std::same_as<T, double>, double, float>;
 
@@ -98,7 +98,7 @@ T relu(T a) {
   return result<T>(value(a) <= 0 ? 0 : value(a));
 }
 
-// With this in each 16 bits a tensor copy fills what is out of bounds.
+// A tensor copy fills out-of-bounds elements with this pattern, repeated every 16 bits.
 inline constexpr std::uint16_t out_of_bounds_nan = 0x7ff7;
 
 // .oob: d, or 0 if a or b is that NaN.
@@ -123,8 +123,9 @@ T mul(T a, T b) {
   return result<T>(value(a) * value(b), b, a);
 }
 
-// The .ftz form of mul, fma or div. A GPU rounds as if there were no least exponent, and flushes what is then too
-// small, although a subnormal's coarser rounding might have carried it up. Twice the result is normal, so it tells.
+// The .ftz form of mul, fma or div. A GPU rounds with an unbounded exponent and then flushes what is too small, even if
+// a subnormal's coarser rounding would have carried it up to a normal value. Twice the result is normal, so computing
+// that detects the case.
 template <auto Function, Float T, std::same_as<T>... Addend>
 T flushing_product(T a, T b, Addend... c) {
   const auto twice = [](T x) { return result<T>(2 * value(flush(x))); };
@@ -134,8 +135,8 @@ T flushing_product(T a, T b, Addend... c) {
   return doubled < threshold ? from_bits<T>(bits(d) & sign_bit<T>) : d;
 }
 
-// Given the x nearest to x + error, the neighbour whose last bit is odd, unless x is exact. Rounding that to a narrower
-// format gives the same as rounding x + error.
+// Rounds to odd. Given the x nearest to x + error, returns x if it is exact, and otherwise the neighbour of x + error
+// whose last bit is odd. Rounding that to a narrower format gives the same as rounding x + error.
 template <std::floating_point T>
 T to_odd(T x, std::floating_point auto error) {
   const auto outward = x < 0 ? -error : error;
@@ -194,7 +195,7 @@ T sqrt(T a) {
   return result<T>(std::sqrt(a), a);
 }
 
-// Signs. An f64 NaN keeps its own.
+// Sign operations. An f64 NaN keeps its sign.
 
 template <Float T>
 T with_bits(T a, BitsOf<T> pattern) {
@@ -213,19 +214,19 @@ T neg(T a) {
   return with_bits(a, bits(a) ^ sign_bit<T>);
 }
 
-// The sign is a's: the reverse of std::copysign.
+// The sign comes from a, which is the reverse of std::copysign.
 template <std::floating_point T>
 T copysign(T a, T b) {
   return std::copysign(b, a);
 }
 
-// .xorsign, on the d that was chosen between the magnitudes of a and b.
+// Applies .xorsign to d, which was chosen between the magnitudes of a and b.
 template <Float T>
 T xorsign(T d, T a, T b) {
   return with_bits(d, bits(d) | ((bits(a) ^ bits(b)) & sign_bit<T>));
 }
 
-// Extremes. A NaN loses to a number, and -0 is less than +0.
+// Minimum and maximum. A number is preferred to a NaN, and -0 is less than +0.
 
 template <Float T>
 T min(T a, T b) {
@@ -243,7 +244,7 @@ T max(T a, T b) {
   return result<T>(x == y ? from_bits<Value<T>>(bits(x) & bits(y)) : greater, b);
 }
 
-// .NaN, on the d that was chosen between a and b.
+// Applies .NaN to d, which was chosen between a and b.
 template <Float T>
 T keep_nan(T d, T a, T b) {
   return std::isunordered(value(a), value(b)) ? from_bits<T>(sign_bit<T> - 1) : d;
@@ -251,7 +252,7 @@ T keep_nan(T d, T a, T b) {
 
 // testp asks whether a value's class is in a set of these.
 namespace classes {
-inline constexpr std::uint32_t normal = 1;  // zero too
+inline constexpr std::uint32_t normal = 1;  // includes zero
 inline constexpr std::uint32_t subnormal = 2;
 inline constexpr std::uint32_t infinite = 4;
 inline constexpr std::uint32_t not_a_number = 8;
@@ -267,9 +268,9 @@ bool testp(const std::uint32_t& set, T a) {
   }
 }
 
-// The conversions that the host has.
+// The conversions that the host has natively.
 
-// Between f32 and any type. To or from f64, a NaN keeps its payload.
+// Converts between f32 and any floating type. To or from f64, a NaN keeps its payload.
 template <Float To, Float From>
 To convert(From a) {
   if constexpr (sizeof(To) + sizeof(From) == sizeof(float) + sizeof(double)) {
@@ -292,7 +293,7 @@ T to_integral(T a) {
   if constexpr (Mode == Rounding::up) return result<T>(std::ceil(a), a);
 }
 
-// Toward zero, and into To's range.
+// Rounds toward zero, and clamps to To's range.
 template <std::integral To, std::floating_point From>
 To truncate(From a) {
   using Limits = std::numeric_limits<To>;

@@ -24,7 +24,7 @@ struct FloatFormat {
     if (specials == Specials::infinity_and_nan) return exponent_mask() - 1;
     return canonical_nan() - (specials == Specials::nan_only ? 1 : 0);
   }
-  // Of the least normal value.
+  // The exponent of the smallest normal value.
   constexpr int least_exponent() const { return 2 - (1 << (exponent_bits - 1)); }
 };
 

@@ -1,4 +1,4 @@
-// Between f32 and the 16-bit floats, without branches, so that it vectorizes on any host.
+// Conversions between f32 and the 16-bit floats. They have no branches, so they vectorize on any host.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 
 namespace ptxemu::emulator {
 
-// What turns an f16's exponent into an f32's, in the f32's bits.
+// The difference between the exponent biases of f32 and f16, in the position of an f32's exponent.
 inline constexpr std::uint32_t half_rebias = (127 - 15) << 23;
 
 constexpr float widen(BFloat a) { return std::bit_cast<float>(static_cast<std::uint32_t>(a) << 16); }
@@ -37,7 +37,7 @@ T narrow(float a) {
     rounded = drop_bits(bits, 16);
   } else {
     const float magnitude = std::abs(a);
-    // The last place of 0.5F is that of a subnormal f16, so the host's addition does the rounding.
+    // The ulp of 0.5F equals that of a subnormal f16, so the host's addition does the rounding.
     const auto subnormal = std::bit_cast<std::uint32_t>(magnitude + 0.5F) - std::bit_cast<std::uint32_t>(0.5F);
     const std::uint32_t normal = std::min(drop_bits((bits & 0x7fffffff) - half_rebias, 13), 0x7c00U);
     rounded = (bits >> 16 & 0x8000) | (magnitude < 0x1p-14F ? subnormal : normal);

@@ -19,7 +19,7 @@ int bit_width(Significand bits) {
   return high != 0 ? 128 - std::countl_zero(high) : 64 - std::countl_zero(static_cast<std::uint64_t>(bits));
 }
 
-// The significand in units of 2^exponent. Whatever is shifted out sets the last bit.
+// The significand in units of 2^exponent. The last bit is sticky: it is set if any set bit is shifted out.
 Significand in_units(const Number& number, int exponent) {
   const int shift = exponent - number.exponent;
   if (number.significand == 0) return 0;
@@ -42,7 +42,7 @@ bool rounds_inward(Rounding mode, bool negative) {
 
 // The magnitude as a whole number of units of 2^exponent, which must be below 2^64.
 Significand rounded_units(const Number& number, int exponent, Rounder rounder) {
-  // 32 bits to meet the random ones, and one for all that lies below them.
+  // There are 32 bits to add the random bits to, and a sticky bit below them.
   constexpr int spare = 33;
   constexpr Significand unit = Significand{1} << spare;
   const Significand fine = in_units(number, exponent - spare);
@@ -113,7 +113,7 @@ Number sum(Number a, Number b, Rounding mode) {
   if (a.is_infinite() || b.is_infinite()) return a.is_infinite() ? a : b;
   if (a.is_zero() != b.is_zero()) return a.is_zero() ? b : a;
 
-  // The smaller loses bits only if it is so much smaller that little can cancel.
+  // The smaller operand loses bits only if it is so much smaller that little cancellation is possible.
   const int exponent = std::max(a.top_exponent(), b.top_exponent()) - 125;
   rescale(a, exponent);
   rescale(b, exponent);

@@ -7,31 +7,31 @@
 
 namespace ptxemu::emulator::soft {
 
-// A finite one is significand * 2^exponent. Where a result is inexact, its significand has many bits to spare, and the
-// last of them is set.
+// A finite number is significand * 2^exponent. An inexact result has many extra bits in its significand, and the last
+// one is set as a sticky bit.
 struct Number {
   enum class Kind : std::uint8_t { finite, infinite, nan };
 
   Kind kind = Kind::finite;
   bool negative = false;
   int exponent = 0;
-  // Of a NaN: its payload, from bit 63 down.
+  // A NaN keeps its payload here, from bit 63 down.
   __uint128_t significand = 0;
 
   bool is_nan() const { return kind == Kind::nan; }
   bool is_infinite() const { return kind == Kind::infinite; }
   bool is_zero() const { return kind == Kind::finite && significand == 0; }
-  // Of the highest set bit.
+  // The exponent of the highest set bit.
   int top_exponent() const;
 };
 
 struct Rounder {
   Rounding mode = Rounding::nearest_even;
-  // What overflows, or is infinite, becomes the largest finite value.
+  // An overflow or an infinity becomes the largest finite value.
   bool saturates = false;
-  // For stochastic rounding: what is added before truncating, in 2^-32ths of the last place.
+  // For stochastic rounding, the amount that is added before truncating, in units of 2^-32 ulp.
   std::uint32_t random = 0;
-  // .ftz: what is below the least normal value, once rounded to the format's full precision, becomes zero.
+  // .ftz: a result becomes zero if it is subnormal after rounding to the format's full precision.
   bool flushes = false;
 };
 
@@ -39,7 +39,7 @@ struct Rounder {
 Number unpack(FloatFormat format, std::uint64_t bits);
 // Any NaN becomes the canonical one.
 std::uint64_t pack(FloatFormat format, const Number& number, Rounder rounder);
-// A NaN with as much of its payload as fits, quieted.
+// Packs a quiet NaN with as much of the payload as fits.
 std::uint64_t pack_payload(FloatFormat format, const Number& nan);
 
 Number round_to_integer(const Number& number, Rounding mode);

@@ -35,7 +35,7 @@ struct Level {
   }
 };
 
-// Its levels follow one another, each with all of the stored slices.
+// The mipmap levels are stored one after another, each with all of the stored slices.
 struct Image {
   static constexpr std::uint32_t most_levels = 32;
 
@@ -54,9 +54,9 @@ struct Image {
 
   std::uint32_t axes() const { return shape == Shape::volume ? 3 : shape >= Shape::plane ? 2 : 1; }
   std::uint32_t slices_per_layer() const { return shape == Shape::cube ? cube_faces : 1; }
-  // A layer past the last is the last.
+  // The layer is clamped to the last one.
   std::uint32_t first_slice_of(std::uint32_t layer) const;
-  // The one after the last starts where the image ends.
+  // The level after the last starts at the end of the image.
   Level level(std::uint32_t index) const;
 };
 
@@ -87,7 +87,7 @@ struct Object {
   Image image;
   Sampler sampler;
 
-  // Whether it is safe to use: a kernel can name, and overwrite, any bytes.
+  // Whether the object is safe to use. A kernel can pass any address as a handle, and overwrite any object.
   bool is_valid() const;
 };
 static_assert(sizeof(Object) == 96, "it has no padding, whose bytes would vary");

@@ -23,7 +23,7 @@ std::int64_t floor_of(double value) {
 
 std::int64_t modulo(std::int64_t value, std::int64_t period) { return (value % period + period) % period; }
 
-// Nothing for the border.
+// Returns nothing for the border.
 std::optional<std::int64_t> apply(AddressMode mode, std::int64_t index, std::int64_t length) {
   switch (mode) {
     case AddressMode::wrap: return modulo(index, length);
@@ -33,7 +33,8 @@ std::optional<std::int64_t> apply(AddressMode mode, std::int64_t index, std::int
   }
 }
 
-// A normalized coordinate is cut to a fixed point first, so one that is meant to start a texel may end the one before.
+// A normalized coordinate is first truncated to fixed point, so one that is meant to be the start of a texel may fall
+// in the previous texel.
 double in_texels(double normalized, AddressMode mode, std::uint32_t length) {
   const bool repeats = mode == AddressMode::wrap || mode == AddressMode::mirror;
   if (repeats && !(std::abs(normalized) < 0x1p24)) return 0;
@@ -55,7 +56,7 @@ struct Face {
                                                                           {{{0, 1}, {1, -1}, {2, 1}}},
                                                                           {{{0, -1}, {1, -1}, {2, -1}}}}};
 
-  // Of axes that tie, the last wins.
+  // If axes tie, the last one wins.
   static Face towards(const Vector& direction) {
     std::uint32_t major = 0;
     for (const std::uint32_t axis : {1U, 2U}) {
@@ -75,7 +76,7 @@ struct Face {
       direction[frames[number][i].index] = frames[number][i].sign * local[i];
     return direction;
   }
-  // Where a direction meets it, in texels.
+  // Where a direction intersects the face, in texels.
   Vector project(const Vector& direction, double width) const {
     const auto [s, t, major] = to_frame(direction);
     return {(s / major + 1) / 2 * width, (t / major + 1) / 2 * width, 0};
@@ -85,7 +86,7 @@ struct Face {
 };
 
 // The first of the texels around a point, and how far the point is towards the next along each axis.
-struct TexelIndex {
+struct FilterCell {
   Index first{};
   std::array<std::uint32_t, 3> fractions{};
 
@@ -104,7 +105,7 @@ class Sampling {
         first_slice_(texture.image.first_slice_of(lookup.layer)),
         position_(lookup.position),
         offset_(lookup.offset) {
-    // A line is sampled along the upper edge of a plane of one row, so a border above it counts half.
+    // A 1D texture is sampled along the upper edge of a plane with one row, so a border above it has half the weight.
     if (texture.image.shape == Shape::line) {
       position_[1] = 0;
       offset_[1] = 0;
@@ -121,14 +122,14 @@ class Sampling {
 
   void add_taps(Footprint& taps, std::uint32_t weight) const {
     if (sampler_.filter == Filter::point) return add(taps, nearest(), weight);
-    const TexelIndex around = settled(cell());
+    const FilterCell around = settled(cell());
     const std::uint32_t far = share_of(weight, around.fractions[2]);
     add_square(taps, around, 0, weight - far);
     if (far != 0) add_square(taps, around, 1, far);
   }
 
-  std::array<Source, 4> corners() const {
-    const TexelIndex around = cell();
+  std::array<TexelAddress, 4> corners() const {
+    const FilterCell around = cell();
     return {filtered_source(around.corner(0, 1)), filtered_source(around.corner(1, 1)),
             filtered_source(around.corner(1, 0)), filtered_source(around.corner(0, 0))};
   }
@@ -141,8 +142,8 @@ class Sampling {
   }
 
   // Texels have their values at their centres.
-  TexelIndex cell() const {
-    TexelIndex around;
+  FilterCell cell() const {
+    FilterCell around;
     for (std::uint32_t axis = 0; axis < axes_; ++axis) {
       const std::int64_t fixed = floor_of(position_[axis] * whole + 0.5) - whole / 2;
       around.first[axis] = (fixed >> fraction_bits) + offset_[axis];
@@ -152,7 +153,7 @@ class Sampling {
   }
 
   // Beyond a clamped edge one texel takes all the weight, so nothing is lost to rounding along that axis.
-  TexelIndex settled(TexelIndex around) const {
+  FilterCell settled(FilterCell around) const {
     for (std::uint32_t axis = 0; axis < axes_ && sampler_.seamless == 0; ++axis) {
       const bool is_inside = around.first[axis] >= 0 && around.first[axis] + 1 < level_.extent[axis];
       if (!is_inside && sampler_.address_modes[axis] == AddressMode::clamp) around.fractions[axis] = 0;
@@ -160,8 +161,8 @@ class Sampling {
     return around;
   }
 
-  // A GPU rounds the product of two fractions too, and gives the other corners what is left.
-  void add_square(Footprint& taps, const TexelIndex& around, std::int64_t z, std::uint32_t weight) const {
+  // A GPU rounds the product of two fractions too, and gives the remaining weight to the other corners.
+  void add_square(Footprint& taps, const FilterCell& around, std::int64_t z, std::uint32_t weight) const {
     const std::uint32_t right = share_of(weight, around.fractions[0]);
     const std::uint32_t left = weight - right;
     const std::uint32_t upper_left = share_of(left, whole - around.fractions[1]);
@@ -193,7 +194,7 @@ class Sampling {
             *apply(AddressMode::clamp, texel[1], level_.extent[1])};
   }
 
-  Source source(Index texel) const {
+  TexelAddress source(Index texel) const {
     for (std::uint32_t axis = 0; axis < texel.size(); ++axis) {
       if (holds(texel, axis)) continue;
       const auto moved = apply(sampler_.address_modes[axis], texel[axis], level_.extent[axis]);
@@ -203,8 +204,8 @@ class Sampling {
     return level_.address_of(texel, first_slice_ + face_.number);
   }
 
-  // Past one edge of a seamless cube's face lies the next face.
-  Source filtered_source(const Index& texel) const {
+  // In a seamless cube, a texel past one edge of a face is on the adjacent face.
+  TexelAddress filtered_source(const Index& texel) const {
     if (sampler_.seamless == 0 || holds(texel, 0) == holds(texel, 1)) return source(texel);
     const double width = level_.extent[0];
     const auto centre = [&](std::int64_t index) { return (2 * static_cast<double>(index) + 1) / width - 1; };
@@ -235,11 +236,11 @@ Footprint footprint_of(const Object& texture, const Lookup& lookup, double level
   return taps;
 }
 
-std::array<Source, 4> corners_of(const Object& texture, const Lookup& lookup) {
+std::array<TexelAddress, 4> corners_of(const Object& texture, const Lookup& lookup) {
   return Sampling(texture, lookup, 0).corners();
 }
 
-Source texel_at(const Image& image, const Lookup& lookup, std::optional<std::uint32_t> level) {
+TexelAddress texel_at(const Image& image, const Lookup& lookup, std::optional<std::uint32_t> level) {
   if (level ? *level >= std::max(image.levels, 1U) : lookup.layer >= std::max(image.layers, 1U)) return std::nullopt;
   const Level found = image.level(level.value_or(0));
   Index texel{};

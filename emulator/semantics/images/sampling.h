@@ -13,7 +13,7 @@ namespace ptxemu::emulator::images {
 using Vector = std::array<double, 3>;
 
 struct Lookup {
-  // How many coordinates the instruction gives. A fetch with one from a plane reads its first row.
+  // The number of coordinates that the instruction gives. A 1D fetch from a plane reads its first row.
   std::uint32_t axes = 1;
   Vector position{};  // a direction, for a cube
   std::uint32_t layer = 0;
@@ -21,10 +21,10 @@ struct Lookup {
 };
 
 // A texel's address, or nothing for the border.
-using Source = std::optional<std::uint64_t>;
+using TexelAddress = std::optional<std::uint64_t>;
 
 struct Tap {
-  Source source;
+  TexelAddress source;
   double weight = 1;
 };
 
@@ -34,10 +34,10 @@ using Footprint = boost::container::static_vector<Tap, 16>;
 // `level` is 0, or comes from clamp_level.
 Footprint footprint_of(const Object& texture, const Lookup& lookup, double level);
 // The four texels of tld4, in its order.
-std::array<Source, 4> corners_of(const Object& texture, const Lookup& lookup);
-// For integer coordinates, which bypass the sampler. Nothing if there is no such texel; but in a given level, the
-// nearest.
-Source texel_at(const Image& image, const Lookup& lookup, std::optional<std::uint32_t> level);
+std::array<TexelAddress, 4> corners_of(const Object& texture, const Lookup& lookup);
+// Looks up integer coordinates, which bypass the sampler. Returns nothing if there is no such texel, except that
+// coordinates are clamped when a level is given.
+TexelAddress texel_at(const Image& image, const Lookup& lookup, std::optional<std::uint32_t> level);
 
 // How many texels of the first level a step along this gradient covers.
 double length_of(const Object& texture, const Lookup& lookup, const Vector& gradient);

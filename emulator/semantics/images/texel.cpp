@@ -16,8 +16,8 @@ float as_float(std::uint32_t word) { return std::bit_cast<float>(word); }
 std::uint32_t as_word(double value) { return std::bit_cast<std::uint32_t>(static_cast<float>(value)); }
 
 // Where a channel lies in a texel's bits.
-struct Field {
-  Field(TexelFormat format, std::uint32_t channel)
+struct ChannelField {
+  ChannelField(TexelFormat format, std::uint32_t channel)
       : word(channel * format.bits / 32),
         shift(channel * format.bits % 32),
         bits(std::min<std::uint32_t>(format.bits, 32 - shift)) {}
@@ -49,8 +49,8 @@ double saturate(ChannelKind kind, std::uint32_t word) {
   return std::isnan(value) ? 0 : std::clamp(value, kind == ChannelKind::snorm ? -1.0F : 0.0F, 1.0F);
 }
 
-// Where a GPU converts cheaply, it keeps four more bits than the channel has, and rounds a tie down.
-std::uint32_t rough_unorm(const Field& field, std::uint32_t word) {
+// A GPU's cheap conversion keeps four more bits than the channel has, and rounds ties down.
+std::uint32_t rough_unorm(const ChannelField& field, std::uint32_t word) {
   const double scale = 16.0 * (field.largest() + 1);
   return static_cast<std::uint32_t>(
       std::ceil(std::floor(saturate(ChannelKind::unorm, word) * scale) / scale * field.largest() - 0.5));
@@ -61,7 +61,7 @@ std::uint32_t rounded_away(FloatFormat format, double value) {
   return static_cast<std::uint32_t>(soft::pack(format, exact, {Rounding::nearest_away}));
 }
 
-std::uint32_t unpack_channel(ChannelKind kind, const Field& field, std::uint32_t value) {
+std::uint32_t unpack_channel(ChannelKind kind, const ChannelField& field, std::uint32_t value) {
   switch (kind) {
     case ChannelKind::unsigned_integer: return value;
     case ChannelKind::signed_integer: return field.extend_sign(value);
@@ -72,7 +72,7 @@ std::uint32_t unpack_channel(ChannelKind kind, const Field& field, std::uint32_t
   }
 }
 
-std::uint32_t pack_channel(ChannelKind kind, const Field& field, std::uint32_t value) {
+std::uint32_t pack_channel(ChannelKind kind, const ChannelField& field, std::uint32_t value) {
   switch (kind) {
     case ChannelKind::unsigned_integer: return std::min(value, field.largest());
     case ChannelKind::signed_integer:
@@ -103,7 +103,7 @@ bool TexelFormat::is_valid() const {
 Texel unpack(TexelFormat format, const TexelBits& bits) {
   Texel texel{};
   for (std::uint32_t channel = 0; channel < format.channels; ++channel) {
-    const Field field(format, channel);
+    const ChannelField field(format, channel);
     const ChannelKind kind = format.kind == ChannelKind::srgb && channel == alpha ? ChannelKind::unorm : format.kind;
     texel[channel] = unpack_channel(kind, field, bits[field.word] >> field.shift & field.largest());
   }
@@ -113,7 +113,7 @@ Texel unpack(TexelFormat format, const TexelBits& bits) {
 TexelBits pack(TexelFormat format, const Texel& texel) {
   TexelBits bits{};
   for (std::uint32_t channel = 0; channel < format.channels; ++channel) {
-    const Field field(format, channel);
+    const ChannelField field(format, channel);
     bits[field.word] |= (pack_channel(format.kind, field, texel[channel]) & field.largest()) << field.shift;
   }
   return bits;
@@ -122,7 +122,7 @@ TexelBits pack(TexelFormat format, const Texel& texel) {
 Texel as_border(TexelFormat format, const Texel& colour) {
   TexelBits bits{};
   for (std::uint32_t channel = 0; channel < format.channels; ++channel) {
-    const Field field(format, channel);
+    const ChannelField field(format, channel);
     const bool is_unorm = format.kind == ChannelKind::unorm || format.kind == ChannelKind::srgb;
     const std::uint32_t value = is_unorm                ? rough_unorm(field, colour[channel])
                                 : format.gives_floats() ? pack_channel(format.kind, field, colour[channel])

@@ -10,7 +10,7 @@ namespace ptxemu::emulator::images {
 enum class ChannelKind : std::uint8_t { unsigned_integer, signed_integer, floating, unorm, snorm, srgb };
 
 struct TexelFormat {
-  // Three channels of this many bits, and a fourth of 2.
+  // This value of `bits` means three channels of 10 bits, and a fourth of 2.
   static constexpr std::uint8_t packed_bits = 10;
 
   ChannelKind kind = ChannelKind::floating;
@@ -32,7 +32,7 @@ using TexelBits = std::array<std::uint32_t, 4>;
 Texel unpack(TexelFormat format, const TexelBits& bits);
 // A value that its channel cannot hold saturates.
 TexelBits pack(TexelFormat format, const Texel& texel);
-// A border colour as a texture of this format shows it.
+// Converts a border colour to what a texture of this format returns for it.
 Texel as_border(TexelFormat format, const Texel& colour);
 
 // A weighted sum of float texels.
@@ -43,7 +43,7 @@ class Blend {
   Texel result() const;
 
  private:
-  // Normalized channels are filtered as 16-bit integers, of which this one means 1. It is 0 for other formats.
+  // Normalized channels are filtered as 16-bit integers, and this is the integer for 1.0. It is 0 for other formats.
   double unit_ = 0;
   bool gives_halves_;
   std::array<double, 4> sums_{};

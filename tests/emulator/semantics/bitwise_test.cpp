@@ -53,7 +53,7 @@ TEST(Lop3, ReturnsItsTableForTheManualsThreeConstants) {
   EXPECT_EQ(result_of(1, "lop3.or.b32 %r1|d, 1, 2, 4, 0x80, 0;"), 0);
 }
 
-// With the count in the register `count`, and then as each of some constants.
+// Checks the instruction with its count in the last register operand, and then with several constant counts.
 void expect_with_counts(const std::string& start, const Widths& widths,
                         const std::function<uint64_t(const Operands&, uint64_t)>& expected) {
   const std::size_t count = widths.size() - 2;

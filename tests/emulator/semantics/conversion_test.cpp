@@ -63,7 +63,7 @@ TEST(CvtToFloat, RoundsAnIntegerOnce) {
   }
 }
 
-// With halves, and the neighbours of the limits of each integer type.
+// Adds values halfway between integers, and the neighbours of the limits of each integer type.
 Inputs inputs_near_integers(const FloatType& type) {
   Inputs inputs = unary_inputs(type);
   if (type.width() == 16) return inputs;

@@ -1,4 +1,4 @@
-// Float formats as the manual describes them, and MPFR as the judge of rounding to one.
+// Float formats as the manual describes them, with MPFR as the reference for rounding.
 #pragma once
 
 #include <mpfr.h>
@@ -121,7 +121,7 @@ inline Inputs float_inputs(const FloatType& type, std::size_t random_count = 200
   });
 }
 
-// All of them, for a 16-bit type.
+// For a 16-bit type, this is every value.
 inline Inputs unary_inputs(const FloatType& type) { return type.width() == 16 ? all_values(16) : float_inputs(type); }
 
 }  // namespace ptxemu::test

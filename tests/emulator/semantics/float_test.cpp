@@ -9,13 +9,13 @@ namespace ptxemu::test {
 namespace {
 
 using std::uint64_t;
-using Values = std::array<double, 3>;
+using FloatOperands = std::array<double, 3>;
 
 std::string operand_list(int count) { return std::string(" d, a, b, c").substr(0, 2 + 3 * count) + ";"; }
 
 // `start` is the instruction up to its type.
 void expect_floats(const std::string& start, const FloatType& type, int count, const Inputs& inputs,
-                   const std::function<double(Values)>& expected) {
+                   const std::function<double(FloatOperands)>& expected) {
   const bool flushes = start.find(".ftz") != std::string::npos;
   const bool saturates = start.find(".sat") != std::string::npos;
   const auto seen = [&](double x) { return flushes ? type.flushed(x) : x; };
@@ -32,7 +32,7 @@ struct Operation {
   int count = 0;
   int (*mpfr)(mpfr_ptr, mpfr_ptr, mpfr_ptr, mpfr_ptr, mpfr_rnd_t) = nullptr;
 
-  double operator()(const FloatType& type, mpfr_rnd_t mode, Values in) const {
+  double operator()(const FloatType& type, mpfr_rnd_t mode, FloatOperands in) const {
     return rounded_to(type, mode, [&](mpfr_ptr d, mpfr_rnd_t how) {
       return mpfr(d, Real(in[0]).get(), Real(in[1]).get(), Real(in[2]).get(), how);
     });
@@ -51,7 +51,7 @@ const Operation sqrt{"sqrt", 1, [](auto d, auto a, auto, auto, auto mode) { retu
 void expect_rounded(const Operation& operation, const Mode& mode, const std::string& modifiers, const FloatType& type,
                     const Inputs& inputs) {
   const std::string start = fmt::format("{}.{}{}", operation.opcode, mode.name, modifiers);
-  expect_floats(start, type, operation.count, inputs, [&](Values in) {
+  expect_floats(start, type, operation.count, inputs, [&](FloatOperands in) {
     // The same precision, with no underflow.
     const FloatType unbounded{{}, f64.exponent_bits, type.fraction_bits, f64.largest};
     const bool flushes = modifiers.starts_with(".ftz");
@@ -105,7 +105,7 @@ TEST(HalfArithmetic, RoundsOnce) {
   for (const FloatType& type : {f16, bf16}) {
     const Inputs inputs = float_inputs(type, 20000);
     for (const Operation& operation : {add, sub, mul, fma}) expect_rounded(operation, modes[0], "", type, inputs);
-    expect_floats("fma.rn.relu", type, 3, float_inputs(type), [&](Values in) {
+    expect_floats("fma.rn.relu", type, 3, float_inputs(type), [&](FloatOperands in) {
       const double x = fma(type, MPFR_RNDN, in);
       return x <= 0 ? 0 : x;
     });
@@ -199,12 +199,12 @@ TEST(F64Nan, KeepsThePayloadOfBThenCThenA) {
 
 TEST(Sign, ChangesButANanBecomesTheCanonicalOne) {
   for (const FloatType& type : {f64, f32, f16, bf16}) {
-    expect_floats("abs", type, 1, unary_inputs(type), [](Values in) { return std::abs(in[0]); });
-    expect_floats("neg", type, 1, unary_inputs(type), [](Values in) { return -in[0]; });
+    expect_floats("abs", type, 1, unary_inputs(type), [](FloatOperands in) { return std::abs(in[0]); });
+    expect_floats("neg", type, 1, unary_inputs(type), [](FloatOperands in) { return -in[0]; });
   }
   for (const FloatType& type : {f32, f16}) {
-    expect_floats("abs.ftz", type, 1, float_inputs(type), [](Values in) { return std::abs(in[0]); });
-    expect_floats("neg.ftz", type, 1, float_inputs(type), [](Values in) { return -in[0]; });
+    expect_floats("abs.ftz", type, 1, float_inputs(type), [](FloatOperands in) { return std::abs(in[0]); });
+    expect_floats("neg.ftz", type, 1, float_inputs(type), [](FloatOperands in) { return -in[0]; });
   }
 }
 
@@ -223,19 +223,20 @@ TEST(MinAndMax, PreferANumberToANanAndOrderTheZeros) {
     };
     for (const FloatType& type : {f64, f32, f16, bf16}) {
       const Inputs inputs = float_inputs(type, 500);
-      const auto plain = [&](Values in) { return extreme(in[0], in[1]); };
+      const auto plain = [&](FloatOperands in) { return extreme(in[0], in[1]); };
       expect_floats(opcode, type, 2, inputs, plain);
       if (type.name == "f64") continue;
       if (type.name != "bf16") expect_floats(opcode + ".ftz", type, 2, inputs, plain);
       expect_floats(opcode + ".NaN", type, 2, inputs,
-                    [&](Values in) { return std::isunordered(in[0], in[1]) ? not_a_number : plain(in); });
-      expect_floats(opcode + ".xorsign.abs", type, 2, inputs, [&](Values in) {
+                    [&](FloatOperands in) { return std::isunordered(in[0], in[1]) ? not_a_number : plain(in); });
+      expect_floats(opcode + ".xorsign.abs", type, 2, inputs, [&](FloatOperands in) {
         return std::copysign(extreme(std::abs(in[0]), std::abs(in[1])),
                              std::signbit(in[0]) == std::signbit(in[1]) ? 1 : -1);
       });
     }
-    expect_floats(opcode, f32, 3, float_inputs(f32), [&](Values in) { return extreme(extreme(in[0], in[1]), in[2]); });
-    expect_floats(opcode + ".ftz.NaN.abs", f32, 3, float_inputs(f32), [&](Values in) {
+    expect_floats(opcode, f32, 3, float_inputs(f32),
+                  [&](FloatOperands in) { return extreme(extreme(in[0], in[1]), in[2]); });
+    expect_floats(opcode + ".ftz.NaN.abs", f32, 3, float_inputs(f32), [&](FloatOperands in) {
       if (std::ranges::any_of(in, [](double x) { return std::isnan(x); })) return not_a_number;
       return extreme(extreme(std::abs(in[0]), std::abs(in[1])), std::abs(in[2]));
     });

@@ -17,7 +17,7 @@ void expect_on(const IntegerType& type, std::string_view form, const std::functi
   });
 }
 
-// Its low 128 bits, which is all of it.
+// The low 128 bits of the product, which are enough for 64-bit operands.
 __uint128_t product(Int a, Int b) { return static_cast<__uint128_t>(a) * static_cast<__uint128_t>(b); }
 
 TEST(IntegerArithmetic, WrapsInEveryType) {

@@ -19,7 +19,7 @@ namespace ptxemu::test {
 // The bits of the registers a, b, c and e.
 using Operands = std::array<std::uint64_t, 4>;
 using Inputs = std::vector<Operands>;
-// Of d, and then of as many of a, b, c and e as are used. A predicate's is 1.
+// The widths of d, and then of as many of a, b, c and e as are used. A predicate has width 1.
 using Widths = std::vector<int>;
 
 inline constexpr std::string_view newest_header = ".version 9.1\n.target sm_100a\n.address_size 64\n";
@@ -73,14 +73,14 @@ inline void check_each(const std::string& body, const Widths& widths, const Inpu
   }
 }
 
-// Only as many bits of the expected value count as d has.
+// Only the low bits of the expected value, as many as d has, are compared.
 inline void expect_each(const std::string& body, const Widths& widths, const Inputs& inputs,
                         const std::function<std::uint64_t(const Operands&)>& expected) {
   check_each(body, widths, inputs,
              [&](const Operands& in, std::uint64_t result) { return result == (expected(in) & ones(widths[0])); });
 }
 
-// For one fact: `body` has constants for operands, and writes a d of this width.
+// Evaluates a single case: `body` has constant operands, and writes a d of this width.
 inline std::uint64_t result_of(int width, const std::string& body, std::string_view header = newest_header) {
   return results_of(body, {width}, {{}}, header).front();
 }

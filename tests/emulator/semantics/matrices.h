@@ -18,7 +18,7 @@ struct Element {
 
   bool is_unsigned() const { return name[0] == 'u' || name == "b1"; }
 
-  // Of a value that the type holds exactly.
+  // The bits of x, which the type must represent exactly.
   uint64_t encode(double x) const {
     if (name == "f64") return std::bit_cast<uint64_t>(x);
     if (name == "f32" || name == "tf32") return std::bit_cast<uint32_t>(static_cast<float>(x));

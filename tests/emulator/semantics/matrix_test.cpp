@@ -227,7 +227,7 @@ Words laid_out(const Element& type, const Matrix& matrix, bool by_rows, std::siz
   return words;
 }
 
-// Loads A, B and C, multiplies, and stores D, which lies as C does.
+// Loads A, B and C, multiplies, and stores D in the same layout as C.
 void expect_wmma(const Form& form, bool a_by_rows, bool b_by_rows, bool padded) {
   std::mt19937 random(1);
   const Element factor = element(form.a);

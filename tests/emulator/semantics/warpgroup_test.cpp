@@ -30,7 +30,7 @@ struct Tiling {
            uint64_t(leading(lines) / 16) << 16 | uint64_t(start + shift) / 16;
   }
 
-  // In bits. The manual's table, with T elements to 128 bits.
+  // An element's offset in bits, from the manual's table, where T is the number of elements in 128 bits.
   int place(int line, int k, int lines, int bits) const {
     const int t = 128 / bits;
     const int wide = span / 16;
