@@ -193,7 +193,7 @@ struct Lifted;
 
 template <auto Function, class Given, class Returned, std::size_t... I, std::size_t... O, class... In>
 struct Lifted<Function, Given, Returned, std::index_sequence<I...>, std::index_sequence<O...>, In...> {
-  static_assert(sizeof...(I) <= 4 && sizeof...(O) <= 4, "see Op::source_words");
+  static_assert(sizeof...(I) <= 4 && sizeof...(O) <= 4, "see Op::source_states");
 
   using Fixed = std::conditional_t<std::is_void_v<Given>, char, Given>;
 
