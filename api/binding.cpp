@@ -6,6 +6,12 @@
 #include <array>
 #include <utility>
 
+#include "isa/mangled_names.h"
+#include "isa/module.h"
+#include "isa/types.h"
+#include "memory/element.h"
+#include "memory/typed_array.h"
+#include "support/diagnostic.h"
 #include "workload/modules.h"
 
 namespace ptxemu::api {
@@ -65,7 +71,7 @@ Binding::View Binding::view_of(const Argument& argument, std::string name) {
           .is_writable = argument.form_ == Argument::Form::buffer};
 }
 
-// A number of the other kind has the right size often enough, and its bits would pass for a value.
+// Refuses a float for an integer and the reverse: the sizes often match, so the bits would silently pass for a value.
 void Binding::check_kind(const isa::Variable& declared, const std::string& subject, const Argument& argument) {
   const isa::TypeKind kind = isa::kind_of(declared.type);
   if (kind == isa::TypeKind::bits || argument.element_ == Argument::Element::other) return;

@@ -1,6 +1,7 @@
-// A caller's launches as a workload, and the way back for their results.
+// Converts a caller's launches to a workload, and copies the results back.
 //
-// A kernel works on copies, so that every buffer has unmapped gaps around it and a fault leaves the caller's as it was.
+// A kernel works on copies, so that every buffer has unmapped gaps around it and a fault leaves the caller's memory
+// unchanged.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +10,9 @@
 #include <string>
 #include <vector>
 
+#include "isa/module.h"
+#include "isa/types.h"
+#include "memory/typed_array.h"
 #include "ptxemu/ptxemu.h"
 #include "workload/device.h"
 #include "workload/workload.h"

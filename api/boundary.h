@@ -1,4 +1,4 @@
-// What happens where a caller's program meets ours: errors and warnings change their form.
+// The boundary of the public API, where internal errors and warnings become public ones.
 #pragma once
 
 #include <string>
@@ -8,7 +8,6 @@
 #include "support/diagnostic.h"
 #include "support/floating_point.h"
 #include "workload/device.h"
-#include "workload/outcome.h"
 
 namespace ptxemu::api {
 
@@ -20,7 +19,7 @@ struct ErrorState {
   static Error error_from(const support::Diagnostic& diagnostic, const std::string& notes = {});
 };
 
-// The body of every public function that does work.
+// Wraps the body of every public function that does work.
 template <class Job>
 auto guarded(Job job) {
   const support::DefaultFloatingPoint environment;

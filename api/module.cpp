@@ -1,12 +1,20 @@
 // Making a Module: by loading one, or by allocating another.
 #include <utility>
 
+#include "allocator/allocate.h"
 #include "api/binding.h"
 #include "api/boundary.h"
 #include "api/module_state.h"
+#include "isa/architecture.h"
+#include "isa/instruction.h"
+#include "isa/module.h"
 #include "isa/validation/validator.h"
+#include "support/diagnostic.h"
+#include "workload/allocation.h"
 #include "workload/footprint.h"
+#include "workload/gpu_choice.h"
 #include "workload/modules.h"
+#include "workload/workload.h"
 
 namespace ptxemu {
 namespace {
@@ -38,8 +46,8 @@ Module Module::from_text(std::string ptx, std::string name, const LoadOptions& o
   return api::guarded([&] {
     api::ModuleState state{.choice = choice_in(options)};
     workload::require_room_to_parse(name, ptx.size());
-    state.code.module = isa::load({.file = std::move(name), .text = std::move(ptx)});
-    state.warnings = state.code.module.warnings;
+    state.runnable.module = isa::load({.file = std::move(name), .text = std::move(ptx)});
+    state.warnings = state.runnable.module.warnings;
     return Module(std::move(state));
   });
 }
@@ -47,15 +55,15 @@ Module Module::from_text(std::string ptx, std::string name, const LoadOptions& o
 Module Module::from_file(const std::filesystem::path& path, const LoadOptions& options) {
   return api::guarded([&] {
     api::ModuleState state{.choice = choice_in(options)};
-    state.code.module = workload::read_module(path, state.warnings, state.choice);
+    state.runnable.module = workload::read_module(path, state.warnings, state.choice);
     return Module(std::move(state));
   });
 }
 
-const std::string& Module::text() const { return state_->code.module.source->text; }
+const std::string& Module::text() const { return state_->runnable.module.source->text; }
 
 std::vector<std::string> Module::kernels() const {
-  const isa::Module& module = state_->code.module;
+  const isa::Module& module = state_->runnable.module;
   std::vector<std::string> names;
   for (const isa::FunctionId kernel : workload::kernels_of(module)) names.push_back(module.functions[kernel].name);
   return names;
@@ -65,14 +73,14 @@ std::vector<std::string> Module::warnings() const { return api::texts_of(state_-
 
 Allocation Module::allocate(const AllocateOptions& options, const std::vector<Launch>& launches) const {
   return api::guarded([&] {
-    const isa::Module& module = state_->code.module;
+    const isa::Module& module = state_->runnable.module;
     workload::Workload workload;
     for (const Launch& launch : launches) workload.launches.push_back(api::without_arguments(launch));
     support::Warnings warnings;
-    workload::AllocatedCode allocated =
+    workload::AllocatedModule allocated =
         workload::allocate(module, api::job_options(options), state_->gpu().architecture,
                            workload::block_sizes_in(workload, module), warnings);
-    Allocation allocation{Module({std::move(allocated.code), state_->choice, std::move(warnings)})};
+    Allocation allocation{Module({std::move(allocated.runnable), state_->choice, std::move(warnings)})};
     for (const allocator::KernelReport& report : allocated.kernels) allocation.kernels.push_back(summary_of(report));
     return allocation;
   });

@@ -3,20 +3,21 @@
 
 #include <vector>
 
+#include "isa/runnable_module.h"
 #include "ptxemu/ptxemu.h"
+#include "support/diagnostic.h"
+#include "traces/register_file_model.h"
 #include "workload/allocation.h"
-#include "workload/device.h"
 #include "workload/gpu_choice.h"
-#include "workload/outcome.h"
 
 namespace ptxemu::api {
 
 struct ModuleState {
-  isa::RunnableModule code;
+  isa::RunnableModule runnable;
   workload::GpuChoice choice;
   support::Warnings warnings;
 
-  const traces::Gpu& gpu() const { return choice.for_target(code.module.sm()); }
+  const traces::Gpu& gpu() const { return choice.for_target(runnable.module.sm()); }
 };
 
 workload::AllocationOptions job_options(const AllocateOptions& options);

@@ -6,9 +6,18 @@
 #include "api/binding.h"
 #include "api/boundary.h"
 #include "api/module_state.h"
+#include "emulator/machine/launch.h"
 #include "emulator/machine/observer.h"
 #include "isa/allocated_form.h"
+#include "isa/instruction.h"
+#include "isa/mangled_names.h"
+#include "isa/module.h"
+#include "isa/runnable_module.h"
+#include "memory/generic_addresses.h"
+#include "support/diagnostic.h"
 #include "traces/register_accesses.h"
+#include "traces/register_file_model.h"
+#include "workload/device.h"
 #include "workload/modules.h"
 
 namespace ptxemu {
@@ -17,7 +26,7 @@ namespace {
 class RegisterWatch : public emulator::Observer {
  public:
   RegisterWatch(const api::ModuleState& state, const std::function<void(const RegisterAccess&)>& report)
-      : module_(state.code.module), layout_(state.gpu().register_file.layout), report_(report) {}
+      : module_(state.runnable.module), layout_(state.gpu().register_file.layout), report_(report) {}
 
   void on_launch(const emulator::LaunchEvent&) override { ++launches_; }
 
@@ -76,18 +85,18 @@ RunResult result_of(const workload::Device& device) {
 
 RunResult Module::run(const std::vector<Launch>& launches, const RunOptions& options) const {
   return api::guarded([&] {
-    const isa::RunnableModule& code = state_->code;
-    const api::Binding binding(code.module, launches, options.variables);
+    const isa::RunnableModule& runnable = state_->runnable;
+    const api::Binding binding(runnable.module, launches, options.variables);
     emulator::LaunchOptions how{.architecture = &state_->gpu().architecture,
                                 .threads = options.threads,
                                 .max_instructions = options.max_instructions};
     RegisterWatch watch(*state_, options.on_register_access);
     if (options.on_register_access) {
-      require_allocated(code.module, launches);
+      require_allocated(runnable.module, launches);
       how.observers = {&watch};
     }
 
-    workload::Device device(binding.workload(), code, memory::address_width_of(code.module));
+    workload::Device device(binding.workload(), runnable, memory::address_width_of(runnable.module));
     device.run([&](std::size_t) { return how; }, options.sanitize);
     api::throw_if_faulted(device.execution());
     binding.write_back(device);

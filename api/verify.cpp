@@ -9,9 +9,18 @@
 #include "api/boundary.h"
 #include "api/module_state.h"
 #include "isa/dim3_text.h"
+#include "isa/mangled_names.h"
+#include "isa/module.h"
+#include "isa/runnable_module.h"
 #include "jobs/verify_auto.h"
+#include "memory/comparison.h"
+#include "support/diagnostic.h"
 #include "verify/comparison.h"
-#include "workload/modules.h"
+#include "verify/coverage.h"
+#include "verify/explanation.h"
+#include "verify/inputs/search.h"
+#include "workload/gpu_choice.h"
+#include "workload/outcome.h"
 
 namespace ptxemu {
 namespace {
@@ -85,9 +94,10 @@ Verdict judge_on_trials(const isa::Module& original, std::optional<isa::Module> 
 
 Verdict Module::verify(const Module& rewrite, const std::vector<Launch>& launches, const VerifyOptions& options) const {
   return api::guarded([&] {
-    const isa::RunnableModule before{.module = state_->code.module};
-    // Only this module's own allocation is known to keep its barriers, and its origins to be this module's lines.
-    isa::RunnableModule after = rewrite.state_->code;
+    const isa::RunnableModule before{.module = state_->runnable.module};
+    // The rewrite counts as ours only if it was allocated from this very module. Otherwise it may have lost barriers,
+    // and its origins may refer to another text.
+    isa::RunnableModule after = rewrite.state_->runnable;
     if (after.allocated_from != before.module.source) after.allocated_from = nullptr;
 
     const api::Binding binding(before.module, launches, options.variables);
@@ -115,7 +125,8 @@ Verdict Module::verify(const AllocateOptions& allocation, const std::vector<Laun
 
 Verdict Module::verify_auto(const Module& rewrite, const VerifyAutoOptions& options) const {
   return api::guarded([&] {
-    return judge_on_trials(state_->code.module, rewrite.state_->code.module, job_options(options, state_->choice));
+    return judge_on_trials(state_->runnable.module, rewrite.state_->runnable.module,
+                           job_options(options, state_->choice));
   });
 }
 
@@ -123,7 +134,7 @@ Verdict Module::verify_auto(const AllocateOptions& allocation, const VerifyAutoO
   return api::guarded([&] {
     jobs::AutoOptions all = job_options(options, state_->choice);
     all.verify.run.allocation = api::job_options(allocation);
-    return judge_on_trials(state_->code.module, std::nullopt, all);
+    return judge_on_trials(state_->runnable.module, std::nullopt, all);
   });
 }
 

@@ -8,6 +8,7 @@
 #include <boost/program_options/value_semantic.hpp>
 #include <utility>
 
+#include "support/diagnostic.h"
 #include "support/input_files.h"
 #include "support/spelling.h"
 
@@ -37,7 +38,7 @@ std::map<std::string, Flag> flags_of(const Command& command) {
   throw support::Error(support::ErrorKind::usage, std::move(message), std::move(hint));
 }
 
-// What a flag would be here, if it is written with one dash or by NVIDIA's name.
+// Returns our spelling of a flag that was written with one dash or by NVIDIA's name.
 std::string as_long_flag(const std::string& spelt) {
   const std::string name = spelt.substr(std::min(spelt.find_first_not_of('-'), spelt.size()));
   return name == "maxrregcount" ? "--maxreg" : "--" + name;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cli/report.h"
-#include "workload/outcome.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::cli {
 
@@ -36,20 +36,20 @@ struct Command {
   std::string usage;  // what follows the name
   std::string description;
   std::vector<std::string> examples;
-  // --json and --help go without saying.
+  // Every command also takes --json and --help, which are not listed here.
   std::vector<FlagGroup> groups;
   Report (*execute)(const Arguments& arguments, support::Warnings& warnings) = nullptr;
-  // In place of one input file.
+  // Whether the command takes a program and its arguments instead of one input file.
   bool takes_program = false;
 };
 
-// The words after a command's name. All throws support::Error on bad usage.
+// The words after a command's name. The members throw support::Error on bad usage.
 class Arguments {
  public:
   Arguments(const Command& command, std::span<const std::string> words);
 
   const std::string& input() const { return inputs_.front(); }
-  // With its arguments.
+  // The program, followed by its arguments.
   const std::vector<std::string>& program() const { return inputs_; }
   bool has(const std::string& flag) const { return values_.contains(flag); }
   std::optional<std::string> value(const std::string& flag) const;
@@ -62,7 +62,7 @@ class Arguments {
 
 std::string help_of(const Command& command);
 
-// Each has a file in commands/.
+// Each command has a file in commands/.
 Command run_command();
 Command alloc_command();
 Command verify_command();

@@ -7,11 +7,14 @@
 
 #include "cli/command.h"
 #include "cli/printing.h"
+#include "cli/report.h"
 #include "cli/terminal/progress_line.h"
 #include "cli/terminal/signal_watch.h"
+#include "support/diagnostic.h"
 #include "support/input_files.h"
 #include "support/spelling.h"
 #include "support/stop_token.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -69,8 +72,8 @@ Report attempt(std::span<const std::string> words, support::StopToken& token, su
   }
 }
 
-// It holds wherever it stands before a program's own words, and even if the rest cannot be parsed. One is left, after
-// the command.
+// Returns whether --json is given. It counts anywhere before "--", even if the rest cannot be parsed. Leaves one copy
+// of it, right after the command.
 bool gather_json_flag(std::vector<std::string>& words) {
   const auto end = std::ranges::find(words, "--");
   const auto kept = std::remove(words.begin(), end, "--json");
@@ -90,7 +93,7 @@ int run_command_line(std::vector<std::string> words, Stream out, Stream err) {
   if (err.terminal.can_redraw) progress.emplace(token);
   const auto print = [&](const Report& report, const support::Warnings& warnings) {
     progress.reset();
-    print_report(report, warnings, json ? Form::json : Form::text, out, err);
+    print_report(report, warnings, json ? ReportFormat::json : ReportFormat::text, out, err);
   };
   SignalWatch signals(token, [&] { print(report_of_interruption(token), {}); });
 

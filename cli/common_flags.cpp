@@ -11,10 +11,19 @@
 #include <iterator>
 #include <limits>
 
+#include "allocator/allocate.h"
+#include "isa/architecture.h"
+#include "isa/types.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
 #include "support/input_files.h"
 #include "support/spelling.h"
+#include "workload/allocation.h"
 #include "workload/argument_text.h"
+#include "workload/gpu_choice.h"
 #include "workload/launch_file.h"
+#include "workload/run_options.h"
+#include "workload/workload.h"
 
 namespace ptxemu::cli {
 namespace {

@@ -7,9 +7,14 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "jobs/run.h"
+#include "isa/types.h"
+#include "support/files.h"
 #include "traces/filter.h"
 #include "verify/inputs/pins.h"
+#include "workload/allocation.h"
+#include "workload/gpu_choice.h"
+#include "workload/run_options.h"
+#include "workload/workload.h"
 
 namespace ptxemu::cli {
 
@@ -20,23 +25,23 @@ FlagGroup allocation_flags();
 FlagGroup filter_flags();
 std::vector<Flag> limit_flags();
 Flag ptxas_flag();
-// All that a command needs which runs kernels, after `own`.
+// Returns `own`, followed by the flags of every command that runs kernels.
 std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own);
 
 // These throw support::Error on a bad value.
 // The input of a command that takes no launch file.
 support::Path module_from(const Arguments& arguments);
 workload::Workload workload_from(const Arguments& arguments);
-// The same flags, where the rest of the launch is made up.
+// The same flags, where the rest of the launch is generated.
 verify::Pins pins_from(const Arguments& arguments);
 workload::RunOptions run_options_from(const Arguments& arguments, Caps caps = Caps::one);
 workload::AllocationOptions allocation_options_from(const Arguments& arguments, Caps caps = Caps::one);
-// Those of --maxreg that name no kernel.
+// The values of --maxreg that name no kernel.
 std::vector<std::uint32_t> common_caps_from(const Arguments& arguments);
 std::optional<memory::Tolerance> tolerance_from(const Arguments& arguments);
 std::uint64_t dynamic_shared_from(const Arguments& arguments);
 workload::GpuChoice architecture_from(const Arguments& arguments);
-// From a list such as "0,8-15".
+// Parses a list such as "0,8-15".
 traces::Selection selection_from(const Arguments& arguments, const std::string& flag);
 traces::Filter filter_from(const Arguments& arguments);
 std::optional<isa::Dim3> dimensions_from(const Arguments& arguments, const std::string& flag);

@@ -5,7 +5,11 @@
 #include <algorithm>
 
 #include "cli/terminal/text.h"
-#include "workload/modules.h"
+#include "isa/mangled_names.h"
+#include "isa/types.h"
+#include "verify/comparison.h"
+#include "workload/device.h"
+#include "workload/register_use.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -20,7 +24,7 @@ struct KernelTotals {
   double seconds = 0;
 };
 
-// In the order of their first launches.
+// Returns each kernel's totals, in the order of first launches.
 std::vector<KernelTotals> totals_of(const workload::Execution& execution) {
   std::vector<KernelTotals> kernels;
   for (const workload::LaunchReport& launch : execution.launches) {

@@ -5,12 +5,14 @@
 
 #include "jobs/run.h"
 #include "jobs/verify.h"
+#include "verify/comparison.h"
+#include "workload/device.h"
 
 namespace ptxemu::cli {
 
 // What the kernels printed, set apart from what follows.
 std::string output_of(const workload::Execution& execution);
-// That, then the tables, then the verdict if all is well.
+// The kernels' output, then the tables, then the verdict if all is well.
 std::string describe_run(const jobs::RunResult& result);
 // What the original printed, then tables with a column for each side.
 std::string describe_sides(const verify::VerifiedSide& before, const verify::VerifiedSide& after);

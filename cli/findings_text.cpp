@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <span>
 
+#include "sanitizer/core/finding.h"
+#include "support/diagnostic.h"
+
 namespace ptxemu::cli {
 namespace {
 

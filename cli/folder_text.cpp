@@ -7,7 +7,11 @@
 
 #include "cli/terminal/text.h"
 #include "cli/verdict_text.h"
-#include "workload/modules.h"
+#include "isa/mangled_names.h"
+#include "jobs/verify_auto.h"
+#include "support/diagnostic.h"
+#include "verify/inputs/search.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -18,7 +22,7 @@ using workload::Status;
 
 constexpr std::array columns{Status::ok, Status::mismatch, Status::error, Status::inconclusive};
 
-// A line for each. What the rewrite has lost is listed as unpaired instead.
+// Gives a line for each inconclusive kernel. Kernels that the rewrite lacks are listed as unpaired instead.
 std::string describe_inconclusive(const AutoResult& module) {
   if (module.kernels.empty() && module.unpaired.empty() && module.status() == Status::inconclusive) {
     return module.failure->diagnostic.message + '\n';
@@ -26,7 +30,7 @@ std::string describe_inconclusive(const AutoResult& module) {
   std::string text;
   for (const KernelVerdict& kernel : module.kernels) {
     if (kernel.status() != Status::inconclusive || kernel.lost) continue;
-    // The line may be the rewrite's.
+    // The diagnostic may point into the rewrite, so its own file is shown.
     const support::Diagnostic& why = kernel.failure->diagnostic;
     const std::string place = why.where.line != 0 ? fmt::format("{}:{}", why.file, why.where.line) : module.file;
     text += fmt::format("{}: {}: {}\n", place, isa::plain_name(kernel.kernel), why.message);

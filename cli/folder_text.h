@@ -7,7 +7,7 @@
 
 namespace ptxemu::cli {
 
-// All that is not ok, with the gravest last, and then the totals.
+// Lists all that is not ok, with the most serious last, and then the totals.
 std::string describe_folder(const jobs::FolderResult& result);
 
 }  // namespace ptxemu::cli

@@ -3,6 +3,8 @@
 #include <variant>
 
 #include "jobs/json.h"
+#include "support/diagnostic.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::cli {
 namespace {

@@ -1,11 +1,16 @@
 #include "cli/junit_flag.h"
 
 #include "cli/junit_report.h"
+#include "cli/report.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::cli {
 namespace {
 
-// A file that --arg names follows an equals sign or a colon. Which of them, only the kernel's parameters can tell.
+// A file that --arg names follows an equals sign or a colon. Only the kernel's parameters can tell which, so every such
+// suffix counts as a possible file.
 void add_possible_files(std::vector<support::Path>& files, const std::string& argument) {
   for (std::size_t at = 0; at < argument.size(); ++at) {
     if (argument[at] == '=' || argument[at] == ':') files.emplace_back(argument.substr(at + 1));

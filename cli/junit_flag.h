@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "cli/report.h"
+#include "support/files.h"
 
 namespace ptxemu::cli {
 

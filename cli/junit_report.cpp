@@ -10,7 +10,12 @@
 #include "cli/findings_text.h"
 #include "cli/json_report.h"
 #include "cli/verdict_text.h"
-#include "workload/modules.h"
+#include "isa/mangled_names.h"
+#include "jobs/verify_auto.h"
+#include "jobs/verify_folder.h"
+#include "support/diagnostic.h"
+#include "verify/inputs/search.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -18,11 +23,11 @@ namespace {
 using workload::Status;
 using Xml = boost::property_tree::ptree;
 
-enum class Verdict : std::uint8_t { passed, failure, error, skipped };
+enum class TestResult : std::uint8_t { passed, failure, error, skipped };
 
 struct TestCase {
   std::string name;
-  Verdict verdict = Verdict::passed;
+  TestResult result = TestResult::passed;
   support::Diagnostic why;
   std::string details;
 };
@@ -34,20 +39,20 @@ using Suites = std::map<std::string, std::vector<TestCase>>;
 constexpr const char* whole_file = "whole file";
 constexpr const char* whole_folder = "whole folder";
 
-Verdict verdict_for(Status status) {
+TestResult result_for(Status status) {
   switch (status) {
-    case Status::ok: return Verdict::passed;
-    case Status::mismatch: return Verdict::failure;
-    case Status::inconclusive: return Verdict::skipped;
+    case Status::ok: return TestResult::passed;
+    case Status::mismatch: return TestResult::failure;
+    case Status::inconclusive: return TestResult::skipped;
     case Status::error:
     case Status::fault: break;
   }
-  return Verdict::error;
+  return TestResult::error;
 }
 
 TestCase case_of(std::string name, const std::optional<workload::Failure>& failure, std::string details) {
   if (!failure) return {.name = std::move(name)};
-  return {std::move(name), verdict_for(failure->status), failure->diagnostic, std::move(details)};
+  return {std::move(name), result_for(failure->status), failure->diagnostic, std::move(details)};
 }
 
 std::string rendered(const std::optional<workload::Failure>& failure) {
@@ -62,22 +67,22 @@ void add_module(Suites& suites, const jobs::AutoResult& module) {
   }
 }
 
-// Servers take a skipped test for no cause of alarm, so what the rewrite has lost must fail.
+// CI servers do not flag a skipped test, so whatever the rewrite lacks must count as a failure.
 void add_unpaired(Suites& suites, const std::vector<jobs::Unpaired>& unpaired) {
   for (const auto& [only_in, file, kernel] : unpaired) {
     std::vector<TestCase>& cases = suites[file];
     const std::string name = kernel.value_or(whole_file);
     const auto found = std::ranges::find(cases, name, &TestCase::name);
     if (found != cases.end()) {
-      if (found->verdict == Verdict::skipped) found->verdict = Verdict::failure;
+      if (found->result == TestResult::skipped) found->result = TestResult::failure;
     } else if (only_in == jobs::Side::after) {
-      cases.push_back({name, Verdict::skipped, {support::ErrorKind::inconclusive, "only the rewrite has it"}});
+      cases.push_back({name, TestResult::skipped, {support::ErrorKind::inconclusive, "only the rewrite has it"}});
     }
   }
 }
 
 bool are_all_skipped(const Suites& suites) {
-  const auto is_skipped = [](const TestCase& test) { return test.verdict == Verdict::skipped; };
+  const auto is_skipped = [](const TestCase& test) { return test.result == TestResult::skipped; };
   return std::ranges::all_of(suites, [&](const auto& suite) { return std::ranges::all_of(suite.second, is_skipped); });
 }
 
@@ -87,7 +92,8 @@ Suites suites_of(const Report& report, const std::string& input) {
     for (const jobs::AutoResult& module : folder->modules) add_module(suites, module);
     add_unpaired(suites, folder->unpaired);
     if (are_all_skipped(suites)) {
-      suites[input] = {{whole_folder, Verdict::error, {support::ErrorKind::inconclusive, "no kernel could be judged"}}};
+      suites[input] = {
+          {whole_folder, TestResult::error, {support::ErrorKind::inconclusive, "no kernel could be judged"}}};
     }
   } else if (const auto* module = std::get_if<jobs::AutoResult>(&report.result)) {
     add_module(suites, *module);
@@ -99,7 +105,7 @@ Suites suites_of(const Report& report, const std::string& input) {
   return suites;
 }
 
-// Servers tell tests apart by name, so overloads keep their mangled ones.
+// CI servers tell tests apart by name, so overloads keep their mangled ones.
 void use_plain_names(std::vector<TestCase>& cases) {
   std::map<std::string, std::vector<TestCase*>> by_plain_name;
   for (TestCase& each : cases) by_plain_name[isa::plain_name(each.name)].push_back(&each);
@@ -112,8 +118,10 @@ Xml xml_of(const TestCase& test, const std::string& file) {
   Xml xml;
   xml.put("<xmlattr>.classname", file);
   xml.put("<xmlattr>.name", test.name);
-  if (test.verdict == Verdict::passed) return xml;
-  const char* tag = test.verdict == Verdict::failure ? "failure" : test.verdict == Verdict::error ? "error" : "skipped";
+  if (test.result == TestResult::passed) return xml;
+  const char* tag = test.result == TestResult::failure ? "failure"
+                    : test.result == TestResult::error ? "error"
+                                                       : "skipped";
   Xml& element = xml.add(tag, test.details);
   element.put("<xmlattr>.type", std::string(support::name_of(test.why.kind)));
   element.put("<xmlattr>.message", test.why.message);
@@ -126,12 +134,12 @@ void add_counts(Xml& xml, const std::vector<TestCase>& cases) {
     xml.put(path, xml.get(path, std::size_t{0}) + count);
   };
   add("tests", cases.size());
-  add("failures", std::ranges::count(cases, Verdict::failure, &TestCase::verdict));
-  add("errors", std::ranges::count(cases, Verdict::error, &TestCase::verdict));
-  add("skipped", std::ranges::count(cases, Verdict::skipped, &TestCase::verdict));
+  add("failures", std::ranges::count(cases, TestResult::failure, &TestCase::result));
+  add("errors", std::ranges::count(cases, TestResult::error, &TestCase::result));
+  add("skipped", std::ranges::count(cases, TestResult::skipped, &TestCase::result));
 }
 
-// XML 1.0 cannot hold these even as references.
+// XML 1.0 cannot hold control characters or noncharacters, even as character references.
 std::string without_forbidden_characters(const std::string& text) {
   constexpr std::string_view replacement = "\uFFFD";
   std::string kept;

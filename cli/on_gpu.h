@@ -2,7 +2,9 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/report.h"
 #include "verify/hardware/comparison.h"
+#include "workload/workload.h"
 
 namespace ptxemu::cli {
 

@@ -6,6 +6,7 @@
 #include "cli/findings_text.h"
 #include "cli/json_report.h"
 #include "cli/terminal/colour.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -14,7 +15,7 @@ template <class Result>
 constexpr bool quotes_kernels = requires(Result result) { result.execution; } ||
                                 requires(Result result) { result.run; } || requires(Result result) { result.before; };
 
-// What kernels printed stays as it is. The verdict is in the last paragraph, which never holds any of that.
+// Kernel output must not be coloured. The verdict is in the last paragraph, which never holds kernel output.
 std::size_t start_of_our_own_text(const Report& report) {
   if (!std::visit([]<class Result>(const Result&) { return quotes_kernels<Result>; }, report.result)) return 0;
   const std::size_t gap = report.text.rfind("\n\n");
@@ -31,9 +32,10 @@ void say(Stream stream, std::string_view text) {
 
 }  // namespace
 
-void print_report(const Report& report, const support::Warnings& warnings, Form form, Stream out, Stream err) {
+void print_report(const Report& report, const support::Warnings& warnings, ReportFormat format, Stream out,
+                  Stream err) {
   for (const support::Diagnostic& warning : warnings) say(err, support::render(warning, "warning"));
-  if (form == Form::json) {
+  if (format == ReportFormat::json) {
     out.text << to_json(report, warnings);
   } else {
     const std::string_view text = report.text;
@@ -44,7 +46,7 @@ void print_report(const Report& report, const support::Warnings& warnings, Form 
   out.text.flush();
   if (report.ending) {
     say(err, report.ending->remarks);
-  } else if (report.failure && form == Form::text) {
+  } else if (report.failure && format == ReportFormat::text) {
     say(err, support::render(report.failure->diagnostic, workload::name_of(report.failure->status)));
     say(err, describe_findings(report));
   }

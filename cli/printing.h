@@ -5,12 +5,12 @@
 
 #include "cli/report.h"
 #include "cli/terminal/terminal.h"
-#include "workload/outcome.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::cli {
 
-enum class Form : std::uint8_t { text, json };
+enum class ReportFormat : std::uint8_t { text, json };
 
-void print_report(const Report& report, const support::Warnings& warnings, Form form, Stream out, Stream err);
+void print_report(const Report& report, const support::Warnings& warnings, ReportFormat format, Stream out, Stream err);
 
 }  // namespace ptxemu::cli

@@ -15,7 +15,7 @@ namespace ptxemu::cli {
 namespace {
 
 using traces::KernelProfile;
-using traces::Row;
+using traces::ListingRow;
 
 constexpr std::size_t lines_shown = 8;
 
@@ -95,23 +95,23 @@ Table traffic(const traces::LocalTraffic& local) {
 // A table that is only a heading says nothing.
 std::string section(const Table& table) { return table.size() > 1 ? render(table) + '\n' : ""; }
 
-std::uint64_t spill_bytes(const Row& row) { return row.counts.spill_load_bytes + row.counts.spill_store_bytes; }
+std::uint64_t spill_bytes(const ListingRow& row) { return row.counts.spill_load_bytes + row.counts.spill_store_bytes; }
 
-// Those that spill the most, and then those that run the most.
+// Lists the lines that spill the most, and then those that run the most.
 std::string busiest_lines(const KernelProfile& kernel) {
   const bool by_source = !kernel.source_lines.empty();
-  std::vector<const Row*> rows;
-  for (const Row& row : by_source ? kernel.source_lines : kernel.lines) {
+  std::vector<const ListingRow*> rows;
+  for (const ListingRow& row : by_source ? kernel.source_lines : kernel.lines) {
     if (row.counts.executions != 0) rows.push_back(&row);
   }
-  std::ranges::stable_sort(rows, std::greater(), [](const Row* row) {
+  std::ranges::stable_sort(rows, std::greater(), [](const ListingRow* row) {
     return std::tuple(spill_bytes(*row), row->counts.warp_instructions, row->counts.live);
   });
   rows.resize(std::min(rows.size(), lines_shown));
   if (rows.empty()) return {};
 
   Table table{{"busiest lines", "executions", "lanes", "live", "spill bytes"}};
-  for (const Row* row : rows) {
+  for (const ListingRow* row : rows) {
     const std::filesystem::path file = by_source ? row->source->file : kernel.module;
     table.push_back({fmt::format("{}:{}", file.filename().string(), by_source ? row->source->line : row->line),
                      grouped(row->counts.executions), decimal(row->counts.active_lanes()), grouped(row->counts.live),
@@ -121,7 +121,7 @@ std::string busiest_lines(const KernelProfile& kernel) {
   std::istringstream rendered(render(table));
   std::string text;
   std::getline(rendered, text);
-  for (const Row* row : rows) {
+  for (const ListingRow* row : rows) {
     std::string line;
     std::getline(rendered, line);
     const std::size_t start = row->text.find_first_not_of(" \t");

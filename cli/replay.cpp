@@ -7,11 +7,12 @@
 #include <string_view>
 
 #include "cli/terminal/text.h"
+#include "verify/inputs/search.h"
 
 namespace ptxemu::cli {
 namespace {
 
-// A replay has values of its own for these, or has no use for them.
+// A replay has values of its own for these flags, or has no use for them.
 constexpr std::array<std::string_view, 6> not_copied{"against", "kernel", "trial", "trials", "threads", "junit"};
 
 std::string spell(const std::string& flag, const std::string& value) {
@@ -26,7 +27,7 @@ std::string command_for(const jobs::AutoResult& module, const Arguments& argumen
     for (const Flag& flag : group.flags) {
       if (std::ranges::count(not_copied, flag.name) != 0) continue;
       for (const std::string& value : arguments.values(flag.name)) {
-        // In a folder, it may name a kernel of another module.
+        // With a folder, a cap may name another module's kernel, so this module's own are added below.
         const bool caps_a_kernel = flag.name == "maxreg" && value.find('=') != std::string::npos;
         if (!caps_a_kernel) command += spell(flag.name, value);
       }

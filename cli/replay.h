@@ -6,7 +6,7 @@
 
 namespace ptxemu::cli {
 
-// Gives each failing trial the user's command, narrowed to its module, its kernel and itself.
+// Gives each failing trial a replay command: the user's own, narrowed to that module, kernel and trial.
 void add_replays(jobs::AutoResult& result, const Arguments& arguments);
 
 }  // namespace ptxemu::cli

@@ -17,6 +17,8 @@
 #include "jobs/verify.h"
 #include "jobs/verify_auto.h"
 #include "jobs/verify_folder.h"
+#include "verify/comparison.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::cli {
 
@@ -27,10 +29,11 @@ struct Report {
                jobs::StepResult, jobs::ProfileResult, jobs::SweepResult, jobs::InfoResult, jobs::ExecResult,
                jobs::AutoResult, jobs::FolderResult, jobs::InitResult>
       result;
-  // The name of the real one that it was compared with.
+  // The name of the real GPU that the result was compared with.
   std::optional<std::string> gpu;
 
-  // For a command that ran another program, which has had its say: these replace the failure's text and exit code.
+  // For a command that ran another program, which prints its own output: these replace the failure's text and exit
+  // code.
   struct Ending {
     std::string remarks;  // for standard error
     int exit_code = 0;

@@ -7,7 +7,8 @@
 #include <utility>
 
 #include "cli/terminal/text.h"
-#include "workload/modules.h"
+#include "isa/debug/source_line.h"
+#include "isa/mangled_names.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -62,7 +63,7 @@ std::string describe_peak(const allocator::KernelReport& kernel) {
   return text + line + '\n' + more_than_listed(names.size());
 }
 
-// Those with a variable's name come first, since the list may be cut short.
+// Values with a source variable's name come first, since the list may be cut short.
 std::string describe_spills(const allocator::KernelReport& kernel) {
   if (kernel.spilled.empty()) return "  nothing spilled\n";
   std::vector<allocator::SpilledValue> values = kernel.spilled;

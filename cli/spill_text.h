@@ -4,6 +4,7 @@
 #include <string>
 
 #include "allocator/allocate.h"
+#include "isa/debug/source_line.h"
 #include "workload/ptxas.h"
 
 namespace ptxemu::cli {

@@ -9,7 +9,9 @@
 
 #include "cli/common_flags.h"
 #include "cli/terminal/text.h"
-#include "workload/modules.h"
+#include "isa/mangled_names.h"
+#include "isa/types.h"
+#include "traces/step.h"
 
 namespace ptxemu::cli {
 namespace {

@@ -6,7 +6,13 @@
 
 #include "cli/terminal/text.h"
 #include "isa/dim3_text.h"
-#include "workload/modules.h"
+#include "isa/mangled_names.h"
+#include "support/diagnostic.h"
+#include "verify/comparison.h"
+#include "verify/coverage.h"
+#include "verify/explanation.h"
+#include "verify/inputs/search.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::cli {
 namespace {

@@ -7,14 +7,16 @@
 
 #include "jobs/verify.h"
 #include "jobs/verify_auto.h"
+#include "verify/comparison.h"
+#include "verify/inputs/search.h"
 
 namespace ptxemu::cli {
 
 // The coverage, and the explanation of a mismatch.
 std::string describe_evidence(const verify::VerifyResult& result);
-// A paragraph.
+// One paragraph on the kernel.
 std::string describe_kernel(const verify::KernelVerdict& verdict);
-// One for each kernel, and then those that only the rewrite has.
+// A paragraph for each kernel, and then the kernels that only the rewrite has.
 std::string describe_kernels(const jobs::AutoResult& result);
 // A section of what only this side has.
 std::string describe_unpaired(const std::vector<jobs::Unpaired>& unpaired, jobs::Side only_in);

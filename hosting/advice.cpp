@@ -7,6 +7,7 @@
 
 #include "isa/containers/elf.h"
 #include "isa/containers/images.h"
+#include "support/diagnostic.h"
 #include "workload/modules.h"
 
 namespace ptxemu::hosting {

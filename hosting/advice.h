@@ -1,12 +1,13 @@
-// Why a program may have got nowhere on the replacement libraries.
+// Explains why a program may have launched nothing on the replacement libraries.
 #pragma once
 
+#include "support/diagnostic.h"
 #include "support/files.h"
-#include "workload/outcome.h"
 
 namespace ptxemu::hosting {
 
-// What its executable shows, for a program that launched no kernel. `libraries` is the directory of ours.
+// Inspects the executable of a program that launched no kernel. `libraries` is the directory of our replacement
+// libraries.
 support::Warnings advice_on(const support::Path& program, const support::Path& libraries);
 
 }  // namespace ptxemu::hosting

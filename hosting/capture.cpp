@@ -8,9 +8,21 @@
 #include <cstring>
 #include <set>
 
+#include "emulator/decode/decoding.h"
 #include "emulator/machine/driver_memory.h"
+#include "emulator/machine/launch.h"
+#include "hosting/kernel_versions.h"
+#include "isa/facts.h"
+#include "isa/instruction.h"
+#include "isa/module.h"
+#include "isa/types.h"
+#include "memory/address_space.h"
+#include "memory/device_memory.h"
+#include "memory/typed_array.h"
+#include "support/diagnostic.h"
 #include "verify/runner.h"
 #include "workload/launch_file_writer.h"
+#include "workload/workload.h"
 
 namespace ptxemu::hosting {
 namespace {
@@ -22,7 +34,7 @@ std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-// Whether blocks can tell in which order they run.
+// Strong accesses let blocks observe the order in which they run.
 bool has_strong_accesses(const isa::Function& function) {
   return std::ranges::any_of(function.body, &isa::MemoryFacts::is_strong_access, &isa::Instruction::memory);
 }
@@ -62,7 +74,7 @@ class Capture {
   }
 
  private:
-  const isa::Module& module() const { return kernel_.module().code().module; }
+  const isa::Module& module() const { return kernel_.module().runnable().module; }
 
   void add_buffer(const memory::Allocation& allocation) {
     const std::uint64_t start = allocation.address / buffer_alignment * buffer_alignment;
@@ -84,7 +96,7 @@ class Capture {
     return bytes;
   }
 
-  // Under a name that follows from the bytes, and which it returns.
+  // Saves the bytes under a name derived from their hash, and returns that name.
   std::string store(std::string_view bytes, std::string_view extension) const {
     std::string name = fmt::format("data/{:016x}{}", std::hash<std::string_view>{}(bytes), extension);
     if (!std::filesystem::exists(directory_ / name)) {
@@ -138,7 +150,7 @@ class Capture {
     return call;
   }
 
-  // For the buffers that the launch changes, unless a replay could rightly give something else.
+  // Returns expectations for the buffers that the launch changes, except where a correct replay could differ.
   std::vector<workload::NamedData> expectations(const emulator::Launch& launch, emulator::LaunchOptions options) {
     std::vector<workload::NamedData> expected;
     const auto is_strong = [&](isa::FunctionId id) { return has_strong_accesses(module().functions[id]); };
@@ -170,7 +182,7 @@ class Capture {
   std::set<std::string> names_;
 };
 
-// What a launch file has no way to hold.
+// Names any device state that a launch file cannot represent.
 std::optional<std::string_view> missing_state(const memory::DeviceMemory& memory, const isa::Module& module) {
   if (!memory.heap().save().blocks.empty()) return "the blocks of the device's heap";
   const auto has_global = [](const isa::Function& function) {
@@ -185,7 +197,7 @@ std::optional<std::string_view> missing_state(const memory::DeviceMemory& memory
 void capture_launch(MemorySnapshot& snapshot, KernelVersions& kernel, const emulator::Launch& launch,
                     const emulator::LaunchOptions& options, const support::Path& directory, std::uint64_t number,
                     support::Warnings& warnings) {
-  if (const auto missing = missing_state(snapshot.memory(), kernel.module().code().module)) {
+  if (const auto missing = missing_state(snapshot.memory(), kernel.module().runnable().module)) {
     warnings.push_back({.kind = support::ErrorKind::unsupported,
                         .message = fmt::format("a capture leaves out {}, so it may not replay", *missing)});
   }

@@ -1,4 +1,4 @@
-// Both travel as CBOR, which unlike JSON carries paths that are not UTF-8.
+// Settings and reports travel as CBOR, which unlike JSON carries paths that are not UTF-8.
 #include "hosting/exec_settings.h"
 
 #include <fmt/core.h>
@@ -15,6 +15,9 @@ struct nlohmann::adl_serializer<std::optional<T>> {
     if (!from.is_null()) value = from.get<T>();
   }
 };
+
+#include "isa/architecture.h"
+#include "workload/modules.h"
 
 namespace ptxemu::support {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Span, line, column, length)
@@ -83,7 +86,7 @@ ExecSettings settings_from_environment() {
 }
 
 void write_report(const support::Path& directory, const ProcessReport& report) {
-  // A process that becomes another program keeps its ID.
+  // exec() keeps the process ID, so the name has a hash of the program too.
   support::OutputFile file(
       directory / fmt::format("{}-{:x}{}", report.process_id, hash_value(report.program), report_extension), {});
   file.write(encode(report));

@@ -12,7 +12,6 @@
 #include "traces/filter.h"
 #include "workload/allocation.h"
 #include "workload/gpu_choice.h"
-#include "workload/modules.h"
 
 namespace ptxemu::hosting {
 
@@ -50,13 +49,13 @@ struct ProcessReport {
   std::uint64_t launches = 0;
   std::set<std::string> kernels;
 
-  // Of the launches that the jobs were done on:
+  // Counts of the launches that the jobs were done on.
   std::uint64_t selected = 0;
   std::uint64_t agreed = 0;    // --verify found the sides the same
   std::uint64_t unjudged = 0;  // it could not tell
-  // Each once, however many launches met it.
+  // Each finding appears once, however many launches had it.
   std::vector<support::Diagnostic> findings;
-  // The first that ended a kernel.
+  // The first fault that ended a kernel.
   std::optional<support::Diagnostic> fault;
   // Why an output is missing.
   std::optional<support::Diagnostic> error;
@@ -68,12 +67,12 @@ struct ProcessReport {
 
 // "NAME=value", for the environment of a process.
 std::string environment_entry(const ExecSettings& settings);
-// The defaults, if it has none.
+// Returns the defaults if the environment has no settings.
 ExecSettings settings_from_environment();
 
-// It replaces the process's earlier one.
+// Replaces the process's earlier report.
 void write_report(const support::Path& directory, const ProcessReport& report);
-// By process ID.
+// The reports are sorted by process ID.
 std::vector<ProcessReport> read_reports(const support::Path& directory);
 
 }  // namespace ptxemu::hosting

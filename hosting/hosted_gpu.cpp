@@ -4,8 +4,15 @@
 
 #include <map>
 
+#include "hosting/exec_settings.h"
 #include "hosting/launcher.h"
+#include "hosting/module_on_device.h"
 #include "isa/containers/images.h"
+#include "isa/containers/linker.h"
+#include "isa/module.h"
+#include "isa/types.h"
+#include "memory/address_space.h"
+#include "sanitizer/sanitizer.h"
 #include "support/floating_point.h"
 
 namespace ptxemu::hosting {

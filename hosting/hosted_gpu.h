@@ -13,6 +13,8 @@
 
 #include "hosting/hosted_module.h"
 #include "isa/architecture.h"
+#include "isa/types.h"
+#include "memory/address_space.h"
 #include "memory/device_memory.h"
 #include "support/diagnostic.h"
 
@@ -42,12 +44,12 @@ struct HostedOutcome {
   std::optional<support::Diagnostic> fault;
   // What --verify and --sanitize found. These are for the user: the launch has run to its end all the same.
   std::vector<support::Diagnostic> findings;
-  // Those since the last launch, loading included.
+  // The warnings since the last launch, including those from loading.
   std::vector<support::Diagnostic> warnings;
 };
 
-// One for a process. Its user serialises the calls but architecture(), and a module's first use. They throw
-// support::Error.
+// There is one for each process. The caller must serialise all calls except architecture(), and also a module's first
+// use. The members throw support::Error.
 class HostedGpu {
  public:
   // With the settings that `ptxemu exec` left in the environment, or else the defaults.
@@ -59,7 +61,7 @@ class HostedGpu {
   // Allocate and free through the members below, so that the sanitizer knows.
   memory::DeviceMemory& memory();
 
-  // `name` is what a fault's message calls it, after which comes a number: "cudaMalloc" gives "cudaMalloc_3".
+  // Fault messages call the buffer `name` with a number appended: "cudaMalloc" gives "cudaMalloc_3".
   memory::Allocation allocate(std::string_view name, std::uint64_t size, MemoryKind kind);
   // Lets kernels use the program's own bytes, at their host address.
   memory::Allocation register_host(std::string_view name, std::span<std::byte> bytes);
@@ -67,14 +69,14 @@ class HostedGpu {
   bool release(std::uint64_t address);
   // The buffer, variable (of either space) or block of the device heap that holds all of these generic addresses.
   std::optional<memory::Allocation> find(std::uint64_t address, std::uint64_t length) const;
-  // To be told after the host has set bytes of device memory, or has copied them from other device memory.
+  // Call these after the host has set bytes of device memory, or has copied them from other device memory.
   void note_written(std::uint64_t address, std::uint64_t length);
   void note_copied(std::uint64_t to, std::uint64_t from, std::uint64_t length);
 
-  // The images (see isa/containers/images.h) are linked into one module, and must last until it is unloaded. This reads
-  // none of them. `name` stands for the file in diagnostics.
+  // The images (see isa/containers/images.h) are linked into one module, and must last until it is unloaded. This call
+  // reads none of them. `name` stands for the file in diagnostics.
   HostedModule& load(std::string name, std::vector<std::string_view> images);
-  // Frees its variables too.
+  // Frees the module's variables too.
   void unload(HostedModule& module);
   // The images as the PTX text of one module, for cuLinkComplete. A name that none of them defines is an error.
   std::string link(std::span<const std::string_view> images) const;

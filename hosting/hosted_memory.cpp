@@ -5,6 +5,11 @@
 
 #include <algorithm>
 
+#include "isa/types.h"
+#include "memory/address_space.h"
+#include "memory/generic_addresses.h"
+#include "support/diagnostic.h"
+
 namespace ptxemu::hosting {
 
 HostedMemory::~HostedMemory() {

@@ -3,7 +3,12 @@
 
 #include <algorithm>
 
+#include "emulator/loaded_module.h"
 #include "hosting/kernel_versions.h"
+#include "hosting/module_on_device.h"
+#include "isa/architecture.h"
+#include "isa/instruction.h"
+#include "isa/types.h"
 #include "workload/register_use.h"
 
 namespace ptxemu::hosting {
@@ -16,7 +21,7 @@ std::uint64_t bytes_in(const std::vector<isa::Variable>& variables, isa::Space s
 }
 
 KernelAttributes attributes_of(const KernelVersions& versions) {
-  const isa::Module& module = versions.module().code().module;
+  const isa::Module& module = versions.module().runnable().module;
   const isa::Architecture& gpu = versions.module().context().gpu.architecture;
   const isa::Tuning& tuning = versions.function().tuning;
   const isa::Dim3 largest = tuning.reqntid.value_or(tuning.maxntid.value_or(isa::Dim3{.x = ~0U}));
@@ -52,7 +57,7 @@ HostedKernel::HostedKernel(ModuleOnDevice& module, isa::FunctionId id)
 
 HostedKernel::~HostedKernel() = default;
 
-const isa::Module& HostedKernel::module() const { return versions_->module().code().module; }
+const isa::Module& HostedKernel::module() const { return versions_->module().runnable().module; }
 
 isa::FunctionId HostedKernel::id() const { return versions_->id(); }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "isa/instruction.h"
 #include "isa/module.h"
 #include "memory/address_space.h"
 
@@ -33,16 +34,16 @@ struct KernelAttributes {
   std::uint32_t target_sm = 0;  // 80 for .target sm_80
 };
 
-// It lasts until its module is unloaded.
+// A kernel lasts until its module is unloaded.
 class HostedKernel {
  public:
   HostedKernel(ModuleOnDevice& module, isa::FunctionId id);
   ~HostedKernel();
 
-  // As it was written, before any allocation.
+  // The module as it was written, before any allocation.
   const isa::Module& module() const;
   isa::FunctionId id() const;
-  // Its name and its tuning directives are here.
+  // The function has the kernel's name and tuning directives.
   const isa::Function& function() const;
   const std::vector<KernelParameter>& parameters() const { return parameters_; }
   // Worked out at the first call. Throws support::Error.
@@ -72,7 +73,7 @@ class HostedModule {
 
   // For a caller that must report bad PTX at once.
   virtual void prepare() = 0;
-  // By the names in the PTX. Null, or nothing, if there is none.
+  // These look up names as the PTX spells them, and return null, or nothing, if there is no such name.
   virtual HostedKernel* find_kernel(std::string_view name) = 0;
   virtual std::optional<HostedVariable> find_variable(std::string_view name) = 0;
   virtual std::vector<std::string> kernel_names() = 0;

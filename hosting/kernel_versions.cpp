@@ -4,9 +4,18 @@
 
 #include <algorithm>
 
+#include "allocator/allocate.h"
+#include "emulator/loaded_module.h"
+#include "emulator/machine/launch.h"
 #include "emulator/run.h"
+#include "isa/architecture.h"
+#include "isa/instruction.h"
 #include "isa/kernel_slice.h"
-#include "workload/modules.h"
+#include "isa/mangled_names.h"
+#include "isa/module.h"
+#include "isa/runnable_module.h"
+#include "support/diagnostic.h"
+#include "workload/allocation.h"
 
 namespace ptxemu::hosting {
 
@@ -14,10 +23,10 @@ emulator::LaunchResult KernelVersion::run(const emulator::Launch& launch,
                                           const emulator::LaunchOptions& options) const {
   try {
     emulator::LaunchResult result = emulator::run(loaded, launch, options);
-    if (result.fault) result.fault = isa::in_users_terms(code, *std::move(result.fault));
+    if (result.fault) result.fault = isa::in_users_terms(runnable, *std::move(result.fault));
     return result;
   } catch (const support::Error& error) {
-    throw support::Error(isa::in_users_terms(code, error.diagnostic()));
+    throw support::Error(isa::in_users_terms(runnable, error.diagnostic()));
   }
 }
 
@@ -37,25 +46,25 @@ KernelVersions::~KernelVersions() {
 KernelVersion KernelVersions::allocated(const HostedLaunch& launch) {
   Allocated& allocation = allocation_for(launch);
   if (!allocation.physical) {
-    allocation.physical.emplace(allocation.code.module, module_.loaded().memory(),
+    allocation.physical.emplace(allocation.runnable.module, module_.loaded().memory(),
                                 emulator::LoadOptions{.sibling = &module_.loaded()});
   }
-  return {allocation.code, *allocation.physical};
+  return {allocation.runnable, *allocation.physical};
 }
 
 KernelVersion KernelVersions::allocated_as_ordinary_ptx(const HostedLaunch& launch) {
   const KernelVersion physical = allocated(launch);
   std::optional<emulator::LoadedModule>& ordinary = allocation_for(launch).ordinary;
   if (!ordinary) {
-    ordinary.emplace(physical.code.module, physical.loaded.memory(),
+    ordinary.emplace(physical.runnable.module, physical.loaded.memory(),
                      emulator::LoadOptions{.ignore_allocation = true, .sibling = &physical.loaded});
   }
-  return {physical.code, *ordinary};
+  return {physical.runnable, *ordinary};
 }
 
 KernelVersions::Terms KernelVersions::terms_for(const HostedLaunch& launch) const {
   const isa::Architecture& gpu = module_.context().gpu.architecture;
-  // A shape that the GPU refuses is the launch's error to report.
+  // An invalid block size is clamped here, and reported by the launch itself.
   const auto threads =
       static_cast<std::uint32_t>(std::clamp<std::uint64_t>(launch.block.count(), 1, gpu.max_threads_per_block()));
   std::uint32_t allowed = isa::max_registers_for(gpu, threads);
@@ -74,22 +83,22 @@ KernelVersions::Terms KernelVersions::terms_for(const HostedLaunch& launch) cons
 KernelVersions::Allocated& KernelVersions::allocation_for(const HostedLaunch& launch) {
   const Terms terms = terms_for(launch);
   if (const auto found = allocations_.find(terms); found != allocations_.end()) return found->second;
-  isa::RunnableModule code = allocate_on(terms);
+  isa::RunnableModule runnable = allocate_on(terms);
   Allocated& allocation = allocations_[terms];
-  allocation.code = std::move(code);
+  allocation.runnable = std::move(runnable);
   return allocation;
 }
 
 isa::RunnableModule KernelVersions::allocate_on(Terms terms) const {
   HostedContext& context = module_.context();
-  const isa::Module slice = isa::slice_for(module_.code().module, module_.calls(), id_);
+  const isa::Module slice = isa::slice_for(module_.runnable().module, module_.calls(), id_);
   const auto allocate_to = [&](std::uint32_t cap) {
     const workload::AllocationOptions options{
         .algorithm = context.settings.allocation.algorithm,
         .spill_to = terms.threads > 0 ? allocator::SpillSpace::shared : allocator::SpillSpace::local,
         .cap = cap};
     const workload::BlockSizes blocks{{id_, {terms.threads, terms.dynamic_shared}}};
-    return workload::allocate(slice, options, context.gpu.architecture, blocks, context.warnings).code;
+    return workload::allocate(slice, options, context.gpu.architecture, blocks, context.warnings).runnable;
   };
   try {
     return allocate_to(terms.cap);

@@ -7,14 +7,19 @@
 #include <optional>
 #include <tuple>
 
+#include "emulator/loaded_module.h"
+#include "emulator/machine/launch.h"
 #include "hosting/hosted_gpu.h"
 #include "hosting/module_on_device.h"
+#include "isa/instruction.h"
+#include "isa/module.h"
+#include "isa/runnable_module.h"
 
 namespace ptxemu::hosting {
 
 // All versions of a kernel share its FunctionId and its module's variables.
 struct KernelVersion {
-  const isa::RunnableModule& code;
+  const isa::RunnableModule& runnable;
   emulator::LoadedModule& loaded;
 
   // Diagnostics point into the text that the program loaded. Throws support::Error.
@@ -28,12 +33,12 @@ class KernelVersions {
 
   ModuleOnDevice& module() const { return module_; }
   isa::FunctionId id() const { return id_; }
-  // As it was written.
-  const isa::Function& function() const { return module_.code().module.functions[id_]; }
-  // What --maxreg asks of this kernel.
+  // The function before allocation.
+  const isa::Function& function() const { return module_.runnable().module.functions[id_]; }
+  // The register cap that --maxreg gives this kernel.
   std::optional<std::uint32_t> cap() const { return cap_; }
 
-  KernelVersion original() const { return {module_.code(), module_.loaded()}; }
+  KernelVersion original() const { return {module_.runnable(), module_.loaded()}; }
   // These throw support::Error.
   KernelVersion allocated(const HostedLaunch& launch);
   KernelVersion allocated_as_ordinary_ptx(const HostedLaunch& launch);
@@ -49,7 +54,7 @@ class KernelVersions {
     auto operator<=>(const Terms&) const = default;
   };
   struct Allocated {
-    isa::RunnableModule code;
+    isa::RunnableModule runnable;
     std::optional<emulator::LoadedModule> physical;
     std::optional<emulator::LoadedModule> ordinary;
   };

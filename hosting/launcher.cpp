@@ -5,11 +5,22 @@
 
 #include <utility>
 
+#include "emulator/machine/launch.h"
 #include "hosting/capture.h"
+#include "hosting/exec_settings.h"
+#include "hosting/hosted_gpu.h"
+#include "hosting/memory_snapshot.h"
+#include "hosting/module_on_device.h"
 #include "hosting/verification.h"
 #include "isa/allocated_form.h"
+#include "isa/mangled_names.h"
+#include "isa/runnable_module.h"
+#include "memory/address_space.h"
+#include "sanitizer/core/finding.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
+#include "traces/profile/profile.h"
 #include "traces/writing/trace_writer.h"
-#include "workload/modules.h"
 
 namespace ptxemu::hosting {
 namespace {
@@ -59,7 +70,7 @@ Launcher::Launcher(HostedContext& context) : context_(context), settings_(contex
 
 sanitizer::Sanitizer* Launcher::sanitizer() {
   if (!sanitizer_) return nullptr;
-  // A launch that it did not watch may have written anywhere.
+  // A launch that the sanitizer did not watch may have written anywhere.
   if (std::exchange(sanitizer_missed_writes_, false)) {
     for (const memory::Allocation& allocation : context_.memory.device().global().allocations()) {
       sanitizer_->mark_written(allocation.address, allocation.size);
@@ -144,7 +155,7 @@ void Launcher::record_verdict(Submission& submission, const std::optional<worklo
     report_.findings.back().kind = support::ErrorKind::mismatch;
   } else {
     ++report_.unjudged;
-    // The real launch will tell of the original's fault.
+    // A fault in the original is reported by the real launch that follows.
     if (failure->status == workload::Status::inconclusive && is_news(submission, failure->diagnostic)) {
       context_.warnings.push_back(submission.labelled(failure->diagnostic));
     }
@@ -154,8 +165,9 @@ void Launcher::record_verdict(Submission& submission, const std::optional<worklo
 emulator::LaunchResult Launcher::run_watched(Submission& submission) {
   // After --verify the program goes on with the original's results, which are right whatever was found.
   const bool needs_registers = settings_.trace || settings_.profile || (submission.kernel.cap() && !settings_.verify);
-  const bool has_registers = needs_registers && !submission.kernel.cap() &&
-                             isa::allocated_registers(submission.kernel.original().code.module, submission.kernel.id());
+  const bool has_registers =
+      needs_registers && !submission.kernel.cap() &&
+      isa::allocated_registers(submission.kernel.original().runnable.module, submission.kernel.id());
   const KernelVersion version = needs_registers && !has_registers ? submission.kernel.allocated(submission.request)
                                                                   : submission.kernel.original();
 
@@ -163,12 +175,12 @@ emulator::LaunchResult Launcher::run_watched(Submission& submission) {
   if (settings_.trace) {
     trace.emplace(trace_options(settings_, own_directory(*settings_.trace), submission.number),
                   std::span<const support::Path>{});
-    submission.options.observers = trace->begin_launch(version.code.module, submission.kernel.id(), context_.gpu);
+    submission.options.observers = trace->begin_launch(version.runnable.module, submission.kernel.id(), context_.gpu);
   }
   if (settings_.profile) {
     process_number();
     if (!profiler_) profiler_.emplace(settings_.filter);
-    submission.options.observers.push_back(&profiler_->watch(version.code, submission.kernel.id(), context_.gpu));
+    submission.options.observers.push_back(&profiler_->watch(version.runnable, submission.kernel.id(), context_.gpu));
   }
   if (sanitizer_) submission.options.observers.push_back(sanitizer());
 
@@ -176,7 +188,7 @@ emulator::LaunchResult Launcher::run_watched(Submission& submission) {
   if (trace) trace->finish(result.fault);
   for (const sanitizer::Finding& finding :
        sanitizer_ ? sanitizer_->take_findings() : std::vector<sanitizer::Finding>{}) {
-    add_finding(submission, isa::in_users_terms(version.code, finding.diagnostic));
+    add_finding(submission, isa::in_users_terms(version.runnable, finding.diagnostic));
   }
   return result;
 }
@@ -189,7 +201,7 @@ void Launcher::add_finding(Submission& submission, support::Diagnostic finding) 
 void Launcher::add_fault(Submission& submission, support::Diagnostic fault) {
   submission.outcome.fault = submission.labelled(std::move(fault));
   if (!report_.fault) report_.fault = submission.outcome.fault;
-  // Many programs never look at the error that they get.
+  // Many programs never check for errors, so --sanitize reports a bad access as a finding too.
   const support::ErrorKind kind = submission.outcome.fault->kind;
   if (settings_.sanitize && (kind == support::ErrorKind::out_of_bounds || kind == support::ErrorKind::misaligned)) {
     report_.findings.push_back(*submission.outcome.fault);
@@ -222,7 +234,7 @@ support::Path Launcher::own_directory(const support::Path& directory) {
 }
 
 void Launcher::finish() {
-  // A forked child has a copy of all this, and nothing of its own to say.
+  // A forked child inherits this state, but has nothing of its own to report.
   if (getpid() != report_.process_id) return;
   report_.has_finished = true;
   reporting([&] {

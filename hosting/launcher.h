@@ -7,8 +7,14 @@
 #include <string>
 #include <tuple>
 
+#include "emulator/machine/launch.h"
+#include "hosting/exec_settings.h"
+#include "hosting/hosted_gpu.h"
 #include "hosting/kernel_versions.h"
+#include "hosting/module_on_device.h"
 #include "sanitizer/sanitizer.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
 #include "traces/profile/profiler.h"
 #include "workload/outcome.h"
 
@@ -21,11 +27,11 @@ class Launcher {
 
   HostedOutcome launch(KernelVersions& kernel, HostedLaunch request);
   void finish();
-  // Null without --sanitize. It is to be told of what happens to memory between launches.
+  // Null without --sanitize. The caller must tell it of changes to memory between launches.
   sanitizer::Sanitizer* sanitizer();
 
  private:
-  // One launch on its way.
+  // The state of one launch in progress.
   struct Submission {
     KernelVersions& kernel;
     const HostedLaunch& request;
@@ -34,7 +40,7 @@ class Launcher {
     std::uint64_t number = 0;
     HostedOutcome outcome;
 
-    // Says in the message which launch it is about.
+    // Prefixes the message with the launch's number and kernel.
     support::Diagnostic labelled(support::Diagnostic diagnostic) const;
   };
 
@@ -48,7 +54,7 @@ class Launcher {
   bool is_news(const Submission& submission, const support::Diagnostic& diagnostic);
   support::Path own_directory(const support::Path& directory);
   std::uint32_t process_number();
-  // Calls `action`, and tells `ptxemu exec` how things stand even if it throws.
+  // Calls `action`, and then sends the report to `ptxemu exec`, even if `action` throws.
   template <class Action>
   void reporting(Action action);
 
@@ -56,7 +62,7 @@ class Launcher {
   const ExecSettings& settings_;
   ProcessReport report_;
   std::optional<std::uint32_t> process_number_;
-  // The kernel, kind and line of all that the user has been told.
+  // The kernel, kind and line of each diagnostic reported so far, so that none is repeated.
   std::set<std::tuple<std::string, support::ErrorKind, std::uint32_t>> told_;
   std::optional<traces::Profiler> profiler_;
   std::optional<sanitizer::Sanitizer> sanitizer_;

@@ -3,6 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "emulator/machine/launch.h"
+#include "memory/address_space.h"
+#include "memory/device_memory.h"
+#include "memory/heap.h"
+
 namespace ptxemu::hosting {
 
 MemorySnapshot::MemorySnapshot(memory::DeviceMemory& memory) : memory_(memory), start_(memory.save()) {
@@ -10,7 +15,7 @@ MemorySnapshot::MemorySnapshot(memory::DeviceMemory& memory) : memory_(memory), 
     copies_[allocation.address] = {allocation.host, start_.allocations.at(allocation.address)};
   }
   for (auto& [address, copy] : copies_) memory.remap(address, copy.storage.data());
-  // No write of the host's can reach a kernel now.
+  // The host's writes cannot reach a kernel now, so a kernel must not wait for them.
   waiter_ = memory.wait_for_host_with({});
 }
 

@@ -1,11 +1,13 @@
-// Runs a launch as often as a job likes, each time from the same memory, and leaves no trace of it.
+// Runs a launch any number of times from the same memory, and undoes each run's writes.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <span>
 
+#include "emulator/machine/launch.h"
 #include "hosting/kernel_versions.h"
+#include "memory/device_memory.h"
 #include "memory/typed_array.h"
 
 namespace ptxemu::hosting {
@@ -13,12 +15,12 @@ namespace ptxemu::hosting {
 // What one run did.
 struct RunDiff {
   emulator::LaunchResult result;
-  // By address: the buffers and variables that it changed, and all blocks of the heap.
+  // The buffers and variables that the run changed, and all blocks of the heap, keyed by address.
   std::map<std::uint64_t, memory::Bytes> written;
 };
 
-// While it lasts, kernels see copies of all buffers and variables. So the program's other threads, and the transfers of
-// its other streams, neither see these runs' writes nor lose their own.
+// While a snapshot exists, kernels see copies of all buffers and variables. So the program's other threads, and the
+// transfers of its other streams, neither see these runs' writes nor lose their own.
 class MemorySnapshot {
  public:
   explicit MemorySnapshot(memory::DeviceMemory& memory);
@@ -29,7 +31,7 @@ class MemorySnapshot {
   // Throws support::Error.
   RunDiff run(KernelVersion version, const emulator::Launch& launch, const emulator::LaunchOptions& options);
 
-  // Of the allocation that starts here. Empty if there was none.
+  // The contents of the allocation that starts at `address`; empty if there was none.
   std::span<const std::byte> bytes_before(std::uint64_t address) const;
   std::span<const std::byte> bytes_after(const RunDiff& diff, std::uint64_t address) const;
   const memory::DeviceMemory& memory() const { return memory_; }

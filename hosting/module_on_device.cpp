@@ -5,7 +5,13 @@
 #include <algorithm>
 #include <set>
 
+#include "emulator/loaded_module.h"
+#include "isa/architecture.h"
 #include "isa/containers/images.h"
+#include "isa/instruction.h"
+#include "isa/module.h"
+#include "memory/address_space.h"
+#include "support/diagnostic.h"
 #include "support/floating_point.h"
 #include "workload/modules.h"
 
@@ -59,11 +65,11 @@ void ModuleOnDevice::prepare() {
 
 void ModuleOnDevice::load() {
   const support::DefaultFloatingPoint environment;
-  code_.module = isa::load_images(name_, images_, context_.gpu.architecture.sm);
+  runnable_.module = isa::load_images(name_, images_, context_.gpu.architecture.sm);
   // Before PTX had .address_size, a module had the pointers of its host.
-  if (!code_.module.address_size && code_.module.effective_version() < isa::Version{2, 3})
-    code_.module.address_size = 64;
-  const isa::Module& module = code_.module;
+  if (!runnable_.module.address_size && runnable_.module.effective_version() < isa::Version{2, 3})
+    runnable_.module.address_size = 64;
+  const isa::Module& module = runnable_.module;
   context_.warnings.insert(context_.warnings.end(), module.warnings.begin(), module.warnings.end());
   check_target(module, context_.gpu.architecture, context_.warnings);
 
@@ -87,7 +93,7 @@ std::optional<HostedVariable> ModuleOnDevice::find_variable(std::string_view nam
   prepare();
   const memory::Allocation* allocation = loaded_->find_variable(name);
   if (allocation == nullptr) return std::nullopt;
-  const isa::Variable& variable = *std::ranges::find(code_.module.variables, name, &isa::Variable::name);
+  const isa::Variable& variable = *std::ranges::find(runnable_.module.variables, name, &isa::Variable::name);
   HostedVariable found{*allocation, variable.attributes.managed};
   found.allocation.address += context_.memory.device().generic().window_of(variable.space);
   return found;
@@ -96,7 +102,8 @@ std::optional<HostedVariable> ModuleOnDevice::find_variable(std::string_view nam
 std::vector<std::string> ModuleOnDevice::kernel_names() {
   prepare();
   std::vector<std::string> names;
-  for (const isa::FunctionId id : workload::kernels_of(code_.module)) names.push_back(code_.module.functions[id].name);
+  for (const isa::FunctionId id : workload::kernels_of(runnable_.module))
+    names.push_back(runnable_.module.functions[id].name);
   return names;
 }
 

@@ -1,4 +1,4 @@
-// A hosted module from the inside: its code, and its variables in memory.
+// The implementation of HostedModule: its code, and its variables in memory.
 #pragma once
 
 #include <exception>
@@ -8,11 +8,15 @@
 #include <string>
 #include <vector>
 
+#include "emulator/loaded_module.h"
 #include "hosting/exec_settings.h"
 #include "hosting/hosted_memory.h"
 #include "hosting/hosted_module.h"
 #include "isa/call_graph.h"
-#include "workload/device.h"
+#include "isa/runnable_module.h"
+#include "support/diagnostic.h"
+#include "traces/register_file_model.h"
+#include "workload/modules.h"
 
 namespace ptxemu::hosting {
 
@@ -24,7 +28,7 @@ struct HostedContext {
   const ExecSettings settings;
   const traces::Gpu& gpu;
   HostedMemory memory;
-  // They wait for the next launch's outcome.
+  // Pending warnings, which the next launch's outcome delivers.
   support::Warnings warnings;
 };
 
@@ -38,9 +42,9 @@ class ModuleOnDevice final : public HostedModule {
   std::optional<HostedVariable> find_variable(std::string_view name) override;
   std::vector<std::string> kernel_names() override;
 
-  // The rest is for a module that is prepared.
+  // The members below require a module that is prepared.
   HostedContext& context() const { return context_; }
-  const isa::RunnableModule& code() const { return code_; }
+  const isa::RunnableModule& runnable() const { return runnable_; }
   const isa::CallGraph& calls() const { return *calls_; }
   emulator::LoadedModule& loaded() { return *loaded_; }
   // Frees the variables that another version of the module does not share with it.
@@ -55,7 +59,7 @@ class ModuleOnDevice final : public HostedModule {
 
   std::once_flag tried_;
   std::exception_ptr failure_;
-  isa::RunnableModule code_;
+  isa::RunnableModule runnable_;
   std::optional<isa::CallGraph> calls_;
   std::optional<emulator::LoadedModule> loaded_;
   std::map<std::string, HostedKernel, std::less<>> kernels_;

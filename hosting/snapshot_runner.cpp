@@ -7,6 +7,15 @@
 #include <functional>
 #include <utility>
 
+#include "emulator/machine/launch.h"
+#include "hosting/kernel_versions.h"
+#include "isa/runnable_module.h"
+#include "isa/types.h"
+#include "memory/address_space.h"
+#include "memory/typed_array.h"
+#include "support/diagnostic.h"
+#include "workload/device.h"
+
 namespace ptxemu::hosting {
 
 namespace {
@@ -18,7 +27,7 @@ class SnapshotRun final : public verify::Run {
   SnapshotRun(MemorySnapshot& snapshot, const PendingLaunch& launch, std::function<KernelVersion()> version)
       : snapshot_(snapshot), launch_(launch), version_(std::move(version)) {}
 
-  const isa::RunnableModule& code() const override { return version_().code; }
+  const isa::RunnableModule& runnable() const override { return version_().runnable; }
 
   void execute(const workload::Device::Plan& plan, bool sanitize) override {
     if (sanitize) throw support::Error(support::ErrorKind::internal, "a run from a snapshot cannot be sanitized");
@@ -39,7 +48,7 @@ class SnapshotRun final : public verify::Run {
   }
 
   const workload::Execution& execution() const override { return execution_; }
-  // In the order of their addresses.
+  // The arrays are sorted by address.
   std::vector<NamedArray> arrays() const override { return arrays_; }
 
  private:
@@ -81,7 +90,8 @@ std::vector<NamedArray> SnapshotRunner::counterparts(const verify::Run& original
   std::vector<NamedArray> arrays = original.arrays();
   for (NamedArray& array : arrays) {
     const auto found = std::ranges::lower_bound(theirs, array.address, {}, &NamedArray::address);
-    // Where the heaps differ in their blocks, so do the pointers to them. Such a block is compared with itself.
+    // If the heaps have different blocks, the pointers to them differ too, and show the mismatch. So a block without a
+    // counterpart is compared with itself.
     if (found != theirs.end() && found->address == array.address &&
         found->contents.bytes.size() == array.contents.bytes.size())
       array = *found;

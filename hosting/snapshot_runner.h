@@ -5,8 +5,12 @@
 #include <memory>
 #include <vector>
 
+#include "emulator/machine/launch.h"
+#include "hosting/hosted_gpu.h"
+#include "hosting/kernel_versions.h"
 #include "hosting/memory_snapshot.h"
 #include "verify/runner.h"
+#include "workload/device.h"
 
 namespace ptxemu::hosting {
 

@@ -3,6 +3,9 @@
 #include <string>
 #include <utility>
 
+#include "emulator/machine/launch.h"
+#include "hosting/memory_snapshot.h"
+#include "support/diagnostic.h"
 #include "verify/judge.h"
 
 namespace ptxemu::hosting {
@@ -13,7 +16,7 @@ using workload::Failure;
 using workload::Status;
 
 // A finding is one diagnostic, so its hint has the explanation.
-Failure with_explanation(verify::Verdict verdict) {
+Failure with_explanation(verify::ExplainedFailure verdict) {
   const std::string explanation = verdict.explanation ? describe(*verdict.explanation) : "";
   if (explanation.empty()) return std::move(verdict.failure);
   std::string& hint = verdict.failure.diagnostic.hint;
@@ -30,7 +33,7 @@ std::optional<Failure> verify_launch(MemorySnapshot& snapshot, const PendingLaun
   verify::Judge judge(runner, {.architecture = *options.architecture, .max_instructions = options.max_instructions});
   if (const auto& fault = judge.run_original().execution().fault) return Failure{Status::fault, *fault};
   try {
-    std::optional<verify::Verdict> verdict = judge.judge_rewrite();
+    std::optional<verify::ExplainedFailure> verdict = judge.judge_rewrite();
     return verdict ? std::optional(with_explanation(*std::move(verdict))) : std::nullopt;
   } catch (const support::Error& error) {
     // The original ran, so the program can go on.

@@ -17,7 +17,7 @@ inline constexpr std::uint32_t physical_predicates = 7;
 
 // The register that holds a value of this type from `number` on: %R5, %RH5, %RB5, %RD4, %RQ4 or %P0, of a bit type.
 Register physical_register(Type type, std::uint32_t number);
-// For setting Register::physical. Nothing unless the name is a physical register's and suits the type's width.
+// Computes Register::physical. Returns nothing unless the name is a physical register's and suits the type's width.
 std::optional<PhysicalRegister> parse_physical_name(std::string_view name, Type type);
 
 inline bool is_spill_array(const Variable& variable) { return variable.name.starts_with(spill_array_prefix); }

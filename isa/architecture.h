@@ -31,11 +31,11 @@ struct Architecture {
   std::uint32_t max_static_shared() const;
 };
 
-// Oldest first.
+// All the architectures that we model, oldest first.
 std::span<const Architecture> architectures();
-// The one that runs code for this target: itself if we model it, else the nearest.
+// The architecture that runs code for this target: the target itself if we model it, else the nearest.
 const Architecture& architecture_for(std::uint32_t sm);
-// "sm_80" or "sm_90a". Throws Error, listing the names, if we do not model it.
+// Takes a name such as "sm_80" or "sm_90a". Throws support::Error, listing the names, if we do not model it.
 const Architecture& architecture_named(std::string_view name);
 
 // What one block asks of an SM.
@@ -45,9 +45,9 @@ struct BlockResources {
   std::uint64_t shared_bytes = 0;
 };
 
-// 0 if not even one fits.
+// How many such blocks fit on one SM; 0 if not even one does.
 std::uint32_t resident_blocks(const Architecture& architecture, const BlockResources& block);
-// The most registers a thread with which this many blocks of this size are resident; 0 if they never are.
+// The most registers for each thread that keep this many blocks of this size resident; 0 if they never fit.
 std::uint32_t max_registers_for(const Architecture& architecture, std::uint32_t threads, std::uint32_t blocks = 1);
 
 }  // namespace ptxemu::isa

@@ -68,9 +68,9 @@ FunctionList find_callees(const Module& module, const Function& caller, const Fu
   return callees;
 }
 
-// Tarjan's algorithm, on a stack of its own so that a long chain of calls cannot overflow ours.
+// Tarjan's algorithm, with an explicit stack so that a long chain of calls cannot overflow the host's.
 std::vector<FunctionList> find_components(const std::vector<FunctionList>& callees) {
-  // An open function's rank is the earliest place in `open`, counted from 1, that it is known to reach.
+  // A function's rank is its lowlink: the earliest position in `open`, counted from 1, that it is known to reach.
   constexpr std::size_t unvisited = 0;
   constexpr std::size_t closed = SIZE_MAX;
   struct Visit {

@@ -14,7 +14,7 @@ class CallGraph {
 
   // The .funcs that an initialiser, a .calltargets list or any instruction but a direct call names, in module order.
   const std::vector<FunctionId>& address_taken() const { return address_taken_; }
-  // Without repeats; functions that are only declared are included.
+  // The list has no repeats, and includes functions that are only declared.
   const std::vector<FunctionId>& callees(FunctionId caller) const { return callees_[caller]; }
   // `root` first, then all that it can reach, in module order.
   std::vector<FunctionId> reachable_from(FunctionId root) const;

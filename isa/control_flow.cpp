@@ -1,4 +1,5 @@
-// Cuts a body into blocks, finds their loops, and orders them. Nothing here recurses, so size is no danger.
+// Cuts a body into blocks, finds their loops, and orders them. Nothing here recurses, so a large function cannot
+// overflow the stack.
 #include "isa/control_flow.h"
 
 #include <ranges>
@@ -64,14 +65,14 @@ std::vector<BasicBlock> find_blocks(const Function& function) {
 }
 
 // A depth-first walk from the entry.
-struct Walk {
+struct DepthFirstWalk {
   std::vector<BlockId> preorder;
   std::vector<BlockId> postorder;
   // A block and its descendants are preorder[first, past).
   std::vector<std::uint32_t> first;
   std::vector<std::uint32_t> past;
 
-  explicit Walk(const std::vector<BasicBlock>& blocks) : first(blocks.size(), no_block), past(blocks.size()) {
+  explicit DepthFirstWalk(const std::vector<BasicBlock>& blocks) : first(blocks.size(), no_block), past(blocks.size()) {
     std::vector<std::pair<BlockId, std::size_t>> path;
     const auto enter = [&](BlockId block) {
       first[block] = static_cast<std::uint32_t>(preorder.size());
@@ -102,7 +103,7 @@ struct Walk {
 // and from then on a loop's header stands for all of it.
 class LoopForest {
  public:
-  LoopForest(const std::vector<BasicBlock>& blocks, const Walk& walk)
+  LoopForest(const std::vector<BasicBlock>& blocks, const DepthFirstWalk& walk)
       : enclosing_header_(blocks.size(), no_block), is_header_(blocks.size()), entries_(blocks.size()) {
     for (BlockId block = 0; block < blocks.size(); ++block) merged_into_.push_back(block);
     for (const BlockId block : walk.preorder | std::views::reverse) {
@@ -111,12 +112,12 @@ class LoopForest {
   }
 
   bool is_header(BlockId block) const { return is_header_[block]; }
-  // Of the innermost loop around a block, not counting the one that it heads.
+  // The header of the innermost loop around a block, not counting the one that it heads.
   BlockId enclosing_header(BlockId block) const { return enclosing_header_[block]; }
 
  private:
   // Follows edges backward from the header, for as long as they stay among its descendants.
-  void gather_loop(BlockId header, std::vector<BlockId> sources, const Walk& walk) {
+  void gather_loop(BlockId header, std::vector<BlockId> sources, const DepthFirstWalk& walk) {
     while (!sources.empty()) {
       const BlockId source = sources.back();
       sources.pop_back();
@@ -145,8 +146,8 @@ class LoopForest {
   std::vector<BlockId> merged_into_;
 };
 
-// Reverse postorder, but with each loop's blocks drawn up behind its header.
-void lay_out(ControlFlowGraph& graph, const Walk& walk, const LoopForest& forest) {
+// Reverse postorder, but with each loop's blocks gathered right after its header.
+void lay_out(ControlFlowGraph& graph, const DepthFirstWalk& walk, const LoopForest& forest) {
   // What is left to place in each header's loop, and in no loop; the next is at the back.
   std::vector<std::vector<BlockId>> members(graph.blocks.size());
   std::vector<BlockId> outermost;
@@ -179,7 +180,7 @@ void lay_out(ControlFlowGraph& graph, const Walk& walk, const LoopForest& forest
 
 ControlFlowGraph control_flow_of(const Function& function) {
   ControlFlowGraph graph{.blocks = find_blocks(function)};
-  const Walk walk(graph.blocks);
+  const DepthFirstWalk walk(graph.blocks);
   lay_out(graph, walk, LoopForest(graph.blocks, walk));
   return graph;
 }

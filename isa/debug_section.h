@@ -12,7 +12,7 @@ namespace ptxemu::isa {
 // section such as ".debug_loc".
 struct DebugValue {
   std::uint8_t bytes = 1;
-  // Alone, it is cut to `bytes`. With a label, it is an offset in two's complement.
+  // Without a label, the number is cut to `bytes`. With a label, it is an offset in two's complement.
   std::uint64_t number = 0;
   std::string label;
   std::string subtracted_label;
@@ -20,7 +20,7 @@ struct DebugValue {
   bool operator==(const DebugValue&) const = default;
 };
 
-// Names the place of the value after it.
+// Labels the offset of the value after it.
 struct DebugLabel {
   std::string name;
 

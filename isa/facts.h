@@ -23,7 +23,7 @@ constexpr bool is_jump(ControlFlow control) {
 }
 constexpr bool ends_basic_block(ControlFlow control) { return control >= ControlFlow::jump; }
 
-// What it does besides reading and writing the registers that it names.
+// What an instruction does besides reading and writing the registers that it names.
 struct Effects {
   bool reads_memory = false;
   bool writes_memory = false;
@@ -66,7 +66,7 @@ enum class Channel : std::uint8_t {
   signalled,    // an mbarrier
 };
 
-// What it is to the memory model.
+// An instruction's role in the memory model.
 struct MemoryFacts {
   enum class Kind : std::uint8_t {
     none,
@@ -81,7 +81,7 @@ struct MemoryFacts {
     fence,
     proxy_fence,
     product_fence,  // between registers and the asynchronous products that use them
-    // Of groups of asynchronous accesses.
+    // These act on groups of asynchronous accesses.
     commit,
     wait,
     commit_and_wait,
@@ -93,14 +93,14 @@ struct MemoryFacts {
   Kind kind = Kind::none;
   Order order = Order::weak;
   Scope scope = Scope::none;
-  // Of an access, or the one that a proxy fence orders with the generic one.
+  // The proxy of an access, or the one that a proxy fence orders with the generic proxy.
   Proxy proxy = Proxy::generic;
-  // Of its first address.
+  // The state space of the first address.
   Space space = Space::generic;
-  // Of what it reads and of what it writes; or those that it commits or waits for.
+  // The channels on which its reads and its writes complete; or those that it commits or waits for.
   Channel reads = Channel::none;
   Channel writes = Channel::none;
-  // A warp's lanes make it together, so it orders their other accesses.
+  // The warp's lanes make the access together, so it orders their other accesses.
   bool warp_wide = false;
 
   bool is_atomic() const { return kind == Kind::atomic || kind == Kind::reduction; }

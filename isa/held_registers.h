@@ -15,7 +15,7 @@ namespace ptxemu::isa {
 using RegisterSet = boost::container::flat_set<RegisterId>;
 
 bool is_asynchronous_product(const Instruction& instruction);
-// Whether it is a product whose scale-d is the constant 0, so that it only writes its accumulators.
+// Whether it is a wgmma product whose scale-d is the constant 0, so that it only writes its accumulators.
 bool discards_accumulators(const Instruction& instruction);
 // The registers that a wgmma holds, in operand order; none for any other instruction.
 std::vector<RegisterId> registers_held_by(const Instruction& instruction);

@@ -121,7 +121,7 @@ struct SourceLocation {
   };
 
   Position position;
-  // For inlined code: a label in .debug_str, with any "+offset", and the place of the call.
+  // For inlined code: a label in .debug_str, with any "+offset", and the call site.
   std::string function_name;
   std::optional<Position> inlined_at;
 

@@ -37,7 +37,7 @@ Module slice_for(const Module& module, const CallGraph& calls, FunctionId kernel
                .variables = module.variables,
                .files = module.files,
                .pragmas = module.pragmas};
-  // The names of inlined functions are there.
+  // .debug_str is kept, since it holds the names of inlined functions.
   std::ranges::copy_if(module.sections, std::back_inserter(slice.sections),
                        [](const DebugSection& section) { return section.name == ".debug_str"; });
   const std::vector<bool> needed = needed_by(module, calls, kernel);

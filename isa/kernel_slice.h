@@ -1,4 +1,4 @@
-// One kernel's share of a module.
+// The part of a module that one kernel needs.
 #pragma once
 
 #include "isa/call_graph.h"
@@ -7,7 +7,7 @@
 namespace ptxemu::isa {
 
 // The module without the code that the kernel cannot need, and without DWARF. The other functions remain as
-// declarations, so that every function keeps its address, and a pointer that another kernel took still leads somewhere.
+// declarations, so that every function keeps its address, and a pointer that another kernel took stays valid.
 Module slice_for(const Module& module, const CallGraph& calls, FunctionId kernel);
 
 }  // namespace ptxemu::isa

@@ -88,7 +88,7 @@ struct Variable {
   std::optional<Pointee> pointee;
   std::vector<OpaqueField> fields;
 
-  // Of one element of an array, which may be a vector.
+  // The size of one element of an array, which may be a vector.
   std::uint32_t element_size() const { return bytes_of(type) * vector_size; }
   std::uint64_t size() const;
   std::uint32_t alignment() const;

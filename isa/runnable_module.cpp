@@ -19,20 +19,21 @@ const Instruction* instruction_on_line(const Module& module, std::uint32_t line)
 
 }  // namespace
 
-support::Diagnostic in_users_terms(const RunnableModule& code, support::Diagnostic diagnostic) {
-  if (!code.allocated_from || diagnostic.file != code.module.source->file) return diagnostic;
-  const Instruction* instruction = instruction_on_line(code.module, diagnostic.where.line);
+support::Diagnostic in_users_terms(const RunnableModule& runnable, support::Diagnostic diagnostic) {
+  if (!runnable.allocated_from || diagnostic.file != runnable.module.source->file) return diagnostic;
+  const Instruction* instruction = instruction_on_line(runnable.module, diagnostic.where.line);
   const std::uint32_t line = instruction != nullptr && instruction->origin ? instruction->input_line() : 0;
   std::string hint = std::move(diagnostic.hint);
   if (support::is_fault(diagnostic.kind)) {
     diagnostic.message += " (in the allocated code)";
     if (hint.empty() && instruction != nullptr) {
-      const std::string_view text = code.module.source->line(instruction->span.line);
+      const std::string_view text = runnable.module.source->line(instruction->span.line);
       const std::size_t start = text.find_first_not_of(" \t");
       hint = fmt::format("the allocated instruction is {}", text.substr(start, text.find(';') - start));
     }
   }
-  return code.allocated_from->diagnose(diagnostic.kind, {.line = line}, std::move(diagnostic.message), std::move(hint));
+  return runnable.allocated_from->diagnose(diagnostic.kind, {.line = line}, std::move(diagnostic.message),
+                                           std::move(hint));
 }
 
 }  // namespace ptxemu::isa

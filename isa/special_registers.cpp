@@ -9,7 +9,7 @@
 namespace ptxemu::isa {
 namespace {
 
-struct Facts {
+struct SpecialFacts {
   // A final dot stands for an axis, and "{}" for the number in a family.
   std::string_view name;
   Type type = Type::u32;
@@ -20,7 +20,7 @@ struct Facts {
 using enum Type;
 
 // In the order of the enumerators. A warp's ID and its SM can change when it is preempted.
-constexpr auto specials = std::to_array<Facts>({
+constexpr auto specials = std::to_array<SpecialFacts>({
     {"%tid.", u32, 4},
     {"%ntid.", u32, 4},
     {"%laneid"},
@@ -63,7 +63,7 @@ constexpr auto specials = std::to_array<Facts>({
 });
 static_assert(specials.size() == static_cast<std::size_t>(Special::current_graph_exec) + 1);
 
-const Facts& facts_of(Special special) { return specials[static_cast<std::size_t>(special)]; }
+const SpecialFacts& facts_of(Special special) { return specials[static_cast<std::size_t>(special)]; }
 
 }  // namespace
 

@@ -8,8 +8,8 @@
 
 namespace ptxemu::isa {
 
-// Each calls `visit(kind, index)` for every mention of a module variable or a function. Given something mutable,
-// `visit` may take the index by reference and change it.
+// Each overload calls `visit(kind, index)` for every mention of a module variable or a function. Given something
+// mutable, `visit` may take the index by reference and change it.
 
 template <class MaybeConstSymbol, class Visitor>
   requires std::same_as<std::remove_const_t<MaybeConstSymbol>, Symbol>

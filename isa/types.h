@@ -29,7 +29,7 @@ enum class TypeKind : std::uint8_t { predicate, bits, unsigned_integer, signed_i
 std::string_view name_of(Type type);
 std::optional<Type> type_named(std::string_view name);
 TypeKind kind_of(Type type);
-// Of the whole value, if it is packed; of the handle, if it is opaque.
+// The width of the whole value if it is packed, and of the handle if it is opaque.
 std::uint32_t bits_of(Type type);
 inline std::uint32_t bytes_of(Type type) { return (bits_of(type) + 7) / 8; }
 // The 32-bit registers that a value occupies: none for a predicate.

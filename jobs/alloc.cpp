@@ -2,7 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "allocator/allocate.h"
+#include "isa/architecture.h"
+#include "isa/instruction.h"
+#include "isa/module.h"
 #include "jobs/json.h"
+#include "support/diagnostic.h"
 #include "workload/modules.h"
 
 namespace ptxemu::jobs {
@@ -43,7 +48,7 @@ Json kernel_json(const allocator::KernelReport& kernel) {
 AllocResult alloc(const support::Path& input, const AllocOptions& options, support::Warnings& warnings) {
   std::vector<support::Path> inputs{input};
   if (const auto& gpu_file = options.architecture.file()) inputs.push_back(*gpu_file);
-  // Opened first, so that a bad name costs no allocation.
+  // The output is opened first, so that a bad name fails before the allocation.
   std::optional<support::OutputFile> file;
   if (options.output) file.emplace(*options.output, inputs);
   const isa::Module module = workload::read_module(input, warnings, options.architecture);
@@ -57,11 +62,11 @@ AllocResult alloc(const support::Path& input, const AllocOptions& options, suppo
   workload::BlockSizes blocks;
   for (const isa::FunctionId kernel : workload::kernels_of(module))
     blocks[kernel] = {threads, options.dynamic_shared_bytes};
-  workload::AllocatedCode allocated = workload::allocate(module, options.allocation, architecture, blocks, warnings);
+  workload::AllocatedModule allocated = workload::allocate(module, options.allocation, architecture, blocks, warnings);
   workload::PtxasReport ptxas =
       options.with_ptxas ? workload::ask_ptxas(module, architecture, allocated.kernels) : workload::PtxasReport{};
   if (file) {
-    file->write(allocated.code.module.source->text);
+    file->write(allocated.runnable.module.source->text);
     file->commit();
   }
   return {std::move(allocated.kernels), std::move(ptxas)};

@@ -5,16 +5,18 @@
 #include <optional>
 #include <vector>
 
+#include "allocator/allocate.h"
+#include "isa/types.h"
+#include "support/diagnostic.h"
 #include "support/files.h"
 #include "workload/allocation.h"
 #include "workload/gpu_choice.h"
-#include "workload/outcome.h"
 #include "workload/ptxas.h"
 
 namespace ptxemu::jobs {
 
 struct AllocOptions {
-  // Without one, there is only the report.
+  // If unset, no PTX is written and there is only the report.
   std::optional<support::Path> output;
   workload::GpuChoice architecture;
   // The largest block that any kernel will be launched with.

@@ -11,9 +11,11 @@
 
 #include "hosting/advice.h"
 #include "hosting/exec_outputs.h"
+#include "isa/mangled_names.h"
 #include "jobs/json.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
 #include "support/process.h"
-#include "workload/modules.h"
 
 namespace ptxemu::jobs {
 namespace {
@@ -23,7 +25,7 @@ namespace fs = std::filesystem;
 constexpr auto replacements = std::to_array<std::string_view>({"libcuda.so.1", "libcudart.so.13"});
 constexpr std::uint64_t largest_output = std::uint64_t{1} << 32;
 
-// Beside the program in a build directory, and beside its bin directory once installed.
+// The libraries are beside the program in a build directory, and beside its bin directory once installed.
 support::Path find_libraries() {
   const support::Path home = fs::read_symlink("/proc/self/exe").parent_path();
   const std::array places{home / "lib/ptxemu", home.parent_path() / "lib/ptxemu"};
@@ -51,13 +53,14 @@ std::vector<std::string> environment_for(const hosting::ExecSettings& settings, 
                          fmt::format("the dynamic loader cannot be told of '{}'", libraries.string()),
                          "move ptxemu to a path without ':' or ';'");
   }
-  // A program's own RPATH outranks the library path, but not what is preloaded. That list cannot hold a space.
+  // A program's own RPATH outranks the library path, but not what is preloaded. LD_PRELOAD cannot hold a space.
   const support::Path preloaded = libraries.string().find(' ') == std::string::npos ? libraries : support::Path();
   return {hosting::environment_entry(settings), with_first("LD_LIBRARY_PATH", libraries),
           with_first("LD_PRELOAD", fmt::format("{}:{}", (preloaded / replacements[0]).string(),
                                                (preloaded / replacements[1]).string())),
           with_first("LD_AUDIT", libraries / "libptxemu_keep_ptx.so"),
-          // With an auditor, the loader sizes static TLS before it has seen the libraries. Every stack pays for this.
+          // With LD_AUDIT, the loader sizes static TLS before it has seen the libraries. The reserve comes out of every
+          // thread's stack.
           with_first("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=16384"),
           // AddressSanitizer would refuse to start after a preloaded library.
           with_first("ASAN_OPTIONS", "verify_asan_link_order=0")};
@@ -102,7 +105,7 @@ std::set<support::Path> idle_programs(const std::vector<hosting::ProcessReport>&
   return idle;
 }
 
-// A flag that came to nothing must not look like a check that passed.
+// Warns of flags that had no effect, so that they do not look like checks that passed.
 void warn_of_idle_flags(const hosting::ExecSettings& settings, const std::vector<hosting::ProcessReport>& processes,
                         support::Warnings& warnings) {
   const auto warn = [&](std::string message, std::string hint = {}) {

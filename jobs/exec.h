@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "hosting/exec_settings.h"
+#include "support/diagnostic.h"
 #include "workload/outcome.h"
 
 namespace ptxemu::jobs {
@@ -14,23 +15,23 @@ namespace ptxemu::jobs {
 struct ExecOptions {
   // The program, which is looked for on the PATH, and its arguments.
   std::vector<std::string> command;
-  // Their paths may be relative.
+  // The paths in these may be relative.
   hosting::ExecSettings settings;
   // Keep the program's standard output in the result, instead of letting it through.
   bool keep_output = false;
 };
 
 struct ExecResult {
-  // The program's own; 128 + N if signal N ended it.
+  // The program's own exit code; 128 + N if signal N ended it.
   int program_exit_code = 0;
   std::optional<int> signal;
   std::string output;
-  // Those that used the GPU.
+  // The processes that used the GPU.
   std::vector<hosting::ProcessReport> processes;
   // The first finding, or else why the program did not succeed.
   std::optional<workload::Failure> failure;
 
-  // The program's, except that a finding turns 0 into 1 or 3, and an output that is missing into 2.
+  // The program's exit code, except that a finding turns 0 into 1 or 3, and an output that is missing into 2.
   int exit_code() const;
 };
 

@@ -8,7 +8,11 @@
 
 #include "emulator/loaded_module.h"
 #include "isa/call_graph.h"
+#include "isa/instruction.h"
+#include "isa/mangled_names.h"
+#include "isa/types.h"
 #include "jobs/json.h"
+#include "support/diagnostic.h"
 #include "support/host_threads.h"
 #include "support/progress.h"
 #include "workload/modules.h"
@@ -34,7 +38,7 @@ std::vector<KernelInfo> describe_kernels(const isa::Module& module) {
   const isa::CallGraph calls(module);
   const std::vector<isa::FunctionId> kernels = workload::kernels_of(module);
   std::vector<KernelInfo> described(kernels.size());
-  // Few, since each slice measures the callees that it shares with others.
+  // There are few slices, since each slice measures the callees that it shares with others.
   const std::size_t slices = std::min<std::size_t>(kernels.size(), std::size_t{2} * support::host_cores());
   support::run_in_parallel(slices, [&](std::size_t slice) {
     const std::size_t first = kernels.size() * slice / slices;

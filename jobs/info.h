@@ -8,10 +8,9 @@
 #include <vector>
 
 #include "allocator/local_variables.h"
-#include "isa/module.h"
+#include "support/diagnostic.h"
 #include "support/files.h"
 #include "workload/gpu_choice.h"
-#include "workload/outcome.h"
 #include "workload/register_use.h"
 
 namespace ptxemu::jobs {
@@ -38,7 +37,7 @@ struct UnsupportedInfo {
 };
 
 struct InfoResult {
-  // As the header has them, if it does.
+  // These come from the module's header, where it has them.
   std::optional<std::string> version;
   std::optional<std::string> target;
   std::optional<std::uint32_t> address_size;
@@ -51,7 +50,7 @@ struct InfoResult {
 
 struct InfoOptions {
   workload::GpuChoice gpu;
-  // Where the text goes that line numbers refer to.
+  // Where to save the PTX that line numbers refer to.
   std::optional<support::Path> save_ptx;
   // The kernel whose decoded ops are listed.
   std::optional<std::string> ops_of;

@@ -7,14 +7,27 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <tuple>
 
+#include "emulator/machine/launch.h"
+#include "isa/architecture.h"
+#include "isa/instruction.h"
+#include "isa/mangled_names.h"
+#include "isa/runnable_module.h"
+#include "isa/types.h"
 #include "jobs/json.h"
+#include "memory/generic_addresses.h"
+#include "support/diagnostic.h"
 #include "support/host_threads.h"
 #include "support/input_files.h"
 #include "support/progress.h"
+#include "verify/coverage.h"
 #include "verify/inputs/exploration.h"
+#include "verify/inputs/generated_memory.h"
 #include "verify/inputs/launch_template.h"
+#include "verify/inputs/trial.h"
+#include "workload/device.h"
 #include "workload/launch_file.h"
 #include "workload/modules.h"
+#include "workload/workload.h"
 
 namespace ptxemu::jobs {
 namespace {
@@ -34,17 +47,18 @@ struct Candidate {
 
 class LaunchFinder {
  public:
-  LaunchFinder(const isa::RunnableModule& code, isa::FunctionId kernel, const verify::Pins& pins,
-               verify::TemplateNames place)
-      : code_(code),
+  LaunchFinder(const isa::RunnableModule& runnable, isa::FunctionId kernel, const verify::Pins& pins,
+               verify::TemplateNames naming)
+      : runnable_(runnable),
         kernel_(kernel),
-        width_(memory::address_width_of(code.module)),
-        maker_({{&code.module, kernel}}, isa::architecture_for(code.module.sm()), width_, pins, 0),
-        place_(std::move(place)) {}
+        width_(memory::address_width_of(runnable.module)),
+        maker_({{&runnable.module, kernel}}, isa::architecture_for(runnable.module.sm()), width_, pins, 0),
+        naming_(std::move(naming)) {}
 
   Candidate best() const {
     std::vector<Candidate> all(candidates);
-    support::Activity trying("trying " + isa::plain_name(code_.module.functions[kernel_].name), "launches", candidates);
+    support::Activity trying("trying " + isa::plain_name(runnable_.module.functions[kernel_].name), "launches",
+                             candidates);
     support::run_parts(candidates, [&](std::size_t number) {
       all[number] = candidate(number);
       trying.advance();
@@ -56,17 +70,17 @@ class LaunchFinder {
   Candidate candidate(std::uint32_t number) const {
     const verify::Trial trial = maker_.make({number});
     verify::FirstContents touched(trial.profile, maker_.addresses());
-    Candidate result{.launch = {.kernel = code_.module.functions[kernel_].name}};
+    Candidate result{.launch = {.kernel = runnable_.module.functions[kernel_].name}};
     std::optional<support::Diagnostic>& problem = result.launch.problem;
     try {
       const workload::Workload workload = maker_.workload_of(trial);
-      verify::Exploration exploration(workload, code_, width_, maker_.uses(), touched);
+      verify::Exploration exploration(workload, runnable_, width_, maker_.uses(), touched);
       exploration.run({.threads = 1, .max_instructions = most_work});
       problem = exploration.device().execution().fault;
     } catch (const support::Error& error) {
       problem = error.diagnostic();
     }
-    result.launch_template = verify::template_of(maker_, trial, touched, place_, number);
+    result.launch_template = verify::template_of(maker_, trial, touched, naming_, number);
     if (!problem && result.launch_template.buffer_bytes > most_buffer_bytes) {
       problem = {.kind = support::ErrorKind::invalid_launch, .message = "its buffers would be very large"};
     }
@@ -74,14 +88,14 @@ class LaunchFinder {
     return result;
   }
 
-  // It runs the very text that would be written.
+  // Rates a candidate by running the exact text that would be written.
   void rate(Candidate& candidate, const verify::Trial& trial) const {
     std::optional<support::Diagnostic>& problem = candidate.launch.problem;
     try {
       const workload::Workload workload =
           workload::parse_launch_file({.text = verify::launch_file_text("module.ptx", {candidate.launch_template})});
       const auto fault_of = [&](emulator::LaunchOptions options, bool sanitize) {
-        workload::Device device(workload, code_, width_);
+        workload::Device device(workload, runnable_, width_);
         options.threads = 1;
         options.max_instructions = most_work;
         device.run([&](std::size_t) { return options; }, sanitize);
@@ -89,7 +103,7 @@ class LaunchFinder {
       };
       verify::Coverage coverage;
       if ((problem = fault_of({.observers = {&coverage}}, false))) return;
-      candidate.launch.coverage = coverage.report(code_, std::array{kernel_}).share();
+      candidate.launch.coverage = coverage.report(runnable_, std::array{kernel_}).share();
       const bool clean = !fault_of({}, true);
       const bool usual = clean && !trial.negative_counts;
       candidate.merit = {true, candidate.launch.coverage * (usual ? 1 : 0.5), trial.block.count() > isa::warp_size};
@@ -98,11 +112,11 @@ class LaunchFinder {
     }
   }
 
-  const isa::RunnableModule& code_;
+  const isa::RunnableModule& runnable_;
   isa::FunctionId kernel_;
   memory::AddressWidth width_;
   verify::TrialMaker maker_;
-  verify::TemplateNames place_;
+  verify::TemplateNames naming_;
 };
 
 support::Path output_for(const support::Path& module, const InitOptions& options) {
@@ -126,18 +140,18 @@ Json launch_json(const InitLaunch& launch) {
 
 InitResult init(const support::Path& module, const InitOptions& options, support::Warnings& warnings) {
   InitResult result{.file = output_for(module, options)};
-  const isa::RunnableModule code{.module = workload::read_module(module, warnings)};
-  const std::vector<isa::FunctionId> kernels = verify::kernels_chosen(code.module, options.pins);
+  const isa::RunnableModule runnable{.module = workload::read_module(module, warnings)};
+  const std::vector<isa::FunctionId> kernels = verify::kernels_chosen(runnable.module, options.pins);
   if (kernels.empty())
     throw support::Error(support::ErrorKind::invalid_launch, module.string() + " has no kernel to launch");
   support::OutputFile file(result.file, std::array{module});
 
-  support::Activity drafting("drafting", "kernels", kernels.size());
+  support::Activity choosing("drafting", "kernels", kernels.size());
   std::vector<verify::LaunchTemplate> templates;
   for (const isa::FunctionId kernel : kernels) {
-    const verify::TemplateNames place{kernels.size() > 1 ? fmt::format("k{}_", templates.size()) : "",
-                                      templates.size()};
-    Candidate best = LaunchFinder(code, kernel, options.pins, place).best();
+    const verify::TemplateNames naming{kernels.size() > 1 ? fmt::format("k{}_", templates.size()) : "",
+                                       templates.size()};
+    Candidate best = LaunchFinder(runnable, kernel, options.pins, naming).best();
     if (auto problem = best.launch.problem) {
       problem->message = fmt::format("no launch of {} that was tried runs; the one that is written gives: {}",
                                      isa::plain_name(best.launch.kernel), problem->message);
@@ -145,7 +159,7 @@ InitResult init(const support::Path& module, const InitOptions& options, support
     }
     templates.push_back(std::move(best.launch_template));
     result.launches.push_back(std::move(best.launch));
-    drafting.advance();
+    choosing.advance();
   }
   const support::Path folder = fs::absolute(result.file).parent_path();
   file.write(verify::launch_file_text(

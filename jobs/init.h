@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "support/diagnostic.h"
 #include "support/files.h"
 #include "verify/inputs/pins.h"
-#include "workload/outcome.h"
 
 namespace ptxemu::jobs {
 
@@ -16,13 +16,13 @@ struct InitOptions {
   // By default the module's name with .json, in the current directory.
   std::optional<support::Path> output;
   bool replace = false;
-  // Of the kernel and the shape of its launch.
+  // The kernel and the launch shape that the user has chosen.
   verify::Pins pins;
 };
 
 struct InitLaunch {
   std::string kernel;
-  // Why it does not run as it is.
+  // Why the launch does not run as written, if it does not.
   std::optional<support::Diagnostic> problem;
   // The share of the kernel's instructions that it runs.
   double coverage = 0;

@@ -1,5 +1,14 @@
 #include "jobs/json.h"
 
+#include "emulator/machine/launch.h"
+#include "isa/debug/source_line.h"
+#include "isa/types.h"
+#include "sanitizer/core/finding.h"
+#include "support/diagnostic.h"
+#include "verify/coverage.h"
+#include "verify/explanation.h"
+#include "verify/locations.h"
+
 namespace ptxemu::jobs {
 namespace {
 
@@ -14,9 +23,9 @@ Json element_json(const workload::WrongElement& wrong) {
           {"most_ulps", or_null(wrong.most_ulps)}};
 }
 
-Json access_json(const sanitizer::Finding::Access& access, const support::Diagnostic& place) {
+Json access_json(const sanitizer::Finding::Access& access, const support::Diagnostic& diagnostic) {
   return {{"action", access.action},
-          {"line", known(place.where.line)},
+          {"line", known(diagnostic.where.line)},
           {"block", json_of(access.block)},
           {"thread", json_of(access.thread)}};
 }
@@ -51,23 +60,23 @@ Json launch_json(const workload::LaunchReport& launch) {
           {"shared", traffic_json(launch.counters.shared)}};
 }
 
-Json instruction_json(const std::optional<verify::QuotedInstruction>& site) {
-  if (!site) return {};
-  return {{"file", site->file},
-          {"line", site->line},
-          {"instruction", site->instruction},
-          {"origin", or_null(site->origin)}};
+Json instruction_json(const std::optional<verify::QuotedInstruction>& quoted) {
+  if (!quoted) return {};
+  return {{"file", quoted->file},
+          {"line", quoted->line},
+          {"instruction", quoted->instruction},
+          {"origin", or_null(quoted->origin)}};
 }
 
-Json thread_json(const verify::ThreadName& thread, const verify::QuotedInstruction& site) {
+Json thread_json(const verify::ThreadName& thread, const verify::QuotedInstruction& quoted) {
   Json json{{"launch", thread.launch}, {"block", json_of(thread.block)}, {"thread", json_of(thread.thread)}};
-  json.update(instruction_json(site));
+  json.update(instruction_json(quoted));
   return json;
 }
 
 }  // namespace
 
-Json known(std::uint32_t place) { return place != 0 ? Json(place) : Json(); }
+Json known(std::uint32_t position) { return position != 0 ? Json(position) : Json(); }
 Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json json_of(isa::Dim3 extent) { return {extent.x, extent.y, extent.z}; }
@@ -121,7 +130,7 @@ Json json_of(const verify::CoverageReport& coverage) {
 
 Json json_of(const std::optional<verify::Explanation>& explanation) {
   if (!explanation) return {};
-  const auto store = [](const auto& each) { return each ? thread_json(each->thread, each->site) : Json(); };
+  const auto store = [](const auto& each) { return each ? thread_json(each->thread, each->quoted) : Json(); };
   Json json{{"before_store", store(explanation->original_store)},
             {"after_store", store(explanation->rewrite_store)},
             {"departure", Json()}};

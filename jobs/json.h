@@ -1,4 +1,4 @@
-// The JSON of what several jobs' results hold. docs/formats.md lists the keys.
+// JSON for the types that several jobs' results share. docs/formats.md lists the keys.
 //
 // Each job declares `json_of` for its own result. Include this file only from .cpp files: the JSON library is slow to
 // compile.
@@ -10,7 +10,12 @@
 #include <string>
 #include <vector>
 
-#include "verify/comparison.h"
+#include "isa/debug/source_line.h"
+#include "isa/types.h"
+#include "sanitizer/core/finding.h"
+#include "support/diagnostic.h"
+#include "verify/coverage.h"
+#include "verify/explanation.h"
 #include "workload/device.h"
 #include "workload/outcome.h"
 #include "workload/ptxas.h"
@@ -32,7 +37,7 @@ Json list_of(const std::vector<T>& items, Json (*item_json)(const T&)) {
 }
 
 // These give null for line or column 0, and for an empty text.
-Json known(std::uint32_t place);
+Json known(std::uint32_t position);
 Json known(const std::string& text);
 
 Json json_of(isa::Dim3 extent);

@@ -4,19 +4,26 @@
 #include <algorithm>
 #include <deque>
 
+#include "isa/instruction.h"
+#include "isa/runnable_module.h"
 #include "jobs/json.h"
 #include "jobs/sweep.h"
 #include "jobs/trace.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
 #include "support/progress.h"
 #include "support/stop_token.h"
 #include "traces/profile/formats.h"
 #include "traces/profile/profiler.h"
+#include "workload/buffer_files.h"
 #include "workload/modules.h"
+#include "workload/run_options.h"
+#include "workload/workload.h"
 
 namespace ptxemu::jobs {
 namespace {
 
-// The sweep's own caps are those where occupancy changes. These show where spills begin.
+// The sweep's own caps are those where occupancy changes. These further caps show where spills begin.
 SweepOptions sweep_around(const workload::RunOptions& run) {
   SweepOptions options{.run = run, .further_caps = {16, 24, 32, 48, 64, 96, 128}};
   if (run.allocation.cap) options.further_caps.push_back(*run.allocation.cap);
@@ -45,29 +52,30 @@ void add_caps(traces::Profile& profile, const workload::Workload& workload, cons
 }  // namespace
 
 ProfileResult profile(const workload::Workload& workload, const ProfileOptions& options, support::Warnings& warnings) {
-  // Opened first, so that a bad name costs no run.
+  // The outputs are opened first, so that a bad name fails before the run.
   std::deque<support::OutputFile> files;
   for (const support::Path& output : options.outputs) {
     traces::check_profile_name(output);
     files.emplace_back(output, options.run.inputs(workload));
   }
   const workload::BufferFiles buffer_files = options.run.buffer_files(workload);
-  const isa::RunnableModule code = allocated_code(workload, options.run, warnings);
-  require_launched(options.filter, workload, code.module);
+  const isa::RunnableModule runnable = allocated_module(workload, options.run, warnings);
+  require_launched(options.filter, workload, runnable.module);
   traces::Profiler profiler(options.filter);
   const auto plan = [&](std::size_t index) {
-    auto launch = options.run.launch_options(workload::architecture_of(code.module, options.run.architecture));
-    const isa::FunctionId kernel = workload::find_kernel(code.module, workload.launches[index].kernel);
-    if (options.filter.admits_kernel(code.module.functions[kernel].name)) {
-      launch.observers.push_back(&profiler.watch(code, kernel, options.run.architecture.for_target(code.module.sm())));
+    auto launch = options.run.launch_options(workload::architecture_of(runnable.module, options.run.architecture));
+    const isa::FunctionId kernel = workload::find_kernel(runnable.module, workload.launches[index].kernel);
+    if (options.filter.admits_kernel(runnable.module.functions[kernel].name)) {
+      launch.observers.push_back(
+          &profiler.watch(runnable, kernel, options.run.architecture.for_target(runnable.module.sm())));
     } else {
-      // Only an observed launch is repeatable on several threads, and the later ones may read what this one writes.
+      // Only an observed launch is repeatable on several threads, and later launches may read what this one writes.
       launch.threads = 1;
     }
     return launch;
   };
 
-  ProfileResult result{.run = run(workload, code, plan, options.run.sanitize, buffer_files, warnings)};
+  ProfileResult result{.run = run(workload, runnable, plan, options.run.sanitize, buffer_files, warnings)};
   support::check_for_stop();
   result.profile = profiler.finish();
   const auto& fault = result.run.execution.fault;
@@ -77,7 +85,7 @@ ProfileResult profile(const workload::Workload& workload, const ProfileOptions& 
   } else if (!options.filter.admits_all() && std::ranges::all_of(result.profile.kernels, is_empty)) {
     warnings.push_back({.kind = support::ErrorKind::usage, .message = "the filters leave nothing to profile"});
   }
-  if (options.with_sweep && code.allocated_from && !result.run.failure) {
+  if (options.with_sweep && runnable.allocated_from && !result.run.failure) {
     add_caps(result.profile, workload, options.run, warnings);
   }
   std::vector<support::OutputFile*> written;

@@ -5,14 +5,18 @@
 #include <vector>
 
 #include "jobs/run.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
 #include "traces/filter.h"
 #include "traces/profile/profile.h"
+#include "workload/run_options.h"
+#include "workload/workload.h"
 
 namespace ptxemu::jobs {
 
 struct ProfileOptions {
   workload::RunOptions run;
-  traces::Filter filter;  // its lines are not heeded
+  traces::Filter filter;  // its line filter is ignored
   // Also run at other caps, if all went well and we allocated the code.
   bool with_sweep = false;
   std::vector<support::Path> outputs;

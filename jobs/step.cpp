@@ -6,14 +6,22 @@
 #include <iterator>
 #include <optional>
 
+#include "emulator/machine/launch.h"
+#include "isa/architecture.h"
+#include "isa/runnable_module.h"
+#include "isa/types.h"
 #include "jobs/json.h"
+#include "support/diagnostic.h"
 #include "traces/stepper.h"
+#include "workload/buffer_files.h"
 #include "workload/modules.h"
+#include "workload/run_options.h"
+#include "workload/workload.h"
 
 namespace ptxemu::jobs {
 namespace {
 
-// Nothing if it lies outside.
+// Returns nothing if the position lies outside the extent.
 std::optional<std::uint64_t> linear_index(const StepOptions::Position& position, isa::Dim3 extent) {
   if (const auto* index = std::get_if<std::uint64_t>(&position)) {
     return *index < extent.count() ? std::optional(*index) : std::nullopt;
@@ -69,9 +77,9 @@ StepResult step(const workload::Workload& workload, const StepOptions& step_opti
                 const workload::RunOptions& options, support::Warnings& warnings) {
   require_thread(workload, step_options);
   const workload::BufferFiles files = options.buffer_files(workload);
-  const isa::RunnableModule code = workload::code_to_run(workload, options, warnings);
-  const isa::Architecture& architecture = workload::architecture_of(code.module, options.architecture);
-  traces::Stepper stepper(code.module, step_options.limit);
+  const isa::RunnableModule runnable = workload::module_to_run(workload, options, warnings);
+  const isa::Architecture& architecture = workload::architecture_of(runnable.module, options.architecture);
+  traces::Stepper stepper(runnable.module, step_options.limit);
   const auto plan = [&](std::size_t index) {
     emulator::LaunchOptions launch = options.launch_options(architecture);
     const auto block = linear_index(step_options.block, workload.launches[index].grid);
@@ -82,7 +90,7 @@ StepResult step(const workload::Workload& workload, const StepOptions& step_opti
     }
     return launch;
   };
-  StepResult result{.run = run(workload, code, plan, options.sanitize, files, warnings)};
+  StepResult result{.run = run(workload, runnable, plan, options.sanitize, files, warnings)};
   result.steps.assign(std::move_iterator(stepper.steps().begin()), std::move_iterator(stepper.steps().end()));
   result.omitted = stepper.omitted();
   return result;

@@ -6,8 +6,12 @@
 #include <variant>
 #include <vector>
 
+#include "isa/types.h"
 #include "jobs/run.h"
+#include "support/diagnostic.h"
 #include "traces/step.h"
+#include "workload/run_options.h"
+#include "workload/workload.h"
 
 namespace ptxemu::jobs {
 
@@ -17,7 +21,7 @@ struct StepOptions {
 
   Position block;
   Position thread;
-  // Of more steps than this, the last are kept.
+  // If there are more steps than this, only the last ones are kept.
   std::uint64_t limit = 100'000;
 };
 

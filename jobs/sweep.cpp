@@ -5,11 +5,19 @@
 #include <algorithm>
 #include <set>
 
+#include "allocator/allocate.h"
 #include "emulator/loaded_module.h"
+#include "isa/architecture.h"
 #include "isa/call_graph.h"
+#include "isa/module.h"
+#include "isa/types.h"
 #include "jobs/json.h"
+#include "support/diagnostic.h"
 #include "support/progress.h"
+#include "workload/allocation.h"
+#include "workload/device.h"
 #include "workload/modules.h"
+#include "workload/workload.h"
 
 namespace ptxemu::jobs {
 namespace {
@@ -45,7 +53,7 @@ class Sweeper {
   }
 
  private:
-  workload::AllocatedCode allocate_to(std::optional<std::uint32_t> cap, support::Warnings& warnings) const {
+  workload::AllocatedModule allocate_to(std::optional<std::uint32_t> cap, support::Warnings& warnings) const {
     workload::AllocationOptions allocation = options_.run.allocation;
     allocation.cap = cap;
     return workload::allocate(module_, allocation, architecture_, blocks_, warnings);
@@ -56,7 +64,7 @@ class Sweeper {
   std::set<std::uint32_t> caps_where_occupancy_changes() const {
     support::Warnings repeated_later;
     std::set<std::uint32_t> caps;
-    const workload::AllocatedCode uncapped = allocate_to(std::nullopt, repeated_later);
+    const workload::AllocatedModule uncapped = allocate_to(std::nullopt, repeated_later);
     const isa::CallGraph calls(module_);
     for (const allocator::KernelReport& kernel : uncapped.kernels) {
       const auto block = blocks_.find(*module_.find_function(kernel.kernel));
@@ -80,11 +88,11 @@ class Sweeper {
 
   void try_cap(std::uint32_t cap) {
     support::Warnings warnings;
-    const workload::AllocatedCode allocated = allocate_to(cap, warnings);
+    const workload::AllocatedModule allocated = allocate_to(cap, warnings);
     const workload::PtxasReport ptxas =
         options_.with_ptxas ? workload::ask_ptxas(module_, architecture_, allocated.kernels) : workload::PtxasReport{};
     const auto plan = [&](std::size_t) { return options_.run.launch_options(architecture_); };
-    const RunResult run = jobs::run(workload_, allocated.code, plan, options_.run.sanitize, {}, warnings);
+    const RunResult run = jobs::run(workload_, allocated.runnable, plan, options_.run.sanitize, {}, warnings);
     for (support::Diagnostic& warning : warnings) {
       if (std::ranges::count(warnings_, warning.message, &support::Diagnostic::message) == 0) {
         warnings_.push_back(std::move(warning));
@@ -105,8 +113,8 @@ class Sweeper {
     for (auto& [kernel, row] : rows) result_.rows.push_back(std::move(row));
   }
 
-  SweepRow start_row(std::uint32_t cap, const workload::LaunchReport& launch, const workload::AllocatedCode& allocated,
-                     const workload::PtxasReport& ptxas) const {
+  SweepRow start_row(std::uint32_t cap, const workload::LaunchReport& launch,
+                     const workload::AllocatedModule& allocated, const workload::PtxasReport& ptxas) const {
     for (const auto& [name, own] : options_.run.allocation.kernel_caps) {
       if (module_.functions[workload::find_kernel(module_, name)].name == launch.kernel) cap = own;
     }

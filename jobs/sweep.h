@@ -7,17 +7,23 @@
 #include <string>
 #include <vector>
 
+#include "allocator/allocate.h"
+#include "emulator/machine/launch.h"
 #include "jobs/run.h"
+#include "support/diagnostic.h"
+#include "workload/outcome.h"
 #include "workload/ptxas.h"
+#include "workload/run_options.h"
+#include "workload/workload.h"
 
 namespace ptxemu::jobs {
 
 struct SweepOptions {
   // A kernel that has a cap of its own keeps it throughout.
   workload::RunOptions run;
-  // If empty, those at which a launch's occupancy changes.
+  // The caps to try. If empty, we choose those at which a launch's occupancy changes.
   std::vector<std::uint32_t> caps;
-  // Tried beside the caps that we choose, where they are below the highest of those and not too small.
+  // Extra caps, tried if they are below the highest that we choose and not too small to allocate.
   std::vector<std::uint32_t> further_caps;
   bool with_ptxas = false;
 };
@@ -31,7 +37,7 @@ struct SweepRow {
   emulator::Counters counters;
   std::optional<workload::PtxasFigures> ptxas;
 
-  // In either space.
+  // These sum local and shared memory.
   std::uint64_t spill_load_bytes() const { return counters.local.spill_load_bytes + counters.shared.spill_load_bytes; }
   std::uint64_t spill_store_bytes() const {
     return counters.local.spill_store_bytes + counters.shared.spill_store_bytes;
@@ -40,9 +46,9 @@ struct SweepRow {
 
 struct SweepResult {
   std::string architecture;
-  // By kernel, in the order of their first launches, and then by cap.
+  // Sorted by kernel, in the order of first launches, and then by cap.
   std::vector<SweepRow> rows;
-  // It ends the sweep, and its cap has no rows.
+  // A failure ends the sweep, and its cap has no rows.
   std::optional<workload::Failure> failure;
 };
 

@@ -5,17 +5,29 @@
 #include <algorithm>
 #include <iterator>
 
+#include "emulator/machine/launch.h"
 #include "isa/allocated_form.h"
+#include "isa/architecture.h"
+#include "isa/instruction.h"
 #include "isa/mangled_names.h"
+#include "isa/module.h"
+#include "isa/runnable_module.h"
 #include "jobs/json.h"
+#include "support/diagnostic.h"
 #include "support/progress.h"
+#include "traces/filter.h"
+#include "traces/register_file_model.h"
+#include "workload/allocation.h"
+#include "workload/buffer_files.h"
 #include "workload/launch_shapes.h"
 #include "workload/modules.h"
+#include "workload/run_options.h"
+#include "workload/workload.h"
 
 namespace ptxemu::jobs {
 
-isa::RunnableModule allocated_code(const workload::Workload& workload, const workload::RunOptions& options,
-                                   support::Warnings& warnings) {
+isa::RunnableModule allocated_module(const workload::Workload& workload, const workload::RunOptions& options,
+                                     support::Warnings& warnings) {
   isa::Module module = workload::read_module(workload.module, warnings, options.architecture);
   const isa::Architecture& architecture = workload::architecture_of(module, options.architecture);
   workload::require_valid_shapes(workload, module, architecture);
@@ -24,7 +36,7 @@ isa::RunnableModule allocated_code(const workload::Workload& workload, const wor
     return isa::allocated_registers(module, launched.first).has_value();
   };
   if (!std::ranges::all_of(blocks, is_allocated)) {
-    return workload::allocate(module, options.allocation, architecture, blocks, warnings).code;
+    return workload::allocate(module, options.allocation, architecture, blocks, warnings).runnable;
   }
   if (options.allocation.has_cap()) {
     warnings.push_back({.kind = support::ErrorKind::usage,
@@ -50,18 +62,18 @@ TraceResult trace(const workload::Workload& workload, const traces::TraceOptions
                   const workload::RunOptions& options, support::Warnings& warnings) {
   traces::TraceWriter writer(trace_options, options.inputs(workload));
   const workload::BufferFiles files = options.buffer_files(workload);
-  const isa::RunnableModule code = allocated_code(workload, options, warnings);
-  require_launched(trace_options.filter, workload, code.module);
-  const traces::Gpu& gpu = options.architecture.for_target(code.module.sm());
+  const isa::RunnableModule runnable = allocated_module(workload, options, warnings);
+  require_launched(trace_options.filter, workload, runnable.module);
+  const traces::Gpu& gpu = options.architecture.for_target(runnable.module.sm());
 
   const auto plan = [&](std::size_t index) {
     emulator::LaunchOptions launch = options.launch_options(gpu.architecture);
     launch.threads = 1;
-    const isa::FunctionId kernel = workload::find_kernel(code.module, workload.launches[index].kernel);
-    std::ranges::copy(writer.begin_launch(code.module, kernel, gpu), std::back_inserter(launch.observers));
+    const isa::FunctionId kernel = workload::find_kernel(runnable.module, workload.launches[index].kernel);
+    std::ranges::copy(writer.begin_launch(runnable.module, kernel, gpu), std::back_inserter(launch.observers));
     return launch;
   };
-  TraceResult result{.run = run(workload, code, plan, options.sanitize, files, warnings)};
+  TraceResult result{.run = run(workload, runnable, plan, options.sanitize, files, warnings)};
   const support::Activity writing("writing " + trace_options.output.string());
   result.trace = writer.finish(result.run.execution.fault);
   if (result.trace.rows == 0 && !trace_options.filter.admits_all()) {

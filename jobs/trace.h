@@ -3,8 +3,14 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "isa/module.h"
+#include "isa/runnable_module.h"
 #include "jobs/run.h"
+#include "support/diagnostic.h"
+#include "traces/filter.h"
 #include "traces/writing/trace_writer.h"
+#include "workload/run_options.h"
+#include "workload/workload.h"
 
 namespace ptxemu::jobs {
 
@@ -14,8 +20,8 @@ struct TraceResult {
 };
 
 // The workload's module, allocated unless it is already. Throws support::Error.
-isa::RunnableModule allocated_code(const workload::Workload& workload, const workload::RunOptions& options,
-                                   support::Warnings& warnings);
+isa::RunnableModule allocated_module(const workload::Workload& workload, const workload::RunOptions& options,
+                                     support::Warnings& warnings);
 
 // Throws support::Error if the filter names a kernel that the workload does not launch.
 void require_launched(const traces::Filter& filter, const workload::Workload& workload, const isa::Module& module);

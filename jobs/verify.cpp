@@ -1,9 +1,15 @@
 #include "jobs/verify.h"
 
+#include "isa/architecture.h"
+#include "isa/runnable_module.h"
 #include "jobs/json.h"
+#include "support/diagnostic.h"
 #include "support/host_threads.h"
+#include "workload/allocation.h"
+#include "workload/buffer_files.h"
 #include "workload/launch_shapes.h"
 #include "workload/modules.h"
+#include "workload/workload.h"
 
 namespace ptxemu::jobs {
 
@@ -19,7 +25,7 @@ verify::VerifyResult verify(workload::Workload workload, const VerifyOptions& op
     rewrite.module = workload::read_module(*options.against, warnings, options.run.architecture);
   } else {
     const workload::BlockSizes blocks = workload::block_sizes_in(workload, original.module);
-    rewrite = workload::allocate(original.module, options.run.allocation, architecture, blocks, warnings).code;
+    rewrite = workload::allocate(original.module, options.run.allocation, architecture, blocks, warnings).runnable;
   }
   verify::VerifyResult result;
   support::with_threads(options.run.threads, [&] {

@@ -4,8 +4,12 @@
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 
+#include "memory/comparison.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
 #include "verify/comparison.h"
 #include "workload/run_options.h"
+#include "workload/workload.h"
 
 namespace ptxemu::jobs {
 
@@ -13,7 +17,7 @@ struct VerifyOptions {
   // The instruction limit is the original's; the rewrite's follows from what the original ran.
   // The buffers that are saved are the rewrite's.
   workload::RunOptions run;
-  // The rewrite. Without one, it is the module with its registers allocated.
+  // The rewrite. If unset, it is the module with its registers allocated.
   std::optional<support::Path> against;
   std::optional<memory::Tolerance> tolerance;
 };

@@ -6,17 +6,30 @@
 #include <array>
 #include <iterator>
 
+#include "allocator/allocate.h"
+#include "isa/architecture.h"
+#include "isa/instruction.h"
 #include "isa/mangled_names.h"
+#include "isa/module.h"
+#include "isa/runnable_module.h"
 #include "jobs/json.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
 #include "support/host_threads.h"
 #include "support/progress.h"
+#include "verify/coverage.h"
+#include "verify/inputs/pins.h"
+#include "verify/judge.h"
+#include "verify/module_pair.h"
 #include "verify/origins.h"
+#include "workload/allocation.h"
 #include "workload/modules.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::jobs {
 namespace {
 
-// Spills to shared memory need a largest block, where neither the user nor the kernel gives one.
+// Spilling to shared memory needs a block size. This one is assumed if neither the user nor the kernel gives one.
 constexpr std::uint64_t block_for_shared_spills = 256;
 
 isa::RunnableModule allocation_of(const isa::Module& module, const isa::Architecture& architecture,
@@ -33,7 +46,7 @@ isa::RunnableModule allocation_of(const isa::Module& module, const isa::Architec
       size.threads = block_for_shared_spills;
     }
   }
-  return workload::allocate(module, allocation, architecture, blocks, warnings).code;
+  return workload::allocate(module, allocation, architecture, blocks, warnings).runnable;
 }
 
 bool defines_kernel(const isa::Module& module, const std::string& name) {
@@ -63,7 +76,7 @@ verify::KernelVerdict verdict_on(const verify::ModulePair& pair, isa::FunctionId
     return verify::search(pair, kernel, nondeterminism, options.search, options.verify.run.max_instructions, warnings);
   } catch (const support::Error& error) {
     support::Diagnostic why = error.diagnostic();
-    // A launch that the user has asked for is the user's to mend.
+    // An invalid launch is an error if the user pinned it, but only inconclusive if we generated it.
     const bool bad_guess = why.kind == support::ErrorKind::invalid_launch && !launch_is_the_users;
     if (why.kind != support::ErrorKind::unsupported && !bad_guess) throw;
     why.message = "it cannot run: " + why.message;

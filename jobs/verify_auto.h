@@ -1,4 +1,4 @@
-// The job `verify --auto`: judge a rewrite of each of a module's kernels, on launches that are made up.
+// The job `verify --auto`: judge a rewrite of each of a module's kernels, on generated launches.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +9,13 @@
 #include <utility>
 #include <vector>
 
+#include "isa/module.h"
 #include "jobs/verify.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
+#include "verify/inputs/pins.h"
 #include "verify/inputs/search.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::jobs {
 
@@ -31,30 +36,30 @@ struct Unpaired {
 
 struct AutoResult {
   std::string file;
-  // If it is a file, and not our allocation.
+  // The rewrite's file; unset for our own allocation.
   std::optional<std::string> rewrite;
-  // Those that were given for kernels of this module.
+  // The caps that were given for kernels of this module.
   std::vector<std::pair<std::string, std::uint32_t>> kernel_caps;
-  // The original's.
+  // A verdict for each chosen kernel of the original.
   std::vector<verify::KernelVerdict> kernels;
   std::vector<Unpaired> unpaired;
-  // That of the first kernel that differs, or else of the first that is inconclusive.
+  // The failure of the first kernel that differs, or else of the first that is inconclusive.
   std::optional<workload::Failure> failure;
 
   workload::Status status() const { return failure ? failure->status : workload::Status::ok; }
 };
 
-// Those of the chosen kernels that only the rewrite has.
+// The chosen kernels that only the rewrite has.
 std::vector<Unpaired> kernels_added(const isa::Module& original, const isa::Module& rewrite, const verify::Pins& pins);
 
 // Both throw support::Error. A kernel that cannot run is inconclusive, and no error.
 AutoResult verify_auto(const support::Path& module, const AutoOptions& options, support::Warnings& warnings);
-// For modules that are parsed and validated. Without a rewrite, it allocates the original.
+// The same for modules that are already parsed and validated. Without a rewrite, it allocates the original.
 AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite, const AutoOptions& options,
                        support::Warnings& warnings);
 
 nlohmann::ordered_json json_of(const AutoResult& result);
-// Parts of that, which a folder's result has too. The first is one list of the kernels of all the modules.
+// The parts of that JSON which a folder's result has too. kernels_json() lists the kernels of all the modules together.
 nlohmann::ordered_json kernels_json(std::span<const AutoResult> modules);
 nlohmann::ordered_json json_of(const std::vector<Unpaired>& unpaired);
 

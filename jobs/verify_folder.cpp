@@ -7,18 +7,25 @@
 #include <memory>
 #include <set>
 
+#include "isa/instruction.h"
 #include "isa/mangled_names.h"
+#include "isa/module.h"
 #include "jobs/json.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
 #include "support/host_threads.h"
 #include "support/progress.h"
 #include "support/stop_token.h"
+#include "verify/inputs/search.h"
+#include "workload/gpu_choice.h"
 #include "workload/modules.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::jobs {
 namespace {
 
 // What the folders have at one relative path.
-struct Pair {
+struct FilePair {
   std::optional<support::Path> original;
   std::optional<support::Path> rewrite;
   // Where the rewrite should be, if it is not there.
@@ -29,13 +36,13 @@ struct Pair {
 };
 
 // All that is kept of a pair, so that only the modules being judged take up memory.
-struct Outcome {
+struct PairOutcome {
   // Nothing if there is no original, or if it lacks the chosen kernel.
   std::optional<AutoResult> verdict;
   std::vector<Unpaired> unpaired;
   support::Warnings warnings;
 
-  // For want of memory, say.
+  // Whether the host refused it, for example for lack of memory.
   bool is_refused_by_host() const {
     return verdict && verdict->failure && verdict->failure->diagnostic.kind == support::ErrorKind::io;
   }
@@ -45,13 +52,13 @@ void require_readable(const workload::ModuleFolder& folder) {
   if (const auto root = folder.entries.find({}); root != folder.entries.end()) throw support::Error(*root->second);
 }
 
-std::vector<Pair> pairs_in(const workload::ModuleFolders& folders) {
+std::vector<FilePair> pairs_in(const workload::ModuleFolders& folders) {
   const auto& [originals, rewrites] = folders;
   require_readable(originals);
   if (originals.entries.empty()) {
     throw support::Error(support::ErrorKind::io, fmt::format("there is no .ptx file in '{}'", originals.root.string()));
   }
-  std::map<support::Path, Pair> by_path;
+  std::map<support::Path, FilePair> by_path;
   for (const auto& [relative, problem] : originals.entries) {
     by_path[relative] = {.original = originals.root / relative,
                          .missing = rewrites ? std::optional(rewrites->root / relative) : std::nullopt,
@@ -60,13 +67,13 @@ std::vector<Pair> pairs_in(const workload::ModuleFolders& folders) {
   if (rewrites) {
     require_readable(*rewrites);
     for (const auto& [relative, problem] : rewrites->entries) {
-      Pair& pair = by_path[relative];
+      FilePair& pair = by_path[relative];
       pair.rewrite = rewrites->root / relative;
       pair.missing.reset();
       if (!pair.unreadable) pair.unreadable = problem;
     }
   }
-  std::vector<Pair> pairs;
+  std::vector<FilePair> pairs;
   for (auto& [relative, pair] : by_path) pairs.push_back(std::move(pair));
   return pairs;
 }
@@ -78,7 +85,7 @@ bool has_kernel(const isa::Module& module, const std::string& name) {
 }
 
 // A misspelt name is better refused now than after hours of work.
-void require_named_kernels(const std::vector<Pair>& pairs, const AutoOptions& options) {
+void require_named_kernels(const std::vector<FilePair>& pairs, const AutoOptions& options) {
   std::set<std::string> sought;
   if (options.search.pins.kernel) sought.insert(*options.search.pins.kernel);
   for (const auto& [name, cap] : options.verify.run.allocation.kernel_caps) sought.insert(name);
@@ -116,7 +123,7 @@ AutoResult verdict_without_rewrite(isa::Module original, const support::Path& mi
   return verdict;
 }
 
-std::optional<AutoResult> verdict_on(const Pair& pair, AutoOptions options, support::Warnings& warnings) {
+std::optional<AutoResult> verdict_on(const FilePair& pair, AutoOptions options, support::Warnings& warnings) {
   const workload::GpuChoice& gpu = options.verify.run.architecture;
   isa::Module original = workload::read_module(*pair.original, warnings, gpu);
   if (options.search.pins.kernel && !has_kernel(original, *options.search.pins.kernel)) return std::nullopt;
@@ -136,9 +143,9 @@ std::vector<Unpaired> additions_in(const support::Path& file, const AutoOptions&
   return added;
 }
 
-Outcome outcome_of(const Pair& pair, const AutoOptions& options) {
+PairOutcome outcome_of(const FilePair& pair, const AutoOptions& options) {
   const support::Activity checking("checking " + pair.file().string());
-  Outcome outcome;
+  PairOutcome outcome;
   try {
     if (pair.unreadable) throw support::Error(*pair.unreadable);
     if (pair.original) {
@@ -158,7 +165,7 @@ Outcome outcome_of(const Pair& pair, const AutoOptions& options) {
 }
 
 // Among many modules, every diagnostic has to say which one it is about.
-void name_file_in(Outcome& outcome, const support::Path& file) {
+void name_file_in(PairOutcome& outcome, const support::Path& file) {
   const auto name = [&](support::Diagnostic& diagnostic) {
     if (diagnostic.file.empty()) diagnostic.file = file.string();
   };
@@ -186,16 +193,16 @@ Json module_json(const AutoResult& module) {
 
 FolderResult verify_folder(const workload::ModuleFolders& folders, const AutoOptions& options,
                            support::Warnings& warnings) {
-  const std::vector<Pair> pairs = pairs_in(folders);
+  const std::vector<FilePair> pairs = pairs_in(folders);
   require_named_kernels(pairs, options);
-  std::vector<Outcome> outcomes(pairs.size());
+  std::vector<PairOutcome> outcomes(pairs.size());
   support::with_threads(options.verify.run.threads, [&] {
     support::Activity verifying("verifying", "modules", pairs.size());
     support::run_parts(pairs.size(), [&](std::size_t i) {
       outcomes[i] = outcome_of(pairs[i], options);
       verifying.advance();
     });
-    // Whether a module fits must not depend on which others ran beside it.
+    // Modules that the host refused are retried alone, since fitting in memory must not depend on what ran in parallel.
     for (std::size_t i = 0; i < pairs.size(); ++i) {
       if (outcomes[i].is_refused_by_host()) outcomes[i] = outcome_of(pairs[i], options);
     }
@@ -204,7 +211,7 @@ FolderResult verify_folder(const workload::ModuleFolders& folders, const AutoOpt
   FolderResult result{.other_files =
                           folders.originals.other_files + (folders.rewrites ? folders.rewrites->other_files : 0)};
   for (std::size_t i = 0; i < pairs.size(); ++i) {
-    Outcome& outcome = outcomes[i];
+    PairOutcome& outcome = outcomes[i];
     name_file_in(outcome, pairs[i].file());
     warnings.insert(warnings.end(), outcome.warnings.begin(), outcome.warnings.end());
     result.unpaired.insert(result.unpaired.end(), outcome.unpaired.begin(), outcome.unpaired.end());

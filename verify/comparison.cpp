@@ -4,9 +4,17 @@
 #include <utility>
 #include <vector>
 
+#include "emulator/machine/launch.h"
+#include "isa/instruction.h"
+#include "isa/runnable_module.h"
+#include "support/diagnostic.h"
 #include "support/progress.h"
 #include "verify/device_runner.h"
+#include "verify/runner.h"
+#include "workload/device.h"
 #include "workload/footprint.h"
+#include "workload/outcome.h"
+#include "workload/workload.h"
 
 namespace ptxemu::verify {
 
@@ -15,22 +23,22 @@ namespace {
 using emulator::Schedule;
 
 VerifiedSide report_side(const Run& run, const Coverage& coverage) {
-  const isa::RunnableModule& code = run.code();
+  const isa::RunnableModule& runnable = run.runnable();
   VerifiedSide side{.execution = run.execution()};
   std::vector<isa::FunctionId> kernels;
   for (const workload::LaunchReport& launch : side.execution.launches) {
     if (side.registers.contains(launch.kernel)) continue;
-    kernels.push_back(*code.module.find_function(launch.kernel));
-    side.registers[launch.kernel] = workload::register_use(code.module, kernels.back());
+    kernels.push_back(*runnable.module.find_function(launch.kernel));
+    side.registers[launch.kernel] = workload::register_use(runnable.module, kernels.back());
   }
-  side.coverage = coverage.report(code, kernels);
+  side.coverage = coverage.report(runnable, kernels);
   return side;
 }
 
 VerifyResult compare_under(Schedule schedule, Runner& runner, const workload::Workload& workload,
                            const ModulePair& pair, const ComparisonOptions& options, support::Activity& runs) {
-  // Coverage is measured only in step, since an observer costs time. Expectations are checked only there, as in `run`,
-  // since what is expected of atomics may hold for no other order.
+  // Coverage is measured only under the in-step schedule, since an observer costs time. Expectations are checked only
+  // there too, as in `run`, since the expected result of atomics may hold for no other order.
   const bool in_step = schedule == Schedule::in_step;
   Judge judge(runner,
               {.architecture = pair.architecture,
@@ -53,7 +61,7 @@ VerifyResult compare_under(Schedule schedule, Runner& runner, const workload::Wo
   }
 
   Coverage after;
-  if (std::optional<Verdict> verdict = judge.judge_rewrite(in_step ? &after : nullptr)) {
+  if (std::optional<ExplainedFailure> verdict = judge.judge_rewrite(in_step ? &after : nullptr)) {
     result.failure = std::move(verdict->failure);
     result.explanation = std::move(verdict->explanation);
   }
@@ -67,7 +75,7 @@ VerifyResult compare_under(Schedule schedule, Runner& runner, const workload::Wo
 
 VerifyResult compare(const workload::Workload& workload, const ModulePair& pair, const ComparisonOptions& options,
                      support::Warnings& warnings) {
-  // The original, each way of running the rewrite, and a rerun.
+  // One device for the original, one for each run mode of the rewrite, and one for a rerun.
   workload::require_room_for(workload, pair.original.module, pair.modes().size() + 2);
   support::Activity runs("verifying", "runs", pair.schedules().size() * (1 + pair.modes().size()));
   DeviceRunner runner(workload, pair, warnings);

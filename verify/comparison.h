@@ -6,12 +6,16 @@
 #include <optional>
 #include <string>
 
+#include "support/diagnostic.h"
 #include "verify/coverage.h"
 #include "verify/explanation.h"
 #include "verify/judge.h"
 #include "verify/module_pair.h"
 #include "workload/buffer_files.h"
+#include "workload/device.h"
+#include "workload/outcome.h"
 #include "workload/register_use.h"
+#include "workload/workload.h"
 
 namespace ptxemu::verify {
 
@@ -19,28 +23,28 @@ struct VerifiedSide {
   workload::Execution execution;
   // For each kernel that ran.
   std::map<std::string, workload::RegisterUse> registers;
-  // Of the kernels that ran, and all that they can call.
+  // Covers the kernels that ran, and all that they can call.
   CoverageReport coverage;
 };
 
 struct VerifyResult {
   VerifiedSide before;
   VerifiedSide after;  // empty if the original faulted
-  // How many were compared.
+  // How many of each were compared.
   std::size_t buffers = 0;
   std::size_t variables = 0;
   std::size_t expectations = 0;
   std::optional<workload::Failure> failure;
-  // If the sides differ.
+  // Set if the sides differ.
   std::optional<Explanation> explanation;
 };
 
 struct ComparisonOptions {
-  // The original's, in each launch.
+  // The limit on each launch of the original.
   std::optional<std::uint64_t> max_instructions;
   bool sanitize = false;
   Nondeterminism nondeterminism = Nondeterminism::order;
-  // They get the rewrite's buffers.
+  // Where the rewrite's buffers are saved.
   const workload::BufferFiles* files = nullptr;
 };
 

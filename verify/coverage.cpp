@@ -4,6 +4,10 @@
 #include <set>
 
 #include "isa/call_graph.h"
+#include "isa/facts.h"
+#include "isa/instruction.h"
+#include "isa/module.h"
+#include "isa/runnable_module.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -40,8 +44,8 @@ void Coverage::add(const Coverage& other) {
   for (const auto& [function, ran] : other.ran_) ran_.try_emplace(function, ran.size()).first->second |= ran;
 }
 
-CoverageReport Coverage::report(const isa::RunnableModule& code, std::span<const isa::FunctionId> kernels) const {
-  const isa::CallGraph calls(code.module);
+CoverageReport Coverage::report(const isa::RunnableModule& runnable, std::span<const isa::FunctionId> kernels) const {
+  const isa::CallGraph calls(runnable.module);
   std::set<isa::FunctionId> functions;
   for (const isa::FunctionId kernel : kernels) {
     for (const isa::FunctionId id : calls.reachable_from(kernel)) functions.insert(id);
@@ -49,14 +53,14 @@ CoverageReport Coverage::report(const isa::RunnableModule& code, std::span<const
   CoverageReport report;
   std::map<std::uint32_t, bool> missed_by_line;
   for (const isa::FunctionId id : functions) {
-    const isa::Function& function = code.module.functions[id];
+    const isa::Function& function = runnable.module.functions[id];
     const auto entered = ran_.find(&function);
     for (std::size_t index = 0; index < function.body.size(); ++index) {
       const isa::Instruction& instruction = function.body[index];
       const bool ran = entered != ran_.end() && entered->second[index];
       ++report.instructions;
       report.ran += ran ? 1 : 0;
-      missed_by_line[code.allocated_from ? instruction.input_line() : instruction.span.line] |= !ran;
+      missed_by_line[runnable.allocated_from ? instruction.input_line() : instruction.span.line] |= !ran;
     }
   }
   report.missed = ranges_missed(missed_by_line);

@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "emulator/machine/observer.h"
-#include "workload/device.h"
+#include "isa/instruction.h"
+#include "isa/module.h"
+#include "isa/runnable_module.h"
 
 namespace ptxemu::verify {
 
@@ -23,8 +25,8 @@ struct LineRange {
 struct CoverageReport {
   std::uint64_t instructions = 0;
   std::uint64_t ran = 0;
-  // Each holds an instruction that did not run, and no line whose instructions all ran. For code that we allocated,
-  // they are lines of the input.
+  // Each range holds an instruction that did not run, and no line whose instructions all ran. For code that we
+  // allocated, they are lines of the input.
   std::vector<LineRange> missed;
 
   double share() const { return instructions == 0 ? 1 : static_cast<double>(ran) / static_cast<double>(instructions); }
@@ -37,15 +39,15 @@ class Coverage : public emulator::Observer {
   std::unique_ptr<Observer> split() const override { return std::make_unique<Coverage>(); }
   void merge(Observer& part) override { add(static_cast<const Coverage&>(part)); }
 
-  // Whether this has all that the other has.
+  // Whether every instruction that ran in `other` ran here too.
   bool includes(const Coverage& other) const;
   void add(const Coverage& other);
-  // Of these kernels and all that they can call.
-  CoverageReport report(const isa::RunnableModule& code, std::span<const isa::FunctionId> kernels) const;
+  // Reports on these kernels and all that they can call.
+  CoverageReport report(const isa::RunnableModule& runnable, std::span<const isa::FunctionId> kernels) const;
 
  private:
   std::map<const isa::Function*, boost::dynamic_bitset<>> ran_;
-  // The last one that was noted, since a block's warps come to it one after another.
+  // The instruction that was recorded last. A block's warps reach it one after another, so this saves lookups.
   const isa::Instruction* noted_ = nullptr;
 };
 

@@ -7,7 +7,13 @@
 #include <tuple>
 #include <utility>
 
+#include "emulator/machine/lanes.h"
+#include "emulator/machine/observer.h"
 #include "isa/allocated_form.h"
+#include "isa/instruction.h"
+#include "isa/module.h"
+#include "isa/opcode.h"
+#include "isa/types.h"
 #include "memory/element.h"
 #include "verify/origins.h"
 #include "verify/read_history.h"
@@ -20,7 +26,8 @@ using emulator::WarpEvent;
 // An instruction of the original, and a position among the words that it reads.
 using Reads = std::set<std::pair<const isa::Instruction*, std::size_t>>;
 
-// Watches the original on other garbage, to learn which of its reads say nothing about an allocation.
+// Watches a rerun of the original with another garbage seed. A read that changes depends on garbage, and so says
+// nothing about the allocation.
 class GarbageFinder : public LaunchCounter {
  public:
   explicit GarbageFinder(ReadHistory& history) : history_(history) {}
@@ -43,45 +50,46 @@ class GarbageFinder : public LaunchCounter {
 class Writers {
  public:
   struct Writer {
-    InstructionRef step;
+    InstructionRef ref;
     bool reloaded = false;
     InstructionRef spill;
   };
 
   const Writer& of(const Rerun& side, const WarpEvent& event, WordRead read, std::uint32_t lane) {
-    return registers_[place_of(side, event, read)][lane];
+    return registers_[key_of(side, event, read)][lane];
   }
 
   void note(const Rerun& side, const WarpEvent& event) {
-    const InstructionRef step{event.function, event.instruction};
-    const isa::Opcode opcode = step.instruction->opcode;
-    const bool spill_code = isa::is_spill_code(side.code.module, *step.function, *step.instruction);
+    const InstructionRef ref{event.function, event.instruction};
+    const isa::Opcode opcode = ref.instruction->opcode;
+    const bool spill_code = isa::is_spill_code(side.runnable.module, *ref.function, *ref.instruction);
     if (spill_code && opcode == isa::Opcode::st) {
-      const isa::Operand& data = step.instruction->operands[1];
+      const isa::Operand& data = ref.instruction->operands[1];
       for (std::uint32_t word = 0; word < data.terms.size() * isa::words_of(data.type); ++word) {
-        emulator::Lanes<InstructionRef>& stores = slot_of(event, step.instruction->operands[0], word);
-        for (const std::uint32_t lane : emulator::SetBits(event.mask)) stores[lane] = step;
+        emulator::Lanes<InstructionRef>& stores = slot_of(event, ref.instruction->operands[0], word);
+        for (const std::uint32_t lane : emulator::SetBits(event.mask)) stores[lane] = ref;
       }
     }
     const bool reloads = spill_code && opcode == isa::Opcode::ld;
     std::uint32_t words_written = 0;
-    isa::for_each_register(*step.instruction, [&](isa::RegisterId id, isa::Role role) {
+    isa::for_each_register(*ref.instruction, [&](isa::RegisterId id, isa::Role role) {
       if (role == isa::Role::read) return;
-      for (std::uint32_t word = 0; word < std::max(1U, isa::words_of(step.function->registers[id].type)); ++word) {
-        const auto* stores = reloads ? &slot_of(event, step.instruction->operands[1], words_written++) : nullptr;
-        emulator::Lanes<Writer>& writers = registers_[place_of(side, event, {id, word})];
+      for (std::uint32_t word = 0; word < std::max(1U, isa::words_of(ref.function->registers[id].type)); ++word) {
+        const auto* stores = reloads ? &slot_of(event, ref.instruction->operands[1], words_written++) : nullptr;
+        emulator::Lanes<Writer>& writers = registers_[key_of(side, event, {id, word})];
         for (const std::uint32_t lane : emulator::SetBits(event.mask)) {
-          writers[lane] = {step, reloads, reloads ? (*stores)[lane] : InstructionRef{}};
+          writers[lane] = {ref, reloads, reloads ? (*stores)[lane] : InstructionRef{}};
         }
       }
     });
   }
 
  private:
-  // The function is null in the physical file, where predicates have negative numbers.
-  using SpillSlot = std::tuple<const isa::Function*, std::int64_t, std::uint32_t>;
+  // Identifies a word of a register. For a physical register the function is null, and a predicate's number is
+  // negative.
+  using RegisterKey = std::tuple<const isa::Function*, std::int64_t, std::uint32_t>;
 
-  static SpillSlot place_of(const Rerun& side, const WarpEvent& event, WordRead read) {
+  static RegisterKey key_of(const Rerun& side, const WarpEvent& event, WordRead read) {
     const isa::Register& reg = event.function->registers[read.id];
     if (!side.physical || !event.function->allocated_registers || !reg.physical)
       return {event.function, read.id, read.word};
@@ -93,11 +101,11 @@ class Writers {
     return slots_[{event.call_depth, event.instruction->memory.space, address.offset + std::int64_t{4} * word}];
   }
 
-  std::map<SpillSlot, emulator::Lanes<Writer>> registers_;
+  std::map<RegisterKey, emulator::Lanes<Writer>> registers_;
   std::map<std::tuple<std::uint32_t, isa::Space, std::int64_t>, emulator::Lanes<InstructionRef>> slots_;
 };
 
-// The register's value, out of all the words that an instruction reads.
+// Formats the value of the register whose words begin `words`.
 std::string describe_value(isa::Type type, std::span<const std::uint32_t> words) {
   if (type == isa::Type::pred) return words[0] != 0 ? "true" : "false";
   if (isa::bits_of(type) > 64) return fmt::format("0x{:08x}{:08x}{:08x}{:08x}", words[3], words[2], words[1], words[0]);
@@ -135,19 +143,19 @@ class DepartureFinder : public LaunchCounter {
     const WordRead read = words_read_by(reader)[novelty.position];
     const isa::Register& value = origin.function->registers[words_read_by(origin)[novelty.position].id];
     const Writers::Writer& writer = writers.of(rewrite_, event, read, novelty.lane);
-    const auto site = [&](InstructionRef step) {
-      return step.instruction != nullptr ? std::optional(quote(rewrite_.code, step)) : std::nullopt;
+    const auto quoted = [&](InstructionRef ref) {
+      return ref.instruction != nullptr ? std::optional(quote(rewrite_.runnable, ref)) : std::nullopt;
     };
     const std::size_t low_word = novelty.position - read.word;
     return {.thread = thread_of(event, novelty.lane),
-            .reader = quote(rewrite_.code, reader),
+            .reader = quote(rewrite_.runnable, reader),
             .physical_register = event.function->registers[read.id].name,
             .original_register = value.name,
             .got = describe_value(value.type, std::span(novelty.got).subspan(low_word)),
             .want = describe_value(value.type, std::span(novelty.want).subspan(low_word)),
-            .writer = site(writer.step),
+            .writer = quoted(writer.ref),
             .reloaded = writer.reloaded,
-            .spill = site(writer.spill)};
+            .spill = quoted(writer.spill)};
   }
 
   const Rerun& rewrite_;
@@ -160,7 +168,7 @@ class DepartureFinder : public LaunchCounter {
 }  // namespace
 
 std::optional<Departure> find_departure(const Rerun& original, const Rerun& rewrite, std::optional<BlockName> suspect) {
-  const Origins origins = match_origins(original.code.module, rewrite.code.module);
+  const Origins origins = match_origins(original.runnable.module, rewrite.runnable.module);
   if (origins.empty()) return std::nullopt;
   ReadHistory history(suspect);
   original.run(history, 0);

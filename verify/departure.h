@@ -1,4 +1,4 @@
-// Where an allocation first reads another value than the original did, and what put that value there.
+// Finds the first read at which allocated code gets another value than the original did, and what wrote that value.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@ namespace ptxemu::verify {
 
 struct Departure {
   ThreadName thread;
-  // The instruction of the allocation, the register that it reads, and the original's name for the value.
+  // The allocated instruction, the register that it reads, and the original's name for the value.
   QuotedInstruction reader;
   std::string physical_register;
   std::string original_register;
@@ -18,13 +18,13 @@ struct Departure {
   std::string want;
   // What last wrote that register, if anything has.
   std::optional<QuotedInstruction> writer;
-  // If that is a reload: what last stored to its slot, if anything has.
+  // Whether the writer is a reload, and if so, what last stored to its spill slot, if anything has.
   bool reloaded = false;
   std::optional<QuotedInstruction> spill;
 };
 
-// It follows the `suspect` block, and as many of the first blocks as fit in some 64 MiB. Nothing if no value departs
-// there, or if the rewrite does not say where its instructions came from.
+// Follows the `suspect` block, and as many of the first blocks as fit in about 64 MiB. Returns nothing if no value
+// differs there, or if the rewrite has no origin comments.
 std::optional<Departure> find_departure(const Rerun& original, const Rerun& rewrite, std::optional<BlockName> suspect);
 
 }  // namespace ptxemu::verify

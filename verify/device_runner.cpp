@@ -6,24 +6,30 @@
 #include <string>
 #include <utility>
 
+#include "isa/runnable_module.h"
+#include "memory/generic_addresses.h"
+#include "support/diagnostic.h"
+#include "workload/device.h"
+#include "workload/workload.h"
+
 namespace ptxemu::verify {
 
 namespace {
 
 class DeviceRun final : public Run {
  public:
-  DeviceRun(const workload::Workload& workload, const isa::RunnableModule& code, memory::AddressWidth width,
+  DeviceRun(const workload::Workload& workload, const isa::RunnableModule& runnable, memory::AddressWidth width,
             bool as_ordinary_ptx)
-      : code_(code), device_(workload, code, width, {.ignore_allocation = as_ordinary_ptx}) {}
+      : runnable_(runnable), device_(workload, runnable, width, {.ignore_allocation = as_ordinary_ptx}) {}
 
-  const isa::RunnableModule& code() const override { return code_; }
+  const isa::RunnableModule& runnable() const override { return runnable_; }
   void execute(const workload::Device::Plan& plan, bool sanitize) override { device_.run(plan, sanitize); }
   const workload::Execution& execution() const override { return device_.execution(); }
   std::vector<workload::NamedArray> arrays() const override { return device_.arrays(); }
   const support::Warnings& warnings() const { return device_.warnings(); }
 
  private:
-  const isa::RunnableModule& code_;
+  const isa::RunnableModule& runnable_;
   workload::Device device_;
 };
 

@@ -5,14 +5,17 @@
 #include <optional>
 #include <vector>
 
+#include "support/diagnostic.h"
 #include "verify/module_pair.h"
 #include "verify/runner.h"
+#include "workload/device.h"
+#include "workload/workload.h"
 
 namespace ptxemu::verify {
 
 class DeviceRunner final : public Runner {
  public:
-  // All three must outlive it. `warnings` gets those from setting the original up, once.
+  // The arguments must outlive the runner. `warnings` gets the warnings from the first setup of the original.
   DeviceRunner(const workload::Workload& workload, const ModulePair& pair, support::Warnings& warnings)
       : workload_(workload), pair_(pair), warnings_(warnings) {}
 
@@ -27,7 +30,7 @@ class DeviceRunner final : public Runner {
   const ModulePair& pair_;
   support::Warnings& warnings_;
   bool has_warned_ = false;
-  // The original's memory before any launch, once that is needed.
+  // The original's memory before any launch, set up on first use.
   std::optional<workload::Device> untouched_;
 };
 

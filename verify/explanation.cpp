@@ -2,7 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "emulator/machine/access.h"
+#include "emulator/machine/lanes.h"
+#include "emulator/machine/observer.h"
 #include "isa/dim3_text.h"
+#include "isa/runnable_module.h"
+#include "isa/types.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -17,26 +22,26 @@ class StoreWatch : public LaunchCounter {
 
   void on_access(const emulator::WarpEvent& event, const emulator::AccessEvent& access) override {
     if (!address_ || access.space != isa::Space::global || access.access == emulator::Access::load) return;
-    // Of lanes that store together, the highest stores last.
+    // When several lanes store to one address, the highest lane stores last.
     for (const std::uint32_t lane : emulator::SetBits(access.mask)) {
       if (access.addresses[lane] >= *address_ + size_ || access.addresses[lane] + access.size <= *address_) continue;
-      step_ = {event.function, event.instruction};
+      store_ = {event.function, event.instruction};
       thread_ = thread_of(event, lane);
       storing_ = block_of(event);
     }
   }
 
-  std::optional<Store> last_store(const isa::RunnableModule& code) const {
-    return storing_ ? std::optional(Store{thread_, quote(code, step_)}) : std::nullopt;
+  std::optional<LastStore> last_store(const isa::RunnableModule& runnable) const {
+    return storing_ ? std::optional(LastStore{thread_, quote(runnable, store_)}) : std::nullopt;
   }
   std::optional<BlockName> storing_block() const { return storing_; }
-  // After a fault, the one that had it.
+  // The last block to run; after a fault, the one that faulted.
   std::optional<BlockName> last_block() const { return running_; }
 
  private:
   std::optional<std::uint64_t> address_;
   std::uint32_t size_;
-  InstructionRef step_;
+  InstructionRef store_;
   ThreadName thread_;
   std::optional<BlockName> storing_;
   std::optional<BlockName> running_;
@@ -47,14 +52,14 @@ std::string spell(const ThreadName& name) {
                      name.launch > 0 ? fmt::format(" in launch {}", name.launch) : "");
 }
 
-std::string line_for(const QuotedInstruction& site) {
-  return fmt::format("    {}:{}: {}{}\n", site.file, site.line, site.instruction,
-                     site.origin ? "  // " + *site.origin : "");
+std::string line_for(const QuotedInstruction& quoted) {
+  return fmt::format("    {}:{}: {}{}\n", quoted.file, quoted.line, quoted.instruction,
+                     quoted.origin ? "  // " + *quoted.origin : "");
 }
 
-std::string describe(std::string_view side, const std::optional<Store>& store) {
+std::string describe(std::string_view side, const std::optional<LastStore>& store) {
   if (!store) return fmt::format("  In the {}, nothing stores to it.\n", side);
-  return fmt::format("  In the {}, {} stores it:\n{}", side, spell(store->thread), line_for(store->site));
+  return fmt::format("  In the {}, {} stores it:\n{}", side, spell(store->thread), line_for(store->quoted));
 }
 
 std::string describe(const Departure& departure) {
@@ -73,15 +78,15 @@ std::string describe(const Departure& departure) {
 
 Explanation explain(const Rerun& original, const Rerun& rewrite,
                     const std::optional<workload::Differences::Element>& element) {
-  const auto places = element.value_or(workload::Differences::Element{});
-  StoreWatch before(places.reference_address, places.size);
-  StoreWatch after(places.other_address, places.size);
+  const auto addresses = element.value_or(workload::Differences::Element{});
+  StoreWatch before(addresses.reference_address, addresses.size);
+  StoreWatch after(addresses.other_address, addresses.size);
   if (element) original.run(before, 0);
   rewrite.run(after, 0);
   const auto storing = after.storing_block() ? after.storing_block() : before.storing_block();
   return {.has_element = element.has_value(),
-          .original_store = before.last_store(original.code),
-          .rewrite_store = after.last_store(rewrite.code),
+          .original_store = before.last_store(original.runnable),
+          .rewrite_store = after.last_store(rewrite.runnable),
           .departure = find_departure(original, rewrite, storing ? storing : after.last_block())};
 }
 

@@ -1,4 +1,4 @@
-// Where a mismatch comes from. It is found by running both sides again, so a comparison that holds pays nothing for it.
+// Where a mismatch comes from. Explaining reruns both sides, so it costs nothing unless they differ.
 #pragma once
 
 #include <cstdint>
@@ -11,25 +11,25 @@
 
 namespace ptxemu::verify {
 
-struct Store {
+struct LastStore {
   ThreadName thread;
-  QuotedInstruction site;
+  QuotedInstruction quoted;
 };
 
 struct Explanation {
   // Whether an element differs. If so, these are the last stores to it, where there are any.
   bool has_element = false;
-  std::optional<Store> original_store;
-  std::optional<Store> rewrite_store;
-  // If the rewrite is an allocation of the original.
+  std::optional<LastStore> original_store;
+  std::optional<LastStore> rewrite_store;
+  // Set only if the rewrite is an allocation of the original.
   std::optional<Departure> departure;
 };
 
-// Without an element, the rewrite has faulted or printed something else.
+// `element` is empty if the rewrite faulted, or differs only in what it printed.
 Explanation explain(const Rerun& original, const Rerun& rewrite,
                     const std::optional<workload::Differences::Element>& element);
 
-// Whole lines; none if it has nothing to say.
+// Returns whole lines, or an empty string if there is nothing to say.
 std::string describe(const Explanation& explanation);
 
 }  // namespace ptxemu::verify

@@ -7,8 +7,15 @@
 #include <string_view>
 #include <utility>
 
+#include "emulator/machine/access.h"
+#include "emulator/machine/lanes.h"
+#include "emulator/machine/launch.h"
+#include "emulator/machine/observer.h"
+#include "support/diagnostic.h"
 #include "support/host_threads.h"
 #include "verify/module_pair.h"
+#include "workload/device.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::verify {
 
@@ -18,12 +25,12 @@ using workload::Differences;
 using workload::Failure;
 using workload::Status;
 
-// Where the sides differ, the original runs again on other garbage. An element that depends on one bit of it stays the
-// same in half of the reruns. So once any element has changed, those that are left must last for many more.
+// Where the sides differ, the original is rerun with other garbage seeds. An element that depends on one bit of garbage
+// stays the same in half of the reruns, so once any element has changed, the rest must stay the same for many more.
 constexpr std::uint64_t reruns_if_steady = 8;
 constexpr std::uint64_t reruns_if_changing = 40;
 
-// No schedule changes the order of one warp's atomics, though a sound rewrite may.
+// No schedule changes the order of one warp's atomics, though a correct rewrite may.
 class AtomicsWatch : public emulator::Observer {
  public:
   emulator::Interests interests() const override { return {.instructions = false, .accesses = true}; }
@@ -41,7 +48,7 @@ class AtomicsWatch : public emulator::Observer {
   emulator::LaneMask lanes_ = 0;
 };
 
-Verdict inconclusive(const Failure& difference, std::string_view why, std::string hint) {
+ExplainedFailure inconclusive(const Failure& difference, std::string_view why, std::string hint) {
   return {{Status::inconclusive,
            {.kind = support::ErrorKind::inconclusive,
             .message = fmt::format("{}: {}", why, difference.diagnostic.message),
@@ -65,7 +72,7 @@ const Run& Judge::run_original(emulator::Observer* observer) {
   return *original_;
 }
 
-std::optional<Verdict> Judge::judge_rewrite(emulator::Observer* observer) {
+std::optional<ExplainedFailure> Judge::judge_rewrite(emulator::Observer* observer) {
   const auto execute = [&](std::size_t index) {
     rewrites_[index].run->execute(plan_for({options_.schedule}, index == 0 ? observer : nullptr), options_.sanitize);
     if (options_.runs != nullptr) options_.runs->advance();
@@ -76,15 +83,16 @@ std::optional<Verdict> Judge::judge_rewrite(emulator::Observer* observer) {
     for (std::size_t index = 0; index < rewrites_.size(); ++index) execute(index);
   }
 
-  // A sure failure comes before an inconclusive one.
+  // A mismatch takes precedence over an inconclusive result.
   const support::Activity judging("comparing the results");
-  std::optional<Verdict> unsure;
+  std::optional<ExplainedFailure> unsure;
   for (const Rewrite& rewrite : rewrites_) {
-    std::optional<Verdict> verdict = rewrite.run->execution().fault ? judge_fault(rewrite) : judge_results(rewrite);
+    std::optional<ExplainedFailure> verdict =
+        rewrite.run->execution().fault ? judge_fault(rewrite) : judge_results(rewrite);
     if (verdict && verdict->failure.status == Status::mismatch) return verdict;
     if (!unsure) unsure = std::move(verdict);
   }
-  if (std::optional<Verdict> unexpected = check_expectations()) return unexpected;
+  if (std::optional<ExplainedFailure> unexpected = check_expectations()) return unexpected;
   return unsure;
 }
 
@@ -99,7 +107,7 @@ workload::Device::Plan Judge::plan_for(const Variation& variation, emulator::Obs
   };
 }
 
-std::optional<Verdict> Judge::judge_fault(const Rewrite& rewrite) {
+std::optional<ExplainedFailure> Judge::judge_fault(const Rewrite& rewrite) {
   Failure failure{Status::mismatch, *rewrite.run->execution().fault};
   failure.diagnostic.message += fmt::format("; the fault is only {}", rewrite.mode.when);
   if (auto verdict = blame_on_misuse(failure)) return verdict;
@@ -107,10 +115,10 @@ std::optional<Verdict> Judge::judge_fault(const Rewrite& rewrite) {
     return inconclusive(failure, "the original's own result is not repeatable",
                         "the original reads a register, local memory or shared memory before it writes it");
   }
-  return Verdict{failure, explanation_of(rewrite.mode, std::nullopt)};
+  return ExplainedFailure{failure, explanation_of(rewrite.mode, std::nullopt)};
 }
 
-std::optional<Verdict> Judge::judge_results(const Rewrite& rewrite) {
+std::optional<ExplainedFailure> Judge::judge_results(const Rewrite& rewrite) {
   Differences differences = differences_from(*rewrite.run);
   if (differences.empty()) return std::nullopt;
   const Failure first = differences.first(rewrite.mode.when);
@@ -122,21 +130,22 @@ std::optional<Verdict> Judge::judge_results(const Rewrite& rewrite) {
         "the original depends on the order of its warps or blocks, or reads a register, local memory or "
         "shared memory before it writes it");
   }
-  return Verdict{differences.first(rewrite.mode.when), explanation_of(rewrite.mode, differences.first_element())};
+  return ExplainedFailure{differences.first(rewrite.mode.when),
+                          explanation_of(rewrite.mode, differences.first_element())};
 }
 
-std::optional<Verdict> Judge::check_expectations() const {
+std::optional<ExplainedFailure> Judge::check_expectations() const {
   if (options_.expectations.empty()) return std::nullopt;
   if (auto failure = workload::check_expectations(options_.expectations, original_->arrays(), "in the original"))
-    return Verdict{*failure};
+    return ExplainedFailure{*failure};
   for (const auto& [mode, run] : rewrites_) {
     if (auto failure = workload::check_expectations(options_.expectations, run->arrays(), mode.when))
-      return Verdict{*failure};
+      return ExplainedFailure{*failure};
   }
   return std::nullopt;
 }
 
-std::optional<Verdict> Judge::blame_on_misuse(const Failure& difference) {
+std::optional<ExplainedFailure> Judge::blame_on_misuse(const Failure& difference) {
   if (options_.nondeterminism != Nondeterminism::misuse) return std::nullopt;
   AtomicsWatch atomics;
   const std::unique_ptr<Run> again = runner_.original();
@@ -153,7 +162,8 @@ Differences Judge::differences_from(const Run& other) {
           options_.tolerance};
 }
 
-// What changes when the original runs again; nothing if it faults, and so none of its results can be relied on.
+// Returns what changes when the original is rerun, or nothing if it faults, since then none of its results are
+// reliable.
 std::optional<Differences> Judge::noise_under(const Variation& variation) {
   const std::unique_ptr<Run> again = runner_.original();
   again->execute(plan_for(variation), /*sanitize=*/false);
@@ -169,7 +179,8 @@ bool Judge::depends_on_garbage() {
 }
 
 void Judge::discard_what_is_not_repeatable(Differences& differences) {
-  // Among the many trials that a kernel gets, some element that depends on the order would stay the same by chance.
+  // Over a kernel's many trials some order-dependent element would stay the same by chance, so whole arrays are
+  // discarded.
   const auto grain =
       options_.nondeterminism == Nondeterminism::misuse ? Differences::Grain::array : Differences::Grain::element;
   const bool reorders = options_.nondeterminism != Nondeterminism::none;
@@ -179,7 +190,7 @@ void Judge::discard_what_is_not_repeatable(Differences& differences) {
     const emulator::Schedule schedule = reorders ? all_schedules[seed % all_schedules.size()] : options_.schedule;
     const bool backwards = reorders_blocks && seed % 2 == 0;
     const auto noise = noise_under({schedule, seed, backwards ? std::optional(seed / 2 - 1) : std::nullopt});
-    // Sound kernels, such as a scan that looks back, count on lower blocks to start first.
+    // Some correct kernels, such as a scan with decoupled look-back, rely on lower blocks starting first.
     if (!noise && backwards) {
       reorders_blocks = false;
       continue;
@@ -200,7 +211,7 @@ Explanation Judge::explanation_of(const RunMode& mode, const std::optional<Diffe
   const auto after = [&](emulator::Observer& observer, std::uint64_t garbage_seed) {
     runner_.rewrite(mode)->execute(plan_for({options_.schedule, garbage_seed}, &observer), /*sanitize=*/false);
   };
-  return explain({original_->code(), before}, {rewrite().code(), after, !mode.as_ordinary_ptx}, element);
+  return explain({original_->runnable(), before}, {rewrite().runnable(), after, !mode.as_ordinary_ptx}, element);
 }
 
 }  // namespace ptxemu::verify

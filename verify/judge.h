@@ -8,10 +8,17 @@
 #include <span>
 #include <vector>
 
+#include "emulator/machine/launch.h"
+#include "emulator/machine/observer.h"
+#include "isa/architecture.h"
+#include "memory/comparison.h"
 #include "support/progress.h"
 #include "verify/explanation.h"
 #include "verify/runner.h"
+#include "workload/device.h"
 #include "workload/differences.h"
+#include "workload/outcome.h"
+#include "workload/workload.h"
 
 namespace ptxemu::verify {
 
@@ -28,20 +35,20 @@ enum class Nondeterminism : std::uint8_t {
 struct JudgeOptions {
   const isa::Architecture& architecture;
   emulator::Schedule schedule = emulator::Schedule::in_step;
-  // The original's, in each launch.
+  // The limit on each launch of the original.
   std::optional<std::uint64_t> max_instructions;
   bool sanitize = false;
   std::optional<memory::Tolerance> tolerance;
   Nondeterminism nondeterminism = Nondeterminism::order;
   std::span<const workload::Expectation> expectations;
-  // It counts the first run of each side and mode.
+  // Advances once for the first run of each side and mode.
   support::Activity* runs = nullptr;
 };
 
-struct Verdict {
+struct ExplainedFailure {
   // A mismatch, or why it is inconclusive.
   workload::Failure failure;
-  // If the sides differ.
+  // Set if the sides differ.
   std::optional<Explanation> explanation;
 };
 
@@ -52,10 +59,10 @@ class Judge {
   Judge(Runner& runner, const JudgeOptions& options);
 
   const Run& run_original(emulator::Observer* observer = nullptr);
-  // If the original did not fault: runs the rewrite in each mode, and gives nothing if all is well. The observer sees
-  // the first mode.
-  std::optional<Verdict> judge_rewrite(emulator::Observer* observer = nullptr);
-  // In the first mode.
+  // Runs the rewrite in each mode, and returns nothing if all is well. The original must have run without a fault. The
+  // observer sees the first mode.
+  std::optional<ExplainedFailure> judge_rewrite(emulator::Observer* observer = nullptr);
+  // The rewrite's run in the first mode.
   const Run& rewrite() const { return *rewrites_.front().run; }
 
  private:
@@ -71,10 +78,10 @@ class Judge {
   };
 
   workload::Device::Plan plan_for(const Variation& variation, emulator::Observer* observer = nullptr) const;
-  std::optional<Verdict> judge_fault(const Rewrite& rewrite);
-  std::optional<Verdict> judge_results(const Rewrite& rewrite);
-  std::optional<Verdict> check_expectations() const;
-  std::optional<Verdict> blame_on_misuse(const workload::Failure& difference);
+  std::optional<ExplainedFailure> judge_fault(const Rewrite& rewrite);
+  std::optional<ExplainedFailure> judge_results(const Rewrite& rewrite);
+  std::optional<ExplainedFailure> check_expectations() const;
+  std::optional<ExplainedFailure> blame_on_misuse(const workload::Failure& difference);
   workload::Differences differences_from(const Run& other);
   std::optional<workload::Differences> noise_under(const Variation& variation);
   bool depends_on_garbage();

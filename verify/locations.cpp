@@ -1,14 +1,18 @@
 #include "verify/locations.h"
 
+#include "emulator/machine/lanes.h"
+#include "emulator/machine/launch.h"
+#include "isa/instruction.h"
+#include "isa/runnable_module.h"
 #include "isa/text/printer.h"
 
 namespace ptxemu::verify {
 
-QuotedInstruction quote(const isa::RunnableModule& code, InstructionRef step) {
-  const isa::Instruction& instruction = *step.instruction;
-  return {.file = (code.allocated_from ? code.allocated_from : code.module.source)->file,
-          .line = code.allocated_from ? instruction.input_line() : instruction.span.line,
-          .instruction = isa::print(code.module, *step.function, instruction),
+QuotedInstruction quote(const isa::RunnableModule& runnable, InstructionRef ref) {
+  const isa::Instruction& instruction = *ref.instruction;
+  return {.file = (runnable.allocated_from ? runnable.allocated_from : runnable.module.source)->file,
+          .line = runnable.allocated_from ? instruction.input_line() : instruction.span.line,
+          .instruction = isa::print(runnable.module, *ref.function, instruction),
           .origin = instruction.origin ? std::optional(instruction.origin->text) : std::nullopt};
 }
 

@@ -8,16 +8,20 @@
 #include <string>
 
 #include "emulator/machine/observer.h"
-#include "workload/device.h"
+#include "isa/instruction.h"
+#include "isa/module.h"
+#include "isa/runnable_module.h"
+#include "isa/types.h"
 
 namespace ptxemu::verify {
 
 // One side of a comparison, which can be run again.
 struct Rerun {
-  const isa::RunnableModule& code;
-  // Runs all of its launches from the start, with this observer, and with this seed for what is never written.
+  const isa::RunnableModule& runnable;
+  // Runs all of its launches from the start, with this observer, and with this seed for the garbage in uninitialised
+  // storage.
   std::function<void(emulator::Observer& observer, std::uint64_t garbage_seed)> run;
-  // Whether the names of allocated registers overlap in that run.
+  // Whether that run uses the physical register file, where the names of allocated registers overlap.
   bool physical = true;
 };
 
@@ -28,7 +32,7 @@ struct InstructionRef {
 };
 
 struct QuotedInstruction {
-  // In a file that the user has: for code that we allocated, the input.
+  // The location is in a file that the user has: for code that we allocated, the allocator's input.
   std::string file;
   std::uint32_t line = 0;
   std::string instruction;
@@ -36,7 +40,7 @@ struct QuotedInstruction {
   std::optional<std::string> origin;
 };
 
-QuotedInstruction quote(const isa::RunnableModule& code, InstructionRef step);
+QuotedInstruction quote(const isa::RunnableModule& runnable, InstructionRef ref);
 
 struct BlockName {
   std::size_t launch = 0;

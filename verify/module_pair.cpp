@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "emulator/machine/launch.h"
 #include "isa/allocated_form.h"
-#include "workload/modules.h"
+#include "memory/generic_addresses.h"
 
 namespace ptxemu::verify {
 
@@ -19,8 +20,8 @@ std::vector<RunMode> ModulePair::modes() const {
   return modes_of_allocated_code(when);
 }
 
-// Allocation cannot change a schedule, but another rewrite can lose a barrier, which warps in step would hide. So
-// would the lowest warp first, if it is the one that writes what the others read.
+// Allocation cannot change synchronisation, but another rewrite can lose a barrier. Running warps in step would hide
+// that, and so would running the lowest warp first if it writes what the others read.
 std::vector<Schedule> ModulePair::schedules() const {
   if (is_ours()) return {Schedule::in_step};
   return {all_schedules.begin(), all_schedules.end()};

@@ -1,4 +1,4 @@
-// A module and a rewrite of it, and the terms on which both run.
+// A module and a rewrite of it, with the architecture and the tolerance that they are compared under.
 #pragma once
 
 #include <array>
@@ -7,9 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "emulator/machine/launch.h"
+#include "isa/architecture.h"
+#include "isa/runnable_module.h"
 #include "memory/comparison.h"
+#include "memory/generic_addresses.h"
 #include "verify/runner.h"
-#include "workload/device.h"
 
 namespace ptxemu::verify {
 
@@ -21,10 +24,10 @@ struct ModulePair {
 
   // Whether the rewrite is our allocation, and not someone else's file.
   bool is_ours() const { return rewrite.allocated_from != nullptr; }
-  // Addresses that suit both modules.
+  // The address width that suits both modules.
   memory::AddressWidth width() const;
   std::vector<RunMode> modes() const;
-  // Those that the sides are compared under. The first is in step.
+  // The schedules that the sides are compared under. The first is Schedule::in_step.
   std::vector<emulator::Schedule> schedules() const;
 };
 

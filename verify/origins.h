@@ -1,8 +1,9 @@
-// Which instruction of the original each one of an allocation stands for, going by its origin comment.
+// Maps each instruction of allocated code to the original's instruction, by its origin comment.
 #pragma once
 
 #include <unordered_map>
 
+#include "isa/instruction.h"
 #include "isa/module.h"
 #include "verify/locations.h"
 
@@ -10,7 +11,7 @@ namespace ptxemu::verify {
 
 using Origins = std::unordered_map<const isa::Instruction*, InstructionRef>;
 
-// It leaves out spill code, and what no longer has the operands of its origin.
+// Leaves out spill code, and instructions whose operands no longer match their origin's.
 Origins match_origins(const isa::Module& original, const isa::Module& rewrite);
 
 // Whether the rewrite is allocated code that keeps the order of the original's stores and atomics.

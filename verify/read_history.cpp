@@ -1,16 +1,21 @@
 #include "verify/read_history.h"
 
+#include "emulator/machine/lanes.h"
+#include "emulator/machine/observer.h"
+#include "isa/instruction.h"
+#include "isa/types.h"
+
 namespace ptxemu::verify {
 namespace {
 
 using emulator::Row;
 
-// For the favourite block, and again for all the others.
+// The budget for the favourite block. All other blocks share a second one of this size.
 constexpr std::size_t most_rows = (64 << 20) / sizeof(Row);
-// What a turn takes besides its values.
+// The memory that a turn takes besides its values, in rows.
 constexpr std::size_t rows_of_overhead = 2;
 
-// What a thread's guard keeps it from reading counts as zero, as do the bits above a narrow register's own.
+// Operands that a false guard leaves unread count as zero, as do the bits above a narrow register's width.
 std::vector<Row> values_read(const emulator::WarpEvent& event) {
   std::vector<Row> rows;
   for (const auto [id, word] : words_read_by({event.function, event.instruction})) {
@@ -34,14 +39,14 @@ bool is_movable(const isa::Instruction& instruction) {
 
 }  // namespace
 
-WordsRead words_read_by(InstructionRef step) {
+WordsRead words_read_by(InstructionRef ref) {
   WordsRead words;
-  isa::for_each_register(*step.instruction, [&](isa::RegisterId id, isa::Role role) {
+  isa::for_each_register(*ref.instruction, [&](isa::RegisterId id, isa::Role role) {
     if (role == isa::Role::write) return;
     std::uint32_t word = 0;
     do {
       words.push_back({id, word});
-    } while (++word < isa::words_of(step.function->registers[id].type));
+    } while (++word < isa::words_of(ref.function->registers[id].type));
   });
   return words;
 }

@@ -1,4 +1,4 @@
-// The values that each thread's instructions read in one run, to hold another run to.
+// The values that each thread's instructions read in one run, for checking another run against.
 #pragma once
 
 #include <boost/container/small_vector.hpp>
@@ -11,6 +11,9 @@
 #include <tuple>
 #include <vector>
 
+#include "emulator/machine/lanes.h"
+#include "emulator/machine/observer.h"
+#include "isa/instruction.h"
 #include "verify/locations.h"
 
 namespace ptxemu::verify {
@@ -24,16 +27,16 @@ struct WordRead {
 using WordsRead = boost::container::small_vector<WordRead, 8>;
 
 // In the order of isa::for_each_register, so the guard comes first.
-WordsRead words_read_by(InstructionRef step);
+WordsRead words_read_by(InstructionRef ref);
 
 // Records the run that it observes.
 class ReadHistory : public LaunchCounter {
  public:
-  // The first word that a thread reads and the recorded run did not.
+  // The first word that a thread reads with another value than in the recorded run.
   struct Novelty {
     std::uint32_t lane = 0;
     std::size_t position = 0;  // among the words that the instruction reads
-    // All of those words.
+    // All the words that the instruction reads, in this run and in the recorded one.
     std::vector<std::uint32_t> got;
     std::vector<std::uint32_t> want;
   };
@@ -45,7 +48,8 @@ class ReadHistory : public LaunchCounter {
   bool has(BlockName block) const { return complete_.contains(block); }
   // Starts again at the beginning, for another run.
   void rewind();
-  // Moves past the recorded turn of `origin` that this event repeats. The words that `ignored` accepts may differ.
+  // Checks this event against the recorded execution (turn) of `origin` that it repeats, and moves past that. The words
+  // that `ignored` accepts may differ.
   std::optional<Novelty> follow(BlockName block, const emulator::WarpEvent& event, const isa::Instruction& origin,
                                 const std::function<bool(std::size_t)>& ignored);
 
@@ -54,7 +58,7 @@ class ReadHistory : public LaunchCounter {
     emulator::LaneMask reached = 0;
     std::size_t first_row = 0;
   };
-  // Of one instruction in one warp.
+  // The recorded executions of one instruction by one warp.
   struct Track {
     std::vector<Turn> turns;
     emulator::Lanes<std::uint32_t> next{};

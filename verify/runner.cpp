@@ -1,5 +1,8 @@
 #include "verify/runner.h"
 
+#include "emulator/machine/launch.h"
+#include "isa/architecture.h"
+
 namespace ptxemu::verify {
 
 std::vector<RunMode> modes_of_allocated_code(const std::string& when) {

@@ -7,6 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "emulator/machine/launch.h"
+#include "isa/architecture.h"
+#include "isa/runnable_module.h"
 #include "workload/device.h"
 
 namespace ptxemu::verify {
@@ -14,26 +17,26 @@ namespace ptxemu::verify {
 // One way of running a rewrite.
 struct RunMode {
   std::string when;  // "after allocation"
-  // Its registers' names do not overlap, as they do on the physical file.
+  // Register names do not overlap, as they would on the physical register file.
   bool as_ordinary_ptx = false;
 };
 
-// Allocated code must be right in both: on the physical file, and as ptxas would read it.
+// Allocated code must be right in both modes: on the physical file, and as ptxas would read it.
 std::vector<RunMode> modes_of_allocated_code(const std::string& when);
 
-// All the launches of one side, and then what they left.
+// One side's run of all the launches, and its results.
 class Run {
  public:
   virtual ~Run() = default;
 
-  virtual const isa::RunnableModule& code() const = 0;
-  // Once only. It stops at a fault. Throws support::Error.
+  virtual const isa::RunnableModule& runnable() const = 0;
+  // Call this only once. It stops at a fault. Throws support::Error.
   virtual void execute(const workload::Device::Plan& plan, bool sanitize) = 0;
   virtual const workload::Execution& execution() const = 0;
   virtual std::vector<workload::NamedArray> arrays() const = 0;
 };
 
-// It must outlive its runs. The members throw support::Error.
+// A runner must outlive its runs. The members throw support::Error.
 class Runner {
  public:
   virtual ~Runner() = default;
@@ -41,19 +44,20 @@ class Runner {
   virtual std::vector<RunMode> modes() const = 0;
   virtual std::unique_ptr<Run> original() = 0;
   virtual std::unique_ptr<Run> rewrite(const RunMode& mode) = 0;
-  // For each array of a run of the original, the one of another run to compare it with. It has the same size. Its
-  // address is 0 if the other run lacks it.
+  // Returns, for each array of `original`, the array of `other` to compare it with. That has the same size, and the
+  // address 0 if `other` lacks it.
   virtual std::vector<workload::NamedArray> counterparts(const Run& original, const Run& other) = 0;
   // Whether several runs may execute at once.
   virtual bool is_concurrent() const = 0;
 };
 
-// A rewrite that takes more instructions than this, where the original took that many, is taken to be endless.
+// The instruction limit for a rewrite, given the original's count. Past it, the rewrite is taken to be in an endless
+// loop.
 constexpr std::uint64_t allowance_for(std::uint64_t original) { return 100 * original + 1'000'000; }
 
 emulator::LaunchOptions repeatable_launch(const isa::Architecture& gpu, emulator::Schedule schedule,
                                           std::optional<std::uint64_t> max_instructions);
-// For a launch that is to be compared with this one of the original.
+// The options for a launch that is to be compared with the original's launch `reference`.
 emulator::LaunchOptions launch_held_to(const isa::Architecture& gpu, const workload::LaunchReport& reference,
                                        emulator::Schedule schedule);
 

@@ -6,8 +6,14 @@
 
 #include "isa/allocated_form.h"
 #include "isa/held_registers.h"
+#include "isa/instruction.h"
+#include "isa/mangled_names.h"
+#include "isa/module.h"
 #include "isa/text/printer.h"
+#include "isa/types.h"
 #include "isa/validation/validator.h"
+#include "support/diagnostic.h"
+#include "support/file_line.h"
 #include "support/progress.h"
 #include "workload/modules.h"
 
@@ -32,7 +38,7 @@ allocator::Options options_for(const isa::Module& module, const AllocationOption
                           .architecture = &architecture,
                           .spill_to = options.spill_to};
   for (const isa::FunctionId kernel : kernels_of(module)) {
-    // A block that the architecture refuses is the launch's error to report.
+    // An invalid block size is clamped here, and reported by the launch itself.
     const auto threads = static_cast<std::uint32_t>(
         std::clamp<std::uint64_t>(block_size_of(module, kernel, blocks), 1, architecture.max_threads_per_block()));
     if (const auto block = blocks.find(kernel); block != blocks.end()) {
@@ -43,7 +49,7 @@ allocator::Options options_for(const isa::Module& module, const AllocationOption
     const std::uint32_t allowed = fitting > 0 ? fitting : most;
     const auto asked = named.contains(kernel) ? named[kernel] : options.cap;
     caps.kernel_max_registers[kernel] = asked.value_or(most);
-    // The block size bounds only what a thread starts with.
+    // With setmaxnreg, the block size limits only the registers that a thread starts with.
     const auto sets_count = [](const isa::Instruction& each) { return isa::register_count_set_by(each).has_value(); };
     if (asked <= allowed || std::ranges::any_of(module.functions[kernel].body, sets_count)) continue;
     warnings.push_back(
@@ -78,19 +84,19 @@ std::shared_ptr<const support::Source> source_of_origins(const isa::Module& modu
 BlockSizes block_sizes_in(const Workload& workload, const isa::Module& module) {
   BlockSizes blocks;
   for (const KernelCall& call : workload.launches) {
-    BlockSize& most = blocks[support::at_line(call.place, {}, [&] { return find_kernel(module, call.kernel); })];
+    BlockSize& most = blocks[support::at_line(call.file_line, {}, [&] { return find_kernel(module, call.kernel); })];
     most = {std::max(most.threads, call.block.count()), std::max(most.dynamic_shared_bytes, call.dynamic_shared)};
   }
   return blocks;
 }
 
-AllocatedCode allocate(const isa::Module& module, const AllocationOptions& options,
-                       const isa::Architecture& architecture, const BlockSizes& blocks, support::Warnings& warnings) {
+AllocatedModule allocate(const isa::Module& module, const AllocationOptions& options,
+                         const isa::Architecture& architecture, const BlockSizes& blocks, support::Warnings& warnings) {
   const support::Activity allocating("allocating registers for " + module.source->file);
   allocator::Allocation allocation =
       allocator::allocate(module, options_for(module, options, architecture, blocks, warnings));
   warnings.insert(warnings.end(), allocation.warnings.begin(), allocation.warnings.end());
-  return {.code = {read_back(allocation.module, module.source->file), source_of_origins(module)},
+  return {.runnable = {read_back(allocation.module, module.source->file), source_of_origins(module)},
           .kernels = std::move(allocation.kernels)};
 }
 

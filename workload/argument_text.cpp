@@ -4,6 +4,11 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 
+#include "isa/types.h"
+#include "memory/element.h"
+#include "memory/typed_array.h"
+#include "support/diagnostic.h"
+#include "support/file_line.h"
 #include "support/spelling.h"
 #include "workload/tensor_maps.h"
 
@@ -81,7 +86,7 @@ TypedArray generated(std::string_view shape, std::string_view fill, std::uint64_
 
 TypedArray array_in(std::string_view text, Workload& workload) {
   const auto [head, tail] = split(text, ':');
-  // Each buffer has a seed of its own, since two equal ones would hide a kernel's mixing them up.
+  // Each buffer has its own seed, since equal buffers would hide a kernel that mixes them up.
   if (head.ends_with(']')) return generated(head, tail.value_or("zero"), workload.buffers.size() + 1);
   if (tail && isa::type_named(head)) return workload.read_array(*tail, memory::element_type_named(head));
   if (boost::iends_with(text, ".npy") || boost::iends_with(text, ".npz"))

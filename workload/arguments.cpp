@@ -2,6 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "emulator/semantics/tensor_map.h"
+#include "isa/mangled_names.h"
+#include "isa/types.h"
+#include "memory/element.h"
+#include "memory/typed_array.h"
+#include "support/diagnostic.h"
+#include "support/file_line.h"
 #include "workload/modules.h"
 
 namespace ptxemu::workload {
@@ -120,8 +127,8 @@ std::vector<Bytes> bind_arguments(const isa::Function& kernel, const KernelCall&
       warnings.push_back({.kind = support::ErrorKind::invalid_launch,
                           .message = fmt::format("{}, but gets the bits of {}", subject, isa::name_of(scalar->type)),
                           .hint = "a plain number would be converted",
-                          .file = call.place.file,
-                          .where = {.line = call.place.line}});
+                          .file = call.file_line.file,
+                          .where = {.line = call.file_line.line}});
     }
   }
   return bound;

@@ -8,7 +8,8 @@
 
 #include "isa/module.h"
 #include "memory/address_space.h"
-#include "workload/outcome.h"
+#include "memory/typed_array.h"
+#include "support/diagnostic.h"
 #include "workload/workload.h"
 
 namespace ptxemu::workload {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "support/progress.h"
+#include "workload/workload.h"
 
 namespace ptxemu::workload {
 

@@ -6,6 +6,7 @@
 
 #include "support/files.h"
 #include "workload/device.h"
+#include "workload/workload.h"
 
 namespace ptxemu::workload {
 
@@ -13,10 +14,10 @@ namespace ptxemu::workload {
 class BufferFiles {
  public:
   BufferFiles() = default;
-  // Made before the work starts, so that a bad directory, or a file that is one of `inputs`, shows at once.
+  // Construct this before the work starts, so that a bad directory, or a file that is one of `inputs`, shows at once.
   BufferFiles(std::optional<support::Path> directory, const Workload& workload, std::span<const support::Path> inputs);
 
-  // All appear together. A run that faulted has no result, and saves nothing.
+  // The files are committed together. A run that faulted has no result, and saves nothing.
   void save(const Execution& execution, std::span<const NamedArray> arrays) const;
 
  private:

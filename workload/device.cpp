@@ -4,10 +4,19 @@
 
 #include <algorithm>
 
+#include "emulator/decode/decoding.h"
 #include "emulator/run.h"
 #include "isa/allocated_form.h"
+#include "isa/instruction.h"
 #include "isa/mangled_names.h"
+#include "isa/module.h"
+#include "isa/types.h"
+#include "memory/address_space.h"
+#include "memory/element.h"
+#include "memory/generic_addresses.h"
 #include "sanitizer/sanitized_run.h"
+#include "support/diagnostic.h"
+#include "support/file_line.h"
 #include "support/progress.h"
 #include "support/spelling.h"
 #include "support/stop_token.h"
@@ -43,27 +52,28 @@ std::string Execution::output() const {
 }
 
 template <class Action>
-auto Device::located(const support::FileLine& place, Action action) const {
+auto Device::located(const support::FileLine& file_line, Action action) const {
   try {
-    return support::at_line(place, {}, action);
+    return support::at_line(file_line, {}, action);
   } catch (const support::Error& error) {
-    throw support::Error(isa::in_users_terms(code_, error.diagnostic()));
+    throw support::Error(isa::in_users_terms(runnable_, error.diagnostic()));
   }
 }
 
-Device::Device(const Workload& workload, const isa::RunnableModule& code, memory::AddressWidth width,
+Device::Device(const Workload& workload, const isa::RunnableModule& runnable, memory::AddressWidth width,
                emulator::LoadOptions options)
-    : workload_(workload), code_(code), memory_(width) {
-  require_room_for(workload, code.module, 1);
+    : workload_(workload), runnable_(runnable), memory_(width) {
+  require_room_for(workload, runnable.module, 1);
   options.place = [fixed = place_fixed_variables()](const isa::Variable& variable) {
     return fixed.contains(&variable) ? std::optional(fixed.at(&variable)) : std::nullopt;
   };
   // Buffers come next, so that their addresses do not depend on the module.
   allocate_buffers();
-  located({}, [&] { loaded_.emplace(code.module, memory_, options); });
-  for (const SymbolData& symbol : workload.symbols) located(symbol.place, [&] { set_symbol(symbol); });
-  for (const KernelCall& call : workload.launches) launches_.push_back(located(call.place, [&] { return bind(call); }));
-  // Last, since it can take long, and a mistake should show at once.
+  located({}, [&] { loaded_.emplace(runnable.module, memory_, options); });
+  for (const SymbolData& symbol : workload.symbols) located(symbol.file_line, [&] { set_symbol(symbol); });
+  for (const KernelCall& call : workload.launches)
+    launches_.push_back(located(call.file_line, [&] { return bind(call); }));
+  // Buffers are filled last, since that can take long, and a mistake should show at once.
   support::Activity filling("filling memory", "buffers", workload.buffers.size());
   for (const Buffer& buffer : workload.buffers) {
     fill(buffer, buffers_);
@@ -75,9 +85,9 @@ emulator::DeviceVariables Device::place_fixed_variables() {
   emulator::DeviceVariables placed;
   for (const SymbolData& symbol : workload_.symbols) {
     if (!symbol.address) continue;
-    const auto variable = std::ranges::find(code_.module.variables, symbol.name, &isa::Variable::name);
-    if (variable == code_.module.variables.end()) continue;
-    placed[&*variable] = located(symbol.place, [&] {
+    const auto variable = std::ranges::find(runnable_.module.variables, symbol.name, &isa::Variable::name);
+    if (variable == runnable_.module.variables.end()) continue;
+    placed[&*variable] = located(symbol.file_line, [&] {
       if (*symbol.address % variable->alignment() != 0) {
         throw support::Error(
             support::ErrorKind::invalid_launch,
@@ -95,7 +105,7 @@ void Device::allocate_buffers() {
   for (const bool fixed : {true, false}) {
     for (const Buffer& buffer : workload_.buffers) {
       if (buffer.address.has_value() != fixed) continue;
-      const memory::Allocation allocation = located(buffer.place, [&] {
+      const memory::Allocation allocation = located(buffer.file_line, [&] {
         return fixed ? memory_.allocate_at(buffer.name, buffer.data.size(), *buffer.address)
                      : memory_.allocate(buffer.name, buffer.data.size());
       });
@@ -108,7 +118,7 @@ void Device::set_symbol(const SymbolData& symbol) {
   const memory::Allocation* variable = loaded_->find_variable(symbol.name);
   if (variable == nullptr) {
     std::vector<std::string> names;
-    for (const isa::Variable& other : code_.module.variables) {
+    for (const isa::Variable& other : runnable_.module.variables) {
       if (loaded_->find_variable(other.name) != nullptr) names.push_back(other.name);
     }
     const auto mangled = std::ranges::find_if(
@@ -121,8 +131,8 @@ void Device::set_symbol(const SymbolData& symbol) {
     support::Diagnostic misfit{.kind = support::ErrorKind::invalid_launch,
                                .message = fmt::format("the variable '{}' has {} bytes, but its data has {}",
                                                       symbol.name, variable->size, symbol.data.size()),
-                               .file = symbol.place.file,
-                               .where = {.line = symbol.place.line}};
+                               .file = symbol.file_line.file,
+                               .where = {.line = symbol.file_line.line}};
     if (symbol.data.size() > variable->size) throw support::Error(std::move(misfit));
     misfit.hint = "the rest keeps its initial value";
     warnings_.push_back(std::move(misfit));
@@ -132,12 +142,12 @@ void Device::set_symbol(const SymbolData& symbol) {
 }
 
 emulator::Launch Device::bind(const KernelCall& call) {
-  const isa::FunctionId kernel = find_kernel(code_.module, call.kernel);
+  const isa::FunctionId kernel = find_kernel(runnable_.module, call.kernel);
   return {.kernel = kernel,
           .grid = call.grid,
           .block = call.block,
           .dynamic_shared = call.dynamic_shared,
-          .arguments = bind_arguments(code_.module.functions[kernel], call, buffers_, warnings_),
+          .arguments = bind_arguments(runnable_.module.functions[kernel], call, buffers_, warnings_),
           .cluster = call.cluster};
 }
 
@@ -149,17 +159,17 @@ void Device::run(const Plan& plan, bool sanitize) {
   std::map<isa::FunctionId, std::optional<std::uint32_t>> registers;
   for (std::size_t index = 0; index < launches_.size() && !execution_.fault; ++index) {
     const emulator::Launch& launch = launches_[index];
-    const std::string& kernel = code_.module.functions[launch.kernel].name;
+    const std::string& kernel = runnable_.module.functions[launch.kernel].name;
     if (!registers.contains(launch.kernel))
-      registers[launch.kernel] = isa::allocated_registers(code_.module, launch.kernel);
+      registers[launch.kernel] = isa::allocated_registers(runnable_.module, launch.kernel);
     emulator::LaunchProgress progress;
     const support::Activity running("running " + isa::plain_name(kernel), "blocks", launch.grid.count(),
                                     [&](support::Progress& now) {
                                       now.done = progress.finished_clusters * progress.blocks_per_cluster;
                                       now.warp_instructions = progress.warp_instructions;
                                     });
-    const support::Shield shield;  // a kernel that is stopped says where
-    emulator::LaunchResult result = located(workload_.launches[index].place, [&] {
+    const support::Shield shield;  // so that an interrupted kernel can report where it was
+    emulator::LaunchResult result = located(workload_.launches[index].file_line, [&] {
       emulator::LaunchOptions options = plan(index);
       options.stop = support::stop_flag();
       options.progress = &progress;
@@ -173,10 +183,10 @@ void Device::run(const Plan& plan, bool sanitize) {
                                    .counters = result.counters,
                                    .seconds = result.seconds,
                                    .output = std::move(result.output)});
-    if (result.fault) execution_.fault = isa::in_users_terms(code_, *std::move(result.fault));
+    if (result.fault) execution_.fault = isa::in_users_terms(runnable_, *std::move(result.fault));
     for (sanitizer::Finding finding : sanitized ? sanitized->findings() : std::vector<sanitizer::Finding>{}) {
-      finding.diagnostic = isa::in_users_terms(code_, std::move(finding.diagnostic));
-      finding.note = isa::in_users_terms(code_, std::move(finding.note));
+      finding.diagnostic = isa::in_users_terms(runnable_, std::move(finding.diagnostic));
+      finding.note = isa::in_users_terms(runnable_, std::move(finding.note));
       execution_.findings.push_back(std::move(finding));
     }
     if (execution_.fault && execution_.fault->kind == support::ErrorKind::interrupted)
@@ -191,7 +201,7 @@ std::vector<NamedArray> Device::arrays() const {
   for (const Buffer& each : workload_.buffers)
     result.push_back(
         {each.name, NamedArray::Kind::buffer, {each.data.type(), buffer(each.name)}, buffers_.at(each.name).address});
-  for (const isa::Variable& variable : code_.module.variables) {
+  for (const isa::Variable& variable : runnable_.module.variables) {
     const memory::Allocation* allocation = loaded_->find_variable(variable.name);
     if (variable.space != isa::Space::global || allocation == nullptr) continue;
     result.push_back({variable.name,

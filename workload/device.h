@@ -8,13 +8,18 @@
 #include <string>
 #include <vector>
 
+#include "emulator/decode/decoding.h"
 #include "emulator/loaded_module.h"
 #include "emulator/machine/launch.h"
 #include "isa/runnable_module.h"
+#include "isa/types.h"
 #include "memory/device_memory.h"
+#include "memory/generic_addresses.h"
+#include "memory/typed_array.h"
 #include "sanitizer/core/finding.h"
+#include "support/diagnostic.h"
+#include "support/file_line.h"
 #include "workload/arguments.h"
-#include "workload/outcome.h"
 #include "workload/workload.h"
 
 namespace ptxemu::workload {
@@ -31,12 +36,12 @@ struct LaunchReport {
 };
 
 struct Execution {
-  // What messages call the first launch.
+  // The number that messages give the first launch.
   std::uint64_t first_launch = 0;
-  // Those that started. A fault ends the last.
+  // The launches that started. If there is a fault, it ended the last one.
   std::vector<LaunchReport> launches;
   std::optional<support::Diagnostic> fault;
-  // The sanitizer's, of which the fault is the first.
+  // The sanitizer's findings. The first one is also the fault.
   std::vector<sanitizer::Finding> findings;
 
   // All that the kernels printed.
@@ -47,7 +52,8 @@ struct NamedArray {
   enum class Kind : std::uint8_t {
     buffer,
     variable,
-    // A CUDA program's memory, which has no types. It is taken as words, and its name is ready for a message.
+    // A CUDA program's memory, which has no types. It is compared as words, and its name is already formatted for a
+    // message.
     untyped,
   };
 
@@ -65,7 +71,7 @@ class Device {
   using Plan = std::function<emulator::LaunchOptions(std::size_t)>;
 
   // The workload and the code must outlive it. Throws support::Error.
-  Device(const Workload& workload, const isa::RunnableModule& code, memory::AddressWidth width,
+  Device(const Workload& workload, const isa::RunnableModule& runnable, memory::AddressWidth width,
          emulator::LoadOptions options = {});
 
   // Runs the launches in order, until one faults. Throws support::Error, and Interruption if a stop is requested.
@@ -88,10 +94,10 @@ class Device {
   emulator::Launch bind(const KernelCall& call);
   // Calls `action`, and points its errors at what the user wrote.
   template <class Action>
-  auto located(const support::FileLine& place, Action action) const;
+  auto located(const support::FileLine& file_line, Action action) const;
 
   const Workload& workload_;
-  const isa::RunnableModule& code_;
+  const isa::RunnableModule& runnable_;
   memory::DeviceMemory memory_;
   BufferMap buffers_;
   std::optional<emulator::LoadedModule> loaded_;

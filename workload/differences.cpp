@@ -4,7 +4,13 @@
 
 #include <algorithm>
 
+#include "emulator/machine/launch.h"
+#include "isa/types.h"
+#include "memory/element.h"
+#include "memory/typed_array.h"
+#include "support/diagnostic.h"
 #include "support/progress.h"
+#include "workload/workload.h"
 
 namespace ptxemu::workload {
 namespace {
@@ -14,7 +20,7 @@ constexpr std::size_t excerpt_length = 80;
 std::string tally_of(const WrongElement& wrong) {
   const bool alone = wrong.differing == 1;
   std::string tally = fmt::format("{} of {} elements differ{}", wrong.differing, wrong.count, alone ? "s" : "");
-  // Zeros of two signs are no distance apart.
+  // +0 and -0 differ, but by no ulp.
   if (wrong.most_ulps.value_or(0) == 0) return tally;
   return fmt::format("{}, by {}{} ulp{}", tally, alone ? "" : "up to ", *wrong.most_ulps,
                      wrong.most_ulps == 1U ? "" : "s");
@@ -24,7 +30,7 @@ Failure mismatch(std::string message, std::optional<WrongElement> element = {}) 
   return {Status::mismatch, {.kind = support::ErrorKind::mismatch, .message = std::move(message)}, std::move(element)};
 }
 
-// In quotes, from a little before `position`.
+// Quotes the text from a little before `position`.
 std::string excerpt_of(std::string_view text, std::size_t position) {
   const std::size_t start = position - std::min(position, excerpt_length / 2);
   return fmt::format("{}{:?}{}", start > 0 ? "..." : "", text.substr(start, excerpt_length),
@@ -68,8 +74,8 @@ std::optional<Failure> check_expectations(std::span<const Expectation> expectati
     Failure failure = mismatch(fmt::format("{}[{}] is {}{}{}, but {} is expected; {}", wrong.array, wrong.index,
                                            wrong.got, when.empty() ? "" : " ", when, wrong.want, tally_of(wrong)),
                                wrong);
-    failure.diagnostic.file = expectation.place.file;
-    failure.diagnostic.where.line = expectation.place.line;
+    failure.diagnostic.file = expectation.file_line.file;
+    failure.diagnostic.where.line = expectation.file_line.line;
     return failure;
   }
   return std::nullopt;

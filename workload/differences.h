@@ -11,8 +11,10 @@
 #include <vector>
 
 #include "memory/comparison.h"
+#include "memory/typed_array.h"
 #include "workload/device.h"
 #include "workload/outcome.h"
+#include "workload/workload.h"
 
 namespace ptxemu::workload {
 
@@ -37,20 +39,20 @@ class Differences {
     arrays_.clear();
     outputs_.clear();
   }
-  // Forgets each element, or each whole array, that differs in `noise` too, which has the same reference. Returns
-  // whether they had a difference in common.
+  // Removes each element, or each whole array, that also differs in `noise`, which must have the same reference run.
+  // Returns whether the two had a difference in common.
   enum class Grain : std::uint8_t { element, array };
   bool subtract(const Differences& noise, Grain grain = Grain::element);
 
-  // Where each run has an element.
+  // An element's address in each run.
   struct Element {
     std::uint64_t reference_address = 0;
     std::optional<std::uint64_t> other_address;  // nothing if that run lacks the array
     std::uint32_t size = 0;
   };
-  // The one that first() describes, unless that is a thread's output.
+  // The element that first() describes, unless that is a thread's output.
   std::optional<Element> first_element() const;
-  // Describes the first one. `when` says what the other run was: "after allocation".
+  // Describes the first difference. `when` says what the other run was: "after allocation".
   Failure first(std::string_view when) const;
 
  private:

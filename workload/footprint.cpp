@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "isa/types.h"
+#include "support/diagnostic.h"
 #include "support/host_memory.h"
 
 namespace ptxemu::workload {
@@ -13,7 +15,7 @@ void require_room_to_parse(const std::string& file, std::uint64_t size) {
     throw support::Error(support::ErrorKind::io,
                          fmt::format("'{}' exceeds the limit of {} MiB", file, largest_module >> 20));
   }
-  // About the memory that a byte of compilers' PTX takes.
+  // Roughly how many bytes of memory a byte of compiled PTX takes once parsed.
   constexpr std::uint64_t parsed_size_of_byte = 24;
   support::require_host_memory(parsed_size_of_byte * size, fmt::format("parsing '{}'", file));
 }

@@ -7,10 +7,15 @@
 #include <span>
 #include <string>
 
+#include "isa/architecture.h"
+#include "isa/types.h"
+#include "memory/element.h"
+#include "support/diagnostic.h"
 #include "support/input_files.h"
 #include "support/spelling.h"
 #include "traces/gpu_quantities.h"
 #include "workload/json/field.h"
+#include "workload/json/value.h"
 
 namespace ptxemu::workload {
 namespace {

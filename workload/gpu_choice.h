@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "isa/architecture.h"
 #include "support/files.h"
 #include "traces/register_file_model.h"
 
@@ -14,7 +15,7 @@ namespace ptxemu::workload {
 
 class GpuChoice {
  public:
-  // Null for the one that each module targets.
+  // With null, each module runs on the GPU that it targets.
   GpuChoice(const isa::Architecture* built_in = nullptr);
   // `built_in` overrides the file's "arch". Throws support::Error.
   GpuChoice(const isa::Architecture* built_in, const support::Path& file);

@@ -5,10 +5,17 @@
 #include <array>
 #include <cmath>
 
+#include "isa/types.h"
+#include "memory/comparison.h"
+#include "memory/element.h"
+#include "memory/typed_array.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
 #include "support/input_files.h"
 #include "support/progress.h"
 #include "support/spelling.h"
 #include "workload/json/field.h"
+#include "workload/json/value.h"
 #include "workload/tensor_maps.h"
 
 namespace ptxemu::workload {
@@ -90,7 +97,7 @@ isa::Dim3 read_dimensions(const std::optional<JsonField>& field) {
   return {extents[0], extents[1], extents[2]};
 }
 
-// A list of them, or one alone.
+// Reads a list of numbers, or a single one.
 std::vector<std::uint64_t> read_numbers(const JsonField& field) {
   if (field.is(Kind::number)) return {field.bits(Type::u64)};
   std::vector<std::uint64_t> numbers(field.array_size());
@@ -138,14 +145,14 @@ class LaunchFileReader {
     });
   }
 
-  // A Buffer or a SymbolData.
+  // `Contents` is Buffer or SymbolData.
   template <class Contents>
   Contents read_contents(const JsonField& field) {
     const auto map = field.find("tensor_map");
     if (map) field.allow_keys({"tensor_map", "address"});
     Contents contents{.name = field.key(),
                       .data = map ? room_for_tensor_map() : read_data(field, {"address", "tensor_map"}),
-                      .place = field.place()};
+                      .file_line = field.file_line()};
     if (const auto address = field.find("address")) contents.address = address->bits(Type::u64);
     if (map) contents.tensor_map = read_tensor_map(*map);
     return contents;
@@ -170,7 +177,7 @@ class LaunchFileReader {
     if (data.type() == Type::b8) data = TypedArray::of_bytes(buffer.type(), data.bytes());
     const auto tolerance = read_tolerance(field);
     if (tolerance && data.type() == Type::b8) field.fail("a tolerance needs a 'type'");
-    workload_.expectations.push_back({field.key(), std::move(data), tolerance, field.place()});
+    workload_.expectations.push_back({field.key(), std::move(data), tolerance, field.file_line()});
   }
 
   void read_launch(const JsonField& field) {
@@ -178,7 +185,7 @@ class LaunchFileReader {
     KernelCall call{.kernel = field.require("kernel").string(),
                     .grid = read_dimensions(field.find("grid")),
                     .block = read_dimensions(field.find("block")),
-                    .place = field.place()};
+                    .file_line = field.file_line()};
     if (const auto cluster = field.find("cluster")) call.cluster = read_dimensions(cluster);
     if (const auto shared = field.find("shared")) call.dynamic_shared = shared->bits(Type::u32);
     if (const auto arguments = field.find("args")) {

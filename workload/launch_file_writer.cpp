@@ -6,6 +6,9 @@
 #include <span>
 #include <string_view>
 
+#include "isa/types.h"
+#include "memory/typed_array.h"
+
 namespace ptxemu::workload {
 namespace {
 

@@ -10,6 +10,9 @@
 #include <variant>
 #include <vector>
 
+#include "isa/types.h"
+#include "memory/typed_array.h"
+#include "support/files.h"
 #include "workload/workload.h"
 
 namespace ptxemu::workload {

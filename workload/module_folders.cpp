@@ -7,6 +7,8 @@
 #include <set>
 #include <system_error>
 
+#include "support/diagnostic.h"
+
 namespace ptxemu::workload {
 namespace {
 
@@ -17,9 +19,9 @@ bool are_one(const support::Path& a, const support::Path& b) {
   return fs::equivalent(a, b, absent);
 }
 
-class Walk {
+class FolderWalk {
  public:
-  Walk(const support::Path& root, std::optional<support::Path> left_out, support::Warnings& warnings)
+  FolderWalk(const support::Path& root, std::optional<support::Path> left_out, support::Warnings& warnings)
       : found_{.root = root}, left_out_(std::move(left_out)), warnings_(warnings) {}
 
   ModuleFolder run() && {
@@ -29,7 +31,7 @@ class Walk {
 
  private:
   void enter(const support::Path& folder, const support::Path& relative) {
-    // Sorted, for the sake of the warnings.
+    // The names are sorted so that warnings come in a stable order.
     std::set<support::Path> names;
     std::error_code error;
     for (fs::directory_iterator each(folder, error), end; !error && each != end; each.increment(error)) {
@@ -54,7 +56,7 @@ class Walk {
     } else if (!is_module) {
       ++found_.other_files;
     } else if (type != fs::file_type::regular) {
-      // Opening a pipe could hold up all the others for ever.
+      // Opening a pipe could block for ever, and hold up all the other modules.
       cannot_read(path, relative, "it is not a regular file");
     } else {
       found_.entries[relative] = std::nullopt;
@@ -98,9 +100,9 @@ std::vector<support::Path> ModuleFolders::files() const {
 
 ModuleFolders list_modules(const support::Path& originals, const std::optional<support::Path>& rewrites,
                            support::Warnings& warnings) {
-  ModuleFolders folders{.originals = Walk(originals, rewrites, warnings).run()};
+  ModuleFolders folders{.originals = FolderWalk(originals, rewrites, warnings).run()};
   if (!rewrites) return folders;
-  folders.rewrites = Walk(*rewrites, originals, warnings).run();
+  folders.rewrites = FolderWalk(*rewrites, originals, warnings).run();
   if (are_one(originals, *rewrites)) {
     warnings.push_back({.kind = support::ErrorKind::usage,
                         .message = fmt::format("'{}' and '{}' are one folder, so each module is compared with itself",

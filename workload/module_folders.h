@@ -6,17 +6,18 @@
 #include <optional>
 #include <vector>
 
+#include "support/diagnostic.h"
 #include "support/files.h"
-#include "workload/outcome.h"
 
 namespace ptxemu::workload {
 
 // The .ptx files at any depth of a folder, with links followed.
 struct ModuleFolder {
   support::Path root;
-  // By relative path. What cannot be read has the reason; that may be a folder, and the empty path is the root.
+  // Keyed by relative path. An entry that cannot be read holds the reason, and may be a folder. The empty path is the
+  // root.
   std::map<support::Path, std::optional<support::Diagnostic>> entries;
-  // Those whose names do not end in .ptx.
+  // The number of files whose names do not end in .ptx.
   std::size_t other_files = 0;
 };
 
@@ -27,7 +28,7 @@ struct ModuleFolders {
   std::vector<support::Path> files() const;
 };
 
-// If one folder lies within the other, it is no part of that one.
+// If one folder lies within the other, the outer one's listing leaves it out.
 ModuleFolders list_modules(const support::Path& originals, const std::optional<support::Path>& rewrites,
                            support::Warnings& warnings);
 

@@ -6,7 +6,11 @@
 #include <array>
 
 #include "isa/containers/images.h"
+#include "isa/containers/linker.h"
+#include "isa/instruction.h"
+#include "isa/mangled_names.h"
 #include "isa/validation/validator.h"
+#include "support/diagnostic.h"
 #include "support/input_files.h"
 #include "support/progress.h"
 #include "support/spelling.h"

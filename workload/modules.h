@@ -9,28 +9,28 @@
 #include <vector>
 
 #include "isa/architecture.h"
-#include "isa/mangled_names.h"
+#include "isa/instruction.h"
 #include "isa/module.h"
+#include "support/diagnostic.h"
 #include "support/files.h"
 #include "workload/gpu_choice.h"
-#include "workload/outcome.h"
 
 namespace ptxemu::workload {
 
 // The architecture that a program runs on, and whose PTX is taken from a binary, unless another is chosen.
 inline constexpr std::uint32_t default_hosted_sm = 80;
 
-// Parsed and validated. Of a binary, it is all the PTX that suits the GPU best, joined. Throws support::Error.
+// Parses and validates a module. For a binary, links all the PTX that suits the GPU best. Throws support::Error.
 isa::Module read_module(const support::Path& path, support::Warnings& warnings, const GpuChoice& gpu = {});
 
-// Of the GPU that runs the module. It lasts as long as `choice`, or for ever if that has no file.
+// The architecture of the GPU that runs the module. It lasts as long as `choice`, or for ever if that has no file.
 const isa::Architecture& architecture_of(const isa::Module& module, const GpuChoice& choice);
 
 std::vector<isa::FunctionId> kernels_of(const isa::Module& module);
-// By its mangled name or a plain one, with or without namespaces and template arguments. The empty name stands for a
-// module's only kernel. Throws support::Error.
+// Finds a kernel by its mangled name or a plain one, with or without namespaces and template arguments. The empty name
+// stands for a module's only kernel. Throws support::Error.
 isa::FunctionId find_kernel(const isa::Module& module, std::string_view name);
-// As it is declared: "u64", "b8[24]".
+// The type as it is declared: "u64", "b8[24]".
 std::string type_text(const isa::Variable& variable);
 
 }  // namespace ptxemu::workload

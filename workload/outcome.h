@@ -28,7 +28,7 @@ struct WrongElement {
   std::string want;
   std::uint64_t differing = 0;
   std::uint64_t count = 0;  // of the whole array
-  // For floats: how far apart this one's values are, and the furthest of all. A NaN has no distance.
+  // For floats: the distance between this element's two values, and the largest in the array. A NaN has no distance.
   std::optional<std::uint64_t> ulps;
   std::optional<std::uint64_t> most_ulps;
 };
@@ -37,11 +37,11 @@ struct Failure {
   Status status = Status::error;
   support::Diagnostic diagnostic;
   std::optional<WrongElement> element;
-  // If it is a cap that is too small.
+  // If the register cap was too small, the least that would do.
   std::optional<std::uint32_t> least_maxreg;
 };
 
-// What a job threw, with the status `error`.
+// Converts an exception from a job into a failure with the status `error`.
 Failure refusal_of(const std::exception& error);
 
 }  // namespace ptxemu::workload

@@ -8,6 +8,9 @@
 #include <vector>
 
 #include "isa/call_graph.h"
+#include "isa/instruction.h"
+#include "isa/module.h"
+#include "support/diagnostic.h"
 #include "support/files.h"
 #include "support/process.h"
 #include "support/progress.h"
@@ -25,7 +28,7 @@ std::string log_of_ptxas(const support::Source& source, const std::string& targe
   }
   const support::Activity waiting("waiting for ptxas");
   const support::TemporaryDirectory directory;
-  // The text may have come out of a binary.
+  // The text is written to a file, since it may have come out of a binary.
   support::OutputFile text(directory / "module.ptx", {});
   text.write(source.text);
   text.commit();

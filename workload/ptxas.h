@@ -8,6 +8,7 @@
 
 #include "allocator/allocate.h"
 #include "isa/architecture.h"
+#include "isa/module.h"
 
 namespace ptxemu::workload {
 

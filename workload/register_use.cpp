@@ -5,6 +5,7 @@
 
 #include "allocator/input_pressure.h"
 #include "isa/allocated_form.h"
+#include "isa/instruction.h"
 
 namespace ptxemu::workload {
 

@@ -7,11 +7,12 @@
 #include <vector>
 
 #include "isa/call_graph.h"
+#include "isa/instruction.h"
 #include "isa/module.h"
 
 namespace ptxemu::workload {
 
-// Callees are included.
+// The counts include the kernel's callees.
 struct RegisterUse {
   // Only one is set, and neither if the kernel can reach an instruction that we do not know.
   std::optional<std::uint32_t> allocated;

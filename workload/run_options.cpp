@@ -2,6 +2,11 @@
 
 #include <utility>
 
+#include "isa/architecture.h"
+#include "isa/module.h"
+#include "isa/runnable_module.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
 #include "workload/launch_shapes.h"
 #include "workload/modules.h"
 
@@ -13,12 +18,12 @@ std::vector<support::Path> RunOptions::inputs(const Workload& workload) const {
   return files;
 }
 
-isa::RunnableModule code_to_run(const Workload& workload, const RunOptions& options, support::Warnings& warnings) {
+isa::RunnableModule module_to_run(const Workload& workload, const RunOptions& options, support::Warnings& warnings) {
   isa::Module module = read_module(workload.module, warnings, options.architecture);
   const isa::Architecture& architecture = architecture_of(module, options.architecture);
   require_valid_shapes(workload, module, architecture);
   if (!options.allocation.has_cap()) return {.module = std::move(module)};
-  return allocate(module, options.allocation, architecture, block_sizes_in(workload, module), warnings).code;
+  return allocate(module, options.allocation, architecture, block_sizes_in(workload, module), warnings).runnable;
 }
 
 }  // namespace ptxemu::workload

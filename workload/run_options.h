@@ -1,10 +1,15 @@
-// The terms on which a workload runs.
+// The options for running a workload.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "emulator/machine/launch.h"
+#include "isa/architecture.h"
+#include "isa/runnable_module.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
 #include "workload/allocation.h"
 #include "workload/buffer_files.h"
 #include "workload/gpu_choice.h"
@@ -16,10 +21,10 @@ struct RunOptions {
   GpuChoice architecture;
   // Host threads; 0 for all cores.
   std::uint32_t threads = 0;
-  // Of one launch, in warp instructions.
+  // The limit on one launch, in warp instructions.
   std::optional<std::uint64_t> max_instructions;
   AllocationOptions allocation;
-  // The directory that gets the buffers.
+  // The directory that the buffers are saved to.
   std::optional<support::Path> save;
   // Also fault on races, and on uses of values that were never written.
   bool sanitize = false;
@@ -34,6 +39,6 @@ struct RunOptions {
 };
 
 // The workload's module, allocated if there is a cap. Throws support::Error.
-isa::RunnableModule code_to_run(const Workload& workload, const RunOptions& options, support::Warnings& warnings);
+isa::RunnableModule module_to_run(const Workload& workload, const RunOptions& options, support::Warnings& warnings);
 
 }  // namespace ptxemu::workload

@@ -5,6 +5,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "emulator/semantics/swizzle.h"
+#include "emulator/semantics/tensor_map.h"
+#include "isa/types.h"
+#include "memory/typed_array.h"
+#include "support/diagnostic.h"
 #include "support/spelling.h"
 
 namespace ptxemu::workload {
@@ -21,7 +26,7 @@ emulator::TensorType type_named(const std::string& name) {
   // In the order of TensorType.
   static const std::vector<std::string> names{"u8",  "u16",     "u32", "s32",  "u64",  "s64",     "f16",
                                               "f32", "f32_ftz", "f64", "bf16", "tf32", "tf32_ftz"};
-  // A map has no signed type for these, nor any that reduces them.
+  // A tensor map has no signed 8- or 16-bit type, and no reduction works on those widths, so the sign does not matter.
   if (name == "s8" || name == "b8") return emulator::TensorType::u8;
   if (name == "s16") return emulator::TensorType::u16;
   const auto found = std::ranges::find(names, name);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "memory/typed_array.h"
 #include "workload/workload.h"
 
 namespace ptxemu::workload {
@@ -20,11 +21,11 @@ struct TensorMapFields {
   std::vector<std::uint64_t> strides;  // by default those of a packed tensor
   std::vector<std::uint64_t> box;
   std::vector<std::uint64_t> element_strides;
-  // One number of bytes each, or none.
+  // Each of these has one size in bytes, or is empty.
   std::vector<std::uint64_t> interleave;
   std::vector<std::uint64_t> swizzle;
 
-  // The names of all but `tensor`.
+  // The names of all fields but `tensor`.
   static std::vector<std::string> keys();
   // Null unless the key is that of a list.
   std::vector<std::uint64_t>* list_named(std::string_view key);

@@ -8,6 +8,7 @@
 #include <cctype>
 
 #include "memory/npy.h"
+#include "support/diagnostic.h"
 #include "support/input_files.h"
 #include "support/spelling.h"
 
@@ -25,7 +26,7 @@ bool is_buffer_name(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
 }
 
-// A kernel may well take such a file as bytes, but wider elements would be nonsense.
+// A kernel may read a CSV or similar file as bytes, but reading it as wider raw elements is surely a mistake.
 void refuse_formatted_numbers(const std::string& extension, std::optional<isa::Type> type) {
   constexpr auto formats = std::to_array<std::string_view>(
       {".csv", ".tsv", ".txt", ".json", ".pt", ".pth", ".safetensors", ".pkl", ".mat", ".h5", ".gz", ".zst", ".zip"});

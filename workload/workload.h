@@ -11,6 +11,7 @@
 #include "emulator/semantics/tensor_map.h"
 #include "isa/types.h"
 #include "memory/comparison.h"
+#include "memory/element.h"
 #include "memory/typed_array.h"
 #include "support/file_line.h"
 #include "support/files.h"
@@ -27,7 +28,7 @@ struct Buffer {
   std::string name;
   memory::TypedArray data;
   std::optional<std::uint64_t> address;
-  support::FileLine place;
+  support::FileLine file_line;
   std::optional<TensorMapSource> tensor_map;  // written over the data
 };
 
@@ -35,8 +36,8 @@ struct Buffer {
 struct SymbolData {
   std::string name;
   memory::TypedArray data;
-  support::FileLine place;
-  // In its own state space.
+  support::FileLine file_line;
+  // A fixed address, in the variable's own state space.
   std::optional<std::uint64_t> address;
   std::optional<TensorMapSource> tensor_map;  // written over the data
 };
@@ -45,7 +46,7 @@ struct Expectation {
   std::string buffer;
   memory::TypedArray data;
   std::optional<memory::Tolerance> tolerance;
-  support::FileLine place;
+  support::FileLine file_line;
 };
 
 struct Scalar {
@@ -68,7 +69,7 @@ struct KernelCall {
   isa::Dim3 block;
   std::uint64_t dynamic_shared = 0;
   std::vector<Argument> arguments;
-  support::FileLine place;
+  support::FileLine file_line;
   std::optional<isa::Dim3> cluster;
 };
 
@@ -79,7 +80,7 @@ struct Workload {
   std::vector<SymbolData> symbols;
   std::vector<KernelCall> launches;
   std::vector<Expectation> expectations;
-  // Every file that it names or came from, which no output may replace.
+  // Every file that the workload names or came from, which no output may replace.
   std::vector<support::Path> inputs;
 
   void use_module(const support::Path& path);

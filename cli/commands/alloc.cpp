@@ -3,8 +3,12 @@
 
 #include <fmt/core.h>
 
+#include "allocator/allocate.h"
+#include "cli/command.h"
 #include "cli/common_flags.h"
+#include "cli/report.h"
 #include "cli/spill_text.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::cli {
 namespace {

@@ -7,10 +7,16 @@
 #include <csignal>
 #include <cstring>
 
+#include "cli/command.h"
 #include "cli/common_flags.h"
+#include "cli/report.h"
 #include "cli/terminal/text.h"
+#include "hosting/exec_settings.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
 #include "support/input_files.h"
 #include "support/spelling.h"
+#include "workload/run_options.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -77,7 +83,7 @@ std::string describe_process(const hosting::ProcessReport& process, const hostin
   return text + '\n';
 }
 
-// Without a job, and unless a signal ends it, the program has the terminal to itself.
+// The summary after the program's output. It is empty without a job, unless there was an error or a signal.
 std::string remarks_on(const jobs::ExecResult& result, const hosting::ExecSettings& settings) {
   std::string text;
   for (const hosting::ProcessReport& process : result.processes) {

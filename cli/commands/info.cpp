@@ -5,10 +5,15 @@
 
 #include <array>
 
+#include "allocator/local_variables.h"
+#include "cli/command.h"
 #include "cli/common_flags.h"
+#include "cli/report.h"
 #include "cli/spill_text.h"
 #include "cli/terminal/text.h"
-#include "workload/modules.h"
+#include "isa/mangled_names.h"
+#include "support/diagnostic.h"
+#include "workload/register_use.h"
 
 namespace ptxemu::cli {
 namespace {

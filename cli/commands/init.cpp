@@ -3,9 +3,12 @@
 
 #include <fmt/core.h>
 
+#include "cli/command.h"
 #include "cli/common_flags.h"
+#include "cli/report.h"
 #include "cli/terminal/text.h"
-#include "workload/modules.h"
+#include "isa/mangled_names.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::cli {
 namespace {

@@ -6,10 +6,14 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 
+#include "cli/command.h"
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"
 #include "cli/profile_text.h"
+#include "cli/report.h"
 #include "cli/terminal/text.h"
+#include "support/diagnostic.h"
+#include "workload/device.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -39,7 +43,7 @@ Report execute(const Arguments& arguments, support::Warnings& warnings) {
 
 std::vector<FlagGroup> flags() {
   FlagGroup filters = filter_flags();
-  // A value's life spans many lines.
+  // A profile has no line filter, since a value's live range spans many lines.
   std::erase_if(filters.flags, [](const Flag& flag) { return flag.name == "only-lines"; });
   return with_running_flags(
       {{.heading = "Profiling",

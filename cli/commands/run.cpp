@@ -1,10 +1,16 @@
 // ptxemu run
 #include "jobs/run.h"
 
+#include "cli/command.h"
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"
 #include "cli/on_gpu.h"
+#include "cli/report.h"
 #include "cli/stepping.h"
+#include "jobs/step.h"
+#include "support/diagnostic.h"
+#include "workload/run_options.h"
+#include "workload/workload.h"
 
 namespace ptxemu::cli {
 namespace {

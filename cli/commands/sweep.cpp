@@ -5,9 +5,13 @@
 
 #include <algorithm>
 
+#include "allocator/allocate.h"
+#include "cli/command.h"
 #include "cli/common_flags.h"
+#include "cli/report.h"
 #include "cli/terminal/text.h"
-#include "workload/modules.h"
+#include "isa/mangled_names.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::cli {
 namespace {

@@ -3,9 +3,15 @@
 
 #include <fmt/core.h>
 
+#include "cli/command.h"
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"
+#include "cli/report.h"
 #include "cli/terminal/text.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
+#include "traces/writing/trace_writer.h"
+#include "workload/run_options.h"
 
 namespace ptxemu::cli {
 namespace {

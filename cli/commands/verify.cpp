@@ -3,16 +3,23 @@
 
 #include <fmt/core.h>
 
+#include "cli/command.h"
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"
 #include "cli/folder_text.h"
 #include "cli/junit_flag.h"
 #include "cli/on_gpu.h"
 #include "cli/replay.h"
+#include "cli/report.h"
 #include "cli/terminal/text.h"
 #include "cli/verdict_text.h"
 #include "jobs/verify_auto.h"
 #include "jobs/verify_folder.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
+#include "verify/comparison.h"
+#include "workload/module_folders.h"
+#include "workload/workload.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -139,7 +146,7 @@ bool is_folder(const support::Path& path) {
   return std::filesystem::is_directory(path, unreadable);
 }
 
-// What is not there at all is for the job to report.
+// Refuses a file paired with a folder. A missing path is left for the job to report.
 void require_same_kind(const support::Path& input, const support::Path& against) {
   std::error_code absent;
   if (is_folder(input) == is_folder(against) || !exists(input, absent) || !exists(against, absent)) return;

@@ -24,7 +24,7 @@ using support::Progress;
 
 constexpr auto quiet_start = 2s;
 constexpr auto redraw_interval = 100ms;
-// Parts that come and go faster would only flicker.
+// Activities younger than this are not shown, since they would only flicker.
 constexpr auto least_age = 300ms;
 
 constexpr std::size_t usual_columns = 80;
@@ -34,7 +34,7 @@ constexpr std::size_t margin = 3;
 constexpr std::size_t shortest_name = 20;
 constexpr std::string_view ellipsis = "...";
 
-// With control characters and broken UTF-8 as escapes.
+// Escapes control characters and broken UTF-8.
 std::string printable(std::string_view text) {
   const std::string quoted = fmt::format("{:?}", text);
   return quoted.substr(1, quoted.size() - 2);
@@ -50,7 +50,7 @@ std::string first_bytes(std::string_view text, std::size_t most) {
   return std::string(text.substr(0, most));
 }
 
-// A path says most at its end, and a kernel's name at its start.
+// Cuts out the middle, since the end of a path and the start of a kernel's name matter most.
 std::string without_middle(const std::string& text, std::size_t most) {
   if (text.size() <= most) return text;
   const std::size_t tail = (most - ellipsis.size()) / 3;
@@ -89,7 +89,7 @@ std::size_t free_columns() {
   return std::max(columns == 0 ? usual_columns : columns, margin) - margin;
 }
 
-// Then the line under the cursor is the shell's.
+// A background job must not draw, since the line under the cursor is the shell's.
 bool is_in_background() {
   const pid_t foreground = tcgetpgrp(STDERR_FILENO);
   return foreground > 0 && foreground != getpgrp();

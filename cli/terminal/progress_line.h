@@ -15,7 +15,7 @@ namespace ptxemu::cli {
 std::string describe_progress(std::span<const support::Progress> chain, std::chrono::seconds elapsed,
                               std::size_t columns);
 
-// From two seconds after it is made, it keeps that line up to date on standard error. Its end erases the line.
+// Keeps that line up to date on standard error, starting two seconds after construction. The destructor erases it.
 class ProgressLine {
  public:
   explicit ProgressLine(const support::StopToken& job);

@@ -16,7 +16,8 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// `timeout` signals its child and then the child's group, and a hang-up comes from both the kernel and the shell.
+// A repeat within this time counts as the same signal: `timeout` signals its child and then the child's group, and a
+// hang-up comes from both the kernel and the shell.
 constexpr auto longest_echo = 1s;
 constexpr auto shield_poll = 2ms;
 
@@ -43,7 +44,7 @@ void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
   const bool is_first = first_signal.compare_exchange_strong(none, signal);
   const bool is_typed = signal == SIGINT && origin->si_code == SI_KERNEL;
   if (!is_first && !is_typed && Clock::now() - longest_echo < first_time.load()) return;
-  // The report may be stuck behind a reader that does not read.
+  // With nothing left to clean up, end at once: the report may be blocked on a pipe that nobody reads.
   if (nothing_to_remove) end_by(is_first ? signal : none);
   if (is_first) {
     first_time = Clock::now();
@@ -54,7 +55,7 @@ void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
   }
 }
 
-// Nobody asked for SIGPIPE, and programs end by it in silence.
+// After SIGPIPE there is no report, since programs conventionally end by it in silence.
 void report_and_heed_signal(const std::function<void()>& report) {
   nothing_to_remove = true;
   if (first_signal != SIGPIPE) report();
@@ -75,11 +76,12 @@ SignalWatch::SignalWatch(support::StopToken& job, std::function<void()> report_a
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     action.sa_sigaction = handler;
     sigaction(signal, nullptr, &earlier_[signal]);
-    // `nohup` and a script's `&` mean it.
+    // A signal that `nohup` or a script's `&` set to be ignored stays ignored.
     if (earlier_[signal].sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
   };
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) handle(signal, on_signal);
-  // The write then fails, as on a full disk. Ignoring the signal would be inherited by a program that we start.
+  // With SIGXFSZ handled, the write fails as on a full disk. Ignoring the signal would be inherited by a program that
+  // we start.
   handle(SIGXFSZ, [](int, siginfo_t*, void*) {});
 }
 

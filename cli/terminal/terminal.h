@@ -17,7 +17,7 @@ struct Stream {
   Terminal terminal;
 };
 
-// It heeds TERM=dumb and NO_COLOR.
+// Honours TERM=dumb and NO_COLOR.
 Terminal terminal_at(int descriptor);
 
 }  // namespace ptxemu::cli

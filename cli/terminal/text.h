@@ -13,7 +13,7 @@ std::string grouped(std::uint64_t number);
 // "1 buffer", "2 buffers"
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many = {});
 
-// As one word of a POSIX shell.
+// Quotes the text as one word of a POSIX shell.
 std::string shell_word(std::string_view text);
 
 using Table = std::vector<std::vector<std::string>>;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "isa/containers/bytes.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -51,7 +52,7 @@ class StringTable {
   }
 
  private:
-  // A linker lets a few names share their ends. If all could, reading them would take quadratic time.
+  // A linker lets a few names share a suffix. Without a limit on that, reading them could take quadratic time.
   static constexpr std::uint64_t most_sharing = 16;
 
   std::string_view table_;

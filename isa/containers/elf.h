@@ -1,4 +1,5 @@
-// The little that we read of 64-bit ELF files, be they cubins or the host's. All throws Error for a damaged one.
+// Reads the few parts that we need of 64-bit ELF files, both cubins and host files. Every function throws
+// support::Error for a damaged file.
 #pragma once
 
 #include <cstdint>
@@ -15,12 +16,12 @@ struct ElfSection {
 };
 
 std::vector<ElfSection> sections_of(std::string_view elf);
-// The bytes of those whose names start so. Together they are no larger than the file.
+// The bytes of the sections whose names start with `prefix`. Together they are no larger than the file.
 std::vector<std::string_view> sections_starting(std::string_view elf, std::string_view prefix);
 bool is_cubin(std::string_view elf);
 // The sonames of the libraries that a host's file is linked with.
 std::vector<std::string_view> needed_libraries(std::string_view elf);
-// The size of the file that starts here, which its headers are trusted for.
+// The size of the file that starts here, trusting its headers.
 std::uint64_t elf_size_at(const char* start);
 
 }  // namespace ptxemu::isa

@@ -66,7 +66,7 @@ FatBinary entries_in(std::string_view bytes) {
   return entries;
 }
 
-// Asked before any memory is set aside for it.
+// This is checked before any memory is allocated for the payload.
 bool is_size_plausible(const Payload& payload) {
   if (payload.plain_size > largest_payload || payload.stored.size() > largest_payload) return false;
   if (payload.encoding == Payload::Encoding::lz4) return payload.plain_size <= payload.stored.size() * best_lz4_ratio;

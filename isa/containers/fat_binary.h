@@ -19,7 +19,7 @@ struct Payload {
   std::uint64_t plain_size = 0;  // if it is compressed
 
   std::uint64_t decoded_size() const { return encoding == Encoding::plain ? stored.size() : plain_size; }
-  // Throws Error.
+  // Throws support::Error.
   std::string decode() const;
 };
 
@@ -34,9 +34,9 @@ struct FatBinaryEntry {
 
 using FatBinary = std::vector<FatBinaryEntry>;
 
-// Those that follow each other in a section or a file. Throws Error.
+// The fat binaries that lie one after another in a section or a file. Throws support::Error.
 std::vector<FatBinary> fat_binaries_in(std::string_view bytes);
-// The size of the one that starts here, which its header is trusted for.
+// The size of the fat binary that starts here, trusting its header.
 std::uint64_t fat_binary_size_at(const char* start);
 
 }  // namespace ptxemu::isa

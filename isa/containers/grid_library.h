@@ -1,4 +1,5 @@
-// The grid barrier of NVIDIA's device runtime, which Numba calls, in PTX of our own. A linked cubin has none for it.
+// The grid barrier of NVIDIA's device runtime, which Numba calls, in PTX of our own. A linked cubin holds no PTX for
+// it.
 #pragma once
 
 #include <string_view>

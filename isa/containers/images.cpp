@@ -125,7 +125,7 @@ class UnitFinder {
   std::uint64_t ptx_bytes_ = 0;
 };
 
-// Asked before any of it is decompressed.
+// Checks the total size of the PTX before any of it is decompressed.
 void require_within_limit(const Units& units, std::uint32_t sm) {
   std::uint64_t ptx_bytes = 0;
   for (const CompiledUnit& unit : units) {
@@ -134,7 +134,7 @@ void require_within_limit(const Units& units, std::uint32_t sm) {
   }
 }
 
-// nvcc links it into all relocatable code, though little calls it.
+// nvcc links the device runtime into all relocatable code, though few programs call it.
 bool is_device_runtime(std::string_view text) {
   return text.find("_cuda_device_runtime_cu_") != std::string_view::npos;
 }
@@ -213,7 +213,7 @@ Module load_images(const std::string& name, std::span<const std::string_view> im
     libraries.insert(libraries.begin(), {.file = "the grid barrier", .text = std::string(grid_library)});
   }
   Module module = link(name, std::move(sources), std::move(libraries), second);
-  // nvcc's link step adds one of its own, with no kernel in it.
+  // nvcc's link step adds one unit without PTX, with no kernel in it.
   if (without_ptx > 1) {
     module.warnings.push_back(
         {.kind = support::ErrorKind::unsupported,

@@ -1,7 +1,7 @@
 // Finds the PTX in whatever holds it: text, a fat binary, a cubin, or the host's executable, library or object file.
 //
-// An image is the bytes of one of those, and must outlive what is found in it. Everything throws Error for an image
-// that is damaged, or would decompress to far more than a real one.
+// An image is the bytes of one of those, and must outlive what is found in it. Everything throws support::Error for an
+// image that is damaged, or would decompress to far more than a real one.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@ namespace ptxemu::isa {
 struct EmbeddedPtx {
   std::uint32_t sm = 0;  // 0 where only the text says
   std::string suffix;    // "a" in compute_90a
-  // From a cubin that was built with -lineinfo, it is text already.
+  // PTX from a cubin that was built with -lineinfo is plain text already.
   std::variant<Payload, std::string> contents;
 
   std::uint64_t size() const;
@@ -32,7 +32,7 @@ struct EmbeddedPtx {
 struct CompiledUnit {
   std::vector<EmbeddedPtx> versions;
 
-  // The newest that a GPU of this architecture runs, or failing that the oldest. Null if there is none.
+  // The newest version that a GPU of this architecture runs, or failing that the oldest. Null if there is none.
   const EmbeddedPtx* best_for(std::uint32_t sm) const;
 };
 
@@ -44,7 +44,7 @@ class NoPtxError : public support::Error {
 
 // False for text.
 bool is_binary_image(std::string_view image);
-// It decompresses no PTX.
+// Finds the units without decompressing any PTX.
 std::vector<CompiledUnit> units_in(std::string_view image);
 
 // The best PTX of each unit in the images, parsed, linked and validated. `name` stands for its file.

@@ -135,7 +135,7 @@ class Linker {
     if (!is_published(entity)) return;
     const auto [holder, is_first] = published_.try_emplace(name(entity), entity);
     if (is_first) return;
-    // The driver's functions are ours to run, whatever a library makes of them.
+    // The emulator implements the driver's functions itself, so a library's versions of them are ignored.
     if (is_library && visit(entity, [](const auto& each) { return is_provided(each); })) return;
     if (const char* const why = conflict_between(holder->second, entity)) {
       settle_conflict(holder->second, entity, why);
@@ -144,7 +144,7 @@ class Linker {
     }
   }
 
-  // Null if both can be one.
+  // Returns why the two conflict, or null if they can be merged.
   const char* conflict_between(Entity a, Entity b) {
     const auto [weaker, stronger] = std::minmax({strength(a), strength(b)});
     if (weaker == Strength::strong) return "is already defined";
@@ -185,7 +185,7 @@ class Linker {
     return reached;
   }
 
-  // The index of each in the joined module.
+  // The index of each entity in the joined module.
   static std::map<Entity, std::uint32_t> place(const std::set<Entity>& entities) {
     std::map<Entity, std::uint32_t> places;
     std::map<Symbol::Kind, std::uint32_t> counts;
@@ -212,7 +212,7 @@ class Linker {
     return joined;
   }
 
-  // Changes what a function has that is numbered or named by its module.
+  // Updates what is local to a function's module: file numbers, and the names of module-scope registers.
   void adapt(Function& function, std::size_t part) {
     for (SourceLocation& location : function.locations) {
       location = {.position = location.position};
@@ -228,7 +228,7 @@ class Linker {
   SecondDefinition second_;
   std::vector<Module> parts_;
   std::vector<Entity> roots_;
-  // The best that is known under each name that modules share.
+  // The strongest definition or declaration so far of each name that modules share.
   std::map<std::string, Entity> published_;
   std::map<std::pair<std::size_t, std::uint32_t>, std::uint32_t> file_indices_;
 };

@@ -21,7 +21,7 @@ enum class SecondDefinition : std::uint8_t {
 //
 // A .visible definition beats a .common one, of which the largest wins, and that beats the first .weak one. A file's
 // own name that clashes gets a suffix, as in "table$part2". What nothing defines stays .extern. Line information is
-// kept, but DWARF only if there is nothing to join. Throws Error.
+// kept, but DWARF only if there is nothing to join. Throws support::Error.
 Module link(std::string file, std::vector<support::Source> sources, std::vector<support::Source> libraries = {},
             SecondDefinition second = SecondDefinition::refuse);
 

@@ -35,7 +35,7 @@ struct Abbreviation {
 };
 
 // An attribute's value. Its encoding says which member is set.
-struct Field {
+struct AttributeValue {
   DebugValue value;
   std::string text;
   std::optional<SectionReader> block;
@@ -91,7 +91,7 @@ class DwarfReader {
     return false;
   }
 
-  // An inlined copy of a variable has the location, and its origin the rest.
+  // An inlined copy of a variable has only a location; its name and line come from its abstract origin.
   void name_inlined_copies() try {
     for (const auto& [copy, origin] : origins_) {
       if (!variables_.contains(origin)) continue;
@@ -123,7 +123,7 @@ class DwarfReader {
     const bool is_variable = abbreviation.tag == Tag::variable || abbreviation.tag == Tag::formal_parameter;
     DebugVariable variable;
     for (const auto& [attribute, encoding] : abbreviation.attributes) {
-      Field field = read_field(unit, encoding);
+      AttributeValue field = read_field(unit, encoding);
       if (abbreviation.tag == Tag::subprogram && attribute == Attribute::low_pc) function_label_ = field.value.label;
       if (!is_variable) continue;
       const std::uint64_t number = field.value.number;
@@ -144,7 +144,7 @@ class DwarfReader {
     variables_[offset] = std::move(variable);
   }
 
-  Field read_field(SectionReader& unit, Encoding encoding) const {
+  AttributeValue read_field(SectionReader& unit, Encoding encoding) const {
     using enum Encoding;
     switch (encoding) {
       case data1:
@@ -175,7 +175,7 @@ class DwarfReader {
   }
 
   // One expression, or a list of them, each with the range of code where it holds.
-  void read_location(const Field& field, DebugVariable& variable) const {
+  void read_location(const AttributeValue& field, DebugVariable& variable) const {
     if (field.block) {
       read_expression(*field.block, variable);
       return;
@@ -206,7 +206,7 @@ class DwarfReader {
   SectionBytes abbreviations_;
   SectionBytes locations_;
   SectionBytes strings_;
-  // By the offset of their entries.
+  // These are keyed by the offset of their entries.
   std::map<std::uint64_t, DebugVariable> variables_;
   std::map<std::uint64_t, std::uint64_t> origins_;
 

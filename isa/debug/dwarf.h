@@ -26,7 +26,7 @@ struct DebugVariable {
   std::optional<Address> address;
 };
 
-// Reads versions 2 to 4. Debug information only adds to a report, so a flaw in it ends the reading and is no error.
+// Reads versions 2 to 4. Debug information only adds to a report, so malformed data ends the reading without an error.
 std::vector<DebugVariable> debug_variables(std::span<const DebugSection> sections);
 
 }  // namespace ptxemu::isa

@@ -32,7 +32,7 @@ class SectionBytes {
  public:
   SectionBytes(std::span<const DebugSection> sections, std::string_view name, ReadingAllowance& allowance);
 
-  // The place that a number, or a label of this section with its offset, stands for.
+  // The offset that a number, or a label of this section with its offset, stands for.
   std::uint64_t offset_of(const DebugValue& reference) const;
 
  private:

@@ -59,7 +59,7 @@ std::optional<SourceLine> SourceMap::line_at(std::uint32_t file, std::uint32_t l
   return SourceLine{found->path, line};
 }
 
-// The line that called inlined code says more than one in another file, which is mostly a library's header.
+// For code inlined from another file, usually a library's header, the call site is the more useful line.
 std::optional<SourceLine> SourceMap::line_of(FunctionId function, std::optional<std::uint32_t> instruction) const {
   const Function& owner = module_.functions[function];
   if (!instruction || *instruction >= owner.body.size() || !owner.body[*instruction].location) return std::nullopt;

@@ -13,7 +13,7 @@
 
 namespace ptxemu::isa {
 
-// The module must outlive it.
+// The module must outlive the map.
 class SourceMap {
  public:
   explicit SourceMap(const Module& module);
@@ -25,7 +25,7 @@ class SourceMap {
 
   // The variable that a register holds, is copied to, or was loaded from as a parameter.
   std::optional<std::string> variable_in(FunctionId function, const std::string& reg) const;
-  // Those that lie in a PTX variable of the function, by offset.
+  // The source variables that lie in a PTX variable of the function, by offset.
   std::map<std::uint64_t, const DebugVariable*> variables_in(FunctionId function, const Variable& storage) const;
 
  private:

@@ -59,7 +59,7 @@ MemoryFacts mbarrier(Opcode opcode, const Mnemonic& mnemonic) {
           .scope = scope_in(mnemonic, Scope::block)};
 }
 
-// Makes `facts` those of the instruction that commits or waits for such accesses, if this is one.
+// Changes the kind to commit or wait if the mnemonic commits or waits for a group of such accesses.
 MemoryFacts or_end_of_group(MemoryFacts facts, const Mnemonic& mnemonic) {
   if (mnemonic.has("commit_group")) facts.kind = Kind::commit;
   if (mnemonic.has("wait_group")) facts.kind = Kind::wait;

@@ -12,6 +12,7 @@
 #include "isa/table/rows/synchronization.h"
 #include "isa/table/rows/tensor_maps.h"
 #include "isa/table/rows/video.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa {
 

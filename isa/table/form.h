@@ -65,12 +65,12 @@ struct Level {
 };
 
 struct Form {
-  // Separated by spaces. A mnemonic starts with one of them: "add", "cp.async.wait_group".
+  // The instruction names, separated by spaces. A mnemonic starts with one of them: "add", "cp.async.wait_group".
   std::string_view names;
   std::string_view modifiers;
   std::string_view operands;
   Level since = "1.0";
-  // Those that it has whatever its modifiers and operands.
+  // The effects that it has whatever its modifiers and operands.
   Effects effects;
   // The form is gone from a module that has reached both this version and this target.
   Level removed = "99.0";

@@ -5,8 +5,6 @@
 #include <bit>
 #include <cassert>
 
-#include "isa/architecture.h"
-
 namespace ptxemu::isa {
 namespace {
 
@@ -91,7 +89,7 @@ std::int64_t rank_of(const Mnemonic& mnemonic) {
   return rank;
 }
 
-// One of the letters m, n and k in a shape such as "m16n8k8".
+// The number after the letter m, n or k in a shape such as "m16n8k8".
 std::uint32_t extent_of(const Mnemonic& mnemonic, char letter) {
   const Mnemonic::Words words = mnemonic.modifiers();
   std::string_view shape =

@@ -33,7 +33,7 @@ struct OperandRule {
   Type type = Type::b32;
   // A vector's elements, or an image's coordinates.
   std::uint32_t count = 0;
-  // That of an address, or of a variable whose address is taken.
+  // The state space of an address, or of a variable whose address is taken.
   Space space = Space::generic;
   // An address of tensor memory, which is in no state space and has 32 bits.
   bool in_tensor_memory = false;
@@ -45,15 +45,15 @@ struct OperandRule {
   bool takes_symbol = false;
   bool takes_wider = false;
   bool takes_minus = false;
-  // Around a scalar.
+  // A scalar may be written in braces.
   bool takes_braces = false;
-  // More coordinates than the geometry has.
+  // An image may be given more coordinates than its geometry has.
   bool takes_padding = false;
   Selector selector = Selector::none;
   // Empty if a constant may be anything.
   std::vector<NumberRange> values;
 
-  // What a module needs to have this operand.
+  // The version and target that this operand needs.
   Level since;
   Presence presence = Presence::always;
   Presence predicate_result = Presence::never;

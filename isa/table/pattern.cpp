@@ -29,7 +29,7 @@ Level take_level(std::string_view& text) {
   return Level(level);
 }
 
-void take_words(std::string_view& text, std::vector<Modifier>& words) {
+void take_words(std::string_view& text, std::vector<ModifierWord>& words) {
   const std::string stem(take_until(text, ".|{}@("));
   const std::vector<NumberRange> ranges = take(text, "(") ? read_ranges(take_until(text, ")")) : read_ranges("");
   const std::string_view ending = take(text, ")") ? take_until(text, ".|{}@") : "";
@@ -42,8 +42,8 @@ void take_words(std::string_view& text, std::vector<Modifier>& words) {
   }
 }
 
-std::vector<Slot> read_slots(std::string_view text) {
-  std::vector<Slot> slots;
+std::vector<ModifierSlot> read_slots(std::string_view text) {
+  std::vector<ModifierSlot> slots;
   std::uint32_t groups = 0;
   while (!text.empty()) {
     const std::uint32_t group = take(text, "{") ? ++groups : 0;
@@ -75,12 +75,13 @@ Sequence sequence_of(std::string_view word) {
   return word == "row" || word == "col" ? Sequence::layouts : Sequence::none;
 }
 
-std::vector<const Slot*> missing_slots(const std::vector<Slot>& slots, const std::vector<bool>& filled) {
+std::vector<const ModifierSlot*> missing_slots(const std::vector<ModifierSlot>& slots,
+                                               const std::vector<bool>& filled) {
   std::uint64_t needed_groups = 1;
   for (std::size_t i = 0; i < slots.size(); ++i) {
     if (filled[i]) needed_groups |= std::uint64_t{1} << slots[i].optional_group;
   }
-  std::vector<const Slot*> missing;
+  std::vector<const ModifierSlot*> missing;
   for (std::size_t i = 0; i < slots.size(); ++i) {
     if (!filled[i] && (needed_groups >> slots[i].optional_group & 1) != 0) missing.push_back(&slots[i]);
   }
@@ -119,8 +120,8 @@ Fit fit(const Pattern& pattern, const Mnemonic& mnemonic) {
     const Sequence sequence = sequence_of(text);
     std::size_t& next = next_in_sequence[static_cast<std::size_t>(sequence)];
     for (std::size_t i = next; i < pattern.slots.size(); ++i) {
-      const std::vector<Modifier>& words = pattern.slots[i].words;
-      const auto word = std::ranges::find(words, text, &Modifier::text);
+      const std::vector<ModifierWord>& words = pattern.slots[i].words;
+      const auto word = std::ranges::find(words, text, &ModifierWord::text);
       if (filled[i] || word == words.end()) continue;
       filled[i] = true;
       if (sequence != Sequence::none) next = i + 1;

@@ -23,7 +23,7 @@ std::vector<Signature> signatures_under(const Form& form, const Fit& fitted, con
   const MemoryFacts memory = memory_facts_for(opcode_named(mnemonic.opcode()), mnemonic);
   std::vector<Signature> signatures{
       {.form = &form, .since = form.since, .effects = effects_for(form, mnemonic, memory), .memory = memory}};
-  for (const Modifier* word : fitted.placed) raise(signatures.front().since, word->since);
+  for (const ModifierWord* word : fitted.placed) raise(signatures.front().since, word->since);
   for (const OperandRule& rule : operand_rules(form, mnemonic)) {
     const std::vector<Signature> without = rule.presence == Presence::optional ? signatures : std::vector<Signature>();
     for (Signature& signature : signatures) {

@@ -13,14 +13,14 @@ namespace ptxemu::isa {
 // One way to use a mnemonic: a row, with a choice of its optional operands.
 struct Signature {
   const Form* form = nullptr;
-  // What the row and the mnemonic's modifiers need between them.
+  // The version and target that the row and the mnemonic's modifiers need together.
   Level since;
   std::vector<OperandRule> operands;
   Effects effects;
   MemoryFacts memory;
 };
 
-// In the table's order; none if no row understands the mnemonic. They are worked out once and kept. Thread-safe.
+// Returns the signatures in the table's order, or none if no row matches the mnemonic. Results are cached. Thread-safe.
 std::span<const Signature> signatures_of(const Mnemonic& mnemonic);
 
 }  // namespace ptxemu::isa

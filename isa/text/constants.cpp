@@ -9,7 +9,7 @@
 #include <charconv>
 #include <optional>
 
-#include "isa/architecture.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa::text {
 namespace {

@@ -14,7 +14,7 @@
 namespace ptxemu::isa::text {
 namespace {
 
-// As in ptxas.
+// This is ptxas's limit too.
 constexpr std::uint64_t most_parameter_bytes = 32'764;
 
 template <class T>
@@ -200,7 +200,7 @@ class BodyParser {
     do {
       const Token name = tokens_.expect(TokenKind::name, "a label");
       for (const Token& label : parse_numbered_names(reader_, name).value_or(std::vector{name})) {
-        table.targets.push_back(scopes_.put_off(label).index);
+        table.targets.push_back(scopes_.defer(label).index);
       }
     } while (tokens_.accept(","));
     if (table.targets.empty()) tokens_.reject(tokens_.previous().span, "a .branchtargets list cannot be empty");
@@ -254,7 +254,7 @@ void check_parameter_space(const Lexer& tokens, const Function& kernel) {
                 "pass a pointer to the data");
 }
 
-// Gives the function its place in the module before its body is read, since that may call it.
+// Gives the function its index in the module before its body is read, since that may call it.
 FunctionId declare_function(const Reader& reader, const Token& name) {
   const auto earlier = reader.scopes.find_in_module(name.text);
   if (earlier && earlier->kind == Symbol::Kind::function) return earlier->index;
@@ -264,7 +264,7 @@ FunctionId declare_function(const Reader& reader, const Token& name) {
   return id;
 }
 
-// Whether the text goes on with something of the module's, so that a declaration just lacks its optional semicolon.
+// Whether a module-level declaration comes next, so that the previous one merely lacks its optional semicolon.
 bool at_next_declaration(const Lexer& tokens) {
   return at_declaration(tokens) || tokens.at(".func") || tokens.at(".entry");
 }

@@ -8,10 +8,12 @@
 #include "isa/module.h"
 #include "isa/text/lexer.h"
 #include "isa/text/scopes.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa::text {
 
-// What the module stands for without spelling it out. A few lines could otherwise ask for any amount of memory.
+// Counts the names and zeros that the text implies without spelling them out. Unless they were limited, a few lines
+// could ask for any amount of memory.
 struct Expansion {
   std::uint64_t name_characters = 0;
   std::uint64_t zeros = 0;
@@ -33,7 +35,7 @@ struct Reader {
 // variables.cpp
 
 bool at_declaration(const Lexer& tokens);
-// Internal if there is no such directive.
+// Returns internal linkage if there is no such directive.
 Linkage parse_linkage(Lexer& tokens);
 // From the state space to the semicolon. Adds registers and variables to the innermost scope.
 void parse_declaration(const Reader& reader, Linkage linkage);
@@ -41,7 +43,7 @@ struct FormalParameter {
   Token name;
   Variable variable;  // which may be in the .reg space
 };
-// With its parentheses; empty if there are none.
+// Reads the list with its parentheses; empty if there are none.
 std::vector<FormalParameter> parse_parameter_list(Lexer& tokens);
 // The names that a "<N>" after `prefix` stands for; nothing if there is no "<".
 std::optional<std::vector<Token>> parse_numbered_names(const Reader& reader, const Token& prefix);

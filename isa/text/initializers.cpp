@@ -5,11 +5,12 @@
 
 #include "isa/text/constants.h"
 #include "isa/text/grammar.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa::text {
 namespace {
 
-// In a module. Zeros between written values are stored, unlike those after the last.
+// The limit is for a whole module. Zeros between written values are stored, unlike those after the last.
 constexpr std::uint64_t most_implied_zeros = 1 << 20;
 
 void parse_opaque_fields(Lexer& tokens, Variable& variable) {

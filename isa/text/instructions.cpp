@@ -6,6 +6,7 @@
 
 #include "isa/text/constants.h"
 #include "isa/text/grammar.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa::text {
 namespace {
@@ -17,7 +18,7 @@ bool is_video_selector(std::string_view word) {
          word.find_first_not_of("01234567", 1) == std::string_view::npos;
 }
 
-// With these, array[3] stands for the element's address; with the rest, for the memory there.
+// With these opcodes, array[3] stands for the element's address; with the rest, for the memory there.
 bool takes_address_as_value(std::string_view opcode) {
   constexpr auto opcodes = std::to_array<std::string_view>({"mov", "cvta", "mapa", "getctarank", "isspacep"});
   return std::ranges::find(opcodes, opcode) != opcodes.end();
@@ -199,13 +200,13 @@ class InstructionParser {
     const Token name = tokens_.take();
     const auto meaning = scopes_.find(name.text);
     if (!meaning) {
-      if (!parse_special_register(name, terms)) terms.emplace_back().value = scopes_.put_off(name);
+      if (!parse_special_register(name, terms)) terms.emplace_back().value = scopes_.defer(name);
     } else if (const auto* reg = std::get_if<RegisterName>(&*meaning)) {
       parse_register(*reg, terms);
     } else {
       const Symbol symbol = std::get<Symbol>(*meaning);
       terms.emplace_back().value =
-          symbol.kind == Symbol::Kind::function_variable ? symbol : scopes_.put_off(name, symbol);
+          symbol.kind == Symbol::Kind::function_variable ? symbol : scopes_.defer(name, symbol);
     }
     if (!suffix().empty()) {
       if (!meaning && terms.back().as<Symbol>()) scopes_.reject_undeclared(name);

@@ -40,7 +40,7 @@ class Lexer {
   const Token& previous() const { return previous_; }
   bool at(std::string_view text) const { return current_.text == text; }
   bool at(TokenKind kind) const { return current_.kind == kind; }
-  // Whether no space parts the next token from the previous one.
+  // Whether no space separates the next token from the previous one.
   bool touches_previous() const { return current_.text.begin() == previous_.text.end(); }
 
   Token take();
@@ -56,10 +56,10 @@ class Lexer {
   // What follows "//", if that is the next thing on the previous token's line.
   std::string_view trailing_comment() const;
 
-  // The text breaks the grammar.
+  // These report a syntax error.
   [[noreturn]] void fail(support::Span where, std::string message, std::string hint = {}) const;
   [[noreturn]] void fail_expecting(std::string_view what, std::string hint = {}) const;
-  // The text follows the grammar, but breaks another rule.
+  // Reports text that follows the grammar, but breaks another rule.
   [[noreturn]] void reject(support::Span where, std::string message, std::string hint = {}) const;
 
  private:

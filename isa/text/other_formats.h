@@ -5,7 +5,7 @@
 
 namespace ptxemu::isa::text {
 
-// Throws Error, saying what the file is and how to get PTX, if it is plainly something else.
+// Throws support::Error, saying what the file is and how to get PTX, if it is plainly something else.
 void reject_other_formats(const support::Source& source);
 
 }  // namespace ptxemu::isa::text

@@ -1,4 +1,4 @@
-// Parses what stands at the top of a module. The rest of the grammar is in text/.
+// Parses what stands at the top of a module. grammar.h lists the rest of the grammar.
 #include "isa/text/parser.h"
 
 #include <fmt/core.h>

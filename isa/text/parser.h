@@ -6,7 +6,8 @@
 
 namespace ptxemu::isa {
 
-// Checks the grammar and resolves names, but knows nothing of instructions: validate() comes next. Throws Error.
+// Checks the grammar and resolves names, but knows nothing of instructions: validate() comes next. Throws
+// support::Error.
 Module parse(support::Source source);
 
 }  // namespace ptxemu::isa

@@ -70,7 +70,7 @@ Needs needs_of(const auto& definition) {
   return needs;
 }
 
-// Functions and variables each appear in their own order. One that needs a later one is declared in its turn, and
+// Functions and variables each keep their order. One that refers to a later one is declared at its position, and
 // defined at the end.
 class ModulePrinter {
  public:

@@ -9,6 +9,7 @@
 #include "isa/numbered_name.h"
 #include "isa/symbol_uses.h"
 #include "isa/text/unique_names.h"
+#include "support/diagnostic.h"
 #include "support/spelling.h"
 
 namespace ptxemu::isa::text {
@@ -163,7 +164,7 @@ RegisterId Scopes::mention(RegisterName name, std::uint32_t component) {
   return found->second;
 }
 
-Symbol Scopes::put_off(const Token& name, std::optional<Symbol> otherwise) {
+Symbol Scopes::defer(const Token& name, std::optional<Symbol> otherwise) {
   pending_.push_back({name, current_, otherwise});
   return {Symbol::Kind::label, static_cast<std::uint32_t>(pending_.size() - 1)};
 }

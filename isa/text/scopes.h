@@ -1,4 +1,4 @@
-// What each name means at the parser's place in the text.
+// What each name means at the parser's position in the text.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,7 @@
 
 #include "isa/module.h"
 #include "isa/text/lexer.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa::text {
 
@@ -41,9 +42,10 @@ class Scopes {
 
   // Opens the scope that a function's parameters share with its body.
   void enter(Function& function);
-  // Settles the names that were put off, and flattens the function's scopes into one.
+  // Resolves the names that were deferred, and flattens the function's scopes into one.
   void leave();
-  // At the end of the module. Printing may declare its names earlier, so none may be one that means something else.
+  // Call this at the end of the module. The printer may declare module names earlier than the text did, so none may
+  // clash with a special register or a vector register's component.
   void check_module_names() const;
   // Null at module scope.
   Function* function() const { return function_; }
@@ -69,7 +71,7 @@ class Scopes {
 
   // A label may be defined after its use, and hide an outer name. So this gives a placeholder, to be put in an operand
   // or a branch table, which leave() replaces: by the label, or failing that by `otherwise`.
-  Symbol put_off(const Token& name, std::optional<Symbol> otherwise = {});
+  Symbol defer(const Token& name, std::optional<Symbol> otherwise = {});
 
   [[noreturn]] void reject_undeclared(const Token& name) const { reject_undeclared(name, current_); }
 
@@ -85,7 +87,7 @@ class Scopes {
     std::size_t parent = module_scope;
     std::uint32_t depth = 0;
     std::unordered_map<std::string_view, Entry> names;
-    // These two are by prefix: the declaration of a range, and the lowest-numbered name declared singly.
+    // These two are keyed by prefix: the declaration of a range, and the lowest-numbered name declared singly.
     std::unordered_map<std::string_view, std::uint32_t> ranges;
     std::unordered_map<std::string_view, Token> lowest_single;
   };
@@ -106,14 +108,14 @@ class Scopes {
 
   const Lexer& tokens_;
   const Module& module_;
-  // Closed scopes stay until their function ends, for the names that were put off.
+  // Closed scopes stay until their function ends, for the names that were deferred.
   std::vector<Scope> scopes_;
   std::size_t current_ = module_scope;
   std::vector<RegisterDeclaration> registers_;
   std::deque<std::string> numbered_names_;
   std::set<std::string> module_components_;  // the names given to parts of the module's vector registers
 
-  // Of the function being read.
+  // The state of the function being read.
   Function* function_ = nullptr;
   std::unordered_map<std::uint64_t, RegisterId> mentioned_;
   std::vector<PendingName> pending_;

@@ -5,6 +5,7 @@
 
 #include "isa/text/constants.h"
 #include "isa/text/grammar.h"
+#include "support/diagnostic.h"
 #include "support/spelling.h"
 
 namespace ptxemu::isa::text {

@@ -63,7 +63,8 @@ Callee callee_of(const Prototype& prototype) {
   return {prototype.name, list(prototype.results), list(prototype.parameters)};
 }
 
-// Those that a call's callee, or else its last operand, names. None if it is not something that names any.
+// The functions or the prototype that a call's last operand names, or else its callee. Empty if that operand names
+// none.
 std::vector<Callee> callees_of(const Subject& subject, const CallOperands& call) {
   const Term& term = call.targets != nullptr ? *call.targets : *call.callee;
   const auto* symbol = term.as<Symbol>();
@@ -99,7 +100,7 @@ bool is_well_formed(const Instruction& call) {
   return next == call.operands.end() && !call.predicate_result;
 }
 
-Verdict check_callee(const Subject& subject, const CallOperands& call) {
+MaybeProblem check_callee(const Subject& subject, const CallOperands& call) {
   const Term& callee = *call.callee;
   if (const auto* reference = callee.as<RegisterRef>()) {
     const Type held = subject.register_of(*reference).type;
@@ -124,7 +125,7 @@ bool is_compatible(const Passed& given, const Passed& formal) {
   return formal.is_aggregate ? given.bytes == formal.bytes : is_compatible(given.type, formal.type);
 }
 
-// What the term is, if that does not suit the parameter or result.
+// Describes the term if it does not suit the parameter or result.
 std::optional<std::string> mismatch(const Subject& subject, const Term& term, const Passed& formal, Role role) {
   const auto* reference = term.as<RegisterRef>();
   const Variable* variable = subject.variable_of(term);
@@ -141,7 +142,7 @@ std::optional<std::string> mismatch(const Subject& subject, const Term& term, co
   return suits ? std::nullopt : std::optional(describe(subject, term));
 }
 
-Verdict check_list(const Subject& subject, const Operand* list, const Callee& callee, Role role) {
+MaybeProblem check_list(const Subject& subject, const Operand* list, const Callee& callee, Role role) {
   const std::vector<Passed>& formals = role == Role::write ? callee.results : callee.parameters;
   const std::string_view noun = role == Role::write ? "result" : "parameter";
   const std::size_t given = list != nullptr ? list->terms.size() : 0;
@@ -161,21 +162,21 @@ Verdict check_list(const Subject& subject, const Operand* list, const Callee& ca
 
 }  // namespace
 
-Verdict check_call(const Subject& subject) {
+MaybeProblem check_call(const Subject& subject) {
   if (!is_well_formed(subject.instruction)) {
     return Problem{subject.instruction.span, "the operands of this call are out of order",
                    "write call (results), function, (arguments); either list may be left out"};
   }
   const CallOperands call = call_operands(subject.instruction);
-  if (Verdict problem = check_callee(subject, call)) return problem;
+  if (MaybeProblem problem = check_callee(subject, call)) return problem;
   const std::vector<Callee> callees = callees_of(subject, call);
   if (callees.empty()) {
     return Problem{call.targets->span, describe(subject, *call.targets) + " does not say what the call may reach",
                    "name a .callprototype, a .calltargets list or an array of functions"};
   }
   for (const Callee& callee : callees) {
-    if (Verdict problem = check_list(subject, call.results, callee, Role::write)) return problem;
-    if (Verdict problem = check_list(subject, call.arguments, callee, Role::read)) return problem;
+    if (MaybeProblem problem = check_list(subject, call.results, callee, Role::write)) return problem;
+    if (MaybeProblem problem = check_list(subject, call.arguments, callee, Role::read)) return problem;
   }
   return std::nullopt;
 }

@@ -1,11 +1,11 @@
-// Holding a call to the signature of each function that it may reach.
+// Checks a call against the signature of each function that it may reach.
 #pragma once
 
 #include "isa/validation/subject.h"
 
 namespace ptxemu::isa {
 
-Verdict check_call(const Subject& subject);
+MaybeProblem check_call(const Subject& subject);
 
 // Sets the roles and types of a call that has passed. A list's type is that of its first parameter; each term is to be
 // taken at the type of its own.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "support/diagnostic.h"
+
 namespace ptxemu::isa {
 namespace {
 
@@ -98,7 +100,7 @@ std::string describe(const std::vector<NumberRange>& values) {
   return text;
 }
 
-// These were narrower once, and old code still reads them so.
+// These registers were narrower in early PTX, and old code still reads them at that width.
 bool may_be_read_narrower(Special special) {
   using enum Special;
   return special == tid || special == ntid || special == ctaid || special == nctaid || special == gridid;
@@ -110,7 +112,7 @@ class OperandCheck {
   OperandCheck(const Subject& subject, const OperandRule& rule, std::size_t index)
       : subject_(subject), rule_(rule), operand_(subject.instruction.operands[index]), number_(index + 1) {}
 
-  Verdict run() const {
+  MaybeProblem run() const {
     if (!has_shape(rule_, operand_)) return must_be(operand_.span, shape_wanted(rule_));
     switch (rule_.kind) {
       case Kind::scalar: return operand_.shape == Shape::element ? element() : value(operand_.terms.front());
@@ -143,8 +145,8 @@ class OperandCheck {
                            : "setp makes a predicate from a value, and selp a value from a predicate"};
   }
 
-  Verdict value(const Term& term) const {
-    if (term.as<Sink>() != nullptr) return rule_.takes_sink ? Verdict() : cannot_be(term);
+  MaybeProblem value(const Term& term) const {
+    if (term.as<Sink>() != nullptr) return rule_.takes_sink ? MaybeProblem() : cannot_be(term);
     if (rule_.role != Role::read && term.as<RegisterRef>() == nullptr) return cannot_be(term, "it is written");
     if (const auto* reference = term.as<RegisterRef>()) return register_value(term, *reference);
     if (const auto* immediate = term.as<Immediate>()) return constant(term, *immediate);
@@ -152,7 +154,7 @@ class OperandCheck {
     return address_taken(term);
   }
 
-  Verdict register_value(const Term& term, const RegisterRef& reference) const {
+  MaybeProblem register_value(const Term& term, const RegisterRef& reference) const {
     if (!rule_.takes_register) return must_be(term.span, rule_.takes_sink ? "the sink _" : "a constant");
     const Type held = subject_.register_of(reference).type;
     // ptxas takes a vector of integer registers for untyped bits.
@@ -171,7 +173,7 @@ class OperandCheck {
         std::string(selector_hint(rule_.selector))};
   }
 
-  Verdict constant(const Term& term, const Immediate& immediate) const {
+  MaybeProblem constant(const Term& term, const Immediate& immediate) const {
     if (!rule_.takes_constant) return must_be(term.span, "a register");
     if (!is_compatible(immediate, rule_.type)) {
       if (rule_.type == Type::f32 || rule_.type == Type::f64)
@@ -186,14 +188,14 @@ class OperandCheck {
     return must_be(term.span, describe(rule_.values));
   }
 
-  Verdict special_register(const Term& term, Special special) const {
+  MaybeProblem special_register(const Term& term, Special special) const {
     if (!rule_.takes_special) return cannot_be(term, "mov it to a register first");
     const Type held = type_of(special);
-    return is_compatible(held, rule_.type, rule_.takes_wider || may_be_read_narrower(special)) ? Verdict()
+    return is_compatible(held, rule_.type, rule_.takes_wider || may_be_read_narrower(special)) ? MaybeProblem()
                                                                                                : wrong_type(term, held);
   }
 
-  Verdict address_taken(const Term& term) const {
+  MaybeProblem address_taken(const Term& term) const {
     const Variable* variable = subject_.variable_of(term);
     if (variable == nullptr && term.as<Symbol>()->kind != Symbol::Kind::function) return cannot_be(term);
     if (!rule_.takes_symbol) return cannot_be(term, "mov takes an address, and ld loads a value");
@@ -202,7 +204,7 @@ class OperandCheck {
     return variable != nullptr ? in_space(term, *variable) : cannot_be(term);
   }
 
-  Verdict in_space(const Term& term, const Variable& variable) const {
+  MaybeProblem in_space(const Term& term, const Variable& variable) const {
     const bool has_generic_address =
         variable.space == Space::global || variable.space == Space::shared || variable.space == Space::local;
     if (variable.space == rule_.space || (rule_.space == Space::generic && has_generic_address)) return std::nullopt;
@@ -212,11 +214,11 @@ class OperandCheck {
                    fmt::format("name .{} in the instruction", name_of(variable.space))};
   }
 
-  // The terms from `first` on.
-  Verdict vector(std::size_t first) const {
+  // Checks the terms from `first` on.
+  MaybeProblem vector(std::size_t first) const {
     const Term* typed = nullptr;
     for (const Term& term : std::span(operand_.terms.data(), operand_.terms.size()).subspan(first)) {
-      if (Verdict problem = value(term)) return problem;
+      if (MaybeProblem problem = value(term)) return problem;
       if (term.as<RegisterRef>() == nullptr) continue;
       if (typed != nullptr && !is_compatible(register_type(term), register_type(*typed))) {
         return Problem{term.span, fmt::format("{} is .{}, but {} in the same vector is .{}", describe(subject_, term),
@@ -231,9 +233,9 @@ class OperandCheck {
 
   Type register_type(const Term& term) const { return subject_.register_of(*term.as<RegisterRef>()).type; }
 
-  // A register or a constant, as a base or an index.
-  Verdict integer(const Term& term) const {
-    if (const auto* immediate = term.as<Immediate>()) return immediate->is_integer() ? Verdict() : cannot_be(term);
+  // Checks a register or a constant used as a base or an index.
+  MaybeProblem integer(const Term& term) const {
+    if (const auto* immediate = term.as<Immediate>()) return immediate->is_integer() ? MaybeProblem() : cannot_be(term);
     const auto* reference = term.as<RegisterRef>();
     if (reference == nullptr || reference->negated || !reference->selector.empty()) return cannot_be(term);
     const Type held = register_type(term);
@@ -243,15 +245,15 @@ class OperandCheck {
                    "use a .b32 or .b64 register"};
   }
 
-  Verdict element() const {
+  MaybeProblem element() const {
     if (subject_.variable_of(operand_.terms.front()) == nullptr) return cannot_be(operand_.terms.front());
-    if (Verdict problem = address_taken(operand_.terms.front())) return problem;
+    if (MaybeProblem problem = address_taken(operand_.terms.front())) return problem;
     return index();
   }
 
-  Verdict index() const { return operand_.terms.size() > 1 ? integer(operand_.terms.back()) : Verdict(); }
+  MaybeProblem index() const { return operand_.terms.size() > 1 ? integer(operand_.terms.back()) : MaybeProblem(); }
 
-  Verdict address() const {
+  MaybeProblem address() const {
     if (operand_.terms.empty()) return std::nullopt;
     const Term& base = operand_.terms.front();
     const Variable* variable = subject_.variable_of(base);
@@ -260,7 +262,7 @@ class OperandCheck {
       return cannot_be(base, "an address of tensor memory is a 32-bit number");
     }
     if (variable == nullptr) return integer(base);
-    if (Verdict problem = in_space(base, *variable)) return problem;
+    if (MaybeProblem problem = in_space(base, *variable)) return problem;
     if (subject_.instruction.opcode == Opcode::st && is_own_parameter(*base.as<Symbol>())) {
       return Problem{base.span, fmt::format("parameter {} is read-only", variable->name),
                      "copy it to a .local variable"};
@@ -276,14 +278,14 @@ class OperandCheck {
   }
 
   // A texture may be followed by a sampler.
-  Verdict image() const {
+  MaybeProblem image() const {
     const std::size_t handles = operand_.terms.size() - operand_.coordinates;
     if (handles != 1 && (handles != 2 || rule_.name != "texture")) return must_be(operand_.span, shape_wanted(rule_));
     if (operand_.offset != 0) return must_be(operand_.span, fmt::format("a {} without an offset", rule_.name));
     for (const Term& handle : std::span(operand_.terms.data(), handles)) {
       const Variable* variable = subject_.variable_of(handle);
       if (variable == nullptr) {
-        if (Verdict problem = integer(handle)) return problem;
+        if (MaybeProblem problem = integer(handle)) return problem;
       } else if (!rule_.takes_symbol && kind_of(variable->type) != TypeKind::opaque && variable->space != Space::tex) {
         return cannot_be(handle, fmt::format("it must name a {}", rule_.name));
       }
@@ -294,7 +296,7 @@ class OperandCheck {
     return index->is_integer() ? vector(handles + 1) : cannot_be(operand_.terms[handles], "a layer is an integer");
   }
 
-  Verdict symbol_of_kind(Symbol::Kind kind) const {
+  MaybeProblem symbol_of_kind(Symbol::Kind kind) const {
     const auto* symbol = operand_.terms.front().as<Symbol>();
     if (symbol != nullptr && symbol->kind == kind && operand_.offset == 0) return std::nullopt;
     return must_be(operand_.span, shape_wanted(rule_));
@@ -306,7 +308,7 @@ class OperandCheck {
   std::size_t number_;
 };
 
-Verdict check_predicate_result(const Subject& subject, const Signature& signature) {
+MaybeProblem check_predicate_result(const Subject& subject, const Signature& signature) {
   const Presence presence = signature.operands.empty() ? Presence::never : signature.operands.front().predicate_result;
   const std::optional<Term>& result = subject.instruction.predicate_result;
   if (!result) {
@@ -369,14 +371,14 @@ bool has_shapes_of(const Signature& signature, const Instruction& instruction) {
   return std::ranges::equal(signature.operands, instruction.operands, has_shape);
 }
 
-Verdict check_operands(const Subject& subject, const Signature& signature) {
+MaybeProblem check_operands(const Subject& subject, const Signature& signature) {
   for (std::size_t i = 0; i < signature.operands.size(); ++i) {
-    if (Verdict problem = OperandCheck(subject, signature.operands[i], i).run()) return problem;
+    if (MaybeProblem problem = OperandCheck(subject, signature.operands[i], i).run()) return problem;
   }
   return check_predicate_result(subject, signature);
 }
 
-Verdict check_predicate(const Subject& subject, RegisterId id, support::Span where) {
+MaybeProblem check_predicate(const Subject& subject, RegisterId id, support::Span where) {
   const Register& held = subject.function.registers[id];
   if (held.type == Type::pred) return std::nullopt;
   return Problem{where, fmt::format("register {} is .{}, not a predicate", held.name, name_of(held.type)),

@@ -1,10 +1,11 @@
-// Holding an instruction's operands to the rules of a signature.
+// Checks an instruction's operands against the rules of a signature.
 #pragma once
 
 #include <string>
 
 #include "isa/table/signature.h"
 #include "isa/validation/subject.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa {
 
@@ -20,7 +21,7 @@ std::string describe(const Signature& signature);
 // Whether the operands are as many as the signature's, and of its shapes. This tells a mnemonic's signatures apart.
 bool has_shapes_of(const Signature& signature, const Instruction& instruction);
 // The operands must be as many as the signature's.
-Verdict check_operands(const Subject& subject, const Signature& signature);
-Verdict check_predicate(const Subject& subject, RegisterId id, support::Span where);
+MaybeProblem check_operands(const Subject& subject, const Signature& signature);
+MaybeProblem check_predicate(const Subject& subject, RegisterId id, support::Span where);
 
 }  // namespace ptxemu::isa

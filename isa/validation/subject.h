@@ -5,6 +5,7 @@
 #include <string>
 
 #include "isa/module.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::isa {
 
@@ -29,6 +30,6 @@ struct Problem {
   std::string hint;
 };
 
-using Verdict = std::optional<Problem>;
+using MaybeProblem = std::optional<Problem>;
 
 }  // namespace ptxemu::isa

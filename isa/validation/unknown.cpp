@@ -7,12 +7,13 @@
 #include "isa/table/notation.h"
 #include "isa/table/pattern.h"
 #include "isa/validation/validator.h"
+#include "support/diagnostic.h"
 #include "support/spelling.h"
 
 namespace ptxemu::isa {
 namespace {
 
-struct Explanation {
+struct MessageAndHint {
   std::string message;
   std::string hint;
 };
@@ -28,7 +29,7 @@ std::string one_of(const std::vector<std::string>& choices) {
   return text;
 }
 
-Explanation unknown_opcode(std::string_view opcode) {
+MessageAndHint unknown_opcode(std::string_view opcode) {
   std::vector<std::string> opcodes;
   for (const Chapter& chapter : chapters()) {
     for (const Form& form : chapter.forms) {
@@ -38,13 +39,13 @@ Explanation unknown_opcode(std::string_view opcode) {
   return {fmt::format("unknown instruction '{}'", opcode), support::suggest(opcode, opcodes, "instructions")};
 }
 
-Explanation unknown_name(const Mnemonic& mnemonic, const std::vector<Pattern>& patterns) {
+MessageAndHint unknown_name(const Mnemonic& mnemonic, const std::vector<Pattern>& patterns) {
   std::vector<std::string> names;
   for (const Pattern& pattern : patterns) add_once(names, pattern.name);
   return {fmt::format("unknown instruction '{}'", mnemonic.text()), "it must start with " + one_of(names)};
 }
 
-struct Attempt {
+struct PatternFit {
   const Pattern* pattern;
   Fit fit;
 
@@ -55,34 +56,34 @@ struct Attempt {
   }
 };
 
-std::vector<std::string> modifiers_of(const std::vector<Attempt>& attempts) {
+std::vector<std::string> modifiers_of(const std::vector<PatternFit>& candidates) {
   std::vector<std::string> modifiers;
-  for (const Attempt& attempt : attempts) {
-    for (const Slot& slot : attempt.pattern->slots) {
-      for (const Modifier& word : slot.words) add_once(modifiers, "." + word.text);
+  for (const PatternFit& candidate : candidates) {
+    for (const ModifierSlot& slot : candidate.pattern->slots) {
+      for (const ModifierWord& word : slot.words) add_once(modifiers, "." + word.text);
     }
   }
   return modifiers;
 }
 
-// The words that would fill the first gap of each of the nearest attempts.
-std::vector<std::string> wanted_words(const std::vector<Attempt>& attempts, const Attempt& nearest) {
+// The modifiers that would fill the first missing slot of each of the nearest patterns.
+std::vector<std::string> wanted_words(const std::vector<PatternFit>& candidates, const PatternFit& nearest) {
   std::vector<std::string> words;
-  for (const auto& attempt : attempts) {
-    if (attempt.distance() != nearest.distance() || attempt.fit.missing.empty()) continue;
-    if (attempt.fit.stray != nearest.fit.stray) continue;
-    for (const Modifier& word : attempt.fit.missing.front()->words) add_once(words, "." + word.text);
+  for (const auto& candidate : candidates) {
+    if (candidate.distance() != nearest.distance() || candidate.fit.missing.empty()) continue;
+    if (candidate.fit.stray != nearest.fit.stray) continue;
+    for (const ModifierWord& word : candidate.fit.missing.front()->words) add_once(words, "." + word.text);
   }
   return words;
 }
 
-Explanation bad_modifiers(const Mnemonic& mnemonic, const std::vector<Attempt>& attempts) {
-  const Attempt& nearest = *std::ranges::min_element(attempts, {}, &Attempt::distance);
+MessageAndHint bad_modifiers(const Mnemonic& mnemonic, const std::vector<PatternFit>& candidates) {
+  const PatternFit& nearest = *std::ranges::min_element(candidates, {}, &PatternFit::distance);
   const std::vector<std::string_view>& strays = nearest.fit.stray;
-  const std::vector<std::string> wanted = wanted_words(attempts, nearest);
+  const std::vector<std::string> wanted = wanted_words(candidates, nearest);
   if (strays.empty()) return {mnemonic.text() + " lacks a modifier", "add " + one_of(wanted)};
 
-  const std::vector<std::string> known = modifiers_of(attempts);
+  const std::vector<std::string> known = modifiers_of(candidates);
   for (const std::string_view stray : strays) {
     const std::string word = fmt::format(".{}", stray);
     if (std::ranges::find(known, word) != known.end()) continue;
@@ -93,14 +94,14 @@ Explanation bad_modifiers(const Mnemonic& mnemonic, const std::vector<Attempt>& 
           wanted.empty() ? "leave it out" : "use " + one_of(wanted)};
 }
 
-Explanation explain(const Mnemonic& mnemonic) {
+MessageAndHint explain(const Mnemonic& mnemonic) {
   const std::vector<Pattern> patterns = patterns_of(mnemonic.opcode());
   if (patterns.empty()) return unknown_opcode(mnemonic.opcode());
-  std::vector<Attempt> attempts;
+  std::vector<PatternFit> candidates;
   for (const Pattern& pattern : patterns) {
-    if (Fit fitted = fit(pattern, mnemonic); fitted.has_name) attempts.push_back({&pattern, std::move(fitted)});
+    if (Fit fitted = fit(pattern, mnemonic); fitted.has_name) candidates.push_back({&pattern, std::move(fitted)});
   }
-  return attempts.empty() ? unknown_name(mnemonic, patterns) : bad_modifiers(mnemonic, attempts);
+  return candidates.empty() ? unknown_name(mnemonic, patterns) : bad_modifiers(mnemonic, candidates);
 }
 
 }  // namespace

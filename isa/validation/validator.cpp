@@ -26,8 +26,8 @@ bool reaches(const Target& target, const Level& level) {
   return target.sm >= level.sm && (level.suffix == 0 || !target.suffix.empty());
 }
 
-// A directive that the module lacks rules nothing out.
-Verdict check_level(const Subject& subject, const Signature& signature) {
+// A missing .version or .target rules nothing out.
+MaybeProblem check_level(const Subject& subject, const Signature& signature) {
   const std::optional<Version>& version = subject.module.version;
   const std::optional<Target>& target = subject.module.target;
   const support::Span where = subject.instruction.span;
@@ -55,7 +55,8 @@ Verdict check_level(const Subject& subject, const Signature& signature) {
   return std::nullopt;
 }
 
-// With no signature of the operands' shapes: what is wrong with them under one of their number, if there is one.
+// For operands whose shapes match no signature: the problem under a signature with as many operands, or else their
+// number.
 Problem shape_problem(const Subject& subject, std::span<const Signature> signatures) {
   const std::size_t given = subject.instruction.operands.size();
   const auto surplus = [&](const Signature& signature) {
@@ -69,16 +70,16 @@ Problem shape_problem(const Subject& subject, std::span<const Signature> signatu
           wanted == 0 ? "" : fmt::format("write {} {}", subject.mnemonic(), describe(nearest))};
 }
 
-// The first signature that the instruction satisfies. Operands that are right for a form that the module cannot have
-// make the more telling error.
+// The first signature that the instruction satisfies. If there is none, an error about the version or target is
+// preferred to one about operands, since it says more.
 const Signature& choose(const Subject& subject, std::span<const Signature> signatures) {
-  Verdict bad_operands;
-  Verdict bad_level;
+  MaybeProblem bad_operands;
+  MaybeProblem bad_level;
   for (const Signature& signature : signatures) {
     if (!has_shapes_of(signature, subject.instruction)) continue;
-    if (Verdict operands = check_operands(subject, signature)) {
+    if (MaybeProblem operands = check_operands(subject, signature)) {
       if (!bad_operands) bad_operands = std::move(operands);
-    } else if (Verdict level = check_level(subject, signature)) {
+    } else if (MaybeProblem level = check_level(subject, signature)) {
       if (!bad_level) bad_level = std::move(level);
     } else {
       return signature;
@@ -121,13 +122,13 @@ void validate(const Module& module, const Function& function, Instruction& instr
   instruction.opcode = opcode_named(instruction.mnemonic.opcode());
   instruction.control = control_flow_for(instruction.opcode);
   if (instruction.guard) {
-    if (Verdict problem = check_predicate(subject, instruction.guard->predicate, instruction.span))
+    if (MaybeProblem problem = check_predicate(subject, instruction.guard->predicate, instruction.span))
       refuse(module, *problem);
   }
   const std::span<const Signature> signatures = signatures_of(instruction.mnemonic);
   if (signatures.empty()) return;
   if (instruction.control == ControlFlow::call) {
-    if (Verdict problem = check_call(subject)) refuse(module, *problem);
+    if (MaybeProblem problem = check_call(subject)) refuse(module, *problem);
     annotate_call(module, function, instruction);
     record_facts(instruction, signatures.front());
   } else {

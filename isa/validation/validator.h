@@ -1,4 +1,4 @@
-// Holds a parsed module to the instruction table.
+// Checks a parsed module against the instruction table.
 #pragma once
 
 #include "isa/module.h"
@@ -6,8 +6,9 @@
 
 namespace ptxemu::isa {
 
-// Gives each instruction its form, and each operand its role and type. Throws Error at the first that is illegal.
-// An instruction whose mnemonic no row understands keeps a null form: that is an error only where it is needed.
+// Gives each instruction its form, and each operand its role and type. Throws support::Error at the first that is
+// illegal. An instruction whose mnemonic no row understands keeps a null form: that is an error only where it is
+// needed.
 void validate(Module& module);
 // The same for one instruction of, or made for, `function`.
 void validate(const Module& module, const Function& function, Instruction& instruction);

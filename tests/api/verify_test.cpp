@@ -79,7 +79,7 @@ TEST(Verifying, GivesBothSidesTheVariables) {
   EXPECT_FALSE(storing("%r1").verify(storing("7"), {launch}, {.variables = {{"c", 8}}}).ok());
 }
 
-TEST(VerifyingOnMadeUpLaunches, JudgesAnAllocationAndARewrite) {
+TEST(VerifyingOnGeneratedLaunches, JudgesAnAllocationAndARewrite) {
   const Verdict sound = saxpy().verify_auto({.max_registers = 6});
   EXPECT_TRUE(sound.ok()) << sound.reason;
   EXPECT_EQ(sound.coverage, 1);
@@ -91,7 +91,7 @@ TEST(VerifyingOnMadeUpLaunches, JudgesAnAllocationAndARewrite) {
   EXPECT_TRUE(adding("1.0").verify_auto(adding("1.5"), {.tolerance = Tolerance{.relative = 1, .absolute = 1}}).ok());
 }
 
-TEST(VerifyingOnMadeUpLaunches, IsNeverOkWithoutEvidence) {
+TEST(VerifyingOnGeneratedLaunches, IsNeverOkWithoutEvidence) {
   const Module module = saxpy();
   const Verdict idle = module.verify_auto(module, {.pins = {"0=0"}});
   EXPECT_EQ(idle.status, Status::inconclusive);

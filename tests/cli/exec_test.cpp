@@ -1,4 +1,4 @@
-// exec, --on-gpu and ptx_run. `ptxemu run --on-gpu` is itself a CUDA program, so each of the first two tests the other.
+// exec, --on-gpu and ptx_run. `ptxemu run --on-gpu` is itself a CUDA program, so exec and --on-gpu test each other.
 #include <dlfcn.h>
 
 #include <array>

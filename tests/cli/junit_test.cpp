@@ -112,14 +112,14 @@ TEST_F(Junit, ItNeverReplacesAnInput) {
   const std::string data = scratch.write("data.bin", std::string(128, 'x'));
   const std::string gpu = scratch.write("gpu.json", "{}");
   const Words launch{"verify", original, "--against", rewrite, "--arg", "out=u32:" + data, "--gpu", gpu};
-  const Words made_up{"verify", original, "--auto", "--against", rewrite, "--arg", "0=out=u32:" + data, "--gpu", gpu};
+  const Words generated{"verify", original, "--auto", "--against", rewrite, "--arg", "0=out=u32:" + data, "--gpu", gpu};
   const auto expect_refusal = [](Words words, const std::string& input) {
     words.insert(words.end(), {"--junit", input});
     EXPECT_THAT(report_of(words, 2)["error"]["message"], HasSubstr("would overwrite")) << input;
   };
   for (const std::string& input : {original, rewrite, data, gpu}) {
     expect_refusal(launch, input);
-    expect_refusal(made_up, input);
+    expect_refusal(generated, input);
   }
   expect_refusal(compare(), original);
   expect_refusal(compare(), rewrite);

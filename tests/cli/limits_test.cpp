@@ -12,7 +12,7 @@ namespace {
 
 using testing::HasSubstr;
 
-// Each has its number in place of {0}, and the next in place of {1}.
+// Each copy has its number in place of {0}, and the next in place of {1}.
 std::string numbered(std::string_view pattern, int count) {
   std::string all;
   for (int i = 0; i < count; ++i) all += fmt::format(fmt::runtime(pattern), i, i + 1);
@@ -30,7 +30,7 @@ class Limits : public testing::Test {
     kernel_with("");
     return scratch.write("launch.json", R"({"module": "k.ptx", "launches": [{"kernel": "k"}], )" + members + "}");
   }
-  // It takes no room on the disk.
+  // The file is sparse, so it takes no room on the disk.
   std::string file_of_size(std::string_view name, std::uint64_t size) const {
     std::filesystem::resize_file(scratch.write(name, ""), size);
     return scratch.path(name);

@@ -20,7 +20,7 @@ namespace ptxemu::cli {
 
 class Session {
  public:
-  // A shell runs `command` in `directory`, and becomes it. $PTXEMU is the program.
+  // A shell execs `command` in `directory`. $PTXEMU is the program.
   Session(const std::string& directory, const std::string& command, unsigned short columns = 100) {
     const std::string script = "cd \"$1\"; export TERM=xterm PTXEMU=\"$0\"; unset NO_COLOR; exec " + command;
     const winsize size{.ws_row = 24, .ws_col = columns};

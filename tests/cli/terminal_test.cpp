@@ -89,7 +89,7 @@ TEST_F(Progress, FitsANarrowTerminal) {
   EXPECT_LT(session.shown().find("\x1b[K"), 24U);
 }
 
-// The one that does show progress starts last, and serves as the clock.
+// The session that does show progress starts last, and serves as the clock.
 TEST_F(Progress, StaysOutOfFilesAndDumbTerminals) {
   make_pipe("started");
   Session redirected = start("run started --arg 'out=u64[1]' --grid 3 2> errors");
@@ -206,7 +206,7 @@ TEST_F(CtrlC, ASecondOneEndsATraceThatIsStuckBehindItsReader) {
   session.await("running spin");
   session.press_ctrl_c();
   session.await("^C");
-  // Two signals that are pending together count as one, so the first must have had its turn.
+  // Two signals that are pending together count as one, so the first must have been delivered.
   session.await("stopping");
   session.press_ctrl_c();
   EXPECT_EQ(session.await_end(), -SIGINT);

@@ -15,7 +15,7 @@
 
 namespace ptxemu::test {
 
-// Those whose handlers this host can run.
+// The instruction sets whose handlers this host can run.
 inline std::vector<emulator::HostTarget> host_targets() {
   using enum emulator::HostTarget;
   std::vector targets{portable, avx2, avx512};
@@ -39,7 +39,7 @@ struct TestKernel {
   emulator::LoadOptions load_options;
   std::string directives;  // after the parameters
   std::optional<isa::Dim3> cluster;
-  // In place of emulator::run.
+  // If set, this is called instead of emulator::run.
   std::function<emulator::LaunchResult(emulator::LoadedModule&, const emulator::Launch&,
                                        const emulator::LaunchOptions&)>
       run = emulator::run;

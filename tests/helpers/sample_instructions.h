@@ -82,7 +82,7 @@ inline std::vector<std::vector<std::string>> choices_of(const isa::Pattern& patt
     do {
       std::vector<std::string> longer;
       for (const std::string& text : texts) {
-        for (const isa::Modifier& word : slot->words) longer.push_back(text + "." + word.text);
+        for (const isa::ModifierWord& word : slot->words) longer.push_back(text + "." + word.text);
       }
       texts = longer;
       ++slot;
@@ -93,7 +93,8 @@ inline std::vector<std::vector<std::string>> choices_of(const isa::Pattern& patt
   return choices;
 }
 
-// All of them if they are at most `most`. Otherwise enough to use every word, the plainest first, then random ones.
+// All combinations if there are at most `most`. Otherwise enough to use every word, the plainest first, then random
+// ones.
 inline std::vector<std::string> mnemonics_of(const isa::Pattern& pattern, std::size_t most) {
   const auto choices = choices_of(pattern);
   std::size_t all = 1;

@@ -74,7 +74,7 @@ int toolkit_blocks(const Architecture& gpu, const BlockResources& block) {
 
 TEST(Occupancy, AgreesWithTheToolkitsCalculator) {
   for (const Architecture& gpu : architectures()) {
-    // It has forgotten the older GPUs, and may not know the newest yet.
+    // NVIDIA's calculator has dropped the older GPUs, and may not know the newest yet.
     if (gpu.sm < 35 || (gpu.sm >= 100 && toolkit_blocks(gpu, {32, 32}) < 0)) continue;
     for (std::uint32_t threads = 1; threads <= 1024; threads += 31) {
       for (std::uint32_t registers = 0; registers <= 255; registers += 3) {

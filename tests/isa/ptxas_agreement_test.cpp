@@ -29,7 +29,7 @@ constexpr Level hopper = "9.0/90a";
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
-// Where we part from ptxas on purpose: patterns for the line that would report the disagreement.
+// Where we differ from ptxas on purpose: patterns for the line that would report the disagreement.
 constexpr std::array departures = {
     // ptxas takes these though the manual gives them no meaning, and we will not guess one.
     R"(^(testp|rcp.*\.ftz|fma.*\.(bf16|oob)|(add|sub)c.*\.sat|getctarank|mapa).*ptxemu refuses: no form)",
@@ -148,7 +148,7 @@ class Ptxas : public ::testing::Test {
     if (std::system("ptxas --version 2>/dev/null | grep -q 'release 13.0'") != 0) GTEST_SKIP() << "needs ptxas 13.0";
   }
 
-  // Those that this ptxas is new enough to know.
+  // The samples that this ptxas is new enough to know.
   static std::vector<SampleInstruction> samples(std::size_t most) {
     std::vector<SampleInstruction> all;
     for (const Chapter& chapter : chapters()) {

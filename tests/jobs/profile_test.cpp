@@ -50,10 +50,10 @@ $ptxemu_allocated_16:)" +
   }
 
   template <class T>
-  static std::vector<T> column(const std::vector<traces::Row>& rows, T Counts::* field) {
+  static std::vector<T> column(const std::vector<traces::ListingRow>& rows, T Counts::* field) {
     std::vector<T> values;
     values.reserve(rows.size());
-    for (const traces::Row& row : rows) values.push_back(row.counts.*field);
+    for (const traces::ListingRow& row : rows) values.push_back(row.counts.*field);
     return values;
   }
 
@@ -286,7 +286,7 @@ TEST_F(ProfileTest, SpillCodeCountsOnTheInputsLinesInEitherSpace) {
     EXPECT_EQ(kernel.totals.live, 8U);
     // Twenty values, %r0 and an address.
     EXPECT_EQ(kernel.totals.pressure, 23U);
-    const auto first_load = std::ranges::find(kernel.lines, body_line, &traces::Row::line);
+    const auto first_load = std::ranges::find(kernel.lines, body_line, &traces::ListingRow::line);
     ASSERT_NE(first_load, kernel.lines.end());
     EXPECT_EQ(first_load->text, "ld.volatile.global.u32 %r1, [%d0]");
     // It is needed last, so it is spilled: 4 bytes in each of 4 threads.
@@ -358,11 +358,11 @@ TEST_F(ProfileTest, AProfilerSumsAKernelsLaunchesAndOutlivesItsModules) {
     workload::Workload workload = workload_for(allocated(straight), 32, {});
     workload.launches.resize(launches, workload.launches[0]);
     workload.launches.back().block = {64};
-    const isa::RunnableModule code = allocated_code(workload, {}, warnings);
+    const isa::RunnableModule runnable = allocated_module(workload, {}, warnings);
     const auto plan = [&](std::size_t) {
-      return emulator::LaunchOptions{.observers = {&profiler.watch(code, 0, workload::GpuChoice().for_target(80))}};
+      return emulator::LaunchOptions{.observers = {&profiler.watch(runnable, 0, workload::GpuChoice().for_target(80))}};
     };
-    run(workload, code, plan, false, {}, warnings);
+    run(workload, runnable, plan, false, {}, warnings);
   }
   const traces::Profile seen = profiler.finish();
   ASSERT_EQ(seen.kernels.size(), 2U);

@@ -68,7 +68,7 @@ std::uint32_t least_cap(const isa::Module& module) {
   return 1;
 }
 
-// Tight caps find the most, so half of the trials are within three of the least.
+// Tight caps find the most bugs, so half of the trials are within three of the least.
 allocator::Options random_options(test::Rng& rng, std::string_view algorithm, std::uint32_t least, isa::Dim3 block) {
   return {.algorithm = *allocator::algorithm_named(algorithm),
           .max_registers = least + rng.below(rng.one_in(2) ? 4 : 32),

@@ -1,4 +1,4 @@
-// What verify --auto makes up, the verdicts that it reaches, and the launch files that init writes.
+// What verify --auto generates, the verdicts that it reaches, and the launch files that init writes.
 #include "jobs/verify_auto.h"
 #include "isa/validation/validator.h"
 #include "jobs/init.h"
@@ -64,15 +64,16 @@ TEST(Uses, PointersAreToldFromScalarsByWhatIsDoneWithThem) {
     })");
   const KernelUses uses = uses_of(module, *module.find_function("k"));
   const auto kinds_in = [&](std::size_t parameter) {
-    std::vector<Use::Kind> kinds;
+    std::vector<InferredUse::Kind> kinds;
     for (const auto& field : uses.parameters[parameter].fields) kinds.push_back(field.use.kind);
     return kinds;
   };
-  EXPECT_THAT(kinds_in(0), ElementsAre(Use::Kind::index));
-  EXPECT_THAT(kinds_in(1), ElementsAre(Use::Kind::integer, Use::Kind::pointer, Use::Kind::pointer));
-  EXPECT_THAT(kinds_in(2), ElementsAre(Use::Kind::real));
+  EXPECT_THAT(kinds_in(0), ElementsAre(InferredUse::Kind::index));
+  EXPECT_THAT(kinds_in(1),
+              ElementsAre(InferredUse::Kind::integer, InferredUse::Kind::pointer, InferredUse::Kind::pointer));
+  EXPECT_THAT(kinds_in(2), ElementsAre(InferredUse::Kind::real));
   EXPECT_THAT(uses.parameters[1].fields[0].use.landmarks, ElementsAre(77));
-  EXPECT_EQ(uses.loads.at(&module.functions[1].body[4]).at(0).kind, Use::Kind::pointer);
+  EXPECT_EQ(uses.loads.at(&module.functions[1].body[4]).at(0).kind, InferredUse::Kind::pointer);
 }
 
 TEST_F(Auto, ASoundAllocationOfTheBundledExamplePassesAndIsCovered) {
@@ -131,7 +132,7 @@ TEST_F(Auto, AConstantThatAValueIsComparedWithIsTried) {
   EXPECT_EQ(verdict.failure->element->got, "123456");
 }
 
-TEST_F(Auto, VariablesThatAHostWouldSetAreMadeUpAndOthersKeepTheirValues) {
+TEST_F(Auto, VariablesThatAHostWouldSetAreGeneratedAndOthersKeepTheirValues) {
   const std::string globals = ".const .f32 scale; .global .u32 seven = 7;";
   EXPECT_EQ(bodies(with_float("ld.const.f32 %f0, [scale];"), with_float("mov.f32 %f0, 0.0;"), globals).status(),
             workload::Status::mismatch);
@@ -165,7 +166,7 @@ TEST_F(Auto, MemoryThatOnlyTheRewriteReadsGetsAWarning) {
   EXPECT_EQ(warnings[0].where.line, 9U);
 }
 
-TEST_F(Auto, ARaceThatAMadeUpLaunchCausesIsNoMismatch) {
+TEST_F(Auto, ARaceThatAGeneratedLaunchCausesIsNoMismatch) {
   // With n = 1, neighbours' pairs overlap, and the order of a thread's two stores decides.
   const std::string place = "ld.param.u64 %d1, [out]; mul.lo.u32 %r3, %r0, %r1; mad.wide.u32 %d1, %r3, 4, %d1;";
   const std::string first = "st.global.u32 [%d1], 1;";

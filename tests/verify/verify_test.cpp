@@ -97,7 +97,7 @@ TEST_F(Verify, CannotJudgeAResultThatDependsOnTheOrderOfWarps) {
 
 class VerifyBlocks : public Verify {
  protected:
-  // Five blocks of one thread. Each body finds its block's place in the order of starting in %r1, and its index in %r2.
+  // Five blocks of one thread. Each body finds its block's rank in the starting order in %r1, and its index in %r2.
   workload::Status status_of(const std::string& before, const std::string& after) {
     const std::string start = "atom.global.add.u32 %r1, [%d0], 1; mov.u32 %r2, %ctaid.x;";
     workload::Workload workload = workload_for(module_with(start + before), 1, {"out=u32[6]"});
@@ -185,9 +185,9 @@ TEST_F(Verify, AMismatchNamesTheThreadAndTheLastStoreOnEachSide) {
   const Explanation why =
       result_against(workload_for(module_with(store_index)), module_with(store_index + overwrite)).explanation.value();
   EXPECT_EQ(why.original_store.value().thread.thread.x, 1U);
-  EXPECT_EQ(why.original_store->site.line, body_line);
+  EXPECT_EQ(why.original_store->quoted.line, body_line);
   EXPECT_EQ(why.rewrite_store.value().thread.thread.x, 3U);
-  EXPECT_EQ(why.rewrite_store->site.line, body_line + 2);
+  EXPECT_EQ(why.rewrite_store->quoted.line, body_line + 2);
   EXPECT_FALSE(why.departure);
 }
 

@@ -103,7 +103,7 @@ TEST_F(LaunchFile, ABomCrlfCommentsNotesAndATrailingNulChangeNothing) {
       "\xef\xbb\xbf// caf\xe9\r\n{\t\"note\": \"\xc3\xa9\", /* why */ \"module\": \"k.ptx\",\r\n"
       "\"buffers\": {\"note\": \"none\"}, \"launches\": [{\"note\": 1, \"kernel\": \"k\"}]}\r\n\0"s);
   EXPECT_EQ(workload.launches[0].kernel, "k");
-  EXPECT_EQ(workload.launches[0].place.line, 3U);
+  EXPECT_EQ(workload.launches[0].file_line.line, 3U);
   EXPECT_TRUE(workload.buffers.empty());
 }
 

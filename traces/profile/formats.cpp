@@ -95,7 +95,7 @@ void add_counts(Json& json, const Counts& counts) {
   json["conflicts"] = counts.conflicts;
 }
 
-Json json_of(const Row& row) {
+Json json_of(const ListingRow& row) {
   Json json = Json::object();
   json["function"] = row.function;
   json["line"] = row.line;
@@ -190,10 +190,10 @@ std::string to_json(const Profile& profile) { return dump(json_of(profile), 2) +
 
 std::string to_csv(const Profile& profile) {
   std::string text = "kernel";
-  const Json names = json_of(Row{});
+  const Json names = json_of(ListingRow{});
   for (const auto& column : names.items()) text += ',' + column.key();
   for (const KernelProfile& kernel : profile.kernels) {
-    for (const Row& line : kernel.lines) {
+    for (const ListingRow& line : kernel.lines) {
       text += '\n' + csv_field(kernel.kernel);
       for (const Json& value : json_of(line)) text += ',' + csv_field(value);
     }

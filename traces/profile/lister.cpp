@@ -22,10 +22,10 @@ namespace {
 
 constexpr std::uint64_t largest_source = 16 << 20;
 
-std::vector<Row> rows_of(const isa::Module& module, const isa::SourceMap& sources, isa::FunctionId id) {
+std::vector<ListingRow> rows_of(const isa::Module& module, const isa::SourceMap& sources, isa::FunctionId id) {
   const isa::Function& function = module.functions[id];
   const std::string name = isa::plain_name(function.name);
-  std::vector<Row> rows;
+  std::vector<ListingRow> rows;
   for (std::uint32_t index = 0; index < function.body.size(); ++index) {
     const isa::Instruction& instruction = function.body[index];
     if (instruction.form == nullptr) throw support::Error(isa::explain_unknown(module, instruction));
@@ -48,19 +48,19 @@ std::vector<Row> rows_of(const isa::Module& module, const isa::SourceMap& source
   return rows;
 }
 
-std::vector<Row> with_pressure(const isa::Module& input, const isa::SourceMap& sources, isa::FunctionId id) {
-  std::vector<Row> rows = rows_of(input, sources, id);
+std::vector<ListingRow> with_pressure(const isa::Module& input, const isa::SourceMap& sources, isa::FunctionId id) {
+  std::vector<ListingRow> rows = rows_of(input, sources, id);
   const std::vector<allocator::LiveRegisters> live = allocator::live_registers(input, input.functions[id]);
   for (std::size_t index = 0; index < rows.size(); ++index) rows[index].counts.pressure = live[index].most;
   return rows;
 }
 
 // All that is left of an input that we do not have.
-std::vector<Row> from_origins(const isa::Function& function, std::span<const Row> instructions) {
-  std::vector<Row> rows;
+std::vector<ListingRow> from_origins(const isa::Function& function, std::span<const ListingRow> instructions) {
+  std::vector<ListingRow> rows;
   std::set<std::pair<std::uint32_t, std::string>> seen;
   for (std::size_t index = 0; index < instructions.size(); ++index) {
-    const Row& row = instructions[index];
+    const ListingRow& row = instructions[index];
     const auto& origin = function.body[index].origin;
     if (origin && (row.spill || !seen.emplace(row.line, origin->text).second)) continue;
     const std::string& text = origin ? origin->text : row.text;
@@ -123,9 +123,9 @@ KernelListing Lister::list(const isa::RunnableModule& code, isa::FunctionId kern
   return listing;
 }
 
-void quote_source(std::span<Row> source_lines, const support::Path& folder) {
+void quote_source(std::span<ListingRow> source_lines, const support::Path& folder) {
   std::map<std::string, std::vector<std::string>> files;
-  for (Row& row : source_lines) {
+  for (ListingRow& row : source_lines) {
     const auto& [file, line] = *row.source;
     if (!files.contains(file)) files[file] = lines_of_source(file, folder);
     if (line <= files[file].size()) row.text = files[file][line - 1];

@@ -24,6 +24,6 @@ class Lister {
 };
 
 // Gives source lines their text, where the file can be read: by its path from `folder`, or else by its name there.
-void quote_source(std::span<Row> source_lines, const support::Path& folder);
+void quote_source(std::span<ListingRow> source_lines, const support::Path& folder);
 
 }  // namespace ptxemu::traces

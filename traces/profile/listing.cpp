@@ -8,16 +8,16 @@
 namespace ptxemu::traces {
 
 void add_function(KernelProfile& profile, const FunctionListing& function, std::span<const Counts> counts) {
-  std::map<std::uint32_t, Row> lines;
-  for (const Row& input : function.input) {
+  std::map<std::uint32_t, ListingRow> lines;
+  for (const ListingRow& input : function.input) {
     const auto [entry, is_new] = lines.try_emplace(input.line, input);
     if (is_new) continue;
     entry->second.text += "; " + input.text;
     entry->second.counts += input.counts;
   }
   for (std::size_t index = 0; index < counts.size(); ++index) {
-    Row& instruction = profile.instructions.emplace_back(function.instructions[index]);
-    Row& line = lines.try_emplace(instruction.line, instruction).first->second;
+    ListingRow& instruction = profile.instructions.emplace_back(function.instructions[index]);
+    ListingRow& line = lines.try_emplace(instruction.line, instruction).first->second;
     instruction.source = line.source;
     instruction.counts = counts[index];
     instruction.counts.pressure = line.counts.pressure;
@@ -29,16 +29,16 @@ void add_function(KernelProfile& profile, const FunctionListing& function, std::
   }
 }
 
-std::vector<Row> source_lines_of(std::span<const Row> lines) {
+std::vector<ListingRow> source_lines_of(std::span<const ListingRow> lines) {
   std::map<std::string, std::size_t> files;
-  std::map<std::pair<std::size_t, std::uint32_t>, Row> found;
-  for (const Row& line : lines) {
+  std::map<std::pair<std::size_t, std::uint32_t>, ListingRow> found;
+  for (const ListingRow& line : lines) {
     if (!line.source) continue;
     const std::size_t file = files.try_emplace(line.source->file, files.size()).first->second;
-    const Row first{.function = line.function, .line = line.line, .source = line.source};
+    const ListingRow first{.function = line.function, .line = line.line, .source = line.source};
     found.try_emplace({file, line.source->line}, first).first->second.counts += line.counts;
   }
-  std::vector<Row> rows;
+  std::vector<ListingRow> rows;
   rows.reserve(found.size());
   for (auto& [place, row] : found) rows.push_back(std::move(row));
   return rows;

@@ -13,11 +13,11 @@ namespace ptxemu::traces {
 struct FunctionListing {
   isa::FunctionId id = 0;
   // One for each allocated instruction, with the function's own live registers.
-  std::vector<Row> instructions;
+  std::vector<ListingRow> instructions;
   // How many of those registers stay live while the instruction runs. For a call, they add to the callee's.
   std::vector<std::uint32_t> live_throughout;
   // One for each instruction of the input, with its pressure.
-  std::vector<Row> input;
+  std::vector<ListingRow> input;
 };
 
 // The kernel first, then all that it can call.
@@ -27,6 +27,6 @@ using KernelListing = std::vector<FunctionListing>;
 void add_function(KernelProfile& profile, const FunctionListing& function, std::span<const Counts> counts);
 
 // Sums the lines by source line: files in the order of their first mention, then by line. The rows have no text yet.
-std::vector<Row> source_lines_of(std::span<const Row> lines);
+std::vector<ListingRow> source_lines_of(std::span<const ListingRow> lines);
 
 }  // namespace ptxemu::traces

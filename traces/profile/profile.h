@@ -124,7 +124,7 @@ struct Counts {
 };
 
 // An allocated instruction, a line of PTX or a line of the source.
-struct Row {
+struct ListingRow {
   std::string function;
   std::uint32_t line = 0;  // in the input; for a source line, its first there
   std::optional<isa::SourceLine> source;
@@ -169,9 +169,9 @@ struct KernelProfile {
   Compression divergent_writes;
   LocalTraffic local;
 
-  std::vector<Row> instructions;
-  std::vector<Row> lines;
-  std::vector<Row> source_lines;
+  std::vector<ListingRow> instructions;
+  std::vector<ListingRow> lines;
+  std::vector<ListingRow> source_lines;
   std::vector<CapCost> caps;  // empty without a sweep
 
   const CacheGain& cache() const { return values.caches[cache_entries]; }

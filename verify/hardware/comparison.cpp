@@ -10,17 +10,32 @@
 #include <set>
 #include <sstream>
 
+#include "isa/architecture.h"
 #include "isa/call_graph.h"
+#include "isa/instruction.h"
+#include "isa/mangled_names.h"
+#include "isa/module.h"
+#include "isa/runnable_module.h"
+#include "isa/special_registers.h"
+#include "memory/generic_addresses.h"
+#include "memory/typed_array.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
 #include "support/process.h"
 #include "support/progress.h"
 #include "verify/hardware/driver.h"
+#include "workload/allocation.h"
+#include "workload/arguments.h"
+#include "workload/device.h"
 #include "workload/differences.h"
 #include "workload/modules.h"
+#include "workload/outcome.h"
+#include "workload/workload.h"
 
 namespace ptxemu::verify {
 namespace {
 
-// The driver writes what kernels print to our standard output, which is the report's.
+// Captures standard output, since the driver writes the kernels' printf output there and would mix it into our report.
 class DivertedOutput {
  public:
   DivertedOutput() : saved_(dup(STDOUT_FILENO)) {
@@ -47,8 +62,8 @@ class DivertedOutput {
   int saved_;
 };
 
-// Carries pointers from one device's addresses to another's. Any aligned word that points into an array, or just past
-// it, is taken for one.
+// Translates pointers from one device's addresses to another's. Any aligned word that points into an array, or just
+// past it, is treated as a pointer.
 class Relocation {
  public:
   void add(GpuRange from, std::uint64_t to) { moves_[from.address] = {from.size, to}; }
@@ -73,7 +88,7 @@ class Relocation {
   std::map<std::uint64_t, Move> moves_;  // by start
 };
 
-// A grid's barrier is found through %envreg, which only a cooperative launch sets.
+// A kernel finds the grid barrier through %envreg, which only a cooperative launch sets.
 bool needs_cooperative_launch(const isa::Module& module, isa::FunctionId kernel) {
   for (const isa::FunctionId id : isa::CallGraph(module).reachable_from(kernel)) {
     for (const isa::Instruction& instruction : module.functions[id].body) {
@@ -86,7 +101,7 @@ bool needs_cooperative_launch(const isa::Module& module, isa::FunctionId kernel)
   return false;
 }
 
-// A table of functions, such as a class's virtual ones, has other addresses on a GPU.
+// A table of function pointers, such as a vtable, holds other addresses on a GPU, and so cannot be compared.
 bool holds_functions(const isa::Module& module, const std::string& name) {
   const auto variable = std::ranges::find(module.variables, name, &isa::Variable::name);
   return variable != module.variables.end() && std::ranges::any_of(variable->initializer, [](const auto& value) {
@@ -161,7 +176,7 @@ class GpuRun {
     return gpu_.encode(source.map);
   }
 
-  // For a buffer or a symbol.
+  // `contents` is a Buffer or a SymbolData.
   void upload(std::uint64_t address, const auto& contents) {
     if (contents.tensor_map) {
       // A map is opaque, so it is not compared.
@@ -248,10 +263,10 @@ GpuComparison compare_with_gpu(const workload::Workload& workload, const OnGpuOp
     const isa::Module rewrite = workload::read_module(*options.against, already_given, options.run.architecture);
     return GpuRun(emulated, rewrite, options, fmt::format("in {} on the GPU", options.against->string())).run();
   }
-  const workload::AllocatedCode rewrite =
+  const workload::AllocatedModule rewrite =
       workload::allocate(original.module, options.run.allocation, architecture,
                          workload::block_sizes_in(workload, original.module), already_given);
-  return GpuRun(emulated, rewrite.code.module, options, "after allocation on the GPU").run();
+  return GpuRun(emulated, rewrite.runnable.module, options, "after allocation on the GPU").run();
 }
 
 }  // namespace ptxemu::verify

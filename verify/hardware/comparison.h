@@ -5,18 +5,21 @@
 #include <string>
 
 #include "memory/comparison.h"
+#include "support/files.h"
+#include "workload/outcome.h"
 #include "workload/run_options.h"
+#include "workload/workload.h"
 
 namespace ptxemu::verify {
 
 struct OnGpuOptions {
   // With a cap, the GPU runs the allocated module.
   workload::RunOptions run;
-  // Or else this one.
+  // A rewrite for the GPU to run instead.
   std::optional<support::Path> against;
-  // Whether it runs the workload's own module as well as one of those.
+  // Whether the GPU runs the workload's own module as well as the allocated or rewritten one.
   bool with_original = false;
-  // Without one, a buffer has that of its expectation, or else must agree bit for bit.
+  // If unset, a buffer has the tolerance of its expectation, or else must agree bit for bit.
   std::optional<memory::Tolerance> tolerance;
 };
 
@@ -25,8 +28,8 @@ struct GpuComparison {
   std::optional<workload::Failure> failure;
 };
 
-// Buffers, .global variables and the lines that kernels print are held to what the emulator makes of the workload's own
-// module, which must run without a fault. Throws support::Error.
+// Compares buffers, .global variables and printed lines with the emulator's run of the workload's own module, which
+// must not fault. Throws support::Error.
 GpuComparison compare_with_gpu(const workload::Workload& workload, const OnGpuOptions& options);
 
 }  // namespace ptxemu::verify

@@ -6,10 +6,13 @@
 #include <algorithm>
 #include <array>
 
+#include "isa/types.h"
+#include "support/diagnostic.h"
+
 namespace ptxemu::verify {
 namespace {
 
-// The little of the driver's ABI that we use.
+// The part of the driver's ABI that we use.
 using Result = int;
 constexpr Result success = 0;
 constexpr Result not_found = 500;
@@ -84,7 +87,7 @@ RealGpu::RealGpu(const support::Source& ptx) {
   }
 }
 
-// After a kernel's fault these fail, and releasing the context does their work.
+// After a kernel has faulted these calls fail, but releasing the context frees everything anyway.
 RealGpu::~RealGpu() {  // NOLINT(bugprone-exception-escape): every driver that loaded the module has these calls
   for (const std::uint64_t address : allocations_) attempt("cuMemFree_v2", address);
   attempt("cuModuleUnload", module_);

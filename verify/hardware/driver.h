@@ -10,6 +10,7 @@
 
 #include "emulator/machine/launch.h"
 #include "emulator/semantics/tensor_map.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::verify {
 
@@ -28,13 +29,13 @@ class RealGpu {
 
   std::string name() const;
   GpuRange allocate(std::uint64_t size);
-  // Nothing if the driver's compiler has dropped it.
+  // Returns nothing if the driver's compiler has dropped the variable.
   std::optional<GpuRange> find_variable(const std::string& name) const;
   void write(std::uint64_t address, std::span<const std::byte> bytes) const;
   std::vector<std::byte> read(GpuRange range) const;
   // The map's address must be the GPU's.
   std::vector<std::byte> encode(const emulator::TensorMap& map) const;
-  // Waits for its end. Returns the driver's name for its fault, if it had one.
+  // Waits for the kernel to finish. Returns the driver's name for the error if it faulted.
   std::optional<std::string> launch(const std::string& kernel, emulator::Launch launch, bool is_cooperative) const;
 
  private:

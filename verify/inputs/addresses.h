@@ -1,4 +1,4 @@
-// Where made-up pointers point.
+// Where generated pointers point.
 #pragma once
 
 #include <cstdint>
@@ -7,13 +7,14 @@
 
 namespace ptxemu::verify {
 
-// Each pointer that a host passes is in the middle of a region of its own, so that no likely index reaches another's.
-class MadeUpAddresses {
+// Each pointer that the host passes lies in the middle of its own region, so that no likely index reaches another
+// region.
+class GeneratedAddresses {
  public:
   // Every pointer is a multiple of this.
   static constexpr std::uint64_t spacing = 1 << 16;
 
-  explicit constexpr MadeUpAddresses(memory::AddressWidth width)
+  explicit constexpr GeneratedAddresses(memory::AddressWidth width)
       : generic_(width),
         wide_(width == memory::AddressWidth::wide),
         region_size_(std::uint64_t{1} << (wide_ ? 36 : 25)) {}
@@ -23,7 +24,7 @@ class MadeUpAddresses {
   constexpr std::uint64_t passed(std::uint64_t number) const {
     return wide_ ? 0x2000'0000'0000 + number % 1024 * region_size_ : 0x2000'0000 + number % 64 * region_size_;
   }
-  // For one that lies in memory.
+  // The address for a pointer that the kernel loads from memory.
   constexpr std::uint64_t loaded(std::uint64_t hash) const {
     return wide_ ? 0x7000'0000'0000 + hash % (1 << 19) * spacing : 0xb000'0000 + hash % (1 << 13) * spacing;
   }
@@ -32,8 +33,9 @@ class MadeUpAddresses {
     return (address + region_size_ / 2) / region_size_ * region_size_;
   }
 
-  // Not at a null pointer, nor near the variables and pinned buffers, whose bounds stay exact, nor in a window.
-  constexpr bool can_be_made_up(std::uint64_t address) const {
+  // Memory is not generated near null, in an address window, or near variables and pinned buffers, whose bounds stay
+  // exact.
+  constexpr bool can_be_generated(std::uint64_t address) const {
     const std::uint64_t start = generic_.first_buffer() - spacing;
     const bool near_allocations = address >= start && address < start + (wide_ ? region_size_ : 0x1000'0000);
     const bool near_windows =

@@ -1,30 +1,37 @@
-// The original's run of a trial, which makes up memory as it goes.
+// The original's run of a trial, which generates memory as the kernel touches it.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 #include <span>
 
+#include "emulator/machine/launch.h"
+#include "emulator/machine/observer.h"
+#include "isa/runnable_module.h"
+#include "memory/generic_addresses.h"
 #include "verify/coverage.h"
-#include "verify/inputs/made_up_memory.h"
+#include "verify/inputs/generated_memory.h"
+#include "verify/inputs/uses.h"
 #include "workload/device.h"
+#include "workload/workload.h"
 
 namespace ptxemu::verify {
 
 class Exploration : private emulator::Observer {
  public:
-  // All must outlive it. Throws support::Error.
-  Exploration(const workload::Workload& workload, const isa::RunnableModule& code, memory::AddressWidth width,
+  // The arguments must outlive the exploration. Throws support::Error.
+  Exploration(const workload::Workload& workload, const isa::RunnableModule& runnable, memory::AddressWidth width,
               const KernelUses& uses, FirstContents& first);
 
-  // Its instruction limit is one on work(). Throws support::Error.
+  // The instruction limit in `options` applies to work(). Throws support::Error.
   void run(emulator::LaunchOptions options);
 
   const workload::Device& device() const { return device_; }
-  const MadeUpMemory& memory() const { return memory_; }
+  const GeneratedMemory& memory() const { return memory_; }
   const Coverage& coverage() const { return coverage_; }
   bool wrote_global_memory() const { return wrote_; }
-  // Warp instructions, with more for those that take the host long. Unlike time, it is repeatable.
+  // The cost so far: warp instructions, with extra weight for those that are slow to emulate. Unlike time, it is
+  // repeatable.
   std::uint64_t work() const { return work_; }
 
  private:
@@ -33,20 +40,20 @@ class Exploration : private emulator::Observer {
   void on_access(const emulator::WarpEvent& event, const emulator::AccessEvent& access) override;
 
   void charge(std::uint64_t work);
-  void read(std::uint64_t address, std::uint32_t size, std::span<const Use> elements);
+  void read(std::uint64_t address, std::uint32_t size, std::span<const InferredUse> elements);
 
   const KernelUses& uses_;
   FirstContents& first_;
   workload::Device device_;
-  MadeUpMemory memory_;
+  GeneratedMemory memory_;
   Coverage coverage_;
   bool wrote_ = false;
   std::uint64_t work_ = 0;
   std::uint64_t most_work_ = 0;
 };
 
-// Calls `visit(address, length)` for the pieces of an access that Page can mark. A misaligned access, which is about to
-// fault, has none.
+// Calls `visit(address, length)` for each piece of an access, in the sizes that GeneratedPage can mark. A misaligned
+// access, which is about to fault, has none.
 template <class Visitor>
 void for_each_piece(std::uint64_t address, std::uint32_t size, Visitor visit) {
   const std::uint32_t length = std::min(size & -size, 8U);

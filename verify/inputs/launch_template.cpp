@@ -9,12 +9,18 @@
 #include <map>
 #include <set>
 
+#include "isa/types.h"
+#include "memory/element.h"
+#include "memory/typed_array.h"
+#include "verify/inputs/uses.h"
+#include "workload/workload.h"
+
 namespace ptxemu::verify {
 namespace {
 
 using isa::Type;
 
-// For a pointer that the trial did not use, and for what loaded pointers point to.
+// The buffer sizes for a pointer that the trial did not use, and for the target of loaded pointers.
 constexpr std::uint64_t default_size = 4096;
 constexpr std::uint64_t pointee_size = 1 << 16;
 constexpr std::uint64_t longest_hex = 256;
@@ -26,9 +32,9 @@ Type array_type(Type type) {
 
 class TemplateBuilder {
  public:
-  TemplateBuilder(const TrialMaker& maker, const FirstContents& touched, const TemplateNames& place,
+  TemplateBuilder(const TrialMaker& maker, const FirstContents& touched, const TemplateNames& naming,
                   std::uint32_t variant)
-      : maker_(maker), touched_(touched), place_(place), variant_(variant), names_(maker.pointer_names()) {}
+      : maker_(maker), touched_(touched), naming_(naming), variant_(variant), names_(maker.pointer_names()) {}
 
   LaunchTemplate launch_template(const workload::Workload& workload) && {
     const KernelUses& uses = maker_.uses();
@@ -59,7 +65,7 @@ class TemplateBuilder {
     std::uint64_t address = 0;  // if it is fixed
   };
 
-  static std::uint64_t bits_in(const memory::Bytes& bytes, const Field& field) {
+  static std::uint64_t bits_in(const memory::Bytes& bytes, const InputField& field) {
     return memory::ArrayView{field.use.type, std::span(bytes).subspan(field.offset, field.use.size())}[0];
   }
 
@@ -67,13 +73,13 @@ class TemplateBuilder {
     if (!input.variable->dimensions.empty() || input.fields.size() != 1 || input.fields[0].use.size() != bytes.size()) {
       return with_fixed_pointers(input, bytes);
     }
-    const Use& use = input.fields.front().use;
+    const InferredUse& use = input.fields.front().use;
     const std::uint64_t bits = bits_in(bytes, input.fields.front());
     if (names_.contains(bits)) {
       const Target target = add_buffer(bits, false);
       return workload::Pointer{target.name, static_cast<std::int64_t>(target.offset)};
     }
-    if (use.kind != Use::Kind::real) {
+    if (use.kind != InferredUse::Kind::real) {
       if (isa::kind_of(input.variable->type) == isa::TypeKind::floating) return bytes;
       return workload::NumberArgument{fmt::format("{:.0f}", memory::decode(input.variable->type, bits))};
     }
@@ -83,7 +89,7 @@ class TemplateBuilder {
   }
 
   memory::Bytes with_fixed_pointers(const Input& input, memory::Bytes bytes) {
-    for (const Field& field : input.fields) {
+    for (const InputField& field : input.fields) {
       if (!names_.contains(bits_in(bytes, field))) continue;
       const Target target = add_buffer(bits_in(bytes, field), true);
       const std::uint64_t pointer = target.address + target.offset;
@@ -92,14 +98,14 @@ class TemplateBuilder {
     return bytes;
   }
 
-  // It holds all that the trial touched around the pointer.
+  // Adds a buffer that covers all that the trial touched around the pointer.
   Target add_buffer(std::uint64_t pointer, bool fixed) {
     std::uint64_t start = pointer;
     std::uint64_t end = pointer;
     for (const auto& [address, page] : touched_.pages()) {
       if (maker_.addresses().region_of(address) != pointer) continue;
       start = std::min(start, address);
-      end = std::max(end, address + Page::size);
+      end = std::max(end, address + GeneratedPage::size);
     }
     const auto found = touched_.regions().find(pointer);
     const FirstContents::Region region = found != touched_.regions().end() ? found->second : FirstContents::Region{};
@@ -109,33 +115,33 @@ class TemplateBuilder {
   }
 
   Target add_member(const std::string& name, const workload::GeneratedData& data, std::uint64_t offset, bool fixed) {
-    Target target{place_.prefix + name, offset};
+    Target target{naming_.prefix + name, offset};
     if (fixed) {
       constexpr std::uint64_t fixed_for_each_launch = 16;
-      target.address = maker_.addresses().passed(place_.number * fixed_for_each_launch + fixed_++);
+      target.address = maker_.addresses().passed(naming_.number * fixed_for_each_launch + fixed_++);
     }
     template_.buffers.push_back({target.name, data, fixed ? std::optional(target.address) : std::nullopt});
     return target;
   }
 
-  // The use is null for an array that is not read.
-  workload::GeneratedData data_of(const Use* use, Type type, std::uint64_t size) {
+  // `use` is null for an array that is not read.
+  workload::GeneratedData data_of(const InferredUse* use, Type type, std::uint64_t size) {
     template_.buffer_bytes += size;
     return {.type = array_type(type), .count = size / isa::bytes_of(type), .fill = fill_for(use)};
   }
 
-  std::optional<workload::Fill> fill_for(const Use* use) {
+  std::optional<workload::Fill> fill_for(const InferredUse* use) {
     if (use == nullptr || use->signal) return std::nullopt;
-    if (use->kind == Use::Kind::pointer) return workload::BitsFill{pointee()};
-    // Random integers would be wild as indices, and perhaps as counts.
-    if (use->kind == Use::Kind::index || (use->kind != Use::Kind::real && variant_ % 2 == 1)) {
+    if (use->kind == InferredUse::Kind::pointer) return workload::BitsFill{pointee()};
+    // Random integers would be out of range as indices, and perhaps as counts.
+    if (use->kind == InferredUse::Kind::index || (use->kind != InferredUse::Kind::real && variant_ % 2 == 1)) {
       const std::array<workload::Fill, 3> fills{workload::IotaFill{}, workload::IntegerFill{1}, workload::ZeroFill{}};
       return fills[variant_ % fills.size()];
     }
     return workload::RandomFill{++seeds_};
   }
 
-  // Where every pointer in memory points.
+  // The address of the one buffer that all pointers stored in memory point to.
   std::uint64_t pointee() {
     if (!pointee_) pointee_ = add_member("pointee", data_of(nullptr, Type::b32, pointee_size), 0, true).address;
     return *pointee_;
@@ -143,7 +149,7 @@ class TemplateBuilder {
 
   const TrialMaker& maker_;
   const FirstContents& touched_;
-  const TemplateNames& place_;
+  const TemplateNames& naming_;
   std::uint32_t variant_;
   std::map<std::uint64_t, std::string> names_;
   LaunchTemplate template_;
@@ -168,8 +174,8 @@ std::vector<workload::NamedData> merged(const std::vector<LaunchTemplate>& templ
 }  // namespace
 
 LaunchTemplate template_of(const TrialMaker& maker, const Trial& trial, const FirstContents& touched,
-                           const TemplateNames& place, std::uint32_t variant) {
-  return TemplateBuilder(maker, touched, place, variant).launch_template(maker.workload_of(trial));
+                           const TemplateNames& naming, std::uint32_t variant) {
+  return TemplateBuilder(maker, touched, naming, variant).launch_template(maker.workload_of(trial));
 }
 
 std::string launch_file_text(const support::Path& module, const std::vector<LaunchTemplate>& templates) {

@@ -1,4 +1,4 @@
-// A made-up launch, as near as a launch file can say it with plain fills.
+// A generated launch, approximated with the plain fills that a launch file has.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "support/files.h"
-#include "verify/inputs/made_up_memory.h"
+#include "verify/inputs/generated_memory.h"
 #include "verify/inputs/trial.h"
 #include "workload/launch_file_writer.h"
 
@@ -19,7 +19,7 @@ struct LaunchTemplate {
   std::uint64_t buffer_bytes = 0;
 };
 
-// Keeps the buffers of a file's launches apart.
+// Keeps apart the names and addresses of the buffers of different launches in one file.
 struct TemplateNames {
   std::string prefix;
   std::uint64_t number = 0;
@@ -27,7 +27,7 @@ struct TemplateNames {
 
 // `touched` is the memory that the kernel used when the trial ran. `variant` picks the fill of indices.
 LaunchTemplate template_of(const TrialMaker& maker, const Trial& trial, const FirstContents& touched,
-                           const TemplateNames& place, std::uint32_t variant);
+                           const TemplateNames& naming, std::uint32_t variant);
 
 // One file for all of the launches. Where several give a value to one symbol, the first value stays.
 std::string launch_file_text(const support::Path& module, const std::vector<LaunchTemplate>& templates);

@@ -4,13 +4,16 @@
 
 #include <string_view>
 
+#include "isa/instruction.h"
+#include "isa/mangled_names.h"
+#include "support/diagnostic.h"
 #include "workload/argument_text.h"
 #include "workload/modules.h"
 
 namespace ptxemu::verify {
 namespace {
 
-// The parameter that the start of `text` picks, which is then taken off.
+// Returns the parameter that a prefix of `text` selects, and removes that prefix.
 std::optional<std::uint64_t> take_choice(const isa::Function& kernel, std::string_view& text) {
   const std::size_t equals = text.find('=');
   if (equals == std::string_view::npos) return std::nullopt;

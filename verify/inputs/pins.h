@@ -1,4 +1,4 @@
-// What a user knows of a launch that is otherwise made up.
+// Pins: the parts of a generated launch that the user fixes.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "isa/instruction.h"
 #include "isa/module.h"
+#include "isa/types.h"
 #include "workload/workload.h"
 
 namespace ptxemu::verify {
@@ -17,8 +19,8 @@ struct Pins {
   std::optional<isa::Dim3> block;
   std::optional<isa::Dim3> cluster;
   std::optional<std::uint64_t> dynamic_shared;
-  // As --arg takes them, for the next parameter. "auto" leaves that free, and "2=" or its name and "=" before a value
-  // picks another.
+  // Values as --arg takes them, each for the next parameter. "auto" leaves that parameter generated. A prefix such as
+  // "2=" or "NAME=" selects another parameter.
   std::vector<std::string> arguments;
 
   bool shape_a_launch() const { return grid || block || cluster || dynamic_shared || !arguments.empty(); }

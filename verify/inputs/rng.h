@@ -1,4 +1,4 @@
-// Seeded choices that are the same on every host, which those of <random> are not.
+// Seeded random choices that are the same on every host, unlike the distributions of <random>.
 #pragma once
 
 #include <cstdint>

@@ -6,18 +6,31 @@
 #include <array>
 #include <utility>
 
+#include "isa/instruction.h"
+#include "isa/mangled_names.h"
+#include "isa/runnable_module.h"
+#include "support/diagnostic.h"
 #include "support/host_threads.h"
 #include "support/progress.h"
-#include "verify/inputs/attempt.h"
-#include "workload/modules.h"
+#include "verify/comparison.h"
+#include "verify/coverage.h"
+#include "verify/inputs/rng.h"
+#include "verify/inputs/shapes.h"
+#include "verify/inputs/trial.h"
+#include "verify/inputs/trial_outcome.h"
+#include "verify/judge.h"
+#include "verify/module_pair.h"
+#include "workload/outcome.h"
+#include "workload/workload.h"
 
 namespace ptxemu::verify {
 namespace {
 
-// The trials of a round run in parallel, and are then weighed in order. So threads change nothing.
+// The trials of a round run in parallel, but their outcomes are processed in order, so the result does not depend on
+// the number of threads.
 constexpr std::uint32_t trials_per_round = 8;
 
-// In the units of Exploration::work.
+// The budgets of one stage of the search, in the units of Exploration::work.
 struct Stage {
   std::uint64_t most_for_a_trial = 0;
   std::uint64_t most_for_all = 0;
@@ -28,14 +41,14 @@ constexpr Stage short_trials{250'000, 8'000'000};
 constexpr Stage long_trials{3'000'000, 24'000'000};
 
 constexpr std::uint32_t most_trials = 400;
-// The search ends once this many trials have been compared, and that many in a row have reached nothing new.
+// The search ends once `enough_compared` trials have been compared, and `patience` in a row have reached no new code.
 constexpr std::uint32_t enough_compared = 48;
 constexpr std::uint32_t patience = 96;
-// A closer look runs a trial about this many times more.
+// look_closer() reruns a trial about this many times.
 constexpr std::uint64_t cost_of_a_closer_look = 4;
 
-KernelInModule version_in(const isa::RunnableModule& code, const std::string& kernel) {
-  return {&code.module, code.module.find_function(kernel).value()};
+KernelInModule version_in(const isa::RunnableModule& runnable, const std::string& kernel) {
+  return {&runnable.module, runnable.module.find_function(kernel).value()};
 }
 
 class Search {
@@ -97,59 +110,59 @@ class Search {
   double share_covered() const { return before_.report(pair_.original, std::array{versions_[0].id}).share(); }
 
   void try_all(const std::vector<TrialName>& names, std::uint64_t most_work) {
-    std::vector<Attempt> attempts(names.size());
+    std::vector<TrialOutcome> outcomes(names.size());
     const bool look_for_races = nondeterminism_ == Nondeterminism::misuse && !new_race_;
     support::run_parts(names.size(), [&](std::size_t i) {
-      attempts[i] = attempt(pair_, maker_, maker_.make(names[i]), most_work, look_for_races);
+      outcomes[i] = run_trial(pair_, maker_, maker_.make(names[i]), most_work, look_for_races);
     });
-    for (std::size_t i = 0; i < names.size() && !verdict_.failure; ++i) weigh(names[i], attempts[i], most_work);
+    for (std::size_t i = 0; i < names.size() && !verdict_.failure; ++i) weigh(names[i], outcomes[i], most_work);
   }
 
-  void weigh(const TrialName& name, const Attempt& attempt, std::uint64_t most_work) {
+  void weigh(const TrialName& name, const TrialOutcome& outcome, std::uint64_t most_work) {
     ++verdict_.trials;
     trying_.advance();
-    work_ += attempt.work;
-    if (attempt.fault) {
+    work_ += outcome.work;
+    if (outcome.fault) {
       ++verdict_.dropped;
-      ran_out_of_time_ |= attempt.fault->kind == support::ErrorKind::instruction_limit;
-      if (!first_fault_) first_fault_ = attempt.fault;
+      ran_out_of_time_ |= outcome.fault->kind == support::ErrorKind::instruction_limit;
+      if (!first_fault_) first_fault_ = outcome.fault;
       return;
     }
-    if (attempt.suspect && !look_closer(name, attempt, most_work)) return;
+    if (outcome.suspect && !look_closer(name, outcome, most_work)) return;
     ++verdict_.compared;
-    wrote_global_memory_ |= attempt.wrote_global_memory;
-    if (!before_.includes(attempt.before) || !after_.includes(attempt.after)) {
+    wrote_global_memory_ |= outcome.wrote_global_memory;
+    if (!before_.includes(outcome.before) || !after_.includes(outcome.after)) {
       kept_.push_back(name);
       last_news_ = verdict_.trials;
     }
-    before_.add(attempt.before);
-    after_.add(attempt.after);
-    if (attempt.new_race && !new_race_) {
-      new_race_ = attempt.new_race;
+    before_.add(outcome.before);
+    after_.add(outcome.after);
+    if (outcome.new_race && !new_race_) {
+      new_race_ = outcome.new_race;
       new_race_->kind = support::ErrorKind::inconclusive;
       new_race_->message =
           fmt::format("the results agree, but in trial {} only the rewrite has a {}", spell(name), new_race_->message);
     }
-    if (attempt.stray && !verdict_.failure && !std::exchange(warned_of_stray_, true)) warn_of(*attempt.stray, name);
+    if (outcome.stray && !verdict_.failure && !std::exchange(warned_of_stray_, true)) warn_of(*outcome.stray, name);
   }
 
   // Returns whether the trial could be judged.
-  bool look_closer(const TrialName& name, const Attempt& attempt, std::uint64_t most_work) {
-    work_ += cost_of_a_closer_look * attempt.work;
+  bool look_closer(const TrialName& name, const TrialOutcome& outcome, std::uint64_t most_work) {
+    work_ += cost_of_a_closer_look * outcome.work;
     support::Warnings none;
     VerifyResult result =
-        compare(*attempt.suspect, pair_, {.max_instructions = most_work, .nondeterminism = nondeterminism_}, none);
+        compare(*outcome.suspect, pair_, {.max_instructions = most_work, .nondeterminism = nondeterminism_}, none);
     if (!result.failure) return true;
     if (result.failure->status != workload::Status::mismatch) {
       ++verdict_.unjudged;
-      unjudged_.add(attempt.before);
+      unjudged_.add(outcome.before);
       if (!first_unjudged_) first_unjudged_ = result.failure->diagnostic;
       return false;
     }
-    const workload::KernelCall& call = attempt.suspect->launches.front();
+    const workload::KernelCall& call = outcome.suspect->launches.front();
     verdict_.failure = std::move(result.failure);
     verdict_.explanation = std::move(result.explanation);
-    verdict_.failing_trial = {spell(name), call.grid, call.block, maker_.describe_arguments(*attempt.suspect)};
+    verdict_.failing_trial = {spell(name), call.grid, call.block, maker_.describe_arguments(*outcome.suspect)};
     return true;
   }
 
@@ -162,7 +175,7 @@ class Search {
             : fmt::format("byte {} of {}", static_cast<std::int64_t>(stray.address - near->first), near->second);
     warnings_.push_back(isa::in_users_terms(
         pair_.rewrite, pair_.rewrite.module.source->diagnose(
-                           support::ErrorKind::mismatch, stray.step.instruction->span,
+                           support::ErrorKind::mismatch, stray.ref.instruction->span,
                            fmt::format("{}: only the rewrite {} {}, in trial {}", isa::plain_name(verdict_.kernel),
                                        stray.writes ? "writes" : "reads", where, spell(name)),
                            "made-up memory has no bounds, but a real buffer may end where the original stops")));
@@ -207,20 +220,20 @@ class Search {
   std::array<KernelInModule, 2> versions_;
   TrialMaker maker_;
 
-  // Of the trials that were compared.
+  // The coverage of the trials that were compared.
   Coverage before_;
   Coverage after_;
   bool wrote_global_memory_ = false;
   bool warned_of_stray_ = false;
   std::optional<support::Diagnostic> new_race_;
-  // Those that reached new code, for later ones to build on.
+  // The trials that reached new code, for later ones to mutate.
   std::vector<TrialName> kept_;
   std::uint32_t last_news_ = 0;
 
-  // Of those that differed, but could not be judged.
+  // These describe the trials that differed, but could not be judged.
   Coverage unjudged_;
   std::optional<support::Diagnostic> first_unjudged_;
-  // Of those that were dropped.
+  // These describe the trials that were dropped.
   std::optional<support::Diagnostic> first_fault_;
   bool ran_out_of_time_ = false;
 

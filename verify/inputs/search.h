@@ -6,8 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "verify/comparison.h"
+#include "isa/instruction.h"
+#include "isa/types.h"
+#include "support/diagnostic.h"
+#include "verify/coverage.h"
+#include "verify/explanation.h"
 #include "verify/inputs/pins.h"
+#include "verify/judge.h"
+#include "verify/module_pair.h"
+#include "workload/outcome.h"
 
 namespace ptxemu::verify {
 
@@ -15,9 +22,9 @@ struct SearchOptions {
   Pins pins;
   double min_coverage = 0.5;
   std::uint64_t seed = 0;
-  // Just so many for each kernel, however long they take.
+  // Run exactly this many trials of each kernel, however long they take.
   std::optional<std::uint32_t> trials;
-  // Only this one: the numbers in its name.
+  // Run only the trial with this TrialName.
   std::optional<std::vector<std::uint32_t>> trial;
 };
 
@@ -26,7 +33,7 @@ struct FailingTrial {
   isa::Dim3 grid;
   isa::Dim3 block;
   std::vector<std::string> arguments;  // for people
-  // A command that runs it again. It is for a caller that has a command line to fill in.
+  // A command that reruns the trial. A caller that has a command line fills it in.
   std::string replay;
 };
 
@@ -36,13 +43,13 @@ struct KernelVerdict {
   std::optional<workload::Failure> failure;
   std::optional<FailingTrial> failing_trial;
   std::optional<Explanation> explanation;
-  // The rewrite lacks it, which leaves it inconclusive.
+  // The rewrite lacks this kernel, so the verdict is inconclusive.
   bool lost = false;
-  // Of the trials that were compared.
+  // The coverage of the trials that were compared.
   CoverageReport before;
   CoverageReport after;
 
-  // Each trial is one of the other three.
+  // Each trial is counted as compared, dropped or unjudged.
   std::uint32_t trials = 0;
   std::uint32_t compared = 0;
   std::uint32_t dropped = 0;   // the original faulted, or did not end
@@ -51,8 +58,8 @@ struct KernelVerdict {
   workload::Status status() const { return failure ? failure->status : workload::Status::ok; }
 };
 
-// `max_instructions` limits one trial. Both sides have the kernel. Throws support::Error if either cannot be launched
-// at all.
+// `max_instructions` limits one trial. Both sides must have the kernel. Throws support::Error if either cannot be
+// launched at all.
 KernelVerdict search(const ModulePair& pair, isa::FunctionId kernel, Nondeterminism nondeterminism,
                      const SearchOptions& options, std::optional<std::uint64_t> max_instructions,
                      support::Warnings& warnings);

@@ -6,14 +6,15 @@
 #include "emulator/loaded_module.h"
 #include "isa/allocated_form.h"
 #include "isa/call_graph.h"
-#include "workload/modules.h"
+#include "isa/module.h"
+#include "isa/types.h"
 
 namespace ptxemu::verify {
 namespace {
 
 using isa::Dim3;
 
-// Small ones come more often, since they cost less.
+// Small blocks come more often, since they cost less.
 constexpr auto lines =
     std::to_array<std::uint32_t>({1, 7, 32, 32, 32, 48, 64, 64, 64, 96, 128, 128, 128, 192, 256, 256, 512});
 constexpr auto planes = std::to_array<Dim3>(
@@ -64,14 +65,14 @@ Shapes::Shapes(const KernelUses& uses, std::span<const KernelInModule> versions,
 Dim3 Shapes::any_block(Rng& rng) const {
   const bool has_depth = uses_.thread_axes[2];
   const bool has_height = has_depth || uses_.thread_axes[1];
-  // A kernel with a .maxntid is most often written for just that many.
+  // A kernel with a .maxntid is most often written for exactly that many threads.
   if (maxntid_ && rng.one_in(2)) {
     const bool flat = maxntid_->y == 1 && maxntid_->z == 1;
     if (!has_height || !flat || rng.one_in(4)) return *maxntid_;
     const std::uint32_t width = rng.pick({8U, 16U, 32U});
     return {width, std::max(1U, maxntid_->x / width)};
   }
-  // Code that flattens %tid reads all of it, whatever the block.
+  // A kernel that linearises %tid reads every axis even in a one-dimensional block, so those are tried too.
   Dim3 block{rng.pick(lines)};
   if (has_height && !rng.one_in(4)) block = has_depth && rng.one_in(2) ? rng.pick(boxes) : rng.pick(planes);
   if (rng.one_in(2)) return block;
@@ -100,7 +101,7 @@ Dim3 Shapes::grid(Rng& rng) const {
   if (grid_) return *grid_;
   const auto extent = [&](std::size_t axis) { return uses_.block_axes[axis] ? rng.pick({1U, 1U, 2U, 2U, 3U}) : 1U; };
   const Dim3 cluster = cluster_.value_or(Dim3{});
-  // Blocks that do not ask where they are may still take tickets.
+  // A kernel that never reads %ctaid may still number its blocks with an atomic counter, so wider grids are tried too.
   const std::uint32_t width = rng.one_in(12) ? rng.pick({4U, 5U, 8U, 36U}) : extent(0);
   return {width * cluster.x, extent(1) * cluster.y, extent(2) * cluster.z};
 }

@@ -1,4 +1,4 @@
-// Making up the shapes of a kernel's blocks and grids.
+// Generating the shapes of a kernel's blocks and grids.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,9 @@
 #include <span>
 
 #include "isa/architecture.h"
+#include "isa/instruction.h"
+#include "isa/module.h"
+#include "isa/types.h"
 #include "verify/inputs/pins.h"
 #include "verify/inputs/rng.h"
 #include "verify/inputs/uses.h"
@@ -18,10 +21,10 @@ struct KernelInModule {
   isa::FunctionId id = 0;
 };
 
-// They keep to the pins, and are such that the architecture would launch every version.
+// The shapes respect the pins, and are such that the architecture can launch every version.
 class Shapes {
  public:
-  // The uses must outlive it.
+  // `uses` must outlive this object.
   Shapes(const KernelUses& uses, std::span<const KernelInModule> versions, const isa::Architecture& architecture,
          const Pins& pins);
 

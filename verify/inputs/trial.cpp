@@ -6,10 +6,22 @@
 #include <cctype>
 #include <cstring>
 
+#include "isa/architecture.h"
+#include "isa/module.h"
+#include "isa/types.h"
+#include "memory/element.h"
+#include "memory/generic_addresses.h"
+#include "memory/typed_array.h"
+#include "verify/inputs/addresses.h"
+#include "verify/inputs/pins.h"
+#include "verify/inputs/rng.h"
+#include "verify/inputs/uses.h"
+
 namespace ptxemu::verify {
 namespace {
 
-// The kinds of count. A fresh trial may give all of its integers one kind, since sizes must often be alike.
+// The ranges that an integer is drawn from. A fresh trial may use one for all its integers, since sizes must often
+// match.
 enum Scale : std::uint8_t { tiny, small, medium, large, power_of_two, of_the_launch, near_a_constant, scales };
 
 constexpr std::uint64_t largest_useful_constant = 1 << 16;
@@ -54,9 +66,10 @@ TrialMaker::TrialMaker(std::vector<KernelInModule> versions, const isa::Architec
   });
   std::erase_if(uses_.landmarks, [](std::uint64_t constant) { return constant > largest_useful_constant; });
   const auto add_slots = [&](const Input& input, const std::string& name, bool free) {
-    for (const Field& field : input.fields) {
-      const Use::Kind kind = field.use.kind;
-      if (free && kind != Use::Kind::pointer && kind != Use::Kind::opaque) scalars_.push_back(slots_.size());
+    for (const InputField& field : input.fields) {
+      const InferredUse::Kind kind = field.use.kind;
+      if (free && kind != InferredUse::Kind::pointer && kind != InferredUse::Kind::opaque)
+        scalars_.push_back(slots_.size());
       slots_.push_back({&input, &field, field.offset == 0 ? name : fmt::format("{}_{}", name, field.offset)});
     }
   };
@@ -78,7 +91,7 @@ Trial TrialMaker::make(const TrialName& name) const {
 Trial TrialMaker::fresh(std::uint32_t trial_number) const {
   Rng rng(seed_, trial_number);
   Trial trial{.grid = shapes_.grid(rng), .block = shapes_.block(rng), .profile = make_data_profile(rng)};
-  // In turn, since chance would leave some short searches without any.
+  // Every eighth trial has negative counts, since a random choice would leave some short searches without any.
   trial.negative_counts = trial_number % 8 == 6;
   const std::optional<std::uint64_t> common_scale = rng.one_in(2) ? std::optional(rng.below(scales)) : std::nullopt;
   for (std::size_t number = 0; number < slots_.size(); ++number) {
@@ -107,26 +120,26 @@ void TrialMaker::change(Trial& trial, Rng& rng) const {
 
 std::uint64_t TrialMaker::make_field(std::size_t number, const Trial& trial, std::uint64_t scale, Rng& rng) const {
   const Input& input = *slots_[number].input;
-  const Use& use = slots_[number].field->use;
+  const InferredUse& use = slots_[number].field->use;
   if (points_to(input, isa::Space::shared)) {
-    const auto is_shared = [](const Slot& slot) { return points_to(*slot.input, isa::Space::shared); };
+    const auto is_shared = [](const FieldSlot& slot) { return points_to(*slot.input, isa::Space::shared); };
     return std::ranges::count_if(std::span(slots_).first(number), is_shared) * shared_pointer_step;
   }
-  const bool may_point = use.kind == Use::Kind::opaque && trial.profile.opaque_pointers && use.size() == 8;
-  if (use.kind == Use::Kind::pointer || may_point) {
+  const bool may_point = use.kind == InferredUse::Kind::opaque && trial.profile.opaque_pointers && use.size() == 8;
+  if (use.kind == InferredUse::Kind::pointer || may_point) {
     // An optional output is left out now and then.
     return std::ranges::count(use.landmarks, 0) != 0 && rng.one_in(4) ? 0 : addresses_.passed(number);
   }
-  if (use.kind == Use::Kind::real) return make_real_scalar(use, trial.profile, rng);
+  if (use.kind == InferredUse::Kind::real) return make_real_scalar(use, trial.profile, rng);
   std::uint64_t count = make_count(use, trial, scale, rng);
   if (trial.profile.multiples_of_16) count = scale == tiny ? 16 * count : isa::round_up(count, 16);
   return trial.negative_counts && rng.one_in(2) ? 0 - count : count;
 }
 
-std::uint64_t TrialMaker::make_count(const Use& use, const Trial& trial, std::uint64_t scale, Rng& rng) const {
+std::uint64_t TrialMaker::make_count(const InferredUse& use, const Trial& trial, std::uint64_t scale, Rng& rng) const {
   if (!use.landmarks.empty() && rng.one_in(8)) return rng.pick(use.landmarks) + rng.between(-1, 1);
-  // A seed, a key or a mask.
-  if (use.kind != Use::Kind::index && rng.one_in(16)) return rng.next();
+  // An integer that is no index may be a seed, a key or a mask, so it sometimes gets any bits.
+  if (use.kind != InferredUse::Kind::index && rng.one_in(16)) return rng.next();
   const std::uint64_t threads = trial.block.count();
   const std::uint64_t all = threads * trial.grid.count();
   switch (scale) {
@@ -147,13 +160,13 @@ std::uint64_t TrialMaker::make_count(const Use& use, const Trial& trial, std::ui
 
 memory::Bytes TrialMaker::bytes_of(const Input& input, std::size_t number, const Trial& trial) const {
   memory::Bytes bytes(input.variable->size());
-  // It is an array of its own, at an address that no pointer has.
-  const std::uint64_t address = addresses_.passed(slots_.size() + number) - MadeUpAddresses::spacing;
+  // Elements are generated from their address, so this input gets one that no pointer has.
+  const std::uint64_t address = addresses_.passed(slots_.size() + number) - GeneratedAddresses::spacing;
   for (std::uint64_t offset = 0; offset < bytes.size(); offset += input.rest.size()) {
     write_bits(bytes, offset, element_at(address + offset, input.rest, trial.profile, addresses_), input.rest.size());
   }
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
-    const Field& field = *slots_[slot].field;
+    const InputField& field = *slots_[slot].field;
     if (slots_[slot].input == &input) write_bits(bytes, field.offset, trial.fields[slot], field.use.size());
   }
   return bytes;
@@ -175,14 +188,15 @@ workload::Workload TrialMaker::workload_of(const Trial& trial) const {
     ++number;
   }
   for (const Input& input : uses_.variables) {
-    const auto is_pointer = [](const Field& field) { return field.use.kind == Use::Kind::pointer; };
+    const auto is_pointer = [](const InputField& field) { return field.use.kind == InferredUse::Kind::pointer; };
     const bool stays_zero = trial.profile.clean_start && input.variable->space == isa::Space::global &&
                             !input.fields.empty() && std::ranges::none_of(input.fields, is_pointer);
     if (stays_zero || input.variable->size() == 0) continue;
     memory::Bytes bytes = bytes_of(input, number++, trial);
     const isa::Type type = input.fields.empty() ? input.rest.type : input.fields.front().use.type;
-    const bool is_array = bytes.size() % isa::bytes_of(type) == 0 &&
-                          std::ranges::all_of(input.fields, [&](const Field& field) { return field.use.type == type; });
+    const bool is_array =
+        bytes.size() % isa::bytes_of(type) == 0 &&
+        std::ranges::all_of(input.fields, [&](const InputField& field) { return field.use.type == type; });
     workload.symbols.push_back(
         {input.variable->name, memory::TypedArray::of_bytes(is_array ? type : isa::Type::b8, std::move(bytes))});
   }
@@ -192,8 +206,8 @@ workload::Workload TrialMaker::workload_of(const Trial& trial) const {
 std::map<std::uint64_t, std::string> TrialMaker::pointer_names() const {
   std::map<std::uint64_t, std::string> names;
   for (std::size_t number = 0; number < slots_.size(); ++number) {
-    const Use::Kind kind = slots_[number].field->use.kind;
-    if (kind == Use::Kind::pointer || kind == Use::Kind::opaque)
+    const InferredUse::Kind kind = slots_[number].field->use.kind;
+    if (kind == InferredUse::Kind::pointer || kind == InferredUse::Kind::opaque)
       names.emplace(addresses_.passed(number), slots_[number].name);
   }
   return names;
@@ -212,9 +226,9 @@ std::vector<std::string> TrialMaker::describe_arguments(const workload::Workload
     for (const auto& [offset, use] : input.fields) {
       const std::uint64_t bits = memory::ArrayView{use.type, std::span(bytes).subspan(offset, use.size())}[0];
       const long double number = memory::decode(use.type, bits);
-      fields.push_back(use.kind == Use::Kind::real ? fmt::format("{:g}", static_cast<double>(number))
-                       : names.contains(bits)      ? "&" + names.at(bits)
-                                                   : fmt::format("{:.0f}", number));
+      fields.push_back(use.kind == InferredUse::Kind::real ? fmt::format("{:g}", static_cast<double>(number))
+                       : names.contains(bits)              ? "&" + names.at(bits)
+                                                           : fmt::format("{:.0f}", number));
     }
     const std::string list = fmt::format("{}", fmt::join(fields, ", "));
     texts.push_back(input.variable->dimensions.empty() && fields.size() == 1 ? list : "{" + list + "}");

@@ -8,6 +8,10 @@
 
 #include "isa/call_graph.h"
 #include "isa/control_flow.h"
+#include "isa/instruction.h"
+#include "isa/opcode.h"
+#include "isa/special_registers.h"
+#include "isa/types.h"
 #include "memory/generic_addresses.h"
 #include "verify/inputs/value_flow.h"
 
@@ -28,7 +32,7 @@ constexpr std::uint64_t largest_tile = 4096;
 
 using isa::Opcode;
 
-// The type of each of the reals in a value, if we can make those up.
+// The type of each float in a value, if we can generate such floats.
 std::optional<Type> real_in(Type type) {
   switch (type) {
     case Type::f16:
@@ -86,8 +90,8 @@ class Analysis {
       if (mentioned_.contains(&variable) && is_for_the_host(variable)) uses_.variables.push_back(input_of(variable));
     }
     for (const auto& [instruction, accessed] : loaded_) {
-      const Use use = use_of(accessed);
-      std::vector<Use>& elements = uses_.loads[instruction];
+      const InferredUse use = use_of(accessed);
+      std::vector<InferredUse>& elements = uses_.loads[instruction];
       elements.insert(elements.end(), std::max(1U, isa::bytes_of(accessed.type) / use.size()), use);
     }
     for (const auto& [instruction, accessed] : stored_) {
@@ -104,7 +108,7 @@ class Analysis {
   }
 
  private:
-  // The contents of a variable, by offset. What is accessed at an unknown offset has minus its size for one.
+  // The contents of a variable, by offset. An access at an unknown offset has the negative of its size as its key.
   using Cells = std::map<std::int64_t, Accessed>;
 
   static bool is_for_the_host(const isa::Variable& variable) {
@@ -137,8 +141,8 @@ class Analysis {
       }
       for (const auto& [id, value] : written_) {
         flow_.copy(at_entry[id], value);
-        if (places_.contains(value)) places_[at_entry[id]] = places_[value];
-        if (++writes[id] > 1 && places_.contains(at_entry[id])) places_[at_entry[id]].offset.reset();
+        if (offsets_.contains(value)) offsets_[at_entry[id]] = offsets_[value];
+        if (++writes[id] > 1 && offsets_.contains(at_entry[id])) offsets_[at_entry[id]].offset.reset();
       }
     }
   }
@@ -152,7 +156,7 @@ class Analysis {
     const auto* symbol = term.as<isa::Symbol>();
     if (const isa::Variable* variable = symbol != nullptr ? module_.variable(*function_, *symbol) : nullptr) {
       flow_[value].looks = Pointerlike::surely;
-      places_[value] = {variable, 0};
+      offsets_[value] = {variable, 0};
       mentioned_.insert(variable);
       uses_.dynamic_shared |= variable->space == Space::shared && variable->is_unsized();
     }
@@ -169,7 +173,8 @@ class Analysis {
   }
 
   void scan(const Instruction& instruction) {
-    // A value for each term: new ones for the results, which take their registers once all has been read.
+    // A value for each term: new ones for the results, which are assigned to their registers after all operands are
+    // read.
     values_.clear();
     for (const Operand& operand : instruction.operands) {
       std::vector<Value>& values = values_.emplace_back();
@@ -209,16 +214,16 @@ class Analysis {
       }
     }
     if (instruction.opcode == Opcode::selp) return flow_.copy(to[0], values_[2][0]);
-    pass_place(to[0], from[0], instruction.operands[1].offset);
+    pass_offset(to[0], from[0], instruction.operands[1].offset);
     if (instruction.opcode != Opcode::cvta) return;
     flow_[to[0]].looks = Pointerlike::surely;
     flow_[from[0]].pointer |= instruction.memory.space == Space::global;
   }
 
-  void pass_place(Value to, Value from, std::optional<std::int64_t> distance) {
-    if (!places_.contains(from)) return;
-    const auto [variable, offset] = places_[from];
-    places_[to] = {variable, offset && distance ? std::optional(wrapping_sum(*offset, *distance)) : std::nullopt};
+  void pass_offset(Value to, Value from, std::optional<std::int64_t> distance) {
+    if (!offsets_.contains(from)) return;
+    const auto [variable, offset] = offsets_[from];
+    offsets_[to] = {variable, offset && distance ? std::optional(wrapping_sum(*offset, *distance)) : std::nullopt};
   }
 
   static std::int64_t wrapping_sum(std::uint64_t a, std::uint64_t b) { return static_cast<std::int64_t>(a + b); }
@@ -265,14 +270,14 @@ class Analysis {
     // Compilers add to an aligned address with `or`, and align one with `and`.
     if (is_one_of(opcode, {Opcode::add, Opcode::or_}) || (opcode == Opcode::and_ && constant && *constant < 0)) {
       flow_.sum(result, values_[1][0], values_[2][0]);
-      pass_place(result, values_[1][0], constant);
-      return pass_place(result, values_[2][0], std::nullopt);
+      pass_offset(result, values_[1][0], constant);
+      return pass_offset(result, values_[2][0], std::nullopt);
     }
     const std::size_t base = opcode == Opcode::sub ? 1 : opcode == Opcode::mad ? 3 : 0;
     for (std::size_t i = 1; i < values_.size(); ++i) {
       if (i == base) {
         flow_.sum(result, values_[i][0], flow_.add());
-        pass_place(result, values_[i][0], std::nullopt);
+        pass_offset(result, values_[i][0], std::nullopt);
       } else {
         for (const Value source : values_[i]) flow_.compute(result, source);
       }
@@ -298,7 +303,7 @@ class Analysis {
 
     const Operand& where = operands[address];
     const Value pointed = flow_.add();
-    if (!values_[address].empty()) pass_place(pointed, values_[address][0], where.offset);
+    if (!values_[address].empty()) pass_offset(pointed, values_[address][0], where.offset);
     const bool stores = address == 0;
     const bool atomic = opcode == Opcode::atom || opcode == Opcode::red;
     const Type type = opcode == Opcode::wmma ? instruction.mnemonic.types().back() : operands[stores ? 1 : 0].type;
@@ -308,23 +313,23 @@ class Analysis {
       if (real_in(type)) (stores ? flow_[data[k]].used_as : flow_[data[k]].made_as) = real_in(type);
       if (global && (!stores || atomic)) loaded_.emplace_back(&instruction, accessed);
       if (global && (stores || atomic)) stored_.emplace_back(&instruction, accessed);
-      access_place(pointed, k, accessed, stores);
+      access_variable(pointed, k, accessed, stores);
     }
     const auto expected = instruction.mnemonic.has("cas") ? constant_in(operands[2]) : std::nullopt;
     if (expected) flow_.add_landmark(data[0], *expected);
   }
 
-  // Of element `k` of an access.
-  void access_place(Value pointed, std::size_t k, const Accessed& accessed, bool stores) {
-    const auto place = places_.find(pointed);
-    const Space space = place != places_.end() ? place->second.variable->space : Space::generic;
-    // What a stack or a call's parameter holds, the graph knows.
+  // Links element `k` of an access to the variable that it lies in, if that is known.
+  void access_variable(Value pointed, std::size_t k, const Accessed& accessed, bool stores) {
+    const auto target = offsets_.find(pointed);
+    const Space space = target != offsets_.end() ? target->second.variable->space : Space::generic;
+    // Values on the stack or in a call's parameters come from the kernel itself, so the graph already tracks them.
     const bool from_outside = space != Space::local && (space != Space::param || function_ == &kernel_);
     if (!stores && from_outside && is_pointer_wide(accessed.type)) {
       flow_[accessed.value].looks = Pointerlike::by_its_width;
     }
-    if (place == places_.end()) return;
-    const auto [variable, offset] = place->second;
+    if (target == offsets_.end()) return;
+    const auto [variable, offset] = target->second;
     if (!stores && variable->pointee) flow_[accessed.value].looks = Pointerlike::surely;
     const std::int64_t size = isa::bytes_of(accessed.type);
     const bool inside = offset && *offset >= 0 && std::cmp_less(*offset, variable->size());
@@ -381,25 +386,25 @@ class Analysis {
     }
   }
 
-  // The order of the edges decides between facts, so it must not be that of addresses on the host.
+  // The order of edges decides between conflicting facts, so it must not depend on host addresses.
   std::vector<const isa::Variable*> mentioned_in_order() const {
     std::vector<const isa::Variable*> variables(mentioned_.begin(), mentioned_.end());
     std::ranges::sort(variables, {}, [](const auto* each) { return std::pair(each->span.line, each->span.column); });
     return variables;
   }
 
-  Use use_of(const Accessed& accessed) {
+  InferredUse use_of(const Accessed& accessed) {
     const ValueFlow::Facts& facts = flow_[accessed.value];
-    Use use{.type = element_type(accessed.type), .signal = accessed.signal, .landmarks = facts.landmarks};
+    InferredUse use{.type = element_type(accessed.type), .signal = accessed.signal, .landmarks = facts.landmarks};
     if (real_in(accessed.type)) {
-      use.kind = Use::Kind::real;
+      use.kind = InferredUse::Kind::real;
     } else if (facts.pointer && is_pointer_wide(accessed.type)) {
-      use.kind = Use::Kind::pointer;
+      use.kind = InferredUse::Kind::pointer;
     } else if (facts.used_as && isa::bytes_of(*facts.used_as) <= use.size()) {
-      use.kind = Use::Kind::real;
+      use.kind = InferredUse::Kind::real;
       use.type = *facts.used_as;
     } else if (facts.index || facts.integer || !facts.landmarks.empty()) {
-      use.kind = facts.index ? Use::Kind::index : Use::Kind::integer;
+      use.kind = facts.index ? InferredUse::Kind::index : InferredUse::Kind::integer;
     }
     return use;
   }
@@ -412,7 +417,7 @@ class Analysis {
     input.rest.type = variable.alignment() >= 8 ? Type::b64 : Type::b32;
     std::uint64_t end = 0;
     for (const auto& [offset, cell] : cells) {
-      const Use use = use_of(cell);
+      const InferredUse use = use_of(cell);
       if (offset < 0) input.rest = use;
       if (offset < 0 || std::cmp_less(offset, end)) continue;
       const std::uint64_t past = std::min<std::uint64_t>(offset + isa::bytes_of(cell.type), variable.size());
@@ -427,7 +432,7 @@ class Analysis {
   KernelUses uses_;
 
   std::map<const isa::Function*, std::vector<Value>> entering_;
-  std::unordered_map<Value, VariableOffset> places_;
+  std::unordered_map<Value, VariableOffset> offsets_;
   std::map<const isa::Variable*, Cells> cells_;
   std::set<const isa::Variable*> mentioned_;
   std::vector<std::pair<const isa::Variable*, const isa::Variable*>> passings_;  // to, from
@@ -436,7 +441,7 @@ class Analysis {
   std::vector<std::pair<Value, std::uint64_t>> scalings_;
   std::set<std::uint64_t> landmarks_;
 
-  // Of the function, the basic block and the instruction that are being scanned.
+  // The state of the function, the basic block and the instruction that are being scanned.
   const isa::Function* function_ = nullptr;
   std::map<isa::RegisterId, Value> written_;
   std::vector<std::vector<Value>> values_;  // by operand and term

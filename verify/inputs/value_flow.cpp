@@ -7,10 +7,10 @@ namespace ptxemu::verify {
 namespace {
 
 constexpr std::size_t most_landmarks = 32;
-// Compilers' code needs a few. Facts that have not spread by then only make for duller trials.
+// Compiled code needs only a few passes. Stopping early only makes the trials less varied.
 constexpr int most_passes = 32;
 
-// Returns whether that is news.
+// Sets `fact` if it is unset, and returns whether it changed.
 template <class T>
 bool learn(T& fact, const T& value) {
   if (fact || !value) return false;

@@ -1,4 +1,4 @@
-// A graph of which values are made from which, along which what is known of them spreads.
+// A data-flow graph over a kernel's values, along which facts about them propagate.
 #pragma once
 
 #include <cstdint>
@@ -16,12 +16,12 @@ class ValueFlow {
   enum class Pointerlike : std::uint8_t { no, by_its_width, surely };
 
   struct Facts {
-    // From how it is made.
+    // Facts from how the value is produced.
     Pointerlike looks = Pointerlike::no;
     std::optional<isa::Type> made_as;         // a floating-point type
     std::optional<std::uint32_t> block_axis;  // it is that coordinate of %ctaid
 
-    // From how it is used.
+    // Facts from how the value is used.
     bool pointer = false;  // an address is this plus an offset
     bool index = false;    // it goes into an address in another way
     bool integer = false;
@@ -35,7 +35,7 @@ class ValueFlow {
   void copy(Value to, Value from) { edges_.push_back({Edge::Kind::copy, to, from}); }
   // The same number, or some of the same bits, in another width.
   void resize(Value to, Value from) { edges_.push_back({Edge::Kind::resize, to, from}); }
-  // Either may be a pointer, and the other is then an offset.
+  // Either addend may be a pointer, and the other is then an offset.
   void sum(Value to, Value first, Value second);
   void compute(Value to, Value from) { edges_.push_back({Edge::Kind::compute, to, from}); }
   void add_landmark(Value value, std::uint64_t constant);
@@ -52,7 +52,7 @@ class ValueFlow {
     Value other_addend = 0;
   };
 
-  // They return whether anything was learnt.
+  // These return whether any fact changed.
   bool spread_forward(const Edge& edge);
   bool spread_backward(const Edge& edge);
   bool carries_pointer(const Edge& edge) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "isa/types.h"
 #include "memory/element.h"
 
 namespace ptxemu::verify {
@@ -14,11 +15,12 @@ struct RealStyle {
   int least_exponent = 0;
   int most_exponent = 0;
   bool negative_too = false;
-  // If not 0, the number is one of the first few multiples of this: exact in sums, and for halves a tie in rounding.
+  // If not 0, the number is a small multiple of this. Such numbers add exactly, and multiples of 0.5 give rounding
+  // ties.
   double step = 0;
 };
 
-// Most keep sums and products finite, since a NaN would hide whatever else went into it.
+// Most styles keep sums and products finite, since a NaN would hide whatever else went into it.
 constexpr auto real_styles = std::to_array<RealStyle>({{-1, 0},
                                                        {-1, 0},
                                                        {-4, -1},
@@ -67,8 +69,8 @@ class RealFormat {
   std::uint64_t sign_;
 };
 
-// `style` gives the same rolls for all of an array's elements, and `dice` others for each.
-std::uint64_t make_real(const Use& use, const DataProfile& profile, Rng& style, Rng& rng) {
+// `style` draws the same numbers for every element of an array; `rng` differs from element to element.
+std::uint64_t make_real(const InferredUse& use, const DataProfile& profile, Rng& style, Rng& rng) {
   const RealFormat format(use.type);
   if (profile.special_odds != 0 && rng.one_in(profile.special_odds)) return format.special(rng);
   if (style.one_in(4) && !use.landmarks.empty() && rng.one_in(4)) return rng.pick(use.landmarks);
@@ -85,15 +87,15 @@ std::uint64_t make_small_integer(std::uint64_t position, Rng& style, Rng& rng) {
   }
 }
 
-std::uint64_t make_integer(std::uint64_t position, const Use& use, Rng& style, Rng& rng) {
-  const bool any_bits = style.one_in(2) && use.kind != Use::Kind::index;
+std::uint64_t make_integer(std::uint64_t position, const InferredUse& use, Rng& style, Rng& rng) {
+  const bool any_bits = style.one_in(2) && use.kind != InferredUse::Kind::index;
   if (style.one_in(2) && !use.landmarks.empty() && rng.one_in(2)) {
     return rng.pick(use.landmarks) + rng.pick({0, 0, 0, 1, -1});
   }
   return any_bits ? rng.next() : make_small_integer(position, style, rng);
 }
 
-// As any floating-point type, these bits are ordinary numbers.
+// These bits are ordinary numbers when read as any floating-point type.
 std::uint64_t make_bits_of_reals(Rng& rng) { return (rng.next() & 0x80ff'80ff'80ff'80ff) | 0x3f00'3f00'3f00'3f00; }
 
 }  // namespace
@@ -108,26 +110,26 @@ DataProfile make_data_profile(Rng& rng) {
           .opaque_pointers = rng.one_in(2)};
 }
 
-std::uint64_t element_at(std::uint64_t address, const Use& use, const DataProfile& profile,
-                         const MadeUpAddresses& addresses) {
-  if (use.signal && profile.clean_start && use.kind != Use::Kind::pointer) return 0;
+std::uint64_t element_at(std::uint64_t address, const InferredUse& use, const DataProfile& profile,
+                         const GeneratedAddresses& addresses) {
+  if (use.signal && profile.clean_start && use.kind != InferredUse::Kind::pointer) return 0;
   Rng style(profile.style, profile.one_style_for_all ? 0 : addresses.region_of(address));
   Rng rng(profile.seed, address);
-  if (use.kind == Use::Kind::real) return make_real(use, profile, style, rng);
-  if (use.kind == Use::Kind::pointer) {
-    // A list needs an end. A table of rows has none.
+  if (use.kind == InferredUse::Kind::real) return make_real(use, profile, style, rng);
+  if (use.kind == InferredUse::Kind::pointer) {
+    // A linked list needs null pointers to end, but a table of row pointers must have none.
     const bool may_be_null = std::ranges::count(use.landmarks, 0) != 0 || style.one_in(4);
     return may_be_null && rng.one_in(3) ? 0 : addresses.loaded(rng.next());
   }
-  if (use.kind == Use::Kind::opaque && !style.one_in(3)) {
+  if (use.kind == InferredUse::Kind::opaque && !style.one_in(3)) {
     const bool pointer = profile.opaque_pointers && use.size() == 8 && style.one_in(2);
     return pointer ? addresses.loaded(rng.next()) : make_bits_of_reals(rng) >> (use.size() == 1 ? address % 2 * 8 : 0);
   }
-  const std::uint64_t integer = make_integer(address % MadeUpAddresses::spacing / use.size(), use, style, rng);
+  const std::uint64_t integer = make_integer(address % GeneratedAddresses::spacing / use.size(), use, style, rng);
   return profile.multiples_of_16 ? integer * 16 : integer;
 }
 
-std::uint64_t make_real_scalar(const Use& use, const DataProfile& profile, Rng& rng) {
+std::uint64_t make_real_scalar(const InferredUse& use, const DataProfile& profile, Rng& rng) {
   return make_real(use, profile, rng, rng);
 }
 

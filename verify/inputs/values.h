@@ -1,4 +1,4 @@
-// Making up values that suit their use.
+// Generating values that suit their use.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ struct DataProfile {
   std::uint64_t style = 0;
   bool one_style_for_all = false;
   bool multiples_of_16 = false;
-  // One real in so many is a zero, an infinity, a NaN or the like; 0 for none.
+  // One float in this many is a zero, an infinity, a NaN or the like; 0 for none.
   std::uint32_t special_odds = 0;
   // Locks, counters and .global variables start as zeros, as a host would leave them.
   bool clean_start = false;
@@ -26,10 +26,10 @@ struct DataProfile {
 
 DataProfile make_data_profile(Rng& rng);
 
-// An element of an array. It depends on nothing but the arguments.
-std::uint64_t element_at(std::uint64_t address, const Use& use, const DataProfile& profile,
-                         const MadeUpAddresses& addresses);
+// Generates an element of an array, as a pure function of the arguments.
+std::uint64_t element_at(std::uint64_t address, const InferredUse& use, const DataProfile& profile,
+                         const GeneratedAddresses& addresses);
 
-std::uint64_t make_real_scalar(const Use& use, const DataProfile& profile, Rng& rng);
+std::uint64_t make_real_scalar(const InferredUse& use, const DataProfile& profile, Rng& rng);
 
 }  // namespace ptxemu::verify

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "isa/types.h"
+#include "memory/element.h"
+#include "support/diagnostic.h"
 #include "support/spelling.h"
 
 namespace ptxemu::workload {

@@ -1,4 +1,4 @@
-// Reading a JSON value as what it should be, with errors that name its file, line and path.
+// Reading a JSON value as an expected type, with errors that name its file, line and path.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "isa/types.h"
+#include "memory/element.h"
 #include "support/file_line.h"
 #include "workload/json/value.h"
 
@@ -21,7 +23,7 @@ class JsonField {
 
   bool is(JsonValue::Kind kind) const { return value_->kind == kind; }
   const std::string& key() const { return value_->key; }
-  support::FileLine place() const { return {*file_, value_->line}; }
+  support::FileLine file_line() const { return {*file_, value_->line}; }
 
   const std::string& string() const;
   // A JSON number, or a string that holds what JSON cannot: "0xff", "inf", "nan".
@@ -32,18 +34,18 @@ class JsonField {
   std::size_t array_size() const;
   JsonField element(std::size_t index) const;
 
-  // Without the comment that a "note" is.
+  // Leaves out "note", which is a comment.
   std::vector<JsonField> members() const;
-  // Refuses any other key but "note".
+  // Refuses any key that is neither listed nor "note".
   void allow_keys(const std::vector<std::string>& keys) const;
   std::optional<JsonField> find(std::string_view key) const;
   JsonField require(std::string_view key) const;
 
   [[noreturn]] void fail(std::string message, std::string hint = {}) const;
-  // Calls `action`, and makes its errors this field's.
+  // Calls `action`, and gives its errors this field's file, line and path.
   template <class Action>
   auto attempt(Action action) const {
-    return support::at_line(place(), path_, action);
+    return support::at_line(file_line(), path_, action);
   }
 
  private:

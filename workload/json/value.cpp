@@ -27,7 +27,8 @@ std::string_view reason_in(std::string_view message) {
   return message.substr(0, std::min(message.find("; last read"), longest_reason));
 }
 
-// What people write because JavaScript or Python allows it. `open` is the innermost container's kind.
+// Returns a hint for syntax that JavaScript or Python allows but JSON does not. `open` is the innermost container's
+// kind.
 std::string hint_for(std::string_view reason, Kind open) {
   if (reason.starts_with(open == Kind::array ? "unexpected ']'" : "unexpected '}'; expected string")) {
     return "remove the comma after the last item";
@@ -87,7 +88,7 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
         source_.diagnose(support::ErrorKind::invalid_data, where, std::move(message), std::move(hint)));
   }
 
-  // Of the token just read. The last character does not count, since the lexer reads one past a number.
+  // The line of the token just read. The last character does not count, since the lexer reads one past a number.
   std::uint32_t line() {
     const auto consumed = static_cast<std::size_t>(stream_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
     for (; counted_ + 1 < consumed; ++counted_) line_ += source_.text[counted_] == '\n' ? 1 : 0;

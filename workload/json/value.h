@@ -19,7 +19,7 @@ struct JsonValue {
   memory::Number number;
   std::string text;  // of a string or a literal
   std::string key;   // if it is a member of an object
-  // Of an array or an object, in the order written.
+  // The items of an array or an object, in the order written.
   std::vector<JsonValue> children;
 };
 

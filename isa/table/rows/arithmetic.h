@@ -73,7 +73,7 @@ inline constexpr auto floating = std::to_array<Form>({
     {"rcp", ".approx.ftz.f64", "=d, a", "2.1/20"},
     {"rsqrt", ".approx{.ftz@4.0/20}.f64", "=d, a", "1.4"},
     {"tanh", ".approx.f32", "=d, a", "7.0/75"},
-    // From before a rounding had to be named.
+    // These forms date from before a rounding mode was required.
     {"mad", "$ftz{.sat}.f32", "=d, a, b, c", "1.0", pure, "3.2/20"},
     {"mad", ".f64", "=d, a, b, c", "1.0", pure, "1.4"},
     {"div", ".f32|f64", "=d, a, b", "1.0", pure, "1.4"},

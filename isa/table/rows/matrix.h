@@ -64,7 +64,7 @@ inline constexpr auto matrix = std::to_array<Form>({
     {"wmma.mma", "$warp.row.col.m8n8k32.s32<.u4.u4;.s4.s4>.s32{.satfinite}", "$fragments", "6.3/75", collective},
     {"wmma.mma", ".xor|and@7.1/80.popc$warp.row.col.m8n8k128.s32.b1.b1.s32", "$fragments", "6.3/75", collective},
 
-    // From before .aligned had to be written.
+    // These forms date from before .aligned was required.
     {"wmma.load.a wmma.load.b", ".sync.$wmma_f16_factor", "={d}:f16x2*8, $strided", "6.0/70", loads_together, "6.3"},
     {"wmma.load.c", ".sync.$wmma_f16_sum", "={d}*mn, $strided", "6.0/70", loads_together, "6.3"},
     {"wmma.store.d", ".sync.$wmma_f16_sum", "[a], {d}*mn, stride:u32?", "6.0/70", stores_together, "6.3"},

@@ -9,7 +9,7 @@ inline constexpr auto multimem_shorthands = std::to_array<Shorthand>({
     {"multi_load", "<{.weak};.relaxed|acquire.$scope>{.global}"},
     {"multi_store", "<{.weak};.relaxed|release.$scope>{.global}"},
     {"multi_integers", "<.$bool.b32|b64;.add.$int32|u64;.min|max.$int32|u64|s64>"},
-    // Each has from 32 to 128 bits in all.
+    // Each of these has from 32 to 128 bits in all.
     {"multi_floats", "<{.v2|v4}.f32;.f64>"},
     {"multi_halves", "<.v2|v4|v8.f16|bf16;{.v2|v4}.f16x2|bf16x2>"},
     {"multi_bytes", "<.v4|v8.e5m2|e4m3;.v2|v4|v8.e5m2x2|e4m3x2;{.v2|v4}.e5m2x4|e4m3x4>"},

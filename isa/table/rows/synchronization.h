@@ -24,7 +24,7 @@ inline constexpr auto synchronization_shorthands = std::to_array<Shorthand>({
 inline constexpr auto control = std::to_array<Form>({
     {"bra", "{.uni}", "target:label", "1.0", pinned},
     {"brx.idx", "{.uni}", "index:u32, targets:labels", "6.0/30", pinned},
-    // A call's operands are its callee's to say.
+    // A call's operands are checked against its callee's signature, not against this row.
     {"call", "{.uni}", "", "1.0", calls},
     {"ret", "{.uni}", "", "1.0", pinned},
     {"exit trap", "", "", "1.0", pinned},

@@ -1,4 +1,4 @@
-// The debug sections of a fixed kernel. As PTX text they would seldom outlive a mutation, so here a byte is itself,
+// The debug sections of a fixed kernel. As PTX text they would seldom survive a mutation, so here a byte is itself,
 // except that `escape`, a letter and a name that ends in NUL begin a section, define a label or refer to one.
 #include <algorithm>
 #include <utility>
@@ -70,7 +70,7 @@ void read(std::string_view input) {
     for (const auto& [offset, variable] : sources.variables_in(0, storage))
       found |= sources.line_of(*variable).has_value();
   }
-  // The reader passes over a flaw in silence, and the tests must know that the seeds have none.
+  // The reader ignores malformed data silently, and the tests must know that the seeds have none.
   if (!found) throw support::Error(support::ErrorKind::invalid_data, "no variable was found");
 }
 

@@ -86,7 +86,7 @@ const Patterns sequences = {
     "and.b32 $0, $r, 1; mul.wide.u32 $5, $0, 16; mov.u64 $6, data; add.u64 $5, $6, $5; ld.global.v2.u64 {$D, $D}, [$5]",
     "mov.u32 $0, %tid.x; mov.u32 $1, %ntid.x; mad.lo.u32 $R, $1, $k, $0"};
 
-// For the kernel, where all of a block's threads run together.
+// Patterns for the kernel only, where all of a block's threads run together.
 const Patterns collective = {
     "shfl.sync.bfly.b32 $R, $r, $n, 31, -1",
     "shfl.sync.up.b32 $R|$P, $r, $n, 0, -1",
@@ -298,7 +298,7 @@ class FunctionGenerator {
     }
   }
 
-  // Regions that jump into each other at random, which is mostly irreducible. Fuel ends it.
+  // Regions that jump into each other at random, which is mostly irreducible. A fuel counter makes it terminate.
   void tangle() {
     const std::string fuel = writer_.new_register('r');
     const std::string spent = writer_.new_register('p');

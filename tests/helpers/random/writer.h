@@ -44,10 +44,10 @@ class BodyWriter {
   void observe(const std::string& reg);
   void observe_all();
 
-  // One that is in no pool.
+  // A new register that is in no pool.
   std::string new_register(char letter);
   std::string new_label();
-  // One of a pool, which is filled if it is empty.
+  // A register from a pool, which is filled if it is empty.
   std::string source(char letter);
   void offer(char letter, std::string reg);
 
@@ -60,7 +60,7 @@ class BodyWriter {
   }
 
   std::uint32_t instructions() const { return instructions_; }
-  // With the registers' declarations.
+  // The body, with the registers' declarations.
   std::string text() const;
 
  private:

@@ -1,22 +1,29 @@
-#include "verify/inputs/made_up_memory.h"
+#include "verify/inputs/generated_memory.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
 
+#include "isa/types.h"
+#include "memory/address_space.h"
+#include "memory/typed_array.h"
+#include "verify/inputs/addresses.h"
+#include "verify/inputs/rng.h"
+#include "verify/inputs/uses.h"
+
 namespace ptxemu::verify {
 namespace {
 
 // The pages this near a pointer make one buffer, so that an element's index counts from the pointer.
 constexpr std::uint64_t reach_of_a_pointer = 1 << 20;
-constexpr std::uint64_t slab_size = MadeUpAddresses::spacing;
+constexpr std::uint64_t slab_size = GeneratedAddresses::spacing;
 
-std::uint64_t start_of_page(std::uint64_t address) { return address / Page::size * Page::size; }
+std::uint64_t start_of_page(std::uint64_t address) { return address / GeneratedPage::size * GeneratedPage::size; }
 
 }  // namespace
 
-// What the original does not read is noise, so that any store shows.
+// Bytes that the original does not read are random, so that any store to them shows.
 void FirstContents::fill(std::uint64_t start, std::span<std::byte> bytes) const {
   for (std::uint64_t offset = 0; offset < bytes.size(); offset += sizeof(std::uint64_t)) {
     const std::uint64_t noise = Rng(~profile_.seed, start + offset).next();
@@ -24,7 +31,7 @@ void FirstContents::fill(std::uint64_t start, std::span<std::byte> bytes) const 
   }
 }
 
-Page& FirstContents::page_at(std::uint64_t start) {
+GeneratedPage& FirstContents::page_at(std::uint64_t start) {
   const auto [entry, added] = pages_.try_emplace(start);
   if (added) {
     entry->second.bytes = storage_.emplace_back();
@@ -33,14 +40,15 @@ Page& FirstContents::page_at(std::uint64_t start) {
   return entry->second;
 }
 
-std::uint8_t FirstContents::settle(std::uint64_t address, const Use& use, std::uint8_t written) {
-  Page& page = page_at(start_of_page(address));
+std::uint8_t FirstContents::settle(std::uint64_t address, const InferredUse& use, std::uint8_t written) {
+  GeneratedPage& page = page_at(start_of_page(address));
   const std::uint32_t size = use.size();
   const std::uint8_t open = ~(page.marked(address, size) | written) & ((1U << size) - 1);
   if (open == 0) return 0;
   const std::uint64_t bits = element_at(address, use, profile_, addresses_);
   for (std::uint32_t byte = 0; byte < size; ++byte) {
-    if ((open >> byte & 1) != 0) page.bytes[address % Page::size + byte] = static_cast<std::byte>(bits >> 8 * byte);
+    if ((open >> byte & 1) != 0)
+      page.bytes[address % GeneratedPage::size + byte] = static_cast<std::byte>(bits >> 8 * byte);
   }
   page.mark(address, size);
   Region& region = regions_[addresses_.region_of(address)];
@@ -84,7 +92,7 @@ std::vector<workload::Buffer> FirstContents::as_buffers(
     };
     std::uint64_t end = 0;
     do {
-      end = page->first + Page::size;
+      end = page->first + GeneratedPage::size;
     } while (++page != pages_.end() && joins(page->first, end));
 
     std::string name = named == pointer_names.end() ? fmt::format("memory_at_{:#x}", start) : named->second;
@@ -95,52 +103,52 @@ std::vector<workload::Buffer> FirstContents::as_buffers(
   return buffers;
 }
 
-MadeUpMemory::MadeUpMemory(FirstContents& first, memory::DeviceMemory& device, std::size_t most_pages)
+GeneratedMemory::GeneratedMemory(FirstContents& first, memory::DeviceMemory& device, std::size_t most_pages)
     : first_(first), most_pages_(most_pages) {
   device.handle_unmapped([this](std::uint64_t address, std::uint64_t length) { return holder_of(address, length); });
 }
 
-std::optional<memory::Allocation> MadeUpMemory::holder_of(std::uint64_t address, std::uint64_t length) {
+std::optional<memory::Allocation> GeneratedMemory::holder_of(std::uint64_t address, std::uint64_t length) {
   const std::uint64_t start = start_of_page(address);
-  const Page* const first = touch(start);
+  const GeneratedPage* const first = touch(start);
   if (first == nullptr) return std::nullopt;
-  std::uint64_t end = start + Page::size;
-  for (; end < address + length; end += Page::size) {
+  std::uint64_t end = start + GeneratedPage::size;
+  for (; end < address + length; end += GeneratedPage::size) {
     if (touch(end) == nullptr) return std::nullopt;
   }
   if (start / slab_size != (end - 1) / slab_size) return std::nullopt;
   return memory::Allocation{.address = start, .size = end - start, .host = first->bytes.data()};
 }
 
-Page* MadeUpMemory::touch(std::uint64_t address) {
+GeneratedPage* GeneratedMemory::touch(std::uint64_t address) {
   const std::uint64_t start = start_of_page(address);
   if (start == last_start_) return last_page_;
   auto page = pages_.find(start);
   if (page == pages_.end()) {
-    if (pages_.size() >= most_pages_ || !first_.addresses().can_be_made_up(start)) return nullptr;
+    if (pages_.size() >= most_pages_ || !first_.addresses().can_be_generated(start)) return nullptr;
     auto& slab = slabs_[start / slab_size];
     if (!slab) slab = std::make_unique_for_overwrite<std::array<std::byte, slab_size>>();
-    page = pages_.emplace(start, Page{std::span(*slab).subspan(start % slab_size, Page::size)}).first;
+    page = pages_.emplace(start, GeneratedPage{std::span(*slab).subspan(start % slab_size, GeneratedPage::size)}).first;
     std::ranges::copy(first_.page_at(start).bytes, page->second.bytes.begin());
   }
   last_start_ = start;
   return last_page_ = &page->second;
 }
 
-const Page* MadeUpMemory::find(std::uint64_t address) const {
+const GeneratedPage* GeneratedMemory::find(std::uint64_t address) const {
   const auto page = pages_.find(start_of_page(address));
   return page != pages_.end() ? &page->second : nullptr;
 }
 
-bool MadeUpMemory::is_within(const MadeUpMemory& other) const {
+bool GeneratedMemory::is_within(const GeneratedMemory& other) const {
   return std::ranges::all_of(pages_, [&](const auto& entry) {
-    const Page* theirs = other.find(entry.first);
-    const Page& expected = theirs != nullptr ? *theirs : first_.page_at(entry.first);
-    return std::memcmp(entry.second.bytes.data(), expected.bytes.data(), Page::size) == 0;
+    const GeneratedPage* theirs = other.find(entry.first);
+    const GeneratedPage& expected = theirs != nullptr ? *theirs : first_.page_at(entry.first);
+    return std::memcmp(entry.second.bytes.data(), expected.bytes.data(), GeneratedPage::size) == 0;
   });
 }
 
-bool MadeUpMemory::holds_the_same_as(const MadeUpMemory& other) const {
+bool GeneratedMemory::holds_the_same_as(const GeneratedMemory& other) const {
   return is_within(other) && other.is_within(*this);
 }
 
