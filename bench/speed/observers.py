@@ -40,7 +40,7 @@ def main() -> None:
     print("|---|--:|--:|--:|")
     for kernel, _, launch_file in cases("kernels.ptx"):
         plain = fastest(launch_file, threads=1).seconds
-        profile = fastest_report("profile", launch_file)
+        profile = fastest_report("profile", launch_file, "--threads", 1)
         kernels += profile["kernels"]
         profiling.append(seconds_of(profile) / plain)
         sanitizing.append(seconds_of(fastest_report("run", launch_file, "--sanitize")) / plain)
