@@ -110,7 +110,7 @@ void Sanitizer::on_return(const emulator::BlockEvent& event) { state_->launch->v
 void Sanitizer::on_collective(const emulator::BlockEvent& event, const emulator::Slot& members) {
   LaunchState& launch = *state_->launch;
   for (const std::uint32_t warp : event.lanes.warps()) {
-    const Row& masks = event.registers.row(warp, members);
+    const emulator::Row& masks = event.registers.row(warp, members);
     launch.races.join_collective(event, warp, masks, launch.values.join_collective(event, warp, masks));
   }
 }
@@ -119,7 +119,7 @@ void Sanitizer::on_barrier(const emulator::BlockEvent& event, const emulator::Ba
   state_->launch->races.barrier(event, barrier);
 }
 
-void Sanitizer::on_mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event) {
+void Sanitizer::on_mbarrier(std::uint64_t block, emulator::ThreadId thread, const emulator::MbarrierEvent& event) {
   state_->launch->races.mbarrier(block, thread, event);
 }
 

@@ -5,9 +5,9 @@
 #include <memory>
 #include <vector>
 
+#include "emulator/machine/lanes.h"
 #include "emulator/machine/observer.h"
 #include "sanitizer/core/finding.h"
-#include "sanitizer/core/lanes.h"
 
 namespace ptxemu::sanitizer {
 
@@ -43,7 +43,7 @@ class Sanitizer final : public emulator::Observer {
   void on_return(const emulator::BlockEvent& event) override;
   void on_collective(const emulator::BlockEvent& event, const emulator::Slot& members) override;
   void on_barrier(const emulator::BlockEvent& event, const emulator::BarrierEvent& barrier) override;
-  void on_mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event) override;
+  void on_mbarrier(std::uint64_t block, emulator::ThreadId thread, const emulator::MbarrierEvent& event) override;
   void on_heap(const emulator::WarpEvent& warp, const emulator::HeapEvent& event) override;
 
  private:

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace ptxemu::ocelot {
+namespace ptxemu::cuda::ocelot {
 namespace {
 
 // Adjacent mappings are joined, since one buffer may lie across them.
@@ -37,4 +37,4 @@ std::optional<memory::Allocation> HostMappings::find(std::uint64_t address, std:
   return mapping != nullptr ? std::optional(*mapping) : std::nullopt;
 }
 
-}  // namespace ptxemu::ocelot
+}  // namespace ptxemu::cuda::ocelot

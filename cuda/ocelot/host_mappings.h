@@ -7,7 +7,7 @@
 
 #include "memory/address_space.h"
 
-namespace ptxemu::ocelot {
+namespace ptxemu::cuda::ocelot {
 
 // Safe to use from several threads.
 class HostMappings {
@@ -21,4 +21,4 @@ class HostMappings {
   memory::AddressSpace known_;
 };
 
-}  // namespace ptxemu::ocelot
+}  // namespace ptxemu::cuda::ocelot

@@ -13,7 +13,7 @@
 #include "hosting/exec_settings.h"
 #include "hosting/hosted_gpu.h"
 
-namespace ptxemu::ocelot {
+namespace ptxemu::cuda::ocelot {
 namespace {
 
 void report(const support::Diagnostic& diagnostic, std::string_view severity) {
@@ -114,4 +114,4 @@ extern "C" [[gnu::visibility("default")]] void ptx_run(const char* source, int c
   }
 }
 
-}  // namespace ptxemu::ocelot
+}  // namespace ptxemu::cuda::ocelot

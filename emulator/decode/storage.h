@@ -60,6 +60,4 @@ class Storage {
   std::uint64_t largest_argument_ = 0;
 };
 
-inline std::uint64_t words_in(std::uint64_t bytes) { return (bytes + 3) / 4; }
-
 }  // namespace ptxemu::emulator

@@ -1,7 +1,6 @@
 #include "emulator/machine/dump.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <map>
 #include <utility>
@@ -58,9 +57,10 @@ class Dumper {
                           isa::print(*program_.module, function, *decoded.instruction));
     }
     add_ops_before(segment.end_op);
-    const std::string exit = std::visit([&](const auto& each) { return this->text_of(each); }, segment.exit);
-    return text + fmt::format("    {}{}{}\n", exit, segment.successors.empty() ? "" : " -> ",
-                              fmt::join(segment.successors, ", "));
+    text += "    " + std::visit([&](const auto& each) { return this->text_of(each); }, segment.exit);
+    for (std::size_t i = 0; i < segment.successors.size(); ++i)
+      text += fmt::format("{}{}", i == 0 ? " -> " : ", ", segment.successors[i]);
+    return text + '\n';
   }
 
   std::string text_of(Slot slot) const {
@@ -75,10 +75,9 @@ class Dumper {
   }
 
   std::string text_of(const Slots& slots) const {
-    std::vector<std::string> texts;
-    texts.reserve(slots.size());
-    for (const Slot slot : slots) texts.push_back(text_of(slot));
-    return fmt::to_string(fmt::join(texts, ", "));
+    std::string text;
+    for (const Slot slot : slots) text += (text.empty() ? "" : ", ") + text_of(slot);
+    return text;
   }
 
   std::string text_of(const Op& op) const {

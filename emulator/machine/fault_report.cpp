@@ -3,21 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
 #include <string>
 
 #include "isa/dim3_text.h"
 
 namespace ptxemu::emulator {
 namespace {
-
-const isa::Function& function_holding(const Program& program, const isa::Instruction& instruction) {
-  const auto holds = [&](const Routine& routine) {
-    const std::vector<isa::Instruction>& body = routine.function->body;
-    return !std::less()(&instruction, body.data()) && std::less()(&instruction, body.data() + body.size());
-  };
-  return *std::ranges::find_if(program.routines, holds)->function;
-}
 
 std::string spell(const isa::Module& module, isa::SourceLocation::Position position) {
   const auto file = std::ranges::find(module.files, position.file, &isa::SourceFile::index);
@@ -26,7 +17,7 @@ std::string spell(const isa::Module& module, isa::SourceLocation::Position posit
 }
 
 std::string place_in_source(const Program& program, const isa::Instruction& instruction) {
-  const isa::Function& function = function_holding(program, instruction);
+  const isa::Function& function = *program.routine_holding(instruction).function;
   std::string text = function.is_kernel ? "" : ", in " + function.name;
   if (!instruction.location) return text;
   const isa::SourceLocation& location = function.locations[*instruction.location];

@@ -1,8 +1,10 @@
 // The decoded form of a kernel and every function that it can call. It is immutable, so host threads share it.
 #pragma once
 
+#include <algorithm>
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -187,6 +189,14 @@ struct Program {
   std::uint64_t shared_spill_bytes = 0;  // included in static_shared_bytes
 
   const isa::Function& kernel() const { return *routines.front().function; }
+  const Routine& routine_holding(const isa::Instruction& instruction) const {
+    return *std::ranges::find_if(routines, [&](const Routine& routine) {
+      const std::vector<isa::Instruction>& body = routine.function->body;
+      return !std::less()(&instruction, body.data()) && std::less()(&instruction, body.data() + body.size());
+    });
+  }
 };
+
+inline std::uint64_t words_in(std::uint64_t bytes) { return (bytes + 3) / 4; }
 
 }  // namespace ptxemu::emulator

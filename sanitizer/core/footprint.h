@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "emulator/machine/host_target.h"
+#include "emulator/machine/lanes.h"
 #include "emulator/machine/observer.h"
-#include "sanitizer/core/lanes.h"
 
 namespace ptxemu::sanitizer {
 
@@ -43,14 +43,15 @@ struct Run {
   std::uint32_t step = 0;  // the distance between adjacent lanes' addresses; 0 if they are equal
 
   std::uint32_t first_byte() const { return std::countr_zero(bytes); }
-  LaneMask mask() const { return static_cast<LaneMask>(bit_range(first_lane, lanes)); }
+  emulator::LaneMask mask() const { return static_cast<emulator::LaneMask>(bit_range(first_lane, lanes)); }
 
   // Calls `visit(address, size, lanes)` for each distinct address in the run.
   template <class Visitor>
   void for_each_place(Visitor visit) const {
     const std::uint64_t address = line * line_size + first_byte();
     if (step == 0) return visit(address, static_cast<std::uint32_t>(std::popcount(bytes)), mask());
-    for (std::uint32_t i = 0; i < lanes; ++i) visit(address + std::uint64_t{i} * step, step, lane_bit[first_lane + i]);
+    for (std::uint32_t i = 0; i < lanes; ++i)
+      visit(address + std::uint64_t{i} * step, step, emulator::lane_bit[first_lane + i]);
   }
 };
 

@@ -84,8 +84,8 @@ Finding::Access Reporter::access_of(const ThreadAction& act) const {
 
 support::Diagnostic Reporter::diagnose(ErrorKind kind, const ThreadAction& act, std::string message,
                                        std::string hint) const {
-  emulator::Fault fault(kind, ThreadId{act.thread / warp_size, act.thread % warp_size}, std::move(message),
-                        std::move(hint));
+  emulator::Fault fault(kind, emulator::ThreadId{act.thread / isa::warp_size, act.thread % isa::warp_size},
+                        std::move(message), std::move(hint));
   fault.instruction = &instruction_of(act);
   return report(fault, context_, emulator::Placement(context_, act.block));
 }

@@ -9,9 +9,9 @@
 #include <tuple>
 #include <vector>
 
+#include "emulator/machine/lanes.h"
 #include "emulator/machine/launch_context.h"
 #include "sanitizer/core/finding.h"
-#include "sanitizer/core/lanes.h"
 
 namespace ptxemu::sanitizer {
 

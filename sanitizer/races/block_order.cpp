@@ -5,25 +5,27 @@
 namespace ptxemu::sanitizer {
 namespace {
 
-std::size_t index_of(Scope scope) { return static_cast<std::size_t>(scope) - static_cast<std::size_t>(Scope::block); }
+std::size_t index_of(isa::Scope scope) {
+  return static_cast<std::size_t>(scope) - static_cast<std::size_t>(isa::Scope::block);
+}
 
 }  // namespace
 
-BlockOrder::Fences& BlockOrder::Warp::fences_of(std::uint32_t lane, Scope scope) {
-  if (!fences) fences = std::make_unique<Lanes<std::array<Fences, 3>>>();
+BlockOrder::Fences& BlockOrder::Warp::fences_of(std::uint32_t lane, isa::Scope scope) {
+  if (!fences) fences = std::make_unique<emulator::Lanes<std::array<Fences, 3>>>();
   return (*fences)[lane][index_of(scope)];
 }
 
-void BlockOrder::Warp::add_known(LaneMask lanes, Clock& into) const {
+void BlockOrder::Warp::add_known(emulator::LaneMask lanes, Clock& into) const {
   const Clock* previous = nullptr;
-  for (const std::uint32_t lane : SetBits(lanes & informed)) {
+  for (const std::uint32_t lane : emulator::SetBits(lanes & informed)) {
     if (previous == nullptr || *previous != known[lane]) into.join(known[lane]);
     previous = &known[lane];
   }
 }
 
-void BlockOrder::Warp::set_known(LaneMask lanes, const Clock& clock) {
-  for (const std::uint32_t lane : SetBits(clock.empty() ? lanes & informed : lanes)) known[lane] = clock;
+void BlockOrder::Warp::set_known(emulator::LaneMask lanes, const Clock& clock) {
+  for (const std::uint32_t lane : emulator::SetBits(clock.empty() ? lanes & informed : lanes)) known[lane] = clock;
   informed = clock.empty() ? informed & ~lanes : informed | lanes;
 }
 
@@ -34,7 +36,7 @@ void BlockOrder::start(std::uint64_t block, std::uint32_t warps) {
   for (Warp& warp : warps_) {
     warp.epoch = 0;
     warp.fenced = 0;
-    warp.set_known(all_lanes, {});
+    warp.set_known(emulator::all_lanes, {});
     warp.fences.reset();
   }
 }
@@ -42,29 +44,30 @@ void BlockOrder::start(std::uint64_t block, std::uint32_t warps) {
 void BlockOrder::sync_block(Time now) {
   epoch_ = now;
   Clock all;
-  for (const Warp& warp : warps_) warp.add_known(all_lanes, all);
-  for (Warp& warp : warps_) warp.set_known(all_lanes, all);
+  for (const Warp& warp : warps_) warp.add_known(emulator::all_lanes, all);
+  for (Warp& warp : warps_) warp.set_known(emulator::all_lanes, all);
 }
 
-void BlockOrder::sync_warp(std::uint32_t warp, LaneMask members, Time now) {
+void BlockOrder::sync_warp(std::uint32_t warp, emulator::LaneMask members, Time now) {
   Clock all;
   warps_[warp].add_known(members, all);
-  if (members == all_lanes) {
+  if (members == emulator::all_lanes) {
     warps_[warp].epoch = now;
   } else {
-    for (const std::uint32_t lane : SetBits(members)) all.raise(agent_of(warp, lane), AgentGroup::thread, now);
+    for (const std::uint32_t lane : emulator::SetBits(members))
+      all.raise(agent_of(warp, lane), AgentGroup::thread, now);
   }
   warps_[warp].set_known(members, all);
 }
 
-void BlockOrder::fence(std::uint32_t warp, LaneMask lanes, const MemoryFacts& facts, Time now) {
+void BlockOrder::fence(std::uint32_t warp, emulator::LaneMask lanes, const isa::MemoryFacts& facts, Time now) {
   Warp& state = warps_[warp];
-  for (const std::uint32_t lane : SetBits(lanes)) {
-    for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
+  for (const std::uint32_t lane : emulator::SetBits(lanes)) {
+    for (const isa::Scope scope : {isa::Scope::block, isa::Scope::cluster, isa::Scope::device}) {
       if (!facts.acquires() || scope > facts.scope) break;
-      acquire(warp, lane_bit[lane], std::exchange(state.fences_of(lane, scope).observed, {}));
+      acquire(warp, emulator::lane_bit[lane], std::exchange(state.fences_of(lane, scope).observed, {}));
     }
-    for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
+    for (const isa::Scope scope : {isa::Scope::block, isa::Scope::cluster, isa::Scope::device}) {
       if (!facts.releases() || scope > facts.scope) break;
       state.fences_of(lane, scope).released = {state.known[lane], epoch_, state.epoch, now};
     }
@@ -72,17 +75,17 @@ void BlockOrder::fence(std::uint32_t warp, LaneMask lanes, const MemoryFacts& fa
   if (facts.releases()) state.fenced |= lanes;
 }
 
-void BlockOrder::release(std::uint32_t warp, LaneMask lanes, Clock& into, Time now) const {
+void BlockOrder::release(std::uint32_t warp, emulator::LaneMask lanes, Clock& into, Time now) const {
   warps_[warp].add_known(lanes, into);
   into.raise(agent_of(warp), AgentGroup::block, epoch_);
-  into.raise(agent_of(warp), AgentGroup::warp, lanes == all_lanes ? now : warps_[warp].epoch);
-  if (lanes == all_lanes) return;
-  for (const std::uint32_t lane : SetBits(lanes)) into.raise(agent_of(warp, lane), AgentGroup::thread, now);
+  into.raise(agent_of(warp), AgentGroup::warp, lanes == emulator::all_lanes ? now : warps_[warp].epoch);
+  if (lanes == emulator::all_lanes) return;
+  for (const std::uint32_t lane : emulator::SetBits(lanes)) into.raise(agent_of(warp, lane), AgentGroup::thread, now);
 }
 
-void BlockOrder::release_fenced(std::uint32_t warp, LaneMask lanes, Scope scope, Clock& into) const {
+void BlockOrder::release_fenced(std::uint32_t warp, emulator::LaneMask lanes, isa::Scope scope, Clock& into) const {
   const Clock* previous = nullptr;
-  for (const std::uint32_t lane : SetBits(lanes & warps_[warp].fenced)) {
+  for (const std::uint32_t lane : emulator::SetBits(lanes & warps_[warp].fenced)) {
     const Past& past = (*warps_[warp].fences)[lane][index_of(scope)].released;
     if (previous == nullptr || *previous != past.known) into.join(past.known);
     previous = &past.known;
@@ -92,15 +95,15 @@ void BlockOrder::release_fenced(std::uint32_t warp, LaneMask lanes, Scope scope,
   }
 }
 
-void BlockOrder::acquire(std::uint32_t warp, LaneMask lanes, const Clock& clock) {
+void BlockOrder::acquire(std::uint32_t warp, emulator::LaneMask lanes, const Clock& clock) {
   if (clock.empty()) return;
-  for (const std::uint32_t lane : SetBits(lanes)) join(warps_[warp].known[lane], clock);
+  for (const std::uint32_t lane : emulator::SetBits(lanes)) join(warps_[warp].known[lane], clock);
   warps_[warp].informed |= lanes;
 }
 
-void BlockOrder::observe(std::uint32_t warp, LaneMask lanes, Scope scope, const Clock& clock) {
+void BlockOrder::observe(std::uint32_t warp, emulator::LaneMask lanes, isa::Scope scope, const Clock& clock) {
   if (clock.empty()) return;
-  for (const std::uint32_t lane : SetBits(lanes)) join(warps_[warp].fences_of(lane, scope).observed, clock);
+  for (const std::uint32_t lane : emulator::SetBits(lanes)) join(warps_[warp].fences_of(lane, scope).observed, clock);
 }
 
 void BlockOrder::join(Clock& into, const Clock& other) {

@@ -6,9 +6,9 @@
 #include <memory>
 #include <vector>
 
-#include "sanitizer/core/lanes.h"
+#include "emulator/machine/lanes.h"
+#include "isa/facts.h"
 #include "sanitizer/races/clock.h"
-#include "sanitizer/races/memory_model.h"
 
 namespace ptxemu::sanitizer {
 
@@ -21,20 +21,20 @@ class BlockOrder {
   // All of the block's accesses before its epoch are ordered before all of its future ones. Likewise for a warp.
   Time epoch() const { return epoch_; }
   Time epoch_of(std::uint32_t warp) const { return warps_[warp].epoch; }
-  const Clock& known_to(ThreadId thread) const { return warps_[thread.warp].known[thread.lane]; }
-  bool has_fenced(std::uint32_t warp, LaneMask lanes) const { return (warps_[warp].fenced & lanes) != 0; }
+  const Clock& known_to(emulator::ThreadId thread) const { return warps_[thread.warp].known[thread.lane]; }
+  bool has_fenced(std::uint32_t warp, emulator::LaneMask lanes) const { return (warps_[warp].fenced & lanes) != 0; }
 
   void sync_block(Time now);
   // `members` may include lanes that have exited.
-  void sync_warp(std::uint32_t warp, LaneMask members, Time now);
-  void fence(std::uint32_t warp, LaneMask lanes, const MemoryFacts& facts, Time now);
+  void sync_warp(std::uint32_t warp, emulator::LaneMask members, Time now);
+  void fence(std::uint32_t warp, emulator::LaneMask lanes, const isa::MemoryFacts& facts, Time now);
 
   // These add to a clock what happens before the lanes: up to now, or up to their latest fence of at least `scope`.
-  void release(std::uint32_t warp, LaneMask lanes, Clock& into, Time now) const;
-  void release_fenced(std::uint32_t warp, LaneMask lanes, Scope scope, Clock& into) const;
+  void release(std::uint32_t warp, emulator::LaneMask lanes, Clock& into, Time now) const;
+  void release_fenced(std::uint32_t warp, emulator::LaneMask lanes, isa::Scope scope, Clock& into) const;
   // These join a clock into the lanes' clocks: at once, or at their next fence of at least `scope`.
-  void acquire(std::uint32_t warp, LaneMask lanes, const Clock& clock);
-  void observe(std::uint32_t warp, LaneMask lanes, Scope scope, const Clock& clock);
+  void acquire(std::uint32_t warp, emulator::LaneMask lanes, const Clock& clock);
+  void observe(std::uint32_t warp, emulator::LaneMask lanes, isa::Scope scope, const Clock& clock);
 
  private:
   // A snapshot of what happens before a thread, in a form that is cheap to take.
@@ -50,15 +50,15 @@ class BlockOrder {
   };
   struct Warp {
     Time epoch = 0;
-    LaneMask informed = 0;  // the lanes whose clocks are not empty
-    LaneMask fenced = 0;
-    Lanes<Clock> known;
+    emulator::LaneMask informed = 0;  // the lanes whose clocks are not empty
+    emulator::LaneMask fenced = 0;
+    emulator::Lanes<Clock> known;
     // Indexed by lane, and then by scope, starting from Scope::block.
-    std::unique_ptr<Lanes<std::array<Fences, 3>>> fences;
+    std::unique_ptr<emulator::Lanes<std::array<Fences, 3>>> fences;
 
-    Fences& fences_of(std::uint32_t lane, Scope scope);
-    void add_known(LaneMask lanes, Clock& into) const;
-    void set_known(LaneMask lanes, const Clock& clock);
+    Fences& fences_of(std::uint32_t lane, isa::Scope scope);
+    void add_known(emulator::LaneMask lanes, Clock& into) const;
+    void set_known(emulator::LaneMask lanes, const Clock& clock);
   };
   // Caches the latest join, since most lanes of a warp compute the same one.
   struct Join {
@@ -66,7 +66,7 @@ class BlockOrder {
   };
 
   Agent agent_of(std::uint32_t warp, std::uint32_t lane = 0) const {
-    return agent_of_thread(block_, ThreadId{warp, lane}.linear());
+    return agent_of_thread(block_, emulator::ThreadId{warp, lane}.linear());
   }
   void join(Clock& into, const Clock& other);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sanitizer/core/lanes.h"
+#include "emulator/machine/lanes.h"
 
 namespace ptxemu::sanitizer {
 
@@ -15,8 +15,8 @@ struct ClockNode {
   std::uint32_t references = 0;
   std::uint32_t shift = 0;
   Time latest = 0;  // the maximum of all times in this subtree
-  Lanes<Time> times{};
-  Lanes<Link> children;
+  emulator::Lanes<Time> times{};
+  emulator::Lanes<Link> children;
 
   std::uint32_t entry_of(Agent agent) const { return agent >> shift & 31; }
   bool spans(Agent agent) const { return agent >> shift < 32; }

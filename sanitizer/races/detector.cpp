@@ -65,28 +65,28 @@ void RaceDetector::end_block(std::uint64_t block) {
 }
 
 RaceDetector::Probe RaceDetector::probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
-                                            const MemoryFacts& facts) {
+                                            const isa::MemoryFacts& facts) {
   // The engine reports every mbarrier operation as atomic, but a test does not write.
-  const bool writes = event.access != emulator::Access::load && facts.kind != MemoryFacts::Kind::mbarrier_test;
-  const bool asynchronous = (writes ? facts.writes : facts.reads) != Channel::none;
-  Scope scope = facts.scope;
-  if (asynchronous) scope = event.access == emulator::Access::atomic ? Scope::device : Scope::none;
+  const bool writes = event.access != emulator::Access::load && facts.kind != isa::MemoryFacts::Kind::mbarrier_test;
+  const bool asynchronous = (writes ? facts.writes : facts.reads) != isa::Channel::none;
+  isa::Scope scope = facts.scope;
+  if (asynchronous) scope = event.access == emulator::Access::atomic ? isa::Scope::device : isa::Scope::none;
   // Libraries leave an mbarrier's scope at its default even between blocks.
-  if (scope != Scope::none && event.space == Space::shared) scope = Scope::device;
+  if (scope != isa::Scope::none && event.space == Space::shared) scope = isa::Scope::device;
 
   ordering_.keep_in_step(warp.block, warp.warp_in_block);
   // A strong write advances the time, so that timestamps tell which strong reads came after it.
-  if (writes && scope != Scope::none) ordering_.tick();
+  if (writes && scope != isa::Scope::none) ordering_.tick();
   AccessRecord record{.time = ordering_.now(), .block = static_cast<std::uint32_t>(warp.block), .site = warp.decoded};
   record.shape.scope = static_cast<std::uint32_t>(scope);
   record.shape.asynchronous = asynchronous;
-  record.shape.atomic = event.access == emulator::Access::atomic && writes && scope != Scope::none;
+  record.shape.atomic = event.access == emulator::Access::atomic && writes && scope != isa::Scope::none;
   return {.record = record, .writes = writes, .space = event.space, .order = ordering_.of(warp.block)};
 }
 
 void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
                           std::span<const Run> runs) {
-  const MemoryFacts& facts = warp.instruction->memory;
+  const isa::MemoryFacts& facts = warp.instruction->memory;
   const bool shared = event.space == Space::shared;
   const std::uint64_t owner = event.owner.value_or(warp.block);
   Histories& histories = shared ? shared_[owner] : global_;
@@ -104,19 +104,19 @@ void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::Acces
     __builtin_prefetch(&history.settled);
   }
   for (const Run& run : runs) {
-    const ThreadId first{warp.warp_in_block, run.first_lane};
+    const emulator::ThreadId first{warp.warp_in_block, run.first_lane};
     probe.line = run.line;
     record.bytes = run.bytes;
     record.shape = {first.linear(), run.lanes, run.first_byte(), run.step, kind.scope, kind.asynchronous, kind.atomic};
     if (kind.asynchronous) {
-      const bool delivers = probe.writes && facts.writes == Channel::signalled;
+      const bool delivers = probe.writes && facts.writes == isa::Channel::signalled;
       record.time = ordering_.ticket_for(warp.block, first, probe.writes ? facts.writes : facts.reads,
                                          delivers ? owner : InFlight::anywhere);
     }
     History& history = history_of(histories, run.line);
     if (history.latest < horizon) history.clear();
-    const bool may_clash = record.scope() == Scope::device ? (history.exclusive & run.bytes) != 0
-                                                           : probe.writes || !history.writes.empty();
+    const bool may_clash = record.scope() == isa::Scope::device ? (history.exclusive & run.bytes) != 0
+                                                                : probe.writes || !history.writes.empty();
     if (may_clash) check(probe, history);
     if (!probe.writes) {
       history.add_read(record, forgetting);
@@ -135,7 +135,7 @@ void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::Acces
 
 void RaceDetector::heap(const emulator::WarpEvent& warp, const emulator::HeapEvent& event) {
   Probe probe = probe_for(warp, {.access = emulator::Access::store}, {});
-  probe.record.shape.first_thread = ThreadId{warp.warp_in_block, event.lane}.linear();
+  probe.record.shape.first_thread = emulator::ThreadId{warp.warp_in_block, event.lane}.linear();
   probe.record.shape.threads = 1;
   for_each_line(event.address, event.size, [&](std::uint64_t line, ByteMask bytes) {
     if (global_.find(line / lines_per_page) == nullptr) return;
@@ -200,21 +200,21 @@ bool RaceDetector::is_duplicate(const AccessRecord& earlier, const AccessRecord&
   const std::uint32_t used = ~0U >> (32 - std::min(isa::bits_of(store->semantics.element), 32U));
   return std::ranges::all_of(std::span(store->sources).subspan(emulator::first_data_source), [&](emulator::Slot slot) {
     const auto word_of = [&](std::uint32_t thread) {
-      return latest_store_.registers->read({thread / warp_size, thread % warp_size}, slot) & used;
+      return latest_store_.registers->read({thread / isa::warp_size, thread % isa::warp_size}, slot) & used;
     };
     return word_of(clash.earlier) == word_of(clash.later);
   });
 }
 
 bool RaceDetector::are_morally_strong(const AccessRecord& a, const AccessRecord& b) const {
-  const Scope scope = std::min(a.scope(), b.scope());
-  return scope != Scope::none && ordering_.domain_of(a.block, scope) == ordering_.domain_of(b.block, scope);
+  const isa::Scope scope = std::min(a.scope(), b.scope());
+  return scope != isa::Scope::none && ordering_.domain_of(a.block, scope) == ordering_.domain_of(b.block, scope);
 }
 
 // Whether thread `earlier`'s access in the record happens before thread `later`'s access in the probe.
 bool RaceDetector::is_ordered(const Probe& probe, std::uint32_t later, const AccessRecord& record,
                               std::uint32_t earlier) const {
-  const ThreadId thread{later / warp_size, later % warp_size};
+  const emulator::ThreadId thread{later / isa::warp_size, later % isa::warp_size};
   const Clock& known = probe.order.known_to(thread);
   Time time = record.time;
   if (record.shape.asynchronous) {

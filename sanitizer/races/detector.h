@@ -24,14 +24,14 @@ class RaceDetector {
   void run(const emulator::BlockEvent& event, const emulator::Op& op) {
     if (op.semantics.primitive == emulator::Primitive::store) latest_store_ = {ordering_.tick(), &op, &event.registers};
   }
-  void join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const Row& members,
+  void join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const emulator::Row& members,
                        InstructionIndex site) {
     ordering_.join_collective(event, warp, members, facts_at(site));
   }
   void barrier(const emulator::BlockEvent& event, const emulator::BarrierEvent& barrier) {
     ordering_.barrier(event, barrier);
   }
-  void mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event) {
+  void mbarrier(std::uint64_t block, emulator::ThreadId thread, const emulator::MbarrierEvent& event) {
     ordering_.mbarrier(block, thread, event, facts_at(latest_site_));
   }
   // The access must be to global or shared memory.
@@ -61,8 +61,10 @@ class RaceDetector {
     emulator::RegisterFile* registers = nullptr;
   };
 
-  const MemoryFacts& facts_at(InstructionIndex site) const { return program_.instructions[site].instruction->memory; }
-  Probe probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, const MemoryFacts& facts);
+  const isa::MemoryFacts& facts_at(InstructionIndex site) const {
+    return program_.instructions[site].instruction->memory;
+  }
+  Probe probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, const isa::MemoryFacts& facts);
   void check(const Probe& probe, const History& history);
   void examine(const Probe& probe, const AccessRecord& earlier, bool wrote, ByteMask bytes, const History& history);
   bool is_duplicate(const AccessRecord& earlier, const AccessRecord& later, const Clash& clash) const;

@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "isa/facts.h"
 #include "sanitizer/core/footprint.h"
 #include "sanitizer/core/reporter.h"
 #include "sanitizer/core/tables.h"
 #include "sanitizer/races/clock.h"
-#include "sanitizer/races/memory_model.h"
 
 namespace ptxemu::sanitizer {
 
@@ -41,9 +41,9 @@ struct AccessRecord {
   InstructionIndex site = 0;
   Shape shape{};
 
-  Scope scope() const { return static_cast<Scope>(shape.scope); }
-  bool is_strong() const { return scope() != Scope::none; }
-  std::uint32_t warp() const { return shape.first_thread / warp_size; }
+  isa::Scope scope() const { return static_cast<isa::Scope>(shape.scope); }
+  bool is_strong() const { return scope() != isa::Scope::none; }
+  std::uint32_t warp() const { return shape.first_thread / isa::warp_size; }
   Threads threads_at(std::uint32_t byte) const {
     const std::uint32_t first = shape.first_thread;
     if (shape.step == 0) return {first, first + shape.threads};
@@ -96,7 +96,7 @@ struct History {
       make_room(records, forgetting);
     }
     records.push_back(record);
-    if (record.scope() != Scope::device) exclusive |= record.bytes;
+    if (record.scope() != isa::Scope::device) exclusive |= record.bytes;
     latest = record.shape.asynchronous ? never : std::max(latest, record.time);
   }
   void make_room(AccessRecords& records, const Forgetting& forgetting);

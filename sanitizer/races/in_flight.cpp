@@ -5,7 +5,7 @@
 namespace ptxemu::sanitizer {
 
 // Accesses that can only complete together share a ticket.
-Ticket InFlight::ticket_for(ThreadId thread, Channel channel, std::uint64_t destination,
+Ticket InFlight::ticket_for(emulator::ThreadId thread, isa::Channel channel, std::uint64_t destination,
                             std::vector<Completion>& completions) {
   Queue& queue = queue_of(thread, channel);
   for (const Entry& entry : std::views::reverse(queue.entries)) {
@@ -18,7 +18,7 @@ Ticket InFlight::ticket_for(ThreadId thread, Channel channel, std::uint64_t dest
   return ticket;
 }
 
-void InFlight::wait(ThreadId thread, Channel channel, std::uint64_t groups_left, Time now,
+void InFlight::wait(emulator::ThreadId thread, isa::Channel channel, std::uint64_t groups_left, Time now,
                     std::vector<Completion>& completions) {
   Queue& queue = queue_of(thread, channel);
   const std::uint64_t first_left = queue.groups.first_left_by(groups_left);
@@ -27,7 +27,7 @@ void InFlight::wait(ThreadId thread, Channel channel, std::uint64_t groups_left,
   queue.entries.erase(queue.entries.begin(), entry);
 }
 
-void InFlight::attach(ThreadId thread, Channel channel, std::uint64_t owner, const Completion& how,
+void InFlight::attach(emulator::ThreadId thread, isa::Channel channel, std::uint64_t owner, const Completion& how,
                       std::vector<Completion>& completions) {
   std::vector<Entry>& entries = queue_of(thread, channel).entries;
   const auto is_attached = [&](const Entry& entry) { return completions[entry.ticket].attached != never; };
@@ -36,7 +36,7 @@ void InFlight::attach(ThreadId thread, Channel channel, std::uint64_t owner, con
     if (entry.destination == anywhere || entry.destination == owner) completions[entry.ticket] = how;
   }
   // A cp.async stays queued, since the thread may still wait for its group too.
-  if (channel == Channel::signalled) std::erase_if(entries, is_attached);
+  if (channel == isa::Channel::signalled) std::erase_if(entries, is_attached);
 }
 
 }  // namespace ptxemu::sanitizer

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "emulator/machine/commit_groups.h"
-#include "sanitizer/core/lanes.h"
+#include "emulator/machine/lanes.h"
+#include "isa/facts.h"
 #include "sanitizer/races/clock.h"
-#include "sanitizer/races/memory_model.h"
 
 namespace ptxemu::sanitizer {
 
@@ -31,11 +31,12 @@ class InFlight {
   void clear() { queues_.clear(); }
 
   // `destination` is the block whose mbarrier will complete the access. A multicast has several.
-  Ticket ticket_for(ThreadId thread, Channel channel, std::uint64_t destination, std::vector<Completion>& completions);
-  void commit(ThreadId thread, Channel channel) { queue_of(thread, channel).groups.commit(); }
-  void wait(ThreadId thread, Channel channel, std::uint64_t groups_left, Time now,
+  Ticket ticket_for(emulator::ThreadId thread, isa::Channel channel, std::uint64_t destination,
+                    std::vector<Completion>& completions);
+  void commit(emulator::ThreadId thread, isa::Channel channel) { queue_of(thread, channel).groups.commit(); }
+  void wait(emulator::ThreadId thread, isa::Channel channel, std::uint64_t groups_left, Time now,
             std::vector<Completion>& completions);
-  void attach(ThreadId thread, Channel channel, std::uint64_t owner, const Completion& how,
+  void attach(emulator::ThreadId thread, isa::Channel channel, std::uint64_t owner, const Completion& how,
               std::vector<Completion>& completions);
 
  private:
@@ -49,7 +50,7 @@ class InFlight {
     emulator::CommitGroups groups;
   };
 
-  Queue& queue_of(ThreadId thread, Channel channel) {
+  Queue& queue_of(emulator::ThreadId thread, isa::Channel channel) {
     return queues_[thread.linear() * 8 + static_cast<std::uint32_t>(channel)];
   }
 

@@ -5,7 +5,7 @@
 namespace ptxemu::sanitizer {
 namespace {
 
-using Kind = MemoryFacts::Kind;
+using Kind = isa::MemoryFacts::Kind;
 
 constexpr std::uint32_t widest_access = 32;
 
@@ -20,9 +20,9 @@ Time Ordering::tick() {
                        "the launch synchronises more than 2^32 times, too often to sanitize");
 }
 
-std::uint64_t Ordering::domain_of(std::uint64_t block, Scope scope) const {
-  if (scope == Scope::device) return 0;
-  if (scope != Scope::cluster || !has_clusters()) return block;
+std::uint64_t Ordering::domain_of(std::uint64_t block, isa::Scope scope) const {
+  if (scope == isa::Scope::device) return 0;
+  if (scope != isa::Scope::cluster || !has_clusters()) return block;
   const isa::Dim3 grid = context_.launch.grid;
   const isa::Dim3 at = grid.coordinates(block);
   return (std::uint64_t{at.z / cluster_shape_.z} * grid.y + at.y / cluster_shape_.y) * grid.x + at.x / cluster_shape_.x;
@@ -44,7 +44,7 @@ void Ordering::start_block(std::uint64_t block) {
 void Ordering::end_block(std::uint64_t block) {
   isolated_[block] = !blocks_[block].has_released && !has_clusters();
   blocks_.retire(block);
-  const std::uint64_t cluster = domain_of(block, Scope::cluster);
+  const std::uint64_t cluster = domain_of(block, isa::Scope::cluster);
   if (!has_clusters() || ++clusters_[cluster].blocks_ended == cluster_shape_.count()) {
     clusters_.erase(cluster);
     return;
@@ -54,41 +54,41 @@ void Ordering::end_block(std::uint64_t block) {
 }
 
 void Ordering::apply_pending_syncs(BlockSyncState& block, const emulator::BlockEvent& event) {
-  for (const std::uint32_t warp : SetBits(std::exchange(block.pending_warp_syncs, 0))) {
-    block.order.sync_warp(warp, all_lanes, tick());
+  for (const std::uint32_t warp : emulator::SetBits(std::exchange(block.pending_warp_syncs, 0))) {
+    block.order.sync_warp(warp, emulator::all_lanes, tick());
   }
-  for (const std::uint32_t warp : SetBits(block.pending_cluster_waits)) {
-    const LaneMask passed = block.at_cluster_barrier[warp] & event.lanes[warp];
+  for (const std::uint32_t warp : emulator::SetBits(block.pending_cluster_waits)) {
+    const emulator::LaneMask passed = block.at_cluster_barrier[warp] & event.lanes[warp];
     if (passed == 0) continue;
-    const std::array<Clock, 2>& phases = clusters_[domain_of(event.block, Scope::cluster)].phases;
+    const std::array<Clock, 2>& phases = clusters_[domain_of(event.block, isa::Scope::cluster)].phases;
     block.order.acquire(warp, passed & ~block.in_odd_phase[warp], phases[0]);
     block.order.acquire(warp, passed & block.in_odd_phase[warp], phases[1]);
     block.in_odd_phase[warp] ^= passed;
     block.at_cluster_barrier[warp] &= ~passed;
-    if (block.at_cluster_barrier[warp] == 0) block.pending_cluster_waits &= ~lane_bit[warp];
+    if (block.at_cluster_barrier[warp] == 0) block.pending_cluster_waits &= ~emulator::lane_bit[warp];
   }
 }
 
 void Ordering::apply_memory_facts(BlockSyncState& block, const emulator::BlockEvent& event,
                                   const emulator::DecodedInstruction& decoded) {
-  const MemoryFacts& facts = decoded.instruction->memory;
+  const isa::MemoryFacts& facts = decoded.instruction->memory;
   const emulator::LaneSet lanes =
       decoded.guard ? event.registers.lanes_where(event.lanes, *decoded.guard) : event.lanes;
   for (const std::uint32_t warp : lanes.warps()) {
     switch (facts.kind) {
       case Kind::fence:
         keep_in_step(event.block, warp);
-        block.order.fence(warp, legacy_ ? all_lanes : lanes[warp], facts, tick());
+        block.order.fence(warp, legacy_ ? emulator::all_lanes : lanes[warp], facts, tick());
         break;
       case Kind::cluster_arrive: arrive_at_cluster(event.block, warp, lanes[warp], facts); break;
       case Kind::cluster_wait:
         block.at_cluster_barrier[warp] |= lanes[warp];
-        block.pending_cluster_waits |= lane_bit[warp];
+        block.pending_cluster_waits |= emulator::lane_bit[warp];
         break;
       case Kind::commit:
       case Kind::wait:
       case Kind::commit_and_wait:
-        for (const std::uint32_t lane : SetBits(lanes[warp]))
+        for (const std::uint32_t lane : emulator::SetBits(lanes[warp]))
           end_groups(block.in_flight, {warp, lane}, *decoded.instruction);
         break;
       default: break;
@@ -96,39 +96,40 @@ void Ordering::apply_memory_facts(BlockSyncState& block, const emulator::BlockEv
   }
 }
 
-void Ordering::end_groups(InFlight& in_flight, ThreadId thread, const isa::Instruction& instruction) {
-  const MemoryFacts& facts = instruction.memory;
-  const auto end = [&](Channel channel) {
+void Ordering::end_groups(InFlight& in_flight, emulator::ThreadId thread, const isa::Instruction& instruction) {
+  const isa::MemoryFacts& facts = instruction.memory;
+  const auto end = [&](isa::Channel channel) {
     if (facts.commits()) in_flight.commit(thread, channel);
     if (facts.waits()) in_flight.wait(thread, channel, isa::groups_left_by(instruction), now_, completions_);
   };
   end(facts.reads);
-  if (facts.writes != facts.reads && facts.writes != Channel::none) end(facts.writes);
+  if (facts.writes != facts.reads && facts.writes != isa::Channel::none) end(facts.writes);
 }
 
-void Ordering::arrive_at_cluster(std::uint64_t block, std::uint32_t warp, LaneMask lanes, const MemoryFacts& facts) {
+void Ordering::arrive_at_cluster(std::uint64_t block, std::uint32_t warp, emulator::LaneMask lanes,
+                                 const isa::MemoryFacts& facts) {
   const BlockSyncState& state = blocks_[block];
-  std::array<Clock, 2>& phases = clusters_[domain_of(block, Scope::cluster)].phases;
+  std::array<Clock, 2>& phases = clusters_[domain_of(block, isa::Scope::cluster)].phases;
   for (const bool odd : {false, true}) {
-    const LaneMask arriving = lanes & (odd ? state.in_odd_phase[warp] : ~state.in_odd_phase[warp]);
+    const emulator::LaneMask arriving = lanes & (odd ? state.in_odd_phase[warp] : ~state.in_odd_phase[warp]);
     if (arriving == 0) continue;
     if (facts.releases()) {
       state.order.release(warp, arriving, phases[odd], tick());
     } else {
-      state.order.release_fenced(warp, arriving, Scope::cluster, phases[odd]);
+      state.order.release_fenced(warp, arriving, isa::Scope::cluster, phases[odd]);
     }
   }
 }
 
-void Ordering::join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const Row& members,
-                               const MemoryFacts& facts) {
+void Ordering::join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const emulator::Row& members,
+                               const isa::MemoryFacts& facts) {
   BlockSyncState& block = blocks_[event.block];
   if (facts.warp_wide) {
-    block.order.sync_warp(warp, all_lanes, tick());
-    block.pending_warp_syncs |= lane_bit[warp];
+    block.order.sync_warp(warp, emulator::all_lanes, tick());
+    block.pending_warp_syncs |= emulator::lane_bit[warp];
   }
-  for (LaneMask left = facts.kind == Kind::warp_barrier ? event.lanes[warp] : 0; left != 0;) {
-    const LaneMask named = members[*SetBits(left)];
+  for (emulator::LaneMask left = facts.kind == Kind::warp_barrier ? event.lanes[warp] : 0; left != 0;) {
+    const emulator::LaneMask named = members[*emulator::SetBits(left)];
     block.order.sync_warp(warp, named, tick());
     left &= ~emulator::lanes_holding(members, named);
   }
@@ -142,7 +143,7 @@ void Ordering::barrier(const emulator::BlockEvent& event, const emulator::Barrie
   } else {
     // A warp arrives only when all of its lanes have, or have exited.
     Clock& arrived = block.barriers[barrier.id];
-    for (const std::uint32_t warp : event.lanes.warps()) block.order.release(warp, all_lanes, arrived, now);
+    for (const std::uint32_t warp : event.lanes.warps()) block.order.release(warp, emulator::all_lanes, arrived, now);
   }
   if (barrier.kind == emulator::BarrierEvent::Kind::arrive) return;
   if (const auto arrived = block.barriers.extract(barrier.id)) {
@@ -150,32 +151,32 @@ void Ordering::barrier(const emulator::BlockEvent& event, const emulator::Barrie
   }
 }
 
-void Ordering::mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event,
-                        const MemoryFacts& facts) {
+void Ordering::mbarrier(std::uint64_t block, emulator::ThreadId thread, const emulator::MbarrierEvent& event,
+                        const isa::MemoryFacts& facts) {
   std::map<std::uint64_t, Mbarrier>& mbarriers = blocks_[event.owner].mbarriers;
   const Agent agent = agent_of_mbarrier(event.owner, static_cast<std::uint32_t>(mbarriers.size()));
   Mbarrier& mbarrier = mbarriers.try_emplace(event.address, Mbarrier{agent}).first->second;
-  const LaneMask lane = lane_bit[thread.lane];
+  const emulator::LaneMask lane = emulator::lane_bit[thread.lane];
   using MbarrierAction = emulator::MbarrierEvent::Kind;
   switch (event.kind) {
     case MbarrierAction::initialize: mbarrier = {mbarrier.agent}; break;
     case MbarrierAction::complete_phase: mbarrier.completed = mbarrier.arrived; break;
     case MbarrierAction::attach:
-      blocks_[block].in_flight.attach(thread, facts.uses_mbarrier() ? Channel::copies : Channel::signalled, event.owner,
-                                      {.attached = now_, .mbarrier = mbarrier.agent}, completions_);
+      blocks_[block].in_flight.attach(thread, facts.uses_mbarrier() ? isa::Channel::copies : isa::Channel::signalled,
+                                      event.owner, {.attached = now_, .mbarrier = mbarrier.agent}, completions_);
       mbarrier.arrived.raise(mbarrier.agent, AgentGroup::thread, tick());
       break;
     case MbarrierAction::arrive:
       if (facts.releases()) return of(block).release(thread.warp, lane, mbarrier.arrived, tick());
-      return of(block).release_fenced(thread.warp, lane, Scope::block, mbarrier.arrived);
+      return of(block).release_fenced(thread.warp, lane, isa::Scope::block, mbarrier.arrived);
     case MbarrierAction::pass:
       if (facts.acquires()) return blocks_[block].order.acquire(thread.warp, lane, mbarrier.completed);
-      return blocks_[block].order.observe(thread.warp, lane, Scope::block, mbarrier.completed);
+      return blocks_[block].order.observe(thread.warp, lane, isa::Scope::block, mbarrier.completed);
   }
 }
 
 void Ordering::release_and_acquire(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
-                                   std::span<const Run> runs, const MemoryFacts& facts) {
+                                   std::span<const Run> runs, const isa::MemoryFacts& facts) {
   const bool shared = event.space == isa::Space::shared;
   ReleaseSequences& sequences = shared ? blocks_[event.owner.value_or(warp.block)].sequences : global_sequences_;
   BlockSyncState& block = blocks_[warp.block];
@@ -184,10 +185,10 @@ void Ordering::release_and_acquire(const emulator::WarpEvent& warp, const emulat
   if (!releases && sequences.empty()) return;
   block.has_released |= releases && !shared;
 
-  const Scope scope = std::min(facts.scope, shared ? Scope::cluster : Scope::device);
+  const isa::Scope scope = std::min(facts.scope, shared ? isa::Scope::cluster : isa::Scope::device);
   const auto for_each_access = [&](auto action) {
     for (const Run& run : runs) {
-      run.for_each_place([&](std::uint64_t address, std::uint32_t size, LaneMask lanes) {
+      run.for_each_place([&](std::uint64_t address, std::uint32_t size, emulator::LaneMask lanes) {
         action(StrongAccess{warp.block, warp.warp_in_block, lanes, address, size, scope});
       });
     }
@@ -203,9 +204,10 @@ void Ordering::release_and_acquire(const emulator::WarpEvent& warp, const emulat
 }
 
 void Ordering::write_sequence(ReleaseSequences& sequences, const StrongAccess& access, bool atomic,
-                              const MemoryFacts& facts) {
+                              const isa::MemoryFacts& facts) {
   const BlockOrder& order = of(access.block);
-  const Agent writer = agent_of_thread(access.block, ThreadId{access.warp, *SetBits(access.lanes)}.linear());
+  const Agent writer =
+      agent_of_thread(access.block, emulator::ThreadId{access.warp, *emulator::SetBits(access.lanes)}.linear());
   // A release sequence goes on through atomics, and through the stores of the thread that began it.
   if (const auto found = sequences.find(access.address);
       found != sequences.end() && !atomic && found->second.writer != writer) {
@@ -217,8 +219,8 @@ void Ordering::write_sequence(ReleaseSequences& sequences, const StrongAccess& a
   sequence.size = access.size;
   sequence.writer = writer;
   const Time now = tick();
-  for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
-    if (scope > access.scope || (scope == Scope::cluster && !has_clusters())) continue;
+  for (const isa::Scope scope : {isa::Scope::block, isa::Scope::cluster, isa::Scope::device}) {
+    if (scope > access.scope || (scope == isa::Scope::cluster && !has_clusters())) continue;
     Clock& clock = sequence.clocks[{scope, domain_of(access.block, scope)}];
     if (facts.releases()) {
       order.release(access.warp, access.lanes, clock, now);
@@ -228,12 +230,13 @@ void Ordering::write_sequence(ReleaseSequences& sequences, const StrongAccess& a
   }
 }
 
-void Ordering::read_sequences(const ReleaseSequences& sequences, const StrongAccess& access, const MemoryFacts& facts) {
+void Ordering::read_sequences(const ReleaseSequences& sequences, const StrongAccess& access,
+                              const isa::MemoryFacts& facts) {
   BlockOrder& order = blocks_[access.block].order;
   auto sequence = sequences.lower_bound(access.address - access.address % widest_access);
   for (; sequence != sequences.end() && sequence->first < access.address + access.size; ++sequence) {
     if (sequence->first + sequence->second.size <= access.address) continue;
-    for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
+    for (const isa::Scope scope : {isa::Scope::block, isa::Scope::cluster, isa::Scope::device}) {
       const auto clock = sequence->second.clocks.find({scope, domain_of(access.block, scope)});
       if (scope > access.scope || clock == sequence->second.clocks.end()) continue;
       // Code that predates the memory model (before sm_70) has a fence only on the writer's side.

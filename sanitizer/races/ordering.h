@@ -31,36 +31,37 @@ class Ordering {
   const std::vector<bool>& isolated() const { return isolated_; }
   bool has_clusters() const { return cluster_shape_.count() > 1; }
   // Two blocks are within `scope` of each other if they have the same domain.
-  std::uint64_t domain_of(std::uint64_t block, Scope scope) const;
+  std::uint64_t domain_of(std::uint64_t block, isa::Scope scope) const;
 
   void start_block(std::uint64_t block);
   void end_block(std::uint64_t block);
   void issue(const emulator::BlockEvent& event, const emulator::DecodedInstruction& decoded) {
     BlockSyncState& block = blocks_[event.block];
     if ((block.pending_warp_syncs | block.pending_cluster_waits) != 0) apply_pending_syncs(block, event);
-    if (decoded.instruction->memory.kind >= MemoryFacts::Kind::fence) apply_memory_facts(block, event, decoded);
+    if (decoded.instruction->memory.kind >= isa::MemoryFacts::Kind::fence) apply_memory_facts(block, event, decoded);
   }
-  void join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const Row& members,
-                       const MemoryFacts& facts);
+  void join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const emulator::Row& members,
+                       const isa::MemoryFacts& facts);
   void barrier(const emulator::BlockEvent& event, const emulator::BarrierEvent& barrier);
-  void mbarrier(std::uint64_t block, ThreadId thread, const emulator::MbarrierEvent& event, const MemoryFacts& facts);
+  void mbarrier(std::uint64_t block, emulator::ThreadId thread, const emulator::MbarrierEvent& event,
+                const isa::MemoryFacts& facts);
   // Before sm_70 a warp's lanes run in step, so each of its instructions is ordered after the one before.
   void keep_in_step(std::uint64_t block, std::uint32_t warp) {
-    if (legacy_) blocks_[block].order.sync_warp(warp, all_lanes, tick());
+    if (legacy_) blocks_[block].order.sync_warp(warp, emulator::all_lanes, tick());
   }
-  Ticket ticket_for(std::uint64_t block, ThreadId thread, Channel channel, std::uint64_t destination) {
+  Ticket ticket_for(std::uint64_t block, emulator::ThreadId thread, isa::Channel channel, std::uint64_t destination) {
     return blocks_[block].in_flight.ticket_for(thread, channel, destination, completions_);
   }
   // Applies the release and acquire patterns that a strong access is part of. Call it after recording the access.
   void release_and_acquire(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
-                           std::span<const Run> runs, const MemoryFacts& facts);
+                           std::span<const Run> runs, const isa::MemoryFacts& facts);
 
  private:
   // The clocks carried by the release sequence that currently ends at one location.
   struct ReleaseSequence {
     std::uint32_t size = 0;
     Agent writer = 0;
-    std::map<std::pair<Scope, std::uint64_t>, Clock> clocks;  // by scope and domain
+    std::map<std::pair<isa::Scope, std::uint64_t>, Clock> clocks;  // by scope and domain
   };
   using ReleaseSequences = std::map<std::uint64_t, ReleaseSequence>;  // by address
   struct Mbarrier {
@@ -84,26 +85,28 @@ class Ordering {
     std::uint32_t pending_warp_syncs = 0;
     // This has a bit for each warp with lanes that will by then have passed the cluster barrier.
     std::uint32_t pending_cluster_waits = 0;
-    Row at_cluster_barrier{};
-    Row in_odd_phase{};
+    emulator::Row at_cluster_barrier{};
+    emulator::Row in_odd_phase{};
   };
   // A strong access by some lanes of a warp to one location.
   struct StrongAccess {
     std::uint64_t block = 0;
     std::uint32_t warp = 0;
-    LaneMask lanes = 0;
+    emulator::LaneMask lanes = 0;
     std::uint64_t address = 0;
     std::uint32_t size = 0;
-    Scope scope = Scope::none;
+    isa::Scope scope = isa::Scope::none;
   };
 
   void apply_pending_syncs(BlockSyncState& block, const emulator::BlockEvent& event);
   void apply_memory_facts(BlockSyncState& block, const emulator::BlockEvent& event,
                           const emulator::DecodedInstruction& decoded);
-  void end_groups(InFlight& in_flight, ThreadId thread, const isa::Instruction& instruction);
-  void arrive_at_cluster(std::uint64_t block, std::uint32_t warp, LaneMask lanes, const MemoryFacts& facts);
-  void write_sequence(ReleaseSequences& sequences, const StrongAccess& access, bool atomic, const MemoryFacts& facts);
-  void read_sequences(const ReleaseSequences& sequences, const StrongAccess& access, const MemoryFacts& facts);
+  void end_groups(InFlight& in_flight, emulator::ThreadId thread, const isa::Instruction& instruction);
+  void arrive_at_cluster(std::uint64_t block, std::uint32_t warp, emulator::LaneMask lanes,
+                         const isa::MemoryFacts& facts);
+  void write_sequence(ReleaseSequences& sequences, const StrongAccess& access, bool atomic,
+                      const isa::MemoryFacts& facts);
+  void read_sequences(const ReleaseSequences& sequences, const StrongAccess& access, const isa::MemoryFacts& facts);
 
   const emulator::LaunchContext& context_;
   const isa::Dim3 cluster_shape_;

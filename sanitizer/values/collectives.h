@@ -12,9 +12,9 @@ struct CollectiveLanes {
   WordShadow& shadow;
   emulator::RegisterFile& registers;
   std::uint32_t warp = 0;
-  LaneMask lanes = 0;
-  const Lanes<const TaintRule*>& rules;
-  const Row& members;
+  emulator::LaneMask lanes = 0;
+  const emulator::Lanes<const TaintRule*>& rules;
+  const emulator::Row& members;
 
   WarpValues of(std::uint32_t lane) const { return {shadow, warp, *rules[lane]}; }
 };

@@ -19,48 +19,48 @@ void WordShadow::grow(ShadowRegister count) {
   const std::size_t had = words_.size();
   words_.resize(index_of(count, 0));
   if (!untouched_) return;
-  for (LaneBits& word : std::span(words_).subspan(had)) word.tainted = all_lanes;
+  for (LaneBits& word : std::span(words_).subspan(had)) word.tainted = emulator::all_lanes;
 }
 
-void WordShadow::make_untouched(ShadowRegister reg, std::uint32_t warp, LaneMask lanes) {
+void WordShadow::make_untouched(ShadowRegister reg, std::uint32_t warp, emulator::LaneMask lanes) {
   if (lanes == 0) return;
   LaneBits& word = words_[index_of(reg, warp)];
   word.tainted |= lanes;
   word.detailed &= ~lanes;
-  tainted_warps_[reg] |= lane_bit[warp];
+  tainted_warps_[reg] |= emulator::lane_bit[warp];
 }
 
 void WordShadow::make_untouched(ShadowRegister reg) {
-  std::fill_n(&words_[index_of(reg, 0)], warps_, LaneBits{all_lanes});
+  std::fill_n(&words_[index_of(reg, 0)], warps_, LaneBits{emulator::all_lanes});
   tainted_warps_[reg] = all_warps();
 }
 
-Taint WordShadow::get(ShadowRegister reg, ThreadId thread) const {
+Taint WordShadow::get(ShadowRegister reg, emulator::ThreadId thread) const {
   const std::size_t index = index_of(reg, thread.warp);
-  if ((words_[index].tainted & lane_bit[thread.lane]) == 0) return {};
-  if ((words_[index].detailed & lane_bit[thread.lane]) == 0) return {.bits = 0xffff'ffff};
+  if ((words_[index].tainted & emulator::lane_bit[thread.lane]) == 0) return {};
+  if ((words_[index].detailed & emulator::lane_bit[thread.lane]) == 0) return {.bits = 0xffff'ffff};
   return (*details_[index])[thread.lane];
 }
 
-void WordShadow::set(ShadowRegister reg, ThreadId thread, const Taint& taint) {
+void WordShadow::set(ShadowRegister reg, emulator::ThreadId thread, const Taint& taint) {
   const auto bits = static_cast<std::uint32_t>(taint.bits);
-  if (bits == 0) return clean(reg, thread.warp, lane_bit[thread.lane]);
+  if (bits == 0) return clean(reg, thread.warp, emulator::lane_bit[thread.lane]);
   const std::size_t index = index_of(reg, thread.warp);
   if (details_.size() <= index) details_.resize(words_.size());
-  if (!details_[index]) details_[index] = std::make_unique<Lanes<Taint>>();
+  if (!details_[index]) details_[index] = std::make_unique<emulator::Lanes<Taint>>();
   (*details_[index])[thread.lane] = {bits, taint.origin};
-  words_[index].tainted |= lane_bit[thread.lane];
-  words_[index].detailed |= lane_bit[thread.lane];
-  tainted_warps_[reg] |= lane_bit[thread.warp];
+  words_[index].tainted |= emulator::lane_bit[thread.lane];
+  words_[index].detailed |= emulator::lane_bit[thread.lane];
+  tainted_warps_[reg] |= emulator::lane_bit[thread.warp];
 }
 
-Taint WordShadow::get_byte(ShadowRegister reg, std::uint32_t index, ThreadId thread) const {
+Taint WordShadow::get_byte(ShadowRegister reg, std::uint32_t index, emulator::ThreadId thread) const {
   Taint taint = get(reg + index / 4, thread);
   taint.bits = taint.bits >> index % 4 * 8 & 0xff;
   return taint;
 }
 
-void WordShadow::set_byte(ShadowRegister reg, std::uint32_t index, ThreadId thread, const Taint& taint) {
+void WordShadow::set_byte(ShadowRegister reg, std::uint32_t index, emulator::ThreadId thread, const Taint& taint) {
   const std::uint32_t shift = index % 4 * 8;
   Taint word = get(reg + index / 4, thread);
   word.bits = (word.bits & ~(std::uint64_t{0xff} << shift)) | (taint.bits & 0xff) << shift;
@@ -69,11 +69,11 @@ void WordShadow::set_byte(ShadowRegister reg, std::uint32_t index, ThreadId thre
 }
 
 void WordShadow::copy(ShadowRegister to, const WordShadow& source, ShadowRegister from, std::uint32_t warp,
-                      LaneMask lanes) {
+                      emulator::LaneMask lanes) {
   const LaneBits word = source.words_[source.index_of(from, warp)];
   clean(to, warp, lanes & ~word.tainted);
   make_untouched(to, warp, lanes & word.tainted & ~word.detailed);
-  for (const std::uint32_t lane : SetBits(lanes & word.tainted & word.detailed)) {
+  for (const std::uint32_t lane : emulator::SetBits(lanes & word.tainted & word.detailed)) {
     set(to, {warp, lane}, source.get(from, {warp, lane}));
   }
 }

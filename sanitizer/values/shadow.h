@@ -54,25 +54,28 @@ class WordShadow {
 
   // A bit for each warp in which the register is tainted.
   std::uint32_t tainted_warps(ShadowRegister reg) const { return tainted_warps_[reg]; }
-  LaneMask tainted(ShadowRegister reg, std::uint32_t warp) const { return words_[index_of(reg, warp)].tainted; }
-
-  void clean(ShadowRegister reg, std::uint32_t warp, LaneMask lanes) {
-    if ((words_[index_of(reg, warp)].tainted &= ~lanes) == 0) tainted_warps_[reg] &= ~lane_bit[warp];
+  emulator::LaneMask tainted(ShadowRegister reg, std::uint32_t warp) const {
+    return words_[index_of(reg, warp)].tainted;
   }
-  void make_untouched(ShadowRegister reg, std::uint32_t warp, LaneMask lanes);
+
+  void clean(ShadowRegister reg, std::uint32_t warp, emulator::LaneMask lanes) {
+    if ((words_[index_of(reg, warp)].tainted &= ~lanes) == 0) tainted_warps_[reg] &= ~emulator::lane_bit[warp];
+  }
+  void make_untouched(ShadowRegister reg, std::uint32_t warp, emulator::LaneMask lanes);
   void make_untouched(ShadowRegister reg);
 
-  Taint get(ShadowRegister reg, ThreadId thread) const;
-  void set(ShadowRegister reg, ThreadId thread, const Taint& taint);
+  Taint get(ShadowRegister reg, emulator::ThreadId thread) const;
+  void set(ShadowRegister reg, emulator::ThreadId thread, const Taint& taint);
   // The same for byte `index`, which may lie in one of the following registers.
-  Taint get_byte(ShadowRegister reg, std::uint32_t index, ThreadId thread) const;
-  void set_byte(ShadowRegister reg, std::uint32_t index, ThreadId thread, const Taint& taint);
-  void copy(ShadowRegister to, const WordShadow& source, ShadowRegister from, std::uint32_t warp, LaneMask lanes);
+  Taint get_byte(ShadowRegister reg, std::uint32_t index, emulator::ThreadId thread) const;
+  void set_byte(ShadowRegister reg, std::uint32_t index, emulator::ThreadId thread, const Taint& taint);
+  void copy(ShadowRegister to, const WordShadow& source, ShadowRegister from, std::uint32_t warp,
+            emulator::LaneMask lanes);
 
  private:
   struct LaneBits {
-    LaneMask tainted = 0;
-    LaneMask detailed = 0;  // meaningful only in tainted lanes
+    emulator::LaneMask tainted = 0;
+    emulator::LaneMask detailed = 0;  // meaningful only in tainted lanes
   };
 
   std::size_t index_of(ShadowRegister reg, std::uint32_t warp) const { return std::size_t{reg} * warps_ + warp; }
@@ -82,7 +85,7 @@ class WordShadow {
   bool untouched_ = false;
   std::vector<std::uint32_t> tainted_warps_;
   std::vector<LaneBits> words_;
-  std::vector<std::unique_ptr<Lanes<Taint>>> details_;
+  std::vector<std::unique_ptr<emulator::Lanes<Taint>>> details_;
 };
 
 // The shadow of shared or global memory.

@@ -1,24 +1,10 @@
 #include "sanitizer/values/shadow_layout.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "isa/allocated_form.h"
 
 namespace ptxemu::sanitizer {
-
-namespace {
-
-std::uint32_t words_in(const isa::Variable& variable) { return static_cast<std::uint32_t>((variable.size() + 3) / 4); }
-
-const emulator::Routine& routine_holding(const emulator::Program& program, const isa::Instruction& instruction) {
-  return *std::ranges::find_if(program.routines, [&](const emulator::Routine& routine) {
-    const std::vector<isa::Instruction>& body = routine.function->body;
-    return !std::less()(&instruction, body.data()) && std::less()(&instruction, body.data() + body.size());
-  });
-}
-
-}  // namespace
 
 ShadowLayout::ShadowLayout(const emulator::Program& program) : program_(program), preset_(count()) {
   for (const emulator::Preset& each : program.presets) {
@@ -37,7 +23,7 @@ ShadowLayout::ShadowLayout(const emulator::Program& program) : program_(program)
 std::vector<ShadowRegister> ShadowLayout::add_routine(const emulator::Routine& routine) {
   const isa::Function& function = *routine.function;
   std::vector<ShadowRegister> own;
-  const auto add = [&](emulator::Slot slot, std::uint32_t words, bool outlives_calls) {
+  const auto add = [&](emulator::Slot slot, std::uint64_t words, bool outlives_calls) {
     for (ShadowRegister reg = of(slot); reg < of(slot) + words && !preset_[reg]; ++reg) {
       at_start_.push_back(reg);
       if (!outlives_calls) own.push_back(reg);
@@ -50,7 +36,7 @@ std::vector<ShadowRegister> ShadowLayout::add_routine(const emulator::Routine& r
     add(slot, std::max<std::uint32_t>(slot.words, 1), physical || function.registers[id].module_scope);
   }
   for (std::size_t i = 0; i < function.variables.size(); ++i) {
-    if (routine.variables[i]) add(*routine.variables[i], words_in(function.variables[i]), false);
+    if (routine.variables[i]) add(*routine.variables[i], emulator::words_in(function.variables[i].size()), false);
   }
   return own;
 }
@@ -58,9 +44,11 @@ std::vector<ShadowRegister> ShadowLayout::add_routine(const emulator::Routine& r
 std::string ShadowLayout::name_of(ShadowRegister reg, InstructionIndex site) const {
   if (program_.carry && reg == of(*program_.carry)) return "the carry flag";
   const isa::Instruction& instruction = *program_.instructions[site].instruction;
-  const emulator::Routine& routine = routine_holding(program_, instruction);
+  const emulator::Routine& routine = program_.routine_holding(instruction);
   const isa::Function& function = *routine.function;
-  const auto covers = [&](emulator::Slot slot, std::uint32_t words) { return reg - of(slot) < std::max(words, 1U); };
+  const auto covers = [&](emulator::Slot slot, std::uint64_t words) {
+    return reg - of(slot) < std::max<std::uint64_t>(words, 1);
+  };
   std::string name;
   isa::for_each_register(instruction, [&](isa::RegisterId id, isa::Role role) {
     const emulator::Slot slot = routine.registers[id];
@@ -68,7 +56,8 @@ std::string ShadowLayout::name_of(ShadowRegister reg, InstructionIndex site) con
   });
   for (std::size_t i = 0; i < function.variables.size(); ++i) {
     const isa::Variable& variable = function.variables[i];
-    if (routine.variables[i] && covers(*routine.variables[i], words_in(variable))) name = variable.name;
+    if (routine.variables[i] && covers(*routine.variables[i], emulator::words_in(variable.size())))
+      name = variable.name;
   }
   return name;
 }

@@ -131,8 +131,8 @@ std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
     case Primitive::shf_l_by:
     case Primitive::bfi:
     case Primitive::prmt_in_mode:
-    case Primitive::insert_field:
     case Primitive::select: return by(moved<2>);
+    case Primitive::insert_field: return ShadowRule{.roles = "dk", .bits = moved<2>};
     case Primitive::prmt: return by(moved<2, 0xffff>);
     case Primitive::pack: return by(moved<4>);
 

@@ -45,9 +45,11 @@ struct ShadowRule {
     matrix_rows,
     matrix_columns,
   };
-  // How an op uses a source. In every role except the first two, the source must have been written.
+  // How an op uses a source. In every role except the first three, the source must have been written.
   enum class Role : char {
     data = 'd',
+    // Data that the result only keeps, so that the op does not count as its first reader.
+    kept = 'k',
     unused = '-',
     address = 'a',
     control = 'c',

@@ -47,9 +47,10 @@ class RuleBuilder {
     for (std::size_t i = 0; i < op.sources.size(); ++i) {
       const Slot slot = op.sources[i];
       const Role role = shadow->role_of(i);
-      if (role == Role::data) {
+      if (role == Role::data || role == Role::kept) {
         rule_.data.push_back(semantics.function != nullptr ? typed(slot, semantics.function->sources[i])
                                                            : element(slot, op));
+        rule_.data.back().is_kept = role == Role::kept;
         list(rule_.reads, rule_.data.back());
       } else if (role != Role::unused) {
         require(role == Role::global_data ? element(slot, op) : whole(slot), use_for(role));

@@ -66,7 +66,7 @@ void ValueTracker::leave(const emulator::BlockEvent& event, const emulator::Segm
   for (const std::uint32_t warp : event.lanes.warps()) {
     const WarpValues values{block.registers, warp, rule};
     require(values, event.block, values.tainted(rule.reads) & event.lanes[warp]);
-    for (const std::uint32_t lane : SetBits(event.lanes[warp])) block.warps[warp].collectives[lane] = &rule;
+    for (const std::uint32_t lane : emulator::SetBits(event.lanes[warp])) block.warps[warp].collectives[lane] = &rule;
     if (rule.shadow.layout == ShadowRule::AccessLayout::pieces)
       emulator::blend_lanes(block.warps[warp].accessed, {}, event.lanes[warp]);
   }
@@ -79,7 +79,7 @@ void ValueTracker::apply(const emulator::BlockEvent& event, const TaintRule& rul
   if ((reading | tainted_warps(block.registers, rule.writes)) == 0) return;
   for (const std::uint32_t warp : lanes.warps()) {
     const WarpValues values{block.registers, warp, rule};
-    if ((reading & lane_bit[warp]) == 0) {
+    if ((reading & emulator::lane_bit[warp]) == 0) {
       values.clean_results(lanes[warp]);
     } else {
       apply_in_warp(block, event, values, lanes[warp]);
@@ -88,25 +88,25 @@ void ValueTracker::apply(const emulator::BlockEvent& event, const TaintRule& rul
 }
 
 void ValueTracker::apply_in_warp(BlockShadow& block, const emulator::BlockEvent& event, const WarpValues& values,
-                                 LaneMask lanes) {
+                                 emulator::LaneMask lanes) {
   const TaintRule& rule = values.rule;
-  const LaneMask tainted = values.tainted(rule.reads) & lanes;
+  const emulator::LaneMask tainted = values.tainted(rule.reads) & lanes;
   require(values, event.block, tainted);
   switch (rule.shadow.kind) {
     case Kind::copy:
-      for (const std::uint32_t lane : SetBits(tainted)) values.copy(lane);
+      for (const std::uint32_t lane : emulator::SetBits(tainted)) values.copy(lane);
       return values.clean_results(lanes & ~tainted);
     case Kind::compute:
-      for (const std::uint32_t lane : SetBits(tainted)) values.compute(lane, event.registers);
+      for (const std::uint32_t lane : emulator::SetBits(tainted)) values.compute(lane, event.registers);
       return values.clean_results(lanes & ~tainted);
     // Without .sync, the members are the lanes that happen to be together.
     case Kind::shuffle:
     case Kind::ballot:
     case Kind::reduce: {
-      Lanes<const TaintRule*> rules;
+      emulator::Lanes<const TaintRule*> rules;
       rules.fill(&rule);
       return run_collective(
-          {block.registers, event.registers, values.warp, lanes, rules, emulator::select_lanes(all_lanes)});
+          {block.registers, event.registers, values.warp, lanes, rules, emulator::select_lanes(emulator::all_lanes)});
     }
     case Kind::atomic:
     case Kind::exchange: note_tainted_operands(block.warps[values.warp], values, tainted); [[fallthrough]];
@@ -114,22 +114,23 @@ void ValueTracker::apply_in_warp(BlockShadow& block, const emulator::BlockEvent&
   }
 }
 
-void ValueTracker::require(const WarpValues& values, std::uint64_t block, LaneMask lanes) {
+void ValueTracker::require(const WarpValues& values, std::uint64_t block, emulator::LaneMask lanes) {
   for (const auto& [operand, use] : values.rule.required) {
-    for (const std::uint32_t lane : SetBits(lanes)) {
+    for (const std::uint32_t lane : emulator::SetBits(lanes)) {
       const Taint taint = values.read(operand, lane);
-      if (taint.bits != 0) report({values.rule.site, block, ThreadId{values.warp, lane}.linear(), use}, taint.origin);
+      if (taint.bits != 0)
+        report({values.rule.site, block, emulator::ThreadId{values.warp, lane}.linear(), use}, taint.origin);
     }
   }
 }
 
-void ValueTracker::note_tainted_operands(Warp& warp, const WarpValues& values, LaneMask lanes) {
-  warp.operand_origins.resize(warp_size);
-  for (const std::uint32_t lane : SetBits(lanes)) {
+void ValueTracker::note_tainted_operands(Warp& warp, const WarpValues& values, emulator::LaneMask lanes) {
+  warp.operand_origins.resize(isa::warp_size);
+  for (const std::uint32_t lane : emulator::SetBits(lanes)) {
     for (const ShadowOperand& source : values.rule.data) {
       const Taint taint = values.read(source, lane);
       if (taint.bits == 0) continue;
-      warp.tainted_operands |= lane_bit[lane];
+      warp.tainted_operands |= emulator::lane_bit[lane];
       warp.operand_origins[lane] = taint.origin;
     }
   }
@@ -152,11 +153,11 @@ void ValueTracker::report(const ThreadAction& use, const FirstRead& origin) {
 }
 
 InstructionIndex ValueTracker::join_collective(const emulator::BlockEvent& event, std::uint32_t warp,
-                                               const Row& members) {
+                                               const emulator::Row& members) {
   BlockShadow& block = blocks_[event.block];
-  const Lanes<const TaintRule*>& rules = block.warps[warp].collectives;
+  const emulator::Lanes<const TaintRule*>& rules = block.warps[warp].collectives;
   run_collective({block.registers, event.registers, warp, event.lanes[warp], rules, members});
-  running_ = rules[*SetBits(event.lanes[warp])];
+  running_ = rules[*emulator::SetBits(event.lanes[warp])];
   return running_->site;
 }
 

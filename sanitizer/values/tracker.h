@@ -28,18 +28,18 @@ class ValueTracker {
   void call(const emulator::BlockEvent& event);
   void return_from(const emulator::BlockEvent& event);
   // Returns the instruction that the first lane issued.
-  InstructionIndex join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const Row& members);
+  InstructionIndex join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const emulator::Row& members);
   // Defined in tracker_memory.cpp.
   void access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, std::span<const Run> runs);
 
  private:
   struct Warp {
     // The rule of the collective that each lane reached last.
-    Lanes<const TaintRule*> collectives{};
+    emulator::Lanes<const TaintRule*> collectives{};
     // How many bytes each lane has accessed so far, for an instruction that accesses memory in pieces.
-    Row accessed{};
+    emulator::Row accessed{};
     // The lanes whose atomic has a tainted operand. This is recorded early, since the result may overwrite the operand.
-    LaneMask tainted_operands = 0;
+    emulator::LaneMask tainted_operands = 0;
     std::vector<FirstRead> operand_origins;
   };
   struct BlockShadow {
@@ -59,9 +59,10 @@ class ValueTracker {
   };
 
   void apply(const emulator::BlockEvent& event, const TaintRule& rule, const emulator::LaneSet& lanes);
-  void apply_in_warp(BlockShadow& block, const emulator::BlockEvent& event, const WarpValues& values, LaneMask lanes);
-  void require(const WarpValues& values, std::uint64_t block, LaneMask lanes);
-  void note_tainted_operands(Warp& warp, const WarpValues& values, LaneMask lanes);
+  void apply_in_warp(BlockShadow& block, const emulator::BlockEvent& event, const WarpValues& values,
+                     emulator::LaneMask lanes);
+  void require(const WarpValues& values, std::uint64_t block, emulator::LaneMask lanes);
+  void note_tainted_operands(Warp& warp, const WarpValues& values, emulator::LaneMask lanes);
   void report(const ThreadAction& use, const FirstRead& origin);
   void stash(const WordShadow& from, std::span<const emulator::Slot> slots, WordShadow& to,
              const emulator::LaneSet& lanes) const;

@@ -15,8 +15,9 @@ template <class Visitor>
 void for_each_byte(const Run& run, ByteMask bytes, Visitor visit) {
   for (bytes &= run.bytes; bytes != 0; bytes &= bytes - 1) {
     const std::uint32_t byte = std::countr_zero(bytes);
-    const LaneMask lanes = run.step == 0 ? run.mask() : lane_bit[run.first_lane + (byte - run.first_byte()) / run.step];
-    for (const std::uint32_t lane : SetBits(lanes)) visit(lane, run.line * line_size + byte);
+    const emulator::LaneMask lanes =
+        run.step == 0 ? run.mask() : emulator::lane_bit[run.first_lane + (byte - run.first_byte()) / run.step];
+    for (const std::uint32_t lane : emulator::SetBits(lanes)) visit(lane, run.line * line_size + byte);
   }
 }
 
@@ -31,10 +32,10 @@ struct ValueTracker::TaintTransfer {
 
   Warp& state() const { return block.warps[values.warp]; }
   // The lanes that store tainted data. For a matrix, the data may be in another lane's registers.
-  LaneMask tainted_lanes() const {
+  emulator::LaneMask tainted_lanes() const {
     if (values.rule.shadow.kind != Kind::store) return 0;
-    const LaneMask tainted = values.tainted(values.rule.reads);
-    return (tainted != 0 && is_matrix() ? all_lanes : tainted) & event.mask;
+    const emulator::LaneMask tainted = values.tainted(values.rule.reads);
+    return (tainted != 0 && is_matrix() ? emulator::all_lanes : tainted) & event.mask;
   }
 
   Taint read(std::uint32_t lane, std::uint64_t address) const {
@@ -98,29 +99,29 @@ void ValueTracker::access(const emulator::WarpEvent& warp, const emulator::Acces
     } else if (rule.shadow.kind == Kind::load) {
       load(transfer, memory, runs);
     } else if (rule.shadow.kind == Kind::memory_copy) {
-      copy_source_ = {&memory, event.space, event.addresses[*SetBits(event.mask)]};
+      copy_source_ = {&memory, event.space, event.addresses[*emulator::SetBits(event.mask)]};
     }
   }
   if (rule.shadow.layout != AccessLayout::pieces) return;
-  for (const std::uint32_t lane : SetBits(event.mask)) transfer.state().accessed[lane] += event.size;
+  for (const std::uint32_t lane : emulator::SetBits(event.mask)) transfer.state().accessed[lane] += event.size;
 }
 
 void ValueTracker::access_local(const TaintTransfer& transfer, std::span<const Run> runs) {
   WordShadow& local = transfer.block.local;
   const std::uint32_t warp = transfer.values.warp;
   const bool stores = transfer.event.access == emulator::Access::store;
-  const LaneMask storing_taint = transfer.tainted_lanes();
-  const auto visit = [&](std::uint64_t address, std::uint32_t size, LaneMask lanes) {
+  const emulator::LaneMask storing_taint = transfer.tainted_lanes();
+  const auto visit = [&](std::uint64_t address, std::uint32_t size, emulator::LaneMask lanes) {
     if (address >= emulator::stack_limit) return;
     const auto first = static_cast<ShadowRegister>(address / 4);
     const auto end = static_cast<ShadowRegister>((address + size + 3) / 4);
     local.grow(end);
-    LaneMask slow = storing_taint & lanes;
+    emulator::LaneMask slow = storing_taint & lanes;
     for (ShadowRegister reg = first; reg < end; ++reg) {
       if (stores && size >= 4) local.clean(reg, warp, lanes);
       slow |= local.tainted(reg, warp) & lanes;
     }
-    for (const std::uint32_t lane : SetBits(slow)) {
+    for (const std::uint32_t lane : emulator::SetBits(slow)) {
       for (auto byte = static_cast<std::uint32_t>(address); byte < address + size; ++byte) {
         if (stores) {
           local.set_byte(0, byte, {warp, lane}, transfer.read(lane, byte));
@@ -149,7 +150,7 @@ void ValueTracker::load(const TaintTransfer& transfer, ByteShadow& memory, std::
 void ValueTracker::deliver(const TaintTransfer& transfer, ByteShadow& memory, std::uint32_t lane, std::uint64_t address,
                            const FirstRead& origin) {
   if (transfer.event.space == Space::shared) return memory.taint_byte(address, origin);
-  const std::uint32_t thread = ThreadId{transfer.values.warp, lane}.linear();
+  const std::uint32_t thread = emulator::ThreadId{transfer.values.warp, lane}.linear();
   report({transfer.values.rule.site, transfer.warp.block, thread, "global memory"}, origin);
 }
 
@@ -159,7 +160,7 @@ void ValueTracker::store(const TaintTransfer& transfer, ByteShadow& memory, std:
   }
   // The update of a st.async's mbarrier carries none of the stored data.
   if (transfer.event.access != emulator::Access::store) return;
-  for (const std::uint32_t lane : SetBits(transfer.tainted_lanes())) {
+  for (const std::uint32_t lane : emulator::SetBits(transfer.tainted_lanes())) {
     const std::uint64_t start = transfer.event.addresses[lane];
     for (std::uint64_t address = start; address - start < transfer.event.size; ++address) {
       const Taint taint = transfer.read(lane, address);
@@ -182,7 +183,7 @@ void ValueTracker::update(const TaintTransfer& transfer, ByteShadow& memory, std
     if (replaces || transfer.event.space == Space::global) memory.write(run.line, run.bytes);
   }
   Warp& warp = transfer.state();
-  for (const std::uint32_t lane : SetBits(warp.tainted_operands & transfer.event.mask)) {
+  for (const std::uint32_t lane : emulator::SetBits(warp.tainted_operands & transfer.event.mask)) {
     for (std::uint32_t i = 0; i < transfer.event.size; ++i) {
       deliver(transfer, memory, lane, transfer.event.addresses[lane] + i, warp.operand_origins[lane]);
     }
@@ -194,7 +195,7 @@ void ValueTracker::copy(const TaintTransfer& transfer, ByteShadow& memory, std::
   transfer.event.access == emulator::Access::atomic ? update(transfer, memory, runs) : store(transfer, memory, runs);
   const CopySource from = copy_source_;
   if (from.shadow == nullptr || from.shadow->all_written()) return;
-  const std::uint32_t lane = *SetBits(transfer.event.mask);
+  const std::uint32_t lane = *emulator::SetBits(transfer.event.mask);
   for_each_line(from.address, transfer.event.size, [&](std::uint64_t line, ByteMask bytes) {
     for_each_byte({line, bytes, lane}, from.shadow->unwritten(line), [&](std::uint32_t, std::uint64_t address) {
       const FirstRead origin =

@@ -10,7 +10,9 @@ Taint WarpValues::read(const ShadowOperand& operand, std::uint32_t lane) const {
   for (std::uint32_t word = 0; word < std::min(operand.words(), 2U); ++word) {
     const Taint part = shadow.get(operand.reg + word, {warp, lane});
     const std::uint64_t bits = part.bits << 32 * word & operand.bits();
-    if (bits != 0) all.add(bits, part.origin.or_first(first_read(lane, isa::Space::reg, operand.reg + word)));
+    if (bits == 0) continue;
+    all.add(bits, operand.is_kept ? part.origin
+                                  : part.origin.or_first(first_read(lane, isa::Space::reg, operand.reg + word)));
   }
   return all;
 }

@@ -14,17 +14,17 @@ struct WarpValues {
   std::uint32_t warp = 0;
   const TaintRule& rule;
 
-  LaneMask tainted(const std::vector<ShadowRegister>& registers) const {
-    LaneMask lanes = 0;
+  emulator::LaneMask tainted(const std::vector<ShadowRegister>& registers) const {
+    emulator::LaneMask lanes = 0;
     for (const ShadowRegister reg : registers) lanes |= shadow.tainted(reg, warp);
     return lanes;
   }
-  void clean_results(LaneMask lanes) const {
+  void clean_results(emulator::LaneMask lanes) const {
     for (const ShadowRegister reg : rule.writes) shadow.clean(reg, warp, lanes);
   }
   // The origin of an unwritten value that this op is the first to read.
   FirstRead first_read(std::uint32_t lane, isa::Space space, std::uint64_t where) const {
-    return {rule.site, static_cast<std::uint16_t>(ThreadId{warp, lane}.linear()), space, where};
+    return {rule.site, static_cast<std::uint16_t>(emulator::ThreadId{warp, lane}.linear()), space, where};
   }
 
   // Reads at most 64 bits.

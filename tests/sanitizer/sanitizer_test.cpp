@@ -277,6 +277,17 @@ TEST(Unwritten, PassesThroughEachOpOfAnInstructionAndNoFurther) {
   EXPECT_EQ(after("cvt.rn.f16x2.f32 %r3, %t, %r1; and.b32 %r2, %r3, 0xffff;"), "uninitialized");
 }
 
+TEST(Unwritten, AStoreToPartOfAParameterDoesNotReadTheRest) {
+  const auto origin_after = [](const std::string& value) {
+    const std::string body = ".param .align 4 .b8 pair[4]; st.param.b16 [pair], " + value +
+                             ";\nld.param.b32 %r1, [pair]; st.global.u32 [%out], %r1;";
+    const Finding finding = findings_of(kernel(body)).at(0);
+    return std::pair(finding.object.name, finding.diagnostic.where.line - finding.note.where.line);
+  };
+  EXPECT_THAT(origin_after("1"), testing::Pair("pair", 0));
+  EXPECT_THAT(origin_after("%h1"), testing::Pair("%h1", 1));
+}
+
 TEST(Unwritten, MattersInOperandsThatOnlyAGpuWouldRead) {
   EXPECT_EQ(verdict(kernel("prefetch.global.L2 [%d1];")), "uninitialized");
   EXPECT_EQ(verdict(kernel("ld.global.L2::cache_hint.u32 %r1, [%in], %d1;")), "uninitialized");

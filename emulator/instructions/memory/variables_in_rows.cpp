@@ -23,7 +23,7 @@ Word extract(const BitField& field, Word word) {
   return static_cast<Word>(static_cast<std::uint32_t>(word) << (32 - field.shift - field.width)) >> (32 - field.width);
 }
 
-std::uint32_t insert(const BitField& field, std::uint32_t word, std::uint32_t value) {
+std::uint32_t insert(const BitField& field, std::uint32_t value, std::uint32_t word) {
   const std::uint32_t mask = ((1U << field.width) - 1) << field.shift;
   return (word & ~mask) | (value << field.shift & mask);
 }
@@ -138,7 +138,7 @@ bool emit_store_to_rows(Lowering& lowering, const isa::Operand& address, isa::Ty
     return true;
   }
   for (std::size_t i = 0; i < words.size(); ++i) {
-    lowering.emit(lowering.vectorized<insert>(Primitive::insert_field), {rows.word_of(i)}, {rows.word_of(i), words[i]},
+    lowering.emit(lowering.vectorized<insert>(Primitive::insert_field), {rows.word_of(i)}, {words[i], rows.word_of(i)},
                   rows.field_of(i));
   }
   return true;
