@@ -14,6 +14,8 @@
 #include "allocator/allocate.h"
 #include "isa/architecture.h"
 #include "isa/types.h"
+#include "memory/comparison.h"
+#include "memory/element.h"
 #include "support/diagnostic.h"
 #include "support/files.h"
 #include "support/input_files.h"

@@ -8,6 +8,7 @@
 
 #include "cli/command.h"
 #include "isa/types.h"
+#include "memory/comparison.h"
 #include "support/files.h"
 #include "traces/filter.h"
 #include "verify/inputs/pins.h"

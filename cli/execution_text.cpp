@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/terminal/text.h"
+#include "emulator/machine/launch.h"
 #include "isa/mangled_names.h"
 #include "isa/types.h"
 #include "verify/comparison.h"

@@ -50,9 +50,9 @@ set(only_include include/)
 set(below_the_ways_in jobs/ hosting/ verify/ workload/ sanitizer/ traces/ allocator/ emulator/ memory/ isa/ support/)
 set(only_api include/ ${below_the_ways_in})
 set(only_cuda ${below_the_ways_in})
-# The command line leaves the engine to the jobs.
+# The command line leaves the engine to the jobs, and sees only the types of its options and results.
 set(only_cli jobs/ hosting/ verify/ workload/ sanitizer/core/finding.h traces/ allocator/allocate.h
-  allocator/local_variables.h isa/ support/)
+  allocator/local_variables.h emulator/machine/launch.h memory/comparison.h memory/element.h isa/ support/)
 
 set(depth 0)
 foreach(layer IN LISTS layers)

@@ -84,10 +84,12 @@ std::optional<Failure> check_expectations(std::span<const Expectation> expectati
 Differences::Differences(std::vector<NamedArray> reference, const Execution& reference_execution,
                          const std::vector<NamedArray>& others, const Execution& other_execution,
                          const std::optional<memory::Tolerance>& tolerance) {
-  for (NamedArray& array : reference) {
-    const NamedArray& other = others[arrays_.size()];
-    auto differing = memory::differing_elements(other.contents.bytes, array.contents, tolerance);
-    arrays_.push_back({std::move(array), other.contents.bytes, other.address, std::move(differing)});
+  for (std::size_t i = 0; i < reference.size(); ++i) {
+    const std::span<const std::byte> other = others[i].contents.bytes;
+    // Runs from one snapshot share the bytes that neither changed.
+    if (other.data() == reference[i].contents.bytes.data()) continue;
+    auto differing = memory::differing_elements(other, reference[i].contents, tolerance);
+    if (differing.any()) arrays_[i] = {std::move(reference[i]), other, others[i].address, std::move(differing)};
   }
   const auto gather = [&](const Execution& execution, std::string Outputs::* side) {
     for (std::size_t launch = 0; launch < execution.launches.size(); ++launch) {
@@ -101,35 +103,31 @@ Differences::Differences(std::vector<NamedArray> reference, const Execution& ref
   std::erase_if(outputs_, [](const auto& entry) { return entry.second.reference == entry.second.other; });
 }
 
-bool Differences::empty() const {
-  return outputs_.empty() && std::ranges::all_of(arrays_, [](const Array& array) { return array.differing.none(); });
-}
-
 bool Differences::subtract(const Differences& noise, Grain grain) {
   bool any = std::erase_if(outputs_, [&](const auto& entry) { return noise.outputs_.contains(entry.first); }) > 0;
-  for (std::size_t i = 0; i < arrays_.size(); ++i) {
-    any |= arrays_[i].differing.intersects(noise.arrays_[i].differing);
-    arrays_[i].differing -= noise.arrays_[i].differing;
-    if (grain == Grain::array && noise.arrays_[i].differing.any()) arrays_[i].differing.reset();
+  for (const auto& [position, noisy] : noise.arrays_) {
+    const auto own = arrays_.find(position);
+    if (own == arrays_.end()) continue;
+    any |= own->second.differing.intersects(noisy.differing);
+    own->second.differing -= noisy.differing;
+    if (grain == Grain::array || own->second.differing.none()) arrays_.erase(own);
   }
   return any;
 }
 
 std::optional<Differences::Element> Differences::first_element() const {
-  for (const Array& array : arrays_) {
-    if (array.differing.none()) continue;
-    const std::uint32_t size = isa::bytes_of(array.reference.contents.type);
-    const std::uint64_t offset = array.differing.find_first() * size;
-    Element element{.reference_address = array.reference.address + offset, .size = size};
-    if (array.other_address != 0) element.other_address = array.other_address + offset;
-    return element;
-  }
-  return std::nullopt;
+  if (arrays_.empty()) return std::nullopt;
+  const Array& array = arrays_.begin()->second;
+  const std::uint32_t size = isa::bytes_of(array.reference.contents.type);
+  const std::uint64_t offset = array.differing.find_first() * size;
+  Element element{.reference_address = array.reference.address + offset, .size = size};
+  if (array.other_address != 0) element.other_address = array.other_address + offset;
+  return element;
 }
 
 Failure Differences::first(std::string_view when) const {
-  for (const auto& [reference, other, other_address, differing] : arrays_) {
-    if (differing.none()) continue;
+  if (!arrays_.empty()) {
+    const auto& [reference, other, other_address, differing] = arrays_.begin()->second;
     if (reference.kind == NamedArray::Kind::untyped) {
       const std::uint64_t index = differing.find_first();
       return mismatch(fmt::format(

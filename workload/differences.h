@@ -34,7 +34,7 @@ class Differences {
               const std::vector<NamedArray>& others, const Execution& other_execution,
               const std::optional<memory::Tolerance>& tolerance);
 
-  bool empty() const;
+  bool empty() const { return arrays_.empty() && outputs_.empty(); }
   void clear() {
     arrays_.clear();
     outputs_.clear();
@@ -68,7 +68,8 @@ class Differences {
     std::string other;
   };
 
-  std::vector<Array> arrays_;
+  // Only those that differ, by their positions among the reference's.
+  std::map<std::size_t, Array> arrays_;
   std::map<Thread, Outputs> outputs_;
 };
 

@@ -178,7 +178,7 @@ class Search {
                            support::ErrorKind::mismatch, stray.ref.instruction->span,
                            fmt::format("{}: only the rewrite {} {}, in trial {}", isa::plain_name(verdict_.kernel),
                                        stray.writes ? "writes" : "reads", where, spell(name)),
-                           "made-up memory has no bounds, but a real buffer may end where the original stops")));
+                           "generated memory has no bounds, but a real buffer may end where the original stops")));
   }
 
   static support::Diagnostic inconclusive(std::string message, std::string hint) {

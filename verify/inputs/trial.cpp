@@ -137,7 +137,12 @@ std::uint64_t TrialMaker::make_field(std::size_t number, const Trial& trial, std
 }
 
 std::uint64_t TrialMaker::make_count(const InferredUse& use, const Trial& trial, std::uint64_t scale, Rng& rng) const {
-  if (!use.landmarks.empty() && rng.one_in(8)) return rng.pick(use.landmarks) + rng.between(-1, 1);
+  // Each draw is a statement of its own, since compilers differ in which operand of + they evaluate first.
+  const auto near_a_landmark = [&](const std::vector<std::uint64_t>& landmarks, std::int64_t least, std::int64_t most) {
+    const std::uint64_t landmark = rng.pick(landmarks);
+    return landmark + rng.between(least, most);
+  };
+  if (!use.landmarks.empty() && rng.one_in(8)) return near_a_landmark(use.landmarks, -1, 1);
   // An integer that is no index may be a seed, a key or a mask, so it sometimes gets any bits.
   if (use.kind != InferredUse::Kind::index && rng.one_in(16)) return rng.next();
   const std::uint64_t threads = trial.block.count();
@@ -147,12 +152,15 @@ std::uint64_t TrialMaker::make_count(const InferredUse& use, const Trial& trial,
     case small: return rng.between(2, 12);
     case large: return rng.one_in(2) ? rng.between(70, 600) : rng.between(600, 9000);
     case power_of_two: return std::uint64_t{1} << rng.between(2, 9);
-    case of_the_launch:
+    case of_the_launch: {
+      const std::uint64_t fewer = all - rng.below(threads);
+      const std::uint64_t multiple = all * rng.between(2, 9);
       return rng.pick<std::uint64_t>({trial.block.x, std::uint64_t{trial.block.x} * trial.grid.x,
-                                      std::uint64_t{trial.block.y} * trial.grid.y, all, all, all - rng.below(threads),
-                                      all * rng.between(2, 9) + rng.below(4)});
+                                      std::uint64_t{trial.block.y} * trial.grid.y, all, all, fewer,
+                                      multiple + rng.below(4)});
+    }
     case near_a_constant:
-      if (!uses_.landmarks.empty()) return rng.pick(uses_.landmarks) + rng.between(0, 2);
+      if (!uses_.landmarks.empty()) return near_a_landmark(uses_.landmarks, 0, 2);
       [[fallthrough]];
     default: return rng.between(13, 70);
   }

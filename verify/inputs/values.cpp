@@ -90,7 +90,8 @@ std::uint64_t make_small_integer(std::uint64_t position, Rng& style, Rng& rng) {
 std::uint64_t make_integer(std::uint64_t position, const InferredUse& use, Rng& style, Rng& rng) {
   const bool any_bits = style.one_in(2) && use.kind != InferredUse::Kind::index;
   if (style.one_in(2) && !use.landmarks.empty() && rng.one_in(2)) {
-    return rng.pick(use.landmarks) + rng.pick({0, 0, 0, 1, -1});
+    const std::uint64_t landmark = rng.pick(use.landmarks);
+    return landmark + rng.pick({0, 0, 0, 1, -1});
   }
   return any_bits ? rng.next() : make_small_integer(position, style, rng);
 }
