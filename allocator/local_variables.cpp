@@ -155,6 +155,7 @@ class FunctionSurvey {
       if (!reference.is_add) continue;
       instruction.mnemonic = isa::Mnemonic(reference.pointer.generic ? "cvta.local.u64" : "mov.u64");
       instruction.opcode = reference.pointer.generic ? isa::Opcode::cvta : isa::Opcode::mov;
+      instruction.memory.space = instruction.mnemonic.space();
       instruction.operands.pop_back();
     }
     return copy;

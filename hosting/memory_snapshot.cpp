@@ -12,7 +12,11 @@ namespace ptxemu::hosting {
 
 MemorySnapshot::MemorySnapshot(memory::DeviceMemory& memory) : memory_(memory), start_(memory.save()) {
   for (const memory::Allocation& allocation : memory.global().allocations()) {
-    copies_[allocation.address] = {allocation.host, start_.allocations.at(allocation.address)};
+    memory::Bytes& before = start_.allocations.at(allocation.address);
+    const std::size_t padded = isa::round_up(before.size(), sizeof(std::uint32_t));
+    before.reserve(padded);  // or else it would double
+    copies_[allocation.address] = {allocation.host, before};
+    before.resize(padded);
   }
   for (auto& [address, copy] : copies_) memory.remap(address, copy.storage.data());
   // The host's writes cannot reach a kernel now, so a kernel must not wait for them.
@@ -36,10 +40,10 @@ RunDiff MemorySnapshot::run(KernelVersion version, const emulator::Launch& launc
 
 std::map<std::uint64_t, memory::Bytes> MemorySnapshot::undo() {
   std::map<std::uint64_t, memory::Bytes> written;
-  for (const auto& [address, before] : start_.allocations) {
-    if (before.empty()) continue;
-    const std::span<std::byte> now = memory_.global().find(address, before.size())->bytes();
-    if (std::memcmp(now.data(), before.data(), now.size()) == 0) continue;
+  for (auto& [address, copy] : copies_) {
+    const std::span<const std::byte> before = bytes_before(address);
+    const std::span<std::byte> now = copy.storage;
+    if (now.empty() || std::memcmp(now.data(), before.data(), now.size()) == 0) continue;
     written[address].assign(now.begin(), now.end());
     std::ranges::copy(before, now.begin());
   }
@@ -50,6 +54,11 @@ std::map<std::uint64_t, memory::Bytes> MemorySnapshot::undo() {
 }
 
 std::span<const std::byte> MemorySnapshot::bytes_before(std::uint64_t address) const {
+  const auto found = copies_.find(address);
+  return words_before(address).first(found == copies_.end() ? 0 : found->second.storage.size());
+}
+
+std::span<const std::byte> MemorySnapshot::words_before(std::uint64_t address) const {
   const auto found = start_.allocations.find(address);
   return found == start_.allocations.end() ? std::span<const std::byte>{} : found->second;
 }

@@ -34,6 +34,8 @@ class MemorySnapshot {
   // The contents of the allocation that starts at `address`; empty if there was none.
   std::span<const std::byte> bytes_before(std::uint64_t address) const;
   std::span<const std::byte> bytes_after(const RunDiff& diff, std::uint64_t address) const;
+  // The same as bytes_before, with zeros up to a whole number of 32-bit words.
+  std::span<const std::byte> words_before(std::uint64_t address) const;
   const memory::DeviceMemory& memory() const { return memory_; }
 
  private:
@@ -46,7 +48,7 @@ class MemorySnapshot {
 
   memory::DeviceMemory& memory_;
   std::map<std::uint64_t, Copy> copies_;
-  memory::DeviceMemory::Snapshot start_;
+  memory::DeviceMemory::Snapshot start_;  // its allocations are padded to whole words
   memory::DeviceMemory::HostWaiter waiter_;
 };
 

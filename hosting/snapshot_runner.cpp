@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <deque>
 #include <functional>
 #include <utility>
 
@@ -54,11 +53,10 @@ class SnapshotRun final : public verify::Run {
  private:
   // Garbage in one byte of a number can reach its others, so memory is compared in words and not in bytes.
   void add(std::string name, std::uint64_t address) {
-    std::span<const std::byte> bytes = snapshot_.bytes_after(diff_, address);
-    if (bytes.size() % sizeof(std::uint32_t) != 0) {
-      memory::Bytes& padded = padded_.emplace_back(bytes.begin(), bytes.end());
-      padded.resize(isa::round_up(bytes.size(), sizeof(std::uint32_t)));
-      bytes = padded;
+    std::span<const std::byte> bytes = snapshot_.words_before(address);
+    if (const auto written = diff_.written.find(address); written != diff_.written.end()) {
+      written->second.resize(isa::round_up(written->second.size(), sizeof(std::uint32_t)));
+      bytes = written->second;
     }
     arrays_.push_back({std::move(name), NamedArray::Kind::untyped, {isa::Type::u32, bytes}, address});
   }
@@ -68,7 +66,6 @@ class SnapshotRun final : public verify::Run {
   std::function<KernelVersion()> version_;
   RunDiff diff_;
   workload::Execution execution_;
-  std::deque<memory::Bytes> padded_;
   std::vector<NamedArray> arrays_;
 };
 

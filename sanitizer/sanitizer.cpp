@@ -80,7 +80,7 @@ void Sanitizer::on_access(const emulator::WarpEvent& warp, const emulator::Acces
   const bool is_common = event.space == isa::Space::global || event.space == isa::Space::shared;
   if ((!is_common && event.space != isa::Space::local) || event.size > largest_access) return;
   LaunchState& launch = *state_->launch;
-  const std::span<const Run> runs = launch.footprint.runs_of(event);
+  const std::span<const LaneRun> runs = launch.footprint.runs_of(event);
   if (is_common && !event.spill) launch.races.access(warp, event, runs);
   launch.values.access(warp, event, runs);
 }

@@ -77,16 +77,14 @@ std::optional<ExplainedFailure> Judge::judge_rewrite(emulator::Observer* observe
     rewrites_[index].run->execute(plan_for({options_.schedule}, index == 0 ? observer : nullptr), options_.sanitize);
     if (options_.runs != nullptr) options_.runs->advance();
   };
-  if (runner_.is_concurrent()) {
-    support::run_parts(rewrites_.size(), execute);
-  } else {
-    for (std::size_t index = 0; index < rewrites_.size(); ++index) execute(index);
-  }
+  if (runner_.is_concurrent()) support::run_parts(rewrites_.size(), execute);
 
   // A mismatch takes precedence over an inconclusive result.
   const support::Activity judging("comparing the results");
   std::optional<ExplainedFailure> unsure;
-  for (const Rewrite& rewrite : rewrites_) {
+  for (std::size_t index = 0; index < rewrites_.size(); ++index) {
+    if (!runner_.is_concurrent()) execute(index);
+    const Rewrite& rewrite = rewrites_[index];
     std::optional<ExplainedFailure> verdict =
         rewrite.run->execution().fault ? judge_fault(rewrite) : judge_results(rewrite);
     if (verdict && verdict->failure.status == Status::mismatch) return verdict;

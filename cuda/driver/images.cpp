@@ -6,8 +6,8 @@ using namespace ptxemu::cuda;
 
 namespace {
 
-constexpr auto texture_kind = images::ObjectKind::texture;
-constexpr auto surface_kind = images::ObjectKind::surface;
+constexpr auto texture_kind = ptxemu::emulator::images::ObjectKind::texture;
+constexpr auto surface_kind = ptxemu::emulator::images::ObjectKind::surface;
 
 Textures& known() {
   current_context();
@@ -23,7 +23,7 @@ void destroy_when_idle(const std::shared_ptr<SomeArray>& array) {
   destroy(*array);
 }
 
-CUresult destroy_object(std::uint64_t handle, images::ObjectKind kind) {
+CUresult destroy_object(std::uint64_t handle, ptxemu::emulator::images::ObjectKind kind) {
   return call([&] {
     Textures& all = known();
     if (handle == 0) return;

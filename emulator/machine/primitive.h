@@ -33,7 +33,7 @@ namespace ptxemu::emulator {
   /* Other functions of one lane. */ \
   X(video_scalar) X(video_mad) X(video_simd) X(add_and_widen) X(element_address) X(lies_in_space) X(pending_count) \
   /* Registers and addresses. */ \
-  X(copy) X(frame_address) X(map_to_rank) X(rank_of_address) X(alloca) X(stack_restore) \
+  X(copy) X(frame_address) X(map_to_rank) X(rank_of_address) X(alloca) X(stack_restore) X(create_policy) \
   /* Memory. */ \
   X(load) X(store) X(atomic) X(exchange) X(check_access) X(refuse_access) X(count_spill) X(fence) X(mbarrier) \
   /* Asynchronous accesses. */ \
@@ -46,7 +46,7 @@ namespace ptxemu::emulator {
   X(mma) X(load_matrix) X(load_matrix_transposed) X(store_matrix) X(store_matrix_transposed) X(transpose_matrix) \
   X(load_fragment) X(store_fragment) X(wgmma) X(commit_products) X(wait_for_products) X(reveal_accumulator) \
   /* Textures and surfaces. */ \
-  X(texture_fetch) X(surface_load) X(surface_store) X(surface_reduce) X(image_query) X(is_image) \
+  X(texture_fetch) X(surface_load) X(surface_store) X(formatted_store) X(surface_reduce) X(image_query) X(is_image) \
   /* The rest. */ \
   X(system_call) X(sleep) X(trap)
 // clang-format on

@@ -29,9 +29,10 @@ Scope scope_in(const Mnemonic& mnemonic, Scope otherwise) {
 
 MemoryFacts access(Kind kind, const Mnemonic& mnemonic, Proxy proxy = Proxy::generic) {
   MemoryFacts facts{.kind = kind, .proxy = proxy};
-  const bool uncached = has_any(mnemonic, {"cg", "wt"}) && !mnemonic.has("nc");
+  const bool uncached = has_any(mnemonic, {"cg", "wt"});
   facts.order = order_in(mnemonic, facts.is_atomic() ? Order::relaxed : uncached ? Order::uncached : Order::weak);
-  if (facts.order != Order::weak) facts.scope = scope_in(mnemonic, Scope::device);
+  // A non-coherent load promises that nobody writes, so it races with any write.
+  if (facts.order != Order::weak && !mnemonic.has("nc")) facts.scope = scope_in(mnemonic, Scope::device);
   if (mnemonic.has("mbarrier::complete_tx::bytes")) facts.writes = Channel::signalled;
   return facts;
 }

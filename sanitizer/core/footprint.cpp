@@ -4,7 +4,7 @@ namespace ptxemu::sanitizer {
 namespace {
 
 // Returns how many runs there are, or 0 if an address is misaligned.
-std::size_t join_lanes(const emulator::AccessEvent& event, Run* runs) {
+std::size_t join_lanes(const emulator::AccessEvent& event, LaneRun* runs) {
   const std::uint32_t size = event.size;
   // `same` has the lanes that access the same bytes as the previous lane, and `following` those that access the next
   // bytes in the same line.
@@ -45,7 +45,7 @@ std::size_t join_lanes(const emulator::AccessEvent& event, Run* runs) {
 
 Footprint::Footprint(emulator::HostTarget host) : join_lanes_(compiled_for<&join_lanes>(host)), runs_(isa::warp_size) {}
 
-std::span<const Run> Footprint::runs_of(const emulator::AccessEvent& event) {
+std::span<const LaneRun> Footprint::runs_of(const emulator::AccessEvent& event) {
   std::size_t count = 0;
   if ((event.mask & (event.mask - 1)) != 0 && (event.size & (event.size - 1)) == 0 && event.size - 1 < line_size) {
     count = join_lanes_(event, runs_.data());

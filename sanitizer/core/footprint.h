@@ -35,7 +35,7 @@ void for_each_line(std::uint64_t address, std::uint64_t size, Visitor visit) {
 }
 
 // Neighbouring lanes that access neighbouring bytes of one line, or all the same bytes.
-struct Run {
+struct LaneRun {
   std::uint64_t line = 0;
   ByteMask bytes = 0;
   std::uint32_t first_lane = 0;
@@ -60,11 +60,11 @@ class Footprint {
   explicit Footprint(emulator::HostTarget host);
 
   // The runs are valid until the next call.
-  std::span<const Run> runs_of(const emulator::AccessEvent& event);
+  std::span<const LaneRun> runs_of(const emulator::AccessEvent& event);
 
  private:
-  std::size_t (*join_lanes_)(const emulator::AccessEvent& event, Run* runs);
-  std::vector<Run> runs_;
+  std::size_t (*join_lanes_)(const emulator::AccessEvent& event, LaneRun* runs);
+  std::vector<LaneRun> runs_;
 };
 
 }  // namespace ptxemu::sanitizer

@@ -85,7 +85,7 @@ RaceDetector::Probe RaceDetector::probe_for(const emulator::WarpEvent& warp, con
 }
 
 void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
-                          std::span<const Run> runs) {
+                          std::span<const LaneRun> runs) {
   const isa::MemoryFacts& facts = warp.instruction->memory;
   const bool shared = event.space == Space::shared;
   const std::uint64_t owner = event.owner.value_or(warp.block);
@@ -98,12 +98,12 @@ void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::Acces
   const Time horizon = shared && !ordering_.has_clusters() ? probe.order.epoch() : 0;
 
   // Scattered lanes miss the host's cache, so prefetch their histories to overlap the misses.
-  for (const Run& run : runs.first(!shared && runs.size() > 4 ? runs.size() : 0)) {
+  for (const LaneRun& run : runs.first(!shared && runs.size() > 4 ? runs.size() : 0)) {
     const History& history = history_of(histories, run.line);
     __builtin_prefetch(&history.writes);
     __builtin_prefetch(&history.settled);
   }
-  for (const Run& run : runs) {
+  for (const LaneRun& run : runs) {
     const emulator::ThreadId first{warp.warp_in_block, run.first_lane};
     probe.line = run.line;
     record.bytes = run.bytes;

@@ -35,7 +35,7 @@ class RaceDetector {
     ordering_.mbarrier(block, thread, event, facts_at(latest_site_));
   }
   // The access must be to global or shared memory.
-  void access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, std::span<const Run> runs);
+  void access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, std::span<const LaneRun> runs);
   // A free counts as a write to the whole allocation, and the heap orders it before any reuse of that memory.
   void heap(const emulator::WarpEvent& warp, const emulator::HeapEvent& event);
 

@@ -21,7 +21,7 @@ struct AccessRecord {
     std::uint32_t first_thread : 10;
     std::uint32_t threads : 6;
     std::uint32_t first_byte : 6;
-    std::uint32_t step : 6;  // as in Run
+    std::uint32_t step : 6;  // as in LaneRun
     std::uint32_t scope : 2;
     std::uint32_t asynchronous : 1;
     std::uint32_t atomic : 1;

@@ -176,7 +176,7 @@ void Ordering::mbarrier(std::uint64_t block, emulator::ThreadId thread, const em
 }
 
 void Ordering::release_and_acquire(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
-                                   std::span<const Run> runs, const isa::MemoryFacts& facts) {
+                                   std::span<const LaneRun> runs, const isa::MemoryFacts& facts) {
   const bool shared = event.space == isa::Space::shared;
   ReleaseSequences& sequences = shared ? blocks_[event.owner.value_or(warp.block)].sequences : global_sequences_;
   BlockSyncState& block = blocks_[warp.block];
@@ -187,7 +187,7 @@ void Ordering::release_and_acquire(const emulator::WarpEvent& warp, const emulat
 
   const isa::Scope scope = std::min(facts.scope, shared ? isa::Scope::cluster : isa::Scope::device);
   const auto for_each_access = [&](auto action) {
-    for (const Run& run : runs) {
+    for (const LaneRun& run : runs) {
       run.for_each_place([&](std::uint64_t address, std::uint32_t size, emulator::LaneMask lanes) {
         action(StrongAccess{warp.block, warp.warp_in_block, lanes, address, size, scope});
       });

@@ -54,7 +54,7 @@ class Ordering {
   }
   // Applies the release and acquire patterns that a strong access is part of. Call it after recording the access.
   void release_and_acquire(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
-                           std::span<const Run> runs, const isa::MemoryFacts& facts);
+                           std::span<const LaneRun> runs, const isa::MemoryFacts& facts);
 
  private:
   // The clocks carried by the release sequence that currently ends at one location.

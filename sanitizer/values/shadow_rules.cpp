@@ -214,6 +214,7 @@ std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
     case Primitive::copy: return {{copy}};
     case Primitive::map_to_rank:
     case Primitive::rank_of_address:
+    case Primitive::create_policy:
     case Primitive::is_image: return {{compute}};
     case Primitive::alloca:
     case Primitive::stack_restore:
@@ -273,6 +274,8 @@ std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
     // A handle and four coordinates come first.
     case Primitive::texture_fetch: return {{compute, "aaaaad"}};
     case Primitive::surface_store: return {{compute, "aaaaag"}};
+    // The surface may have only one channel.
+    case Primitive::formatted_store: return {{compute, "aaaaag-"}};
     case Primitive::surface_reduce: return {{compute, "aaaaac"}};
     case Primitive::image_query: return {{compute, "ad"}};
   }

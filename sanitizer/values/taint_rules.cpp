@@ -137,8 +137,6 @@ TaintRules::TaintRules(const emulator::Program& program, const ShadowLayout& lay
     RuleBuilder builder(layout, site);
     builder.add_op(op);
     ops.push_back(builder.take());
-    // The body of a system function has no source line to report a finding at.
-    if (op.instruction == nullptr) ops.back().required.clear();
   }
   for (const emulator::Segment& segment : program.segments) {
     // An exit that has operands belongs to the last instruction so far.

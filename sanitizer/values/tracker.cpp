@@ -55,7 +55,11 @@ void ValueTracker::issue(const emulator::BlockEvent& event, InstructionIndex sit
 
 void ValueTracker::run(const emulator::BlockEvent& event, const emulator::Op& op) {
   running_ = &rules_.ops[&op - context_.program.ops.data()];
-  apply(event, *running_, event.lanes);
+  if (op.instruction != nullptr) return apply(event, *running_, event.lanes);
+  // The body of a system function has no line of its own, so a finding is reported at its call.
+  TaintRule at_call = *running_;
+  at_call.site = rules_.exits[event.frame.call_site].site;
+  apply(event, at_call, event.lanes);
 }
 
 void ValueTracker::leave(const emulator::BlockEvent& event, const emulator::Segment& segment) {
@@ -128,10 +132,12 @@ void ValueTracker::note_tainted_operands(Warp& warp, const WarpValues& values, e
   warp.operand_origins.resize(isa::warp_size);
   for (const std::uint32_t lane : emulator::SetBits(lanes)) {
     for (const ShadowOperand& source : values.rule.data) {
-      const Taint taint = values.read(source, lane);
-      if (taint.bits == 0) continue;
-      warp.tainted_operands |= emulator::lane_bit[lane];
-      warp.operand_origins[lane] = taint.origin;
+      for (std::uint32_t byte = 0; byte < source.size; ++byte) {
+        const Taint taint = values.read_byte(source, byte, lane);
+        if (taint.bits == 0) continue;
+        warp.tainted_operands |= emulator::lane_bit[lane];
+        warp.operand_origins[lane] = taint.origin;
+      }
     }
   }
 }

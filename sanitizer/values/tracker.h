@@ -30,7 +30,7 @@ class ValueTracker {
   // Returns the instruction that the first lane issued.
   InstructionIndex join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const emulator::Row& members);
   // Defined in tracker_memory.cpp.
-  void access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, std::span<const Run> runs);
+  void access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, std::span<const LaneRun> runs);
 
  private:
   struct Warp {
@@ -69,11 +69,11 @@ class ValueTracker {
   void unstash(WordShadow& to, std::span<const emulator::Slot> slots, const WordShadow& from,
                const emulator::LaneSet& lanes) const;
 
-  void access_local(const TaintTransfer& transfer, std::span<const Run> runs);
-  void load(const TaintTransfer& transfer, ByteShadow& memory, std::span<const Run> runs);
-  void store(const TaintTransfer& transfer, ByteShadow& memory, std::span<const Run> runs);
-  void update(const TaintTransfer& transfer, ByteShadow& memory, std::span<const Run> runs);
-  void copy(const TaintTransfer& transfer, ByteShadow& memory, std::span<const Run> runs);
+  void access_local(const TaintTransfer& transfer, std::span<const LaneRun> runs);
+  void load(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs);
+  void store(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs);
+  void update(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs);
+  void copy(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs);
   void deliver(const TaintTransfer& transfer, ByteShadow& memory, std::uint32_t lane, std::uint64_t address,
                const FirstRead& origin);
 

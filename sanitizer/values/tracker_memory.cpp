@@ -12,7 +12,7 @@ using AccessLayout = ShadowRule::AccessLayout;
 
 // Calls `visit(lane, address)` for each of a run's bytes that is among `bytes`, and each lane that accesses it.
 template <class Visitor>
-void for_each_byte(const Run& run, ByteMask bytes, Visitor visit) {
+void for_each_byte(const LaneRun& run, ByteMask bytes, Visitor visit) {
   for (bytes &= run.bytes; bytes != 0; bytes &= bytes - 1) {
     const std::uint32_t byte = std::countr_zero(bytes);
     const emulator::LaneMask lanes =
@@ -82,7 +82,7 @@ struct ValueTracker::TaintTransfer {
 };
 
 void ValueTracker::access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
-                          std::span<const Run> runs) {
+                          std::span<const LaneRun> runs) {
   BlockShadow& block = blocks_[warp.block];
   const TaintRule& rule = *running_;
   const TaintTransfer transfer{warp, event, block, {block.registers, warp.warp_in_block, rule}};
@@ -106,7 +106,7 @@ void ValueTracker::access(const emulator::WarpEvent& warp, const emulator::Acces
   for (const std::uint32_t lane : emulator::SetBits(event.mask)) transfer.state().accessed[lane] += event.size;
 }
 
-void ValueTracker::access_local(const TaintTransfer& transfer, std::span<const Run> runs) {
+void ValueTracker::access_local(const TaintTransfer& transfer, std::span<const LaneRun> runs) {
   WordShadow& local = transfer.block.local;
   const std::uint32_t warp = transfer.values.warp;
   const bool stores = transfer.event.access == emulator::Access::store;
@@ -131,12 +131,12 @@ void ValueTracker::access_local(const TaintTransfer& transfer, std::span<const R
       }
     }
   };
-  for (const Run& run : runs) run.for_each_place(visit);
+  for (const LaneRun& run : runs) run.for_each_place(visit);
 }
 
-void ValueTracker::load(const TaintTransfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
+void ValueTracker::load(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs) {
   if (memory.all_written()) return;
-  for (const Run& run : runs) {
+  for (const LaneRun& run : runs) {
     for_each_byte(run, memory.unwritten(run.line), [&](std::uint32_t lane, std::uint64_t address) {
       // A word keeps only the origin of the byte that is set last, so every byte names the start of the unwritten part.
       const bool continues = address != transfer.event.addresses[lane] && memory.get(address - 1).has_value();
@@ -154,9 +154,9 @@ void ValueTracker::deliver(const TaintTransfer& transfer, ByteShadow& memory, st
   report({transfer.values.rule.site, transfer.warp.block, thread, "global memory"}, origin);
 }
 
-void ValueTracker::store(const TaintTransfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
+void ValueTracker::store(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs) {
   if (!memory.all_written()) {
-    for (const Run& run : runs) memory.write(run.line, run.bytes);
+    for (const LaneRun& run : runs) memory.write(run.line, run.bytes);
   }
   // The update of a st.async's mbarrier carries none of the stored data.
   if (transfer.event.access != emulator::Access::store) return;
@@ -169,9 +169,9 @@ void ValueTracker::store(const TaintTransfer& transfer, ByteShadow& memory, std:
   }
 }
 
-void ValueTracker::update(const TaintTransfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
+void ValueTracker::update(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs) {
   const bool replaces = transfer.values.rule.shadow.kind == Kind::exchange;
-  for (const Run& run : memory.all_written() ? std::span<const Run>() : runs) {
+  for (const LaneRun& run : memory.all_written() ? std::span<const LaneRun>() : runs) {
     const ByteMask unwritten = memory.unwritten(run.line) & run.bytes;
     if (unwritten == 0) continue;
     for_each_byte(run, unwritten, [&](std::uint32_t lane, std::uint64_t address) {
@@ -191,7 +191,7 @@ void ValueTracker::update(const TaintTransfer& transfer, ByteShadow& memory, std
   warp.tainted_operands &= ~transfer.event.mask;
 }
 
-void ValueTracker::copy(const TaintTransfer& transfer, ByteShadow& memory, std::span<const Run> runs) {
+void ValueTracker::copy(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs) {
   transfer.event.access == emulator::Access::atomic ? update(transfer, memory, runs) : store(transfer, memory, runs);
   const CopySource from = copy_source_;
   if (from.shadow == nullptr || from.shadow->all_written()) return;

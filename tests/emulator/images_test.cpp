@@ -383,6 +383,17 @@ TEST(Sured, EveryThreadsValueCounts) {
               ElementsAre(1 + 496, 0, -5, 31));
 }
 
+TEST(Sust, AnUnwrittenValueIsAFindingUnlessItsChannelMayNotExist) {
+  Bench bench = surface({.extent = {4, 1, 1}});
+  bench.sanitized = true;
+  const auto stores = [&](const std::string& store) { bench.run<int>(store + std::string(load_row)); };
+  EXPECT_EQ(test::refusal_of([&] { stores("sust.b.1d.b32.trap [%in, {0}], %r9;"); }).kind,
+            support::ErrorKind::uninitialized);
+  EXPECT_EQ(test::refusal_of([&] { stores("sust.p.1d.v2.b32.trap [%in, {0}], {%r9, %t};"); }).kind,
+            support::ErrorKind::uninitialized);
+  EXPECT_NO_THROW(stores("sust.p.1d.v2.b32.trap [%in, {0}], {%t, %r9};"));
+}
+
 TEST(Sured, RacesWithALoadButNotWithAnotherReduction) {
   Bench bench = surface({.extent = {4, 1, 1}});
   bench.sanitized = true;

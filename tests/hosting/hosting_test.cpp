@@ -219,6 +219,15 @@ TEST(HostedVerify, ReportsADifferenceOnceAndGoesOnWithTheOriginalsResult) {
   EXPECT_THAT(program.launch("overlapping").findings, IsEmpty());
 }
 
+TEST(HostedVerify, ComparesAllocationsThatEndInPartOfAWord) {
+  Program program({.verify = true});
+  const memory::Allocation odd = program.gpu.allocate("odd", 9, MemoryKind::device);
+  std::memset(odd.host, 0, odd.size);
+  EXPECT_THAT(program.launch("bump").findings, IsEmpty());
+  EXPECT_THAT(program.launch("overlapping", odd.address).findings,
+              ElementsAre(Field(&support::Diagnostic::message, HasSubstr("1 of 3 words differ"))));
+}
+
 TEST(HostedVerify, SaysWhichStoreMadeTheDifference) {
   EXPECT_THAT(Program({.verify = true}).launch("overlapping").findings,
               ElementsAre(Field(&support::Diagnostic::hint, HasSubstr("st.u64 [%RD0], %RD2"))));

@@ -294,7 +294,7 @@ TEST(Facts, StrongAccessesAreThoseThatOtherThreadsCanRaceWith) {
                            "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%d], [tile], 16;"}) {
     EXPECT_TRUE(memory_facts(body).is_strong_access()) << body;
   }
-  for (const char* body : {"ld.u32 %u, [%d];", "ld.global.nc.cg.u32 %u, [%d];", "st.global.cs.u32 [%d], 1;",
+  for (const char* body : {"ld.u32 %u, [%d];", "ld.global.nc.u32 %u, [%d];", "st.global.cs.u32 [%d], 1;",
                            "cp.async.cg.shared.global [tile], [%d], 16;", "fence.acq_rel.gpu;", "add.u32 %u, %u, 1;"}) {
     EXPECT_FALSE(memory_facts(body).is_strong_access()) << body;
   }
@@ -307,6 +307,7 @@ TEST(Facts, GiveTheOrderAndScopeThatTheManualImplies) {
   EXPECT_EQ(order_and_scope("atom.add.u32 %u, [%d], 1;"), std::pair(Order::relaxed, Scope::device));
   EXPECT_EQ(order_and_scope("atom.acq_rel.cluster.add.u32 %u, [%d], 1;"), std::pair(Order::acq_rel, Scope::cluster));
   EXPECT_EQ(order_and_scope("st.shared::cta.u32 [tile], 1;"), std::pair(Order::weak, Scope::none));
+  EXPECT_EQ(order_and_scope("ld.global.cg.nc.u32 %u, [%d];"), std::pair(Order::uncached, Scope::none));
   EXPECT_EQ(order_and_scope("membar.cta;"), std::pair(Order::acq_rel, Scope::block));
   EXPECT_EQ(order_and_scope("mbarrier.arrive.shared.b64 %d, [tile];"), std::pair(Order::release, Scope::block));
   EXPECT_EQ(order_and_scope("mbarrier.test_wait.shared.b64 %p, [tile], %d;"), std::pair(Order::acquire, Scope::block));

@@ -292,6 +292,30 @@ TEST(Unwritten, MattersInOperandsThatOnlyAGpuWouldRead) {
   EXPECT_EQ(verdict(kernel("prefetch.global.L2 [%d1];")), "uninitialized");
   EXPECT_EQ(verdict(kernel("ld.global.L2::cache_hint.u32 %r1, [%in], %d1;")), "uninitialized");
   EXPECT_EQ(verdict(kernel("setp.ne.u32 %p1, %t, 0; @%p1 nanosleep.u32 %r1;")), "clean");
+  const std::string policy = "createpolicy.fractional.L2::evict_last.b64 %d1, %r2;";
+  EXPECT_EQ(verdict(kernel(policy)), "clean");
+  EXPECT_EQ(verdict(kernel(policy + "ld.global.L2::cache_hint.u32 %r1, [%in], %d1;")), "uninitialized");
+}
+
+TEST(Unwritten, MattersInEitherHalfOfAWideAtomic) {
+  const auto exchanging = [](const std::string& halves) {
+    return verdict(
+        kernel(".reg .b128 %q; mov.b64 %d1, 1; mov.b128 %q, {" + halves + "}; atom.global.exch.b128 %q, [%out], %q;"));
+  };
+  EXPECT_EQ(exchanging("%d1, %d1"), "clean");
+  EXPECT_EQ(exchanging("%d2, %d1"), "uninitialized");
+  EXPECT_EQ(exchanging("%d1, %d2"), "uninitialized");
+}
+
+TEST(Unwritten, MattersToADriverFunctionThatIsCalledThroughAPointer) {
+  const auto allocating = [](const std::string& size) {
+    return verdict(
+        declaring(".extern .func (.param .b64 p) malloc(.param .b64 n);",
+                  "{ .param .b64 n, p; any: .callprototype (.param .b64 _) _ (.param .b64 _); st.param.b64 [n], " +
+                      size + "; mov.u64 %d0, malloc; call (p), %d0, (n), any; }"));
+  };
+  EXPECT_EQ(allocating("8"), "clean");
+  EXPECT_EQ(allocating("%d1"), "uninitialized");
 }
 
 TEST(Unwritten, MattersWhereItControlsAWait) {

@@ -131,15 +131,17 @@ std::string counterexample(const Op& op, Inputs& inputs) {
   const LaneValues unknown = sources_for(op, [&] { return inputs.unknown(); });
   const LaneValues results = evaluate(values);
   const LaneValues spoiled = rule(op, values, unknown);
-  if (rule(op, values, {}) != LaneValues{}) return "it makes unknown bits of none";
+  if (rule(op, values, {}) != LaneValues{}) return "its rule taints a result although every source is written";
   for (int attempt = 0; attempt < 4; ++attempt) {
     LaneValues others = sources_for(op, [&] { return attempt == 0 ? ~uint64_t{0} : inputs.any(); });
     for (std::size_t i = 0; i < others.size(); ++i) others[i] = values[i] ^ (others[i] & unknown[i]);
     const LaneValues changed = evaluate(others);
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (const uint64_t missed = (results[i] ^ changed[i]) & ~spoiled[i]; missed != 0) {
-        return fmt::format("it misses {:#x}, for {:#x} with {:#x} unknown", missed, fmt::join(values, " "),
-                           fmt::join(unknown, " "));
+        const std::size_t count = op.sources.size();
+        return fmt::format(
+            "its rule misses the bits {:#x} of result {}, for the sources {:#x} with the bits {:#x} unwritten", missed,
+            i, fmt::join(std::span(values).first(count), ", "), fmt::join(std::span(unknown).first(count), ", "));
       }
     }
   }
@@ -162,7 +164,8 @@ TEST(ShadowRules, CoverEveryBitThatAnUnwrittenOneCanChange) {
     tested.insert(op.semantics.primitive);
     std::string failure;
     for (int trial = 0; trial < 400 && failure.empty(); ++trial) failure = counterexample(op, inputs);
-    EXPECT_EQ(failure, "") << name_of(op.semantics.primitive) << ", in " << instruction;
+    EXPECT_EQ(failure, "") << "the primitive " << name_of(op.semantics.primitive) << ", in " << instruction
+                           << "\nmend its rule in sanitizer/values/shadow_rules.cpp; all_bits is always right";
   }
   for (std::size_t i = 0; i < emulator::primitive_names.size(); ++i) {
     const auto rule = shadow_rule_of(static_cast<Primitive>(i));

@@ -11,7 +11,7 @@ namespace ptxemu::cuda {
 namespace {
 
 using Descriptor = CUDA_ARRAY3D_DESCRIPTOR;
-using images::Shape;
+using emulator::images::Shape;
 
 bool has(const Descriptor& array, unsigned flag) { return (array.Flags & flag) != 0; }
 
@@ -36,8 +36,8 @@ bool has_valid_extent(const Descriptor& array, bool is_mipmapped) {
   };
   switch (shape_of(array)) {
     case Shape::cube:
-      if (array.Width != array.Height || array.Depth % images::cube_faces != 0) return false;
-      if (!is_layered) return fits(PTXEMU_EITHER_LIMIT(CUBEMAP_WIDTH)) && array.Depth == images::cube_faces;
+      if (array.Width != array.Height || array.Depth % emulator::images::cube_faces != 0) return false;
+      if (!is_layered) return fits(PTXEMU_EITHER_LIMIT(CUBEMAP_WIDTH)) && array.Depth == emulator::images::cube_faces;
       return fits(PTXEMU_EITHER_LIMIT(CUBEMAP_LAYERED_WIDTH)) &&
              is_within(array.Depth, PTXEMU_EITHER_LIMIT(CUBEMAP_LAYERED_LAYERS));
     case Shape::volume:
@@ -73,7 +73,8 @@ void check_flags(const Descriptor& array) {
 Array allocate(const Descriptor& descriptor, unsigned levels, Context& context) {
   check_flags(descriptor);
   require(has_valid_extent(descriptor, levels != 0));
-  images::Image image{.format = texel_format(descriptor.Format, descriptor.NumChannels), .shape = shape_of(descriptor)};
+  emulator::images::Image image{.format = texel_format(descriptor.Format, descriptor.NumChannels),
+                                .shape = shape_of(descriptor)};
   const auto length = [](std::size_t size) { return static_cast<std::uint32_t>(std::max<std::size_t>(size, 1)); };
   image.extent = {length(descriptor.Width), length(descriptor.Height),
                   image.shape == Shape::volume ? length(descriptor.Depth) : 1};
@@ -87,7 +88,7 @@ Array allocate(const Descriptor& descriptor, unsigned levels, Context& context) 
 }
 
 Array level_of(Array array, std::uint32_t index) {
-  const images::Level level = array.image.level(index);
+  const emulator::images::Level level = array.image.level(index);
   array.is_level = true;
   array.image.address = level.address;
   array.image.extent = level.extent;

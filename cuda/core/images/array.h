@@ -13,7 +13,7 @@ class Context;
 
 struct Array {
   CUDA_ARRAY3D_DESCRIPTOR descriptor{};
-  images::Image image;
+  emulator::images::Image image;
   Context* context = nullptr;
   // Whether it is a level of a mipmapped array, which then owns its memory.
   bool is_level = false;

@@ -6,10 +6,8 @@
 
 namespace ptxemu::cuda {
 
-namespace images = emulator::images;
-
 // They throw for a format that is invalid or not emulated.
-images::TexelFormat texel_format(CUarray_format format, unsigned channels);
-images::TexelFormat texel_format(CUresourceViewFormat format);
+emulator::images::TexelFormat texel_format(CUarray_format format, unsigned channels);
+emulator::images::TexelFormat texel_format(CUresourceViewFormat format);
 
 }  // namespace ptxemu::cuda

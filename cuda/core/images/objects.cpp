@@ -12,10 +12,10 @@
 namespace ptxemu::cuda {
 namespace {
 
-using images::AddressMode;
-using images::ChannelKind;
-using images::Image;
-using images::Shape;
+using emulator::images::AddressMode;
+using emulator::images::ChannelKind;
+using emulator::images::Image;
+using emulator::images::Shape;
 
 void check_alignment(std::string_view what, std::uint64_t value, CUdevice_attribute attribute) {
   const auto alignment = static_cast<unsigned>(device_attribute(device().engine.architecture(), attribute));
@@ -33,7 +33,7 @@ Image over_memory(const Image& image) {
 
 Image linear_image(const CUDA_RESOURCE_DESC& resource) {
   const auto& linear = resource.res.linear;
-  const images::TexelFormat format = texel_format(linear.format, linear.numChannels);
+  const emulator::images::TexelFormat format = texel_format(linear.format, linear.numChannels);
   const std::size_t width = linear.sizeInBytes / format.size();
   require(is_within(width, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH));
   return over_memory({.address = linear.devPtr,
@@ -44,7 +44,7 @@ Image linear_image(const CUDA_RESOURCE_DESC& resource) {
 
 Image pitched_image(const CUDA_RESOURCE_DESC& resource) {
   const auto& pitched = resource.res.pitch2D;
-  const images::TexelFormat format = texel_format(pitched.format, pitched.numChannels);
+  const emulator::images::TexelFormat format = texel_format(pitched.format, pitched.numChannels);
   require(is_within(pitched.width, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH) &&
           is_within(pitched.height, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT) &&
           is_within(pitched.pitchInBytes, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH) &&
@@ -65,7 +65,7 @@ Image view_of(const Array& array, const std::optional<CUDA_RESOURCE_VIEW_DESC>& 
           view->depth == array.descriptor.Depth);
 
   require(view->firstMipmapLevel <= view->lastMipmapLevel && view->lastMipmapLevel < std::max(image.levels, 1U));
-  const images::Level first = image.level(view->firstMipmapLevel);
+  const emulator::images::Level first = image.level(view->firstMipmapLevel);
   image.address = first.address;
   image.extent = first.extent;
   if (image.levels != 0) image.levels = view->lastMipmapLevel - view->firstMipmapLevel + 1;
@@ -89,7 +89,7 @@ Image image_of(const ImageObject& object) {
   require(resource.flags == 0);
   if (resource.resType == CU_RESOURCE_TYPE_ARRAY)
     return view_of(*known.arrays.at(resource.res.array.hArray), object.view);
-  require(object.kind == images::ObjectKind::texture);
+  require(object.kind == emulator::images::ObjectKind::texture);
   if (resource.resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY) {
     return view_of(*known.mipmapped_arrays.at(resource.res.mipmap.hMipmappedArray), object.view);
   }
@@ -98,7 +98,7 @@ Image image_of(const ImageObject& object) {
   return resource.resType == CU_RESOURCE_TYPE_LINEAR ? linear_image(resource) : pitched_image(resource);
 }
 
-ChannelKind kind_as_read(images::TexelFormat format, unsigned flags) {
+ChannelKind kind_as_read(emulator::images::TexelFormat format, unsigned flags) {
   if ((flags & CU_TRSF_READ_AS_INTEGER) == 0 && !format.gives_floats() && format.bits < 32) {
     format.kind = format.kind == ChannelKind::signed_integer ? ChannelKind::snorm : ChannelKind::unorm;
   }
@@ -106,12 +106,12 @@ ChannelKind kind_as_read(images::TexelFormat format, unsigned flags) {
   return may_be_srgb && (flags & CU_TRSF_SRGB) != 0 ? ChannelKind::srgb : format.kind;
 }
 
-images::Filter filter_of(CUfilter_mode mode) {
+emulator::images::Filter filter_of(CUfilter_mode mode) {
   require(mode == CU_TR_FILTER_MODE_POINT || mode == CU_TR_FILTER_MODE_LINEAR);
-  return static_cast<images::Filter>(mode);
+  return static_cast<emulator::images::Filter>(mode);
 }
 
-images::Sampler sampler_of(const CUDA_TEXTURE_DESC& texture, const Image& image) {
+emulator::images::Sampler sampler_of(const CUDA_TEXTURE_DESC& texture, const Image& image) {
   constexpr unsigned known_flags = CU_TRSF_READ_AS_INTEGER | CU_TRSF_NORMALIZED_COORDINATES | CU_TRSF_SRGB |
                                    CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION | CU_TRSF_SEAMLESS_CUBEMAP;
   const bool normalized = (texture.flags & CU_TRSF_NORMALIZED_COORDINATES) != 0;
@@ -122,13 +122,13 @@ images::Sampler sampler_of(const CUDA_TEXTURE_DESC& texture, const Image& image)
     fail(CUDA_ERROR_INVALID_VALUE, "a texture over a mipmapped array needs normalized coordinates");
   }
 
-  images::Sampler sampler{
-      .border = std::bit_cast<images::Texel>(texture.borderColor),
+  emulator::images::Sampler sampler{
+      .border = std::bit_cast<emulator::images::Texel>(texture.borderColor),
       .level_bias = texture.mipmapLevelBias,
       .least_level = texture.minMipmapLevelClamp,
       .greatest_level = texture.maxMipmapLevelClamp,
       .filter = filter_of(texture.filterMode),
-      .level_filter = image.levels != 0 ? filter_of(texture.mipmapFilterMode) : images::Filter::point,
+      .level_filter = image.levels != 0 ? filter_of(texture.mipmapFilterMode) : emulator::images::Filter::point,
       .normalized = normalized,
       .seamless = seamless,
       .anisotropic = texture.maxAnisotropy > 1};
@@ -144,8 +144,8 @@ images::Sampler sampler_of(const CUDA_TEXTURE_DESC& texture, const Image& image)
 }  // namespace
 
 std::uint64_t Textures::create(const ImageObject& object) {
-  images::Object made{.kind = object.kind, .image = image_of(object)};
-  const bool is_texture = object.kind == images::ObjectKind::texture;
+  emulator::images::Object made{.kind = object.kind, .image = image_of(object)};
+  const bool is_texture = object.kind == emulator::images::ObjectKind::texture;
   if (is_texture) {
     made.image.format.kind = kind_as_read(made.image.format, object.texture.flags);
     made.sampler = sampler_of(object.texture, made.image);
@@ -158,7 +158,7 @@ std::uint64_t Textures::create(const ImageObject& object) {
   return place.address;
 }
 
-const ImageObject& Textures::object_at(std::uint64_t handle, images::ObjectKind kind) const {
+const ImageObject& Textures::object_at(std::uint64_t handle, emulator::images::ObjectKind kind) const {
   const auto found = objects.find(handle);
   require(found != objects.end() && found->second.kind == kind);
   return found->second;

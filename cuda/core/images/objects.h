@@ -10,10 +10,10 @@
 
 namespace ptxemu::cuda {
 
-// The descriptions that the program made an object from. Kernels see an images::Object in device memory, whose address
-// is the handle.
+// The descriptions that the program made an object from. Kernels see an emulator::images::Object in device memory,
+// whose address is the handle.
 struct ImageObject {
-  images::ObjectKind kind = images::ObjectKind::texture;
+  emulator::images::ObjectKind kind = emulator::images::ObjectKind::texture;
   Context* context = nullptr;
   CUDA_RESOURCE_DESC resource{};
   CUDA_TEXTURE_DESC texture{};
@@ -23,7 +23,7 @@ struct ImageObject {
 struct Textures {
   std::uint64_t create(const ImageObject& object);
   // Throws unless there is one of that kind.
-  const ImageObject& object_at(std::uint64_t handle, images::ObjectKind kind) const;
+  const ImageObject& object_at(std::uint64_t handle, emulator::images::ObjectKind kind) const;
   // Forgets a context's objects and arrays. Their memory is freed with its other regions.
   void forget_all_of(const Context& context);
 

@@ -62,7 +62,7 @@ std::size_t multiply_add(std::size_t a, std::size_t b, std::size_t c) {
 // Rewrites a side that lies in an array as the same place in pitched device memory.
 CopySide in_array(const CopySide& side, const Extent& extent) {
   const std::shared_ptr<Array> array = device().textures.arrays.at(side.array);
-  const images::Level level = array->image.level(0);
+  const emulator::images::Level level = array->image.level(0);
   require(side.x % level.texel_size == 0 &&
           multiply_add(1, side.x, extent.width) <= std::size_t{level.extent[0]} * level.texel_size &&
           multiply_add(1, side.y, extent.height) <= level.extent[1] &&

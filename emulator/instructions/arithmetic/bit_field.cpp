@@ -44,8 +44,8 @@ void decode_bfi(Lowering& lowering) {
 }
 
 void decode_szext(Lowering& lowering) {
-  emit_by_type<WordIntegers>(
-      lowering, Primitive::szext, []<class T>() { return &bitwise::szext<T>; }, Settings(take_excess(lowering)));
+  const Settings excess(take_excess(lowering));
+  emit_by_type<WordIntegers>(lowering, Primitive::szext, []<class T>() { return &bitwise::szext<T>; }, excess);
 }
 
 void decode_bmsk(Lowering& lowering) {

@@ -178,7 +178,8 @@ void emit_write(Lowering& lowering, Operation operation, const SurfaceAccess& ac
 }
 
 void decode_sust(Lowering& lowering) {
-  emit_write(lowering, {Primitive::surface_store, &run_store}, take_access(lowering));
+  const SurfaceAccess access = take_access(lowering);
+  emit_write(lowering, {access.formatted ? Primitive::formatted_store : Primitive::surface_store, &run_store}, access);
 }
 
 void decode_sured(Lowering& lowering) {

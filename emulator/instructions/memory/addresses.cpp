@@ -78,12 +78,23 @@ void decode_hint(Lowering& lowering) {
   lowering.take_any({"L1", "L2", "tensormap"});
 }
 
-// A policy is opaque, and nothing here reads one.
+// A policy is opaque, and nothing here reads one. The op has sources only so that the sanitizer can follow them.
+void run_createpolicy(const Op& op, BlockState& block, const LaneSet& lanes) {
+  for (const std::uint32_t warp : lanes.warps()) {
+    for (const std::uint32_t word : {0, 1})
+      blend_lanes(block.registers.row(warp, op.results[0], word), {}, lanes[warp]);
+  }
+}
+
 void decode_createpolicy(Lowering& lowering) {
   decode_hint(lowering);
   lowering.take_any(
       {"range", "fractional", "cvt", "b64", "L2::evict_first", "L2::evict_unchanged", "L2::evict_unchanged"});
-  lowering.emit_copy(lowering.result(0), lowering.constant(0, 2));
+  Slots sources;
+  for (std::size_t index = 1; index < lowering.operand_count(); ++index) {
+    if (lowering.operand(index).shape != isa::Operand::Shape::address) sources.push_back(lowering.source(index));
+  }
+  lowering.emit({Primitive::create_policy, &run_createpolicy}, {lowering.result(0)}, sources);
 }
 
 constexpr auto decoders = std::to_array<Decoder>({
