@@ -39,7 +39,7 @@ struct Caller {
   StopToken* token = StopToken::current();
 
   template <class Work>
-  void help_with(Work work) const {
+  void help_with(const Work& work) const {
     const Activity::Scope activity_scope(activity);
     const StopToken::Scope token_scope(token);
     work();
