@@ -47,11 +47,16 @@ void Binding::View::assign(std::span<const std::byte> result) const {
     std::ranges::copy(result, const_cast<std::byte*>(bytes.data()));
 }
 
-Binding::Binding(const isa::Module& module, const std::vector<Launch>& launches, const Variables& variables) {
+Binding::Binding(const isa::Module& module, const std::vector<Launch>& launches, const Variables& variables)
+    : Binding(module, launches, variables, module, {}) {}
+
+Binding::Binding(const isa::Module& module, const std::vector<Launch>& launches, const Variables& variables,
+                 const isa::Module& rewrite, const std::vector<Launch>& rewrite_launches) {
   if (launches.empty()) throw support::Error(support::ErrorKind::usage, "there is no launch to run");
   for (std::size_t i = 0; i < launches.size(); ++i) {
     add_launch(module, launches[i], launches.size() == 1 ? "" : fmt::format("launch{}_", i));
   }
+  for (std::size_t i = 0; i < rewrite_launches.size(); ++i) add_launch(rewrite, rewrite_launches[i], fmt::format("rewrite{}_", i));
   add_buffers();
   for (const auto& [name, argument] : variables) {
     const auto declared = std::ranges::find(module.variables, name, &isa::Variable::name);

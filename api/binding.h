@@ -27,6 +27,9 @@ class Binding {
  public:
   // What the arguments and the variables refer to must outlive it.
   Binding(const isa::Module& module, const std::vector<Launch>& launches, const Variables& variables);
+  // Also binds a rewrite's own launches, which follow the others in the workload. So do the buffers that only they use.
+  Binding(const isa::Module& module, const std::vector<Launch>& launches, const Variables& variables,
+          const isa::Module& rewrite, const std::vector<Launch>& rewrite_launches);
 
   const workload::Workload& workload() const { return workload_; }
   // Writes nothing if the device has changed an argument that is const.

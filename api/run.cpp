@@ -97,7 +97,7 @@ RunResult Module::run(const std::vector<Launch>& launches, const RunOptions& opt
     }
 
     workload::Device device(binding.workload(), runnable, memory::address_width_of(runnable.module));
-    device.run([&](std::size_t) { return how; }, options.sanitize);
+    device.run([&](std::size_t) { return how; }, workload::sanitizing_if(options.sanitize));
     api::throw_if_faulted(device.execution());
     binding.write_back(device);
     return result_of(device);

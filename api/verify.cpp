@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <cmath>
 #include <utility>
+#include <algorithm>
 
 #include "api/binding.h"
 #include "api/boundary.h"
@@ -15,7 +16,7 @@
 #include "jobs/verify_auto.h"
 #include "memory/comparison.h"
 #include "support/diagnostic.h"
-#include "verify/comparison.h"
+#include "verify/verification.h"
 #include "verify/coverage.h"
 #include "verify/explanation.h"
 #include "verify/inputs/search.h"
@@ -25,14 +26,41 @@
 namespace ptxemu {
 namespace {
 
-std::optional<memory::Tolerance> checked(const std::optional<Tolerance>& tolerance) {
-  if (!tolerance) return std::nullopt;
-  for (const double bound : {tolerance->relative, tolerance->absolute}) {
+memory::Tolerance checked(const Tolerance& tolerance) {
+  for (const double bound : {tolerance.relative, tolerance.absolute}) {
     if (bound >= 0 && std::isfinite(bound)) continue;
     throw support::Error(support::ErrorKind::usage,
                          fmt::format("a tolerance is finite and not negative, unlike {}", bound));
   }
-  return memory::Tolerance{.relative = tolerance->relative, .absolute = tolerance->absolute};
+  return {.relative = tolerance.relative, .absolute = tolerance.absolute};
+}
+
+// `Options` is VerifyOptions or VerifyAutoOptions.
+template <class Options>
+verify::Criteria criteria_of(const Options& options) {
+  verify::Criteria criteria;
+  if (options.tolerance) criteria.tolerances.floats = checked(*options.tolerance);
+  for (const auto& [name, tolerance] : options.buffer_tolerances) criteria.tolerances.named[name] = checked(tolerance);
+  using enum verify::Promise;
+  const Assumptions& assume = options.assume;
+  for (const auto& [is_given, promise] : {std::pair{assume.no_alias, no_alias}, {assume.aligned, aligned}, {assume.small, small}, {assume.finite, finite}, {assume.zeroed_outputs, zeroed_outputs}}) {
+    if (is_given) criteria.promises.insert(promise);
+  }
+  using verify::Check;
+  const SkippedChecks& skip = options.skip;
+  for (const auto& [is_skipped, check] : {std::pair{skip.sanitizer, Check::sanitizer}, {skip.order, Check::order}, {skip.rounding, Check::rounding}, {skip.evidence, Check::evidence}, {skip.edges, Check::edges}}) {
+    if (is_skipped) criteria.skipped.insert(check);
+  }
+  return criteria;
+}
+
+// `both` has the original's `count` launches, and then the rewrite's.
+verify::WorkloadPair split(const workload::Workload& both, std::size_t count, const isa::Module& rewrite) {
+  workload::Workload original = both;
+  original.launches.resize(count);
+  std::erase_if(original.buffers, [&](const workload::Buffer& buffer) { return buffer.name.starts_with("rewrite"); });
+  const workload::Workload own{.buffers = both.buffers, .launches = {both.launches.begin() + static_cast<std::ptrdiff_t>(count), both.launches.end()}};
+  return verify::with_own_launches(original, own, rewrite);
 }
 
 Status status_of(const std::optional<workload::Failure>& failure) {
@@ -66,7 +94,7 @@ jobs::AutoOptions job_options(const VerifyAutoOptions& options, const workload::
   const auto pinned = [](std::optional<Dim3> shape) {
     return shape ? std::optional(api::to_isa(*shape)) : std::nullopt;
   };
-  return {.verify = {.run = {.architecture = gpu}, .tolerance = checked(options.tolerance)},
+  return {.verify = {.run = {.architecture = gpu}, .against_kernel = options.rewrite_kernel, .criteria = criteria_of(options)},
           .search = {.pins = {.kernel = options.kernel,
                               .grid = pinned(options.grid),
                               .block = pinned(options.block),
@@ -100,10 +128,17 @@ Verdict Module::verify(const Module& rewrite, const std::vector<Launch>& launche
     isa::RunnableModule after = rewrite.state_->runnable;
     if (after.allocated_from != before.module.source) after.allocated_from = nullptr;
 
-    const api::Binding binding(before.module, launches, options.variables);
+    const api::Binding binding(before.module, launches, options.variables, after.module, options.rewrite_launches);
+    const isa::Architecture& gpu = state_->gpu().architecture;
     support::Warnings warnings;
+    // Other launches may do anything, even with an allocation.
+    if (!options.rewrite_launches.empty()) after.allocated_from = nullptr;
+    const verify::WorkloadPair workloads = options.rewrite_launches.empty()
+            ? verify::with_same_launches(binding.workload(), before.module, after.module, gpu, std::nullopt, warnings)
+            : split(binding.workload(), launches.size(), after.module);
+    const verify::Criteria criteria = criteria_of(options);
     const verify::VerifyResult result =
-        verify::compare(binding.workload(), {before, after, state_->gpu().architecture, checked(options.tolerance)},
+        verify::verify_launches(workloads, {before, after, gpu, criteria},
                         {.max_instructions = options.max_instructions, .sanitize = options.sanitize}, warnings);
     api::throw_if_faulted(result.before.execution);
     return Verdict{

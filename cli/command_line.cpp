@@ -15,6 +15,7 @@
 #include "support/spelling.h"
 #include "support/stop_token.h"
 #include "workload/outcome.h"
+#include "cli/junit_flag.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -51,10 +52,21 @@ Report dispatch(std::span<const std::string> words, support::Warnings& warnings)
     return {.text = words.size() > 1 ? help_of(command_named(words[1], commands)) : overview(commands)};
   }
   const Command& command = command_named(words[0], commands);
-  const Arguments arguments(command, words.subspan(1));
-  if (arguments.has("help")) return {.text = help_of(command)};
-  const support::KeptStreams streams;
-  return command.execute(arguments, warnings);
+  const auto execute = [&]() -> Report {
+    const Arguments arguments(command, words.subspan(1));
+    if (arguments.has("help")) return {.text = help_of(command)};
+    const support::KeptStreams streams;
+    return command.execute(arguments, warnings);
+  };
+  if (command.name != "verify" || std::ranges::count(words, "--help") + std::ranges::count(words, "-h") != 0) return execute();
+  // This stays if the run is interrupted or killed.
+  replace_older_junit(words, {Status::error, {.kind = support::ErrorKind::interrupted, .message = "the run did not finish"}});
+  try {
+    return execute();
+  } catch (const std::exception& error) {
+    replace_older_junit(words, workload::refusal_of(error));
+    throw;
+  }
 }
 
 Report report_of_interruption(const support::StopToken& token) {

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <iterator>
 #include <limits>
+#include <set>
 
 #include "allocator/allocate.h"
 #include "isa/architecture.h"
@@ -32,8 +33,6 @@ namespace {
 
 constexpr std::uint64_t most_threads = 1024;
 constexpr std::uint64_t any_word = std::numeric_limits<std::uint32_t>::max();
-
-bool is_launch_file(const std::string& input) { return boost::iends_with(input, ".json"); }
 
 std::vector<std::string> items_in(const std::string& list, const char* separators = ",") {
   std::vector<std::string> items;
@@ -136,14 +135,14 @@ std::vector<FlagGroup> with_running_flags(std::vector<FlagGroup> own) {
 }
 
 support::Path module_from(const Arguments& arguments) {
-  if (is_launch_file(arguments.input())) {
+  if (workload::is_launch_file(arguments.input())) {
     bad_usage(fmt::format("this command takes a .ptx file, and '{}' is a launch file", arguments.input()));
   }
   return arguments.input();
 }
 
 workload::Workload workload_from(const Arguments& arguments) {
-  if (!is_launch_file(arguments.input())) return workload_from_flags(arguments);
+  if (!workload::is_launch_file(arguments.input())) return workload_from_flags(arguments);
   for (const Flag& flag : launch_flags().flags) {
     if (!arguments.has(flag.name)) continue;
     bad_usage(fmt::format("--{} goes with a .ptx input; a launch file has its own launches", flag.name));
@@ -197,17 +196,40 @@ std::vector<std::uint32_t> common_caps_from(const Arguments& arguments) {
   return caps;
 }
 
-std::optional<memory::Tolerance> tolerance_from(const Arguments& arguments) {
-  const auto bound = [&](const std::string& flag) {
-    const std::string text = arguments.value(flag).value_or("0");
-    const auto number = memory::parse_number(text);
-    if (!number || number->value < 0 || !std::isfinite(number->value)) {
-      bad_usage(fmt::format("--{} takes a finite number that is not negative, not '{}'", flag, text));
+std::vector<Flag> tolerance_flags() {
+  return {{"rtol", "[BUFFER=]R", "let floats, or all of one buffer, differ by A + R * |expected|; repeatable", true},
+          {"atol", "[BUFFER=]A", "likewise", true}};
+}
+
+verify::Tolerances tolerances_from(const Arguments& arguments) {
+  verify::Tolerances tolerances;
+  for (const auto& [flag, bound] : {std::pair{"rtol", &memory::Tolerance::relative}, {"atol", &memory::Tolerance::absolute}}) {
+    std::set<std::string> names;
+    for (const std::string& text : arguments.values(flag)) {
+      const std::size_t equals = text.find('=');
+      const std::string name = equals == std::string::npos ? "" : text.substr(0, equals);
+      const auto number = memory::parse_number(name.empty() ? text : text.substr(equals + 1));
+      if (!number || number->value < 0 || !std::isfinite(number->value)) {
+        bad_usage(fmt::format("--{} takes a finite number that is not negative, not '{}'", flag, text));
+      }
+      if (!names.insert(name).second) bad_usage(fmt::format("--{} is given twice{}", flag, name.empty() ? "" : " for " + name));
+      if (name.empty() && !tolerances.floats) tolerances.floats.emplace();
+      memory::Tolerance& tolerance = name.empty() ? *tolerances.floats : tolerances.named[name];
+ tolerance.*bound = static_cast<double>(number->value);
     }
-    return static_cast<double>(number->value);
-  };
-  if (!arguments.has("rtol") && !arguments.has("atol")) return std::nullopt;
-  return memory::Tolerance{.relative = bound("rtol"), .absolute = bound("atol")};
+  }
+  return tolerances;
+}
+
+verify::Criteria criteria_from(const Arguments& arguments) {
+  verify::Criteria criteria{.tolerances = tolerances_from(arguments)};
+  for (const std::string& list : arguments.values("assume")) {
+    for (const std::string& name : items_in(list)) criteria.promises.insert(verify::promise_named(name));
+  }
+  for (const std::string& list : arguments.values("skip")) {
+    for (const std::string& name : items_in(list)) criteria.skipped.insert(verify::check_named(name));
+  }
+  return criteria;
 }
 
 std::uint64_t dynamic_shared_from(const Arguments& arguments) {

@@ -8,7 +8,6 @@
 
 #include "cli/command.h"
 #include "isa/types.h"
-#include "memory/comparison.h"
 #include "support/files.h"
 #include "traces/filter.h"
 #include "verify/inputs/pins.h"
@@ -16,6 +15,7 @@
 #include "workload/gpu_choice.h"
 #include "workload/run_options.h"
 #include "workload/workload.h"
+#include "verify/criteria.h"
 
 namespace ptxemu::cli {
 
@@ -39,7 +39,10 @@ workload::RunOptions run_options_from(const Arguments& arguments, Caps caps = Ca
 workload::AllocationOptions allocation_options_from(const Arguments& arguments, Caps caps = Caps::one);
 // The values of --maxreg that name no kernel.
 std::vector<std::uint32_t> common_caps_from(const Arguments& arguments);
-std::optional<memory::Tolerance> tolerance_from(const Arguments& arguments);
+std::vector<Flag> tolerance_flags();
+verify::Tolerances tolerances_from(const Arguments& arguments);
+// Those, with --assume and --skip.
+verify::Criteria criteria_from(const Arguments& arguments);
 std::uint64_t dynamic_shared_from(const Arguments& arguments);
 workload::GpuChoice architecture_from(const Arguments& arguments);
 // Parses a list such as "0,8-15".

@@ -8,7 +8,7 @@
 #include "emulator/machine/launch.h"
 #include "isa/mangled_names.h"
 #include "isa/types.h"
-#include "verify/comparison.h"
+#include "verify/verification.h"
 #include "workload/device.h"
 #include "workload/register_use.h"
 
@@ -85,6 +85,21 @@ std::string describe(const workload::RegisterUse& use) {
   return use.max_live ? grouped(*use.max_live) + " live" : "";
 }
 
+std::string describe_launches(const workload::Execution& execution) {
+  std::string text;
+  for (const KernelTotals& kernel : totals_of(execution)) {
+    Table table;
+    if (kernel.first->registers) table.push_back({"registers", grouped(*kernel.first->registers)});
+    for (const Measure& measure : measures_of(kernel.counters)) {
+      if (measure.shown_if_zero || measure.value != 0)
+        table.push_back({std::string(measure.name), grouped(measure.value)});
+    }
+    table.push_back({"seconds", fmt::format("{:.4f}", kernel.seconds)});
+    text += heading_of(kernel) + render(table) + '\n';
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string output_of(const workload::Execution& execution) {
@@ -96,16 +111,7 @@ std::string describe_run(const jobs::RunResult& result) {
   std::string text = output_of(result.execution);
   // The counts of a run that was cut short would mislead.
   if (result.execution.fault) return text;
-  for (const KernelTotals& kernel : totals_of(result.execution)) {
-    Table table;
-    if (kernel.first->registers) table.push_back({"registers", grouped(*kernel.first->registers)});
-    for (const Measure& measure : measures_of(kernel.counters)) {
-      if (measure.shown_if_zero || measure.value != 0)
-        table.push_back({std::string(measure.name), grouped(measure.value)});
-    }
-    table.push_back({"seconds", fmt::format("{:.4f}", kernel.seconds)});
-    text += heading_of(kernel) + render(table) + '\n';
-  }
+  text += describe_launches(result.execution);
   if (result.failure) return text;
   return fmt::format("{}ok: {} ran{}\n", text, counted(result.execution.launches.size(), "launch", "launches"),
                      describe_expectations(result.expectations));
@@ -116,7 +122,10 @@ std::string describe_sides(const verify::VerifiedSide& before, const verify::Ver
   if (before.execution.fault || after.execution.fault) return text;
   const std::vector<KernelTotals> old_kernels = totals_of(before.execution);
   const std::vector<KernelTotals> new_kernels = totals_of(after.execution);
-  for (std::size_t k = 0; k < std::min(old_kernels.size(), new_kernels.size()); ++k) {
+  // Kernels that do not correspond are shown one side after the other.
+  if (old_kernels.size() != new_kernels.size())
+    return text + "Before:\n" + describe_launches(before.execution) + "After:\n" + describe_launches(after.execution);
+  for (std::size_t k = 0; k < old_kernels.size(); ++k) {
     Table table{{"", "before", "after"},
                 {"registers", describe(before.registers.at(old_kernels[k].first->kernel)),
                  describe(after.registers.at(new_kernels[k].first->kernel))}};

@@ -5,7 +5,7 @@
 
 #include "jobs/run.h"
 #include "jobs/verify.h"
-#include "verify/comparison.h"
+#include "verify/verification.h"
 #include "workload/device.h"
 
 namespace ptxemu::cli {

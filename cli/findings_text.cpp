@@ -20,7 +20,7 @@ std::span<const sanitizer::Finding> findings_of(const Result& result) {
   } else if constexpr (requires { result.run.execution; }) {
     return findings_of(result.run);
   } else if constexpr (requires { result.before.execution; }) {
-    return findings_of(result.before).empty() ? findings_of(result.after) : findings_of(result.before);
+    return result.findings;
   } else {
     return {};
   }
@@ -33,7 +33,7 @@ std::string describe_findings(const Report& report) {
   std::string text;
   for (std::size_t i = 0; i < std::min(findings.size(), most_shown); ++i) {
     if (i != 0) text += '\n' + support::render(findings[i].diagnostic, "fault");
-    text += support::render(findings[i].note, "note");
+    if (const auto& note = findings[i].note) text += support::render(*note, "note");
   }
   if (findings.size() > most_shown) text += fmt::format("\n--json lists all {} findings\n", findings.size());
   return text;

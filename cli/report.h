@@ -17,7 +17,7 @@
 #include "jobs/verify.h"
 #include "jobs/verify_auto.h"
 #include "jobs/verify_folder.h"
-#include "verify/comparison.h"
+#include "verify/verification.h"
 #include "workload/outcome.h"
 
 namespace ptxemu::cli {

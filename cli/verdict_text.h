@@ -7,7 +7,7 @@
 
 #include "jobs/verify.h"
 #include "jobs/verify_auto.h"
-#include "verify/comparison.h"
+#include "verify/verification.h"
 #include "verify/inputs/search.h"
 
 namespace ptxemu::cli {

@@ -82,10 +82,12 @@ LoadedModule::LoadedModule(const isa::Module& module, memory::DeviceMemory& memo
       variables_[&variable] = found->second;
     } else if (const auto placed = options_.place ? options_.place(variable) : std::nullopt) {
       variables_[&variable] = *placed;
-    } else if (variable.space == isa::Space::global) {
-      variables_[&variable] = memory.allocate(variable.name, variable.size(), variable.alignment());
     } else {
-      variables_[&variable] = memory.allocate_constant(variable.name, variable.size(), variable.alignment());
+      const std::uint64_t skew = options_.stress.barely_aligned ? variable.alignment() : 0;
+      const std::uint64_t alignment = skew + variable.alignment();
+      variables_[&variable] = variable.space == isa::Space::global
+                                  ? memory.allocate(variable.name, variable.size(), alignment, skew)
+                                  : memory.allocate_constant(variable.name, variable.size(), alignment, skew);
     }
   });
   for_each_device_variable(module, [&](const isa::Variable& variable, const isa::Function& scope) {
@@ -141,7 +143,7 @@ const Program& LoadedModule::program(isa::FunctionId kernel) {
   const isa::CallGraph calls(module_);
   program = std::make_unique<const Program>(ProgramBuilder(module_, calls, routines_for(module_, calls, kernel),
                                                            variables_, memory_.generic(),
-                                                           {ptx, options_.ignore_allocation, options_.host})
+                                                           {ptx, options_.ignore_allocation, options_.host, options_.stress})
                                                 .build());
   return *program;
 }

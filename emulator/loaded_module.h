@@ -26,6 +26,7 @@ struct LoadOptions {
   bool ignore_allocation = false;
   // The host target whose handlers are used. The host must be able to run them.
   HostTarget host = best_host_target();
+  Stress stress;
   // Another version of the module in the same memory. Variables with the same name are shared with it, and are not
   // initialised again.
   const LoadedModule* sibling = nullptr;

@@ -60,7 +60,7 @@ void prepare_outputs(ExecSettings& settings, std::vector<support::Path> inputs, 
   }
   if (settings.profile) {
     traces::check_profile_name(*settings.profile);
-    const support::OutputFile trial(*settings.profile, inputs);
+    const support::OutputFile trial(*settings.profile, inputs, support::FileKind::profile);
   }
   if (settings.trace) prepare_directory(*settings.trace, {"registers-", "memory-"}, inputs, warnings);
   if (settings.capture) prepare_directory(*settings.capture, {"launch-"}, inputs, warnings);

@@ -28,8 +28,8 @@ class SnapshotRun final : public verify::Run {
 
   const isa::RunnableModule& runnable() const override { return version_().runnable; }
 
-  void execute(const workload::Device::Plan& plan, bool sanitize) override {
-    if (sanitize) throw support::Error(support::ErrorKind::internal, "a run from a snapshot cannot be sanitized");
+  void execute(const workload::Device::Plan& plan, workload::Sanitizing sanitizing) override {
+    if (sanitizing) throw support::Error(support::ErrorKind::internal, "a run from a snapshot cannot be sanitized");
     diff_ = snapshot_.run(version_(), launch_.launch, plan(0));
     emulator::LaunchResult& result = diff_.result;
     execution_ = {.first_launch = launch_.number,
@@ -71,11 +71,11 @@ class SnapshotRun final : public verify::Run {
 
 }  // namespace
 
-std::unique_ptr<verify::Run> SnapshotRunner::original() {
+std::unique_ptr<verify::Run> SnapshotRunner::original(const verify::Conditions&) {
   return std::make_unique<SnapshotRun>(snapshot_, launch_, [this] { return launch_.kernel.original(); });
 }
 
-std::unique_ptr<verify::Run> SnapshotRunner::rewrite(const verify::RunMode& mode) {
+std::unique_ptr<verify::Run> SnapshotRunner::rewrite(const verify::RunMode& mode, const verify::Conditions&) {
   return std::make_unique<SnapshotRun>(snapshot_, launch_, [this, as_ordinary_ptx = mode.as_ordinary_ptx] {
     return as_ordinary_ptx ? launch_.kernel.allocated_as_ordinary_ptx(launch_.request)
                            : launch_.kernel.allocated(launch_.request);

@@ -29,8 +29,8 @@ class SnapshotRunner final : public verify::Runner {
   SnapshotRunner(MemorySnapshot& snapshot, const PendingLaunch& launch) : snapshot_(snapshot), launch_(launch) {}
 
   std::vector<verify::RunMode> modes() const override { return verify::modes_of_allocated_code("after allocation"); }
-  std::unique_ptr<verify::Run> original() override;
-  std::unique_ptr<verify::Run> rewrite(const verify::RunMode& mode) override;
+  std::unique_ptr<verify::Run> original(const verify::Conditions& conditions) override;
+  std::unique_ptr<verify::Run> rewrite(const verify::RunMode& mode, const verify::Conditions& conditions) override;
   std::vector<workload::NamedArray> counterparts(const verify::Run& original, const verify::Run& other) override;
   bool is_concurrent() const override { return false; }
 

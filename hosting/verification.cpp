@@ -30,10 +30,11 @@ Failure with_explanation(verify::ExplainedFailure verdict) {
 std::optional<Failure> verify_launch(MemorySnapshot& snapshot, const PendingLaunch& launch,
                                      const emulator::LaunchOptions& options) {
   SnapshotRunner runner(snapshot, launch);
-  verify::Judge judge(runner, {.architecture = *options.architecture, .max_instructions = options.max_instructions});
-  if (const auto& fault = judge.run_original().execution().fault) return Failure{Status::fault, *fault};
+  verify::Sides sides(runner, {.architecture = *options.architecture, .max_instructions = options.max_instructions});
+  verify::Judge judge(sides, {});
+  if (const auto& fault = sides.run_reference({}).execution().fault) return Failure{Status::fault, *fault};
   try {
-    std::optional<verify::ExplainedFailure> verdict = judge.judge_rewrite();
+    std::optional<verify::ExplainedFailure> verdict = judge.judge_first_run({});
     return verdict ? std::optional(with_explanation(*std::move(verdict))) : std::nullopt;
   } catch (const support::Error& error) {
     // The original ran, so the program can go on.

@@ -31,6 +31,8 @@ struct Effects {
   bool writes_carry = false;
   // Its result depends on which lanes execute it together.
   bool convergent = false;
+  // All the threads that take part must execute this very instruction, and not another of its kind.
+  bool aligned = false;
   // It must run exactly where it stands: control flow, barriers, fences, strong accesses, reads of a clock.
   bool ordered = false;
 
@@ -100,6 +102,8 @@ struct MemoryFacts {
   // The channels on which its reads and its writes complete; or those that it commits or waits for.
   Channel reads = Channel::none;
   Channel writes = Channel::none;
+  // It reads through a cache that writes do not update.
+  bool non_coherent = false;
   // The warp's lanes make the access together, so it orders their other accesses.
   bool warp_wide = false;
 

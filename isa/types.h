@@ -56,6 +56,21 @@ struct Dim3 {
   bool operator==(const Dim3&) const = default;
 };
 
+// The type of each float in a value, if that is f16, bf16, f32 or f64.
+constexpr std::optional<Type> float_in(Type type) {
+  switch (type) {
+    case Type::f16:
+    case Type::f16x2: return Type::f16;
+    case Type::bf16:
+    case Type::bf16x2: return Type::bf16;
+    case Type::tf32:
+    case Type::f32:
+    case Type::f32x2: return Type::f32;
+    case Type::f64: return Type::f64;
+    default: return std::nullopt;
+  }
+}
+
 // `alignment` need not be a power of two.
 constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t alignment) {
   return (value + alignment - 1) / alignment * alignment;

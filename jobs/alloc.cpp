@@ -50,7 +50,7 @@ AllocResult alloc(const support::Path& input, const AllocOptions& options, suppo
   if (const auto& gpu_file = options.architecture.file()) inputs.push_back(*gpu_file);
   // The output is opened first, so that a bad name fails before the allocation.
   std::optional<support::OutputFile> file;
-  if (options.output) file.emplace(*options.output, inputs);
+  if (options.output) file.emplace(*options.output, inputs, support::FileKind::ptx);
   const isa::Module module = workload::read_module(input, warnings, options.architecture);
   const isa::Architecture& architecture = workload::architecture_of(module, options.architecture);
   const std::uint64_t threads = options.block ? options.block->count() : 0;

@@ -104,7 +104,7 @@ Json kernel_json(const KernelInfo& kernel) {
 
 InfoResult info(const support::Path& input, support::Warnings& warnings, const InfoOptions& options) {
   std::optional<support::OutputFile> file;
-  if (options.save_ptx) file.emplace(*options.save_ptx, std::array{input});
+  if (options.save_ptx) file.emplace(*options.save_ptx, std::array{input}, support::FileKind::ptx);
   const isa::Module module = workload::read_module(input, warnings, options.gpu);
   if (file) {
     file->write(module.source->text);

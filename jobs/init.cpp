@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/predicate.hpp>
-#include <tuple>
+#include <cmath>
+#include <compare>
 
 #include "emulator/machine/launch.h"
 #include "isa/architecture.h"
@@ -28,6 +28,8 @@
 #include "workload/launch_file.h"
 #include "workload/modules.h"
 #include "workload/workload.h"
+#include "workload/differences.h"
+#include "memory/element.h"
 
 namespace ptxemu::jobs {
 namespace {
@@ -38,12 +40,47 @@ constexpr std::uint32_t candidates = 64;
 constexpr std::uint64_t most_work = 300'000;
 constexpr std::uint64_t most_buffer_bytes = 64 << 20;
 
+// Any more changed elements make a launch no better.
+constexpr std::uint64_t enough_elements = 200;
+
+// Higher is better, and earlier members count for more.
+struct Merit {
+  bool runs = false;
+  // It changes memory, and not mostly to NaNs or infinities, which hide what went into them.
+  bool has_results = false;
+  // It is halved for a race, garbage or a negative size.
+  double coverage = 0;
+  bool has_both_signs = false;
+  std::uint64_t changed_elements = 0;
+  bool has_several_warps = false;
+  bool has_several_blocks = false;
+
+  auto operator<=>(const Merit&) const = default;
+};
+
 struct Candidate {
   verify::LaunchTemplate launch_template;
   InitLaunch launch;
-  // Higher is better: whether it runs; its coverage, halved for a race or garbage; whether it has several warps.
-  std::tuple<bool, double, bool> merit;
+  Merit merit;
 };
+
+struct Changes {
+  std::uint64_t elements = 0;
+  std::uint64_t not_finite = 0;
+};
+
+Changes changes_between(const workload::Device& untouched, const workload::Device& device) {
+  Changes changes;
+  const workload::Differences differences(device.arrays(), {}, untouched.arrays(), {});
+  for (const auto& [position, array] : differences.arrays()) {
+    const memory::ArrayView& contents = array.reference.contents;
+    for (std::size_t at = array.differing.find_first(); at < array.differing.size(); at = array.differing.find_next(at)) {
+      ++changes.elements;
+      changes.not_finite += std::isfinite(memory::decode(contents.type, contents[at])) ? 0 : 1;
+    }
+  }
+  return changes;
+}
 
 class LaunchFinder {
  public:
@@ -68,7 +105,7 @@ class LaunchFinder {
 
  private:
   Candidate candidate(std::uint32_t number) const {
-    const verify::Trial trial = maker_.make({number});
+    const verify::Trial trial = maker_.make(std::array{number});
     verify::FirstContents touched(trial.profile, maker_.addresses());
     Candidate result{.launch = {.kernel = runnable_.module.functions[kernel_].name}};
     std::optional<support::Diagnostic>& problem = result.launch.problem;
@@ -84,29 +121,36 @@ class LaunchFinder {
     if (!problem && result.launch_template.buffer_bytes > most_buffer_bytes) {
       problem = {.kind = support::ErrorKind::invalid_launch, .message = "its buffers would be very large"};
     }
-    if (!problem) rate(result, trial);
+    if (!problem) rate(result, trial, number);
     return result;
   }
 
   // Rates a candidate by running the exact text that would be written.
-  void rate(Candidate& candidate, const verify::Trial& trial) const {
+  void rate(Candidate& candidate, const verify::Trial& trial, std::uint32_t number) const {
     std::optional<support::Diagnostic>& problem = candidate.launch.problem;
     try {
       const workload::Workload workload =
           workload::parse_launch_file({.text = verify::launch_file_text("module.ptx", {candidate.launch_template})});
-      const auto fault_of = [&](emulator::LaunchOptions options, bool sanitize) {
-        workload::Device device(workload, runnable_, width_);
+      const auto fault_of = [&](workload::Device& device, emulator::LaunchOptions options, bool sanitize) {
         options.threads = 1;
         options.max_instructions = most_work;
-        device.run([&](std::size_t) { return options; }, sanitize);
+        device.run([&](std::size_t) { return options; }, workload::sanitizing_if(sanitize));
         return device.execution().fault;
       };
+      workload::Device device(workload, runnable_, width_);
+      workload::Device again(workload, runnable_, width_);
       verify::Coverage coverage;
-      if ((problem = fault_of({.observers = {&coverage}}, false))) return;
+      if ((problem = fault_of(device, {.observers = {&coverage}}, false))) return;
       candidate.launch.coverage = coverage.report(runnable_, std::array{kernel_}).share();
-      const bool clean = !fault_of({}, true);
-      const bool usual = clean && !trial.negative_counts;
-      candidate.merit = {true, candidate.launch.coverage * (usual ? 1 : 0.5), trial.block.count() > isa::warp_size};
+      const Changes changes = changes_between(again, device);
+      const bool usual = !fault_of(again, {}, true) && !trial.negative_counts;
+      candidate.merit = {.runs = true,
+                         .has_results = 4 * changes.not_finite < changes.elements || !device.execution().output().empty(),
+                         .coverage = candidate.launch.coverage * (usual ? 1 : 0.5),
+                         .has_both_signs = verify::has_both_signs(number),
+                         .changed_elements = std::min(changes.elements, enough_elements),
+                         .has_several_warps = trial.block.count() > isa::warp_size,
+                         .has_several_blocks = trial.grid.count() > 1};
     } catch (const support::Error& error) {
       problem = error.diagnostic();
     }
@@ -121,7 +165,7 @@ class LaunchFinder {
 
 support::Path output_for(const support::Path& module, const InitOptions& options) {
   support::Path output = options.output.value_or(module.filename().replace_extension(".json"));
-  if (!boost::iends_with(output.string(), ".json")) {
+  if (!workload::is_launch_file(output)) {
     throw support::Error(support::ErrorKind::usage, fmt::format("'{}' cannot name a launch file", output.string()),
                          "the commands know one by its ending .json");
   }
@@ -144,7 +188,7 @@ InitResult init(const support::Path& module, const InitOptions& options, support
   const std::vector<isa::FunctionId> kernels = verify::kernels_chosen(runnable.module, options.pins);
   if (kernels.empty())
     throw support::Error(support::ErrorKind::invalid_launch, module.string() + " has no kernel to launch");
-  support::OutputFile file(result.file, std::array{module});
+  support::OutputFile file(result.file, std::array{module}, support::FileKind::launch_file);
 
   support::Activity choosing("drafting", "kernels", kernels.size());
   std::vector<verify::LaunchTemplate> templates;

@@ -34,7 +34,7 @@ Json finding_json(const sanitizer::Finding& finding) {
   Json json = json_of(finding.diagnostic);
   json["kernel"] = finding.kernel;
   json["at"] = access_json(finding.access, finding.diagnostic);
-  json["other"] = access_json(finding.cause, finding.note);
+  json["other"] = access_json(finding.cause, finding.note.value_or(finding.diagnostic));
   json["object"] = {
       {"space", isa::name_of(finding.object.space)}, {"name", finding.object.name}, {"offset", finding.object.offset}};
   return json;

@@ -56,7 +56,7 @@ ProfileResult profile(const workload::Workload& workload, const ProfileOptions& 
   std::deque<support::OutputFile> files;
   for (const support::Path& output : options.outputs) {
     traces::check_profile_name(output);
-    files.emplace_back(output, options.run.inputs(workload));
+    files.emplace_back(output, options.run.inputs(workload), support::FileKind::profile);
   }
   const workload::BufferFiles buffer_files = options.run.buffer_files(workload);
   const isa::RunnableModule runnable = allocated_module(workload, options.run, warnings);

@@ -15,7 +15,7 @@ namespace {
 void run_until_interrupted(workload::Device& device, const workload::Device::Plan& plan, bool sanitize) {
   const support::Shield shield;
   try {
-    device.run(plan, sanitize);
+    device.run(plan, workload::sanitizing_if(sanitize));
   } catch (const support::Interruption&) {
     support::Shield::raise_until_return();
   }

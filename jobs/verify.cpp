@@ -1,5 +1,8 @@
 #include "jobs/verify.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "isa/architecture.h"
 #include "isa/runnable_module.h"
 #include "jobs/json.h"
@@ -14,23 +17,27 @@
 namespace ptxemu::jobs {
 
 verify::VerifyResult verify(workload::Workload workload, const VerifyOptions& options, support::Warnings& warnings) {
-  if (options.against) workload.inputs.push_back(*options.against);
+  const std::optional<verify::Rewritten> rewritten = options.against ? std::optional(verify::Rewritten(*options.against, workload)) : std::nullopt;
+  if (rewritten) std::ranges::copy(rewritten->inputs(), std::back_inserter(workload.inputs));
   const workload::BufferFiles files = options.run.buffer_files(workload);
   const isa::RunnableModule original{.module =
                                          workload::read_module(workload.module, warnings, options.run.architecture)};
   const isa::Architecture& architecture = workload::architecture_of(original.module, options.run.architecture);
   workload::require_valid_shapes(workload, original.module, architecture);
   isa::RunnableModule rewrite;
-  if (options.against) {
-    rewrite.module = workload::read_module(*options.against, warnings, options.run.architecture);
+  verify::WorkloadPair workloads{workload, workload};
+  if (rewritten) {
+    rewrite.module = workload::read_module(rewritten->module(), warnings, options.run.architecture);
+    workloads = rewritten->workloads(workload, original.module, rewrite.module, architecture, options.against_kernel, warnings);
+    workload::require_valid_shapes(workloads.rewrite, rewrite.module, architecture);
   } else {
     const workload::BlockSizes blocks = workload::block_sizes_in(workload, original.module);
     rewrite = workload::allocate(original.module, options.run.allocation, architecture, blocks, warnings).runnable;
   }
   verify::VerifyResult result;
   support::with_threads(options.run.threads, [&] {
-    result = verify::compare(
-        workload, {original, rewrite, architecture, options.tolerance},
+    result = verify::verify_launches(
+        workloads, {original, rewrite, architecture, options.criteria},
         {.max_instructions = options.run.max_instructions, .sanitize = options.run.sanitize, .files = &files},
         warnings);
   });

@@ -3,13 +3,14 @@
 
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <string>
 
-#include "memory/comparison.h"
 #include "support/diagnostic.h"
 #include "support/files.h"
-#include "verify/comparison.h"
 #include "workload/run_options.h"
 #include "workload/workload.h"
+#include "verify/verification.h"
+#include "verify/criteria.h"
 
 namespace ptxemu::jobs {
 
@@ -17,9 +18,11 @@ struct VerifyOptions {
   // The instruction limit is the original's; the rewrite's follows from what the original ran.
   // The buffers that are saved are the rewrite's.
   workload::RunOptions run;
-  // The rewrite. If unset, it is the module with its registers allocated.
+  // The rewrite: a module, or a launch file that names one. If unset, it is the module with its registers allocated.
   std::optional<support::Path> against;
-  std::optional<memory::Tolerance> tolerance;
+  // The rewrite's kernel, if its name does not tell.
+  std::optional<std::string> against_kernel;
+  verify::Criteria criteria;
 };
 
 // Throws support::Error.

@@ -19,12 +19,11 @@
 #include "support/progress.h"
 #include "verify/coverage.h"
 #include "verify/inputs/pins.h"
-#include "verify/judge.h"
 #include "verify/module_pair.h"
-#include "verify/origins.h"
 #include "workload/allocation.h"
 #include "workload/modules.h"
 #include "workload/outcome.h"
+#include "verify/own_launches.h"
 
 namespace ptxemu::jobs {
 namespace {
@@ -49,11 +48,6 @@ isa::RunnableModule allocation_of(const isa::Module& module, const isa::Architec
   return workload::allocate(module, allocation, architecture, blocks, warnings).runnable;
 }
 
-bool defines_kernel(const isa::Module& module, const std::string& name) {
-  const auto id = module.find_function(name);
-  return id && module.functions[*id].is_kernel && module.functions[*id].is_defined;
-}
-
 verify::KernelVerdict not_run(const verify::ModulePair& pair, isa::FunctionId kernel, support::Diagnostic why) {
   why.kind = support::ErrorKind::inconclusive;
   return {.kernel = pair.original.module.functions[kernel].name,
@@ -68,12 +62,15 @@ verify::KernelVerdict lost(const verify::ModulePair& pair, isa::FunctionId kerne
   return verdict;
 }
 
-verify::KernelVerdict verdict_on(const verify::ModulePair& pair, isa::FunctionId kernel,
-                                 verify::Nondeterminism nondeterminism, const AutoOptions& options,
+verify::KernelVerdict verdict_on(const verify::ModulePair& pair, isa::FunctionId kernel, const AutoOptions& options,
                                  bool launch_is_the_users, support::Warnings& warnings) {
-  if (!defines_kernel(pair.rewrite.module, pair.original.module.functions[kernel].name)) return lost(pair, kernel);
+  const isa::Module& original = pair.original.module;
+  const std::optional<std::string>& named = options.verify.against_kernel;
+  const std::optional<isa::FunctionId> rewritten = named ? workload::find_kernel(pair.rewrite.module, *named)
+                                                         : verify::counterpart_of(original.functions[kernel], original, pair.rewrite.module);
+  if (!rewritten) return lost(pair, kernel);
   try {
-    return verify::search(pair, kernel, nondeterminism, options.search, options.verify.run.max_instructions, warnings);
+    return verify::search(pair, kernel, *rewritten, options.search, options.verify.run.max_instructions, warnings);
   } catch (const support::Error& error) {
     support::Diagnostic why = error.diagnostic();
     // An invalid launch is an error if the user pinned it, but only inconclusive if we generated it.
@@ -134,7 +131,7 @@ std::vector<Unpaired> kernels_added(const isa::Module& original, const isa::Modu
   for (const isa::FunctionId kernel : workload::kernels_of(rewrite)) {
     const std::string& name = rewrite.functions[kernel].name;
     const bool chosen = !pins.kernel || isa::match_of(name, *pins.kernel) != isa::NameMatch::none;
-    if (chosen && !defines_kernel(original, name)) added.push_back({Side::after, rewrite.source->file, name});
+    if (chosen && !verify::counterpart_of(rewrite.functions[kernel], rewrite, original)) added.push_back({Side::after, rewrite.source->file, name});
   }
   return added;
 }
@@ -152,12 +149,11 @@ AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite,
   const isa::RunnableModule before{.module = std::move(original)};
   const isa::Architecture& architecture = workload::architecture_of(before.module, options.verify.run.architecture);
   const std::vector<isa::FunctionId> kernels = verify::kernels_chosen(before.module, options.search.pins);
+  if (options.verify.against_kernel && kernels.size() > 1)
+    throw support::Error(support::ErrorKind::usage, "the rewrite's kernel is named, but the original's is not", "choose it with --kernel");
   const isa::RunnableModule after = rewrite ? isa::RunnableModule{.module = *std::move(rewrite)}
                                             : allocation_of(before.module, architecture, options, warnings);
-  const verify::ModulePair pair{before, after, architecture, options.verify.tolerance};
-  const verify::Nondeterminism nondeterminism = pair.is_ours() || verify::is_allocation_of(before.module, after.module)
-                                                    ? verify::Nondeterminism::none
-                                                    : verify::Nondeterminism::misuse;
+  const verify::ModulePair pair{before, after, architecture, options.verify.criteria};
 
   AutoResult result{.file = before.module.source->file,
                     .rewrite = pair.is_ours() ? std::nullopt : std::optional(after.module.source->file),
@@ -169,7 +165,7 @@ AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite,
   if (kernels.size() > 1) judging.emplace("judging", "kernels", kernels.size());
   const auto judge = [&](std::size_t i) {
     result.kernels[i] =
-        verdict_on(pair, kernels[i], nondeterminism, options, launch_is_the_users, warnings_by_kernel[i]);
+        verdict_on(pair, kernels[i], options, launch_is_the_users, warnings_by_kernel[i]);
     if (judging) judging->advance();
   };
   support::with_threads(options.verify.run.threads, [&] { support::run_parts(kernels.size(), judge); });
@@ -177,8 +173,8 @@ AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite,
   for (const verify::KernelVerdict& kernel : result.kernels) {
     if (kernel.lost) result.unpaired.push_back({Side::before, result.file, kernel.kernel});
   }
-  std::ranges::move(kernels_added(before.module, after.module, options.search.pins),
-                    std::back_inserter(result.unpaired));
+  if (!options.verify.against_kernel)
+    std::ranges::move(kernels_added(before.module, after.module, options.search.pins), std::back_inserter(result.unpaired));
   result.failure = failure_of(before.module, result.kernels);
   return result;
 }

@@ -6,15 +6,14 @@
 #include <cstring>
 
 namespace ptxemu::memory {
-namespace {
 
-bool is_close(long double got, long double want, Tolerance tolerance) {
-  if (std::isnan(got) || std::isnan(want)) return std::isnan(got) && std::isnan(want);
-  if (std::isinf(got) || std::isinf(want)) return got == want;
-  return std::abs(got - want) <= tolerance.absolute + tolerance.relative * std::abs(want);
+bool is_close(isa::Type type, std::uint64_t got, std::uint64_t want, Tolerance tolerance) {
+  const long double ours = decode(type, got);
+  const long double theirs = decode(type, want);
+  if (std::isnan(ours) || std::isnan(theirs)) return std::isnan(ours) && std::isnan(theirs);
+  if (std::isinf(ours) || std::isinf(theirs)) return ours == theirs;
+  return std::abs(ours - theirs) <= tolerance.absolute + tolerance.relative * std::abs(theirs);
 }
-
-}  // namespace
 
 boost::dynamic_bitset<> differing_elements(std::span<const std::byte> got, ArrayView want,
                                            const std::optional<Tolerance>& tolerance) {
@@ -26,7 +25,7 @@ boost::dynamic_bitset<> differing_elements(std::span<const std::byte> got, Array
   const bool exact = !tolerance || isa::kind_of(want.type) == isa::TypeKind::bits;
   for (std::uint64_t index = 0; index < differing.size(); ++index) {
     if (actual[index] == want[index]) continue;
-    differing[index] = exact || !is_close(decode(want.type, actual[index]), decode(want.type, want[index]), *tolerance);
+    differing[index] = exact || !is_close(want.type, actual[index], want[index], *tolerance);
   }
   return differing;
 }

@@ -14,6 +14,9 @@ struct Tolerance {
   double absolute = 0;
 };
 
+// Whether two elements are within the tolerance of each other. The type must not be a bit type.
+bool is_close(isa::Type type, std::uint64_t got, std::uint64_t want, Tolerance tolerance);
+
 // Returns a bit for each element, set where they differ. Both arrays have the same size, and are read as `want`'s type.
 // They are compared bit for bit if there is no tolerance, or if the type is a bit type, whose elements are not numbers.
 boost::dynamic_bitset<> differing_elements(std::span<const std::byte> got, ArrayView want,

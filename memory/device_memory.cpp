@@ -135,11 +135,11 @@ Allocation DeviceMemory::add(AddressSpace& space, std::string name, std::uint64_
   return allocation;
 }
 
-Allocation DeviceMemory::allocate(std::string name, std::uint64_t size, std::uint64_t alignment) {
+Allocation DeviceMemory::allocate(std::string name, std::uint64_t size, std::uint64_t alignment, std::uint64_t skew) {
   const AddressRange range{generic_.first_buffer(), generic_.first_window(), buffer_gap};
-  const auto address = next_fit(global_, range, next_global_, size, std::max(alignment, buffer_alignment));
+  const auto address = next_fit(global_, range, next_global_, skew + size, std::max(alignment, buffer_alignment));
   if (!address) throw no_room(name, size, "the module's address space");
-  return add(global_, std::move(name), size, *address);
+  return add(global_, std::move(name), size, *address + skew);
 }
 
 void DeviceMemory::check_vacant(const std::string& name, std::uint64_t size, std::uint64_t address) const {
@@ -200,11 +200,11 @@ void DeviceMemory::restore(const Snapshot& snapshot) {
   heap_->restore(snapshot.heap);
 }
 
-Allocation DeviceMemory::allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment) {
+Allocation DeviceMemory::allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment, std::uint64_t skew) {
   const AddressRange range{0, GenericAddresses::window_size, constant_gap};
-  const auto address = next_fit(constant_, range, next_constant_, size, std::max(alignment, constant_gap));
+  const auto address = next_fit(constant_, range, next_constant_, skew + size, std::max(alignment, constant_gap));
   if (!address) throw no_room(name, size, "constant memory");
-  return add(constant_, std::move(name), size, *address);
+  return add(constant_, std::move(name), size, *address + skew);
 }
 
 Allocation DeviceMemory::allocate_constant_at(std::string name, std::uint64_t size, std::uint64_t address) {

@@ -25,13 +25,13 @@ class DeviceMemory {
   DeviceMemory(DeviceMemory&&) = default;
   DeviceMemory& operator=(DeviceMemory&&) = default;
 
-  // Zeroed global memory, on a boundary of at least 256 bytes, with an unmapped gap on each side. Throws
+  // Zeroed global memory, `skew` bytes past a boundary of at least 256 bytes, with an unmapped gap on each side. Throws
   // support::Error.
-  Allocation allocate(std::string name, std::uint64_t size, std::uint64_t alignment = 1);
+  Allocation allocate(std::string name, std::uint64_t size, std::uint64_t alignment = 1, std::uint64_t skew = 0);
   // The same at a given address. Call it before allocate(), which keeps clear of what is there.
   Allocation allocate_at(std::string name, std::uint64_t size, std::uint64_t address);
   // Zeroed memory in the constant space.
-  Allocation allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment);
+  Allocation allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment, std::uint64_t skew = 0);
   // The same at a given address, which is vacant. Throws support::Error.
   Allocation allocate_constant_at(std::string name, std::uint64_t size, std::uint64_t address);
   // Makes the caller's bytes global memory, at the address that they have on the host. Throws support::Error.

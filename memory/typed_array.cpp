@@ -32,13 +32,13 @@ void generate(isa::Type type, std::span<std::byte> bytes, Generator element) {
   }
 }
 
-void generate_random(isa::Type type, std::span<std::byte> bytes, std::uint64_t seed) {
+void generate_random(isa::Type type, std::span<std::byte> bytes, std::uint64_t seed, bool both_signs) {
   const bool is_float = isa::kind_of(type) == isa::TypeKind::floating;
   const int kept = is_float ? precision_of(type) : static_cast<int>(isa::bits_of(type));
   const long double unit = std::ldexp(1.0L, -kept);
   generate(type, bytes, [&](std::uint64_t index) {
     const std::uint64_t top = split_mix(seed, index) >> (64 - kept);
-    return is_float ? round_to_float(type, top * unit) : top;
+    return is_float ? round_to_float(type, both_signs ? 2 * top * unit - 1 : top * unit) : top;
   });
 }
 
@@ -68,7 +68,7 @@ TypedArray TypedArray::of_bytes(isa::Type type, Bytes bytes) {
     fail(fmt::format("{} bytes are not a whole number of {} elements", bytes.size(), isa::name_of(type)));
   }
   const std::uint64_t count = bytes.size() / isa::bytes_of(type);
-  return {type, count, std::move(bytes)};
+  return {type, count, std::make_shared<const Bytes>(std::move(bytes))};
 }
 
 TypedArray TypedArray::filled(isa::Type type, std::uint64_t count, Number value) {
@@ -77,17 +77,33 @@ TypedArray TypedArray::filled(isa::Type type, std::uint64_t count, Number value)
 
 TypedArray TypedArray::iota(isa::Type type, std::uint64_t count) { return {type, count, Iota{}}; }
 
-TypedArray TypedArray::random(isa::Type type, std::uint64_t count, std::uint64_t seed) {
-  return {type, count, Random{seed}};
+TypedArray TypedArray::random(isa::Type type, std::uint64_t count, std::uint64_t seed, bool both_signs) {
+  return {type, count, Random{seed, both_signs}};
+}
+
+bool TypedArray::is_all_zeros() const {
+  if (const auto* listed = std::get_if<Listed>(&contents_))
+    return std::ranges::all_of(**listed, [](std::byte byte) { return byte == std::byte{0}; });
+  const auto* constant = std::get_if<Constant>(&contents_);
+  return constant != nullptr && constant->bits == 0;
+}
+
+std::optional<std::uint64_t> TypedArray::seed() const {
+  const auto* random = std::get_if<Random>(&contents_);
+  return random != nullptr ? std::optional(random->seed) : std::nullopt;
+}
+
+TypedArray TypedArray::with_seed(std::uint64_t seed) const {
+  return random(type_, count_, seed, std::get<Random>(contents_).both_signs);
 }
 
 void TypedArray::write_to(std::span<std::byte> zeroed) const {
-  if (const auto* bytes = std::get_if<Bytes>(&contents_)) {
-    std::copy_n(bytes->data(), bytes->size(), zeroed.data());
+  if (const auto* listed = std::get_if<Listed>(&contents_)) {
+    std::ranges::copy(**listed, zeroed.begin());
   } else if (const auto* constant = std::get_if<Constant>(&contents_)) {
     if (constant->bits != 0) generate(type_, zeroed, [&](std::uint64_t) { return constant->bits; });
   } else if (const auto* random = std::get_if<Random>(&contents_)) {
-    generate_random(type_, zeroed, random->seed);
+    generate_random(type_, zeroed, random->seed, random->both_signs);
   } else if (isa::kind_of(type_) == isa::TypeKind::floating) {
     generate(type_, zeroed, [&](std::uint64_t index) { return round_to_float(type_, index); });
   } else {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <variant>
 #include <vector>
+#include <memory>
+#include <optional>
 
 #include "isa/types.h"
 #include "memory/element.h"
@@ -36,11 +38,17 @@ class TypedArray {
   // 0, 1, 2 and so on; integers wrap, and floats round.
   static TypedArray iota(isa::Type type, std::uint64_t count);
   // The generator is part of the launch-file format, so it never changes: docs/launch-file.md defines it.
-  static TypedArray random(isa::Type type, std::uint64_t count, std::uint64_t seed);
+  static TypedArray random(isa::Type type, std::uint64_t count, std::uint64_t seed, bool both_signs = false);
 
   isa::Type type() const { return type_; }
   std::uint64_t count() const { return count_; }
   std::uint64_t size() const { return count_ * isa::bytes_of(type_); }
+
+  bool is_all_zeros() const;
+  // Unset unless it is random.
+  std::optional<std::uint64_t> seed() const;
+  // A random array with another seed.
+  TypedArray with_seed(std::uint64_t seed) const;
 
   // `zeroed` must be size() bytes of zeros. An array of zeros skips the write, and so commits no pages.
   void write_to(std::span<std::byte> zeroed) const;
@@ -53,8 +61,11 @@ class TypedArray {
   struct Iota {};
   struct Random {
     std::uint64_t seed;
+    bool both_signs;
   };
-  using Contents = std::variant<Bytes, Constant, Iota, Random>;
+  // Copies of the array share them.
+  using Listed = std::shared_ptr<const Bytes>;
+  using Contents = std::variant<Listed, Constant, Iota, Random>;
 
   TypedArray(isa::Type type, std::uint64_t count, Contents contents);
 

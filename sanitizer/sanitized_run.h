@@ -1,4 +1,4 @@
-// Runs launches under the sanitizer, and turns a finding into a fault.
+// Runs launches under the sanitizer, and may turn a finding into a fault.
 #pragma once
 
 #include <vector>
@@ -8,21 +8,28 @@
 
 namespace ptxemu::sanitizer {
 
+struct Policy {
+  // The first finding becomes the fault. Any other fault came later, and may be caused by it.
+  bool faults = true;
+  bool strong_accesses = false;  // as in Checks
+};
+
 // One instance serves the launches on one device, up to the first that faults.
 class SanitizedRun {
  public:
-  // Like emulator::run, but the first finding becomes the fault. Any other fault came later, and may be caused by it.
+  explicit SanitizedRun(Policy policy = {});
+
   emulator::LaunchResult run(emulator::LoadedModule& module, const emulator::Launch& launch,
                              emulator::LaunchOptions options);
-  // The findings of the latest launch.
+  // These are of the latest launch.
   const std::vector<Finding>& findings() const { return findings_; }
+  const std::vector<Finding>& unordered() const { return unordered_; }
 
  private:
-  // Running on for this long lets other findings appear, and takes about a second.
-  static constexpr std::uint64_t instructions_after_finding = 1 << 21;
-
-  Sanitizer sanitizer_{instructions_after_finding};
+  Policy policy_;
+  Sanitizer sanitizer_;
   std::vector<Finding> findings_;
+  std::vector<Finding> unordered_;
 };
 
 }  // namespace ptxemu::sanitizer

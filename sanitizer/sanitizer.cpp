@@ -6,6 +6,7 @@
 #include "emulator/machine/fault.h"
 #include "sanitizer/races/detector.h"
 #include "sanitizer/values/tracker.h"
+#include "sanitizer/collective_rules.h"
 
 namespace ptxemu::sanitizer {
 namespace {
@@ -15,29 +16,31 @@ constexpr std::uint32_t largest_access = 1 << 24;
 
 // The sanitizer's state for one launch.
 struct LaunchState {
-  LaunchState(const emulator::LaunchContext& context, ByteShadow& global, Findings& findings)
+  LaunchState(const emulator::LaunchContext& context, ByteShadow& global, Findings& findings, const Checks& checks)
       : reporter(context, findings),
         footprint(context.program.host),
-        races(context, reporter),
-        values(context, global, reporter) {}
+        races(context, reporter, checks.strong_accesses),
+        values(context, global, reporter),
+        collectives(context.program, reporter) {}
 
   Reporter reporter;
   Footprint footprint;
   RaceDetector races;
   ValueTracker values;
+  CollectiveRules collectives;
   std::uint64_t issued_since_finding = 0;
 };
 
 }  // namespace
 
 struct Sanitizer::State {
-  std::uint64_t patience = 0;
+  Checks checks;
   ByteShadow global{true};
   Findings findings;
   std::optional<LaunchState> launch;
 };
 
-Sanitizer::Sanitizer(std::uint64_t patience) : state_(std::make_unique<State>()) { state_->patience = patience; }
+Sanitizer::Sanitizer(const Checks& checks) : state_(std::make_unique<State>()) { state_->checks = checks; }
 Sanitizer::~Sanitizer() = default;
 
 void Sanitizer::mark_unwritten(std::uint64_t address, std::uint64_t size) { state_->global.mark(address, size, false); }
@@ -61,19 +64,22 @@ void Sanitizer::copy_state(std::uint64_t to, std::uint64_t from, std::uint64_t s
 }
 
 std::vector<Finding> Sanitizer::take_findings() { return std::exchange(state_->findings.fresh, {}); }
+std::vector<Finding> Sanitizer::take_unordered() { return std::exchange(state_->findings.unordered, {}); }
 
 void Sanitizer::on_launch(const emulator::LaunchEvent& event) {
-  state_->launch.emplace(*event.context, state_->global, state_->findings);
+  state_->launch.emplace(*event.context, state_->global, state_->findings, state_->checks);
 }
 
 void Sanitizer::on_block_start(std::uint64_t block) {
   state_->launch->races.start_block(block);
   state_->launch->values.start_block(block);
+  state_->launch->collectives.start_block(block);
 }
 
 void Sanitizer::on_block_end(std::uint64_t block) {
   state_->launch->races.end_block(block);
   state_->launch->values.end_block(block);
+  state_->launch->collectives.end_block(block);
 }
 
 void Sanitizer::on_access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event) {
@@ -89,7 +95,7 @@ void Sanitizer::on_issue(const emulator::BlockEvent& event, std::uint32_t instru
   LaunchState& launch = *state_->launch;
   launch.races.issue(event, instruction);
   launch.values.issue(event, instruction);
-  if (!state_->findings.fresh.empty() && ++launch.issued_since_finding > state_->patience) {
+  if (!state_->findings.fresh.empty() && ++launch.issued_since_finding > state_->checks.patience) {
     const support::Diagnostic& first = state_->findings.fresh.front().diagnostic;
     throw emulator::Fault(first.kind, std::nullopt, first.message, first.hint);
   }
@@ -102,6 +108,7 @@ void Sanitizer::on_op(const emulator::BlockEvent& event, const emulator::Op& op)
 
 void Sanitizer::on_exit(const emulator::BlockEvent& event, const emulator::Segment& segment) {
   state_->launch->values.leave(event, segment);
+  state_->launch->collectives.leave(event, segment);
 }
 
 void Sanitizer::on_call(const emulator::BlockEvent& event) { state_->launch->values.call(event); }
@@ -111,12 +118,16 @@ void Sanitizer::on_collective(const emulator::BlockEvent& event, const emulator:
   LaunchState& launch = *state_->launch;
   for (const std::uint32_t warp : event.lanes.warps()) {
     const emulator::Row& masks = event.registers.row(warp, members);
-    launch.races.join_collective(event, warp, masks, launch.values.join_collective(event, warp, masks));
+    const InstructionIndex site = launch.values.join_collective(event, warp, masks);
+    launch.races.join_collective(event, warp, masks, site);
+    launch.collectives.check_members(event, warp, masks, site);
   }
+  launch.collectives.meet(event);
 }
 
 void Sanitizer::on_barrier(const emulator::BlockEvent& event, const emulator::BarrierEvent& barrier) {
   state_->launch->races.barrier(event, barrier);
+  state_->launch->collectives.meet(event);
 }
 
 void Sanitizer::on_mbarrier(std::uint64_t block, emulator::ThreadId thread, const emulator::MbarrierEvent& event) {

@@ -1,4 +1,4 @@
-// Finds races, and uses of values that were never written.
+// Finds races, uses of values that were never written, and other undefined behaviour.
 #pragma once
 
 #include <cstdint>
@@ -11,12 +11,19 @@
 
 namespace ptxemu::sanitizer {
 
+struct Checks {
+  // A launch that issues this many more instructions after a finding ends with that finding as its fault, since garbage
+  // may keep it running forever.
+  std::uint64_t patience = ~std::uint64_t{0};
+  // Also look for strong accesses that need an order and have none. Correct code may have those, so they are listed
+  // apart from the findings.
+  bool strong_accesses = false;
+};
+
 // One Sanitizer observes all launches on a device, one at a time. A launch continues after a finding.
 class Sanitizer final : public emulator::Observer {
  public:
-  // A launch that issues `patience` more instructions after a finding ends with that finding as its fault, since
-  // garbage may keep it running forever.
-  explicit Sanitizer(std::uint64_t patience = ~std::uint64_t{0});
+  explicit Sanitizer(const Checks& checks = {});
   ~Sanitizer() override;
 
   // Global memory counts as written unless it is marked here, for example after cudaMalloc.
@@ -28,6 +35,8 @@ class Sanitizer final : public emulator::Observer {
 
   // Returns the findings since the last call, in the order found. A pair of lines is reported once across all launches.
   std::vector<Finding> take_findings();
+  // The same for Checks::strong_accesses.
+  std::vector<Finding> take_unordered();
 
   emulator::Interests interests() const override {
     return {.instructions = false, .accesses = true, .mechanics = true};

@@ -59,6 +59,7 @@ std::string_view name_of(ErrorKind kind) {
     case ErrorKind::instruction_limit: return "instruction-limit";
     case ErrorKind::race: return "race";
     case ErrorKind::uninitialized: return "uninitialized";
+    case ErrorKind::undefined: return "undefined";
     case ErrorKind::interrupted: return "interrupted";
   }
   return "internal";

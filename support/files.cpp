@@ -12,6 +12,7 @@
 #include "support/diagnostic.h"
 #include "support/progress.h"
 #include "support/temporary_paths.h"
+#include "support/file_kinds.h"
 
 namespace ptxemu::support {
 namespace {
@@ -94,7 +95,7 @@ void remove_drafts(const Path& directory, std::int64_t process_id) {
   }
 }
 
-OutputFile::OutputFile(Path path, std::span<const Path> inputs) : path_(std::move(path)) {
+OutputFile::OutputFile(Path path, std::span<const Path> inputs, std::optional<FileKind> kind) : path_(std::move(path)) {
   refuse_to_overwrite(path_, inputs);
   std::error_code absent;
   const fs::file_status earlier = fs::status(path_, absent);
@@ -104,6 +105,7 @@ OutputFile::OutputFile(Path path, std::span<const Path> inputs) : path_(std::mov
     take_if_terminal(file_.get());
   } else {
     refuse_to_replace_log(path_);
+    if (kind) refuse_other_kind(path_, *kind);
     open_draft(earlier);
   }
 }

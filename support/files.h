@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <optional>
 
 namespace ptxemu::support {
 
@@ -26,10 +27,14 @@ struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
 
+// The outputs that users name.
+enum class FileKind : std::uint8_t { ptx, launch_file, junit_report, profile, trace, trace_description };
+
 // A file that appears, or replaces an older one, only at commit(). A device or a pipe is written directly.
 class OutputFile {
  public:
-  OutputFile(Path path, std::span<const Path> inputs);
+  // If `kind` is given, it replaces only a file of that kind.
+  OutputFile(Path path, std::span<const Path> inputs, std::optional<FileKind> kind = {});
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();

@@ -1,55 +1,59 @@
-// Running a workload on both sides of a pair of modules, under each schedule.
+// Comparing the sides of a pair of modules on one set of launches and data, by every check that applies to them.
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
-#include <string>
+#include <vector>
 
+#include "emulator/machine/observer.h"
 #include "support/diagnostic.h"
 #include "verify/coverage.h"
-#include "verify/explanation.h"
-#include "verify/judge.h"
+#include "verify/device_runner.h"
 #include "verify/module_pair.h"
+#include "verify/noise.h"
+#include "verify/own_launches.h"
+#include "verify/verdict.h"
 #include "workload/buffer_files.h"
 #include "workload/device.h"
-#include "workload/outcome.h"
-#include "workload/register_use.h"
-#include "workload/workload.h"
 
 namespace ptxemu::verify {
-
-struct VerifiedSide {
-  workload::Execution execution;
-  // For each kernel that ran.
-  std::map<std::string, workload::RegisterUse> registers;
-  // Covers the kernels that ran, and all that they can call.
-  CoverageReport coverage;
-};
-
-struct VerifyResult {
-  VerifiedSide before;
-  VerifiedSide after;  // empty if the original faulted
-  // How many of each were compared.
-  std::size_t buffers = 0;
-  std::size_t variables = 0;
-  std::size_t expectations = 0;
-  std::optional<workload::Failure> failure;
-  // Set if the sides differ.
-  std::optional<Explanation> explanation;
-};
 
 struct ComparisonOptions {
   // The limit on each launch of the original.
   std::optional<std::uint64_t> max_instructions;
+  // Any finding is a fault, in the original too.
   bool sanitize = false;
   Nondeterminism nondeterminism = Nondeterminism::order;
+  // Compare only the results under the conditions of `run`.
+  bool results_only = false;
+  bool explains = true;  // as in JudgeOptions
   // Where the rewrite's buffers are saved.
   const workload::BufferFiles* files = nullptr;
+  ExtraMemory extra_memory;
+  // These see each side's first run.
+  std::vector<emulator::Observer*> observers_before;
+  std::vector<emulator::Observer*> observers_after;
+};
+
+struct Comparison {
+  struct Side {
+    workload::Execution execution;
+    Coverage coverage;
+  };
+
+  Side before;
+  Side after;  // empty if the original faulted
+  std::size_t arrays = 0;
+  // Whether the original changed an array, or printed.
+  bool has_effect = false;
+  // Whether the sides agree only once the original's products are fused.
+  bool needed_fusion = false;
+  // Its status is `fault` if the original faulted.
+  Verdict verdict;
 };
 
 // Throws support::Error.
-VerifyResult compare(const workload::Workload& workload, const ModulePair& pair, const ComparisonOptions& options,
-                     support::Warnings& warnings);
+Comparison compare(const WorkloadPair& workloads, const ModulePair& pair, const ComparisonOptions& options,
+                   support::Warnings& warnings);
 
 }  // namespace ptxemu::verify

@@ -25,6 +25,15 @@ std::vector<LineRange> ranges_missed(const std::map<std::uint32_t, bool>& missed
 
 }  // namespace
 
+std::set<isa::FunctionId> functions_of(const isa::Module& module, std::span<const isa::FunctionId> kernels) {
+  const isa::CallGraph calls(module);
+  std::set<isa::FunctionId> functions;
+  for (const isa::FunctionId kernel : kernels) {
+    for (const isa::FunctionId id : calls.reachable_from(kernel)) functions.insert(id);
+  }
+  return functions;
+}
+
 void Coverage::on_instruction(const emulator::WarpEvent& event) {
   if (event.instruction == noted_) return;
   if (event.mask == 0 && event.instruction->control != isa::ControlFlow::jump) return;
@@ -44,20 +53,34 @@ void Coverage::add(const Coverage& other) {
   for (const auto& [function, ran] : other.ran_) ran_.try_emplace(function, ran.size()).first->second |= ran;
 }
 
-CoverageReport Coverage::report(const isa::RunnableModule& runnable, std::span<const isa::FunctionId> kernels) const {
-  const isa::CallGraph calls(runnable.module);
-  std::set<isa::FunctionId> functions;
-  for (const isa::FunctionId kernel : kernels) {
-    for (const isa::FunctionId id : calls.reachable_from(kernel)) functions.insert(id);
+std::uint64_t Coverage::count() const {
+  std::uint64_t sum = 0;
+  for (const auto& [function, ran] : ran_) sum += ran.count();
+  return sum;
+}
+
+bool Coverage::has_run(const isa::Function& function, std::size_t index) const {
+  const auto entered = ran_.find(&function);
+  return entered != ran_.end() && entered->second[index];
+}
+
+bool Coverage::any_ran(bool (*predicate)(const isa::Instruction&)) const {
+  for (const auto& [function, ran] : ran_) {
+    for (std::size_t index = ran.find_first(); index < ran.size(); index = ran.find_next(index)) {
+      if (predicate(function->body[index])) return true;
+    }
   }
+  return false;
+}
+
+CoverageReport Coverage::report(const isa::RunnableModule& runnable, std::span<const isa::FunctionId> kernels) const {
   CoverageReport report;
   std::map<std::uint32_t, bool> missed_by_line;
-  for (const isa::FunctionId id : functions) {
+  for (const isa::FunctionId id : functions_of(runnable.module, kernels)) {
     const isa::Function& function = runnable.module.functions[id];
-    const auto entered = ran_.find(&function);
     for (std::size_t index = 0; index < function.body.size(); ++index) {
       const isa::Instruction& instruction = function.body[index];
-      const bool ran = entered != ran_.end() && entered->second[index];
+      const bool ran = has_run(function, index);
       ++report.instructions;
       report.ran += ran ? 1 : 0;
       missed_by_line[runnable.allocated_from ? instruction.input_line() : instruction.span.line] |= !ran;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <vector>
+#include <set>
 
 #include "emulator/machine/observer.h"
 #include "isa/instruction.h"
@@ -32,6 +33,9 @@ struct CoverageReport {
   double share() const { return instructions == 0 ? 1 : static_cast<double>(ran) / static_cast<double>(instructions); }
 };
 
+// These kernels, and all that they can call.
+std::set<isa::FunctionId> functions_of(const isa::Module& module, std::span<const isa::FunctionId> kernels);
+
 // An instruction has run if some thread passed its guard. A branch has run if some thread reached it.
 class Coverage : public emulator::Observer {
  public:
@@ -42,6 +46,10 @@ class Coverage : public emulator::Observer {
   // Whether every instruction that ran in `other` ran here too.
   bool includes(const Coverage& other) const;
   void add(const Coverage& other);
+  // How many instructions have run.
+  std::uint64_t count() const;
+  bool has_run(const isa::Function& function, std::size_t index) const;
+  bool any_ran(bool (*predicate)(const isa::Instruction&)) const;
   // Reports on these kernels and all that they can call.
   CoverageReport report(const isa::RunnableModule& runnable, std::span<const isa::FunctionId> kernels) const;
 

@@ -19,11 +19,11 @@ namespace {
 class DeviceRun final : public Run {
  public:
   DeviceRun(const workload::Workload& workload, const isa::RunnableModule& runnable, memory::AddressWidth width,
-            bool as_ordinary_ptx)
-      : runnable_(runnable), device_(workload, runnable, width, {.ignore_allocation = as_ordinary_ptx}) {}
+            const emulator::LoadOptions& options, const ExtraMemory& extra)
+      : runnable_(runnable), device_(workload, runnable, width, options), extra_(extra ? extra(device_.memory()) : nullptr) {}
 
   const isa::RunnableModule& runnable() const override { return runnable_; }
-  void execute(const workload::Device::Plan& plan, bool sanitize) override { device_.run(plan, sanitize); }
+  void execute(const workload::Device::Plan& plan, workload::Sanitizing sanitizing) override { device_.run(plan, sanitizing); }
   const workload::Execution& execution() const override { return device_.execution(); }
   std::vector<workload::NamedArray> arrays() const override { return device_.arrays(); }
   const support::Warnings& warnings() const { return device_.warnings(); }
@@ -31,19 +31,28 @@ class DeviceRun final : public Run {
  private:
   const isa::RunnableModule& runnable_;
   workload::Device device_;
+  std::shared_ptr<void> extra_;
 };
 
 }  // namespace
 
-std::unique_ptr<Run> DeviceRunner::original() {
-  auto run = std::make_unique<DeviceRun>(workload_, pair_.original, pair_.width(), false);
-  if (!std::exchange(has_warned_, true))
+std::unique_ptr<Run> DeviceRunner::original(const Conditions& conditions) {
+  auto run = std::make_unique<DeviceRun>(workloads_.original, pair_.original_variants[conditions.arithmetic], pair_.width(), emulator::LoadOptions{.stress = conditions.stress}, extra_);
+  if (!has_warned_) {
+    has_warned_ = true;
     warnings_.insert(warnings_.end(), run->warnings().begin(), run->warnings().end());
+  }
   return run;
 }
 
-std::unique_ptr<Run> DeviceRunner::rewrite(const RunMode& mode) {
-  return std::make_unique<DeviceRun>(workload_, pair_.rewrite, pair_.width(), mode.as_ordinary_ptx);
+std::unique_ptr<Run> DeviceRunner::rewrite(const RunMode& mode, const Conditions& conditions) {
+  const emulator::LoadOptions options{.ignore_allocation = mode.as_ordinary_ptx, .stress = conditions.stress};
+  return std::make_unique<DeviceRun>(workloads_.rewrite, pair_.rewrite_variants[conditions.arithmetic], pair_.width(), options, extra_);
+}
+
+std::vector<workload::NamedArray> DeviceRunner::initial_arrays() {
+  if (!untouched_) untouched_.emplace(workloads_.original, pair_.original, pair_.width());
+  return untouched_->arrays();
 }
 
 std::vector<workload::NamedArray> DeviceRunner::counterparts(const Run& original, const Run& other) {
@@ -55,8 +64,7 @@ std::vector<workload::NamedArray> DeviceRunner::counterparts(const Run& original
     const auto found = theirs.find({arrays[i].kind, arrays[i].name});
     if (found == theirs.end()) {
       // A rewrite may drop a variable, but only one that the original leaves as it was.
-      if (!untouched_) untouched_.emplace(workload_, pair_.original, pair_.width());
-      bytes = untouched_->arrays()[i].contents.bytes;
+      bytes = initial_arrays()[i].contents.bytes;
       arrays[i].address = 0;
     } else if (found->second.contents.bytes.size() == bytes.size()) {
       bytes = found->second.contents.bytes;

@@ -2,214 +2,152 @@
 
 #include <fmt/core.h>
 
-#include <bit>
+#include <algorithm>
 #include <string>
-#include <string_view>
 #include <utility>
 
-#include "emulator/machine/access.h"
-#include "emulator/machine/lanes.h"
-#include "emulator/machine/launch.h"
-#include "emulator/machine/observer.h"
 #include "support/diagnostic.h"
 #include "support/host_threads.h"
-#include "verify/module_pair.h"
-#include "workload/device.h"
-#include "workload/outcome.h"
+#include "verify/likely_cause.h"
 
 namespace ptxemu::verify {
-
 namespace {
 
+using support::ErrorKind;
 using workload::Differences;
 using workload::Failure;
 using workload::Status;
 
-// Where the sides differ, the original is rerun with other garbage seeds. An element that depends on one bit of garbage
-// stays the same in half of the reruns, so once any element has changed, the rest must stay the same for many more.
-constexpr std::uint64_t reruns_if_steady = 8;
-constexpr std::uint64_t reruns_if_changing = 40;
-
-// No schedule changes the order of one warp's atomics, though a correct rewrite may.
-class AtomicsWatch : public emulator::Observer {
- public:
-  emulator::Interests interests() const override { return {.instructions = false, .accesses = true}; }
-
-  void on_access(const emulator::WarpEvent& event, const emulator::AccessEvent& access) override {
-    if (access.access != emulator::Access::atomic || event.instruction->memory.uses_mbarrier()) return;
-    warps_ |= emulator::lane_bit[event.warp_in_block];
-    lanes_ |= access.mask;
+ExplainedFailure left_open(const Failure& difference, Freedom freedom) {
+  if (freedom == Freedom::fusion) {
+    return inconclusive(difference, "the likely cause is fusion, since the original lets ptxas fuse a mul and an add",
+                        "give a tolerance with --rtol and --atol, or name the rounding (.rn) in the original");
   }
+  const std::string unrepeatable = "the sides differ only where the original's own result is not repeatable, since it ";
+  if (freedom == Freedom::order) {
+    return inconclusive(difference, unrepeatable + "depends on the order of its warps, blocks or atomics",
+                        "for a sum of floats, give a tolerance with --rtol and --atol");
+  }
+  return inconclusive(difference, unrepeatable + "depends on garbage, such as a struct's padding",
+                      "the original reads a register, local memory or shared memory before it writes it");
+}
 
-  bool is_one_warps_alone() const { return std::popcount(warps_) == 1 && std::popcount(lanes_) > 1; }
-
- private:
-  std::uint32_t warps_ = 0;
-  emulator::LaneMask lanes_ = 0;
-};
-
-ExplainedFailure inconclusive(const Failure& difference, std::string_view why, std::string hint) {
-  return {{Status::inconclusive,
-           {.kind = support::ErrorKind::inconclusive,
-            .message = fmt::format("{}: {}", why, difference.diagnostic.message),
-            .hint = std::move(hint)},
-           difference.element}};
+// GPUs start blocks in order, and kernels such as CUB's scan rely on that to end. And a lock takes many more
+// instructions when threads take turns.
+bool is_starved(const workload::Execution& execution, const Conditions& conditions) {
+  if (!execution.fault) return false;
+  if (execution.fault->kind == ErrorKind::deadlock) return conditions.backwards_skipping.has_value();
+  return execution.fault->kind == ErrorKind::instruction_limit && (conditions.backwards_skipping || conditions.stress.interleaved);
 }
 
 }  // namespace
 
-Judge::Judge(Runner& runner, const JudgeOptions& options)
-    : runner_(runner), options_(options), original_(runner.original()) {
-  for (const RunMode& mode : runner.modes()) rewrites_.push_back({mode, runner.rewrite(mode)});
+Judge::Judge(Sides& sides, const JudgeOptions& options) : sides_(sides), options_(options) {
+  for (const RunMode& mode : sides.runner().modes()) first_runs_.push_back({mode, sides.runner().rewrite(mode, {})});
 }
 
-const Run& Judge::run_original(emulator::Observer* observer) {
-  emulator::LaunchOptions launch =
-      repeatable_launch(options_.architecture, options_.schedule, options_.max_instructions);
-  if (observer != nullptr) launch.observers = {observer};
-  original_->execute([&](std::size_t) { return launch; }, options_.sanitize);
-  if (options_.runs != nullptr) options_.runs->advance();
-  return *original_;
-}
-
-std::optional<ExplainedFailure> Judge::judge_rewrite(emulator::Observer* observer) {
+Verdict Judge::judge_first_run(const Watchers& watchers, const std::function<void()>& meanwhile) {
   const auto execute = [&](std::size_t index) {
-    rewrites_[index].run->execute(plan_for({options_.schedule}, index == 0 ? observer : nullptr), options_.sanitize);
+    if (index == first_runs_.size()) return meanwhile();
+    sides_.execute_rewrite(*first_runs_[index].run, {}, index == 0 ? watchers : Watchers{.sanitizing = watchers.sanitizing});
     if (options_.runs != nullptr) options_.runs->advance();
   };
-  if (runner_.is_concurrent()) support::run_parts(rewrites_.size(), execute);
+  const bool at_once = sides_.runner().is_concurrent();
+  if (at_once) support::run_parts(first_runs_.size() + (meanwhile ? 1 : 0), execute);
 
-  // A mismatch takes precedence over an inconclusive result.
   const support::Activity judging("comparing the results");
-  std::optional<ExplainedFailure> unsure;
-  for (std::size_t index = 0; index < rewrites_.size(); ++index) {
-    if (!runner_.is_concurrent()) execute(index);
-    const Rewrite& rewrite = rewrites_[index];
-    std::optional<ExplainedFailure> verdict =
-        rewrite.run->execution().fault ? judge_fault(rewrite) : judge_results(rewrite);
-    if (verdict && verdict->failure.status == Status::mismatch) return verdict;
-    if (!unsure) unsure = std::move(verdict);
+  Verdict verdict;
+  for (std::size_t index = 0; index < first_runs_.size() && !is_mismatch(verdict); ++index) {
+    if (!at_once) execute(index);
+    const Run& run = *first_runs_[index].run;
+    if (!sides_.agree(sides_.reference(), run) && !agrees_once_fused(run)) keep_worse(verdict, judge(first_runs_[index], {}));
   }
-  if (std::optional<ExplainedFailure> unexpected = check_expectations()) return unexpected;
-  return unsure;
+  return verdict;
 }
 
-workload::Device::Plan Judge::plan_for(const Variation& variation, emulator::Observer* observer) const {
-  return [=, this](std::size_t index) {
-    emulator::LaunchOptions launch =
-        launch_held_to(options_.architecture, original_->execution().launches[index], variation.schedule);
-    launch.garbage_seed = variation.garbage_seed;
-    launch.backwards_skipping = variation.backwards_skipping;
-    if (observer != nullptr) launch.observers = {observer};
-    return launch;
-  };
+Verdict Judge::judge_under(const Conditions& conditions) {
+  Verdict verdict;
+  for (const RunMode& mode : sides_.runner().modes()) {
+    Rewrite rewrite{mode, sides_.run_rewrite(mode, conditions)};
+    if (is_starved(rewrite.run->execution(), conditions) || sides_.agree(sides_.reference(), *rewrite.run)) continue;
+    if (const auto original = sides_.run_original(conditions); original->execution().fault || sides_.agree(*original, *rewrite.run)) continue;
+    Verdict later = judge(rewrite, conditions);
+    later->failure.diagnostic.message += describe(conditions);
+    keep_worse(verdict, std::move(later));
+    if (!is_mismatch(verdict)) continue;
+    failed_ = std::move(rewrite.run);
+    break;
+  }
+  return verdict;
 }
 
-std::optional<ExplainedFailure> Judge::judge_fault(const Rewrite& rewrite) {
+bool Judge::agrees_once_fused(const Run& rewrite) {
+  if (!options_.freedoms.fusion || needed_fusion_) return false;
+  const auto fusion = std::ranges::find_if(fusions, [&](Fusion each) {
+    return sides_.agree(*sides_.run_original({.arithmetic = {each}}), rewrite);
+  });
+  if (fusion == fusions.end()) return false;
+  sides_.fuse_original(*fusion);
+  return needed_fusion_ = true;
+}
+
+// The run does not agree with the reference.
+Verdict Judge::judge(const Rewrite& rewrite, const Conditions& conditions) {
+  if (rewrite.run->execution().fault) return judge_fault(rewrite, conditions);
+  return judge_results(rewrite, conditions, sides_.differences(sides_.reference(), *rewrite.run));
+}
+
+Verdict Judge::judge_fault(const Rewrite& rewrite, const Conditions& conditions) {
   Failure failure{Status::mismatch, *rewrite.run->execution().fault};
   failure.diagnostic.message += fmt::format("; the fault is only {}", rewrite.mode.when);
   if (auto verdict = blame_on_misuse(failure)) return verdict;
-  if (options_.nondeterminism != Nondeterminism::order && depends_on_garbage()) {
+  if (options_.freedoms.nondeterminism != Nondeterminism::order && depends_on_garbage(sides_)) {
     return inconclusive(failure, "the original's own result is not repeatable",
                         "the original reads a register, local memory or shared memory before it writes it");
   }
-  return ExplainedFailure{failure, explanation_of(rewrite.mode, std::nullopt)};
+  ExplainedFailure result = explained(std::move(failure), rewrite.mode, conditions, std::nullopt);
+  const std::vector<sanitizer::Finding>& findings = rewrite.run->execution().findings;
+  if (!findings.empty() && findings.front().diagnostic.message == rewrite.run->execution().fault->message) result.findings = findings;
+  return result;
 }
 
-std::optional<ExplainedFailure> Judge::judge_results(const Rewrite& rewrite) {
-  Differences differences = differences_from(*rewrite.run);
-  if (differences.empty()) return std::nullopt;
+Verdict Judge::judge_results(const Rewrite& rewrite, const Conditions& conditions, Differences differences) {
   const Failure first = differences.first(rewrite.mode.when);
   if (auto verdict = blame_on_misuse(first)) return verdict;
-  discard_what_is_not_repeatable(differences);
-  if (differences.empty()) {
-    return inconclusive(
-        first, "the sides differ only where the original's own result is not repeatable",
-        "the original depends on the order of its warps or blocks, or reads a register, local memory or "
-        "shared memory before it writes it");
-  }
-  return ExplainedFailure{differences.first(rewrite.mode.when),
-                          explanation_of(rewrite.mode, differences.first_element())};
-}
-
-std::optional<ExplainedFailure> Judge::check_expectations() const {
-  if (options_.expectations.empty()) return std::nullopt;
-  if (auto failure = workload::check_expectations(options_.expectations, original_->arrays(), "in the original"))
-    return ExplainedFailure{*failure};
-  for (const auto& [mode, run] : rewrites_) {
-    if (auto failure = workload::check_expectations(options_.expectations, run->arrays(), mode.when))
-      return ExplainedFailure{*failure};
-  }
-  return std::nullopt;
-}
-
-std::optional<ExplainedFailure> Judge::blame_on_misuse(const Failure& difference) {
-  if (options_.nondeterminism != Nondeterminism::misuse) return std::nullopt;
-  AtomicsWatch atomics;
-  const std::unique_ptr<Run> again = runner_.original();
-  again->execute(plan_for({options_.schedule}, &atomics), /*sanitize=*/true);
-  if (const auto& finding = again->execution().fault) {
-    return inconclusive(difference, "the original is not well defined for this launch", finding->message);
-  }
-  if (!atomics.is_one_warps_alone()) return std::nullopt;
-  return inconclusive(difference, "the result may depend on the order of one warp's atomics", {});
-}
-
-Differences Judge::differences_from(const Run& other) {
-  return {original_->arrays(), original_->execution(), runner_.counterparts(*original_, other), other.execution(),
-          options_.tolerance};
-}
-
-// Returns what changes when the original is rerun, or nothing if it faults, since then none of its results are
-// reliable.
-std::optional<Differences> Judge::noise_under(const Variation& variation) {
-  const std::unique_ptr<Run> again = runner_.original();
-  again->execute(plan_for(variation), /*sanitize=*/false);
-  if (again->execution().fault) return std::nullopt;
-  return differences_from(*again);
-}
-
-bool Judge::depends_on_garbage() {
-  for (std::uint64_t seed = 1; seed <= reruns_if_steady; ++seed) {
-    if (const auto noise = noise_under({options_.schedule, seed}); !noise || !noise->empty()) return true;
-  }
-  return false;
-}
-
-void Judge::discard_what_is_not_repeatable(Differences& differences) {
-  // Over a kernel's many trials some order-dependent element would stay the same by chance, so whole arrays are
-  // discarded.
-  const auto grain =
-      options_.nondeterminism == Nondeterminism::misuse ? Differences::Grain::array : Differences::Grain::element;
-  const bool reorders = options_.nondeterminism != Nondeterminism::none;
-  bool reorders_blocks = reorders;
-  std::uint64_t reruns = reruns_if_steady;
-  for (std::uint64_t seed = 1; seed <= reruns && !differences.empty(); ++seed) {
-    const emulator::Schedule schedule = reorders ? all_schedules[seed % all_schedules.size()] : options_.schedule;
-    const bool backwards = reorders_blocks && seed % 2 == 0;
-    const auto noise = noise_under({schedule, seed, backwards ? std::optional(seed / 2 - 1) : std::nullopt});
-    // Some correct kernels, such as a scan with decoupled look-back, rely on lower blocks starting first.
-    if (!noise && backwards) {
-      reorders_blocks = false;
-      continue;
-    }
-    if (!noise) {
-      differences.clear();
-    } else if (differences.subtract(*noise, grain)) {
-      reruns = reruns_if_changing;
+  for (const Fusion fusion : fusions) {
+    Conditions fused = conditions;
+    fused.arithmetic.fusion = fusion;
+    if (options_.rewrite_fuses && sides_.agree(sides_.reference(), *sides_.run_rewrite(rewrite.mode, fused))) {
+      return doubt(first, "the sides agree only if ptxas fuses a mul and an add of the rewrite, and fusion is its choice",
+                          "write an fma, or give a tolerance with --rtol and --atol");
     }
   }
+  if (const auto freedom = discard_noise(sides_, conditions, options_.freedoms, differences)) return left_open(first, *freedom);
+  Failure failure = differences.first(rewrite.mode.when);
+  if (options_.explains && describe(conditions).empty()) add_likely_cause(failure.diagnostic, sides_, *rewrite.run, differences);
+  return explained(std::move(failure), rewrite.mode, conditions, differences.first_element());
 }
 
-Explanation Judge::explanation_of(const RunMode& mode, const std::optional<Differences::Element>& element) {
+Verdict Judge::blame_on_misuse(const Failure& difference) {
+  if (options_.freedoms.nondeterminism != Nondeterminism::misuse) return std::nullopt;
+  const std::vector<sanitizer::Finding>& findings = sides_.sanitized_original().findings;
+  if (findings.empty()) return std::nullopt;
+  return inconclusive(difference, "the original is not well defined for this launch", findings.front().diagnostic.message);
+}
+
+ExplainedFailure Judge::explained(Failure failure, const RunMode& mode, const Conditions& conditions,
+                                  const std::optional<Differences::Element>& element) {
+  if (!options_.explains) return {std::move(failure)};
   const support::Activity explaining("finding where the sides part");
-  const auto before = [&](emulator::Observer& observer, std::uint64_t garbage_seed) {
-    runner_.original()->execute(plan_for({options_.schedule, garbage_seed}, &observer), /*sanitize=*/false);
+  const auto with_seed = [&](std::uint64_t garbage_seed) {
+    Conditions seeded = conditions;
+    seeded.garbage_seed += garbage_seed;
+    return seeded;
   };
-  const auto after = [&](emulator::Observer& observer, std::uint64_t garbage_seed) {
-    runner_.rewrite(mode)->execute(plan_for({options_.schedule, garbage_seed}, &observer), /*sanitize=*/false);
-  };
-  return explain({original_->runnable(), before}, {rewrite().runnable(), after, !mode.as_ordinary_ptx}, element);
+  const auto before = [&](emulator::Observer& observer, std::uint64_t seed) { sides_.run_original(with_seed(seed), {{&observer}}); };
+  const auto after = [&](emulator::Observer& observer, std::uint64_t seed) { sides_.run_rewrite(mode, with_seed(seed), {{&observer}}); };
+  return {std::move(failure), explain({sides_.reference().runnable(), before},
+                                      {first_runs_.front().run->runnable(), after, !mode.as_ordinary_ptx}, element)};
 }
 
 }  // namespace ptxemu::verify

@@ -2,13 +2,21 @@
 
 #include <algorithm>
 
-#include "emulator/machine/launch.h"
 #include "isa/allocated_form.h"
 #include "memory/generic_addresses.h"
+#include "verify/origins.h"
 
 namespace ptxemu::verify {
 
-using emulator::Schedule;
+ModulePair::ModulePair(const isa::RunnableModule& before, const isa::RunnableModule& after, const isa::Architecture& gpu,
+                       const Criteria& asked)
+    : original(before),
+      rewrite(after),
+      architecture(gpu),
+      criteria(asked),
+      is_allocation(is_ours() || is_allocation_of(before.module, after.module)),
+      original_variants(before, !is_allocation && asked.runs(Check::rounding)),
+      rewrite_variants(after, !is_allocation && asked.runs(Check::rounding)) {}
 
 memory::AddressWidth ModulePair::width() const {
   return std::min(memory::address_width_of(original.module), memory::address_width_of(rewrite.module));
@@ -18,13 +26,6 @@ std::vector<RunMode> ModulePair::modes() const {
   const std::string when = is_ours() ? "after allocation" : "in " + rewrite.module.source->file;
   if (!isa::has_allocated_code(rewrite.module)) return {{when}};
   return modes_of_allocated_code(when);
-}
-
-// Allocation cannot change synchronisation, but another rewrite can lose a barrier. Running warps in step would hide
-// that, and so would running the lowest warp first if it writes what the others read.
-std::vector<Schedule> ModulePair::schedules() const {
-  if (is_ours()) return {Schedule::in_step};
-  return {all_schedules.begin(), all_schedules.end()};
 }
 
 }  // namespace ptxemu::verify

@@ -1,37 +1,38 @@
-// A module and a rewrite of it, with the architecture and the tolerance that they are compared under.
+// A module and a rewrite of it, with the architecture and the criteria that they are compared under.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <optional>
-#include <string>
 #include <vector>
 
-#include "emulator/machine/launch.h"
 #include "isa/architecture.h"
 #include "isa/runnable_module.h"
-#include "memory/comparison.h"
 #include "memory/generic_addresses.h"
+#include "verify/arithmetic_variants.h"
+#include "verify/criteria.h"
 #include "verify/runner.h"
 
 namespace ptxemu::verify {
 
 struct ModulePair {
-  const isa::RunnableModule& original;
-  const isa::RunnableModule& rewrite;
-  const isa::Architecture& architecture;
-  std::optional<memory::Tolerance> tolerance;
+  // The arguments must outlive the pair.
+  ModulePair(const isa::RunnableModule& before, const isa::RunnableModule& after, const isa::Architecture& gpu,
+             const Criteria& asked);
 
-  // Whether the rewrite is our allocation, and not someone else's file.
+  // Whether the rewrite is our allocation, and not someone else's file. Allocation cannot change synchronisation,
+  // arithmetic or addresses, so only its results are compared.
   bool is_ours() const { return rewrite.allocated_from != nullptr; }
+  bool needs(Check check) const { return !is_ours() && criteria.runs(check); }
   // The address width that suits both modules.
   memory::AddressWidth width() const;
   std::vector<RunMode> modes() const;
-  // The schedules that the sides are compared under. The first is Schedule::in_step.
-  std::vector<emulator::Schedule> schedules() const;
-};
 
-inline constexpr std::array all_schedules = {emulator::Schedule::in_step, emulator::Schedule::lowest_warp_first,
-                                             emulator::Schedule::highest_warp_first};
+  const isa::RunnableModule& original;
+  const isa::RunnableModule& rewrite;
+  const isa::Architecture& architecture;
+  const Criteria& criteria;
+  // Ours, or a file whose origin comments show that it is an allocation of the original.
+  bool is_allocation;
+  ArithmeticVariants original_variants;
+  ArithmeticVariants rewrite_variants;
+};
 
 }  // namespace ptxemu::verify

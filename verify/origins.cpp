@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <algorithm>
 
 #include "isa/allocated_form.h"
 #include "isa/instruction.h"
@@ -62,7 +63,11 @@ bool is_allocation_of(const isa::Module& original, const isa::Module& rewrite) {
   if (!isa::has_allocated_code(rewrite)) return false;
   const Origins origins = match_origins(original, rewrite);
   // Whatever writes memory that other threads see must be the original's, in the original's order.
-  bool faithful = !origins.empty();
+  bool faithful = !origins.empty() && std::ranges::all_of(origins, [](const auto& entry) {
+    const isa::Instruction& own = *entry.first;
+    const bool rounds = own.effects.is_pure() && own.opcode != isa::Opcode::mov && !own.operands.empty() && isa::float_in(own.operands.front().type);
+    return !rounds || own.mnemonic == entry.second.instruction->mnemonic;
+  });
   InstructionRef previous;
   for_each_instruction(rewrite, [&](InstructionRef ref) {
     const isa::Space space = ref.instruction->memory.space;

@@ -14,7 +14,7 @@ using Origins = std::unordered_map<const isa::Instruction*, InstructionRef>;
 // Leaves out spill code, and instructions whose operands no longer match their origin's.
 Origins match_origins(const isa::Module& original, const isa::Module& rewrite);
 
-// Whether the rewrite is allocated code that keeps the order of the original's stores and atomics.
+// Whether the rewrite is allocated code that keeps the original's rounding, and the order of its stores and atomics.
 bool is_allocation_of(const isa::Module& original, const isa::Module& rewrite);
 
 }  // namespace ptxemu::verify

@@ -11,6 +11,7 @@
 #include "isa/architecture.h"
 #include "isa/runnable_module.h"
 #include "workload/device.h"
+#include "verify/conditions.h"
 
 namespace ptxemu::verify {
 
@@ -31,7 +32,7 @@ class Run {
 
   virtual const isa::RunnableModule& runnable() const = 0;
   // Call this only once. It stops at a fault. Throws support::Error.
-  virtual void execute(const workload::Device::Plan& plan, bool sanitize) = 0;
+  virtual void execute(const workload::Device::Plan& plan, workload::Sanitizing sanitizing) = 0;
   virtual const workload::Execution& execution() const = 0;
   virtual std::vector<workload::NamedArray> arrays() const = 0;
 };
@@ -42,8 +43,11 @@ class Runner {
   virtual ~Runner() = default;
 
   virtual std::vector<RunMode> modes() const = 0;
-  virtual std::unique_ptr<Run> original() = 0;
-  virtual std::unique_ptr<Run> rewrite(const RunMode& mode) = 0;
+  // These apply the conditions' stress and arithmetic, if the runner can. The rest are for the plan.
+  virtual std::unique_ptr<Run> original(const Conditions& conditions) = 0;
+  virtual std::unique_ptr<Run> rewrite(const RunMode& mode, const Conditions& conditions) = 0;
+  // Whether both sides have the same grids and blocks, so that their threads correspond.
+  virtual bool are_launched_alike() const { return true; }
   // Returns, for each array of `original`, the array of `other` to compare it with. That has the same size, and the
   // address 0 if `other` lacks it.
   virtual std::vector<workload::NamedArray> counterparts(const Run& original, const Run& other) = 0;
@@ -55,10 +59,9 @@ class Runner {
 // loop.
 constexpr std::uint64_t allowance_for(std::uint64_t original) { return 100 * original + 1'000'000; }
 
-emulator::LaunchOptions repeatable_launch(const isa::Architecture& gpu, emulator::Schedule schedule,
-                                          std::optional<std::uint64_t> max_instructions);
-// The options for a launch that is to be compared with the original's launch `reference`.
-emulator::LaunchOptions launch_held_to(const isa::Architecture& gpu, const workload::LaunchReport& reference,
-                                       emulator::Schedule schedule);
+emulator::LaunchOptions repeatable_launch(const isa::Architecture& gpu, std::optional<std::uint64_t> max_instructions);
+// The options for launch `index` of a run that is to be compared with `reference`.
+emulator::LaunchOptions launch_held_to(const isa::Architecture& gpu, const workload::Execution& reference,
+                                       std::size_t index, bool is_launched_alike);
 
 }  // namespace ptxemu::verify

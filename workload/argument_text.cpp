@@ -18,7 +18,7 @@ const std::string_view argument_forms = R"(  1024  -3  2.5            a number, 
   f32:2  u64:0xff          a typed scalar
   hex:00ff0100             a struct passed by value, as bytes in memory order
   y=f32[1024]              a new buffer y, of zeros
-  y=f32[1024]:1.5          ... filled with a number, or with iota, random or random:SEED
+  y=f32[1024]:1.5          ... filled with a number, or with iota, random[:SEED] or signed[:SEED]
   y=s32[3]:7,8,9           ... with these values
   y=a.npy  y=f32:a.bin     ... from a NumPy file, or from raw bytes
   y  y+16                  a buffer from an earlier argument; 16 bytes into it
@@ -72,13 +72,13 @@ TypedArray generated(std::string_view shape, std::string_view fill, std::uint64_
   const auto [type_name, extent] = split(shape, '[');
   const Type type = memory::element_type_named(type_name);
   const std::uint64_t count = bits_in(extent.value_or(""), Type::u64);
-  if (const auto [word, seed] = split(fill, ':'); word == "random") {
-    return TypedArray::random(type, count, seed ? bits_in(*seed, Type::u64) : default_seed);
+  if (const auto [word, seed] = split(fill, ':'); word == "random" || word == "signed") {
+    return TypedArray::random(type, count, seed ? bits_in(*seed, Type::u64) : default_seed, word == "signed");
   }
   if (fill == "iota") return TypedArray::iota(type, count);
   if (fill == "zero") return TypedArray::filled(type, count, {});
   if (split(fill, ',').after) return listed(type, count, fill);
-  if (std::string near = support::did_you_mean(split(fill, ':').before, {"zero", "iota", "random"}); !near.empty()) {
+  if (std::string near = support::did_you_mean(split(fill, ':').before, {"zero", "iota", "random", "signed"}); !near.empty()) {
     throw support::Error(support::ErrorKind::usage, fmt::format("unknown fill '{}'", fill), std::move(near));
   }
   return TypedArray::filled(type, count, number_in(fill));

@@ -41,6 +41,15 @@ void fill(const Buffer& buffer, const BufferMap& buffers) {
   if (buffer.tensor_map) std::ranges::copy(bind_tensor_map(*buffer.tensor_map, buffers), allocation.host);
 }
 
+void add_findings(std::vector<sanitizer::Finding>& list, const std::vector<sanitizer::Finding>& findings,
+                  const isa::RunnableModule& runnable) {
+  for (sanitizer::Finding finding : findings) {
+    finding.diagnostic = isa::in_users_terms(runnable, std::move(finding.diagnostic));
+    if (finding.note) finding.note = isa::in_users_terms(runnable, *std::move(finding.note));
+    list.push_back(std::move(finding));
+  }
+}
+
 }  // namespace
 
 std::string Execution::output() const {
@@ -151,9 +160,9 @@ emulator::Launch Device::bind(const KernelCall& call) {
           .cluster = call.cluster};
 }
 
-void Device::run(const Plan& plan, bool sanitize) {
+void Device::run(const Plan& plan, Sanitizing sanitizing) {
   std::optional<sanitizer::SanitizedRun> sanitized;
-  if (sanitize) sanitized.emplace();
+  if (sanitizing) sanitized.emplace(*sanitizing);
   std::optional<support::Activity> launching;
   if (launches_.size() > 1) launching.emplace("launching", "kernels", launches_.size());
   std::map<isa::FunctionId, std::optional<std::uint32_t>> registers;
@@ -173,6 +182,7 @@ void Device::run(const Plan& plan, bool sanitize) {
       emulator::LaunchOptions options = plan(index);
       options.stop = support::stop_flag();
       options.progress = &progress;
+      if ((options.most_clusters = workload_.launches[index].last_clusters)) options.backwards_skipping = 0;
       return sanitized ? sanitized->run(*loaded_, launch, options) : emulator::run(*loaded_, launch, options);
     });
     execution_.launches.push_back({.kernel = kernel,
@@ -184,10 +194,9 @@ void Device::run(const Plan& plan, bool sanitize) {
                                    .seconds = result.seconds,
                                    .output = std::move(result.output)});
     if (result.fault) execution_.fault = isa::in_users_terms(runnable_, *std::move(result.fault));
-    for (sanitizer::Finding finding : sanitized ? sanitized->findings() : std::vector<sanitizer::Finding>{}) {
-      finding.diagnostic = isa::in_users_terms(runnable_, std::move(finding.diagnostic));
-      finding.note = isa::in_users_terms(runnable_, std::move(finding.note));
-      execution_.findings.push_back(std::move(finding));
+    if (sanitized) {
+      add_findings(execution_.findings, sanitized->findings(), runnable_);
+      add_findings(execution_.unordered, sanitized->unordered(), runnable_);
     }
     if (execution_.fault && execution_.fault->kind == support::ErrorKind::interrupted)
       support::stop_at(*execution_.fault);

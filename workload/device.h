@@ -21,6 +21,7 @@
 #include "support/file_line.h"
 #include "workload/arguments.h"
 #include "workload/workload.h"
+#include "sanitizer/sanitized_run.h"
 
 namespace ptxemu::workload {
 
@@ -41,8 +42,10 @@ struct Execution {
   // The launches that started. If there is a fault, it ended the last one.
   std::vector<LaunchReport> launches;
   std::optional<support::Diagnostic> fault;
-  // The sanitizer's findings. The first one is also the fault.
+  // The sanitizer's findings. Under a policy that faults, the first one is also the fault.
   std::vector<sanitizer::Finding> findings;
+  // Strong accesses that need an order and have none, if the policy asks for them.
+  std::vector<sanitizer::Finding> unordered;
 
   // All that the kernels printed.
   std::string output() const;
@@ -65,6 +68,11 @@ struct NamedArray {
   bool is_buffer() const { return kind == Kind::buffer; }
 };
 
+// How a run is sanitized, if it is.
+using Sanitizing = std::optional<sanitizer::Policy>;
+// Under --sanitize, the first finding is a fault.
+inline Sanitizing sanitizing_if(bool sanitize) { return sanitize ? Sanitizing(std::in_place) : std::nullopt; }
+
 class Device {
  public:
   // The options for the launch with this index, asked for just before it runs.
@@ -75,8 +83,7 @@ class Device {
          emulator::LoadOptions options = {});
 
   // Runs the launches in order, until one faults. Throws support::Error, and Interruption if a stop is requested.
-  // With `sanitize`, the sanitizer's first finding is a fault.
-  void run(const Plan& plan, bool sanitize = false);
+  void run(const Plan& plan, Sanitizing sanitizing = {});
 
   const Workload& workload() const { return workload_; }
   memory::DeviceMemory& memory() { return memory_; }

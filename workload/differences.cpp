@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "emulator/machine/launch.h"
 #include "isa/types.h"
@@ -11,6 +12,7 @@
 #include "support/diagnostic.h"
 #include "support/progress.h"
 #include "workload/workload.h"
+#include "memory/comparison.h"
 
 namespace ptxemu::workload {
 namespace {
@@ -83,20 +85,26 @@ std::optional<Failure> check_expectations(std::span<const Expectation> expectati
 
 Differences::Differences(std::vector<NamedArray> reference, const Execution& reference_execution,
                          const std::vector<NamedArray>& others, const Execution& other_execution,
-                         const std::optional<memory::Tolerance>& tolerance) {
+                         Printing printing) : printing_(printing) {
   for (std::size_t i = 0; i < reference.size(); ++i) {
     const std::span<const std::byte> other = others[i].contents.bytes;
     // Runs from one snapshot share the bytes that neither changed.
     if (other.data() == reference[i].contents.bytes.data()) continue;
-    auto differing = memory::differing_elements(other, reference[i].contents, tolerance);
+    auto differing = memory::differing_elements(other, reference[i].contents, std::nullopt);
     if (differing.any()) arrays_[i] = {std::move(reference[i]), other, others[i].address, std::move(differing)};
   }
   const auto gather = [&](const Execution& execution, std::string Outputs::* side) {
+    std::multiset<std::string_view> whole;
     for (std::size_t launch = 0; launch < execution.launches.size(); ++launch) {
       for (const emulator::PrintedText& printed : execution.launches[launch].output) {
-        outputs_[{execution.first_launch + launch, printed.block, printed.thread}].*side += printed.text;
+        if (printing == Printing::as_a_whole) {
+          whole.insert(printed.text);
+        } else {
+          outputs_[{execution.first_launch + launch, printed.block, printed.thread}].*side += printed.text;
+        }
       }
     }
+    for (const std::string_view text : whole) outputs_[{}].*side += text;
   };
   gather(reference_execution, &Outputs::reference);
   gather(other_execution, &Outputs::other);
@@ -144,6 +152,10 @@ Failure Differences::first(std::string_view when) const {
   const auto& [launch, block, thread] = outputs_.begin()->first;
   const auto& [reference, other] = outputs_.begin()->second;
   const std::size_t position = std::ranges::mismatch(reference, other).in1 - reference.begin();
+  if (printing_ == Printing::as_a_whole) {
+    return mismatch(fmt::format("the printf output, once sorted, is {} in the original, but {} {}",
+                                excerpt_of(reference, position), excerpt_of(other, position), when));
+  }
   return mismatch(fmt::format(
       "the printf output of thread {} of block {} in launch {} is {} in the original, but {} {}; {} in all differ{}",
       thread, block, launch, excerpt_of(reference, position), excerpt_of(other, position), when, outputs_.size(),

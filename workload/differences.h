@@ -9,8 +9,8 @@
 #include <string_view>
 #include <tuple>
 #include <vector>
+#include <utility>
 
-#include "memory/comparison.h"
 #include "memory/typed_array.h"
 #include "workload/device.h"
 #include "workload/outcome.h"
@@ -29,11 +29,23 @@ std::optional<Failure> check_expectations(std::span<const Expectation> expectati
 // The elements and the threads' outputs that differ between two runs of a workload.
 class Differences {
  public:
-  // `others` has an array of the same size for each of the reference's. Their bytes must outlive first().
+  struct Array {
+    NamedArray reference;
+    std::span<const std::byte> other;
+    std::uint64_t other_address = 0;
+    boost::dynamic_bitset<> differing;
+  };
+  // Runs with the same launches are compared thread by thread, and others by the set of all that was printed.
+  enum class Printing : std::uint8_t { by_thread, as_a_whole };
+
+  // Compares bit for bit. `others` has an array of the same size for each of the reference's. Their bytes must outlive
+  // the uses of arrays() and first().
   Differences(std::vector<NamedArray> reference, const Execution& reference_execution,
               const std::vector<NamedArray>& others, const Execution& other_execution,
-              const std::optional<memory::Tolerance>& tolerance);
+              Printing printing = Printing::by_thread);
 
+  // Only the arrays that differ, by their positions among the reference's.
+  const std::map<std::size_t, Array>& arrays() const { return arrays_; }
   bool empty() const { return arrays_.empty() && outputs_.empty(); }
   void clear() {
     arrays_.clear();
@@ -43,6 +55,17 @@ class Differences {
   // Returns whether the two had a difference in common.
   enum class Grain : std::uint8_t { element, array };
   bool subtract(const Differences& noise, Grain grain = Grain::element);
+
+  // Removes the elements that `excuses(position, array)` returns, as a predicate of their index.
+  template <class Excuses>
+  void excuse(Excuses excuses) {
+    for (auto& [position, array] : arrays_) {
+      const auto is_excused = excuses(position, std::as_const(array));
+      for (std::size_t at = array.differing.find_first(); at < array.differing.size(); at = array.differing.find_next(at))
+        array.differing[at] = !is_excused(at);
+    }
+    std::erase_if(arrays_, [](const auto& entry) { return entry.second.differing.none(); });
+  }
 
   // An element's address in each run.
   struct Element {
@@ -56,19 +79,13 @@ class Differences {
   Failure first(std::string_view when) const;
 
  private:
-  struct Array {
-    NamedArray reference;
-    std::span<const std::byte> other;
-    std::uint64_t other_address = 0;
-    boost::dynamic_bitset<> differing;
-  };
   using Thread = std::tuple<std::size_t, std::uint64_t, std::uint32_t>;  // launch, block, thread
   struct Outputs {
     std::string reference;
     std::string other;
   };
 
-  // Only those that differ, by their positions among the reference's.
+  Printing printing_;
   std::map<std::size_t, Array> arrays_;
   std::map<Thread, Outputs> outputs_;
 };

@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cmath>
+#include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include "isa/types.h"
 #include "memory/comparison.h"
@@ -49,13 +51,13 @@ TypedArray read_generated(const JsonField& data, Type type) {
   const auto fill = data.find("fill");
   const auto seed = data.find("seed");
   const std::string name = !fill ? "zero" : fill->is(Kind::string) ? fill->string() : "";
-  if (name == "random") return TypedArray::random(type, count, seed ? seed->bits(Type::u64) : 0);
+  if (name == "random" || name == "signed") return TypedArray::random(type, count, seed ? seed->bits(Type::u64) : 0, name == "signed");
   if (name != "zero" && name != "iota" && fill->is(Kind::string) && !memory::parse_number(name)) {
-    const std::string near = support::did_you_mean(name, {"zero", "iota", "random"});
+    const std::string near = support::did_you_mean(name, {"zero", "iota", "random", "signed"});
     fill->fail(fmt::format("unknown fill '{}'", name),
-               near.empty() ? R"(a fill is "zero", "iota", "random" or a number)" : near);
+               near.empty() ? R"(a fill is "zero", "iota", "random", "signed" or a number)" : near);
   }
-  if (seed) seed->fail("only the fill \"random\" takes a seed");
+  if (seed) seed->fail(R"(only the fills "random" and "signed" take a seed)");
   if (name == "iota") return TypedArray::iota(type, count);
   return TypedArray::filled(type, count, name == "zero" ? memory::Number{} : fill->number());
 }
@@ -107,7 +109,8 @@ std::vector<std::uint64_t> read_numbers(const JsonField& field) {
 
 class LaunchFileReader {
  public:
-  explicit LaunchFileReader(const support::Path& path) : folder_(path.parent_path()) {
+  LaunchFileReader(const support::Path& path, const std::vector<Buffer>& given)
+      : folder_(path.parent_path()), workload_{.buffers = given}, given_(given) {
     workload_.inputs.push_back(path);
   }
 
@@ -160,6 +163,11 @@ class LaunchFileReader {
 
   void read_buffer(const JsonField& field) {
     auto buffer = read_contents<Buffer>(field);
+    if (const auto given = std::ranges::find(given_, buffer.name, &Buffer::name); given != given_.end()) {
+      if (given->address == buffer.address && given->data.bytes() == buffer.data.bytes()) return;
+      field.fail(fmt::format("the original's buffer '{}' has other contents", buffer.name),
+                 "leave it out to use the original's, or give a scratch buffer a name of its own");
+    }
     field.attempt([&] { workload_.add_buffer(std::move(buffer)); });
   }
 
@@ -240,18 +248,21 @@ class LaunchFileReader {
 
   support::Path folder_;
   Workload workload_;
+  const std::vector<Buffer>& given_;
 };
 
 }  // namespace
 
-Workload read_launch_file(const support::Path& path) {
+bool is_launch_file(const support::Path& path) { return boost::iends_with(path.string(), ".json"); }
+
+Workload read_launch_file(const support::Path& path, const std::vector<Buffer>& given) {
   const support::Activity reading("reading " + path.string());
-  return parse_launch_file({.file = path.string(), .text = support::read_input(path, largest_launch_file)});
+  return parse_launch_file({.file = path.string(), .text = support::read_input(path, largest_launch_file)}, given);
 }
 
-Workload parse_launch_file(const support::Source& source) {
+Workload parse_launch_file(const support::Source& source, const std::vector<Buffer>& given) {
   const JsonValue root = parse_json(source);
-  return LaunchFileReader(source.file).read(JsonField(root, source.file));
+  return LaunchFileReader(source.file, given).read(JsonField(root, source.file));
 }
 
 }  // namespace ptxemu::workload

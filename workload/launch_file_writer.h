@@ -21,6 +21,7 @@ struct ZeroFill {};
 struct IotaFill {};
 struct RandomFill {
   std::uint64_t seed = 0;
+  bool both_signs = false;
 };
 struct IntegerFill {
   std::int64_t value = 0;

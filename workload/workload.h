@@ -71,6 +71,8 @@ struct KernelCall {
   std::vector<Argument> arguments;
   support::FileLine file_line;
   std::optional<isa::Dim3> cluster;
+  // If set, only this many of the grid's last clusters run. A generated launch can then have billions of threads.
+  std::optional<std::uint64_t> last_clusters;
 };
 
 // The member functions throw support::Error.

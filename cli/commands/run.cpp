@@ -21,8 +21,8 @@ Report execute(const Arguments& arguments, support::Warnings& warnings) {
     warnings.push_back(
         {.kind = support::ErrorKind::usage, .message = "without --maxreg, 'run' allocates no registers"});
   }
-  const auto tolerance = tolerance_from(arguments);
-  if (tolerance && !arguments.has("on-gpu")) bad_usage("--rtol and --atol go with --on-gpu");
+  const verify::Tolerances tolerances = tolerances_from(arguments);
+  if (tolerances.any() && !arguments.has("on-gpu")) bad_usage("--rtol and --atol go with --on-gpu");
   if (const auto step_options = step_options_from(arguments)) {
     if (arguments.has("on-gpu")) bad_usage("--step and --on-gpu cannot go together");
     jobs::StepResult result = jobs::step(workload_from(arguments), *step_options, options, warnings);
@@ -33,15 +33,14 @@ Report execute(const Arguments& arguments, support::Warnings& warnings) {
   const workload::Workload workload = workload_from(arguments);
   jobs::RunResult result = jobs::run(workload, options, warnings);
   Report report{.text = describe_run(result), .failure = result.failure, .result = std::move(result)};
-  if (arguments.has("on-gpu")) add_gpu_verdict(report, workload, {.run = options, .tolerance = tolerance});
+  if (arguments.has("on-gpu")) add_gpu_verdict(report, workload, {.run = options, .tolerances = tolerances});
   return report;
 }
 
 FlagGroup gpu_flags() {
   return {.heading = "On a GPU",
           .flags = {on_gpu_flag(),
-                    {"rtol", "R", "allow |GPU - emulator| <= A + R * |emulator| (default: as \"expect\" does)"},
-                    {"atol", "A", "likewise"}}};
+tolerance_flags()[0], tolerance_flags()[1]}};
 }
 
 }  // namespace

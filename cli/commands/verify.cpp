@@ -1,7 +1,7 @@
 // ptxemu verify
 #include "jobs/verify.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/command.h"
 #include "cli/common_flags.h"
@@ -19,25 +19,29 @@
 #include "memory/element.h"
 #include "support/diagnostic.h"
 #include "support/files.h"
-#include "verify/comparison.h"
 #include "workload/module_folders.h"
 #include "workload/workload.h"
+#include "verify/verification.h"
+#include "workload/launch_file.h"
 
 namespace ptxemu::cli {
 namespace {
 
 constexpr std::uint64_t most_trials = 1'000'000'000;
 
-std::string describe(const std::optional<memory::Tolerance>& tolerance) {
-  return tolerance ? fmt::format("within rtol {} and atol {}", tolerance->relative, tolerance->absolute)
-                   : "bit for bit";
+std::string describe(const verify::Tolerances& tolerances) {
+  const auto within = [](const memory::Tolerance& each) { return fmt::format("within rtol {} and atol {}", each.relative, each.absolute); };
+  std::vector<std::string> named;
+  for (const auto& [name, tolerance] : tolerances.named) named.push_back(fmt::format("{} {}", name, within(tolerance)));
+  const std::string usual = tolerances.floats ? within(*tolerances.floats) : "bit for bit";
+  return named.empty() ? usual : fmt::format("{} ({})", usual, fmt::join(named, "; "));
 }
 
-std::string describe_agreement(const verify::VerifyResult& result, const std::optional<memory::Tolerance>& tolerance) {
+std::string describe_agreement(const verify::VerifyResult& result, const verify::Tolerances& tolerances) {
   std::string compared = counted(result.buffers, "buffer");
   if (result.variables > 0) compared += " and " + counted(result.variables, "variable");
   if (!result.before.execution.output().empty()) compared += ", and on what each thread printed";
-  return fmt::format("ok: before and after agree {} on {}{}\n", describe(tolerance), compared,
+  return fmt::format("ok: before and after agree {} on {}{}\n", describe(tolerances), compared,
                      describe_expectations(result.expectations));
 }
 
@@ -46,7 +50,7 @@ FlagGroup auto_flags() {
       .heading = "With no launch file",
       .flags = {{.name = "auto", .help = "generate launches for every kernel of a .ptx file, or of a folder of them"},
                 {"min-coverage", "SHARE", "a kernel is ok only if this share of it ran (default: 0.5)"},
-                {"trials", "N", "try just N launches of each kernel (default: until no more code is reached)"},
+                {"trials", "N", "try just N launches of each kernel (default: until no more code is reached, then the edges)"},
                 {"seed", "N", "generate other launches (default: 0)"},
                 {"trial", "NAME", "run only this one, as a report names it"}},
       .notes =
@@ -62,15 +66,6 @@ double min_coverage_from(const std::string& text) {
   return static_cast<double>(number->value);
 }
 
-std::vector<std::uint32_t> trial_from(const std::string& name) {
-  std::vector<std::uint32_t> numbers;
-  for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
-    end = name.find('.', start);
-    numbers.push_back(whole_number("trial", name.substr(start, end - start), 0, most_trials));
-  }
-  return numbers;
-}
-
 jobs::AutoOptions auto_options_from(const Arguments& arguments, const jobs::VerifyOptions& common) {
   for (const char* flag : {"module", "save", "sanitize", "on-gpu"}) {
     if (arguments.has(flag))
@@ -83,7 +78,7 @@ jobs::AutoOptions auto_options_from(const Arguments& arguments, const jobs::Veri
     options.search.seed = whole_number("seed", *text, 0, ~std::uint64_t{0});
   if (const auto text = arguments.value("trials"))
     options.search.trials = whole_number("trials", *text, 1, most_trials);
-  if (const auto text = arguments.value("trial")) options.search.trial = trial_from(*text);
+  if (const auto text = arguments.value("trial")) options.search.trial = verify::trial_named(*text);
   return options;
 }
 
@@ -91,7 +86,7 @@ template <class Result>
 Report auto_report(Result result, std::string text, const jobs::AutoOptions& options) {
   if (!result.failure) {
     text += fmt::format("ok: before and after agree {} in every trial that was compared\n",
-                        describe(options.verify.tolerance));
+                        describe(options.verify.criteria.tolerances));
   }
   return {.text = std::move(text), .failure = result.failure, .result = std::move(result)};
 }
@@ -132,12 +127,12 @@ Report verify_launches(const Arguments& arguments, const jobs::VerifyOptions& op
   return with_junit(arguments, workload.inputs, [&] {
     verify::VerifyResult result = jobs::verify(workload, options, warnings);
     std::string text = describe_sides(result.before, result.after) + describe_evidence(result);
-    if (!result.failure) text += describe_agreement(result, options.tolerance);
+    if (!result.failure) text += describe_agreement(result, options.criteria.tolerances);
     Report report{.text = std::move(text), .failure = result.failure, .result = std::move(result)};
     if (arguments.has("on-gpu")) {
       add_gpu_verdict(
           report, workload,
-          {.run = options.run, .against = options.against, .with_original = true, .tolerance = options.tolerance});
+          {.run = options.run, .against = options.against, .against_kernel = options.against_kernel, .with_original = true, .tolerances = options.criteria.tolerances});
     }
     return report;
   });
@@ -160,7 +155,8 @@ void require_same_kind(const support::Path& input, const support::Path& against)
 Report execute(const Arguments& arguments, support::Warnings& warnings) {
   const jobs::VerifyOptions options{.run = run_options_from(arguments),
                                     .against = arguments.value("against"),
-                                    .tolerance = tolerance_from(arguments)};
+                                    .against_kernel = arguments.value("against-kernel"),
+ .criteria = criteria_from(arguments)};
   if (options.against.has_value() == options.run.allocation.has_cap()) {
     bad_usage(options.against ? "--maxreg and --against cannot go together" : "there is nothing to compare with",
               "give --maxreg N to allocate the module, or --against OTHER.ptx for PTX that is rewritten already");
@@ -169,6 +165,10 @@ Report execute(const Arguments& arguments, support::Warnings& warnings) {
     if (!options.against || !arguments.has(flag)) continue;
     warnings.push_back({support::ErrorKind::usage, fmt::format("--{} has no effect with --against", flag)});
   }
+  const bool has_own_launches = options.against && workload::is_launch_file(*options.against);
+  if (has_own_launches && arguments.has("auto")) bad_usage("--auto generates the launches, so --against takes a module with it, and no launch file");
+  if (options.against_kernel && (!options.against || has_own_launches || is_folder(arguments.input())))
+    bad_usage("--against-kernel goes with --against OTHER.ptx");
   if (options.against) require_same_kind(arguments.input(), *options.against);
   const bool many = is_folder(arguments.input());
   if (arguments.has("auto")) {
@@ -196,9 +196,12 @@ Command verify_command() {
                        "examples --auto --maxreg 32 --junit report.xml"},
           .groups = with_running_flags(
               {{.heading = "Comparing",
-                .flags = {{"against", "OTHER", "the rewritten module, or a folder of them"},
-                          {"rtol", "R", "allow |after - before| <= A + R * |before| (default: bit for bit)"},
-                          {"atol", "A", "likewise"},
+                .flags = {{"against", "OTHER", "the rewritten module, its own launch file, or a folder of modules"},
+                          {"against-kernel", "NAME", "the rewrite's kernel, if it has another name"},
+                          tolerance_flags()[0],
+                          tolerance_flags()[1],
+                          {"assume", "LIST", "promise no-alias, aligned, small, finite or zeroed-outputs", true},
+                          {"skip", "LIST", "leave out the checks sanitizer, order, rounding, evidence or edges", true},
                           junit_flag(),
                           on_gpu_flag()}},
                auto_flags()}),

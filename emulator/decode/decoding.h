@@ -26,11 +26,21 @@ struct InstructionSet {
   void (*emit_system_function)(ProgramBuilder& builder) = nullptr;
 };
 
+// Freedoms that a GPU has, and that the emulator does not otherwise use. Correct code gives its results under them too.
+struct Stress {
+  // Blocks take turns at each strong access, diverged lanes do not wait for one another, and the lanes of an atomic go
+  // in an order that the garbage seed picks.
+  bool interleaved = false;
+  // Each variable has the alignment that it declares, and no more.
+  bool barely_aligned = false;
+};
+
 struct DecodeOptions {
   const InstructionSet& instruction_set;
   // As in LoadOptions.
   bool ignore_allocation = false;
   HostTarget host = HostTarget::portable;
+  Stress stress;
 };
 
 struct UnsupportedInstruction {

@@ -11,6 +11,7 @@
 #include "emulator/decode/copy_propagation.h"
 #include "emulator/decode/lowering.h"
 #include "isa/validation/validator.h"
+#include "emulator/decode/interleaving.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -37,9 +38,9 @@ ProgramBuilder::ProgramBuilder(const isa::Module& module, const isa::CallGraph& 
                                std::span<const isa::FunctionId> functions, const DeviceVariables& variables,
                                memory::GenericAddresses generic, const DecodeOptions& options)
     : instruction_set_(options.instruction_set),
-      program_{.module = &module, .host = options.host},
+      program_{.module = &module, .host = options.host, .interleaved = options.stress.interleaved},
       slots_(program_, options.ignore_allocation ? 0 : physical_registers_of(module, functions)),
-      storage_(program_, slots_, functions, calls, variables, options.ignore_allocation),
+      storage_(program_, slots_, functions, calls, variables, options),
       generic_(generic) {}
 
 Program ProgramBuilder::build() && {
@@ -159,6 +160,10 @@ bool ProgramBuilder::add_instruction(const isa::Instruction& instruction, isa::B
   program_.instructions.push_back({&instruction, guard, first_op});
   latest_ = &instruction;
   program_.instructions.back().ignored = lower(instruction);
+  if (program_.interleaved && instruction.memory.is_strong_access() && !pending_exit_) {
+    shuffle_atomics(std::span(program_.ops).subspan(first_op));
+    pending_exit_ = exits::Yield{};
+  }
 
   if (!pending_exit_) {
     if (guard && first_op < program_.ops.size()) {

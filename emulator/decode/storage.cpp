@@ -18,13 +18,6 @@ constexpr std::uint32_t dynamic_shared_alignment = 1024;
 // Spill arrays lie above the block's own shared memory, so that spilling shifts no other address.
 constexpr std::uint64_t first_shared_spill = 1 << 20;
 
-// Returns where the variable goes, and moves `next` past it.
-std::uint64_t place_after(std::uint64_t& next, const isa::Variable& variable, std::uint64_t size) {
-  const std::uint64_t address = isa::round_up(next, std::max(variable.alignment(), variable_gap));
-  next = address + size + variable_gap;
-  return address;
-}
-
 // Whether the operand uses only a variable's contents, so that the variable needs no address.
 bool needs_no_address(const isa::Instruction& instruction, const isa::Operand& operand) {
   const isa::Opcode opcode = instruction.opcode;
@@ -35,8 +28,8 @@ bool needs_no_address(const isa::Instruction& instruction, const isa::Operand& o
 }  // namespace
 
 Storage::Storage(Program& program, SlotAllocator& slots, std::span<const isa::FunctionId> functions,
-                 const isa::CallGraph& calls, const DeviceVariables& device_variables, bool ignore_allocation)
-    : program_(program), slots_(slots) {
+                 const isa::CallGraph& calls, const DeviceVariables& device_variables, const DecodeOptions& options)
+    : program_(program), slots_(slots), barely_aligned_(options.stress.barely_aligned) {
   const isa::Module& module = *program.module;
   for (const auto& [variable, allocation] : device_variables)
     locations_[variable] = {variable->space, allocation.address};
@@ -46,7 +39,7 @@ Storage::Storage(Program& program, SlotAllocator& slots, std::span<const isa::Fu
   program.routine_index.resize(module.functions.size());
   for (const isa::FunctionId id : functions) {
     const isa::Function& function = module.functions[id];
-    add_routine(id, calls.is_recursive(id), function.allocated_registers && !ignore_allocation);
+    add_routine(id, calls.is_recursive(id), function.allocated_registers && !options.ignore_allocation);
     for (const isa::Variable& variable : function.variables) {
       if (variable.space == Space::shared) shared.push_back(&variable);
     }
@@ -84,6 +77,14 @@ void Storage::note_mentions(const isa::Function& function) {
       }
     }
   }
+}
+
+// Returns where the variable goes, and moves `next` past it.
+std::uint64_t Storage::place_after(std::uint64_t& next, const isa::Variable& variable, std::uint64_t size) const {
+  const std::uint32_t skew = barely_aligned_ ? variable.alignment() : 0;
+  const std::uint64_t address = isa::round_up(next, std::max(variable.alignment() + skew, variable_gap)) + skew;
+  next = address + size + variable_gap;
+  return address;
 }
 
 // A variadic function's last parameter has no size of its own, and must hold whatever a call passes.
@@ -210,9 +211,11 @@ void Storage::place_shared(std::vector<const isa::Variable*> variables) {
     if (spill) program_.shared_spill_bytes += packed - program_.static_shared_bytes;
     program_.static_shared_bytes = packed;
   }
-  // All unsized arrays alias the one dynamic allocation.
+  // All unsized arrays alias the one dynamic allocation. A GPU aligns it well unless it follows static variables.
   program_.dynamic_shared = {.name = dynamic.empty() ? "" : dynamic.front()->name,
                              .address = isa::round_up(next, dynamic_alignment)};
+  if (barely_aligned_ && next != 0 && !dynamic.empty())
+    program_.dynamic_shared.address = place_after(next, **std::ranges::max_element(dynamic, {}, &isa::Variable::alignment), 0);
   for (const isa::Variable* variable : dynamic) locations_[variable] = {Space::shared, program_.dynamic_shared.address};
 }
 

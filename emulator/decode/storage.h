@@ -34,13 +34,14 @@ class Storage {
  public:
   // Lays out `functions`, the kernel first, and fills in the program's routines and layouts.
   Storage(Program& program, SlotAllocator& slots, std::span<const isa::FunctionId> functions,
-          const isa::CallGraph& calls, const DeviceVariables& device_variables, bool ignore_allocation);
+          const isa::CallGraph& calls, const DeviceVariables& device_variables, const DecodeOptions& options);
 
   // Null for a variable that has no storage here: an external one, or a texture.
   const VariableLocation* location_of(const isa::Variable& variable) const;
 
  private:
   void note_mentions(const isa::Function& function);
+  std::uint64_t place_after(std::uint64_t& next, const isa::Variable& variable, std::uint64_t size) const;
   std::uint64_t size_of(const isa::Variable& variable) const;
   void add_routine(isa::FunctionId id, bool recursive, bool physical);
   Slot place_register(const isa::Function& function, const isa::Register& reg, bool physical, std::vector<Slot>& own);
@@ -53,6 +54,7 @@ class Storage {
 
   Program& program_;
   SlotAllocator& slots_;
+  bool barely_aligned_;
   std::map<std::string, Slot> module_registers_;
   std::unordered_map<const isa::Variable*, VariableLocation> locations_;
   std::unordered_set<const isa::Variable*> mentioned_;

@@ -54,6 +54,8 @@ struct LaunchOptions {
   Schedule schedule = Schedule::in_step;
   // If set, clusters start in reverse order. This many of the last clusters are skipped at first, and start at the end.
   std::optional<std::uint64_t> backwards_skipping;
+  // Run only this many clusters, the first to start, and leave out the rest of the grid.
+  std::optional<std::uint64_t> most_clusters;
   // Fault after this many warp instructions.
   std::optional<std::uint64_t> max_instructions;
   // Overrides the kernel's own occupancy, so that two versions of a kernel see the same %warpid.

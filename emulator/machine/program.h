@@ -32,6 +32,8 @@ struct Switch {
 };
 // A loop's back edge, placed after its last block. Lanes that have been polling yield here.
 struct NextIteration {};
+// The lanes wait for their block's next turn.
+struct Yield {};
 struct Return {};
 struct EndThread {};
 
@@ -82,7 +84,7 @@ struct Collective {
 
 }  // namespace exits
 
-using Exit = std::variant<exits::Jump, exits::Branch, exits::Switch, exits::NextIteration, exits::Return,
+using Exit = std::variant<exits::Jump, exits::Branch, exits::Switch, exits::NextIteration, exits::Yield, exits::Return,
                           exits::EndThread, exits::Call, exits::Barrier, exits::Collective, exits::ClusterArrival,
                           exits::ClusterWait, exits::RegisterCount>;
 
@@ -162,6 +164,8 @@ inline constexpr std::uint64_t first_kernel_parameter = 1 << 23;
 struct Program {
   const isa::Module* module = nullptr;
   HostTarget host = HostTarget::portable;
+  // As in Stress.
+  bool interleaved = false;
 
   std::vector<Op> ops;
   std::vector<DecodedInstruction> instructions;

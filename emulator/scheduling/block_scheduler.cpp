@@ -222,7 +222,12 @@ bool BlockScheduler::leave(const Segment& segment, const exits::Branch& exit) {
   // The lanes that go to the earlier segment run on, and the others wait.
   const bool taken_first = segment.successors[0] < segment.successors[1];
   const LaneSet waiting = state_.registers.lanes_where(running_.lanes, exit.predicate, !taken_first);
-  paths_.make_ready({running_.position.frame, segment.successors[taken_first ? 1 : 0]}, waiting);
+  const Position later{running_.position.frame, segment.successors[taken_first ? 1 : 0]};
+  if (program_.interleaved && context_.architecture.sm >= 70) [[unlikely]] {
+    paths_.defer({waiting, later}, false);
+  } else {
+    paths_.make_ready(later, waiting);
+  }
   running_.lanes = running_.lanes.without(waiting);
   return go_to(segment.successors[taken_first ? 0 : 1]);
 }
@@ -239,9 +244,13 @@ bool BlockScheduler::leave(const Segment& segment, const exits::Switch& exit) {
 }
 
 bool BlockScheduler::leave(const Segment& segment, const exits::NextIteration&) {
-  running_.position.segment = segment.successors.front();
-  if (state_.polls < polls_per_turn) return true;
+  if (state_.polls < polls_per_turn) return go_to(segment.successors.front());
   state_.polls = 0;
+  return leave(segment, exits::Yield{});
+}
+
+bool BlockScheduler::leave(const Segment& segment, const exits::Yield&) {
+  running_.position.segment = segment.successors.front();
   // Before sm_70, code may rely on a warp's lanes staying in step.
   paths_.defer(running_, context_.architecture.sm < 70);
   return false;

@@ -70,7 +70,7 @@ Cluster::Outcome Cluster::run() {
       polling |= outcome == BlockScheduler::TurnOutcome::polling;
     }
     if (finished) return Outcome::finished;
-    if (polling && should_suspend()) return Outcome::suspended;
+    if (polling && (should_suspend() || context_.program.interleaved)) return Outcome::suspended;
     if (!polling && std::ranges::none_of(blocks_, &BlockScheduler::was_woken)) throw deadlock();
   }
 }

@@ -21,11 +21,15 @@ namespace {
 
 // A suspended cluster is checked for progress once in this many suspensions, since a digest reads all of its state.
 constexpr std::uint32_t suspensions_per_check = 16;
+// An interleaved cluster is suspended after each turn. A loop of up to six turns repeats its state after this many.
+constexpr std::uint32_t turns_per_check = 960;
 // After a fault, a lower cluster may be waiting for the one that faulted.
 constexpr std::uint32_t suspensions_after_fault = 1024;
 // Small clusters are claimed in batches of about this many warp instructions. That reduces contention for the
 // dispatcher, and lets each worker walk through memory in even strides.
 constexpr std::uint64_t batch_instructions = 1 << 14;
+// How many clusters take turns in an interleaved program, unless they wait for more.
+constexpr std::size_t interleaved_clusters = 16;
 
 // The cluster that starts after `turn` others have started.
 std::uint64_t cluster_at(const LaunchContext& context, std::uint64_t turn) {
@@ -48,7 +52,7 @@ class Dispatcher {
  public:
   Dispatcher(LaunchContext& context, LaunchProgress& progress, std::uint64_t workers)
       : context_(context),
-        clusters_(context.clusters().count()),
+        clusters_(std::min(context.clusters().count(), context.options.most_clusters.value_or(~std::uint64_t{0}))),
         residency_(context),
         workers_(workers),
         started_(progress.started_clusters),
@@ -122,6 +126,8 @@ class Worker {
 
   void run() {
     while (!residents_.empty() || admit()) {
+      while (context_.program.interleaved && residents_.size() < interleaved_clusters && dispatcher_.has_room() && admit()) {
+      }
       const std::size_t before = residents_.size();
       std::erase_if(residents_, [this](Resident& resident) { return !take_turn(resident); });
       if (residents_.size() < before) continue;
@@ -204,7 +210,8 @@ class Worker {
     if (dispatcher_.faulted()) {
       return index < context_.lowest_faulted_block && ++resident.suspensions_since_fault < suspensions_after_fault;
     }
-    if (++resident.suspensions % suspensions_per_check != 0) return true;
+    const std::uint32_t interval = context_.program.interleaved ? turns_per_check : suspensions_per_check;
+    if (++resident.suspensions % interval != 0) return true;
     const std::uint64_t digest = cluster.digest();
     resident.is_unchanged = std::exchange(resident.digest, digest) == digest;
     if (!resident.is_unchanged) {

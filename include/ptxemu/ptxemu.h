@@ -149,19 +149,46 @@ struct Allocation;
 
 // Verifying.
 
-// Allows |rewrite - original| <= absolute + relative * |original|, in buffers of numbers.
+// Allows |rewrite - original| <= absolute + relative * |original|.
 struct Tolerance {
   double relative = 0;
   double absolute = 0;
 };
 
+// By the name that messages give a buffer, such as "arg2". These hold for integers too.
+using BufferTolerances = std::map<std::string, Tolerance>;
+
+// What the caller promises about the kernel's inputs.
+struct Assumptions {
+  bool no_alias = false;
+  bool aligned = false;  // pointers, to 256 bytes
+  bool small = false;    // no size or offset is negative, or reaches 2^31
+  bool finite = false;
+  bool zeroed_outputs = false;
+};
+
+// The checks to leave out, as `ptxemu verify --skip` names them.
+struct SkippedChecks {
+  bool sanitizer = false;
+  bool order = false;
+  bool rounding = false;
+  bool evidence = false;
+  bool edges = false;
+};
+
 struct VerifyOptions {
   Variables variables{};
-  // Without a tolerance, the comparison is bit for bit.
+  // It holds for floats. Without a tolerance, the comparison is bit for bit.
   std::optional<Tolerance> tolerance{};
+  // A finding in the original is thrown as a fault, and our own allocation is sanitized too.
   bool sanitize = false;
   // The most warp instructions that the original may run in one launch.
   std::optional<std::uint64_t> max_instructions{};
+  BufferTolerances buffer_tolerances{};
+  Assumptions assume{};
+  SkippedChecks skip{};
+  // If not empty, the rewrite runs these. A buffer that only they use is scratch, and is not compared.
+  std::vector<Launch> rewrite_launches{};
 };
 
 struct VerifyAutoOptions {
@@ -176,6 +203,11 @@ struct VerifyAutoOptions {
   // The verdict is inconclusive if a smaller share of a kernel's instructions ran.
   double min_coverage = 0.5;
   std::uint64_t seed = 0;
+  BufferTolerances buffer_tolerances{};
+  Assumptions assume{};
+  SkippedChecks skip{};
+  // The rewrite's kernel, if it has another name.
+  std::optional<std::string> rewrite_kernel{};
 };
 
 enum class Status { ok, mismatch, inconclusive };

@@ -31,8 +31,9 @@ MemoryFacts access(Kind kind, const Mnemonic& mnemonic, Proxy proxy = Proxy::gen
   MemoryFacts facts{.kind = kind, .proxy = proxy};
   const bool uncached = has_any(mnemonic, {"cg", "wt"});
   facts.order = order_in(mnemonic, facts.is_atomic() ? Order::relaxed : uncached ? Order::uncached : Order::weak);
+  facts.non_coherent = mnemonic.has("nc") || mnemonic.opcode() == "ldu";
   // A non-coherent load promises that nobody writes, so it races with any write.
-  if (facts.order != Order::weak && !mnemonic.has("nc")) facts.scope = scope_in(mnemonic, Scope::device);
+  if (facts.order != Order::weak && !facts.non_coherent) facts.scope = scope_in(mnemonic, Scope::device);
   if (mnemonic.has("mbarrier::complete_tx::bytes")) facts.writes = Channel::signalled;
   return facts;
 }
@@ -146,6 +147,7 @@ MemoryFacts memory_facts_for(Opcode opcode, const Mnemonic& mnemonic) {
 Effects effects_for(const Form& form, const Mnemonic& mnemonic, const MemoryFacts& memory) {
   Effects effects = form.effects;
   effects.writes_carry |= mnemonic.has("cc");
+  effects.aligned = mnemonic.has("aligned") || (mnemonic.opcode() == "bar" && memory.kind != Kind::warp_barrier);
   effects.ordered |= memory.order >= Order::relaxed;
   return effects;
 }

@@ -3,13 +3,14 @@
 
 #include <cstdint>
 #include <string>
+#include <optional>
 
 #include "isa/types.h"
 #include "support/diagnostic.h"
 
 namespace ptxemu::sanitizer {
 
-// A race, or a use of a value that was never written. One finding covers all threads that hit the same pair of lines.
+// A race, a use of a value that was never written, or other undefined behaviour. One finding covers all threads that hit the same pair of lines.
 struct Finding {
   // What one thread does at one instruction.
   struct Access {
@@ -26,8 +27,8 @@ struct Finding {
 
   // Points at the later access, or at the use. Its message is complete without the note.
   support::Diagnostic diagnostic;
-  // Points at the earlier access, or at the first read of the value.
-  support::Diagnostic note;
+  // Points at the earlier access, or at the first read of the value. Unset if there is only one instruction.
+  std::optional<support::Diagnostic> note;
 
   std::string kernel;
   Access access;

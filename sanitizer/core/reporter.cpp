@@ -42,16 +42,24 @@ std::optional<Finding::Object> Reporter::object_at(Space space, std::uint64_t ad
   return Finding::Object{space, holder->name, address - holder->address};
 }
 
-void Reporter::race(const ThreadAction& later, const ThreadAction& earlier, const Finding::Object& object,
-                    std::string hint) {
-  const Finding::Access other = access_of(earlier);
-  std::string message = fmt::format("race at {}: nothing orders this {} and the {} on {} by block {}, thread {}",
-                                    spell(object), later.action, earlier.action, line_of(earlier),
-                                    isa::index_text(other.block), isa::index_text(other.thread));
+void Reporter::conflict(Conflict conflict, const ThreadAction& later, const ThreadAction& earlier, Space space,
+                        std::uint64_t address, std::string hint) {
+  // An access outside any object is about to fault, so it is not reported.
+  const auto object = object_at(space, address);
+  if (!object) return;
+  const std::string other = fmt::format("the {} on {}", earlier.action, by_whom(earlier));
+  std::string message;
+  switch (conflict) {
+    case Conflict::race: message = fmt::format("race at {}: nothing orders this {} and {}", spell(*object), later.action, other); break;
+    case Conflict::between_proxies: message = fmt::format("race at {}: no proxy fence lies between this {} and {}", spell(*object), later.action, other); break;
+    case Conflict::non_coherent: message = fmt::format("race at {}: this {} may not see {}", spell(*object), later.action, other); break;
+    case Conflict::strong: message = fmt::format("timing decides the value at {}: nothing orders this {} and {}", spell(*object), later.action, other); break;
+  }
   add(later, earlier,
       {.diagnostic = diagnose(ErrorKind::race, later, std::move(message), std::move(hint)),
        .note = diagnose(ErrorKind::race, earlier, fmt::format("the other access is this {}", earlier.action)),
-       .object = object});
+       .object = *object},
+      conflict == Conflict::strong ? findings_.unordered : findings_.fresh);
 }
 
 void Reporter::uninitialized(const ThreadAction& use, const ThreadAction& read, const Finding::Object& object) {
@@ -60,7 +68,29 @@ void Reporter::uninitialized(const ThreadAction& use, const ThreadAction& read, 
   add(use, read,
       {.diagnostic = diagnose(ErrorKind::uninitialized, use, std::move(message)),
        .note = diagnose(ErrorKind::uninitialized, read, fmt::format("this reads {}", spell(object))),
-       .object = object});
+       .object = object}, findings_.fresh);
+}
+
+void Reporter::outside_own_mask(const ThreadAction& collective, emulator::LaneMask members) {
+  if (reported_.contains(pair_of(ErrorKind::undefined, collective.site, collective.site))) return;
+  add(collective, collective,
+      {.diagnostic = diagnose(ErrorKind::undefined, collective,
+                              fmt::format("lane {} executes this {}, but its member mask {:#010x} leaves it out",
+                                          collective.thread % isa::warp_size, collective.action, members),
+                              "the mask must name every lane that executes the instruction with it"),
+       .object = {.name = "member mask"}},
+      findings_.fresh);
+}
+
+void Reporter::met_apart(const ThreadAction& later, const ThreadAction& earlier, std::string hint) {
+  if (reported_.contains(pair_of(ErrorKind::undefined, later.site, earlier.site))) return;
+  std::string message = fmt::format("this {} meets the one on {}, but when it is aligned, all threads must execute the same instruction",
+                                    later.action, by_whom(earlier));
+  add(later, earlier,
+      {.diagnostic = diagnose(ErrorKind::undefined, later, std::move(message), std::move(hint)),
+       .note = diagnose(ErrorKind::undefined, earlier, fmt::format("other threads are at this {}", earlier.action)),
+       .object = {.name = std::string(later.action)}},
+      findings_.fresh);
 }
 
 // It does not matter which of a race's accesses came first.
@@ -70,6 +100,11 @@ Reporter::Pair Reporter::pair_of(ErrorKind kind, std::uint32_t a, std::uint32_t 
 
 const isa::Instruction& Reporter::instruction_of(const ThreadAction& act) const {
   return *context_.program.instructions[act.site].instruction;
+}
+
+std::string Reporter::by_whom(const ThreadAction& act) const {
+  const Finding::Access access = access_of(act);
+  return fmt::format("{} by block {}, thread {}", line_of(act), isa::index_text(access.block), isa::index_text(access.thread));
 }
 
 std::string Reporter::line_of(const ThreadAction& act) const {
@@ -90,7 +125,7 @@ support::Diagnostic Reporter::diagnose(ErrorKind kind, const ThreadAction& act, 
   return report(fault, context_, emulator::Placement(context_, act.block));
 }
 
-void Reporter::add(const ThreadAction& access, const ThreadAction& cause, Finding finding) {
+void Reporter::add(const ThreadAction& access, const ThreadAction& cause, Finding finding, std::vector<Finding>& list) {
   const ErrorKind kind = finding.diagnostic.kind;
   reported_.insert(pair_of(kind, access.site, cause.site));
   const Pair lines = pair_of(kind, instruction_of(access).input_line(), instruction_of(cause).input_line());
@@ -98,7 +133,7 @@ void Reporter::add(const ThreadAction& access, const ThreadAction& cause, Findin
   finding.kernel = context_.program.kernel().name;
   finding.access = access_of(access);
   finding.cause = access_of(cause);
-  findings_.fresh.push_back(std::move(finding));
+  list.push_back(std::move(finding));
 }
 
 }  // namespace ptxemu::sanitizer

@@ -22,6 +22,20 @@ class BlockOrder {
   Time epoch() const { return epoch_; }
   Time epoch_of(std::uint32_t warp) const { return warps_[warp].epoch; }
   const Clock& known_to(emulator::ThreadId thread) const { return warps_[thread.warp].known[thread.lane]; }
+  Clock known_to_any(std::uint32_t warp, emulator::LaneMask lanes) const {
+    Clock clock;
+    warps_[warp].add_known(lanes, clock);
+    return clock;
+  }
+  // Whether what thread `earlier` of `block` did at `time` happens before what this block's thread `later` does now.
+  bool orders(std::uint64_t block, std::uint32_t earlier, Time time, std::uint32_t later) const {
+    const emulator::ThreadId thread{later / isa::warp_size, later % isa::warp_size};
+    if (block == block_) {
+      if (earlier == later || time < epoch_) return true;
+      if (earlier / isa::warp_size == thread.warp && time < epoch_of(thread.warp)) return true;
+    }
+    return time < known_to(thread).of(agent_of_thread(block, earlier));
+  }
   bool has_fenced(std::uint32_t warp, emulator::LaneMask lanes) const { return (warps_[warp].fenced & lanes) != 0; }
 
   void sync_block(Time now);

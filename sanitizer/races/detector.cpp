@@ -16,23 +16,6 @@ using isa::Space;
 constexpr std::size_t most_shared_records = 512;
 constexpr std::size_t most_global_records = 64;
 
-// A quick test that looks at no individual threads. It settles nearly all accesses.
-bool is_plainly_ordered(const AccessRecord& earlier, const AccessRecord& later, const BlockOrder& order) {
-  if (earlier.block != later.block || earlier.shape.asynchronous) return false;
-  if (earlier.time < order.epoch()) return true;
-  if (earlier.warp() != later.warp()) return false;
-  if (earlier.time < order.epoch_of(later.warp())) return true;
-  const AccessRecord::Shape& a = earlier.shape;
-  const AccessRecord::Shape& b = later.shape;
-  if (a.first_thread != b.first_thread || a.step != b.step) return false;
-  return a.step != 0 ? a.first_byte == b.first_byte : a.threads == 1 && b.threads == 1;
-}
-
-std::string_view action_of(const AccessRecord& record, bool writes) {
-  if (record.shape.asynchronous) return writes ? "asynchronous store" : "asynchronous load";
-  return record.shape.atomic ? "atomic access" : writes ? "store" : "load";
-}
-
 std::string hint_for(const AccessRecord& earlier, const AccessRecord& later, bool same_instruction) {
   if (same_instruction) return "let one thread store, or make the store volatile or atomic";
   if (earlier.shape.asynchronous) {
@@ -49,28 +32,35 @@ std::string hint_for(const AccessRecord& earlier, const AccessRecord& later, boo
 
 }  // namespace
 
-RaceDetector::RaceDetector(const emulator::LaunchContext& context, Reporter& reporter)
-    : program_(context.program), reporter_(reporter), ordering_(context) {}
+RaceDetector::RaceDetector(const emulator::LaunchContext& context, Reporter& reporter, bool strong_accesses)
+    : program_(context.program), reporter_(reporter), ordering_(context), roles_(context.program) {
+  if (ProxyFences::is_needed_by(program_)) proxies_.emplace(reporter);
+  if (strong_accesses && roles_.any_is_strong()) strong_.emplace(roles_, reporter);
+}
 
 void RaceDetector::start_block(std::uint64_t block) {
   ordering_.start_block(block);
-  shared_[block].for_each([](auto& page) {
-    for (History& history : page) history.clear();
-  });
+  clear(shared_[block]);
+  if (proxies_) proxies_->start_block(block);
+  if (strong_) strong_->start_block(block);
 }
 
 void RaceDetector::end_block(std::uint64_t block) {
   ordering_.end_block(block);
   shared_.retire(block);
+  if (proxies_) proxies_->end_block(block);
+  if (strong_) strong_->end_block(block);
 }
 
-RaceDetector::Probe RaceDetector::probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
+Probe RaceDetector::probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
                                             const isa::MemoryFacts& facts) {
   // The engine reports every mbarrier operation as atomic, but a test does not write.
   const bool writes = event.access != emulator::Access::load && facts.kind != isa::MemoryFacts::Kind::mbarrier_test;
   const bool asynchronous = (writes ? facts.writes : facts.reads) != isa::Channel::none;
   isa::Scope scope = facts.scope;
   if (asynchronous) scope = event.access == emulator::Access::atomic ? isa::Scope::device : isa::Scope::none;
+  // A compare-and-swap finds out if the load that it starts from was stale.
+  if (roles_[warp.decoded] == AccessRole::seed) scope = isa::Scope::device;
   // Libraries leave an mbarrier's scope at its default even between blocks.
   if (scope != isa::Scope::none && event.space == Space::shared) scope = isa::Scope::device;
 
@@ -118,6 +108,9 @@ void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::Acces
     const bool may_clash = record.scope() == isa::Scope::device ? (history.exclusive & run.bytes) != 0
                                                                 : probe.writes || !history.writes.empty();
     if (may_clash) check(probe, history);
+    if (facts.non_coherent && !history.writes.empty()) check_unwritten(probe, history);
+    if (proxies_) proxies_->access(probe, facts, owner, forgetting);
+    if (strong_) strong_->access(probe, owner, forgetting);
     if (!probe.writes) {
       history.add_read(record, forgetting);
       continue;
@@ -138,12 +131,13 @@ void RaceDetector::heap(const emulator::WarpEvent& warp, const emulator::HeapEve
   probe.record.shape.first_thread = emulator::ThreadId{warp.warp_in_block, event.lane}.linear();
   probe.record.shape.threads = 1;
   for_each_line(event.address, event.size, [&](std::uint64_t line, ByteMask bytes) {
-    if (global_.find(line / lines_per_page) == nullptr) return;
-    History& history = history_of(global_, line);
+    History* const history = find_history(global_, line);
+    if (history == nullptr) return;
     probe.line = line;
     probe.record.bytes = bytes;
-    if (event.freed) check(probe, history);
-    history.forget(bytes);
+    if (event.freed) check(probe, *history);
+    history->forget(bytes);
+    if (strong_) strong_->forget(line, bytes);
   });
 }
 
@@ -154,39 +148,43 @@ void RaceDetector::check(const Probe& probe, const History& history) {
     const ByteMask bytes = write.bytes & later.bytes & (write.is_strong() ? ~observed : ~ByteMask{0});
     if (bytes == 0) continue;
     if (write.shape.atomic) observed |= bytes;
-    if (!is_plainly_ordered(write, later, probe.order)) examine(probe, write, true, bytes, history);
+    if (!is_plainly_ordered(write, probe)) examine(probe, write, true, bytes, history);
   }
   if (!probe.writes) return;
   for (const AccessRecord& read : history.reads) {
     const ByteMask bytes = read.bytes & later.bytes;
-    if (bytes != 0 && !is_plainly_ordered(read, later, probe.order)) examine(probe, read, false, bytes, history);
+    if (bytes != 0 && !is_plainly_ordered(read, probe)) examine(probe, read, false, bytes, history);
+  }
+}
+
+// No barrier or fence makes a non-coherent load see a write of its own launch.
+void RaceDetector::check_unwritten(const Probe& probe, const History& history) {
+  const AccessRecord& load = probe.record;
+  for (const AccessRecord& write : history.writes) {
+    const auto clash = find_clash(write, load, write.bytes & load.bytes, [](const Clash&) { return true; });
+    if (!clash || reporter_.has_reported(write.site, load.site)) continue;
+    reporter_.conflict(Conflict::non_coherent, {load.site, load.block, clash->later, "non-coherent load"},
+                       {write.site, write.block, clash->earlier, action_of(write, true)}, probe.space,
+                       probe.line * line_size + clash->byte,
+                       "ld.global.nc, which __ldg and const __restrict__ give, is for data that the launch does not write");
   }
 }
 
 void RaceDetector::examine(const Probe& probe, const AccessRecord& earlier, bool wrote, ByteMask bytes,
                            const History& history) {
   const AccessRecord& later = probe.record;
-  if (are_morally_strong(earlier, later) || reporter_.has_reported(support::ErrorKind::race, earlier.site, later.site))
+  if (are_morally_strong(earlier, later) || reporter_.has_reported(earlier.site, later.site))
     return;
   // One copy may be reported in pieces that overlap.
   if (earlier.shape.asynchronous && later.shape.asynchronous && earlier.time == later.time &&
       earlier.site == later.site) {
     return;
   }
-  AccessRecord::Threads theirs;
-  AccessRecord::Threads ours;
-  for (; bytes != 0; bytes &= bytes - 1) {
-    const std::uint32_t byte = std::countr_zero(bytes);
-    if (theirs == earlier.threads_at(byte) && ours == later.threads_at(byte)) continue;
-    theirs = earlier.threads_at(byte);
-    ours = later.threads_at(byte);
-    for (Clash clash{byte, theirs.first}; clash.earlier < theirs.end; ++clash.earlier) {
-      for (clash.later = ours.first; clash.later < ours.end; ++clash.later) {
-        if (is_ordered(probe, clash.later, earlier, clash.earlier) || is_duplicate(earlier, later, clash)) continue;
-        if (!wrote || !was_observed(probe, earlier, clash, history)) return report(probe, earlier, wrote, clash);
-      }
-    }
-  }
+  const auto clash = find_clash(earlier, later, bytes, [&](const Clash& each) {
+    return !is_ordered(probe, each.later, earlier, each.earlier) && !is_duplicate(earlier, later, each) &&
+           !(wrote && was_observed(probe, earlier, each, history));
+  });
+  if (clash) report(probe, earlier, wrote, *clash);
 }
 
 // Whether two threads store the same value in one execution of a store. This is allowed, since Triton emits it when a
@@ -214,20 +212,11 @@ bool RaceDetector::are_morally_strong(const AccessRecord& a, const AccessRecord&
 // Whether thread `earlier`'s access in the record happens before thread `later`'s access in the probe.
 bool RaceDetector::is_ordered(const Probe& probe, std::uint32_t later, const AccessRecord& record,
                               std::uint32_t earlier) const {
-  const emulator::ThreadId thread{later / isa::warp_size, later % isa::warp_size};
-  const Clock& known = probe.order.known_to(thread);
-  Time time = record.time;
-  if (record.shape.asynchronous) {
-    const Completion& completion = ordering_.completion_of(record.time);
-    if (completion.attached != never && completion.attached < known.of(completion.mbarrier)) return true;
-    if (completion.awaited == never) return false;
-    time = completion.awaited;
-  }
-  if (record.block == probe.record.block) {
-    if (earlier == later || time < probe.order.epoch()) return true;
-    if (record.warp() == thread.warp && time < probe.order.epoch_of(thread.warp)) return true;
-  }
-  return time < known.of(agent_of_thread(record.block, earlier));
+  if (!record.shape.asynchronous) return probe.order.orders(record.block, earlier, record.time, later);
+  const Completion& completion = ordering_.completion_of(record.time);
+  const Clock& known = probe.order.known_to({later / isa::warp_size, later % isa::warp_size});
+  if (completion.attached != never && completion.attached < known.of(completion.mbarrier)) return true;
+  return completion.awaited != never && probe.order.orders(record.block, earlier, completion.awaited, later);
 }
 
 // A strong write is ordered before everything that follows a strong read of it, even without an acquire.
@@ -247,13 +236,10 @@ bool RaceDetector::was_observed(const Probe& probe, const AccessRecord& write, c
 
 void RaceDetector::report(const Probe& probe, const AccessRecord& earlier, bool wrote, const Clash& clash) {
   const AccessRecord& later = probe.record;
-  if (reporter_.has_reported(support::ErrorKind::race, earlier.site, later.site)) return;
-  // An access outside any object is about to fault, so it is not reported as a race.
-  const auto object = reporter_.object_at(probe.space, probe.line * line_size + clash.byte);
-  if (!object) return;
+  if (reporter_.has_reported(earlier.site, later.site)) return;
   const bool frees = program_.instructions[later.site].instruction->control == isa::ControlFlow::call && probe.writes;
-  reporter_.race({later.site, later.block, clash.later, frees ? "free" : action_of(later, probe.writes)},
-                 {earlier.site, earlier.block, clash.earlier, action_of(earlier, wrote)}, *object,
+  reporter_.conflict(Conflict::race, {later.site, later.block, clash.later, frees ? "free" : action_of(later, probe.writes)},
+                 {earlier.site, earlier.block, clash.earlier, action_of(earlier, wrote)}, probe.space, probe.line * line_size + clash.byte,
                  hint_for(earlier, later, earlier.site == later.site && !later.is_strong()));
 }
 

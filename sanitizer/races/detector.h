@@ -4,22 +4,30 @@
 #include <cstdint>
 #include <span>
 #include <vector>
+#include <optional>
 
 #include "sanitizer/core/reporter.h"
 #include "sanitizer/races/history.h"
 #include "sanitizer/races/ordering.h"
+#include "sanitizer/races/clashes.h"
+#include "sanitizer/races/access_roles.h"
+#include "sanitizer/races/proxy_fences.h"
+#include "sanitizer/races/strong_order.h"
 
 namespace ptxemu::sanitizer {
 
 class RaceDetector {
  public:
-  RaceDetector(const emulator::LaunchContext& context, Reporter& reporter);
+  // `strong_accesses` is as in Checks.
+  RaceDetector(const emulator::LaunchContext& context, Reporter& reporter, bool strong_accesses);
 
   void start_block(std::uint64_t block);
   void end_block(std::uint64_t block);
   void issue(const emulator::BlockEvent& event, InstructionIndex site) {
     latest_site_ = site;
     ordering_.issue(event, program_.instructions[site]);
+    if (proxies_ && facts_at(site).kind == isa::MemoryFacts::Kind::proxy_fence)
+      proxies_->fence(event, program_.instructions[site], ordering_.of(event.block), ordering_.tick());
   }
   void run(const emulator::BlockEvent& event, const emulator::Op& op) {
     if (op.semantics.primitive == emulator::Primitive::store) latest_store_ = {ordering_.tick(), &op, &event.registers};
@@ -40,21 +48,6 @@ class RaceDetector {
   void heap(const emulator::WarpEvent& warp, const emulator::HeapEvent& event);
 
  private:
-  // The run of an access that is being checked.
-  struct Probe {
-    AccessRecord record;
-    bool writes = false;
-    isa::Space space = isa::Space::global;
-    std::uint64_t line = 0;
-    const BlockOrder& order;
-  };
-  // A conflicting pair of threads at one byte: one from an earlier record, and one from the probe.
-  struct Clash {
-    std::uint32_t byte = 0;
-    std::uint32_t earlier = 0;
-    std::uint32_t later = 0;
-  };
-
   struct LatestStore {
     Time time = 0;
     const emulator::Op* op = nullptr;
@@ -66,6 +59,7 @@ class RaceDetector {
   }
   Probe probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event, const isa::MemoryFacts& facts);
   void check(const Probe& probe, const History& history);
+  void check_unwritten(const Probe& probe, const History& history);
   void examine(const Probe& probe, const AccessRecord& earlier, bool wrote, ByteMask bytes, const History& history);
   bool is_duplicate(const AccessRecord& earlier, const AccessRecord& later, const Clash& clash) const;
   bool are_morally_strong(const AccessRecord& a, const AccessRecord& b) const;
@@ -80,6 +74,9 @@ class RaceDetector {
   Ordering ordering_;
   Histories global_;
   Residents<Histories> shared_;
+  AccessRoles roles_;
+  std::optional<ProxyFences> proxies_;
+  std::optional<StrongOrder> strong_;
 };
 
 }  // namespace ptxemu::sanitizer

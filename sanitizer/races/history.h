@@ -109,4 +109,17 @@ inline History& history_of(Histories& histories, std::uint64_t line) {
   return histories[line / lines_per_page][line % lines_per_page];
 }
 
+// Returns null if nothing near the line has a history.
+inline History* find_history(Histories& histories, std::uint64_t line) {
+  auto* const page = histories.find(line / lines_per_page);
+  return page != nullptr ? &(*page)[line % lines_per_page] : nullptr;
+}
+
+// Keeps the pages, for the next block.
+inline void clear(Histories& histories) {
+  histories.for_each([](auto& page) {
+    for (History& history : page) history.clear();
+  });
+}
+
 }  // namespace ptxemu::sanitizer

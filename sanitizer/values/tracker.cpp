@@ -143,7 +143,7 @@ void ValueTracker::note_tainted_operands(Warp& warp, const WarpValues& values, e
 }
 
 void ValueTracker::report(const ThreadAction& use, const FirstRead& origin) {
-  if (reporter_.has_reported(support::ErrorKind::uninitialized, use.site, origin.site)) return;
+  if (reporter_.has_reported_use(use.site, origin.site)) return;
   Finding::Object object{.space = origin.space, .offset = origin.where};
   switch (origin.space) {
     case isa::Space::reg:

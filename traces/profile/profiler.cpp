@@ -75,7 +75,7 @@ void check_profile_name(const support::Path& output) { format_of(output); }
 std::string format_profile(const Profile& profile, const support::Path& output) { return format_of(output)(profile); }
 
 void write_profile(const Profile& profile, const support::Path& output, std::span<const support::Path> inputs) {
-  support::OutputFile file(output, inputs);
+  support::OutputFile file(output, inputs, support::FileKind::profile);
   file.write(format_profile(profile, output));
   file.commit();
 }

@@ -32,7 +32,7 @@ Format format_of(const support::Path& path) {
 class TableFile final : public Sink {
  public:
   TableFile(const support::Path& path, std::span<const support::Path> inputs)
-      : name_(path.string()), format_(format_for(path)), file_(path, inputs) {}
+      : name_(path.string()), format_(format_for(path)), file_(path, inputs, support::FileKind::trace) {}
 
   // Errors name the file. One with no location would be blamed on the launch.
   void write(std::string_view bytes) override {
@@ -136,7 +136,7 @@ class TraceWriter::Files final : public emulator::Observer {
         memory_(options_.memory_output ? std::make_unique<TableFile>(*options_.memory_output, inputs) : nullptr),
         recorder_({options_.filter, options_.values, options_.predicates}, registers_.output(),
                   memory_ ? std::optional(memory_->output()) : std::nullopt) {
-    if (registers_.file().is_regular()) description_.emplace(description_path(), inputs);
+    if (registers_.file().is_regular()) description_.emplace(description_path(), inputs, support::FileKind::trace_description);
   }
 
   std::vector<emulator::Observer*> begin_launch(const isa::Module& module, isa::FunctionId kernel, const Gpu& gpu) {

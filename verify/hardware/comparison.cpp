@@ -31,6 +31,9 @@
 #include "workload/modules.h"
 #include "workload/outcome.h"
 #include "workload/workload.h"
+#include "verify/own_launches.h"
+#include "verify/closeness.h"
+#include "verify/stored_types.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -127,15 +130,18 @@ workload::Failure mismatch(std::string message, std::string hint = {},
 // One module's run on the GPU.
 class GpuRun {
  public:
-  // `emulated` has run the same workload.
-  GpuRun(const workload::Device& emulated, const isa::Module& module, const OnGpuOptions& options, std::string where)
-      : workload_(emulated.workload()),
+  // `emulated` has run the original's workload, which `stored` has observed if there are tolerances.
+  GpuRun(const workload::Device& emulated, const StoredTypes& stored, const workload::Workload& workload, const isa::Module& module, const OnGpuOptions& options, std::string where)
+      : workload_(workload),
         emulated_(emulated),
+        stored_(stored),
         module_(module),
         options_(options),
         where_(std::move(where)),
         gpu_(*module.source) {
     for (const workload::NamedArray& array : emulated.arrays()) place(array);
+    for (const workload::Buffer& scratch : std::span(workload.buffers).subspan(emulated.workload().buffers.size()))
+      buffers_[scratch.name] = {scratch.name, gpu_.allocate(scratch.data.size()).address, scratch.data.size()};
     for (const workload::Buffer& buffer : workload_.buffers) upload(buffers_.at(buffer.name).address, buffer);
     for (const workload::SymbolData& symbol : workload_.symbols) {
       if (const auto variable = gpu_.find_variable(symbol.name)) upload(variable->address, symbol);
@@ -213,18 +219,19 @@ class GpuRun {
   }
 
   std::optional<workload::Failure> compare(const workload::NamedArray& array, GpuRange range) const {
-    memory::ArrayView want = array.contents;
-    std::optional<memory::Tolerance> tolerance = options_.tolerance;
+    workload::NamedArray want = array;
+    Tolerances tolerances = options_.tolerances;
     const auto expectation = std::ranges::find(workload_.expectations, array.name, &workload::Expectation::buffer);
-    if (!tolerance && array.is_buffer() && expectation != workload_.expectations.end() && expectation->tolerance) {
-      tolerance = expectation->tolerance;
-      want.type = expectation->data.type();
+    if (!tolerances.any() && array.is_buffer() && expectation != workload_.expectations.end() && expectation->tolerance) {
+      tolerances.named[array.name] = *expectation->tolerance;
+      want.contents.type = expectation->data.type();
     }
     memory::Bytes got = gpu_.read(range);
     from_gpu_.apply(got);
-    const auto differing = memory::differing_elements(got, want, tolerance);
-    if (differing.none()) return std::nullopt;
-    const workload::WrongElement wrong = workload::first_wrong(array.name, got, want, differing);
+    workload::Differences differences({want}, {}, {{.contents = {.bytes = got}}}, {});
+    excuse_within(tolerances, stored_, differences);
+    if (differences.empty()) return std::nullopt;
+    const workload::WrongElement wrong = *differences.first({}).element;
     return mismatch(fmt::format("{}[{}] is {} in the emulator, but {} {}; {} of {} elements differ", wrong.array,
                                 wrong.index, wrong.want, wrong.got, where_, wrong.differing, wrong.count),
                     "a GPU fuses mul and add, and has its own approximations and order of atomics; for floats, give "
@@ -234,6 +241,7 @@ class GpuRun {
 
   const workload::Workload& workload_;
   const workload::Device& emulated_;
+  const StoredTypes& stored_;
   const isa::Module& module_;
   const OnGpuOptions& options_;
   std::string where_;
@@ -251,22 +259,33 @@ GpuComparison compare_with_gpu(const workload::Workload& workload, const OnGpuOp
   const isa::RunnableModule original{
       .module = workload::read_module(workload.module, already_given, options.run.architecture)};
   const isa::Architecture& architecture = workload::architecture_of(original.module, options.run.architecture);
-  workload::Device emulated(workload, original, memory::address_width_of(original.module));
-  emulated.run([&](std::size_t) { return options.run.launch_options(architecture); });
+  WorkloadPair workloads{workload, workload};
+  isa::Module against;
+  if (options.against) {
+    const Rewritten rewritten(*options.against, workload);
+    against = workload::read_module(rewritten.module(), already_given, options.run.architecture);
+    workloads = rewritten.workloads(workload, original.module, against, architecture, options.against_kernel, already_given);
+  }
+  workload::Device emulated(workloads.original, original, memory::address_width_of(original.module));
+  StoredTypes stored;
+  emulated.run([&](std::size_t) {
+    emulator::LaunchOptions launch = options.run.launch_options(architecture);
+    if (options.tolerances.any()) launch.observers = {&stored};
+    return launch;
+  });
 
   const bool has_rewrite = options.against || options.run.allocation.has_cap();
   if (options.with_original || !has_rewrite) {
-    GpuComparison comparison = GpuRun(emulated, original.module, options, "on the GPU").run();
+    GpuComparison comparison = GpuRun(emulated, stored, workloads.original, original.module, options, "on the GPU").run();
     if (comparison.failure || !has_rewrite) return comparison;
   }
   if (options.against) {
-    const isa::Module rewrite = workload::read_module(*options.against, already_given, options.run.architecture);
-    return GpuRun(emulated, rewrite, options, fmt::format("in {} on the GPU", options.against->string())).run();
+    return GpuRun(emulated, stored, workloads.rewrite, against, options, fmt::format("in {} on the GPU", options.against->string())).run();
   }
   const workload::AllocatedModule rewrite =
       workload::allocate(original.module, options.run.allocation, architecture,
                          workload::block_sizes_in(workload, original.module), already_given);
-  return GpuRun(emulated, rewrite.runnable.module, options, "after allocation on the GPU").run();
+  return GpuRun(emulated, stored, workload, rewrite.runnable.module, options, "after allocation on the GPU").run();
 }
 
 }  // namespace ptxemu::verify

@@ -4,23 +4,24 @@
 #include <optional>
 #include <string>
 
-#include "memory/comparison.h"
 #include "support/files.h"
 #include "workload/outcome.h"
 #include "workload/run_options.h"
 #include "workload/workload.h"
+#include "verify/criteria.h"
 
 namespace ptxemu::verify {
 
 struct OnGpuOptions {
   // With a cap, the GPU runs the allocated module.
   workload::RunOptions run;
-  // A rewrite for the GPU to run instead.
+  // A rewrite for the GPU to run instead, and its kernel, as `verify` takes them.
   std::optional<support::Path> against;
+  std::optional<std::string> against_kernel;
   // Whether the GPU runs the workload's own module as well as the allocated or rewritten one.
   bool with_original = false;
-  // If unset, a buffer has the tolerance of its expectation, or else must agree bit for bit.
-  std::optional<memory::Tolerance> tolerance;
+  // A buffer that has none here has the tolerance of its expectation, or else must agree bit for bit.
+  Tolerances tolerances;
 };
 
 struct GpuComparison {

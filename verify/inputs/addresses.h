@@ -19,6 +19,7 @@ class GeneratedAddresses {
         wide_(width == memory::AddressWidth::wide),
         region_size_(std::uint64_t{1} << (wide_ ? 36 : 25)) {}
 
+  constexpr bool is_wide() const { return wide_; }
   constexpr bool fits_pointer(std::uint32_t size) const { return size == 8 || (size == 4 && !wide_); }
 
   constexpr std::uint64_t passed(std::uint64_t number) const {
@@ -30,7 +31,7 @@ class GeneratedAddresses {
   }
   // The middle of the region that holds an address.
   constexpr std::uint64_t region_of(std::uint64_t address) const {
-    return (address + region_size_ / 2) / region_size_ * region_size_;
+    return (address + region_size_ / 2) & ~(region_size_ - 1);
   }
 
   // Memory is not generated near null, in an address window, or near variables and pinned buffers, whose bounds stay

@@ -138,7 +138,8 @@ class TemplateBuilder {
       const std::array<workload::Fill, 3> fills{workload::IotaFill{}, workload::IntegerFill{1}, workload::ZeroFill{}};
       return fills[variant_ % fills.size()];
     }
-    return workload::RandomFill{++seeds_};
+    // Some kernels, such as those with a square root, give only NaNs for negative data.
+    return workload::RandomFill{++seeds_, use->kind == InferredUse::Kind::real && has_both_signs(variant_)};
   }
 
   // The address of the one buffer that all pointers stored in memory point to.

@@ -25,7 +25,9 @@ struct TemplateNames {
   std::uint64_t number = 0;
 };
 
-// `touched` is the memory that the kernel used when the trial ran. `variant` picks the fill of indices.
+constexpr bool has_both_signs(std::uint32_t variant) { return variant % 4 != 2; }
+
+// `touched` is the memory that the kernel used when the trial ran. `variant` picks the fill of indices and of floats.
 LaunchTemplate template_of(const TrialMaker& maker, const Trial& trial, const FirstContents& touched,
                            const TemplateNames& naming, std::uint32_t variant);
 

@@ -4,24 +4,21 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
+#include <tuple>
 #include <utility>
+#include <functional>
 
-#include "isa/instruction.h"
 #include "isa/mangled_names.h"
-#include "isa/runnable_module.h"
-#include "support/diagnostic.h"
 #include "support/host_threads.h"
 #include "support/progress.h"
-#include "verify/comparison.h"
-#include "verify/coverage.h"
+#include "verify/inputs/edges.h"
 #include "verify/inputs/rng.h"
 #include "verify/inputs/shapes.h"
 #include "verify/inputs/trial.h"
 #include "verify/inputs/trial_outcome.h"
-#include "verify/judge.h"
-#include "verify/module_pair.h"
-#include "workload/outcome.h"
-#include "workload/workload.h"
+#include "verify/unrun_code.h"
+#include "verify/verdict.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -39,166 +36,211 @@ struct Stage {
 // Many short trials find more than a few long ones. The second stage is for a kernel that has no short ones.
 constexpr Stage short_trials{250'000, 8'000'000};
 constexpr Stage long_trials{3'000'000, 24'000'000};
+// Each kind of edge is a stage, and has this many times the budget if the kernel has only long trials.
+constexpr Stage edge_stage{400'000, 4'000'000};
+constexpr Stage size_stage{2'000'000, 16'000'000};
+constexpr std::uint64_t long_edges_factor = 8;
 
 constexpr std::uint32_t most_trials = 400;
 // The search ends once `enough_compared` trials have been compared, and `patience` in a row have reached no new code.
 constexpr std::uint32_t enough_compared = 48;
 constexpr std::uint32_t patience = 96;
-// look_closer() reruns a trial about this many times.
-constexpr std::uint64_t cost_of_a_closer_look = 4;
+// How many trials the edges start from.
+constexpr std::size_t most_bases = 3;
 
-KernelInModule version_in(const isa::RunnableModule& runnable, const std::string& kernel) {
-  return {&runnable.module, runnable.module.find_function(kernel).value()};
-}
+struct NamedTrial {
+  TrialName name;
+  EdgeTrial edge;
+};
+
+// A trial that went well, for the edges to start from.
+struct Base {
+  TrialName name;
+  Footprints footprints;
+  // Higher is better: being sound, having a whole warp and little cost, how much of both sides ran, and how much was written.
+  std::tuple<bool, bool, std::uint64_t, std::uint64_t> merit;
+};
 
 class Search {
  public:
-  Search(const ModulePair& pair, isa::FunctionId kernel, Nondeterminism nondeterminism, const SearchOptions& options,
+  Search(const ModulePair& pair, isa::FunctionId kernel, isa::FunctionId rewritten, const SearchOptions& options,
          std::optional<std::uint64_t> max_instructions, support::Warnings& warnings)
       : pair_(pair),
-        nondeterminism_(nondeterminism),
         options_(options),
         max_instructions_(max_instructions),
         warnings_(warnings),
-        verdict_{.kernel = pair.original.module.functions[kernel].name},
-        versions_{version_in(pair.original, verdict_.kernel), version_in(pair.rewrite, verdict_.kernel)},
-        maker_({versions_.begin(), versions_.end()}, pair.architecture, pair.width(), options.pins, options.seed) {}
+        result_{.kernel = pair.original.module.functions[kernel].name},
+        kernel_{kernel},
+        rewritten_{rewritten},
+        maker_({{&pair.original.module, kernel}, {&pair.rewrite.module, rewritten}}, pair.architecture, pair.width(), options.pins, options.seed) {}
 
   KernelVerdict run() && {
     if (options_.trial) {
-      try_all({*options_.trial}, max_instructions_.value_or(long_trials.most_for_a_trial));
-    } else if (max_instructions_) {
-      run_stage({*max_instructions_, std::max(*max_instructions_, long_trials.most_for_all)});
+      replay(*options_.trial);
     } else {
-      run_stage(short_trials);
-      if (!verdict_.failure && ran_out_of_time_ && !options_.trials && missing_evidence()) run_stage(long_trials);
+      run_stage(max_instructions_ ? Stage{*max_instructions_, std::max(*max_instructions_, long_trials.most_for_all)} : short_trials);
+      const bool needs_long_trials = !max_instructions_ && ran_out_of_time_ && !options_.trials && !is_mismatch(verdict_) && missing_evidence();
+      if (needs_long_trials) run_stage(long_trials);
+      if (!options_.trials && pair_.needs(Check::edges)) search_edges(needs_long_trials ? long_edges_factor : 1);
     }
-    verdict_.before = before_.report(pair_.original, std::array{versions_[0].id});
-    verdict_.after = after_.report(pair_.rewrite, std::array{versions_[1].id});
-    if (verdict_.failure) return std::move(verdict_);
-    if (auto why = new_race_ ? new_race_ : missing_evidence())
-      verdict_.failure = workload::Failure{workload::Status::inconclusive, *std::move(why)};
-    if (!verdict_.failure && first_unjudged_) {
-      warnings_.push_back(
-          inconclusive(fmt::format("{}: {} of the trials could not be judged; in the first, {}",
-                                   isa::plain_name(verdict_.kernel), verdict_.unjudged, first_unjudged_->message),
-                       first_unjudged_->hint));
+    result_.before = before_.report(pair_.original, kernel_);
+    result_.after = after_.report(pair_.rewrite, rewritten_);
+    if (!verdict_) verdict_ = missing_evidence();
+    if (!verdict_ && !pair_.is_allocation && pair_.needs(Check::evidence)) {
+      verdict_ = judge_unrun_code({pair_.original.module, kernel_, before_}, {pair_.rewrite.module, rewritten_, after_}, have_same_block(),
+                                  "pin a launch that reaches it with --block, --grid and --arg; --skip evidence accepts it untested");
     }
-    return std::move(verdict_);
+    if (verdict_) {
+      result_.failure = std::move(verdict_->failure);
+      result_.explanation = std::move(verdict_->explanation);
+    } else if (first_unjudged_) {
+      warnings_.push_back(inconclusive(fmt::format("{}: {} of the trials could not be judged; in the first, {}",
+                                                   isa::plain_name(result_.kernel), result_.unjudged, first_unjudged_->message),
+                                       first_unjudged_->hint).failure.diagnostic);
+    }
+    return std::move(result_);
   }
 
  private:
-  void run_stage(Stage stage) {
-    const std::uint32_t last = options_.trials.value_or(verdict_.trials + most_trials);
-    for (work_ = 0; verdict_.trials < last && !verdict_.failure;) {
-      if (!options_.trials && (work_ >= stage.most_for_all || has_seen_enough())) return;
-      std::vector<TrialName> names;
-      for (std::uint32_t number = verdict_.trials; number < last && names.size() < trials_per_round; ++number) {
-        const bool builds_on_another = number % 2 == 1 && !kept_.empty();
-        names.push_back(builds_on_another ? Rng(options_.seed, ~number).pick(kept_) : TrialName{});
-        names.back().push_back(number);
-      }
-      try_all(names, stage.most_for_a_trial);
+  bool have_same_block() const {
+    const auto& ours = pair_.original.module.functions[kernel_[0]].tuning.reqntid;
+    const auto& theirs = pair_.rewrite.module.functions[rewritten_[0]].tuning.reqntid;
+    return !ours || !theirs || ours == theirs;
+  }
+
+  void replay(const TrialName& name) {
+    const TrialRunner runner(pair_, maker_, max_instructions_.value_or(long_edges_factor * size_stage.most_for_a_trial));
+    NamedTrial trial{name, {maker_.make(name.numbers)}};
+    if (name.edge) {
+      const auto edges = edge_trials(*name.edge, pair_, maker_, trial.edge.trial, runner.explore(trial.edge.trial).value_or(Footprints{}));
+      if (name.edge_number >= edges.size())
+        throw support::Error(support::ErrorKind::usage, fmt::format("{} has no trial {}", isa::plain_name(result_.kernel), spell(name)));
+      trial.edge = edges[name.edge_number];
     }
+    try_all({&trial, 1}, runner);
+  }
+
+  void run_stage(Stage stage) {
+    const TrialRunner runner(pair_, maker_, stage.most_for_a_trial);
+    const std::uint32_t last = options_.trials.value_or(result_.trials + most_trials);
+    for (work_ = 0; result_.trials < last && !is_mismatch(verdict_);) {
+      if (!options_.trials && (work_ >= stage.most_for_all || has_seen_enough())) return;
+      std::vector<NamedTrial> round;
+      for (std::uint32_t number = result_.trials; number < last && round.size() < trials_per_round; ++number) {
+        const bool builds_on_another = number % 2 == 1 && !kept_.empty();
+        TrialName name = builds_on_another ? Rng(options_.seed, ~number).pick(kept_) : TrialName{};
+        name.numbers.push_back(number);
+        round.push_back({name, {maker_.make(name.numbers)}});
+      }
+      try_all(round, runner);
+    }
+  }
+
+  void search_edges(std::uint64_t factor) {
+    for (std::uint32_t kind = 0; kind < edge_kinds && !is_mismatch(verdict_); ++kind) {
+      const auto edge = static_cast<Edge>(kind);
+      const Stage stage = edge == Edge::size ? size_stage : edge_stage;
+      const TrialRunner runner(pair_, maker_, max_instructions_.value_or(factor * stage.most_for_a_trial));
+      const std::vector<NamedTrial> trials = trials_at(edge);
+      work_ = 0;
+      // Rounds are short here, since a trial that runs out of its budget is costly.
+      for (std::size_t done = 0; done < trials.size() && work_ < factor * stage.most_for_all && !is_mismatch(verdict_); done += trials_per_round / 2)
+        try_all(std::span(trials).subspan(done, std::min<std::size_t>(trials_per_round / 2, trials.size() - done)), runner);
+    }
+  }
+
+  std::vector<NamedTrial> trials_at(Edge edge) const {
+    std::vector<NamedTrial> trials;
+    const bool is_costly = edge == Edge::size || edge == Edge::block;
+    for (const Base& base : std::span(bases_).first(std::min(bases_.size(), is_costly ? 1 : most_bases))) {
+      std::uint32_t number = 0;
+      for (EdgeTrial& each : edge_trials(edge, pair_, maker_, maker_.make(base.name.numbers), base.footprints)) {
+        const TrialName name{base.name.numbers, edge, number++};
+        if (!each.breaks || !pair_.criteria.assumes(*each.breaks)) trials.push_back({name, std::move(each)});
+      }
+    }
+    return trials;
   }
 
   bool has_seen_enough() const {
-    if (verdict_.compared < enough_compared || verdict_.unjudged > 0) return false;
-    return verdict_.trials - last_news_ >= (share_covered() < 1 ? patience : 0);
+    if (result_.compared < enough_compared || result_.unjudged > 0) return false;
+    const bool is_covered = share_covered() == 1 && (pair_.is_allocation || after_.report(pair_.rewrite, rewritten_).share() == 1);
+    return result_.trials - last_news_ >= (is_covered ? 0 : patience);
   }
 
-  double share_covered() const { return before_.report(pair_.original, std::array{versions_[0].id}).share(); }
+  double share_covered() const { return before_.report(pair_.original, kernel_).share(); }
 
-  void try_all(const std::vector<TrialName>& names, std::uint64_t most_work) {
-    std::vector<TrialOutcome> outcomes(names.size());
-    const bool look_for_races = nondeterminism_ == Nondeterminism::misuse && !new_race_;
-    support::run_parts(names.size(), [&](std::size_t i) {
-      outcomes[i] = run_trial(pair_, maker_, maker_.make(names[i]), most_work, look_for_races);
-    });
-    for (std::size_t i = 0; i < names.size() && !verdict_.failure; ++i) weigh(names[i], outcomes[i], most_work);
+  void try_all(std::span<const NamedTrial> trials, const TrialRunner& runner) {
+    std::vector<TrialOutcome> outcomes(trials.size());
+    support::run_parts(trials.size(), [&](std::size_t i) { outcomes[i] = runner.run(trials[i].edge, false); });
+    for (std::size_t i = 0; i < trials.size() && !is_mismatch(verdict_); ++i) {
+      weigh(trials[i], outcomes[i]);
+      if (is_mismatch(outcomes[i].verdict) || (outcomes[i].blames_rewrite() && !verdict_)) blame(trials[i], runner);
+    }
   }
 
-  void weigh(const TrialName& name, const TrialOutcome& outcome, std::uint64_t most_work) {
-    ++verdict_.trials;
+  void weigh(const NamedTrial& trial, const TrialOutcome& outcome) {
+    ++result_.trials;
     trying_.advance();
     work_ += outcome.work;
-    if (outcome.fault) {
-      ++verdict_.dropped;
-      ran_out_of_time_ |= outcome.fault->kind == support::ErrorKind::instruction_limit;
-      if (!first_fault_) first_fault_ = outcome.fault;
+    const bool is_unjudged = outcome.verdict && !outcome.blames_rewrite();
+    // An edge is often more than the kernel was written for.
+    if (outcome.dropped || (is_unjudged && trial.name.edge)) {
+      ++result_.dropped;
+      ran_out_of_time_ |= outcome.dropped && outcome.dropped->kind == support::ErrorKind::instruction_limit;
+      if (!first_fault_) first_fault_ = outcome.dropped ? *outcome.dropped : outcome.verdict->failure.diagnostic;
       return;
     }
-    if (outcome.suspect && !look_closer(name, outcome, most_work)) return;
-    ++verdict_.compared;
+    if (is_unjudged) {
+      ++result_.unjudged;
+      unjudged_.add(outcome.before);
+      if (!first_unjudged_) first_unjudged_ = outcome.verdict->failure.diagnostic;
+      return;
+    }
+    ++result_.compared;
+    compared_edges_ += trial.name.edge ? 1 : 0;
     wrote_global_memory_ |= outcome.wrote_global_memory;
-    if (!before_.includes(outcome.before) || !after_.includes(outcome.after)) {
-      kept_.push_back(name);
-      last_news_ = verdict_.trials;
+    if (!trial.name.edge && (!before_.includes(outcome.before) || !after_.includes(outcome.after))) {
+      kept_.push_back(trial.name);
+      last_news_ = result_.trials;
     }
     before_.add(outcome.before);
     after_.add(outcome.after);
-    if (outcome.new_race && !new_race_) {
-      new_race_ = outcome.new_race;
-      new_race_->kind = support::ErrorKind::inconclusive;
-      new_race_->message =
-          fmt::format("the results agree, but in trial {} only the rewrite has a {}", spell(name), new_race_->message);
-    }
-    if (outcome.stray && !verdict_.failure && !std::exchange(warned_of_stray_, true)) warn_of(*outcome.stray, name);
+    if (!trial.name.edge && !pair_.is_ours() && outcome.passed() && outcome.wrote_global_memory) consider_as_base(trial, outcome);
   }
 
-  // Returns whether the trial could be judged.
-  bool look_closer(const TrialName& name, const TrialOutcome& outcome, std::uint64_t most_work) {
-    work_ += cost_of_a_closer_look * outcome.work;
-    support::Warnings none;
-    VerifyResult result =
-        compare(*outcome.suspect, pair_, {.max_instructions = most_work, .nondeterminism = nondeterminism_}, none);
-    if (!result.failure) return true;
-    if (result.failure->status != workload::Status::mismatch) {
-      ++verdict_.unjudged;
-      unjudged_.add(outcome.before);
-      if (!first_unjudged_) first_unjudged_ = result.failure->diagnostic;
-      return false;
-    }
-    const workload::KernelCall& call = outcome.suspect->launches.front();
-    verdict_.failure = std::move(result.failure);
-    verdict_.explanation = std::move(result.explanation);
-    verdict_.failing_trial = {spell(name), call.grid, call.block, maker_.describe_arguments(*outcome.suspect)};
-    return true;
+  void consider_as_base(const NamedTrial& named, const TrialOutcome& outcome) {
+    const Trial& trial = named.edge.trial;
+    if (trial.negative_counts) return;
+    std::uint64_t writes = 0;
+    for (const auto& [pointer, footprint] : outcome.footprints) writes += footprint.writes;
+    const bool is_usual = trial.block.count() >= isa::warp_size && outcome.work < short_trials.most_for_a_trial;
+    bases_.push_back({named.name, outcome.footprints, {outcome.is_sound, is_usual, outcome.before.count() + outcome.after.count(), writes}});
+    std::ranges::stable_sort(bases_, std::greater{}, &Base::merit);
+    if (bases_.size() > most_bases) bases_.pop_back();
   }
 
-  void warn_of(const StrayAccess& stray, const TrialName& name) {
-    const std::map<std::uint64_t, std::string> names = maker_.pointer_names();
-    const auto near = names.find(maker_.addresses().region_of(stray.address));
-    const std::string where =
-        near == names.end()
-            ? fmt::format("{:#x}", stray.address)
-            : fmt::format("byte {} of {}", static_cast<std::int64_t>(stray.address - near->first), near->second);
-    warnings_.push_back(isa::in_users_terms(
-        pair_.rewrite, pair_.rewrite.module.source->diagnose(
-                           support::ErrorKind::mismatch, stray.ref.instruction->span,
-                           fmt::format("{}: only the rewrite {} {}, in trial {}", isa::plain_name(verdict_.kernel),
-                                       stray.writes ? "writes" : "reads", where, spell(name)),
-                           "generated memory has no bounds, but a real buffer may end where the original stops")));
-  }
-
-  static support::Diagnostic inconclusive(std::string message, std::string hint) {
-    return {.kind = support::ErrorKind::inconclusive, .message = std::move(message), .hint = std::move(hint)};
+  // Runs the trial again, for its explanation.
+  void blame(const NamedTrial& trial, const TrialRunner& runner) {
+    TrialOutcome outcome = runner.run(trial.edge, true);
+    verdict_ = std::move(outcome.verdict);
+    result_.failing_trial = {spell(trial.name), trial.edge.trial.grid, trial.edge.trial.block, std::move(outcome.arguments)};
   }
 
   // Why the trials that agreed are not enough, if they are not.
-  std::optional<support::Diagnostic> missing_evidence() const {
+  Verdict missing_evidence() const {
     const std::string advice = "--block, --grid and --arg pin what you know of its launch";
-    if (first_unjudged_ && (verdict_.unjudged > verdict_.compared || !before_.includes(unjudged_))) {
-      return inconclusive(fmt::format("{} of {} trials could not be judged; in the first, {}", verdict_.unjudged,
-                                      verdict_.trials, first_unjudged_->message),
+    if (first_unjudged_ && (result_.unjudged > result_.compared - compared_edges_ || !before_.includes(unjudged_))) {
+      return inconclusive(fmt::format("{} of {} trials could not be judged; in the first, {}", result_.unjudged,
+                                      result_.trials, first_unjudged_->message),
                           first_unjudged_->hint.empty() ? advice : first_unjudged_->hint);
     }
-    if (verdict_.compared == 0) {
+    if (result_.compared == 0) {
       support::Diagnostic first = *first_fault_;
       first.kind = support::ErrorKind::inconclusive;
       first.message = "the original faulted or did not end in every trial; in the first: " + first.message;
       first.hint = advice;
-      return first;
+      return {{{workload::Status::inconclusive, std::move(first)}}};
     }
     if (!wrote_global_memory_) return inconclusive("no trial that was compared wrote global memory", advice);
     if (const double share = share_covered(); share < options_.min_coverage) {
@@ -211,24 +253,26 @@ class Search {
   }
 
   const ModulePair& pair_;
-  Nondeterminism nondeterminism_;
   const SearchOptions& options_;
   std::optional<std::uint64_t> max_instructions_;
   support::Warnings& warnings_;
-  KernelVerdict verdict_;
-  support::Activity trying_{"trying " + isa::plain_name(verdict_.kernel), "trials", options_.trials.value_or(0)};
-  std::array<KernelInModule, 2> versions_;
+  KernelVerdict result_;
+  support::Activity trying_{"trying " + isa::plain_name(result_.kernel), "trials", options_.trials.value_or(0)};
+  std::array<isa::FunctionId, 1> kernel_;
+  std::array<isa::FunctionId, 1> rewritten_;
   TrialMaker maker_;
+  // A doubt does not end the search, since a mismatch may follow.
+  Verdict verdict_;
 
-  // The coverage of the trials that were compared.
+  // These describe the trials that were compared.
   Coverage before_;
   Coverage after_;
   bool wrote_global_memory_ = false;
-  bool warned_of_stray_ = false;
-  std::optional<support::Diagnostic> new_race_;
+  std::uint32_t compared_edges_ = 0;
   // The trials that reached new code, for later ones to mutate.
   std::vector<TrialName> kept_;
   std::uint32_t last_news_ = 0;
+  std::vector<Base> bases_;
 
   // These describe the trials that differed, but could not be judged.
   Coverage unjudged_;
@@ -242,10 +286,9 @@ class Search {
 
 }  // namespace
 
-KernelVerdict search(const ModulePair& pair, isa::FunctionId kernel, Nondeterminism nondeterminism,
-                     const SearchOptions& options, std::optional<std::uint64_t> max_instructions,
-                     support::Warnings& warnings) {
-  return Search(pair, kernel, nondeterminism, options, max_instructions, warnings).run();
+KernelVerdict search(const ModulePair& pair, isa::FunctionId kernel, isa::FunctionId rewritten, const SearchOptions& options,
+                     std::optional<std::uint64_t> max_instructions, support::Warnings& warnings) {
+  return Search(pair, kernel, rewritten, options, max_instructions, warnings).run();
 }
 
 }  // namespace ptxemu::verify

@@ -1,4 +1,4 @@
-// Trying launch after launch of one kernel, until the sides differ or no more code is reached.
+// Trying launch after launch of one kernel, until the sides differ or no more code is reached, and then at the edges.
 #pragma once
 
 #include <cstdint>
@@ -12,9 +12,9 @@
 #include "verify/coverage.h"
 #include "verify/explanation.h"
 #include "verify/inputs/pins.h"
-#include "verify/judge.h"
 #include "verify/module_pair.h"
 #include "workload/outcome.h"
+#include "verify/inputs/trial_name.h"
 
 namespace ptxemu::verify {
 
@@ -24,8 +24,8 @@ struct SearchOptions {
   std::uint64_t seed = 0;
   // Run exactly this many trials of each kernel, however long they take.
   std::optional<std::uint32_t> trials;
-  // Run only the trial with this TrialName.
-  std::optional<std::vector<std::uint32_t>> trial;
+  // Run only this trial.
+  std::optional<TrialName> trial;
 };
 
 struct FailingTrial {
@@ -41,6 +41,7 @@ struct KernelVerdict {
   std::string kernel;
   // A mismatch, or why it is inconclusive.
   std::optional<workload::Failure> failure;
+  // The trial that the failure is from, if it is from one.
   std::optional<FailingTrial> failing_trial;
   std::optional<Explanation> explanation;
   // The rewrite lacks this kernel, so the verdict is inconclusive.
@@ -58,9 +59,9 @@ struct KernelVerdict {
   workload::Status status() const { return failure ? failure->status : workload::Status::ok; }
 };
 
-// `max_instructions` limits one trial. Both sides must have the kernel. Throws support::Error if either cannot be
+// `max_instructions` limits one trial. `rewritten` is the rewrite's kernel. Throws support::Error if either cannot be
 // launched at all.
-KernelVerdict search(const ModulePair& pair, isa::FunctionId kernel, Nondeterminism nondeterminism,
+KernelVerdict search(const ModulePair& pair, isa::FunctionId kernel, isa::FunctionId rewritten,
                      const SearchOptions& options, std::optional<std::uint64_t> max_instructions,
                      support::Warnings& warnings);
 

@@ -30,6 +30,11 @@ class Shapes {
 
   isa::Dim3 block(Rng& rng) const;
   isa::Dim3 grid(Rng& rng) const;
+  // The block with the most threads that has this many rows, or the fixed one.
+  isa::Dim3 largest_block(std::uint32_t rows) const;
+  bool has_fixed_block() const { return block_.has_value(); }
+  // The nearest grid to `wanted` that can be launched, with no more than one cluster along an axis that is not read.
+  isa::Dim3 grid_near(isa::Dim3 wanted) const;
   // Set where the kernel needs clusters, and leaves their shape to the launch.
   std::optional<isa::Dim3> cluster() const { return cluster_is_fixed_ ? std::nullopt : cluster_; }
   std::uint64_t dynamic_shared() const { return dynamic_shared_; }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 #include <cstring>
+#include <array>
+#include <iterator>
 
 #include "isa/architecture.h"
 #include "isa/module.h"
@@ -16,6 +18,7 @@
 #include "verify/inputs/pins.h"
 #include "verify/inputs/rng.h"
 #include "verify/inputs/uses.h"
+#include "verify/coverage.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -50,12 +53,11 @@ std::string as_buffer_name(std::string name) {
 
 }  // namespace
 
-std::string spell(const TrialName& name) { return fmt::format("{}", fmt::join(name, ".")); }
-
 TrialMaker::TrialMaker(std::vector<KernelInModule> versions, const isa::Architecture& architecture,
                        memory::AddressWidth width, const Pins& pins, std::uint64_t seed)
     : versions_(std::move(versions)),
       uses_(uses_of(*versions_.front().module, versions_.front().id)),
+      dependences_(dependences_of(*versions_.front().module, versions_.front().module->functions[versions_.front().id])),
       shapes_(uses_, versions_, architecture, pins),
       addresses_(width),
       pinned_(pinned_arguments(versions_.front().module->functions[versions_.front().id], pins)),
@@ -64,13 +66,17 @@ TrialMaker::TrialMaker(std::vector<KernelInModule> versions, const isa::Architec
   std::erase_if(uses_.variables, [&](const Input& input) {
     return !std::ranges::all_of(versions_, [&](const auto& version) { return is_in(version, *input.variable); });
   });
+  for (const auto& [module, id] : versions_) {
+    for (const isa::FunctionId function : functions_of(*module, std::array{id})) constants_.add_those_of(module->functions[function]);
+  }
   std::erase_if(uses_.landmarks, [](std::uint64_t constant) { return constant > largest_useful_constant; });
   const auto add_slots = [&](const Input& input, const std::string& name, bool free) {
     for (const InputField& field : input.fields) {
       const InferredUse::Kind kind = field.use.kind;
       if (free && kind != InferredUse::Kind::pointer && kind != InferredUse::Kind::opaque)
         scalars_.push_back(slots_.size());
-      slots_.push_back({&input, &field, field.offset == 0 ? name : fmt::format("{}_{}", name, field.offset)});
+      slots_.push_back({&input, &field, field.offset == 0 ? name : fmt::format("{}_{}", name, field.offset), !free});
+      slots_.back().is_bound = slots_.back().is_integer() && dependences_.bounds.contains({input.variable, field.offset});
     }
   };
   for (std::size_t i = 0; i < uses_.parameters.size(); ++i) {
@@ -79,9 +85,19 @@ TrialMaker::TrialMaker(std::vector<KernelInModule> versions, const isa::Architec
   for (const Input& input : uses_.variables) add_slots(input, as_buffer_name(input.variable->name), true);
 }
 
-Trial TrialMaker::make(const TrialName& name) const {
-  Trial trial = fresh(name.front());
-  for (const std::uint32_t number : std::span(name).subspan(1)) {
+std::vector<std::uint64_t> TrialMaker::thresholds() const {
+  const auto landmarks_of = [](const KernelInModule& version) { return uses_of(*version.module, version.id).landmarks; };
+  const std::vector<std::uint64_t> ours = landmarks_of(versions_.front());
+  std::vector<std::uint64_t> all;
+  std::ranges::set_difference(landmarks_of(versions_.back()), ours, std::back_inserter(all));
+  std::ranges::reverse(all);
+  all.insert(all.end(), ours.rbegin(), ours.rend());
+  return all;
+}
+
+Trial TrialMaker::make(std::span<const std::uint32_t> numbers) const {
+  Trial trial = fresh(numbers.front());
+  for (const std::uint32_t number : numbers.subspan(1)) {
     Rng rng(seed_, number);
     change(trial, rng);
   }
@@ -166,41 +182,45 @@ std::uint64_t TrialMaker::make_count(const InferredUse& use, const Trial& trial,
   }
 }
 
-memory::Bytes TrialMaker::bytes_of(const Input& input, std::size_t number, const Trial& trial) const {
+memory::Bytes TrialMaker::bytes_of(const Input& input, std::size_t number, const DataProfile& profile, std::span<const std::uint64_t> fields) const {
   memory::Bytes bytes(input.variable->size());
   // Elements are generated from their address, so this input gets one that no pointer has.
   const std::uint64_t address = addresses_.passed(slots_.size() + number) - GeneratedAddresses::spacing;
   for (std::uint64_t offset = 0; offset < bytes.size(); offset += input.rest.size()) {
-    write_bits(bytes, offset, element_at(address + offset, input.rest, trial.profile, addresses_), input.rest.size());
+    write_bits(bytes, offset, element_at(address + offset, input.rest, profile, addresses_), input.rest.size());
   }
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
     const InputField& field = *slots_[slot].field;
-    if (slots_[slot].input == &input) write_bits(bytes, field.offset, trial.fields[slot], field.use.size());
+    if (slots_[slot].input == &input) write_bits(bytes, field.offset, fields[slot], field.use.size());
   }
   return bytes;
 }
 
-workload::Workload TrialMaker::workload_of(const Trial& trial) const {
+workload::KernelCall TrialMaker::call_of(const Trial& trial, std::span<const std::uint64_t> fields) const {
   const KernelInModule& original = versions_.front();
-  workload::Workload workload{.buffers = pinned_.buffers};
-  workload::KernelCall& call =
-      workload.launches.emplace_back(workload::KernelCall{.kernel = original.module->functions[original.id].name,
-                                                          .grid = trial.grid,
-                                                          .block = trial.block,
-                                                          .dynamic_shared = shapes_.dynamic_shared()});
-  call.cluster = shapes_.cluster();
-  std::size_t number = 0;
+  workload::KernelCall call{.kernel = original.module->functions[original.id].name,
+                            .grid = trial.grid,
+                            .block = trial.block,
+                            .dynamic_shared = shapes_.dynamic_shared(),
+                            .cluster = shapes_.cluster(),
+                            .last_clusters = trial.last_clusters};
   for (const Input& input : uses_.parameters) {
-    const std::optional<workload::Argument>& pinned = pinned_.values[number];
-    call.arguments.push_back(pinned ? *pinned : bytes_of(input, number, trial));
-    ++number;
+    const std::size_t number = call.arguments.size();
+    call.arguments.push_back(pinned_.values[number] ? *pinned_.values[number] : bytes_of(input, number, trial.profile, fields));
   }
+  return call;
+}
+
+workload::Workload TrialMaker::workload_of(const Trial& trial) const {
+  workload::Workload workload{.buffers = pinned_.buffers, .launches = {call_of(trial, trial.fields)}};
+  if (!trial.second_fields.empty()) workload.launches.push_back(call_of(trial, trial.second_fields));
+  std::size_t number = uses_.parameters.size();
   for (const Input& input : uses_.variables) {
     const auto is_pointer = [](const InputField& field) { return field.use.kind == InferredUse::Kind::pointer; };
     const bool stays_zero = trial.profile.clean_start && input.variable->space == isa::Space::global &&
                             !input.fields.empty() && std::ranges::none_of(input.fields, is_pointer);
     if (stays_zero || input.variable->size() == 0) continue;
-    memory::Bytes bytes = bytes_of(input, number++, trial);
+    memory::Bytes bytes = bytes_of(input, number++, trial.profile, trial.fields);
     const isa::Type type = input.fields.empty() ? input.rest.type : input.fields.front().use.type;
     const bool is_array =
         bytes.size() % isa::bytes_of(type) == 0 &&
@@ -209,6 +229,15 @@ workload::Workload TrialMaker::workload_of(const Trial& trial) const {
         {input.variable->name, memory::TypedArray::of_bytes(is_array ? type : isa::Type::b8, std::move(bytes))});
   }
   return workload;
+}
+
+workload::Workload TrialMaker::workload_of_rewrite(workload::Workload original) const {
+  const isa::Function& kernel = versions_.back().module->functions[versions_.back().id];
+  for (workload::KernelCall& call : original.launches) {
+    call.kernel = kernel.name;
+    call.block = kernel.tuning.reqntid.value_or(call.block);
+  }
+  return original;
 }
 
 std::map<std::uint64_t, std::string> TrialMaker::pointer_names() const {
@@ -233,9 +262,11 @@ std::vector<std::string> TrialMaker::describe_arguments(const workload::Workload
     std::vector<std::string> fields;
     for (const auto& [offset, use] : input.fields) {
       const std::uint64_t bits = memory::ArrayView{use.type, std::span(bytes).subspan(offset, use.size())}[0];
+      const std::uint64_t region = addresses_.region_of(bits);
       const long double number = memory::decode(use.type, bits);
       fields.push_back(use.kind == InferredUse::Kind::real ? fmt::format("{:g}", static_cast<double>(number))
                        : names.contains(bits)              ? "&" + names.at(bits)
+                       : use.kind == InferredUse::Kind::pointer && names.contains(region) ? fmt::format("&{}{:+}", names.at(region), static_cast<std::int64_t>(bits - region))
                                                            : fmt::format("{:.0f}", number));
     }
     const std::string list = fmt::format("{}", fmt::join(fields, ", "));

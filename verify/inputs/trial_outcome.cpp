@@ -1,22 +1,22 @@
 #include "verify/inputs/trial_outcome.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <iterator>
+#include <memory>
+#include <utility>
 
-#include "emulator/machine/access.h"
-#include "emulator/machine/lanes.h"
 #include "emulator/machine/launch.h"
-#include "emulator/machine/observer.h"
-#include "isa/runnable_module.h"
-#include "isa/types.h"
-#include "support/diagnostic.h"
-#include "verify/inputs/addresses.h"
+#include "verify/comparison.h"
 #include "verify/inputs/exploration.h"
 #include "verify/inputs/generated_memory.h"
+#include "verify/inputs/promises.h"
+#include "verify/inputs/strays.h"
+#include "verify/inputs/undefined_arithmetic.h"
 #include "verify/runner.h"
 #include "workload/device.h"
 #include "workload/differences.h"
-#include "workload/workload.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -25,31 +25,11 @@ namespace {
 constexpr std::size_t spare_pages = 2048;
 // How many times faster instructions run without an observer.
 constexpr std::uint64_t unwatched_speedup = 4;
-
-class StrayWatch : public emulator::Observer {
- public:
-  StrayWatch(const GeneratedMemory& original, const GeneratedAddresses& addresses, std::optional<StrayAccess>& stray)
-      : original_(original), addresses_(addresses), stray_(stray) {}
-
-  emulator::Interests interests() const override { return {.instructions = false, .accesses = true}; }
-
-  void on_access(const emulator::WarpEvent& event, const emulator::AccessEvent& access) override {
-    if (stray_ || access.space != isa::Space::global) return;
-    for (const std::uint32_t lane : emulator::SetBits(access.mask)) {
-      for_each_piece(access.addresses[lane], access.size, [&](std::uint64_t piece, std::uint32_t length) {
-        const GeneratedPage* page = original_.find(piece);
-        const bool shared = page != nullptr && page->marked(piece, length) == (1U << length) - 1;
-        if (shared || stray_ || !addresses_.can_be_generated(piece)) return;
-        stray_ = {{event.function, event.instruction}, piece, access.access != emulator::Access::load};
-      });
-    }
-  }
-
- private:
-  const GeneratedMemory& original_;
-  const GeneratedAddresses& addresses_;
-  std::optional<StrayAccess>& stray_;
-};
+// A comparison costs about this many explorations, and this many more if the sides differ.
+constexpr std::uint64_t cost_of_a_comparison = 2;
+constexpr std::uint64_t cost_of_a_closer_look = 4;
+// Past this many terms, the order of a sum may change it by more than a usual tolerance.
+constexpr std::uint64_t longest_short_sum = 600;
 
 // Whether both runs left the same variables, pinned buffers and printed output.
 bool are_alike(const workload::Device& original, const workload::Device& rewrite) {
@@ -58,65 +38,153 @@ bool are_alike(const workload::Device& original, const workload::Device& rewrite
     return a.name == b.name && a.contents.bytes.size() == b.contents.bytes.size();
   };
   return std::ranges::equal(original.arrays(), theirs, correspond) &&
-         workload::Differences(original.arrays(), original.execution(), theirs, rewrite.execution(), std::nullopt)
-             .empty();
+         workload::Differences(original.arrays(), original.execution(), theirs, rewrite.execution()).empty();
 }
 
-// Blocks run one after another, so a lost atomic or fence between them changes no result, and only the sanitizer can
-// find it.
-std::optional<support::Diagnostic> new_race_in(const workload::Workload& workload, const ModulePair& pair,
-                                               const emulator::LaunchOptions& options) {
-  const auto finding_in = [&](const isa::RunnableModule& runnable) {
-    workload::Device device(workload, runnable, pair.width());
-    device.run([&](std::size_t) { return options; }, /*sanitize=*/true);
-    return device.execution().fault;
-  };
-  std::optional<support::Diagnostic> finding = finding_in(pair.rewrite);
-  if (!finding || finding->kind != support::ErrorKind::race || finding_in(pair.original)) return std::nullopt;
-  return finding;
+std::uint64_t longest_sum_in(const Trial& trial, const TrialMaker& maker) {
+  std::uint64_t longest = trial.last_clusters ? 0 : trial.grid.count() * trial.block.count() / 8;
+  for (std::size_t field = 0; field < trial.fields.size(); ++field) {
+    if (maker.slots()[field].is_bound && trial.fields[field] < 1 << 24) longest = std::max(longest, trial.fields[field]);
+  }
+  return longest;
+}
+
+// A tolerance is chosen for the user's sizes, and the error of a sum grows with its length.
+bool is_rounding_of_long_sum(const workload::Failure& failure, const workload::Workload& workload, std::uint64_t terms) {
+  if (!failure.element || !failure.element->most_ulps || terms <= longest_short_sum) return false;
+  const auto buffer = std::ranges::find(workload.buffers, failure.element->array, &workload::Buffer::name);
+  return buffer != workload.buffers.end() && isa::bits_of(buffer->data.type()) >= 32 && *failure.element->most_ulps <= terms / 4;
 }
 
 }  // namespace
 
-TrialOutcome run_trial(const ModulePair& pair, const TrialMaker& maker, const Trial& trial, std::uint64_t most_work,
-                       bool look_for_races) {
-  workload::Workload workload = maker.workload_of(trial);
-  FirstContents first(trial.profile, maker.addresses());
-  TrialOutcome result;
-  bool alike = true;
-  bool rewrite_faulted = false;
-  emulator::LaunchOptions in_step_options;
-  for (const emulator::Schedule schedule : pair.schedules()) {
-    const bool in_step = schedule == emulator::Schedule::in_step;
-    if (rewrite_faulted || (!in_step && trial.block.count() <= isa::warp_size)) break;
-    Exploration original(workload, pair.original, pair.width(), maker.uses(), first);
-    original.run(repeatable_launch(pair.architecture, schedule, most_work));
-    result.work += original.work();
-    result.fault = original.device().execution().fault;
-    if (result.fault) return result;
-    result.before.add(original.coverage());
-    result.wrote_global_memory |= original.wrote_global_memory();
-
-    for (const RunMode& mode : pair.modes()) {
-      workload::Device rewrite(workload, pair.rewrite, pair.width(), {.ignore_allocation = mode.as_ordinary_ptx});
-      const GeneratedMemory memory(first, rewrite.memory(), 2 * original.memory().page_count() + spare_pages);
-      StrayWatch strays(original.memory(), maker.addresses(), result.stray);
-      emulator::LaunchOptions options =
-          launch_held_to(pair.architecture, original.device().execution().launches.front(), schedule);
-      if (in_step) in_step_options = options;
-      if (in_step && !mode.as_ordinary_ptx) options.observers = {&result.after, &strays};
-      rewrite.run([&](std::size_t) { return options; });
-      result.work += rewrite.execution().launches.front().counters.warp_instructions / unwatched_speedup;
-      rewrite_faulted = rewrite.execution().fault.has_value();
-      alike = alike && !rewrite_faulted && memory.holds_the_same_as(original.memory()) &&
-              are_alike(original.device(), rewrite);
-      if (rewrite_faulted) break;
-    }
+Trial TrialRunner::fitted(Trial trial) const {
+  if (pair_.criteria.assumes(Promise::finite)) trial = keeping(Promise::finite, std::move(trial), maker_, {});
+  if (!pair_.criteria.tolerances.any()) return trial;
+  using Scale = DataProfile::Scale;
+  trial.profile.scale = longest_sum_in(trial, maker_) > longest_short_sum ? Scale::exact : Scale::near_one;
+  trial.profile.finite = true;
+  for (std::size_t field = 0; field < trial.fields.size(); ++field) {
+    const InferredUse& use = maker_.slots()[field].use();
+    Rng rng(trial.profile.seed, field);
+    if (use.kind == InferredUse::Kind::real) trial.fields[field] = make_real_scalar(use, {.scale = Scale::near_one}, rng);
   }
-  if (alike && !look_for_races) return result;
-  std::ranges::move(first.as_buffers(maker.pointer_names()), std::back_inserter(workload.buffers));
-  if (look_for_races && !rewrite_faulted) result.new_race = new_race_in(workload, pair, in_step_options);
-  if (!alike) result.suspect = std::move(workload);
+  return trial;
+}
+
+std::optional<Footprints> TrialRunner::explore(const Trial& trial) const {
+  const Trial fit = fitted(trial);
+  const workload::Workload workload = maker_.workload_of(fit);
+  FirstContents first(fit.profile, maker_.addresses());
+  Footprints footprints;
+  FootprintWatch watch(maker_.addresses(), maker_.dependences(), footprints);
+  emulator::LaunchOptions options = repeatable_launch(pair_.architecture, most_work_);
+  options.observers = {&watch};
+  Exploration original(workload, pair_.original, pair_.width(), maker_.uses(), first);
+  original.run(options);
+  return original.device().execution().fault ? std::nullopt : std::optional(std::move(footprints));
+}
+
+TrialOutcome TrialRunner::run(const EdgeTrial& edge, bool explains) const {
+  if (edge.control) {
+    TrialOutcome control = run_as_it_is(fitted(*edge.control), edge, false);
+    if (!control.passed()) return {.dropped = support::Diagnostic{}, .work = control.work};
+  }
+  Trial trial = fitted(edge.trial);
+  TrialOutcome outcome = run_as_it_is(trial, edge, explains);
+  if (!outcome.verdict || pair_.is_ours()) return outcome;
+
+  // Where the sides agree without a promise, that is the better evidence, so the promises are kept only now.
+  Trial kept = trial;
+  for (const Promise promise : pair_.criteria.promises) kept = keeping(promise, std::move(kept), maker_, outcome.footprints);
+  if (kept != trial) {
+    const std::uint64_t work = outcome.work;
+    outcome = run_as_it_is(kept, edge, explains);
+    outcome.work += work;
+  }
+  if (!explains || !outcome.blames_rewrite()) return outcome;
+
+  std::string& message = outcome.verdict->failure.diagnostic.message;
+  if (!edge.circumstance.empty()) message += fmt::format("; the trial has {}", edge.circumstance);
+  std::optional<Promise> needed = edge.breaks;
+  for (const Promise promise : {Promise::small, Promise::finite, Promise::zeroed_outputs}) {
+    const Trial tamed = keeping(promise, kept, maker_, outcome.footprints);
+    if (!needed && tamed != kept && run_as_it_is(tamed, edge, false).passed()) needed = promise;
+  }
+  if (needed) message += accepted_by(*needed);
+  return outcome;
+}
+
+TrialOutcome TrialRunner::run_as_it_is(const Trial& trial, const EdgeTrial& edge, bool explains) const {
+  WorkloadPair workloads{maker_.workload_of(trial)};
+  workloads.rewrite = maker_.workload_of_rewrite(workloads.original);
+  FirstContents first(trial.profile, maker_.addresses());
+  TrialOutcome result;
+
+  FootprintWatch watch_before(maker_.addresses(), maker_.dependences(), result.footprints);
+  UndefinedArithmetic undefined(maker_.dependences(), edge.breaks == Promise::small);
+  emulator::LaunchOptions options = repeatable_launch(pair_.architecture, most_work_);
+  if (!pair_.is_ours()) options.observers = {&watch_before, &undefined};
+  Exploration original(workloads.original, pair_.original, pair_.width(), maker_.uses(), first);
+  original.run(options);
+  const workload::Execution& reference = original.device().execution();
+  result.work = original.work();
+  if ((result.dropped = reference.fault)) return result;
+  result.before = original.coverage();
+  result.wrote_global_memory = original.wrote_global_memory();
+
+  // These runs find the memory that the rewrite touches. For our own allocation, they settle nearly all trials.
+  const std::size_t most_pages = 2 * original.memory().page_count() + spare_pages;
+  Footprints after;
+  FootprintWatch watch_after(maker_.addresses(), maker_.dependences(), after);
+  bool alike = true;
+  for (const RunMode& mode : pair_.modes()) {
+    workload::Device rewrite(workloads.rewrite, pair_.rewrite, pair_.width(), {.ignore_allocation = mode.as_ordinary_ptx});
+    const GeneratedMemory memory(first, rewrite.memory(), most_pages);
+    rewrite.run([&](std::size_t index) {
+      emulator::LaunchOptions held = launch_held_to(pair_.architecture, reference, index, workloads.are_launched_alike());
+      if (!mode.as_ordinary_ptx) held.observers = {pair_.is_ours() ? static_cast<emulator::Observer*>(&result.after) : &watch_after};
+      return held;
+    });
+    result.work += rewrite.execution().launches.front().counters.warp_instructions / unwatched_speedup;
+    alike = !rewrite.execution().fault && memory.holds_the_same_as(original.memory()) && are_alike(original.device(), rewrite);
+    if (!alike) break;
+  }
+  if (alike && pair_.is_ours()) return result;
+  if (!alike && undefined.first() != nullptr && !pair_.is_allocation) {
+    result.dropped = pair_.original.module.source->diagnose(support::ErrorKind::undefined, undefined.first()->span, "this divides by zero, or overflows");
+    return result;
+  }
+
+  for (workload::Buffer& buffer : first.as_buffers(maker_.pointer_names())) {
+    workloads.original.buffers.push_back(buffer);
+    workloads.rewrite.buffers.push_back(std::move(buffer));
+  }
+  // In another order, either side may go where it has not been.
+  const auto more_memory = [&](memory::DeviceMemory& device) { return std::make_shared<GeneratedMemory>(first, device, most_pages); };
+  support::Warnings none;
+  Comparison comparison = compare(workloads, pair_,
+                                  {.max_instructions = most_work_,
+                                   .nondeterminism = pair_.is_allocation ? Nondeterminism::none : Nondeterminism::misuse,
+                                   .explains = explains,
+                                   .extra_memory = more_memory},
+                                  none);
+  result.work += original.work() * ((pair_.is_ours() ? 0 : cost_of_a_comparison) + (comparison.verdict ? cost_of_a_closer_look : 0));
+  if ((result.dropped = comparison.before.execution.fault)) return result;
+  result.after.add(comparison.after.coverage);
+  result.is_sound = comparison.before.execution.findings.empty();
+  result.verdict = std::move(comparison.verdict);
+  if (result.verdict && pair_.criteria.tolerances.any() && is_rounding_of_long_sum(result.verdict->failure, workloads.original, longest_sum_in(trial, maker_))) {
+    result.dropped = std::exchange(result.verdict, std::nullopt)->failure.diagnostic;
+    return result;
+  }
+
+  const bool has_usual_buffers = !trial.negative_counts && trial.second_fields.empty() && !trial.last_clusters && !edge.breaks;
+  if (!result.blames_rewrite() && result.is_sound && result.wrote_global_memory && has_usual_buffers && pair_.needs(Check::sanitizer)) {
+    const auto explore_other = [this](const Trial& other) { return explore(other); };
+    keep_worse(result.verdict, judge_strays({maker_, trial, result.footprints, after, original.memory(), explore_other}, pair_.rewrite));
+  }
+  if (result.verdict) result.arguments = maker_.describe_arguments(workloads.original);
   return result;
 }
 

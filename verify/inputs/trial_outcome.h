@@ -3,40 +3,57 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "support/diagnostic.h"
 #include "verify/coverage.h"
+#include "verify/inputs/edges.h"
+#include "verify/inputs/footprints.h"
 #include "verify/inputs/trial.h"
-#include "verify/locations.h"
 #include "verify/module_pair.h"
-#include "workload/workload.h"
+#include "verify/verdict.h"
 
 namespace ptxemu::verify {
 
-// An access by the rewrite to bytes that the original leaves alone.
-struct StrayAccess {
-  InstructionRef ref;
-  std::uint64_t address = 0;
-  bool writes = false;
-};
-
 struct TrialOutcome {
-  // A fault in the original, which makes the trial useless.
-  std::optional<support::Diagnostic> fault;
+  // Why the trial is useless, such as a fault in the original.
+  std::optional<support::Diagnostic> dropped;
+  Verdict verdict;
   std::uint64_t work = 0;
   bool wrote_global_memory = false;
+  // Whether the sanitizer finds nothing in the original. It is not known for our own allocation.
+  bool is_sound = false;
   Coverage before;
   Coverage after;
-  std::optional<StrayAccess> stray;
-  // A race in the rewrite, where the sanitizer finds nothing in the original.
-  std::optional<support::Diagnostic> new_race;
-  // Set unless the sides agree bit for bit. This workload has buffers for all the memory that either side touched, so
-  // that the judge can rerun it.
-  std::optional<workload::Workload> suspect;
+  Footprints footprints;  // the original's
+  // For people, if there is a verdict.
+  std::vector<std::string> arguments;
+
+  bool passed() const { return !dropped && !verdict; }
+  // Whether the verdict is against the rewrite.
+  bool blames_rewrite() const { return is_mismatch(verdict) || (verdict && verdict->is_doubt); }
 };
 
-// Throws support::Error.
-TrialOutcome run_trial(const ModulePair& pair, const TrialMaker& maker, const Trial& trial, std::uint64_t most_work,
-                       bool look_for_races);
+// The members throw support::Error.
+class TrialRunner {
+ public:
+  // The arguments must outlive it. `most_work` limits each run of the original.
+  TrialRunner(const ModulePair& pair, const TrialMaker& maker, std::uint64_t most_work)
+      : pair_(pair), maker_(maker), most_work_(most_work) {}
+
+  // A verdict that a given promise rules out is left out. With `explains`, one that another promise would names that.
+  TrialOutcome run(const EdgeTrial& edge, bool explains) const;
+  // Returns nothing if the original faults.
+  std::optional<Footprints> explore(const Trial& trial) const;
+
+ private:
+  Trial fitted(Trial trial) const;
+  TrialOutcome run_as_it_is(const Trial& trial, const EdgeTrial& edge, bool explains) const;
+
+  const ModulePair& pair_;
+  const TrialMaker& maker_;
+  std::uint64_t most_work_;
+};
 
 }  // namespace ptxemu::verify

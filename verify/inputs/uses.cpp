@@ -32,21 +32,6 @@ constexpr std::uint64_t largest_tile = 4096;
 
 using isa::Opcode;
 
-// The type of each float in a value, if we can generate such floats.
-std::optional<Type> real_in(Type type) {
-  switch (type) {
-    case Type::f16:
-    case Type::f16x2: return Type::f16;
-    case Type::bf16:
-    case Type::bf16x2: return Type::bf16;
-    case Type::tf32:
-    case Type::f32:
-    case Type::f32x2: return Type::f32;
-    case Type::f64: return Type::f64;
-    default: return std::nullopt;
-  }
-}
-
 bool is_number(Type type) {
   return isa::kind_of(type) == TypeKind::signed_integer || isa::kind_of(type) == TypeKind::unsigned_integer;
 }
@@ -54,7 +39,7 @@ bool is_number(Type type) {
 // A type of 1 to 8 bytes that an array may have.
 Type element_type(Type type) {
   const std::uint32_t bytes = isa::bytes_of(type);
-  if (real_in(type)) return *real_in(type);
+  if (float_in(type)) return *float_in(type);
   if (is_number(type) && isa::bits_of(type) >= 8 && type != Type::u16x2 && type != Type::s16x2) return type;
   return bytes == 1 ? Type::b8 : bytes == 2 ? Type::b16 : bytes == 4 ? Type::b32 : Type::b64;
 }
@@ -96,7 +81,7 @@ class Analysis {
     }
     for (const auto& [instruction, accessed] : stored_) {
       const auto made_as = flow_[accessed.value].made_as;
-      const bool fits = made_as && !real_in(accessed.type) && isa::bytes_of(*made_as) <= isa::bytes_of(accessed.type);
+      const bool fits = made_as && !float_in(accessed.type) && isa::bytes_of(*made_as) <= isa::bytes_of(accessed.type);
       uses_.stores[instruction] = fits ? *made_as : element_type(accessed.type);
     }
     for (const auto& [value, factor] : scalings_) {
@@ -119,7 +104,7 @@ class Analysis {
 
   bool is_pointer_wide(Type type) const {
     const bool narrow = memory::address_width_of(module_) == memory::AddressWidth::narrow;
-    return !real_in(type) && (isa::bits_of(type) == 64 || (narrow && isa::bits_of(type) == 32));
+    return !float_in(type) && (isa::bits_of(type) == 64 || (narrow && isa::bits_of(type) == 32));
   }
 
   // A register has a value for each write, and one more for whatever it holds when a basic block starts.
@@ -239,7 +224,7 @@ class Analysis {
     for (std::size_t i = 0; i < operands.size(); ++i) {
       for (const Value value : values_[i]) {
         ValueFlow::Facts& facts = flow_[value];
-        const auto real = real_in(operands[i].type);
+        const auto real = float_in(operands[i].type);
         if (real) (operands[i].role == isa::Role::write ? facts.made_as : facts.used_as) = real;
         facts.integer |= operands[i].role != isa::Role::write && is_number(operands[i].type);
         facts.index |= opcode == Opcode::brx;
@@ -247,7 +232,7 @@ class Analysis {
     }
     if (operands.size() < 2 || operands[0].role != isa::Role::write || values_[0].size() != 1) return;
     if (is_one_of(opcode, {Opcode::setp, Opcode::set})) return scan_comparison(instruction);
-    if (!real_in(operands[0].type) && !real_in(operands[1].type)) scan_integer(instruction);
+    if (!float_in(operands[0].type) && !float_in(operands[1].type)) scan_integer(instruction);
   }
 
   void scan_comparison(const Instruction& instruction) {
@@ -255,7 +240,7 @@ class Analysis {
       const auto constant = constant_in(instruction.operands[side]);
       if (!constant) continue;
       flow_.add_landmark(values_[3 - side][0], *constant);
-      if (!real_in(instruction.operands[side].type)) landmarks_.insert(*constant);
+      if (!float_in(instruction.operands[side].type)) landmarks_.insert(*constant);
     }
   }
 
@@ -310,7 +295,7 @@ class Analysis {
     const std::vector<Value>& data = values_[stores ? 1 : 0];
     for (std::size_t k = 0; k < data.size(); ++k) {
       const Accessed accessed{data[k], type, atomic || instruction.effects.ordered};
-      if (real_in(type)) (stores ? flow_[data[k]].used_as : flow_[data[k]].made_as) = real_in(type);
+      if (float_in(type)) (stores ? flow_[data[k]].used_as : flow_[data[k]].made_as) = float_in(type);
       if (global && (!stores || atomic)) loaded_.emplace_back(&instruction, accessed);
       if (global && (stores || atomic)) stored_.emplace_back(&instruction, accessed);
       access_variable(pointed, k, accessed, stores);
@@ -396,7 +381,7 @@ class Analysis {
   InferredUse use_of(const Accessed& accessed) {
     const ValueFlow::Facts& facts = flow_[accessed.value];
     InferredUse use{.type = element_type(accessed.type), .signal = accessed.signal, .landmarks = facts.landmarks};
-    if (real_in(accessed.type)) {
+    if (float_in(accessed.type)) {
       use.kind = InferredUse::Kind::real;
     } else if (facts.pointer && is_pointer_wide(accessed.type)) {
       use.kind = InferredUse::Kind::pointer;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "isa/types.h"
 #include "memory/element.h"
@@ -31,6 +32,8 @@ constexpr auto real_styles = std::to_array<RealStyle>({{-1, 0},
                                                        {-10, 10, true},
                                                        {.step = 1},
                                                        {.negative_too = true, .step = 0.5}});
+constexpr auto styles_near_one = std::to_array<RealStyle>({{-1, 0}, {-4, -1}, {-3, 0, true}, {-3, 0, true}, {-2, 1, true}, {.negative_too = true, .step = 0.5}});
+constexpr RealStyle exact_sums{.negative_too = true, .step = 0.25};
 constexpr RealStyle any_magnitude{-1022, 1023, true};
 
 class RealFormat {
@@ -72,8 +75,12 @@ class RealFormat {
 // `style` draws the same numbers for every element of an array; `rng` differs from element to element.
 std::uint64_t make_real(const InferredUse& use, const DataProfile& profile, Rng& style, Rng& rng) {
   const RealFormat format(use.type);
-  if (profile.special_odds != 0 && rng.one_in(profile.special_odds)) return format.special(rng);
-  if (style.one_in(4) && !use.landmarks.empty() && rng.one_in(4)) return rng.pick(use.landmarks);
+  if (profile.scale != DataProfile::Scale::any)
+    return format.ordinary(profile.scale == DataProfile::Scale::exact ? exact_sums : style.pick(styles_near_one), rng);
+  if (profile.edges == DataProfile::Edges::floats && rng.one_in(profile.edge_odds)) return boundary_float(use.type, *profile.constants, rng);
+  const auto allowed = [&](std::uint64_t bits) { return profile.finite ? made_finite(use.type, bits) : bits; };
+  if (profile.special_odds != 0 && rng.one_in(profile.special_odds)) return allowed(format.special(rng));
+  if (style.one_in(4) && !use.landmarks.empty() && rng.one_in(4)) return allowed(rng.pick(use.landmarks));
   return format.ordinary(style.pick(real_styles), rng);
 }
 
@@ -114,6 +121,7 @@ DataProfile make_data_profile(Rng& rng) {
 std::uint64_t element_at(std::uint64_t address, const InferredUse& use, const DataProfile& profile,
                          const GeneratedAddresses& addresses) {
   if (use.signal && profile.clean_start && use.kind != InferredUse::Kind::pointer) return 0;
+  if (profile.zeroed.contains(addresses.region_of(address))) return 0;
   Rng style(profile.style, profile.one_style_for_all ? 0 : addresses.region_of(address));
   Rng rng(profile.seed, address);
   if (use.kind == InferredUse::Kind::real) return make_real(use, profile, style, rng);
@@ -122,12 +130,23 @@ std::uint64_t element_at(std::uint64_t address, const InferredUse& use, const Da
     const bool may_be_null = std::ranges::count(use.landmarks, 0) != 0 || style.one_in(4);
     return may_be_null && rng.one_in(3) ? 0 : addresses.loaded(rng.next());
   }
-  if (use.kind == InferredUse::Kind::opaque && !style.one_in(3)) {
+  // What is only moved may be floats, which a tolerance or a promise keeps tame.
+  const bool stays_tame = use.kind == InferredUse::Kind::opaque && (profile.scale != DataProfile::Scale::any || profile.finite);
+  if (use.kind != InferredUse::Kind::index && profile.edges != DataProfile::Edges::none && !stays_tame && rng.one_in(profile.edge_odds)) {
+    if (profile.edges == DataProfile::Edges::integers) return extreme_integer(use.type, *profile.constants, rng);
+    // Integer instructions may work on the bits of a float.
+    if (use.size() >= 4) return boundary_float(use.size() == 4 ? Type::f32 : Type::f64, *profile.constants, rng);
+  }
+  if (use.kind == InferredUse::Kind::opaque && (!style.one_in(3) || stays_tame)) {
     const bool pointer = profile.opaque_pointers && use.size() == 8 && style.one_in(2);
     return pointer ? addresses.loaded(rng.next()) : make_bits_of_reals(rng) >> (use.size() == 1 ? address % 2 * 8 : 0);
   }
   const std::uint64_t integer = make_integer(address % GeneratedAddresses::spacing / use.size(), use, style, rng);
-  return profile.multiples_of_16 ? integer * 16 : integer;
+  return (profile.multiples_of_16 ? integer * 16 : integer) + (use.kind == InferredUse::Kind::index ? profile.index_base : 0);
+}
+
+std::uint64_t made_finite(Type type, std::uint64_t bits) {
+  return std::isfinite(memory::decode(type, bits)) ? bits : memory::round_to_float(type, 1);
 }
 
 std::uint64_t make_real_scalar(const InferredUse& use, const DataProfile& profile, Rng& rng) {

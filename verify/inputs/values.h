@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 
 #include "verify/inputs/addresses.h"
 #include "verify/inputs/rng.h"
 #include "verify/inputs/uses.h"
+#include "verify/inputs/edge_values.h"
 
 namespace ptxemu::verify {
 
@@ -22,6 +24,23 @@ struct DataProfile {
   bool clean_start = false;
   // Opaque values that are wide enough are pointers.
   bool opaque_pointers = false;
+
+  // The rest are not drawn at random, but set for a purpose.
+
+  // For a comparison within a tolerance: floats are near 1, and for a long sum, they add exactly.
+  enum class Scale : std::uint8_t { any, near_one, exact } scale = Scale::any;
+  // Infinities and NaNs are replaced.
+  bool finite = false;
+  // Which elements lie at an edge: all, or one in `edge_odds`.
+  enum class Edges : std::uint8_t { none, integers, floats } edges = Edges::none;
+  std::uint32_t edge_odds = 1;
+  const Constants* constants = nullptr;
+  // This is added to each index.
+  std::uint64_t index_base = 0;
+  // These regions start as zeros.
+  std::set<std::uint64_t> zeroed;
+
+  bool operator==(const DataProfile&) const = default;
 };
 
 DataProfile make_data_profile(Rng& rng);
@@ -29,6 +48,9 @@ DataProfile make_data_profile(Rng& rng);
 // Generates an element of an array, as a pure function of the arguments.
 std::uint64_t element_at(std::uint64_t address, const InferredUse& use, const DataProfile& profile,
                          const GeneratedAddresses& addresses);
+
+// Returns 1 for an infinity or a NaN, and otherwise the same bits.
+std::uint64_t made_finite(isa::Type type, std::uint64_t bits);
 
 std::uint64_t make_real_scalar(const InferredUse& use, const DataProfile& profile, Rng& rng);
 

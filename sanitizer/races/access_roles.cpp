@@ -1,0 +1,185 @@
+#include "sanitizer/races/access_roles.h"
+
+#include <algorithm>
+#include <boost/dynamic_bitset.hpp>
+#include <optional>
+#include <span>
+#include <unordered_map>
+
+#include "isa/control_flow.h"
+
+namespace ptxemu::sanitizer {
+namespace {
+
+using isa::Instruction;
+using isa::Opcode;
+using isa::RegisterId;
+using Kind = isa::MemoryFacts::Kind;
+
+std::optional<RegisterId> register_in(const isa::Operand& operand) {
+  const auto* reference = operand.terms.empty() ? nullptr : operand.terms.front().as<isa::RegisterRef>();
+  return reference != nullptr ? std::optional(reference->id) : std::nullopt;
+}
+
+std::size_t address_position(const Instruction& access) {
+  return access.memory.kind == Kind::load || access.memory.kind == Kind::atomic ? 1 : 0;
+}
+
+bool have_same_address(const Instruction& a, const Instruction& b) {
+  const isa::Operand& ours = a.operands[address_position(a)];
+  const isa::Operand& theirs = b.operands[address_position(b)];
+  return ours.offset == theirs.offset && register_in(ours) == register_in(theirs);
+}
+
+bool is_cas(const Instruction& instruction) {
+  return instruction.opcode == Opcode::atom && instruction.mnemonic.has("cas");
+}
+
+// Follows values through one function's registers, without regard to the order of its instructions.
+class RoleFinder {
+ public:
+  explicit RoleFinder(const isa::Function& function)
+      : function_(function),
+        graph_(isa::control_flow_of(function)),
+        block_of_(function.body.size()),
+        readers_(function.registers.size()),
+        varying_(function.registers.size()) {
+    for (isa::BlockId id = 0; id < graph_.blocks.size(); ++id)
+      std::fill(block_of_.begin() + graph_.blocks[id].begin, block_of_.begin() + graph_.blocks[id].end, id);
+    for (const Instruction& instruction : function.body) {
+      const bool sets_constant =
+          instruction.opcode == Opcode::mov && instruction.operands[1].terms.front().as<isa::Immediate>() != nullptr;
+      isa::for_each_register(instruction, [&](RegisterId id, isa::Role role) {
+        if (role != isa::Role::write) readers_[id].push_back(&instruction);
+        if (role != isa::Role::read && !sets_constant) varying_.set(id);
+      });
+      if (is_cas(instruction)) swaps_.push_back(&instruction);
+    }
+    for (const Instruction& instruction : function.body) {
+      if (instruction.memory.is_strong_access() && ends_own_loop(instruction)) polls_.push_back(&instruction);
+    }
+  }
+
+  AccessRole role_of(const Instruction& access) const {
+    if (access.opcode == Opcode::ld && is_seed(access)) return AccessRole::seed;
+    if (!access.memory.is_strong_access() || access.memory.proxy != isa::Proxy::generic) return AccessRole::other;
+    if (access.memory.kind == Kind::store) return role_of_write(access.operands[1]);
+    if (access.memory.kind == Kind::reduction) return AccessRole::update;
+    const std::vector<const Instruction*> users = users_of(access);
+    if (access.memory.kind == Kind::load) return role_of_read(access, users);
+    if (access.mnemonic.has("exch")) {
+      if (users.empty()) return role_of_write(access.operands[2]);
+      return is_poll(access, users) ? AccessRole::ticket : AccessRole::exchange;
+    }
+    if (users.empty()) return AccessRole::update;
+    return adds_nothing(access) ? role_of_read(access, users) : AccessRole::ticket;
+  }
+
+ private:
+  // The instructions that read the results of `source`, or what is computed from them by those that `passes` takes.
+  template <class Predicate>
+  std::vector<const Instruction*> users_of(const Instruction& source, Predicate passes) const {
+    std::vector<const Instruction*> users;
+    boost::dynamic_bitset<> reached(readers_.size());
+    const auto follow = [&](const Instruction& instruction) {
+      isa::for_each_register(instruction, [&](RegisterId id, isa::Role role) {
+        if (role != isa::Role::read && !reached.test_set(id))
+          users.insert(users.end(), readers_[id].begin(), readers_[id].end());
+      });
+    };
+    follow(source);
+    for (std::size_t next = 0; next < users.size(); ++next) {
+      if (passes(*users[next])) follow(*users[next]);
+    }
+    return users;
+  }
+
+  std::vector<const Instruction*> users_of(const Instruction& source) const {
+    return users_of(source, [](const Instruction& user) { return user.memory.kind == Kind::none; });
+  }
+
+  const isa::BasicBlock& block_of(const Instruction& instruction) const {
+    return graph_.blocks[block_of_[&instruction - function_.body.data()]];
+  }
+
+  bool lies_in(const isa::BasicBlock& block, isa::LoopId loop) const {
+    for (auto each = block.loop; each; each = graph_.loops[*each].parent) {
+      if (*each == loop) return true;
+    }
+    return false;
+  }
+
+  bool ends_own_loop(const Instruction& access) const {
+    const std::optional<isa::LoopId> loop = block_of(access).loop;
+    return loop && std::ranges::any_of(users_of(access), [&](const Instruction* user) {
+             if (!isa::ends_basic_block(user->control) || !lies_in(block_of(*user), *loop)) return false;
+             return !isa::is_jump(user->control) || std::ranges::any_of(block_of(*user).successors, [&](isa::BlockId next) {
+               return !lies_in(graph_.blocks[next], *loop);
+             });
+           });
+  }
+
+  // A compiler may peel a poll's first iteration off its loop.
+  bool is_poll(const Instruction& access, std::span<const Instruction* const> users) const {
+    if (std::ranges::none_of(users, [](const Instruction* user) { return isa::ends_basic_block(user->control); }))
+      return false;
+    return std::ranges::any_of(polls_, [&](const Instruction* poll) {
+      return have_same_address(access, *poll) ||
+             (poll->mnemonic == access.mnemonic && std::ranges::find_first_of(users, users_of(*poll)) != users.end());
+    });
+  }
+
+  bool is_seed(const Instruction& load) const {
+    const auto swaps_there = [&](const Instruction* user) { return is_cas(*user) && have_same_address(load, *user); };
+    const auto is_copy = [](const Instruction& user) { return is_one_of(user.opcode, {Opcode::mov, Opcode::cvt}); };
+    return std::ranges::any_of(swaps_, swaps_there) && std::ranges::any_of(users_of(load, is_copy), swaps_there);
+  }
+
+  // Whether the atomic adds or ors a zero, which makes it a load.
+  static bool adds_nothing(const Instruction& atomic) {
+    const auto* operand = atomic.operands[2].terms.front().as<isa::Immediate>();
+    return operand != nullptr && operand->bits == 0 && (atomic.mnemonic.has("add") || atomic.mnemonic.has("or"));
+  }
+
+  AccessRole role_of_read(const Instruction& access, std::span<const Instruction* const> users) const {
+    if (is_poll(access, users)) return AccessRole::poll;
+    const bool escapes = std::ranges::any_of(users, [&](const Instruction* user) {
+      // A test may guard an atomic of its own place, as in `if (v > *p) atomicMax(p, v)`.
+      if (user->memory.is_atomic() && have_same_address(access, *user)) return false;
+      return user->memory.kind != Kind::none || user->control == isa::ControlFlow::call;
+    });
+    return escapes ? AccessRole::read : AccessRole::test;
+  }
+
+  AccessRole role_of_write(const isa::Operand& data) const {
+    const std::optional<RegisterId> source = register_in(data);
+    return source && varying_[*source] ? AccessRole::overwrite : AccessRole::flag;
+  }
+
+  const isa::Function& function_;
+  isa::ControlFlowGraph graph_;
+  std::vector<isa::BlockId> block_of_;  // by instruction
+  // By register: the instructions that read it, and whether any gives it other than a constant.
+  std::vector<std::vector<const Instruction*>> readers_;
+  boost::dynamic_bitset<> varying_;
+  std::vector<const Instruction*> swaps_;
+  std::vector<const Instruction*> polls_;
+};
+
+}  // namespace
+
+AccessRoles::AccessRoles(const emulator::Program& program) {
+  std::unordered_map<const Instruction*, AccessRole> found;
+  for (const emulator::Routine& routine : program.routines) {
+    const std::vector<Instruction>& body = routine.function->body;
+    if (std::ranges::none_of(body, [](const Instruction& each) { return each.memory.is_strong_access(); })) continue;
+    const RoleFinder finder(*routine.function);
+    for (const Instruction& instruction : body) {
+      if (instruction.memory.kind != Kind::none) found.emplace(&instruction, finder.role_of(instruction));
+    }
+  }
+  if (found.empty()) return;
+  for (const emulator::DecodedInstruction& decoded : program.instructions) roles_.push_back(found[decoded.instruction]);
+}
+
+}  // namespace ptxemu::sanitizer

@@ -1,0 +1,31 @@
+// Which differing elements are close: within the user's tolerances, or no further apart than rounding makes them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "verify/criteria.h"
+#include "verify/stored_types.h"
+#include "workload/differences.h"
+
+namespace ptxemu::verify {
+
+// `stored` has observed the reference run.
+void excuse_within(const Tolerances& tolerances, const StoredTypes& stored, workload::Differences& differences);
+
+// Tells the elements of an array of floats that differ by a few units in the last place, either of their own values or
+// of the array's usual ones, since a sum may cancel.
+class RoundingTest {
+ public:
+  // The array must outlive this.
+  explicit RoundingTest(const workload::Differences::Array& array);
+
+  bool operator()(std::uint64_t index) const;
+
+ private:
+  const workload::Differences::Array& array_;
+  // Unset unless the elements are floats.
+  std::optional<memory::Tolerance> tolerance_;
+};
+
+}  // namespace ptxemu::verify

@@ -1,0 +1,130 @@
+#include "verify/unrun_code.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/container_hash/hash.hpp>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+#include <optional>
+
+#include "isa/control_flow.h"
+#include "isa/opcode.h"
+
+namespace ptxemu::verify {
+namespace {
+
+using isa::Instruction;
+using isa::Opcode;
+
+// A hash of an instruction, and of those in its basic block that its operands come from.
+using Signature = std::size_t;
+
+struct Tally {
+  std::uint32_t all = 0;
+  std::vector<const Instruction*> unrun;
+};
+using Tallies = std::unordered_map<Signature, Tally>;
+
+// Compilers place these anywhere.
+bool only_passes_on(const Instruction& instruction) {
+  const bool copies = instruction.opcode == Opcode::mov && instruction.operands[0].terms.size() == 1 && instruction.operands[1].terms.size() == 1;
+  return copies || instruction.opcode == Opcode::cvta || (instruction.opcode == Opcode::ld && instruction.memory.space == isa::Space::param);
+}
+
+bool commutes(const Instruction& instruction) {
+  return is_one_of(instruction.opcode, {Opcode::add, Opcode::mul, Opcode::mad, Opcode::fma, Opcode::and_, Opcode::or_, Opcode::xor_, Opcode::min, Opcode::max});
+}
+
+class Signer {
+ public:
+  explicit Signer(bool exact_integers) : exact_integers_(exact_integers) {}
+
+  void add(const isa::Function& function, const Coverage& coverage, Tallies& tallies) {
+    if (function.body.empty()) return;
+    const isa::ControlFlowGraph graph = isa::control_flow_of(function);
+    for (const isa::BlockId id : graph.order) {
+      values_.clear();
+      for (std::uint32_t index = graph.blocks[id].begin; index < graph.blocks[id].end; ++index) {
+        const Instruction& instruction = function.body[index];
+        const std::optional<Signature> signature = sign(instruction);
+        if (!signature) continue;
+        Tally& tally = tallies[*signature];
+        ++tally.all;
+        if (!coverage.has_run(function, index)) tally.unrun.push_back(&instruction);
+      }
+    }
+  }
+
+ private:
+  // Values from outside the block all look the same.
+  static constexpr Signature outside = 0;
+
+  Signature of(const isa::Term& term) const {
+    if (const auto* reference = term.as<isa::RegisterRef>()) {
+      const auto found = values_.find(reference->id);
+      return found != values_.end() ? found->second : outside;
+    }
+    const auto* constant = term.as<isa::Immediate>();
+    return constant != nullptr && (exact_integers_ || !constant->is_integer()) ? boost::hash_value(std::pair(constant->bits, 1)) : outside;
+  }
+
+  // Returns nothing for an instruction that computes nothing.
+  std::optional<Signature> sign(const Instruction& instruction) {
+    if (instruction.form == nullptr) return boost::hash_value(instruction.mnemonic.text());
+    if (instruction.control != isa::ControlFlow::next && instruction.control != isa::ControlFlow::trap) return std::nullopt;
+    std::vector<Signature> sources;
+    for (const isa::Operand& operand : instruction.operands) {
+      if (operand.role == isa::Role::write) continue;
+      for (const isa::Term& term : operand.terms) sources.push_back(of(term));
+      if (operand.offset != 0 && exact_integers_) sources.push_back(operand.offset);
+    }
+    const bool passes = only_passes_on(instruction);
+    Signature signature = passes && instruction.opcode != Opcode::ld ? sources.front() : outside;
+    if (!passes) {
+      if (commutes(instruction) && sources.size() >= 2) std::sort(sources.begin(), sources.begin() + 2);
+      for (const std::string_view word : instruction.mnemonic.modifiers()) {
+        if (word != "nc") boost::hash_combine(signature, word);
+      }
+      boost::hash_combine(signature, instruction.opcode);
+      boost::hash_range(signature, sources.begin(), sources.end());
+    }
+    std::size_t position = 0;
+    isa::for_each_register(instruction, [&](isa::RegisterId id, isa::Role role) {
+      if (role != isa::Role::read) values_[id] = signature + position++;
+    });
+    // A float constant is worth knowing about, but each compilation has its own zeros to start loops with.
+    const auto* constant = passes && instruction.opcode == Opcode::mov ? instruction.operands[1].terms[0].as<isa::Immediate>() : nullptr;
+    return !passes || (constant != nullptr && !constant->is_integer() && constant->bits != 0) ? std::optional(signature) : std::nullopt;
+  }
+
+  bool exact_integers_;
+  std::unordered_map<isa::RegisterId, Signature> values_;
+};
+
+Tallies tallies_of(const CoveredCode& code, bool exact_integers) {
+  Tallies tallies;
+  for (const isa::FunctionId id : functions_of(code.module, code.kernels))
+    Signer(exact_integers).add(code.module.functions[id], code.coverage, tallies);
+  return tallies;
+}
+
+}  // namespace
+
+Verdict judge_unrun_code(const CoveredCode& original, const CoveredCode& rewrite, bool are_launched_alike, std::string hint) {
+  Tallies theirs = tallies_of(original, are_launched_alike);
+  std::vector<const Instruction*> own;
+  for (const auto& [signature, ours] : tallies_of(rewrite, are_launched_alike)) {
+    // A path that ran on neither side may be repeated by unrolling. One that the original ran may not: its copy is new.
+    const Tally& known = theirs[signature];
+    if (known.unrun.empty() && ours.all > known.all) own.insert(own.end(), ours.unrun.begin(), ours.unrun.end());
+  }
+  if (own.empty()) return std::nullopt;
+  const auto [first, last] = std::ranges::minmax(own, {}, [](const Instruction* each) { return std::pair(each->span.line, each->span.column); });
+  const std::string message = own.size() == 1 ? "the results agree, but this instruction, which only the rewrite has, never ran"
+      : fmt::format("the results agree, but {} instructions that only the rewrite has never ran, from here to line {}", own.size(), last->span.line);
+  return {{{workload::Status::inconclusive, rewrite.module.source->diagnose(support::ErrorKind::inconclusive, first->span, message, std::move(hint))}}};
+}
+
+}  // namespace ptxemu::verify
