@@ -23,6 +23,7 @@ struct Values {
         got(memory::ArrayView{type, array.other.subspan(offset)}[0]) {}
 
   bool are_within(memory::Tolerance tolerance) const { return memory::is_close(type, got, want, tolerance); }
+  bool overflows() const { return std::isfinite(memory::decode(type, want)) && !std::isfinite(memory::decode(type, got)); }
   // As floats, small integers are subnormal, and any absolute tolerance would hide them.
   bool look_like_integers() const { return std::max(want, got) >> (memory::precision_of(type) - 1) == 0; }
 
@@ -34,14 +35,14 @@ struct Values {
 class ToleranceTest {
  public:
   ToleranceTest(const Array& array, const Tolerances& tolerances, const StoredTypes& stored)
-      : array_(array), stored_(stored), named_(tolerances.named_for(array.reference.name)), tolerance_(named_ != nullptr ? *named_ : tolerances.floats) {
+      : array_(array), stored_(stored), named_(tolerances.named_for(array.reference.name)), tolerance_(named_ != nullptr ? *named_ : tolerances.floats), all_but_overflow_(tolerances.all_but_overflow) {
     const std::uint64_t size = array.other.size();
     for (std::uint64_t offset = 0; offset < size && !usual_float_ && !is_float(declared()); offset += 2)
       usual_float_ = float_at(offset);
   }
 
   bool operator()(std::uint64_t index) const {
-    if (!tolerance_) return false;
+    if (!tolerance_ && !all_but_overflow_) return false;
     const std::uint64_t size = isa::bytes_of(declared());
     for (std::uint64_t byte = index * size; byte < (index + 1) * size; ++byte) {
       if (array_.other[byte] != array_.reference.contents.bytes[byte] && !excuses(byte)) return false;
@@ -66,6 +67,10 @@ class ToleranceTest {
   }
 
   bool excuses(std::uint64_t offset) const {
+    if (all_but_overflow_) {
+      const auto values = float_at(offset) ? values_around(offset, *float_at(offset)) : std::nullopt;
+      return !values || !values->overflows();
+    }
     if (const auto type = float_at(offset)) {
       const auto values = values_around(offset, *type);
       return values && values->are_within(*tolerance_);
@@ -82,6 +87,7 @@ class ToleranceTest {
   const StoredTypes& stored_;
   const memory::Tolerance* named_;
   std::optional<memory::Tolerance> tolerance_;
+  bool all_but_overflow_;
   // The first float that is stored in an array that is not declared as floats.
   StoredTypes::Tag usual_float_;
 };

@@ -60,7 +60,9 @@ Comparison compare(const WorkloadPair& workloads, const ModulePair& pair, const 
   workload::require_room_for(workloads.rewrite, pair.original.module, pair.modes().size() + (pair.is_ours() ? 2 : 4));
   support::Activity runs("verifying", "runs", 1 + pair.modes().size());
   DeviceRunner runner(workloads, pair, warnings, options.extra_memory);
-  Sides sides(runner, {pair.architecture, options.max_instructions, pair.criteria.tolerances});
+  Tolerances tolerances = pair.criteria.tolerances;
+  tolerances.all_but_overflow = options.all_but_overflow;
+  Sides sides(runner, {pair.architecture, options.max_instructions, tolerances});
   Judge judge(sides, {.freedoms = {options.nondeterminism, pair.original_variants.fuses()},
                       .rewrite_fuses = pair.rewrite_variants.fuses(),
                       .explains = options.explains,

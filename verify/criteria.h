@@ -16,6 +16,8 @@ struct Tolerances {
   std::optional<memory::Tolerance> floats;
   // These replace that for all the elements of one buffer or variable, integers included.
   std::map<std::string, memory::Tolerance, std::less<>> named;
+  // For data that is not well scaled: all that counts is an infinity or a NaN where the original has a finite float.
+  bool all_but_overflow = false;
 
   bool any() const { return floats || !named.empty(); }
   // Null unless the array is named. The pieces of generated memory around a pointer go by that pointer's name.

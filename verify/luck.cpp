@@ -18,12 +18,14 @@ using workload::Workload;
 // Seeds are taken from here on, far from those that people write.
 constexpr std::uint64_t first_fresh_seed = 0x5eed'0000'0000;
 
+memory::TypedArray filled_with_bits(const memory::TypedArray& array, std::uint64_t bits) {
+  return memory::TypedArray::filled(array.type(), array.count(), {memory::Number::Form::bits, static_cast<long double>(bits)});
+}
+
 memory::TypedArray leftovers_like(const memory::TypedArray& array) {
   const isa::Type type = array.type();
-  const std::uint64_t bits = std::uint64_t{0x7b6b'5b4b'3b2b'1b0b} >> (64 - isa::bits_of(type));
   const bool is_float = isa::kind_of(type) == isa::TypeKind::floating;
-  using Form = memory::Number::Form;
-  return memory::TypedArray::filled(type, array.count(), is_float ? memory::Number{Form::real, 1000} : memory::Number{Form::bits, static_cast<long double>(bits)});
+  return filled_with_bits(array, is_float ? memory::round_to_float(type, 1000) : std::uint64_t{0x7b6b'5b4b'3b2b'1b0b} >> (64 - isa::bits_of(type)));
 }
 
 void repeat_launches(Workload& workload) {
@@ -102,6 +104,20 @@ std::optional<WorkloadPair> with_own_seeds(WorkloadPair workloads) {
     reseed(workload->symbols);
   }
   return seeds.size() > 1 ? std::optional(std::move(workloads)) : std::nullopt;
+}
+
+std::optional<WorkloadPair> with_equal_integers(WorkloadPair workloads) {
+  bool any = false;
+  for (Workload* workload : {&workloads.original, &workloads.rewrite}) {
+    for (Buffer& buffer : workload->buffers) {
+      const isa::Type type = buffer.data.type();
+      if (!buffer.data.seed() || isa::kind_of(type) == isa::TypeKind::floating) continue;
+      const std::uint64_t first = memory::ArrayView{type, memory::TypedArray::random(type, 1, *buffer.data.seed()).bytes()}[0];
+      buffer.data = filled_with_bits(buffer.data, first);
+      any = true;
+    }
+  }
+  return any ? std::optional(std::move(workloads)) : std::nullopt;
 }
 
 bool has_own_state(const isa::Module& rewrite, const isa::Module& original) {

@@ -48,6 +48,10 @@ WorkloadPair with_leftovers_in(WorkloadPair workloads, const std::vector<std::st
 // Each random array without a seed gets its own. Returns nothing unless there are several.
 std::optional<WorkloadPair> with_own_seeds(WorkloadPair workloads);
 
+// Each random buffer of integers repeats one value, since random ones have no ties and no hot spots. Returns nothing if
+// there is no such buffer.
+std::optional<WorkloadPair> with_equal_integers(WorkloadPair workloads);
+
 // Whether the rewrite has a .global variable that the original lacks, where it could keep state between launches.
 bool has_own_state(const isa::Module& rewrite, const isa::Module& original);
 

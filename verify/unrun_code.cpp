@@ -11,6 +11,7 @@
 
 #include "isa/control_flow.h"
 #include "isa/opcode.h"
+#include "verify/unrolling.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -41,9 +42,10 @@ class Signer {
  public:
   explicit Signer(bool exact_integers) : exact_integers_(exact_integers) {}
 
-  void add(const isa::Function& function, const Coverage& coverage, Tallies& tallies) {
+  void add(const CoveredCode& code, const isa::Function& function, Tallies& tallies) {
     if (function.body.empty()) return;
     const isa::ControlFlowGraph graph = isa::control_flow_of(function);
+    const boost::dynamic_bitset<> copies = copies_of_what_ran(code.module, function, graph, code.coverage);
     for (const isa::BlockId id : graph.order) {
       values_.clear();
       for (std::uint32_t index = graph.blocks[id].begin; index < graph.blocks[id].end; ++index) {
@@ -52,7 +54,7 @@ class Signer {
         if (!signature) continue;
         Tally& tally = tallies[*signature];
         ++tally.all;
-        if (!coverage.has_run(function, index)) tally.unrun.push_back(&instruction);
+        if (!code.coverage.has_run(function, index) && !copies[index]) tally.unrun.push_back(&instruction);
       }
     }
   }
@@ -106,7 +108,7 @@ class Signer {
 Tallies tallies_of(const CoveredCode& code, bool exact_integers) {
   Tallies tallies;
   for (const isa::FunctionId id : functions_of(code.module, code.kernels))
-    Signer(exact_integers).add(code.module.functions[id], code.coverage, tallies);
+    Signer(exact_integers).add(code, code.module.functions[id], tallies);
   return tallies;
 }
 

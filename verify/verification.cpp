@@ -93,7 +93,7 @@ class Verification {
     }
   }
 
-  // Returns nothing if the original cannot run the variation.
+  // Returns nothing if the original cannot run the variation. It may not be written for it, as for a generated launch.
   std::optional<Comparison> compare_on(WorkloadPair variation) const {
     const support::Activity varying("varying the data");
     variation.original.expectations.clear();
@@ -102,7 +102,7 @@ class Verification {
     for (const workload::LaunchReport& launch : first_.before.execution.launches)
       instructions = std::max(instructions, launch.counters.warp_instructions);
     support::Warnings given_already;
-    Comparison comparison = compare(variation, pair_, {.max_instructions = allowance_for(instructions), .results_only = true}, given_already);
+    Comparison comparison = compare(variation, pair_, {.max_instructions = allowance_for(instructions), .nondeterminism = Nondeterminism::misuse, .results_only = true}, given_already);
     return comparison.before.execution.fault ? std::nullopt : std::optional(std::move(comparison));
   }
 
@@ -131,6 +131,8 @@ class Verification {
     }
     if (auto reseeded = with_own_seeds(workloads_); reseeded && !is_mismatch(verdict))
       keep_worse(verdict, verdict_of(compare_on(*std::move(reseeded)), ", when the random buffers that have no seed are not equal"));
+    if (auto tied = with_equal_integers(workloads_); tied && !is_mismatch(verdict))
+      keep_worse(verdict, verdict_of(compare_on(*std::move(tied)), ", when the random integers of each buffer are all equal"));
     if (has_own_state(pair_.rewrite.module, pair_.original.module) && !is_mismatch(verdict))
       keep_worse(verdict, verdict_of(compare_on(with_second_round(workloads_)), ", when the launches run a second time"));
     return verdict;

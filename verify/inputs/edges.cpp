@@ -88,7 +88,7 @@ class EdgeMaker {
 
   void add_extreme_values(DataProfile::Edges edges) {
     const bool floats = edges == DataProfile::Edges::floats;
-    if (floats && pair_.criteria.tolerances.any()) return;
+    if (floats && pair_.criteria.tolerances.any()) return add_large_floats();
     const Fields scalars = fields_where([&](const Slot& each, std::uint64_t value) {
       if (floats) return each.use().kind == InferredUse::Kind::real;
       return each.is_integer() ? !each.is_extent() : each.use().kind == InferredUse::Kind::opaque && !footprints_.contains(value);
@@ -102,6 +102,14 @@ class EdgeMaker {
         trial.fields[field] = (floats ? boundary_float : extreme_integer)(slot(field).use().type, maker_.constants(), rng_);
       }
       add(std::move(trial), floats ? "floats at the boundaries of rounding" : "extreme integers");
+    }
+  }
+
+  void add_large_floats() {
+    for (std::uint32_t number = 0; number < 6; ++number) {
+      Trial trial = restyled();
+      trial.profile.scale = DataProfile::Scale::large;
+      add(std::move(trial), "floats in the hundreds, for which only an overflow counts");
     }
   }
 

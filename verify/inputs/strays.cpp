@@ -41,7 +41,9 @@ class BufferBounds {
     const DataDependence dependence = ours != search_.before.end() ? ours->second.dependence : search_.maker.dependences().most;
     if (extent_.holds(theirs_) || dependence == DataDependence::address) return true;
     if (dependence == DataDependence::control) allow_for_other_data();
-    if (ours != search_.before.end()) allow_for_unused_members();
+    if (ours == search_.before.end()) return extent_.holds(theirs_) || is_used_with_larger_sizes();
+    allow_for_row_ends(ours->second.narrowest);
+    allow_for_unused_members();
     return extent_.holds(theirs_) || !allow_for_larger_grid() || extent_.holds(theirs_);
   }
 
@@ -63,6 +65,27 @@ class BufferBounds {
     for (const auto& [pointer, other] : search_.before) {
       const std::uint64_t elements = (std::max(other.high(), pointer) - pointer) / other.narrowest;
       extent_.high = std::max(extent_.high, pointer_ + std::max(elements, largest_size()) * element);
+    }
+  }
+
+  // A compiler drops the loads that a size of 1 has no use for. A flag that turns a pointer off is 0, and stays so.
+  bool is_used_with_larger_sizes() const {
+    Trial larger = search_.trial;
+    for (std::size_t field = 0; field < larger.fields.size(); ++field) {
+      if (search_.maker.slots()[field].is_bound && larger.fields[field] != 0) larger.fields[field] += 16;
+    }
+    const auto footprints = search_.explore(larger);
+    return !footprints || footprints->contains(pointer_);
+  }
+
+  // An exclusive scan never reads its last element, nor a stencil its corners, but a size says that they are there.
+  void allow_for_row_ends(std::uint64_t element) {
+    constexpr std::uint64_t most_skipped = 4;
+    const std::uint64_t elements = (extent_.high - pointer_) / element;
+    for (std::size_t field = 0; field < search_.trial.fields.size(); ++field) {
+      const std::uint64_t size = search_.trial.fields[field];
+      if (search_.maker.slots()[field].is_bound && size != 0 && isa::round_up(elements, size) - elements <= most_skipped)
+        extent_.high = std::max(extent_.high, pointer_ + isa::round_up(elements, size) * element);
     }
   }
 

@@ -62,7 +62,7 @@ Trial TrialRunner::fitted(Trial trial) const {
   if (pair_.criteria.assumes(Promise::finite)) trial = keeping(Promise::finite, std::move(trial), maker_, {});
   if (!pair_.criteria.tolerances.any()) return trial;
   using Scale = DataProfile::Scale;
-  trial.profile.scale = longest_sum_in(trial, maker_) > longest_short_sum ? Scale::exact : Scale::near_one;
+  if (trial.profile.scale != Scale::large) trial.profile.scale = longest_sum_in(trial, maker_) > longest_short_sum ? Scale::exact : Scale::near_one;
   trial.profile.finite = true;
   for (std::size_t field = 0; field < trial.fields.size(); ++field) {
     const InferredUse& use = maker_.slots()[field].use();
@@ -166,7 +166,8 @@ TrialOutcome TrialRunner::run_as_it_is(const Trial& trial, const EdgeTrial& edge
   Comparison comparison = compare(workloads, pair_,
                                   {.max_instructions = most_work_,
                                    .nondeterminism = pair_.is_allocation ? Nondeterminism::none : Nondeterminism::misuse,
-                                   .explains = explains,
+.all_but_overflow = trial.profile.scale == DataProfile::Scale::large,
+ .explains = explains,
                                    .extra_memory = more_memory},
                                   none);
   result.work += original.work() * ((pair_.is_ours() ? 0 : cost_of_a_comparison) + (comparison.verdict ? cost_of_a_closer_look : 0));

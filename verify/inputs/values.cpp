@@ -33,6 +33,7 @@ constexpr auto real_styles = std::to_array<RealStyle>({{-1, 0},
                                                        {.step = 1},
                                                        {.negative_too = true, .step = 0.5}});
 constexpr auto styles_near_one = std::to_array<RealStyle>({{-1, 0}, {-4, -1}, {-3, 0, true}, {-3, 0, true}, {-2, 1, true}, {.negative_too = true, .step = 0.5}});
+constexpr auto large_styles = std::to_array<RealStyle>({{4, 7}, {4, 7, true}, {-2, 9, true}});
 constexpr RealStyle exact_sums{.negative_too = true, .step = 0.25};
 constexpr RealStyle any_magnitude{-1022, 1023, true};
 
@@ -75,6 +76,7 @@ class RealFormat {
 // `style` draws the same numbers for every element of an array; `rng` differs from element to element.
 std::uint64_t make_real(const InferredUse& use, const DataProfile& profile, Rng& style, Rng& rng) {
   const RealFormat format(use.type);
+  if (profile.scale == DataProfile::Scale::large) return format.ordinary(style.pick(large_styles), rng);
   if (profile.scale != DataProfile::Scale::any)
     return format.ordinary(profile.scale == DataProfile::Scale::exact ? exact_sums : style.pick(styles_near_one), rng);
   if (profile.edges == DataProfile::Edges::floats && rng.one_in(profile.edge_odds)) return boundary_float(use.type, *profile.constants, rng);
@@ -106,6 +108,34 @@ std::uint64_t make_integer(std::uint64_t position, const InferredUse& use, Rng& 
 // These bits are ordinary numbers when read as any floating-point type.
 std::uint64_t make_bits_of_reals(Rng& rng) { return (rng.next() & 0x80ff'80ff'80ff'80ff) | 0x3f00'3f00'3f00'3f00; }
 
+std::uint64_t any_element_at(std::uint64_t address, const InferredUse& use, const DataProfile& profile,
+                         const GeneratedAddresses& addresses) {
+  if (use.signal && profile.clean_start && use.kind != InferredUse::Kind::pointer) return 0;
+  if (profile.zeroed.contains(addresses.region_of(address))) return 0;
+  Rng style(profile.style, profile.one_style_for_all ? 0 : addresses.region_of(address));
+  Rng rng(profile.seed, address);
+  if (use.kind == InferredUse::Kind::real) return make_real(use, profile, style, rng);
+  if (use.kind == InferredUse::Kind::pointer) {
+    // A linked list needs null pointers to end, but a table of row pointers must have none.
+    const bool may_be_null = std::ranges::count(use.landmarks, 0) != 0 || style.one_in(4);
+    return may_be_null && rng.one_in(3) ? 0 : addresses.loaded(rng.next());
+  }
+  // What is only moved may be floats, which a tolerance keeps tame.
+  const bool stays_tame = use.kind == InferredUse::Kind::opaque && profile.scale != DataProfile::Scale::any;
+  if (use.kind != InferredUse::Kind::index && profile.edges != DataProfile::Edges::none && !stays_tame && rng.one_in(profile.edge_odds)) {
+    if (profile.edges == DataProfile::Edges::integers) return extreme_integer(use.type, *profile.constants, rng);
+    // Integer instructions may work on the bits of a float.
+    if (use.size() >= 4) return boundary_float(use.size() == 4 ? Type::f32 : Type::f64, *profile.constants, rng);
+  }
+  if (use.kind == InferredUse::Kind::opaque && (!style.one_in(3) || stays_tame)) {
+    const bool pointer = profile.opaque_pointers && use.size() == 8 && style.one_in(2);
+    return pointer ? addresses.loaded(rng.next()) : make_bits_of_reals(rng) >> (use.size() == 1 ? address % 2 * 8 : 0);
+  }
+  std::uint64_t integer = make_integer(address % GeneratedAddresses::spacing / use.size(), use, style, rng);
+  if (profile.no_negative_indices && use.kind == InferredUse::Kind::index && integer >> 63 != 0) integer = 0 - integer;
+  return (profile.multiples_of_16 ? integer * 16 : integer) + (use.kind == InferredUse::Kind::index ? profile.index_base : 0);
+}
+
 }  // namespace
 
 DataProfile make_data_profile(Rng& rng) {
@@ -120,29 +150,10 @@ DataProfile make_data_profile(Rng& rng) {
 
 std::uint64_t element_at(std::uint64_t address, const InferredUse& use, const DataProfile& profile,
                          const GeneratedAddresses& addresses) {
-  if (use.signal && profile.clean_start && use.kind != InferredUse::Kind::pointer) return 0;
-  if (profile.zeroed.contains(addresses.region_of(address))) return 0;
-  Rng style(profile.style, profile.one_style_for_all ? 0 : addresses.region_of(address));
-  Rng rng(profile.seed, address);
-  if (use.kind == InferredUse::Kind::real) return make_real(use, profile, style, rng);
-  if (use.kind == InferredUse::Kind::pointer) {
-    // A linked list needs null pointers to end, but a table of row pointers must have none.
-    const bool may_be_null = std::ranges::count(use.landmarks, 0) != 0 || style.one_in(4);
-    return may_be_null && rng.one_in(3) ? 0 : addresses.loaded(rng.next());
-  }
-  // What is only moved may be floats, which a tolerance or a promise keeps tame.
-  const bool stays_tame = use.kind == InferredUse::Kind::opaque && (profile.scale != DataProfile::Scale::any || profile.finite);
-  if (use.kind != InferredUse::Kind::index && profile.edges != DataProfile::Edges::none && !stays_tame && rng.one_in(profile.edge_odds)) {
-    if (profile.edges == DataProfile::Edges::integers) return extreme_integer(use.type, *profile.constants, rng);
-    // Integer instructions may work on the bits of a float.
-    if (use.size() >= 4) return boundary_float(use.size() == 4 ? Type::f32 : Type::f64, *profile.constants, rng);
-  }
-  if (use.kind == InferredUse::Kind::opaque && (!style.one_in(3) || stays_tame)) {
-    const bool pointer = profile.opaque_pointers && use.size() == 8 && style.one_in(2);
-    return pointer ? addresses.loaded(rng.next()) : make_bits_of_reals(rng) >> (use.size() == 1 ? address % 2 * 8 : 0);
-  }
-  const std::uint64_t integer = make_integer(address % GeneratedAddresses::spacing / use.size(), use, style, rng);
-  return (profile.multiples_of_16 ? integer * 16 : integer) + (use.kind == InferredUse::Kind::index ? profile.index_base : 0);
+  const std::uint64_t bits = any_element_at(address, use, profile, addresses);
+  if (!profile.finite || use.kind != InferredUse::Kind::opaque || use.size() == 1) return bits;
+  // What is only moved may be a float.
+  return made_finite(use.size() == 2 ? Type::f16 : use.size() == 4 ? Type::f32 : Type::f64, bits & ~std::uint64_t{0} >> (64 - 8 * use.size()));
 }
 
 std::uint64_t made_finite(Type type, std::uint64_t bits) {

@@ -27,14 +27,15 @@ struct DataProfile {
 
   // The rest are not drawn at random, but set for a purpose.
 
-  // For a comparison within a tolerance: floats are near 1, and for a long sum, they add exactly.
-  enum class Scale : std::uint8_t { any, near_one, exact } scale = Scale::any;
+  // For a comparison within a tolerance: floats are near 1, or add exactly, or are large enough to overflow exp().
+  enum class Scale : std::uint8_t { any, near_one, exact, large } scale = Scale::any;
   // Infinities and NaNs are replaced.
   bool finite = false;
   // Which elements lie at an edge: all, or one in `edge_odds`.
   enum class Edges : std::uint8_t { none, integers, floats } edges = Edges::none;
   std::uint32_t edge_odds = 1;
   const Constants* constants = nullptr;
+  bool no_negative_indices = false;
   // This is added to each index.
   std::uint64_t index_base = 0;
   // These regions start as zeros.
