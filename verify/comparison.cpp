@@ -42,7 +42,7 @@ Verdict check_expectations(const WorkloadPair& workloads, const Sides& sides, co
 // A buffer that differs is named in preference to a finding, which then becomes the hint.
 void add_findings(Verdict& verdict, Sides& sides, const Judge& judge, Nondeterminism nondeterminism) {
   Verdict found;
-  for (const Judge::Rewrite& rewrite : judge.first_runs()) keep_worse(found, judge_findings(sides, rewrite, nondeterminism));
+  for (const Judge::Rewrite& rewrite : judge.first_runs()) keep_worse(found, judge_findings(sides, *rewrite.run, rewrite.mode, {}, nondeterminism));
   if (!found) return;
   if (!is_mismatch(verdict)) {
     keep_worse(verdict, std::move(found));

@@ -14,6 +14,10 @@ bool depends_on_timing(const isa::Instruction& instruction) {
   return instruction.memory.is_strong_access() || instruction.opcode == isa::Opcode::activemask;
 }
 
+bool may_take_lock(const isa::Instruction& instruction) {
+  return instruction.memory.is_atomic() && (instruction.mnemonic.has("cas") || instruction.mnemonic.has("exch"));
+}
+
 // Other instructions that name a variable are loads of scalar parameters, nearly always.
 bool may_need_alignment(const isa::Instruction& instruction) {
   if (instruction.memory.space == isa::Space::param && instruction.mnemonic.vector_size() == 1) return false;
@@ -49,6 +53,9 @@ std::vector<Conditions> conditions_to_try(const workload::Execution& execution, 
       all.push_back({.garbage_seed = 2,
                      .backwards_skipping = many_blocks ? std::optional(1) : std::nullopt,
                      .stress = {.interleaved = true}});
+      all.push_back({.garbage_seed = 3,
+                     .stress = {.interleaved = true, .uneven_turns = true},
+                     .sanitized = criteria.runs(Check::sanitizer) && coverage.any_ran(may_take_lock)});
     }
   }
   if (criteria.runs(Check::sanitizer) && coverage.any_ran(may_need_alignment))

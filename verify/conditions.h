@@ -21,6 +21,8 @@ struct Conditions {
   std::optional<std::uint64_t> backwards_skipping;
   emulator::Stress stress;
   Arithmetic arithmetic;
+  // A lock orders what it guards only in the order that it was taken in, so another order may have other races.
+  bool sanitized = false;
 };
 
 // The end of a message: ", when blocks start in reverse order". Empty for the conditions of `run`.

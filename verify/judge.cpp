@@ -9,6 +9,7 @@
 #include "support/diagnostic.h"
 #include "support/host_threads.h"
 #include "verify/likely_cause.h"
+#include "verify/new_findings.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -68,17 +69,24 @@ Verdict Judge::judge_first_run(const Watchers& watchers, const std::function<voi
 Verdict Judge::judge_under(const Conditions& conditions) {
   Verdict verdict;
   for (const RunMode& mode : sides_.runner().modes()) {
-    Rewrite rewrite{mode, sides_.run_rewrite(mode, conditions)};
-    if (is_starved(rewrite.run->execution(), conditions) || sides_.agree(sides_.reference(), *rewrite.run)) continue;
-    if (const auto original = sides_.run_original(conditions); original->execution().fault || sides_.agree(*original, *rewrite.run)) continue;
-    Verdict later = judge(rewrite, conditions);
-    later->failure.diagnostic.message += describe(conditions);
+    const workload::Sanitizing sanitizing = conditions.sanitized ? workload::Sanitizing(sanitizer::Policy{.faults = false}) : std::nullopt;
+    Rewrite rewrite{mode, sides_.run_rewrite(mode, conditions, {.sanitizing = sanitizing})};
+    if (is_starved(rewrite.run->execution(), conditions)) continue;
+    Verdict later = agrees_under(conditions, *rewrite.run) ? std::nullopt : judge(rewrite, conditions);
+    if (!is_mismatch(later)) keep_worse(later, judge_findings(sides_, *rewrite.run, mode, conditions, options_.freedoms.nondeterminism));
+    if (later) later->failure.diagnostic.message += describe(conditions);
     keep_worse(verdict, std::move(later));
     if (!is_mismatch(verdict)) continue;
     failed_ = std::move(rewrite.run);
     break;
   }
   return verdict;
+}
+
+bool Judge::agrees_under(const Conditions& conditions, const Run& rewrite) {
+  if (sides_.agree(sides_.reference(), rewrite)) return true;
+  const std::unique_ptr<Run> original = sides_.run_original(conditions);
+  return original->execution().fault || sides_.agree(*original, rewrite);
 }
 
 bool Judge::agrees_once_fused(const Run& rewrite) {

@@ -55,6 +55,7 @@ class Judge {
   Verdict judge(const Rewrite& rewrite, const Conditions& conditions);
   Verdict judge_fault(const Rewrite& rewrite, const Conditions& conditions);
   Verdict judge_results(const Rewrite& rewrite, const Conditions& conditions, workload::Differences differences);
+  bool agrees_under(const Conditions& conditions, const Run& rewrite);
   bool agrees_once_fused(const Run& rewrite);
   Verdict blame_on_misuse(const workload::Failure& difference);
   ExplainedFailure explained(workload::Failure failure, const RunMode& mode, const Conditions& conditions,

@@ -64,21 +64,22 @@ void BufferUses::on_access(const emulator::WarpEvent& event, const emulator::Acc
     buffer = global_->find(access.addresses[lane], 1);
     if (buffer == nullptr) continue;
     const AccessRole role = (*roles_)[event.decoded];
-    touched_.insert(buffer->name);
+    if (access.access != emulator::Access::store) read_.insert(buffer->name);
     if (access.access != emulator::Access::load) written_.insert(buffer->name);
     if (role == AccessRole::poll || role == AccessRole::ticket || role == AccessRole::exchange) signals_.insert(buffer->name);
     if (role == AccessRole::seed) accumulators_.insert(buffer->name);
   }
 }
 
-std::vector<std::string> zeroed_buffers(const WorkloadPair& workloads, const BufferUses& before, const BufferUses& after, Zeroed which) {
+std::vector<std::string> replaceable_buffers(const WorkloadPair& workloads, const BufferUses& before, const BufferUses& after, Replaceable which) {
   std::vector<std::string> names;
   for (std::size_t index = 0; index < workloads.rewrite.buffers.size(); ++index) {
     const Buffer& buffer = workloads.rewrite.buffers[index];
     const std::string& name = buffer.name;
     const BufferUses& uses = index < workloads.original.buffers.size() && before.is_touched(name) ? before : after;
-    const bool counts = which == Zeroed::all ? uses.is_touched(name) : uses.is_written(name);
-    if (counts && !uses.is_signal(name) && !buffer.tensor_map && buffer.data.is_all_zeros()) names.push_back(name);
+    const bool counts = which == Replaceable::all ? uses.is_touched(name) && (!uses.is_read(name) || buffer.data.is_all_zeros())
+                                                  : uses.is_written(name) && buffer.data.is_all_zeros();
+    if (counts && !uses.is_signal(name) && !buffer.tensor_map) names.push_back(name);
   }
   return names;
 }

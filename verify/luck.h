@@ -17,7 +17,8 @@ namespace ptxemu::verify {
 // Notes how a run uses each buffer.
 class BufferUses final : public emulator::Observer {
  public:
-  bool is_touched(const std::string& name) const { return touched_.contains(name); }
+  bool is_touched(const std::string& name) const { return is_read(name) || is_written(name); }
+  bool is_read(const std::string& name) const { return read_.contains(name); }
   bool is_written(const std::string& name) const { return written_.contains(name); }
   // Whether it holds a lock, a flag or a ticket counter. Its first value is then part of the algorithm.
   bool is_signal(const std::string& name) const { return signals_.contains(name) && !accumulators_.contains(name); }
@@ -31,17 +32,17 @@ class BufferUses final : public emulator::Observer {
   std::optional<sanitizer::AccessRoles> roles_;
   // For each instruction, the allocation that it accessed last.
   std::vector<const memory::Allocation*> latest_;
-  std::set<std::string> touched_;
+  std::set<std::string> read_;
   std::set<std::string> written_;
   std::set<std::string> signals_;
   std::set<std::string> accumulators_;  // of a compare-and-swap loop
 };
 
-// The buffers that start as zeros and may as well start otherwise: outputs, or all that are used. A scratch buffer goes
-// by the rewrite's use of it.
-enum class Zeroed : std::uint8_t { outputs, all };
-std::vector<std::string> zeroed_buffers(const WorkloadPair& workloads, const BufferUses& before, const BufferUses& after,
-                                        Zeroed which);
+// The buffers that may as well start otherwise: the outputs that start as zeros, or else all zeros that are used and all
+// that are only written. A scratch buffer goes by the rewrite's use of it.
+enum class Replaceable : std::uint8_t { zeroed_outputs, all };
+std::vector<std::string> replaceable_buffers(const WorkloadPair& workloads, const BufferUses& before, const BufferUses& after,
+                                        Replaceable which);
 // These buffers start with large positive numbers.
 WorkloadPair with_leftovers_in(WorkloadPair workloads, const std::vector<std::string>& buffers);
 

@@ -34,22 +34,27 @@ void remove_known(std::vector<Finding>& findings, const std::vector<Finding>& kn
 
 }  // namespace
 
-Verdict judge_findings(Sides& sides, const Judge::Rewrite& rewrite, Nondeterminism nondeterminism) {
-  std::vector<Finding> findings = rewrite.run->execution().findings;
-  std::vector<Finding> unordered = rewrite.run->execution().unordered;
+Verdict judge_findings(Sides& sides, const Run& rewrite, const RunMode& mode, const Conditions& conditions, Nondeterminism nondeterminism) {
+  std::vector<Finding> findings = rewrite.execution().findings;
+  std::vector<Finding> unordered = rewrite.execution().unordered;
   if (findings.empty() && unordered.empty()) return std::nullopt;
   const workload::Execution& original = sides.sanitized_original();
   const isa::Module& module = sides.as_written().runnable().module;
   remove_known(findings, original.findings, module);
   remove_known(unordered, original.findings, module);
   remove_known(unordered, original.unordered, module);
+  if (conditions.sanitized && !findings.empty()) {
+    remove_known(findings, sides.run_original(conditions, {.sanitizing = {{.faults = false}}})->execution().findings, module);
+    // Lanes that store one value together are let off, but no longer once they are kept apart.
+    std::erase_if(findings, [](const Finding& each) { return each.note && each.note->where.line == each.diagnostic.where.line; });
+  }
   if (findings.empty() && unordered.empty()) return std::nullopt;
 
   const bool is_sound = nondeterminism == Nondeterminism::order || original.findings.empty();
   const bool is_certain = is_sound && !findings.empty();
   ExplainedFailure result{.findings = std::move(findings.empty() ? unordered : findings), .is_doubt = is_sound && !is_certain};
   result.failure = {is_certain ? workload::Status::mismatch : workload::Status::inconclusive, result.findings.front().diagnostic};
-  result.failure.diagnostic.message += fmt::format("; this is only {}", rewrite.mode.when);
+  result.failure.diagnostic.message += fmt::format("; this is only {}", mode.when);
   if (!is_certain) result.failure.diagnostic.kind = support::ErrorKind::inconclusive;
   return result;
 }

@@ -24,7 +24,7 @@ Conditions conditions_of_rerun(std::uint64_t seed, bool reorders, bool reorders_
   return {.schedule = schedules[seed % schedules.size()],
           .garbage_seed = seed,
           .backwards_skipping = reorders_blocks && seed % 2 == 0 ? std::optional(seed / 2 - 1) : std::nullopt,
-          .stress = {.interleaved = seed % 4 >= 2}};
+          .stress = {.interleaved = seed % 4 >= 2, .uneven_turns = seed % 8 >= 4}};
 }
 
 // Notes where a run adds floats atomically. Their order is open even if no rerun happens to change their sum.

@@ -125,7 +125,7 @@ class Verification {
   Verdict vary_luck() {
     Verdict verdict;
     if (!pair_.criteria.assumes(Promise::zeroed_outputs)) {
-      with_leftovers(zeroed_buffers(workloads_, before_, after_, Zeroed::outputs), [&](Comparison comparison, const std::vector<std::string>& buffers) {
+      with_leftovers(replaceable_buffers(workloads_, before_, after_, Replaceable::zeroed_outputs), [&](Comparison comparison, const std::vector<std::string>& buffers) {
         keep_worse(verdict, verdict_of(std::move(comparison), fmt::format(", when '{}' start{} with other values{}", fmt::join(buffers, "' and '"), buffers.size() == 1 ? "s" : "", accepted_by(Promise::zeroed_outputs))));
       });
     }
@@ -138,7 +138,7 @@ class Verification {
     return verdict;
   }
 
-  // A kernel may rightly leave zeros as they are, so it is given something else to read and to overwrite.
+  // A kernel may rightly write what is there already, so it is given something else to read and to overwrite.
   Verdict judge_lack_of_effect() {
     if (pair_.is_ours()) {
       ComparisonOptions options{.results_only = true};
@@ -148,11 +148,11 @@ class Verification {
     }
     Verdict verdict;
     bool has_effect = false;
-    std::vector<std::string> buffers = zeroed_buffers(workloads_, before_, after_, Zeroed::all);
+    std::vector<std::string> buffers = replaceable_buffers(workloads_, before_, after_, Replaceable::all);
     if (pair_.criteria.assumes(Promise::zeroed_outputs)) std::erase_if(buffers, [&](const std::string& name) { return before_.is_written(name); });
     with_leftovers(buffers, [&](Comparison comparison, const std::vector<std::string>&) {
       has_effect |= comparison.has_effect;
-      keep_worse(verdict, verdict_of(std::move(comparison), ", when the buffers of zeros start with other values"));
+      keep_worse(verdict, verdict_of(std::move(comparison), ", when the outputs and the buffers of zeros start with other values"));
     });
     if (verdict || has_effect) return verdict;
     return inconclusive("nothing was written: the original changes no buffer or variable, and prints nothing",

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
-#include <cstdint>
 
 #include "emulator/machine/block_state.h"
 
@@ -12,11 +11,7 @@ namespace {
 void run_shuffled(const Op& op, BlockState& block, const LaneSet& lanes) {
   boost::container::small_vector<ThreadId, warp_size> threads;
   lanes.for_each_thread([&](ThreadId thread) { threads.push_back(thread); });
-  const std::uint64_t key = (2 * block.context.options.garbage_seed + 1) * 0x9e3779b97f4a7c15;
-  std::ranges::sort(threads, {}, [key](ThreadId thread) {
-    const std::uint64_t mixed = (thread.linear() + 1) * key;
-    return (mixed ^ mixed >> 32) * key;
-  });
+  std::ranges::sort(threads, {}, [&](ThreadId thread) { return scrambled(block.context.options.garbage_seed, thread.linear()); });
   for (const ThreadId thread : threads) {
     LaneSet one;
     one.add(thread.warp, lane_bit[thread.lane]);

@@ -38,6 +38,7 @@ ProgramBuilder::ProgramBuilder(const isa::Module& module, const isa::CallGraph& 
                                std::span<const isa::FunctionId> functions, const DeviceVariables& variables,
                                memory::GenericAddresses generic, const DecodeOptions& options)
     : instruction_set_(options.instruction_set),
+      uneven_turns_(options.stress.uneven_turns),
       program_{.module = &module, .host = options.host, .interleaved = options.stress.interleaved},
       slots_(program_, options.ignore_allocation ? 0 : physical_registers_of(module, functions)),
       storage_(program_, slots_, functions, calls, variables, options),
@@ -162,7 +163,7 @@ bool ProgramBuilder::add_instruction(const isa::Instruction& instruction, isa::B
   program_.instructions.back().ignored = lower(instruction);
   if (program_.interleaved && instruction.memory.is_strong_access() && !pending_exit_) {
     shuffle_atomics(std::span(program_.ops).subspan(first_op));
-    pending_exit_ = exits::Yield{};
+    pending_exit_ = exits::Yield{uneven_turns_};
   }
 
   if (!pending_exit_) {

@@ -63,6 +63,7 @@ class ProgramBuilder {
   void skip_empty_jumps();
 
   const InstructionSet& instruction_set_;
+  bool uneven_turns_;
   Program program_;
   SlotAllocator slots_;
   Storage storage_;

@@ -33,7 +33,9 @@ struct Switch {
 // A loop's back edge, placed after its last block. Lanes that have been polling yield here.
 struct NextIteration {};
 // The lanes wait for their block's next turn.
-struct Yield {};
+struct Yield {
+  bool sometimes = false;
+};
 struct Return {};
 struct EndThread {};
 

@@ -8,6 +8,7 @@
 
 #include "emulator/machine/observation.h"
 #include "emulator/scheduling/deadlock.h"
+#include "emulator/decode/interleaving.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -249,8 +250,12 @@ bool BlockScheduler::leave(const Segment& segment, const exits::NextIteration&) 
   return leave(segment, exits::Yield{});
 }
 
-bool BlockScheduler::leave(const Segment& segment, const exits::Yield&) {
+bool BlockScheduler::leave(const Segment& segment, const exits::Yield& exit) {
   running_.position.segment = segment.successors.front();
+  if (exit.sometimes) {
+    const std::uint64_t moment = state_.placement.block << 32 ^ state_.counters.warp_instructions;
+    if (scrambled(context_.options.garbage_seed, moment) >> 63 != 0) return true;
+  }
   // Before sm_70, code may rely on a warp's lanes staying in step.
   paths_.defer(running_, context_.architecture.sm < 70);
   return false;

@@ -80,7 +80,7 @@ class RuleBuilder {
   // The predicate is an instruction's guard, and is checked as one.
   void add_exit(const exits::Branch&) {}
   template <class Exit>
-    requires(std::is_empty_v<Exit> || std::same_as<Exit, exits::RegisterCount>)
+    requires(std::is_empty_v<Exit> || std::same_as<Exit, exits::RegisterCount> || std::same_as<Exit, exits::Yield>)
   void add_exit(const Exit&) {}
 
  private:

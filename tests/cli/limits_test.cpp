@@ -184,7 +184,7 @@ TEST_F(Limits, NoChainOfBlocksOrCallsOverflowsTheHostsStack) {
   const std::string blocks = numbered("L{0}: add.u32 r, r, 1; setp.eq.u32 p, r, 0; @p bra L{1};\n", length);
   const std::string calls = ".func f0() {}\n" + numbered(".func f{1}() {{ call f{0}; }}\n", length);
   Words words{"verify", module_with(calls, "mov.u32 r, %tid.x;\n" + blocks + "L10000: call f10000;"), "--maxreg=8",
-              "--threads=1"};
+              "--threads=1", "--skip=evidence"};
   const auto verify = [](void* command) -> void* {
     report_of(*static_cast<Words*>(command));
     return nullptr;

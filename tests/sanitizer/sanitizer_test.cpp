@@ -63,7 +63,7 @@ TEST(Races, ShowBothAccessesOnceHoweverManyThreadsRace) {
   const std::vector<Finding> findings = findings_of(kernel(exchange(""), 64, 3, 32));
   ASSERT_EQ(findings.size(), 1U);
   const Finding& race = findings.front();
-  EXPECT_EQ(race.diagnostic.where.line, race.note.where.line + 2);
+  EXPECT_EQ(race.diagnostic.where.line, race.note->where.line + 2);
   EXPECT_EQ(race.access.action, "load");
   EXPECT_EQ(race.cause.action, "store");
   EXPECT_EQ(race.access.thread.x ^ race.cause.thread.x, 32U);
@@ -180,7 +180,7 @@ TEST(Unwritten, NamesTheRegisterThatItCameFromAndTheUse) {
   const std::vector<Finding> findings = findings_of(kernel("add.u32 %r2, %r1, 1;\nst.global.u32 [%out], %r2;"));
   ASSERT_EQ(findings.size(), 1U);
   EXPECT_EQ(findings[0].object.name, "%r1");
-  EXPECT_EQ(findings[0].diagnostic.where.line, findings[0].note.where.line + 1);
+  EXPECT_EQ(findings[0].diagnostic.where.line, findings[0].note->where.line + 1);
   EXPECT_THAT(findings[0].diagnostic.message, HasSubstr("reaches global memory"));
 }
 
@@ -282,7 +282,7 @@ TEST(Unwritten, AStoreToPartOfAParameterDoesNotReadTheRest) {
     const std::string body = ".param .align 4 .b8 pair[4]; st.param.b16 [pair], " + value +
                              ";\nld.param.b32 %r1, [pair]; st.global.u32 [%out], %r1;";
     const Finding finding = findings_of(kernel(body)).at(0);
-    return std::pair(finding.object.name, finding.diagnostic.where.line - finding.note.where.line);
+    return std::pair(finding.object.name, finding.diagnostic.where.line - finding.note->where.line);
   };
   EXPECT_THAT(origin_after("1"), testing::Pair("pair", 0));
   EXPECT_THAT(origin_after("%h1"), testing::Pair("%h1", 1));

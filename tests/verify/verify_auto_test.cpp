@@ -156,16 +156,6 @@ TEST_F(Auto, ALostStoreShowsEvenOfAZero) {
   EXPECT_EQ(bodies("st.global.u32 [%d1], 0;", "").status(), workload::Status::mismatch);
 }
 
-TEST_F(Auto, MemoryThatOnlyTheRewriteReadsGetsAWarning) {
-  const std::string guard = "setp.ge.u32 %p, %r0, %r1; @%p ret;\n";
-  EXPECT_EQ(
-      bodies(guard + with_integer(""), "ld.global.u32 %r3, [%d0];\n" + guard + "st.global.u32 [%d1], %r3;").status(),
-      workload::Status::ok);
-  ASSERT_EQ(warnings.size(), 1U);
-  EXPECT_THAT(warnings[0].message, HasSubstr("only the rewrite reads byte "));
-  EXPECT_EQ(warnings[0].where.line, 9U);
-}
-
 TEST_F(Auto, ARaceThatAGeneratedLaunchCausesIsNoMismatch) {
   // With n = 1, neighbours' pairs overlap, and the order of a thread's two stores decides.
   const std::string place = "ld.param.u64 %d1, [out]; mul.lo.u32 %r3, %r0, %r1; mad.wide.u32 %d1, %r3, 4, %d1;";
@@ -203,8 +193,8 @@ TEST_F(Auto, ARaceThatOnlyTheRewriteHasIsNotPassedThoughTheResultsAgree) {
   const std::string atomic = first_thread + "red.global.add.u32 [%d1], 1;";
   const std::string racy = first_thread + "ld.global.u32 %r3, [%d1]; add.u32 %r3, %r3, 1; st.global.u32 [%d1], %r3;";
   const KernelVerdict verdict = bodies(atomic, racy);
-  ASSERT_EQ(verdict.status(), workload::Status::inconclusive);
-  EXPECT_THAT(verdict.failure->diagnostic.message, HasSubstr("only the rewrite has a race at"));
+  EXPECT_EQ(verdict.status(), workload::Status::mismatch);
+  EXPECT_EQ(verdict.failure.value().diagnostic.kind, support::ErrorKind::race);
   EXPECT_EQ(bodies(racy, atomic).status(), workload::Status::ok);
   EXPECT_EQ(bodies(racy, racy).status(), workload::Status::ok);
 }

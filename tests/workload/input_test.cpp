@@ -139,7 +139,7 @@ TEST_F(LaunchFile, WhatCannotBeMeantIsRefusedWithItsPath) {
       {with(R"({"type": "u8", "count": 1, "values": [1]})"), "'values' and 'count' cannot go together"},
       {with(R"({"type": "u8", "values": [1], "fill": 2})"), "buffers.x.fill: this key goes only with 'count'"},
       {with(R"({"type": "u8", "count": 1, "fill": "ones"})"), "unknown fill 'ones'"},
-      {with(R"({"type": "u8", "count": 1, "seed": 1})"), "only the fill \"random\" takes a seed"},
+      {with(R"({"type": "u8", "count": 1, "seed": 1})"), "only the fills \"random\" and \"signed\" take a seed"},
       {with(R"({"file": "absent.npy"})"), "absent.npy': No such file"},
       {with(word + R"(, "../y": )" + word), "'../y' cannot name a buffer"},
       {with(word, R"(, "grid": [1, 1, 1, 1])"), "launches[0].grid: there are at most three dimensions"},

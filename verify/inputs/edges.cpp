@@ -67,6 +67,10 @@ class EdgeMaker {
 
   const Footprint& footprint_of(std::size_t field) const { return footprints_.at(base_.fields[field]); }
 
+  bool reads_integers() const {
+    return std::ranges::any_of(maker_.uses().loads, [](const auto& load) { return load.second.front().kind != InferredUse::Kind::real; });
+  }
+
   // Kernels with vector accesses may need that of their sizes.
   void set(Trial& trial, std::span<const std::size_t> fields, std::uint64_t value) const {
     for (const std::size_t field : fields) trial.fields[field] = base_.profile.multiples_of_16 ? isa::round_up(value, 16) : value;
@@ -97,6 +101,7 @@ class EdgeMaker {
       Trial trial = restyled();
       trial.profile.edges = edges;
       trial.profile.edge_odds = std::array{1, 1, 16}[number % 3];
+      trial.profile.repeats = !floats && number % 6 == 4;
       for (const std::size_t field : scalars) {
         if (number < 3 || (scalars.size() > 1 && rng_.one_in(3))) continue;
         trial.fields[field] = (floats ? boundary_float : extreme_integer)(slot(field).use().type, maker_.constants(), rng_);
@@ -127,6 +132,7 @@ class EdgeMaker {
       for (const std::size_t field : bounds()) {
         if (number % 2 == 0 || rng_.one_in(2)) set(trial, {&field, 1}, number % 4 == 3 ? 2 * width + 1 : width);
       }
+      trial.profile.repeats = number % 4 == 2;
       const std::uint64_t threads = trial.block.count();
       add(std::move(trial), fmt::format("a block of {} threads", threads));
     }
@@ -178,7 +184,9 @@ class EdgeMaker {
       // One warp's loop has the most iterations.
       Trial looping = sized({&field, 1}, long_size, 0);
       if (!shapes_.has_fixed_block()) looping.block = {std::min(base_.block.x, 4U)};
-      add(std::move(looping), circumstance);
+      add(looping, circumstance);
+      looping.profile.repeats = true;
+      if (reads_integers()) add(std::move(looping), "a long run of equal integers");
     }
     add_grid({blocks_for(long_size, base_.block.x) + 8}, base_.block);
     for (const std::uint64_t threshold : thresholds()) {

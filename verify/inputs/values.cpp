@@ -34,6 +34,7 @@ constexpr auto real_styles = std::to_array<RealStyle>({{-1, 0},
                                                        {.negative_too = true, .step = 0.5}});
 constexpr auto styles_near_one = std::to_array<RealStyle>({{-1, 0}, {-4, -1}, {-3, 0, true}, {-3, 0, true}, {-2, 1, true}, {.negative_too = true, .step = 0.5}});
 constexpr auto large_styles = std::to_array<RealStyle>({{4, 7}, {4, 7, true}, {-2, 9, true}});
+constexpr RealStyle large_halves{1, 3, true};
 constexpr RealStyle exact_sums{.negative_too = true, .step = 0.25};
 constexpr RealStyle any_magnitude{-1022, 1023, true};
 
@@ -76,7 +77,7 @@ class RealFormat {
 // `style` draws the same numbers for every element of an array; `rng` differs from element to element.
 std::uint64_t make_real(const InferredUse& use, const DataProfile& profile, Rng& style, Rng& rng) {
   const RealFormat format(use.type);
-  if (profile.scale == DataProfile::Scale::large) return format.ordinary(style.pick(large_styles), rng);
+  if (profile.scale == DataProfile::Scale::large) return format.ordinary(use.type == Type::f16 ? large_halves : style.pick(large_styles), rng);
   if (profile.scale != DataProfile::Scale::any)
     return format.ordinary(profile.scale == DataProfile::Scale::exact ? exact_sums : style.pick(styles_near_one), rng);
   if (profile.edges == DataProfile::Edges::floats && rng.one_in(profile.edge_odds)) return boundary_float(use.type, *profile.constants, rng);
@@ -113,6 +114,8 @@ std::uint64_t any_element_at(std::uint64_t address, const InferredUse& use, cons
   if (use.signal && profile.clean_start && use.kind != InferredUse::Kind::pointer) return 0;
   if (profile.zeroed.contains(addresses.region_of(address))) return 0;
   Rng style(profile.style, profile.one_style_for_all ? 0 : addresses.region_of(address));
+  const bool repeats = profile.repeats && use.kind != InferredUse::Kind::real && use.kind != InferredUse::Kind::pointer;
+  if (repeats) address = addresses.region_of(address);
   Rng rng(profile.seed, address);
   if (use.kind == InferredUse::Kind::real) return make_real(use, profile, style, rng);
   if (use.kind == InferredUse::Kind::pointer) {

@@ -35,6 +35,8 @@ struct DataProfile {
   enum class Edges : std::uint8_t { none, integers, floats } edges = Edges::none;
   std::uint32_t edge_odds = 1;
   const Constants* constants = nullptr;
+  // All the integers of a region are equal, which overflows narrow counters and makes ties.
+  bool repeats = false;
   bool no_negative_indices = false;
   // This is added to each index.
   std::uint64_t index_base = 0;
