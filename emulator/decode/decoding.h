@@ -31,7 +31,7 @@ struct Stress {
   // Blocks take turns at each strong access, diverged lanes do not wait for one another, and the lanes of an atomic go
   // in an order that the garbage seed picks.
   bool interleaved = false;
-  // With that, a turn ends only at some strong accesses, which the seed picks too.
+  // With that, a turn ends only at some strong accesses, and the block then misses some turns. The seed picks both.
   bool uneven_turns = false;
   // Each variable has the alignment that it declares, and no more.
   bool barely_aligned = false;

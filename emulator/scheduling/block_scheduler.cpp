@@ -67,6 +67,7 @@ void BlockScheduler::start(std::uint64_t index) {
   barriers_.reset();
   register_pool_.reset();
   live_ = everyone_;
+  turns_to_skip_ = 0;
   entry_ = Position{&calls_.start(live_), program_.routines.front().entry};
   // With an instruction limit, every block must report its count from the start.
   if (context_.options.max_instructions) next_check_in_ = 0;
@@ -76,6 +77,10 @@ template <bool Observed>
 BlockScheduler::TurnOutcome BlockScheduler::run_paths(BlockScheduler& scheduler) {
   Paths& paths = scheduler.paths_;
   Path& path = scheduler.running_;
+  if (scheduler.turns_to_skip_ != 0) [[unlikely]] {
+    --scheduler.turns_to_skip_;
+    return TurnOutcome::polling;
+  }
   if (scheduler.entry_) paths.make_ready(*std::exchange(scheduler.entry_, std::nullopt), scheduler.everyone_);
   for (paths.resume_deferred(); !scheduler.live_.empty();) {
     if (!paths.any_ready()) return paths.deferred().empty() ? TurnOutcome::parked : TurnOutcome::polling;
@@ -254,7 +259,9 @@ bool BlockScheduler::leave(const Segment& segment, const exits::Yield& exit) {
   running_.position.segment = segment.successors.front();
   if (exit.sometimes) {
     const std::uint64_t moment = state_.placement.block << 32 ^ state_.counters.warp_instructions;
-    if (scrambled(context_.options.garbage_seed, moment) >> 63 != 0) return true;
+    const std::uint64_t choice = scrambled(context_.options.garbage_seed, moment);
+    if (choice >> 63 != 0) return true;
+    turns_to_skip_ = choice >> 58;
   }
   // Before sm_70, code may rely on a warp's lanes staying in step.
   paths_.defer(running_, context_.architecture.sm < 70);

@@ -101,6 +101,7 @@ class BlockScheduler {
   std::uint64_t checked_in_at_ = 0;
   std::uint64_t next_check_in_ = 0;
   bool abandoned_ = false;
+  std::uint32_t turns_to_skip_ = 0;
 };
 
 }  // namespace ptxemu::emulator
