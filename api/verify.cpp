@@ -133,9 +133,12 @@ Verdict Module::verify(const Module& rewrite, const std::vector<Launch>& launche
     support::Warnings warnings;
     // Other launches may do anything, even with an allocation.
     if (!options.rewrite_launches.empty()) after.allocated_from = nullptr;
-    const verify::WorkloadPair workloads = options.rewrite_launches.empty()
-            ? verify::with_same_launches(binding.workload(), before.module, after.module, gpu, std::nullopt, warnings)
-            : split(binding.workload(), launches.size(), after.module);
+    verify::WorkloadPair workloads{binding.workload(), binding.workload()};
+    if (!options.rewrite_launches.empty()) {
+      workloads = split(binding.workload(), launches.size(), after.module);
+    } else if (!after.allocated_from) {
+      workloads = verify::with_same_launches(binding.workload(), before.module, after.module, gpu, std::nullopt, warnings);
+    }
     const verify::Criteria criteria = criteria_of(options);
     const verify::VerifyResult result =
         verify::verify_launches(workloads, {before, after, gpu, criteria},

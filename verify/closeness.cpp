@@ -113,6 +113,22 @@ void excuse_within(const Tolerances& tolerances, const StoredTypes& stored, work
   differences.excuse([&](std::size_t, const Array& array) { return ToleranceTest(array, tolerances, stored); });
 }
 
+bool is_only_reordered(workload::Differences differences) {
+  differences.excuse([](std::size_t, const Array& array) {
+    const memory::ArrayView other{array.reference.contents.type, array.other};
+    std::vector<std::uint64_t> ours;
+    std::vector<std::uint64_t> theirs;
+    for (std::size_t at = array.differing.find_first(); at < array.differing.size(); at = array.differing.find_next(at)) {
+      ours.push_back(array.reference.contents[at]);
+      theirs.push_back(other[at]);
+    }
+    std::ranges::sort(ours);
+    std::ranges::sort(theirs);
+    return [is_permuted = ours == theirs, is_rounding = RoundingTest(array)](std::uint64_t index) { return is_permuted || is_rounding(index); };
+  });
+  return differences.empty();
+}
+
 RoundingTest::RoundingTest(const Array& array) : array_(array) {
   const Type type = array.reference.contents.type;
   if (!is_float(type)) return;

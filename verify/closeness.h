@@ -28,4 +28,7 @@ class RoundingTest {
   std::optional<memory::Tolerance> tolerance_;
 };
 
+// Whether each array that differs holds the same elements in another order, or floats that differ only by rounding.
+bool is_only_reordered(workload::Differences differences);
+
 }  // namespace ptxemu::verify

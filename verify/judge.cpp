@@ -10,6 +10,7 @@
 #include "support/host_threads.h"
 #include "verify/likely_cause.h"
 #include "verify/new_findings.h"
+#include "verify/closeness.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -73,6 +74,10 @@ Verdict Judge::judge_under(const Conditions& conditions) {
     Rewrite rewrite{mode, sides_.run_rewrite(mode, conditions, {.sanitizing = sanitizing})};
     if (is_starved(rewrite.run->execution(), conditions)) continue;
     Verdict later = agrees_under(conditions, *rewrite.run) ? std::nullopt : judge(rewrite, conditions);
+    // Whether the sides agree in the usual order is judged already. In another, each may take a different one of the
+    // choices that the original leaves open.
+    const bool is_open = later && !is_mismatch(later) && !later->is_doubt && !rewrite.run->execution().fault;
+    if (is_open && is_only_reordered(sides_.differences(sides_.reference(), *rewrite.run))) later.reset();
     if (!is_mismatch(later)) keep_worse(later, judge_findings(sides_, *rewrite.run, mode, conditions, options_.freedoms.nondeterminism));
     if (later) later->failure.diagnostic.message += describe(conditions);
     keep_worse(verdict, std::move(later));

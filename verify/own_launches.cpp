@@ -77,12 +77,10 @@ WorkloadPair with_same_launches(const workload::Workload& workload, const isa::M
       if (!after) after = workload::find_kernel(rewrite, kernel.value_or(ours.kernel.empty() ? before.name : ours.kernel));
       theirs.kernel = rewrite.functions[*after].name;
       const std::optional<isa::Dim3>& required = rewrite.functions[*after].tuning.reqntid;
-      // A block that suits neither side is a mistake, which the launch reports.
-      if (before.tuning.reqntid == required) return;
       ours.block = before.tuning.reqntid.value_or(ours.block);
       if (!required || *required == theirs.block) return;
       theirs.block = *required;
-      widen_shared(theirs, rewrite, *after, gpu, warnings);
+      if (theirs.block != ours.block) widen_shared(theirs, rewrite, *after, gpu, warnings);
     });
   }
   return pair;

@@ -90,8 +90,19 @@ class RoleFinder {
     follow(source);
     for (std::size_t next = 0; next < users.size(); ++next) {
       if (passes(*users[next])) follow(*users[next]);
+      for (const Instruction* result : results_of_call_with(*users[next])) follow(*result);
     }
     return users;
+  }
+
+  // If the instruction stores an argument, the loads of that call's results, which may be computed from it.
+  std::vector<const Instruction*> results_of_call_with(const Instruction& argument) const {
+    std::vector<const Instruction*> results;
+    if (argument.opcode != Opcode::st || argument.memory.space != isa::Space::param) return results;
+    const Instruction* const end = function_.body.data() + block_of(argument).end;
+    const Instruction* next = std::find_if(&argument, end, [](const Instruction& each) { return each.opcode == Opcode::call; });
+    while (next != end && ++next != end && next->opcode == Opcode::ld && next->memory.space == isa::Space::param) results.push_back(next);
+    return results;
   }
 
   std::vector<const Instruction*> users_of(const Instruction& source) const {

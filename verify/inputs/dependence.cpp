@@ -81,6 +81,12 @@ void add_to(Registers& registers, const Instruction& instruction, isa::Role role
   });
 }
 
+bool reads_special_register(const Instruction& instruction) {
+  return std::ranges::any_of(instruction.operands, [](const isa::Operand& operand) {
+    return !operand.terms.empty() && operand.terms.front().as<isa::SpecialRegister>() != nullptr;
+  });
+}
+
 const isa::Variable* parameter_read_by(const Instruction& instruction, const isa::Module& module, const isa::Function& kernel) {
   if (instruction.opcode != isa::Opcode::ld || instruction.memory.space != isa::Space::param) return nullptr;
   const auto* symbol = instruction.operands[1].terms.front().as<isa::Symbol>();
@@ -131,17 +137,24 @@ Dependences dependences_of(const isa::Module& module, const isa::Function& kerne
   Registers data(kernel.registers.size());
   Registers steering = data;
   Registers bounds = data;
+  Registers written = data;
+  // What differs from thread to thread, or from one iteration to the next.
+  Registers counters = data;
   for (const Instruction& instruction : kernel.body) {
     const bool loads = instruction.effects.reads_memory || instruction.control == isa::ControlFlow::call;
     if (loads && parameter_read_by(instruction, module, kernel) == nullptr) add_to(data, instruction, isa::Role::write);
+    isa::for_each_register(instruction, [&](RegisterId id, isa::Role role) {
+      if (role != isa::Role::read && (written.test_set(id) || reads_special_register(instruction))) counters.set(id);
+    });
     if (instruction.guard) steering.set(instruction.guard->predicate);
     for_each_in_address(instruction, [&](RegisterId id) { steering.set(id); });
   }
   data = flow.results_of(data);
+  counters = flow.results_of(counters);
   steering = flow.sources_of(steering);
   for (const Instruction& instruction : kernel.body) {
     if (has_in(steering, instruction, isa::Role::write)) result.steering.insert(&instruction);
-    if (instruction.opcode == isa::Opcode::setp && !has_in(data, instruction, isa::Role::read)) add_to(bounds, instruction, isa::Role::read);
+    if (instruction.opcode == isa::Opcode::setp && has_in(counters, instruction, isa::Role::read) && !has_in(data, instruction, isa::Role::read)) add_to(bounds, instruction, isa::Role::read);
   }
   bounds = flow.sources_of(bounds);
   for (const Instruction& load : kernel.body) {

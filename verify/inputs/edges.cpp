@@ -40,8 +40,8 @@ class EdgeMaker {
       case Edge::relaunch: add_second_launches(); break;
       case Edge::size: add_large_sizes(); break;
       case Edge::offset: add_far_offsets(); break;
-      case Edge::alias: add_aliases(); break;
       case Edge::alignment: add_skews(); break;
+      case Edge::alias: add_aliases(); break;
     }
     return std::move(trials_);
   }
@@ -245,26 +245,29 @@ class EdgeMaker {
     // Without this, a product of powers of two could reach another pointer exactly.
     constexpr std::uint64_t uneven = 16 * 12'345;
     const Fields fields = extents();
-    const auto far_trial = [&] {
+    const auto far_trial = [&](std::uint32_t blocks) {
       Trial trial = restyled();
-      trial.grid = shapes_.grid_near({std::max(base_.grid.x, 3U), std::max(base_.grid.y, 3U)});
+      trial.grid = shapes_.grid_near({blocks, blocks});
       return trial;
     };
-    for (const std::uint32_t log : {30, 32, 31, 29}) {
+    // A stride reaches 2^31 in the third block or the fifth, and 2^32 likewise. An int must not overflow in the original.
+    for (const auto& [log, blocks] : {std::pair{30U, 3U}, {32, 2}, {30, 5}, {31, 1}, {29, 3}, {31, 3}}) {
       for (const std::size_t field : first_few(fields)) {
         if (log >= isa::bits_of(slot(field).use().type)) continue;
-        Trial trial = log == 31 ? restyled() : far_trial();
+        Trial trial = far_trial(blocks);
         trial.fields[field] = (std::uint64_t{1} << log) + (slot(field).use().kind == InferredUse::Kind::index ? uneven : 16);
         add(std::move(trial), fmt::format("a size or an offset past 2^{}", log), Promise::small);
       }
     }
-    for (const std::size_t field : first_few(fields)) {
-      Trial trial = restyled();
-      trial.fields[field] = ~0U >> 1;
-      if (slot(field).use().size() >= 4) add(std::move(trial), "a size or an offset of 2^31 - 1", Promise::small);
+    for (const std::uint64_t value : {~0U >> 1, 1U << 31}) {
+      for (const std::size_t field : first_few(fields)) {
+        Trial trial = restyled();
+        trial.fields[field] = value;
+        if (slot(field).use().size() >= 4) add(std::move(trial), fmt::format("a size or an offset of {}", value), Promise::small);
+      }
     }
     for (const std::uint64_t factor : {50'000, 70'000}) {
-      Trial trial = far_trial();
+      Trial trial = far_trial(3);
       set(trial, fields, factor);
       if (fields.size() > 1) add(std::move(trial), "a product of sizes past 2^31", Promise::small);
     }
@@ -287,11 +290,12 @@ class EdgeMaker {
         for (const std::size_t other : fields) {
           const Footprint& ours = footprint_of(output);
           const Footprint& theirs = footprint_of(other);
-          const bool is_pair = ours.writes != 0 && (theirs.writes == 0 || other < output);
+          // The buffer keeps the output's name, and so its tolerance.
+          const bool is_pair = ours.writes != 0 && (theirs.writes == 0 || (other < output && pair_.criteria.tolerances.named.empty()));
           if (!is_pair || trials_.size() - before >= 2 * most_of_each) continue;
           Trial trial = base_;
-          trial.fields[output] = base_.fields[other] + elements * std::max(ours.widest, theirs.widest);
-          add(std::move(trial), fmt::format("{} {} {}", slot(output).name, elements == 0 ? "equal to" : "overlapping", slot(other).name), Promise::no_alias);
+          trial.fields[other] = base_.fields[output] + elements * (pair_.criteria.assumes(Promise::aligned) ? 256 : std::max(ours.widest, theirs.widest));
+          add(std::move(trial), fmt::format("{} {} {}", slot(other).name, elements == 0 ? "equal to" : "overlapping", slot(output).name), Promise::no_alias);
         }
       }
     }

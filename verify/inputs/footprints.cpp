@@ -6,6 +6,14 @@
 
 namespace ptxemu::verify {
 
+bool reach_far(const Footprints& footprints, const GeneratedAddresses& addresses) {
+  constexpr std::uint64_t far = std::uint64_t{1} << 31;
+  return std::ranges::any_of(footprints, [&](const auto& entry) {
+    const auto& [pointer, footprint] = entry;
+    return pointer != addresses.region_of(addresses.loaded(0)) && (footprint.high() > pointer + far || footprint.low() + far <= pointer);
+  });
+}
+
 void FootprintWatch::on_access(const emulator::WarpEvent& event, const emulator::AccessEvent& access) {
   if (access.space != isa::Space::global || access.size == 0) return;
   const bool writes = access.access != emulator::Access::load;

@@ -37,6 +37,9 @@ struct Footprint {
 // By the pointer in the middle of each region.
 using Footprints = std::map<std::uint64_t, Footprint>;
 
+// Whether an access is 2^31 bytes or more from a pointer that the host passed.
+bool reach_far(const Footprints& footprints, const GeneratedAddresses& addresses);
+
 class FootprintWatch final : public emulator::Observer {
  public:
   // The arguments must outlive it.

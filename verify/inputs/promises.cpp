@@ -10,7 +10,7 @@ constexpr std::uint64_t limit = std::uint64_t{1} << 31;
 
 // A negative offset is small if the original takes it as such, but there is no negative size.
 void make_small(Trial& trial, const TrialMaker& maker, const Footprints& footprints) {
-  const bool goes_far = std::ranges::any_of(footprints, [](const auto& entry) { return entry.second.high() >= entry.first + limit || entry.second.low() + limit <= entry.first; });
+  const bool goes_far = reach_far(footprints, maker.addresses());
   trial.profile.no_negative_indices = goes_far;
   for (std::size_t field = 0; field < trial.fields.size(); ++field) {
     const TrialMaker::FieldSlot& slot = maker.slots()[field];

@@ -39,6 +39,7 @@ constexpr Stage long_trials{3'000'000, 24'000'000};
 // Each kind of edge is a stage, and has this many times the budget if the kernel has only long trials.
 constexpr Stage edge_stage{400'000, 4'000'000};
 constexpr Stage size_stage{2'000'000, 16'000'000};
+constexpr Stage offset_stage{400'000, 12'000'000};
 constexpr std::uint64_t long_edges_factor = 8;
 
 constexpr std::uint32_t most_trials = 400;
@@ -139,7 +140,7 @@ class Search {
   void search_edges(std::uint64_t factor) {
     for (std::uint32_t kind = 0; kind < edge_kinds && !is_mismatch(verdict_); ++kind) {
       const auto edge = static_cast<Edge>(kind);
-      const Stage stage = edge == Edge::size ? size_stage : edge_stage;
+      const Stage stage = edge == Edge::size ? size_stage : edge == Edge::offset ? offset_stage : edge_stage;
       const TrialRunner runner(pair_, maker_, max_instructions_.value_or(factor * stage.most_for_a_trial));
       const std::vector<NamedTrial> trials = trials_at(edge);
       work_ = 0;

@@ -68,7 +68,7 @@ class BufferBounds {
     }
   }
 
-  // A compiler drops the loads that a size of 1 has no use for. A flag that turns a pointer off is 0, and stays so.
+  // A compiler drops the loads that a size of 1 has no use for.
   bool is_used_with_larger_sizes() const {
     Trial larger = search_.trial;
     for (std::size_t field = 0; field < larger.fields.size(); ++field) {
@@ -78,10 +78,12 @@ class BufferBounds {
     return !footprints || footprints->contains(pointer_);
   }
 
-  // An exclusive scan never reads its last element, nor a stencil its corners, but a size says that they are there.
+  // A small block stops short, an exclusive scan skips its last element and a stencil its corners, but a size says that
+  // they are there.
   void allow_for_row_ends(std::uint64_t element) {
     constexpr std::uint64_t most_skipped = 4;
     const std::uint64_t elements = (extent_.high - pointer_) / element;
+    extent_.high = std::max(extent_.high, pointer_ + largest_size() * element);
     for (std::size_t field = 0; field < search_.trial.fields.size(); ++field) {
       const std::uint64_t size = search_.trial.fields[field];
       if (search_.maker.slots()[field].is_bound && size != 0 && isa::round_up(elements, size) - elements <= most_skipped)

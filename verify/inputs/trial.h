@@ -48,7 +48,7 @@ class TrialMaker {
     const InputField* field = nullptr;
     std::string name;
     bool is_pinned = false;
-    // It is an integer that is compared with something other than data.
+    // It is an integer that is compared with a thread's index or a loop's counter.
     bool is_bound = false;
 
     const InferredUse& use() const { return field->use; }

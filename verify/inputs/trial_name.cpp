@@ -11,7 +11,7 @@
 namespace ptxemu::verify {
 namespace {
 
-constexpr std::array<std::string_view, edge_kinds> edge_names{"integers", "floats", "block", "relaunch", "size", "offset", "alias", "alignment"};
+constexpr std::array<std::string_view, edge_kinds> edge_names{"integers", "floats", "block", "relaunch", "size", "offset", "alignment", "alias"};
 
 bool take(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;

@@ -10,7 +10,7 @@
 namespace ptxemu::verify {
 
 // The kinds of edge, in the order that they are searched. Those that need no promise come first.
-enum class Edge : std::uint8_t { integers, floats, block, relaunch, size, offset, alias, alignment };
+enum class Edge : std::uint8_t { integers, floats, block, relaunch, size, offset, alignment, alias };
 inline constexpr std::uint32_t edge_kinds = 8;
 
 struct TrialName {

@@ -72,17 +72,20 @@ Trial TrialRunner::fitted(Trial trial) const {
   return trial;
 }
 
-std::optional<Footprints> TrialRunner::explore(const Trial& trial) const {
-  const Trial fit = fitted(trial);
-  const workload::Workload workload = maker_.workload_of(fit);
-  FirstContents first(fit.profile, maker_.addresses());
-  Footprints footprints;
-  FootprintWatch watch(maker_.addresses(), maker_.dependences(), footprints);
+bool TrialRunner::observe(const Trial& trial, emulator::Observer& observer) const {
+  const workload::Workload workload = maker_.workload_of(trial);
+  FirstContents first(trial.profile, maker_.addresses());
   emulator::LaunchOptions options = repeatable_launch(pair_.architecture, most_work_);
-  options.observers = {&watch};
+  options.observers = {&observer};
   Exploration original(workload, pair_.original, pair_.width(), maker_.uses(), first);
   original.run(options);
-  return original.device().execution().fault ? std::nullopt : std::optional(std::move(footprints));
+  return !original.device().execution().fault;
+}
+
+std::optional<Footprints> TrialRunner::explore(const Trial& trial) const {
+  Footprints footprints;
+  FootprintWatch watch(maker_.addresses(), maker_.dependences(), footprints);
+  return observe(fitted(trial), watch) ? std::optional(std::move(footprints)) : std::nullopt;
 }
 
 TrialOutcome TrialRunner::run(const EdgeTrial& edge, bool explains) const {
@@ -102,11 +105,14 @@ TrialOutcome TrialRunner::run(const EdgeTrial& edge, bool explains) const {
     outcome = run_as_it_is(kept, edge, explains);
     outcome.work += work;
   }
+  // Small arguments may still multiply to a large offset.
+  const bool is_far = outcome.verdict && reach_far(outcome.footprints, maker_.addresses());
+  if (is_far && pair_.criteria.assumes(Promise::small)) return {.dropped = outcome.verdict->failure.diagnostic, .work = outcome.work};
   if (!explains || !outcome.blames_rewrite()) return outcome;
 
   std::string& message = outcome.verdict->failure.diagnostic.message;
   if (!edge.circumstance.empty()) message += fmt::format("; the trial has {}", edge.circumstance);
-  std::optional<Promise> needed = edge.breaks;
+  std::optional<Promise> needed = is_far ? Promise::small : edge.breaks;
   for (const Promise promise : {Promise::small, Promise::finite, Promise::zeroed_outputs}) {
     const Trial tamed = keeping(promise, kept, maker_, outcome.footprints);
     if (!needed && tamed != kept && run_as_it_is(tamed, edge, false).passed()) needed = promise;
@@ -122,9 +128,8 @@ TrialOutcome TrialRunner::run_as_it_is(const Trial& trial, const EdgeTrial& edge
   TrialOutcome result;
 
   FootprintWatch watch_before(maker_.addresses(), maker_.dependences(), result.footprints);
-  UndefinedArithmetic undefined(maker_.dependences(), edge.breaks == Promise::small);
   emulator::LaunchOptions options = repeatable_launch(pair_.architecture, most_work_);
-  if (!pair_.is_ours()) options.observers = {&watch_before, &undefined};
+  if (!pair_.is_ours()) options.observers = {&watch_before};
   Exploration original(workloads.original, pair_.original, pair_.width(), maker_.uses(), first);
   original.run(options);
   const workload::Execution& reference = original.device().execution();
@@ -151,9 +156,14 @@ TrialOutcome TrialRunner::run_as_it_is(const Trial& trial, const EdgeTrial& edge
     if (!alike) break;
   }
   if (alike && pair_.is_ours()) return result;
-  if (!alike && undefined.first() != nullptr && !pair_.is_allocation) {
-    result.dropped = pair_.original.module.source->diagnose(support::ErrorKind::undefined, undefined.first()->span, "this divides by zero, or overflows");
-    return result;
+  if (!alike && !pair_.is_allocation) {
+    const bool is_large = edge.breaks == Promise::small || trial.last_clusters || reach_far(result.footprints, maker_.addresses());
+    UndefinedArithmetic undefined(maker_.dependences(), is_large);
+    observe(trial, undefined);
+    if (const isa::Instruction* first_undefined = undefined.first()) {
+      result.dropped = pair_.original.module.source->diagnose(support::ErrorKind::undefined, first_undefined->span, "this divides by zero, or overflows");
+      return result;
+    }
   }
 
   for (workload::Buffer& buffer : first.as_buffers(maker_.pointer_names())) {

@@ -49,6 +49,8 @@ class TrialRunner {
 
  private:
   Trial fitted(Trial trial) const;
+  // Runs the original alone, and returns whether it ends without a fault.
+  bool observe(const Trial& trial, emulator::Observer& observer) const;
   TrialOutcome run_as_it_is(const Trial& trial, const EdgeTrial& edge, bool explains) const;
 
   const ModulePair& pair_;
