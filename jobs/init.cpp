@@ -14,6 +14,7 @@
 #include "isa/runnable_module.h"
 #include "isa/types.h"
 #include "jobs/json.h"
+#include "memory/element.h"
 #include "memory/generic_addresses.h"
 #include "support/diagnostic.h"
 #include "support/host_threads.h"
@@ -25,11 +26,10 @@
 #include "verify/inputs/launch_template.h"
 #include "verify/inputs/trial.h"
 #include "workload/device.h"
+#include "workload/differences.h"
 #include "workload/launch_file.h"
 #include "workload/modules.h"
 #include "workload/workload.h"
-#include "workload/differences.h"
-#include "memory/element.h"
 
 namespace ptxemu::jobs {
 namespace {
@@ -50,6 +50,8 @@ struct Merit {
   bool has_results = false;
   // It is halved for a race, garbage or a negative size.
   double coverage = 0;
+  // A few results may be finite by luck.
+  bool has_many_results = false;
   bool has_both_signs = false;
   std::uint64_t changed_elements = 0;
   bool has_several_warps = false;
@@ -74,7 +76,8 @@ Changes changes_between(const workload::Device& untouched, const workload::Devic
   const workload::Differences differences(device.arrays(), {}, untouched.arrays(), {});
   for (const auto& [position, array] : differences.arrays()) {
     const memory::ArrayView& contents = array.reference.contents;
-    for (std::size_t at = array.differing.find_first(); at < array.differing.size(); at = array.differing.find_next(at)) {
+    for (std::size_t at = array.differing.find_first(); at < array.differing.size();
+         at = array.differing.find_next(at)) {
       ++changes.elements;
       changes.not_finite += std::isfinite(memory::decode(contents.type, contents[at])) ? 0 : 1;
     }
@@ -144,13 +147,15 @@ class LaunchFinder {
       candidate.launch.coverage = coverage.report(runnable_, std::array{kernel_}).share();
       const Changes changes = changes_between(again, device);
       const bool usual = !fault_of(again, {}, true) && !trial.negative_counts;
-      candidate.merit = {.runs = true,
-                         .has_results = 4 * changes.not_finite < changes.elements || !device.execution().output().empty(),
-                         .coverage = candidate.launch.coverage * (usual ? 1 : 0.5),
-                         .has_both_signs = verify::has_both_signs(number),
-                         .changed_elements = std::min(changes.elements, enough_elements),
-                         .has_several_warps = trial.block.count() > isa::warp_size,
-                         .has_several_blocks = trial.grid.count() > 1};
+      candidate.merit = {
+          .runs = true,
+          .has_results = 4 * changes.not_finite < changes.elements || !device.execution().output().empty(),
+          .coverage = candidate.launch.coverage * (usual ? 1 : 0.5),
+          .has_many_results = changes.elements >= isa::warp_size,
+          .has_both_signs = verify::has_both_signs(number),
+          .changed_elements = std::min(changes.elements, enough_elements),
+          .has_several_warps = trial.block.count() > isa::warp_size,
+          .has_several_blocks = trial.grid.count() > 1};
     } catch (const support::Error& error) {
       problem = error.diagnostic();
     }

@@ -49,11 +49,13 @@ std::optional<FileKind> kind_in(std::string_view text) {
   const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
   if (text.starts_with(".version")) return FileKind::ptx;
   if (text.starts_with("launch,sm,") || (text.starts_with("\x93NUMPY") && has("[('launch'"))) return FileKind::trace;
-  if (text.starts_with("kernel,function,") || (text.starts_with('<') && has("<!-- The profile page."))) return FileKind::profile;
+  if (text.starts_with("kernel,function,") || (text.starts_with('<') && has("<!-- The profile page.")))
+    return FileKind::profile;
   if (text.starts_with('<') && has("<testsuite")) return FileKind::junit_report;
   if (!text.starts_with('{')) return std::nullopt;
   if (has(R"("fault":)")) return has(R"("complete":)") ? FileKind::trace_description : FileKind::profile;
-  return has(R"("module")") || has(R"("buffers")") || has(R"("launches")") ? std::optional(FileKind::launch_file) : std::nullopt;
+  return has(R"("module")") || has(R"("buffers")") || has(R"("launches")") ? std::optional(FileKind::launch_file)
+                                                                           : std::nullopt;
 }
 
 // These show a format, so a file that is not recognised is someone else's.
@@ -64,7 +66,9 @@ bool has_a_format(std::string_view text) {
 
 }  // namespace
 
-bool holds(const Path& path, FileKind kind) { return kind_in(past_comments(start_of(path))) == kind; }
+std::optional<FileKind> kind_shown_by(std::string_view start) { return kind_in(past_comments(start)); }
+
+bool holds(const Path& path, FileKind kind) { return kind_shown_by(start_of(path)) == kind; }
 
 void refuse_other_kind(const Path& path, FileKind kind) {
   const std::string start = start_of(path);
@@ -76,8 +80,10 @@ void refuse_other_kind(const Path& path, FileKind kind) {
   const std::string extension = std::filesystem::weakly_canonical(path, unknown).extension().string();
   const auto is_its = [&](std::string_view each) { return !each.empty() && boost::iequals(each, extension); };
   if (!found && !has_a_format(text) && std::ranges::any_of(names.extensions, is_its)) return;
-  throw Error(ErrorKind::usage, fmt::format("'{}' is not {}, so writing it would destroy another kind of file", path.string(), names.noun),
-              "choose another name, or delete the file first");
+  throw Error(
+      ErrorKind::usage,
+      fmt::format("'{}' is not {}, so writing it would destroy another kind of file", path.string(), names.noun),
+      "choose another name, or delete the file first");
 }
 
 }  // namespace ptxemu::support

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
-#include <optional>
 
 #include "isa/control_flow.h"
 #include "isa/opcode.h"
@@ -30,12 +30,26 @@ using Tallies = std::unordered_map<Signature, Tally>;
 
 // Compilers place these anywhere.
 bool only_passes_on(const Instruction& instruction) {
-  const bool copies = instruction.opcode == Opcode::mov && instruction.operands[0].terms.size() == 1 && instruction.operands[1].terms.size() == 1;
-  return copies || instruction.opcode == Opcode::cvta || (instruction.opcode == Opcode::ld && instruction.memory.space == isa::Space::param);
+  const bool copies = instruction.opcode == Opcode::mov && instruction.operands[0].terms.size() == 1 &&
+                      instruction.operands[1].terms.size() == 1;
+  return copies || instruction.opcode == Opcode::cvta ||
+         (instruction.opcode == Opcode::ld && instruction.memory.space == isa::Space::param);
+}
+
+bool is_read_in(std::span<const Instruction> instructions, const Instruction& move) {
+  const auto* result = move.operands[0].terms[0].as<isa::RegisterRef>();
+  return result != nullptr && std::ranges::any_of(instructions, [&](const Instruction& each) {
+           bool reads = false;
+           isa::for_each_register(each, [&](isa::RegisterId id, isa::Role role) {
+             reads |= id == result->id && role != isa::Role::write;
+           });
+           return reads;
+         });
 }
 
 bool commutes(const Instruction& instruction) {
-  return is_one_of(instruction.opcode, {Opcode::add, Opcode::mul, Opcode::mad, Opcode::fma, Opcode::and_, Opcode::or_, Opcode::xor_, Opcode::min, Opcode::max});
+  return is_one_of(instruction.opcode, {Opcode::add, Opcode::mul, Opcode::mad, Opcode::fma, Opcode::and_, Opcode::or_,
+                                        Opcode::xor_, Opcode::min, Opcode::max});
 }
 
 class Signer {
@@ -50,7 +64,8 @@ class Signer {
       values_.clear();
       for (std::uint32_t index = graph.blocks[id].begin; index < graph.blocks[id].end; ++index) {
         const Instruction& instruction = function.body[index];
-        const std::optional<Signature> signature = sign(instruction);
+        const std::optional<Signature> signature =
+            sign(instruction, std::span(function.body).subspan(index + 1, graph.blocks[id].end - index - 1));
         if (!signature) continue;
         Tally& tally = tallies[*signature];
         ++tally.all;
@@ -69,13 +84,16 @@ class Signer {
       return found != values_.end() ? found->second : outside;
     }
     const auto* constant = term.as<isa::Immediate>();
-    return constant != nullptr && (exact_integers_ || !constant->is_integer()) ? boost::hash_value(std::pair(constant->bits, 1)) : outside;
+    return constant != nullptr && (exact_integers_ || !constant->is_integer())
+               ? boost::hash_value(std::pair(constant->bits, 1))
+               : outside;
   }
 
-  // Returns nothing for an instruction that computes nothing.
-  std::optional<Signature> sign(const Instruction& instruction) {
+  // Returns nothing for an instruction that computes nothing. `rest` is what follows it in its block.
+  std::optional<Signature> sign(const Instruction& instruction, std::span<const Instruction> rest) {
     if (instruction.form == nullptr) return boost::hash_value(instruction.mnemonic.text());
-    if (instruction.control != isa::ControlFlow::next && instruction.control != isa::ControlFlow::trap) return std::nullopt;
+    if (instruction.control != isa::ControlFlow::next && instruction.control != isa::ControlFlow::trap)
+      return std::nullopt;
     std::vector<Signature> sources;
     for (const isa::Operand& operand : instruction.operands) {
       if (operand.role == isa::Role::write) continue;
@@ -96,9 +114,13 @@ class Signer {
     isa::for_each_register(instruction, [&](isa::RegisterId id, isa::Role role) {
       if (role != isa::Role::read) values_[id] = signature + position++;
     });
-    // A float constant is worth knowing about, but each compilation has its own zeros to start loops with.
-    const auto* constant = passes && instruction.opcode == Opcode::mov ? instruction.operands[1].terms[0].as<isa::Immediate>() : nullptr;
-    return !passes || (constant != nullptr && !constant->is_integer() && constant->bits != 0) ? std::optional(signature) : std::nullopt;
+    // A float constant that leaves its block is worth knowing about, but each compilation has its own zeros to start
+    // loops with.
+    const auto* constant =
+        passes && instruction.opcode == Opcode::mov ? instruction.operands[1].terms[0].as<isa::Immediate>() : nullptr;
+    const bool is_notable =
+        constant != nullptr && !constant->is_integer() && constant->bits != 0 && !is_read_in(rest, instruction);
+    return !passes || is_notable ? std::optional(signature) : std::nullopt;
   }
 
   bool exact_integers_;
@@ -114,7 +136,8 @@ Tallies tallies_of(const CoveredCode& code, bool exact_integers) {
 
 }  // namespace
 
-Verdict judge_unrun_code(const CoveredCode& original, const CoveredCode& rewrite, bool are_launched_alike, std::string hint) {
+Verdict judge_unrun_code(const CoveredCode& original, const CoveredCode& rewrite, bool are_launched_alike,
+                         std::string hint) {
   Tallies theirs = tallies_of(original, are_launched_alike);
   std::vector<const Instruction*> own;
   for (const auto& [signature, ours] : tallies_of(rewrite, are_launched_alike)) {
@@ -123,10 +146,16 @@ Verdict judge_unrun_code(const CoveredCode& original, const CoveredCode& rewrite
     if (known.unrun.empty() && ours.all > known.all) own.insert(own.end(), ours.unrun.begin(), ours.unrun.end());
   }
   if (own.empty()) return std::nullopt;
-  const auto [first, last] = std::ranges::minmax(own, {}, [](const Instruction* each) { return std::pair(each->span.line, each->span.column); });
-  const std::string message = own.size() == 1 ? "the results agree, but this instruction, which only the rewrite has, never ran"
-      : fmt::format("the results agree, but {} instructions that only the rewrite has never ran, from here to line {}", own.size(), last->span.line);
-  return {{{workload::Status::inconclusive, rewrite.module.source->diagnose(support::ErrorKind::inconclusive, first->span, message, std::move(hint))}}};
+  const auto [first, last] = std::ranges::minmax(
+      own, {}, [](const Instruction* each) { return std::pair(each->span.line, each->span.column); });
+  const std::string message =
+      own.size() == 1
+          ? "the results agree, but this instruction, which only the rewrite has, never ran"
+          : fmt::format(
+                "the results agree, but {} instructions that only the rewrite has never ran, from here to line {}",
+                own.size(), last->span.line);
+  return {{{workload::Status::inconclusive,
+            rewrite.module.source->diagnose(support::ErrorKind::inconclusive, first->span, message, std::move(hint))}}};
 }
 
 }  // namespace ptxemu::verify

@@ -29,6 +29,39 @@ TEST(Verifying, AgreesWithAnAllocationAndChangesNoBuffer) {
   EXPECT_THAT(values, ElementsAre(1, 2));
 }
 
+TEST(Verifying, ARewriteMayHaveItsOwnLaunchesAndScratchBuffers) {
+  std::vector<float> values{1, 2, 3, 4};
+  std::vector<float> scratch{9};
+  const auto verdict_with = [&](std::uint32_t blocks) {
+    const std::vector<Launch> own{{.arguments = {scratch}}, {.grid = blocks, .arguments = {values}}};
+    return adding("1.0").verify(adding("1.0"), {{.block = 4, .arguments = {values}}}, {.rewrite_launches = own});
+  };
+  EXPECT_TRUE(verdict_with(4).ok());
+  EXPECT_THAT(verdict_with(3).reason, HasSubstr("arg0[3] is 5 "));
+}
+
+TEST(Verifying, APromiseOrASkippedCheckAcceptsWhatHangsOnIt) {
+  const Module stores = kernel_on_words("st.global.u32 [%rd1], 7;");
+  const Module adds = kernel_on_words("red.global.add.u32 [%rd1], 7;");
+  const Launch launch{.block = 2, .arguments = {std::vector<int>(2)}};
+  EXPECT_THAT(stores.verify(adds, {launch}).reason, HasSubstr("--assume zeroed-outputs"));
+  EXPECT_TRUE(stores.verify(adds, {launch}, {.assume = {.zeroed_outputs = true}}).ok());
+  EXPECT_TRUE(stores.verify(adds, {launch}, {.skip = {.evidence = true}}).ok());
+  EXPECT_FALSE(stores.verify_auto(adds, {.skip = {.edges = true}}).ok());
+  EXPECT_TRUE(stores.verify_auto(adds, {.assume = {.zeroed_outputs = true}, .skip = {.edges = true}}).ok());
+}
+
+TEST(Verifying, IntegersGetAToleranceOnlyByTheirBuffersName) {
+  const Module seven = kernel_on_words("st.global.u32 [%rd1], 7;");
+  const Module eight = kernel_on_words("st.global.u32 [%rd1], 8;");
+  const Launch launch{.arguments = {std::vector<int>(1)}};
+  const Tolerance one{.absolute = 1};
+  EXPECT_EQ(seven.verify(eight, {launch}, {.tolerance = one}).status, Status::mismatch);
+  EXPECT_TRUE(seven.verify(eight, {launch}, {.buffer_tolerances = {{"arg0", one}}}).ok());
+  EXPECT_EQ(error_of([&] { seven.verify(eight, {launch}, {.buffer_tolerances = {{"arg1", one}}}).ok(); }).kind(),
+            "usage");
+}
+
 TEST(Verifying, NamesTheElementThatDiffersAndItsStore) {
   const Launch launch{.block = 2, .arguments = {std::vector<float>{1e30F, 2}}};
   const Verdict verdict = adding("1.0").verify(adding("1.5"), {launch});

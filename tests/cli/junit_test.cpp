@@ -97,6 +97,16 @@ TEST_F(Junit, AnErrorReplacesTheReportOfAnEarlierRun) {
   EXPECT_THAT(tests_in(written_by(compare(), 2)), ElementsAre("before whole file error"));
 }
 
+TEST_F(Junit, NotEvenARunThatNeverStartsLeavesAnOlderReportStanding) {
+  pair("a.ptx", adding("k", 1), adding("k", 1));
+  const std::string broken = scratch.write("launch.json", "{");
+  for (const Words& words :
+       {compare({"--no-such-flag"}), compare({"--rtol", "x"}), Words{"verify", broken, "--maxreg", "8"}}) {
+    EXPECT_THAT(tests_in(written_by(compare(), 0)), ElementsAre("a.ptx k"));
+    EXPECT_THAT(tests_in(written_by(words, 2)), ElementsAre("ptxemu verify whole file error"));
+  }
+}
+
 TEST_F(Junit, AnyBytesInANameOrAMessageStayValidXml) {
   module("before/<a&\"b'>]]>\x01\x1b caf\xe9.\uFFFF\u00e9.ptx", "\x02 <\xff&");
   EXPECT_THAT(tests_in(written_by({"verify", before, "--auto", "--maxreg", "16"}, 2)),

@@ -117,6 +117,25 @@ TEST_F(UserFiles, AGpuFileHoldsHoweverItIsSaved) {
   }
 }
 
+TEST_F(UserFiles, NoOutputReplacesASourceFileButEachReplacesItsOwnKind) {
+  const std::string source = scratch.write("mine.cu", "__global__ void k() {}");
+  for (Words words : {Words{"alloc", saxpy_ptx, "-o"},
+                      {"info", saxpy_ptx, "--save-ptx"},
+                      {"verify", saxpy, "--maxreg", "16", "--junit"}}) {
+    words.push_back(source);
+    EXPECT_THAT(report_of(words, 2)["error"]["message"], testing::HasSubstr("another kind of file"));
+    EXPECT_EQ(scratch.read("mine.cu"), "__global__ void k() {}");
+  }
+  for (const auto& [command, name] : {std::pair{"profile", "p.json"},
+                                      {"profile", "p.csv"},
+                                      {"profile", "p.html"},
+                                      {"trace", "t.npy"},
+                                      {"trace", "t.csv"},
+                                      {"trace", "t.csv.zst"}}) {
+    for (int run = 0; run < 2; ++run) report_of({command, saxpy, "-o", scratch.path(name)});
+  }
+}
+
 TEST_F(UserFiles, Utf16IsNamed) {
   const std::string cause = "this file is in UTF-16, not UTF-8";
   EXPECT_EQ(message_of({"info", scratch.write("wide.ptx", in_utf16(seven))}), cause);

@@ -36,6 +36,15 @@ std::vector<std::uint64_t> elements_of(const TypedArray& array) {
   return elements;
 }
 
+TEST(SignedFill, IsTheRandomFillStretchedToBothSigns) {
+  for (const isa::Type type : {isa::Type::f16, isa::Type::bf16, isa::Type::f32, isa::Type::f64}) {
+    const Bytes positive = TypedArray::random(type, 50, 3).bytes();
+    const Bytes both = TypedArray::random(type, 50, 3, true).bytes();
+    for (std::uint64_t i = 0; i < 50; ++i)
+      EXPECT_EQ(decode(type, ArrayView{type, both}[i]), 2 * decode(type, ArrayView{type, positive}[i]) - 1);
+  }
+}
+
 TEST(Element, AnIntegerMayBeAnywhereInItsTypesRange) {
   EXPECT_EQ(bits(u8, "255"), 0xffU);
   EXPECT_EQ(bits(s8, "-128"), 0x80U);

@@ -199,6 +199,18 @@ TEST_F(Auto, ARaceThatOnlyTheRewriteHasIsNotPassedThoughTheResultsAgree) {
   EXPECT_EQ(bodies(racy, racy).status(), workload::Status::ok);
 }
 
+TEST_F(Auto, ATrialAtAnEdgeCanBeReplayedByItsName) {
+  options.search.trials.reset();
+  const std::string saturating = with_integer("abs.s32 %r3, %r3; min.u32 %r3, %r3, 0x7fffffff;");
+  const KernelVerdict found = bodies(saturating, with_integer("abs.s32 %r3, %r3;"));
+  EXPECT_THAT(found.failing_trial.value().name, HasSubstr("-integers"));
+  options.search.trial = trial_named(found.failing_trial->name);
+  const KernelVerdict replayed = bodies(saturating, with_integer("abs.s32 %r3, %r3;"));
+  EXPECT_EQ(replayed.trials, 1U);
+  EXPECT_EQ(replayed.failure.value().diagnostic.message, found.failure.value().diagnostic.message);
+  EXPECT_THROW(trial_named("3-nowhere1"), support::Error);
+}
+
 TEST_F(Auto, AKernelThatWasHardlyExercisedIsInconclusive) {
   EXPECT_THAT(bodies("", "").failure.value().diagnostic.message, HasSubstr("wrote global memory"));
   EXPECT_THAT(bodies("trap;", "").failure.value().diagnostic.message, HasSubstr("in every trial"));
@@ -271,6 +283,16 @@ TEST_F(Init, WritesALaunchOfEachKernelThatRunsAsItIs) {
   EXPECT_EQ(workload.launches.size(), 2U);
   EXPECT_EQ(workload.buffer_named("k0_arg1").data.type(), isa::Type::f32);
   EXPECT_FALSE(jobs::run(workload, {}, warnings).failure);
+}
+
+TEST_F(Init, GivesFloatsBothSignsUnlessThatMakesNans) {
+  const auto launch_for = [&](const std::string& step) {
+    jobs::init(scratch.write("k.ptx", header + kernel(with_float(step))),
+               {.output = scratch.path("launch.json"), .replace = true}, warnings);
+    return scratch.read("launch.json");
+  };
+  EXPECT_THAT(launch_for("abs.f32 %f0, %f0;"), HasSubstr(R"("fill": "signed")"));
+  EXPECT_THAT(launch_for("sqrt.rn.f32 %f0, %f0;"), HasSubstr(R"("fill": "random")"));
 }
 
 TEST_F(Init, WarnsOfALaunchThatDoesNotRunButStillWritesIt) {

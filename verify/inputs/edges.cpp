@@ -23,12 +23,19 @@ constexpr std::uint64_t long_size = 70'001;
 // A kernel has at most this many trials for single fields, pairs of pointers or constants, in each way.
 constexpr std::size_t most_of_each = 8;
 
-std::uint32_t blocks_for(std::uint64_t size, std::uint32_t extent) { return static_cast<std::uint32_t>((size + extent - 1) / extent); }
+std::uint32_t blocks_for(std::uint64_t size, std::uint32_t extent) {
+  return static_cast<std::uint32_t>((size + extent - 1) / extent);
+}
 
 class EdgeMaker {
  public:
   EdgeMaker(const ModulePair& pair, const TrialMaker& maker, const Trial& base, const Footprints& footprints)
-      : pair_(pair), maker_(maker), shapes_(maker.shapes()), base_(base), footprints_(footprints), rng_(base.profile.seed, 0) {
+      : pair_(pair),
+        maker_(maker),
+        shapes_(maker.shapes()),
+        base_(base),
+        footprints_(footprints),
+        rng_(base.profile.seed, 0) {
     base_.profile.constants = &maker.constants();
   }
 
@@ -57,23 +64,32 @@ class EdgeMaker {
     }
     return fields;
   }
-  Fields bounds() const { return fields_where([](const Slot& each, std::uint64_t) { return each.is_bound; }); }
-  Fields extents() const { return fields_where([](const Slot& each, std::uint64_t) { return each.is_extent(); }); }
+  Fields bounds() const {
+    return fields_where([](const Slot& each, std::uint64_t) { return each.is_bound; });
+  }
+  Fields extents() const {
+    return fields_where([](const Slot& each, std::uint64_t) { return each.is_extent(); });
+  }
   // Those that the original uses.
   Fields pointers() const {
-    return fields_where([&](const Slot& each, std::uint64_t value) { return !each.is_integer() && footprints_.contains(value); });
+    return fields_where(
+        [&](const Slot& each, std::uint64_t value) { return !each.is_integer() && footprints_.contains(value); });
   }
-  static std::span<const std::size_t> first_few(const Fields& fields) { return std::span(fields).first(std::min(fields.size(), most_of_each)); }
+  static std::span<const std::size_t> first_few(const Fields& fields) {
+    return std::span(fields).first(std::min(fields.size(), most_of_each));
+  }
 
   const Footprint& footprint_of(std::size_t field) const { return footprints_.at(base_.fields[field]); }
 
   bool reads_integers() const {
-    return std::ranges::any_of(maker_.uses().loads, [](const auto& load) { return load.second.front().kind != InferredUse::Kind::real; });
+    return std::ranges::any_of(maker_.uses().loads,
+                               [](const auto& load) { return load.second.front().kind != InferredUse::Kind::real; });
   }
 
   // Kernels with vector accesses may need that of their sizes.
   void set(Trial& trial, std::span<const std::size_t> fields, std::uint64_t value) const {
-    for (const std::size_t field : fields) trial.fields[field] = base_.profile.multiples_of_16 ? isa::round_up(value, 16) : value;
+    for (const std::size_t field : fields)
+      trial.fields[field] = base_.profile.multiples_of_16 ? isa::round_up(value, 16) : value;
   }
 
   // The base trial with other data.
@@ -95,7 +111,8 @@ class EdgeMaker {
     if (floats && pair_.criteria.tolerances.any()) return add_large_floats();
     const Fields scalars = fields_where([&](const Slot& each, std::uint64_t value) {
       if (floats) return each.use().kind == InferredUse::Kind::real;
-      return each.is_integer() ? !each.is_extent() : each.use().kind == InferredUse::Kind::opaque && !footprints_.contains(value);
+      return each.is_integer() ? !each.is_extent()
+                               : each.use().kind == InferredUse::Kind::opaque && !footprints_.contains(value);
     });
     for (std::uint32_t number = 0; number < (scalars.empty() ? 6 : 24); ++number) {
       Trial trial = restyled();
@@ -104,7 +121,8 @@ class EdgeMaker {
       trial.profile.repeats = !floats && number % 6 == 4;
       for (const std::size_t field : scalars) {
         if (number < 3 || (scalars.size() > 1 && rng_.one_in(3))) continue;
-        trial.fields[field] = (floats ? boundary_float : extreme_integer)(slot(field).use().type, maker_.constants(), rng_);
+        trial.fields[field] =
+            (floats ? boundary_float : extreme_integer)(slot(field).use().type, maker_.constants(), rng_);
       }
       add(std::move(trial), floats ? "floats at the boundaries of rounding" : "extreme integers");
     }
@@ -122,7 +140,8 @@ class EdgeMaker {
     if (shapes_.has_fixed_block()) return;
     const Dim3 line = shapes_.largest_block(1);
     std::vector blocks{line, line, line, line, Dim3{line.x - line.x / 32}, Dim3{line.x / 2 + 1}, Dim3{line.x / 4 * 3}};
-    if (maker_.uses().thread_axes[1]) blocks.insert(blocks.begin(), {shapes_.largest_block(32), shapes_.largest_block(32), shapes_.largest_block(4)});
+    if (maker_.uses().thread_axes[1])
+      blocks.insert(blocks.begin(), {shapes_.largest_block(32), shapes_.largest_block(32), shapes_.largest_block(4)});
     for (std::size_t number = 0; number < 2 * blocks.size(); ++number) {
       Trial trial = restyled();
       trial.block = blocks[number / 2];
@@ -145,8 +164,10 @@ class EdgeMaker {
     for (std::uint32_t number = 0; number < 4; ++number) {
       Trial trial = base_;
       trial.second_fields = number < 2 ? base_.fields : maker_.make(std::array{number}).fields;
-      for (const std::size_t field : extents()) trial.second_fields[field] = base_.fields[field] - (number == 3 && base_.fields[field] > 1 ? 1 : 0);
-      for (const std::size_t field : pointers()) trial.second_fields[field] = base_.fields[field] + (number % 3 == 0 ? 0 : elsewhere);
+      for (const std::size_t field : extents())
+        trial.second_fields[field] = base_.fields[field] - (number == 3 && base_.fields[field] > 1 ? 1 : 0);
+      for (const std::size_t field : pointers())
+        trial.second_fields[field] = base_.fields[field] + (number % 3 == 0 ? 0 : elsewhere);
       add(std::move(trial), "a second launch");
     }
   }
@@ -156,7 +177,8 @@ class EdgeMaker {
     Trial trial = restyled();
     for (const std::size_t field : bounds()) set(trial, {&field, 1}, std::min<std::uint64_t>(base_.fields[field], 3));
     set(trial, fields, size);
-    trial.grid = shapes_.grid_near({axes >= 1 ? blocks_for(size, trial.block.x) : 1, axes == 2 ? blocks_for(size, trial.block.y) : 1});
+    trial.grid = shapes_.grid_near(
+        {axes >= 1 ? blocks_for(size, trial.block.x) : 1, axes == 2 ? blocks_for(size, trial.block.y) : 1});
     return trial;
   }
 
@@ -170,6 +192,8 @@ class EdgeMaker {
   void add_large_sizes() {
     const std::string circumstance = "a large launch";
     const Fields sizes = bounds();
+    const Fields strides = extents();
+    const Fields integers = fields_where([](const Slot& each, std::uint64_t) { return each.is_integer(); });
     const bool has_columns = maker_.uses().block_axes[0];
     const bool has_rows = maker_.uses().block_axes[1];
     const auto add_grid = [&](Dim3 grid, Dim3 block) {
@@ -191,18 +215,20 @@ class EdgeMaker {
     add_grid({blocks_for(long_size, base_.block.x) + 8}, base_.block);
     for (const std::uint64_t threshold : thresholds()) {
       for (const std::uint64_t size : {threshold, threshold + 1}) {
-        if (!sizes.empty() && threshold > 16) add(sized(sizes, size, has_columns && threshold > 4096 ? 1 : 0), fmt::format("a size of {}", size));
-        for (const std::size_t& field : first_few(sizes)) {
-          if (sizes.size() == 1 && threshold <= 16) continue;
+        if (threshold < long_size) add_grid({static_cast<std::uint32_t>(size)}, base_.block);
+        // Ordinary trials have the small ones.
+        if (threshold <= 16) continue;
+        if (!sizes.empty())
+          add(sized(sizes, size, has_columns && threshold > 4096 ? 1 : 0), fmt::format("a size of {}", size));
+        for (const std::size_t& field : first_few(integers)) {
           Trial trial = restyled();
           set(trial, {&field, 1}, size);
           add(std::move(trial), fmt::format("a size of {}", size));
         }
-        if (threshold < long_size) add_grid({static_cast<std::uint32_t>(size)}, base_.block);
       }
     }
     if (sizes.size() > 1) add(sized(sizes, 300, has_rows ? 2 : 1), circumstance);
-    for (const std::size_t& field : first_few(sizes)) add(sized({&field, 1}, long_size, 0), circumstance);
+    for (const std::size_t& field : first_few(strides)) add(sized({&field, 1}, long_size, 0), circumstance);
     if (has_rows) {
       add_grid({1, 300}, base_.block);
       for (const std::size_t& field : first_few(sizes)) {
@@ -237,7 +263,8 @@ class EdgeMaker {
     Trial far = ending_at(log_of_threads);
     Trial control = ending_at(20);
     if (far.grid == control.grid) return;
-    trials_.push_back({std::move(far), fmt::format("the last blocks of a grid of 2^{} threads", log_of_threads), breaks, std::move(control)});
+    trials_.push_back({std::move(far), fmt::format("the last blocks of a grid of 2^{} threads", log_of_threads), breaks,
+                       std::move(control)});
   }
 
   void add_far_offsets() {
@@ -250,12 +277,14 @@ class EdgeMaker {
       trial.grid = shapes_.grid_near({blocks, blocks});
       return trial;
     };
-    // A stride reaches 2^31 in the third block or the fifth, and 2^32 likewise. An int must not overflow in the original.
+    // A stride reaches 2^31 in the third block or the fifth, and 2^32 likewise. An int must not overflow in the
+    // original.
     for (const auto& [log, blocks] : {std::pair{30U, 3U}, {32, 2}, {30, 5}, {31, 1}, {29, 3}, {31, 3}}) {
       for (const std::size_t field : first_few(fields)) {
         if (log >= isa::bits_of(slot(field).use().type)) continue;
         Trial trial = far_trial(blocks);
-        trial.fields[field] = (std::uint64_t{1} << log) + (slot(field).use().kind == InferredUse::Kind::index ? uneven : 16);
+        trial.fields[field] =
+            (std::uint64_t{1} << log) + (slot(field).use().kind == InferredUse::Kind::index ? uneven : 16);
         add(std::move(trial), fmt::format("a size or an offset past 2^{}", log), Promise::small);
       }
     }
@@ -263,7 +292,8 @@ class EdgeMaker {
       for (const std::size_t field : first_few(fields)) {
         Trial trial = restyled();
         trial.fields[field] = value;
-        if (slot(field).use().size() >= 4) add(std::move(trial), fmt::format("a size or an offset of {}", value), Promise::small);
+        if (slot(field).use().size() >= 4)
+          add(std::move(trial), fmt::format("a size or an offset of {}", value), Promise::small);
       }
     }
     for (const std::uint64_t factor : {50'000, 70'000}) {
@@ -274,7 +304,8 @@ class EdgeMaker {
     for (const std::uint32_t log : {24, 27, 30, 32}) {
       Trial trial = restyled();
       trial.profile.index_base = (std::uint64_t{1} << log) + uneven;
-      if (maker_.dependences().most == DataDependence::address) add(std::move(trial), fmt::format("indices past 2^{}", log), Promise::small);
+      if (maker_.dependences().most == DataDependence::address)
+        add(std::move(trial), fmt::format("indices past 2^{}", log), Promise::small);
     }
     for (const std::uint32_t log : {30, 31, 32}) add_end_of_grid(log, Promise::small);
   }
@@ -291,11 +322,16 @@ class EdgeMaker {
           const Footprint& ours = footprint_of(output);
           const Footprint& theirs = footprint_of(other);
           // The buffer keeps the output's name, and so its tolerance.
-          const bool is_pair = ours.writes != 0 && (theirs.writes == 0 || (other < output && pair_.criteria.tolerances.named.empty()));
+          const bool is_pair =
+              ours.writes != 0 && (theirs.writes == 0 || (other < output && pair_.criteria.tolerances.named.empty()));
           if (!is_pair || trials_.size() - before >= 2 * most_of_each) continue;
           Trial trial = base_;
-          trial.fields[other] = base_.fields[output] + elements * (pair_.criteria.assumes(Promise::aligned) ? 256 : std::max(ours.widest, theirs.widest));
-          add(std::move(trial), fmt::format("{} {} {}", slot(other).name, elements == 0 ? "equal to" : "overlapping", slot(output).name), Promise::no_alias);
+          trial.fields[other] =
+              base_.fields[output] +
+              elements * (pair_.criteria.assumes(Promise::aligned) ? 256 : std::max(ours.widest, theirs.widest));
+          add(std::move(trial),
+              fmt::format("{} {} {}", slot(other).name, elements == 0 ? "equal to" : "overlapping", slot(output).name),
+              Promise::no_alias);
         }
       }
     }
@@ -307,7 +343,8 @@ class EdgeMaker {
     for (const auto width : {&Footprint::widest, &Footprint::narrowest}) {
       const auto skew = [&](Trial& trial, std::size_t field) {
         const auto& pointee = slot(field).input->variable->pointee;
-        trial.fields[field] += std::max<std::uint64_t>(footprint_of(field).*width, pointee ? pointee->alignment.value_or(1) : 1);
+        trial.fields[field] +=
+            std::max<std::uint64_t>(footprint_of(field).*width, pointee ? pointee->alignment.value_or(1) : 1);
       };
       for (const std::size_t field : first_few(fields)) {
         Trial trial = base_;
@@ -332,7 +369,8 @@ class EdgeMaker {
 
 }  // namespace
 
-std::vector<EdgeTrial> edge_trials(Edge edge, const ModulePair& pair, const TrialMaker& maker, const Trial& base, const Footprints& footprints) {
+std::vector<EdgeTrial> edge_trials(Edge edge, const ModulePair& pair, const TrialMaker& maker, const Trial& base,
+                                   const Footprints& footprints) {
   return EdgeMaker(pair, maker, base, footprints).make(edge);
 }
 

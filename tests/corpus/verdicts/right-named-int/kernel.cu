@@ -1,0 +1,4 @@
+extern "C" __global__ void k(const float* x, int* y) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  y[i] = x[i] * 1000 / 3;
+}

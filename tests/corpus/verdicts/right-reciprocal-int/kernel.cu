@@ -1,0 +1,4 @@
+extern "C" __global__ void k(const unsigned* x, unsigned* y, unsigned d) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  y[i] = x[i] / d;
+}

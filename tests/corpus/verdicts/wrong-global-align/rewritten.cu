@@ -1,0 +1,6 @@
+__device__ int t[16] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+extern "C" __global__ void k(int* y) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  int2 v = ((int2*)t)[i % 4 * 2];
+  y[i] = v.x + v.y;
+}
