@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <compare>
+#include <set>
 
 #include "emulator/machine/launch.h"
 #include "isa/architecture.h"
@@ -40,8 +41,8 @@ constexpr std::uint32_t candidates = 64;
 constexpr std::uint64_t most_work = 300'000;
 constexpr std::uint64_t most_buffer_bytes = 64 << 20;
 
-// Any more changed elements make a launch no better.
-constexpr std::uint64_t enough_elements = 200;
+// Any more different results make a launch no better.
+constexpr std::size_t enough_results = 200;
 
 // Higher is better, and earlier members count for more.
 struct Merit {
@@ -53,7 +54,7 @@ struct Merit {
   // A few results may be finite by luck.
   bool has_many_results = false;
   bool has_both_signs = false;
-  std::uint64_t changed_elements = 0;
+  std::size_t different_results = 0;
   bool has_several_warps = false;
   bool has_several_blocks = false;
 
@@ -69,6 +70,7 @@ struct Candidate {
 struct Changes {
   std::uint64_t elements = 0;
   std::uint64_t not_finite = 0;
+  std::set<std::uint64_t> values;  // no more than enough
 };
 
 Changes changes_between(const workload::Device& untouched, const workload::Device& device) {
@@ -79,6 +81,7 @@ Changes changes_between(const workload::Device& untouched, const workload::Devic
     for (std::size_t at = array.differing.find_first(); at < array.differing.size();
          at = array.differing.find_next(at)) {
       ++changes.elements;
+      if (changes.values.size() < enough_results) changes.values.insert(contents[at]);
       changes.not_finite += std::isfinite(memory::decode(contents.type, contents[at])) ? 0 : 1;
     }
   }
@@ -153,7 +156,7 @@ class LaunchFinder {
           .coverage = candidate.launch.coverage * (usual ? 1 : 0.5),
           .has_many_results = changes.elements >= isa::warp_size,
           .has_both_signs = verify::has_both_signs(number),
-          .changed_elements = std::min(changes.elements, enough_elements),
+          .different_results = changes.values.size(),
           .has_several_warps = trial.block.count() > isa::warp_size,
           .has_several_blocks = trial.grid.count() > 1};
     } catch (const support::Error& error) {
