@@ -56,7 +56,8 @@ Binding::Binding(const isa::Module& module, const std::vector<Launch>& launches,
   for (std::size_t i = 0; i < launches.size(); ++i) {
     add_launch(module, launches[i], launches.size() == 1 ? "" : fmt::format("launch{}_", i));
   }
-  for (std::size_t i = 0; i < rewrite_launches.size(); ++i) add_launch(rewrite, rewrite_launches[i], fmt::format("rewrite{}_", i));
+  for (std::size_t i = 0; i < rewrite_launches.size(); ++i)
+    add_launch(rewrite, rewrite_launches[i], fmt::format("rewrite{}_", i));
   add_buffers();
   for (const auto& [name, argument] : variables) {
     const auto declared = std::ranges::find(module.variables, name, &isa::Variable::name);

@@ -26,7 +26,8 @@ Error ErrorState::error_from(const support::Diagnostic& diagnostic, const std::s
 void throw_if_faulted(const workload::Execution& execution) {
   if (!execution.fault) return;
   std::string notes;
-  if (!execution.findings.empty() && execution.findings.front().note) notes = support::render(*execution.findings.front().note, "note");
+  if (!execution.findings.empty() && execution.findings.front().note)
+    notes = support::render(*execution.findings.front().note, "note");
   if (const std::string output = execution.output(); !output.empty()) notes += "The kernels printed:\n" + output;
   throw ErrorState::error_from(*execution.fault, notes);
 }

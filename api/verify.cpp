@@ -1,10 +1,10 @@
 // Module::verify and Module::verify_auto.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 #include <cmath>
 #include <utility>
-#include <algorithm>
 
 #include "api/binding.h"
 #include "api/boundary.h"
@@ -16,10 +16,10 @@
 #include "jobs/verify_auto.h"
 #include "memory/comparison.h"
 #include "support/diagnostic.h"
-#include "verify/verification.h"
 #include "verify/coverage.h"
 #include "verify/explanation.h"
 #include "verify/inputs/search.h"
+#include "verify/verification.h"
 #include "workload/gpu_choice.h"
 #include "workload/outcome.h"
 
@@ -43,12 +43,20 @@ verify::Criteria criteria_of(const Options& options) {
   for (const auto& [name, tolerance] : options.buffer_tolerances) criteria.tolerances.named[name] = checked(tolerance);
   using enum verify::Promise;
   const Assumptions& assume = options.assume;
-  for (const auto& [is_given, promise] : {std::pair{assume.no_alias, no_alias}, {assume.aligned, aligned}, {assume.small, small}, {assume.finite, finite}, {assume.zeroed_outputs, zeroed_outputs}}) {
+  for (const auto& [is_given, promise] : {std::pair{assume.no_alias, no_alias},
+                                          {assume.aligned, aligned},
+                                          {assume.small, small},
+                                          {assume.finite, finite},
+                                          {assume.zeroed_outputs, zeroed_outputs}}) {
     if (is_given) criteria.promises.insert(promise);
   }
   using verify::Check;
   const SkippedChecks& skip = options.skip;
-  for (const auto& [is_skipped, check] : {std::pair{skip.sanitizer, Check::sanitizer}, {skip.order, Check::order}, {skip.rounding, Check::rounding}, {skip.evidence, Check::evidence}, {skip.edges, Check::edges}}) {
+  for (const auto& [is_skipped, check] : {std::pair{skip.sanitizer, Check::sanitizer},
+                                          {skip.order, Check::order},
+                                          {skip.rounding, Check::rounding},
+                                          {skip.evidence, Check::evidence},
+                                          {skip.edges, Check::edges}}) {
     if (is_skipped) criteria.skipped.insert(check);
   }
   return criteria;
@@ -59,7 +67,9 @@ verify::WorkloadPair split(const workload::Workload& both, std::size_t count, co
   workload::Workload original = both;
   original.launches.resize(count);
   std::erase_if(original.buffers, [&](const workload::Buffer& buffer) { return buffer.name.starts_with("rewrite"); });
-  const workload::Workload own{.buffers = both.buffers, .launches = {both.launches.begin() + static_cast<std::ptrdiff_t>(count), both.launches.end()}};
+  const workload::Workload own{
+      .buffers = both.buffers,
+      .launches = {both.launches.begin() + static_cast<std::ptrdiff_t>(count), both.launches.end()}};
   return verify::with_own_launches(original, own, rewrite);
 }
 
@@ -94,7 +104,9 @@ jobs::AutoOptions job_options(const VerifyAutoOptions& options, const workload::
   const auto pinned = [](std::optional<Dim3> shape) {
     return shape ? std::optional(api::to_isa(*shape)) : std::nullopt;
   };
-  return {.verify = {.run = {.architecture = gpu}, .against_kernel = options.rewrite_kernel, .criteria = criteria_of(options)},
+  return {.verify = {.run = {.architecture = gpu},
+                     .against_kernel = options.rewrite_kernel,
+                     .criteria = criteria_of(options)},
           .search = {.pins = {.kernel = options.kernel,
                               .grid = pinned(options.grid),
                               .block = pinned(options.block),
@@ -137,12 +149,13 @@ Verdict Module::verify(const Module& rewrite, const std::vector<Launch>& launche
     if (!options.rewrite_launches.empty()) {
       workloads = split(binding.workload(), launches.size(), after.module);
     } else if (!after.allocated_from) {
-      workloads = verify::with_same_launches(binding.workload(), before.module, after.module, gpu, std::nullopt, warnings);
+      workloads =
+          verify::with_same_launches(binding.workload(), before.module, after.module, gpu, std::nullopt, warnings);
     }
     const verify::Criteria criteria = criteria_of(options);
     const verify::VerifyResult result =
         verify::verify_launches(workloads, {before, after, gpu, criteria},
-                        {.max_instructions = options.max_instructions, .sanitize = options.sanitize}, warnings);
+                                {.max_instructions = options.max_instructions, .sanitize = options.sanitize}, warnings);
     api::throw_if_faulted(result.before.execution);
     return Verdict{
         .status = status_of(result.failure),

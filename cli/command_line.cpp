@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "cli/command.h"
+#include "cli/junit_flag.h"
 #include "cli/printing.h"
 #include "cli/report.h"
 #include "cli/terminal/progress_line.h"
@@ -15,7 +16,6 @@
 #include "support/spelling.h"
 #include "support/stop_token.h"
 #include "workload/outcome.h"
-#include "cli/junit_flag.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -58,9 +58,11 @@ Report dispatch(std::span<const std::string> words, support::Warnings& warnings)
     const support::KeptStreams streams;
     return command.execute(arguments, warnings);
   };
-  if (command.name != "verify" || std::ranges::count(words, "--help") + std::ranges::count(words, "-h") != 0) return execute();
+  if (command.name != "verify" || std::ranges::count(words, "--help") + std::ranges::count(words, "-h") != 0)
+    return execute();
   // This stays if the run is interrupted or killed.
-  replace_older_junit(words, {Status::error, {.kind = support::ErrorKind::interrupted, .message = "the run did not finish"}});
+  replace_older_junit(words,
+                      {Status::error, {.kind = support::ErrorKind::interrupted, .message = "the run did not finish"}});
   try {
     return execute();
   } catch (const std::exception& error) {

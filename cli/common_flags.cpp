@@ -203,7 +203,8 @@ std::vector<Flag> tolerance_flags() {
 
 verify::Tolerances tolerances_from(const Arguments& arguments) {
   verify::Tolerances tolerances;
-  for (const auto& [flag, bound] : {std::pair{"rtol", &memory::Tolerance::relative}, {"atol", &memory::Tolerance::absolute}}) {
+  for (const auto& [flag, bound] :
+       {std::pair{"rtol", &memory::Tolerance::relative}, {"atol", &memory::Tolerance::absolute}}) {
     std::set<std::string> names;
     for (const std::string& text : arguments.values(flag)) {
       const std::size_t equals = text.find('=');
@@ -212,10 +213,11 @@ verify::Tolerances tolerances_from(const Arguments& arguments) {
       if (!number || number->value < 0 || !std::isfinite(number->value)) {
         bad_usage(fmt::format("--{} takes a finite number that is not negative, not '{}'", flag, text));
       }
-      if (!names.insert(name).second) bad_usage(fmt::format("--{} is given twice{}", flag, name.empty() ? "" : " for " + name));
+      if (!names.insert(name).second)
+        bad_usage(fmt::format("--{} is given twice{}", flag, name.empty() ? "" : " for " + name));
       if (name.empty() && !tolerances.floats) tolerances.floats.emplace();
       memory::Tolerance& tolerance = name.empty() ? *tolerances.floats : tolerances.named[name];
- tolerance.*bound = static_cast<double>(number->value);
+      tolerance.*bound = static_cast<double>(number->value);
     }
   }
   return tolerances;

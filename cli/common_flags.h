@@ -10,12 +10,12 @@
 #include "isa/types.h"
 #include "support/files.h"
 #include "traces/filter.h"
+#include "verify/criteria.h"
 #include "verify/inputs/pins.h"
 #include "workload/allocation.h"
 #include "workload/gpu_choice.h"
 #include "workload/run_options.h"
 #include "workload/workload.h"
-#include "verify/criteria.h"
 
 namespace ptxemu::cli {
 

@@ -5,9 +5,9 @@
 #include "cli/junit_report.h"
 #include "cli/report.h"
 #include "support/diagnostic.h"
+#include "support/file_kinds.h"
 #include "support/files.h"
 #include "workload/outcome.h"
-#include "support/file_kinds.h"
 
 namespace ptxemu::cli {
 namespace {

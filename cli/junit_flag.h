@@ -2,9 +2,9 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "cli/command.h"
 #include "cli/report.h"

@@ -8,10 +8,10 @@
 #include "isa/dim3_text.h"
 #include "isa/mangled_names.h"
 #include "support/diagnostic.h"
-#include "verify/verification.h"
 #include "verify/coverage.h"
 #include "verify/explanation.h"
 #include "verify/inputs/search.h"
+#include "verify/verification.h"
 #include "workload/outcome.h"
 
 namespace ptxemu::cli {

@@ -7,8 +7,8 @@
 
 #include "jobs/verify.h"
 #include "jobs/verify_auto.h"
-#include "verify/verification.h"
 #include "verify/inputs/search.h"
+#include "verify/verification.h"
 
 namespace ptxemu::cli {
 

@@ -141,10 +141,10 @@ const Program& LoadedModule::program(isa::FunctionId kernel) {
                          fmt::format("{} is not a kernel that the module defines", function.name));
   }
   const isa::CallGraph calls(module_);
-  program = std::make_unique<const Program>(ProgramBuilder(module_, calls, routines_for(module_, calls, kernel),
-                                                           variables_, memory_.generic(),
-                                                           {ptx, options_.ignore_allocation, options_.host, options_.stress})
-                                                .build());
+  program = std::make_unique<const Program>(
+      ProgramBuilder(module_, calls, routines_for(module_, calls, kernel), variables_, memory_.generic(),
+                     {ptx, options_.ignore_allocation, options_.host, options_.stress})
+          .build());
   return *program;
 }
 

@@ -17,7 +17,8 @@
 namespace ptxemu::jobs {
 
 verify::VerifyResult verify(workload::Workload workload, const VerifyOptions& options, support::Warnings& warnings) {
-  const std::optional<verify::Rewritten> rewritten = options.against ? std::optional(verify::Rewritten(*options.against, workload)) : std::nullopt;
+  const std::optional<verify::Rewritten> rewritten =
+      options.against ? std::optional(verify::Rewritten(*options.against, workload)) : std::nullopt;
   if (rewritten) std::ranges::copy(rewritten->inputs(), std::back_inserter(workload.inputs));
   const workload::BufferFiles files = options.run.buffer_files(workload);
   const isa::RunnableModule original{.module =
@@ -28,7 +29,8 @@ verify::VerifyResult verify(workload::Workload workload, const VerifyOptions& op
   verify::WorkloadPair workloads{workload, workload};
   if (rewritten) {
     rewrite.module = workload::read_module(rewritten->module(), warnings, options.run.architecture);
-    workloads = rewritten->workloads(workload, original.module, rewrite.module, architecture, options.against_kernel, warnings);
+    workloads =
+        rewritten->workloads(workload, original.module, rewrite.module, architecture, options.against_kernel, warnings);
     workload::require_valid_shapes(workloads.rewrite, rewrite.module, architecture);
   } else {
     const workload::BlockSizes blocks = workload::block_sizes_in(workload, original.module);

@@ -7,10 +7,10 @@
 
 #include "support/diagnostic.h"
 #include "support/files.h"
+#include "verify/criteria.h"
+#include "verify/verification.h"
 #include "workload/run_options.h"
 #include "workload/workload.h"
-#include "verify/verification.h"
-#include "verify/criteria.h"
 
 namespace ptxemu::jobs {
 

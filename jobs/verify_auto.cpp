@@ -20,10 +20,10 @@
 #include "verify/coverage.h"
 #include "verify/inputs/pins.h"
 #include "verify/module_pair.h"
+#include "verify/own_launches.h"
 #include "workload/allocation.h"
 #include "workload/modules.h"
 #include "workload/outcome.h"
-#include "verify/own_launches.h"
 
 namespace ptxemu::jobs {
 namespace {
@@ -66,8 +66,9 @@ verify::KernelVerdict verdict_on(const verify::ModulePair& pair, isa::FunctionId
                                  bool launch_is_the_users, support::Warnings& warnings) {
   const isa::Module& original = pair.original.module;
   const std::optional<std::string>& named = options.verify.against_kernel;
-  const std::optional<isa::FunctionId> rewritten = named ? workload::find_kernel(pair.rewrite.module, *named)
-                                                         : verify::counterpart_of(original.functions[kernel], original, pair.rewrite.module);
+  const std::optional<isa::FunctionId> rewritten =
+      named ? workload::find_kernel(pair.rewrite.module, *named)
+            : verify::counterpart_of(original.functions[kernel], original, pair.rewrite.module);
   if (!rewritten) return lost(pair, kernel);
   try {
     return verify::search(pair, kernel, *rewritten, options.search, options.verify.run.max_instructions, warnings);
@@ -131,7 +132,8 @@ std::vector<Unpaired> kernels_added(const isa::Module& original, const isa::Modu
   for (const isa::FunctionId kernel : workload::kernels_of(rewrite)) {
     const std::string& name = rewrite.functions[kernel].name;
     const bool chosen = !pins.kernel || isa::match_of(name, *pins.kernel) != isa::NameMatch::none;
-    if (chosen && !verify::counterpart_of(rewrite.functions[kernel], rewrite, original)) added.push_back({Side::after, rewrite.source->file, name});
+    if (chosen && !verify::counterpart_of(rewrite.functions[kernel], rewrite, original))
+      added.push_back({Side::after, rewrite.source->file, name});
   }
   return added;
 }
@@ -150,7 +152,8 @@ AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite,
   const isa::Architecture& architecture = workload::architecture_of(before.module, options.verify.run.architecture);
   const std::vector<isa::FunctionId> kernels = verify::kernels_chosen(before.module, options.search.pins);
   if (options.verify.against_kernel && kernels.size() > 1)
-    throw support::Error(support::ErrorKind::usage, "the rewrite's kernel is named, but the original's is not", "choose it with --kernel");
+    throw support::Error(support::ErrorKind::usage, "the rewrite's kernel is named, but the original's is not",
+                         "choose it with --kernel");
   const isa::RunnableModule after = rewrite ? isa::RunnableModule{.module = *std::move(rewrite)}
                                             : allocation_of(before.module, architecture, options, warnings);
   const verify::ModulePair pair{before, after, architecture, options.verify.criteria};
@@ -164,8 +167,7 @@ AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite,
   std::optional<support::Activity> judging;
   if (kernels.size() > 1) judging.emplace("judging", "kernels", kernels.size());
   const auto judge = [&](std::size_t i) {
-    result.kernels[i] =
-        verdict_on(pair, kernels[i], options, launch_is_the_users, warnings_by_kernel[i]);
+    result.kernels[i] = verdict_on(pair, kernels[i], options, launch_is_the_users, warnings_by_kernel[i]);
     if (judging) judging->advance();
   };
   support::with_threads(options.verify.run.threads, [&] { support::run_parts(kernels.size(), judge); });
@@ -174,7 +176,8 @@ AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite,
     if (kernel.lost) result.unpaired.push_back({Side::before, result.file, kernel.kernel});
   }
   if (!options.verify.against_kernel)
-    std::ranges::move(kernels_added(before.module, after.module, options.search.pins), std::back_inserter(result.unpaired));
+    std::ranges::move(kernels_added(before.module, after.module, options.search.pins),
+                      std::back_inserter(result.unpaired));
   result.failure = failure_of(before.module, result.kernels);
   return result;
 }

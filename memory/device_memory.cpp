@@ -200,7 +200,8 @@ void DeviceMemory::restore(const Snapshot& snapshot) {
   heap_->restore(snapshot.heap);
 }
 
-Allocation DeviceMemory::allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment, std::uint64_t skew) {
+Allocation DeviceMemory::allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment,
+                                           std::uint64_t skew) {
   const AddressRange range{0, GenericAddresses::window_size, constant_gap};
   const auto address = next_fit(constant_, range, next_constant_, skew + size, std::max(alignment, constant_gap));
   if (!address) throw no_room(name, size, "constant memory");

@@ -3,12 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <variant>
 #include <vector>
-#include <memory>
-#include <optional>
 
 #include "isa/types.h"
 #include "memory/element.h"

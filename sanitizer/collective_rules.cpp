@@ -30,7 +30,8 @@ void CollectiveRules::check_members(const emulator::BlockEvent& event, std::uint
   const emulator::LaneMask outside = event.lanes[warp] & ~inside;
   if (outside == 0) return;
   const emulator::ThreadId thread{warp, *emulator::SetBits(outside)};
-  reporter_.outside_own_mask({site, event.block, thread.linear(), instruction_at(site).mnemonic.text()}, members[thread.lane]);
+  reporter_.outside_own_mask({site, event.block, thread.linear(), instruction_at(site).mnemonic.text()},
+                             members[thread.lane]);
 }
 
 void CollectiveRules::meet(const emulator::BlockEvent& event) {
@@ -56,7 +57,8 @@ void CollectiveRules::check_together(const emulator::BlockEvent& event, const Ar
   };
   if (earlier.is_for_whole_block && later.is_for_whole_block) return report(ours.first(), theirs.first());
   for (const std::uint32_t warp : ours.warps()) {
-    if (theirs[warp] != 0) return report({warp, *emulator::SetBits(ours[warp])}, {warp, *emulator::SetBits(theirs[warp])});
+    if (theirs[warp] != 0)
+      return report({warp, *emulator::SetBits(ours[warp])}, {warp, *emulator::SetBits(theirs[warp])});
   }
 }
 

@@ -33,7 +33,9 @@ class CollectiveRules {
     bool is_for_whole_block = false;
   };
 
-  const isa::Instruction& instruction_at(InstructionIndex site) const { return *program_.instructions[site].instruction; }
+  const isa::Instruction& instruction_at(InstructionIndex site) const {
+    return *program_.instructions[site].instruction;
+  }
   void check_together(const emulator::BlockEvent& event, const Arrival& earlier, const Arrival& later);
 
   const emulator::Program& program_;

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "emulator/machine/fault.h"
+#include "sanitizer/collective_rules.h"
 #include "sanitizer/races/detector.h"
 #include "sanitizer/values/tracker.h"
-#include "sanitizer/collective_rules.h"
 
 namespace ptxemu::sanitizer {
 namespace {

@@ -34,7 +34,7 @@ enum class ErrorKind : std::uint8_t {
   instruction_limit,
   race,
   uninitialized,
-  undefined,  // other behaviour that PTX leaves undefined
+  undefined,    // other behaviour that PTX leaves undefined
   interrupted,  // by the user
 };
 

@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "support/diagnostic.h"
+#include "support/file_kinds.h"
 #include "support/progress.h"
 #include "support/temporary_paths.h"
-#include "support/file_kinds.h"
 
 namespace ptxemu::support {
 namespace {

@@ -27,12 +27,14 @@ Type result_type(const Instruction& instruction) { return instruction.operands.f
 
 // Pairs of f32 and mixed precisions are left out.
 bool is_float_arithmetic(const Instruction& instruction, std::initializer_list<Opcode> opcodes) {
-  return instruction.form != nullptr && is_one_of(instruction.opcode, opcodes) && isa::float_in(result_type(instruction)) &&
-         result_type(instruction) != Type::f32x2 && instruction.mnemonic.types().size() == 1;
+  return instruction.form != nullptr && is_one_of(instruction.opcode, opcodes) &&
+         isa::float_in(result_type(instruction)) && result_type(instruction) != Type::f32x2 &&
+         instruction.mnemonic.types().size() == 1;
 }
 
 bool names_rounding(const Instruction& instruction) {
-  return std::ranges::any_of(std::array{"rn", "rz", "rm", "rp"}, [&](const char* mode) { return instruction.mnemonic.has(mode); });
+  return std::ranges::any_of(std::array{"rn", "rz", "rm", "rp"},
+                             [&](const char* mode) { return instruction.mnemonic.has(mode); });
 }
 
 std::optional<isa::RegisterId> register_in(const isa::Operand& operand) {
@@ -63,7 +65,8 @@ class BodyEditor {
 
   // The new instruction has the guard and the place in the text of the one that is being edited.
   void emit(std::string mnemonic, std::initializer_list<Term> terms) {
-    Instruction instruction{.mnemonic = isa::Mnemonic(std::move(mnemonic)), .guard = edited_->guard, .span = edited_->span};
+    Instruction instruction{
+        .mnemonic = isa::Mnemonic(std::move(mnemonic)), .guard = edited_->guard, .span = edited_->span};
     for (const Term& term : terms) instruction.operands.push_back({.terms = {term}});
     isa::validate(module_, function_, instruction);
     function_.body.push_back(std::move(instruction));
@@ -94,8 +97,12 @@ class BodyEditor {
 class Fuser {
  public:
   Fuser(const isa::Module& module, isa::Function& function, Fusion fusion)
-      : editor_(module, function), fusion_(fusion), writes_(function.registers.size()), starts_block_(function.body.size() + 1) {
-    for (const Instruction& instruction : function.body) for_each_written(instruction, [&](isa::RegisterId id) { ++writes_[id]; });
+      : editor_(module, function),
+        fusion_(fusion),
+        writes_(function.registers.size()),
+        starts_block_(function.body.size() + 1) {
+    for (const Instruction& instruction : function.body)
+      for_each_written(instruction, [&](isa::RegisterId id) { ++writes_[id]; });
     for (const isa::BasicBlock& block : isa::control_flow_of(function).blocks) starts_block_[block.begin] = true;
   }
 
@@ -138,7 +145,8 @@ class Fuser {
     const std::optional<isa::RegisterId> result = register_in(instruction.operands[0]);
     if (!result || (instruction.guard && writes_[*result] > 1)) return std::nullopt;
     const Product* passed = product_in(instruction.operands[1]);
-    if (!multiplies && (passed == nullptr || (negates && passed->type != result_type(instruction)))) return std::nullopt;
+    if (!multiplies && (passed == nullptr || (negates && passed->type != result_type(instruction))))
+      return std::nullopt;
     Product product = multiplies ? Product{instruction.operands[1].terms[0], instruction.operands[2].terms[0],
                                            result_type(instruction), instruction.mnemonic.has("ftz")}
                                  : *passed;
@@ -157,7 +165,8 @@ class Fuser {
       Term a = product->a;
       Term addend = sum.operands[3 - side].terms[0];
       if (sum.opcode == Opcode::sub) (side == 1 ? addend : a) = editor_.negated(side == 1 ? addend : a, type);
-      editor_.emit(fmt::format("fma.rn{}{}.{}", flushes ? ".ftz" : "", sum.mnemonic.has("sat") ? ".sat" : "", isa::name_of(type)),
+      editor_.emit(fmt::format("fma.rn{}{}.{}", flushes ? ".ftz" : "", sum.mnemonic.has("sat") ? ".sat" : "",
+                               isa::name_of(type)),
                    {sum.operands[0].terms[0], a, product->b, addend});
       return fused_ = true;
     }
@@ -191,7 +200,9 @@ void add_errors(const isa::Module& module, isa::Function& function) {
     const Type each = *isa::float_in(type);
     const std::uint64_t bits = memory::round_to_float(each, 1 + std::ldexp(1.0L, error_of(instruction)));
     using Kind = isa::Immediate::Kind;
-    const isa::Immediate factor{type == Type::f32 ? Kind::f32 : type == Type::f64 ? Kind::f64 : Kind::unsigned_integer,
+    const isa::Immediate factor{type == Type::f32   ? Kind::f32
+                                : type == Type::f64 ? Kind::f64
+                                                    : Kind::unsigned_integer,
                                 type == each ? bits : bits << 16 | bits};
     const Term& result = instruction.operands[0].terms[0];
     editor.emit(fmt::format("mul.rn.{}", isa::name_of(type)), {result, result, editor.copy_of({factor}, type)});
@@ -201,7 +212,8 @@ void add_errors(const isa::Module& module, isa::Function& function) {
 }  // namespace
 
 bool is_fusable_product(const Instruction& instruction) {
-  return is_float_arithmetic(instruction, {Opcode::mul}) && !names_rounding(instruction) && !instruction.mnemonic.has("sat");
+  return is_float_arithmetic(instruction, {Opcode::mul}) && !names_rounding(instruction) &&
+         !instruction.mnemonic.has("sat");
 }
 
 bool is_unfusable(const Instruction& instruction) {
@@ -209,7 +221,8 @@ bool is_unfusable(const Instruction& instruction) {
 }
 
 bool is_approximate(const Instruction& instruction) {
-  return is_float_arithmetic(instruction, {Opcode::div, Opcode::rcp, Opcode::sqrt, Opcode::rsqrt, Opcode::sin, Opcode::cos, Opcode::lg2, Opcode::ex2, Opcode::tanh}) &&
+  return is_float_arithmetic(instruction, {Opcode::div, Opcode::rcp, Opcode::sqrt, Opcode::rsqrt, Opcode::sin,
+                                           Opcode::cos, Opcode::lg2, Opcode::ex2, Opcode::tanh}) &&
          (instruction.mnemonic.has("approx") || instruction.mnemonic.has("full"));
 }
 
@@ -224,7 +237,8 @@ ArithmeticVariants::ArithmeticVariants(const isa::RunnableModule& runnable, bool
     isa::RunnableModule variant = runnable;
     bool changed = false;
     for (isa::Function& function : variant.module.functions) {
-      if (std::ranges::any_of(function.body, is_fusable_product)) changed |= Fuser(variant.module, function, fusion).run();
+      if (std::ranges::any_of(function.body, is_fusable_product))
+        changed |= Fuser(variant.module, function, fusion).run();
     }
     if (!changed) break;
     variants_.emplace(Arithmetic{fusion}, std::move(variant));

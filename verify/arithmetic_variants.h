@@ -2,17 +2,17 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <map>
-#include <compare>
 
 #include "isa/instruction.h"
 #include "isa/runnable_module.h"
 
 namespace ptxemu::verify {
 
-// A mul and an add or sub that name no rounding may become one fma. In a sum of two products, the first is fused, or the
-// second.
+// A mul and an add or sub that name no rounding may become one fma. In a sum of two products, the first is fused, or
+// the second.
 enum class Fusion : std::uint8_t { none, first, second };
 inline constexpr std::array fusions = {Fusion::first, Fusion::second};
 

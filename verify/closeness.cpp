@@ -23,7 +23,9 @@ struct Values {
         got(memory::ArrayView{type, array.other.subspan(offset)}[0]) {}
 
   bool are_within(memory::Tolerance tolerance) const { return memory::is_close(type, got, want, tolerance); }
-  bool overflows() const { return std::isfinite(memory::decode(type, want)) && !std::isfinite(memory::decode(type, got)); }
+  bool overflows() const {
+    return std::isfinite(memory::decode(type, want)) && !std::isfinite(memory::decode(type, got));
+  }
   // As floats, small integers are subnormal, and any absolute tolerance would hide them.
   bool look_like_integers() const { return std::max(want, got) >> (memory::precision_of(type) - 1) == 0; }
 
@@ -35,7 +37,11 @@ struct Values {
 class ToleranceTest {
  public:
   ToleranceTest(const Array& array, const Tolerances& tolerances, const StoredTypes& stored)
-      : array_(array), stored_(stored), named_(tolerances.named_for(array.reference.name)), tolerance_(named_ != nullptr ? *named_ : tolerances.floats), all_but_overflow_(tolerances.all_but_overflow) {
+      : array_(array),
+        stored_(stored),
+        named_(tolerances.named_for(array.reference.name)),
+        tolerance_(named_ != nullptr ? *named_ : tolerances.floats),
+        all_but_overflow_(tolerances.all_but_overflow) {
     const std::uint64_t size = array.other.size();
     for (std::uint64_t offset = 0; offset < size && !usual_float_ && !is_float(declared()); offset += 2)
       usual_float_ = float_at(offset);
@@ -76,7 +82,8 @@ class ToleranceTest {
       return values && values->are_within(*tolerance_);
     }
     const Values element = *values_around(offset, declared());
-    if (is_float(declared())) return element.are_within(*tolerance_) && !(tag_at(offset) && element.look_like_integers());
+    if (is_float(declared()))
+      return element.are_within(*tolerance_) && !(tag_at(offset) && element.look_like_integers());
     if (named_ != nullptr) return element.are_within(*tolerance_);
     // A zero has no type of its own.
     const auto values = usual_float_ && !tag_at(offset) ? values_around(offset, *usual_float_) : std::nullopt;
@@ -118,13 +125,16 @@ bool is_only_reordered(workload::Differences differences) {
     const memory::ArrayView other{array.reference.contents.type, array.other};
     std::vector<std::uint64_t> ours;
     std::vector<std::uint64_t> theirs;
-    for (std::size_t at = array.differing.find_first(); at < array.differing.size(); at = array.differing.find_next(at)) {
+    for (std::size_t at = array.differing.find_first(); at < array.differing.size();
+         at = array.differing.find_next(at)) {
       ours.push_back(array.reference.contents[at]);
       theirs.push_back(other[at]);
     }
     std::ranges::sort(ours);
     std::ranges::sort(theirs);
-    return [is_permuted = ours == theirs, is_rounding = RoundingTest(array)](std::uint64_t index) { return is_permuted || is_rounding(index); };
+    return [is_permuted = ours == theirs, is_rounding = RoundingTest(array)](std::uint64_t index) {
+      return is_permuted || is_rounding(index);
+    };
   });
   return differences.empty();
 }

@@ -25,14 +25,16 @@ bool has_effect(const Run& original, const workload::Workload& workload, DeviceR
   for (std::size_t i = 0; i < workload.buffers.size(); ++i) {
     const auto is_set = [](std::byte byte) { return byte != std::byte{0}; };
     const workload::Buffer& buffer = workload.buffers[i];
-    if (!buffer.tensor_map && buffer.data.is_all_zeros() && std::ranges::any_of(arrays[i].contents.bytes, is_set)) return true;
+    if (!buffer.tensor_map && buffer.data.is_all_zeros() && std::ranges::any_of(arrays[i].contents.bytes, is_set))
+      return true;
   }
   return !workload::Differences(runner.initial_arrays(), {}, arrays, {}).empty();
 }
 
 // Expectations are checked only under the conditions of `run`, since the result of atomics may hold for no others.
 Verdict check_expectations(const WorkloadPair& workloads, const Sides& sides, const Judge& judge) {
-  auto failure = workload::check_expectations(workloads.original.expectations, sides.as_written().arrays(), "in the original");
+  auto failure =
+      workload::check_expectations(workloads.original.expectations, sides.as_written().arrays(), "in the original");
   for (const auto& [mode, run] : judge.first_runs()) {
     if (!failure) failure = workload::check_expectations(workloads.rewrite.expectations, run->arrays(), mode.when);
   }
@@ -42,13 +44,15 @@ Verdict check_expectations(const WorkloadPair& workloads, const Sides& sides, co
 // A buffer that differs is named in preference to a finding, which then becomes the hint.
 void add_findings(Verdict& verdict, Sides& sides, const Judge& judge, Nondeterminism nondeterminism) {
   Verdict found;
-  for (const Judge::Rewrite& rewrite : judge.first_runs()) keep_worse(found, judge_findings(sides, *rewrite.run, rewrite.mode, {}, nondeterminism));
+  for (const Judge::Rewrite& rewrite : judge.first_runs())
+    keep_worse(found, judge_findings(sides, *rewrite.run, rewrite.mode, {}, nondeterminism));
   if (!found) return;
   if (!is_mismatch(verdict)) {
     keep_worse(verdict, std::move(found));
   } else if (verdict->failure.element) {
     const support::Diagnostic& cause = found->findings.front().diagnostic;
-    verdict->failure.diagnostic.hint = fmt::format("only the rewrite has this, on line {}: {}", cause.where.line, cause.message);
+    verdict->failure.diagnostic.hint =
+        fmt::format("only the rewrite has this, on line {}: {}", cause.where.line, cause.message);
   }
 }
 
@@ -92,7 +96,8 @@ Comparison compare(const WorkloadPair& workloads, const ModulePair& pair, const 
 
   if (looks_further) {
     const support::Activity rerunning("trying other orders");
-    for (const Conditions& conditions : conditions_to_try(result.after.execution, result.after.coverage, pair.criteria)) {
+    for (const Conditions& conditions :
+         conditions_to_try(result.after.execution, result.after.coverage, pair.criteria)) {
       if (!is_mismatch(verdict) && !result.after.execution.fault) keep_worse(verdict, judge.judge_under(conditions));
     }
     if (sanitizes && !result.after.execution.fault) add_findings(verdict, sides, judge, options.nondeterminism);

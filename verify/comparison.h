@@ -27,7 +27,7 @@ struct ComparisonOptions {
   // Compare only the results under the conditions of `run`.
   bool results_only = false;
   bool all_but_overflow = false;  // as in Tolerances
-  bool explains = true;  // as in JudgeOptions
+  bool explains = true;           // as in JudgeOptions
   // Where the rewrite's buffers are saved.
   const workload::BufferFiles* files = nullptr;
   ExtraMemory extra_memory;

@@ -21,9 +21,10 @@ bool may_take_lock(const isa::Instruction& instruction) {
 // Other instructions that name a variable are loads of scalar parameters, nearly always.
 bool may_need_alignment(const isa::Instruction& instruction) {
   if (instruction.memory.space == isa::Space::param && instruction.mnemonic.vector_size() == 1) return false;
-  return !isa::is_jump(instruction.control) && std::ranges::any_of(instruction.operands, [](const isa::Operand& operand) {
-    return !operand.terms.empty() && operand.terms.front().as<isa::Symbol>() != nullptr;
-  });
+  return !isa::is_jump(instruction.control) &&
+         std::ranges::any_of(instruction.operands, [](const isa::Operand& operand) {
+           return !operand.terms.empty() && operand.terms.front().as<isa::Symbol>() != nullptr;
+         });
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <vector>
-#include <set>
 
 #include "emulator/machine/observer.h"
 #include "isa/instruction.h"

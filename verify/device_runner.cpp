@@ -20,10 +20,14 @@ class DeviceRun final : public Run {
  public:
   DeviceRun(const workload::Workload& workload, const isa::RunnableModule& runnable, memory::AddressWidth width,
             const emulator::LoadOptions& options, const ExtraMemory& extra)
-      : runnable_(runnable), device_(workload, runnable, width, options), extra_(extra ? extra(device_.memory()) : nullptr) {}
+      : runnable_(runnable),
+        device_(workload, runnable, width, options),
+        extra_(extra ? extra(device_.memory()) : nullptr) {}
 
   const isa::RunnableModule& runnable() const override { return runnable_; }
-  void execute(const workload::Device::Plan& plan, workload::Sanitizing sanitizing) override { device_.run(plan, sanitizing); }
+  void execute(const workload::Device::Plan& plan, workload::Sanitizing sanitizing) override {
+    device_.run(plan, sanitizing);
+  }
   const workload::Execution& execution() const override { return device_.execution(); }
   std::vector<workload::NamedArray> arrays() const override { return device_.arrays(); }
   const support::Warnings& warnings() const { return device_.warnings(); }
@@ -37,7 +41,8 @@ class DeviceRun final : public Run {
 }  // namespace
 
 std::unique_ptr<Run> DeviceRunner::original(const Conditions& conditions) {
-  auto run = std::make_unique<DeviceRun>(workloads_.original, pair_.original_variants[conditions.arithmetic], pair_.width(), emulator::LoadOptions{.stress = conditions.stress}, extra_);
+  auto run = std::make_unique<DeviceRun>(workloads_.original, pair_.original_variants[conditions.arithmetic],
+                                         pair_.width(), emulator::LoadOptions{.stress = conditions.stress}, extra_);
   if (!has_warned_) {
     has_warned_ = true;
     warnings_.insert(warnings_.end(), run->warnings().begin(), run->warnings().end());
@@ -47,7 +52,8 @@ std::unique_ptr<Run> DeviceRunner::original(const Conditions& conditions) {
 
 std::unique_ptr<Run> DeviceRunner::rewrite(const RunMode& mode, const Conditions& conditions) {
   const emulator::LoadOptions options{.ignore_allocation = mode.as_ordinary_ptx, .stress = conditions.stress};
-  return std::make_unique<DeviceRun>(workloads_.rewrite, pair_.rewrite_variants[conditions.arithmetic], pair_.width(), options, extra_);
+  return std::make_unique<DeviceRun>(workloads_.rewrite, pair_.rewrite_variants[conditions.arithmetic], pair_.width(),
+                                     options, extra_);
 }
 
 std::vector<workload::NamedArray> DeviceRunner::initial_arrays() {

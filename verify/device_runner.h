@@ -20,7 +20,8 @@ using ExtraMemory = std::function<std::shared_ptr<void>(memory::DeviceMemory&)>;
 class DeviceRunner final : public Runner {
  public:
   // The arguments must outlive the runner. `warnings` gets the warnings from the first setup of the original.
-  DeviceRunner(const WorkloadPair& workloads, const ModulePair& pair, support::Warnings& warnings, ExtraMemory extra = {})
+  DeviceRunner(const WorkloadPair& workloads, const ModulePair& pair, support::Warnings& warnings,
+               ExtraMemory extra = {})
       : workloads_(workloads), pair_(pair), warnings_(warnings), extra_(std::move(extra)) {}
 
   std::vector<RunMode> modes() const override { return pair_.modes(); }

@@ -8,9 +8,9 @@
 
 #include "support/diagnostic.h"
 #include "support/host_threads.h"
+#include "verify/closeness.h"
 #include "verify/likely_cause.h"
 #include "verify/new_findings.h"
-#include "verify/closeness.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -39,7 +39,8 @@ ExplainedFailure left_open(const Failure& difference, Freedom freedom) {
 bool is_starved(const workload::Execution& execution, const Conditions& conditions) {
   if (!execution.fault) return false;
   if (execution.fault->kind == ErrorKind::deadlock) return conditions.backwards_skipping.has_value();
-  return execution.fault->kind == ErrorKind::instruction_limit && (conditions.backwards_skipping || conditions.stress.interleaved);
+  return execution.fault->kind == ErrorKind::instruction_limit &&
+         (conditions.backwards_skipping || conditions.stress.interleaved);
 }
 
 }  // namespace
@@ -51,7 +52,8 @@ Judge::Judge(Sides& sides, const JudgeOptions& options) : sides_(sides), options
 Verdict Judge::judge_first_run(const Watchers& watchers, const std::function<void()>& meanwhile) {
   const auto execute = [&](std::size_t index) {
     if (index == first_runs_.size()) return meanwhile();
-    sides_.execute_rewrite(*first_runs_[index].run, {}, index == 0 ? watchers : Watchers{.sanitizing = watchers.sanitizing});
+    sides_.execute_rewrite(*first_runs_[index].run, {},
+                           index == 0 ? watchers : Watchers{.sanitizing = watchers.sanitizing});
     if (options_.runs != nullptr) options_.runs->advance();
   };
   const bool at_once = sides_.runner().is_concurrent();
@@ -62,7 +64,8 @@ Verdict Judge::judge_first_run(const Watchers& watchers, const std::function<voi
   for (std::size_t index = 0; index < first_runs_.size() && !is_mismatch(verdict); ++index) {
     if (!at_once) execute(index);
     const Run& run = *first_runs_[index].run;
-    if (!sides_.agree(sides_.reference(), run) && !agrees_once_fused(run)) keep_worse(verdict, judge(first_runs_[index], {}));
+    if (!sides_.agree(sides_.reference(), run) && !agrees_once_fused(run))
+      keep_worse(verdict, judge(first_runs_[index], {}));
   }
   return verdict;
 }
@@ -70,7 +73,8 @@ Verdict Judge::judge_first_run(const Watchers& watchers, const std::function<voi
 Verdict Judge::judge_under(const Conditions& conditions) {
   Verdict verdict;
   for (const RunMode& mode : sides_.runner().modes()) {
-    const workload::Sanitizing sanitizing = conditions.sanitized ? workload::Sanitizing(sanitizer::Policy{.faults = false}) : std::nullopt;
+    const workload::Sanitizing sanitizing =
+        conditions.sanitized ? workload::Sanitizing(sanitizer::Policy{.faults = false}) : std::nullopt;
     Rewrite rewrite{mode, sides_.run_rewrite(mode, conditions, {.sanitizing = sanitizing})};
     if (is_starved(rewrite.run->execution(), conditions)) continue;
     Verdict later = agrees_under(conditions, *rewrite.run) ? std::nullopt : judge(rewrite, conditions);
@@ -78,7 +82,8 @@ Verdict Judge::judge_under(const Conditions& conditions) {
     // choices that the original leaves open.
     const bool is_open = later && !is_mismatch(later) && !later->is_doubt && !rewrite.run->execution().fault;
     if (is_open && is_only_reordered(sides_.differences(sides_.reference(), *rewrite.run))) later.reset();
-    if (!is_mismatch(later)) keep_worse(later, judge_findings(sides_, *rewrite.run, mode, conditions, options_.freedoms.nondeterminism));
+    if (!is_mismatch(later))
+      keep_worse(later, judge_findings(sides_, *rewrite.run, mode, conditions, options_.freedoms.nondeterminism));
     if (later) later->failure.diagnostic.message += describe(conditions);
     keep_worse(verdict, std::move(later));
     if (!is_mismatch(verdict)) continue;
@@ -96,9 +101,8 @@ bool Judge::agrees_under(const Conditions& conditions, const Run& rewrite) {
 
 bool Judge::agrees_once_fused(const Run& rewrite) {
   if (!options_.freedoms.fusion || needed_fusion_) return false;
-  const auto fusion = std::ranges::find_if(fusions, [&](Fusion each) {
-    return sides_.agree(*sides_.run_original({.arithmetic = {each}}), rewrite);
-  });
+  const auto fusion = std::ranges::find_if(
+      fusions, [&](Fusion each) { return sides_.agree(*sides_.run_original({.arithmetic = {each}}), rewrite); });
   if (fusion == fusions.end()) return false;
   sides_.fuse_original(*fusion);
   return needed_fusion_ = true;
@@ -120,7 +124,8 @@ Verdict Judge::judge_fault(const Rewrite& rewrite, const Conditions& conditions)
   }
   ExplainedFailure result = explained(std::move(failure), rewrite.mode, conditions, std::nullopt);
   const std::vector<sanitizer::Finding>& findings = rewrite.run->execution().findings;
-  if (!findings.empty() && findings.front().diagnostic.message == rewrite.run->execution().fault->message) result.findings = findings;
+  if (!findings.empty() && findings.front().diagnostic.message == rewrite.run->execution().fault->message)
+    result.findings = findings;
   return result;
 }
 
@@ -131,13 +136,16 @@ Verdict Judge::judge_results(const Rewrite& rewrite, const Conditions& condition
     Conditions fused = conditions;
     fused.arithmetic.fusion = fusion;
     if (options_.rewrite_fuses && sides_.agree(sides_.reference(), *sides_.run_rewrite(rewrite.mode, fused))) {
-      return doubt(first, "the sides agree only if ptxas fuses a mul and an add of the rewrite, and fusion is its choice",
-                          "write an fma, or give a tolerance with --rtol and --atol");
+      return doubt(first,
+                   "the sides agree only if ptxas fuses a mul and an add of the rewrite, and fusion is its choice",
+                   "write an fma, or give a tolerance with --rtol and --atol");
     }
   }
-  if (const auto freedom = discard_noise(sides_, conditions, options_.freedoms, differences)) return left_open(first, *freedom);
+  if (const auto freedom = discard_noise(sides_, conditions, options_.freedoms, differences))
+    return left_open(first, *freedom);
   Failure failure = differences.first(rewrite.mode.when);
-  if (options_.explains && describe(conditions).empty()) add_likely_cause(failure.diagnostic, sides_, *rewrite.run, differences);
+  if (options_.explains && describe(conditions).empty())
+    add_likely_cause(failure.diagnostic, sides_, *rewrite.run, differences);
   return explained(std::move(failure), rewrite.mode, conditions, differences.first_element());
 }
 
@@ -145,7 +153,8 @@ Verdict Judge::blame_on_misuse(const Failure& difference) {
   if (options_.freedoms.nondeterminism != Nondeterminism::misuse) return std::nullopt;
   const std::vector<sanitizer::Finding>& findings = sides_.sanitized_original().findings;
   if (findings.empty()) return std::nullopt;
-  return inconclusive(difference, "the original is not well defined for this launch", findings.front().diagnostic.message);
+  return inconclusive(difference, "the original is not well defined for this launch",
+                      findings.front().diagnostic.message);
 }
 
 ExplainedFailure Judge::explained(Failure failure, const RunMode& mode, const Conditions& conditions,
@@ -157,8 +166,12 @@ ExplainedFailure Judge::explained(Failure failure, const RunMode& mode, const Co
     seeded.garbage_seed += garbage_seed;
     return seeded;
   };
-  const auto before = [&](emulator::Observer& observer, std::uint64_t seed) { sides_.run_original(with_seed(seed), {{&observer}}); };
-  const auto after = [&](emulator::Observer& observer, std::uint64_t seed) { sides_.run_rewrite(mode, with_seed(seed), {{&observer}}); };
+  const auto before = [&](emulator::Observer& observer, std::uint64_t seed) {
+    sides_.run_original(with_seed(seed), {{&observer}});
+  };
+  const auto after = [&](emulator::Observer& observer, std::uint64_t seed) {
+    sides_.run_rewrite(mode, with_seed(seed), {{&observer}});
+  };
   return {std::move(failure), explain({sides_.reference().runnable(), before},
                                       {first_runs_.front().run->runnable(), after, !mode.as_ordinary_ptx}, element)};
 }

@@ -2,11 +2,11 @@
 // launches all come here, each with a runner of its own.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
-#include <functional>
 
 #include "support/progress.h"
 #include "verify/conditions.h"

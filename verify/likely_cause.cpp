@@ -19,7 +19,8 @@ constexpr std::uint64_t widest_member = 16;
 // Notes which bytes of one array are written.
 class WrittenBytes : public emulator::Observer {
  public:
-  explicit WrittenBytes(const workload::NamedArray& array) : start_(array.address), written_(array.contents.bytes.size()) {}
+  explicit WrittenBytes(const workload::NamedArray& array)
+      : start_(array.address), written_(array.contents.bytes.size()) {}
 
   emulator::Interests interests() const override { return {.instructions = false, .accesses = true}; }
 
@@ -77,18 +78,21 @@ std::pair<bool, bool> products_in(const isa::Module& module) {
 
 }  // namespace
 
-void add_likely_cause(support::Diagnostic& diagnostic, Sides& sides, const Run& rewrite, const Differences& differences) {
+void add_likely_cause(support::Diagnostic& diagnostic, Sides& sides, const Run& rewrite,
+                      const Differences& differences) {
   if (differences.arrays().empty() || isa::has_allocated_code(rewrite.runnable().module)) return;
   const Differences::Array& first = differences.arrays().begin()->second;
   if (are_all_rounding(differences) && differences.first("").element->most_ulps.value_or(0) != 0) {
     const auto [fused_before, unfused_before] = products_in(sides.as_written().runnable().module);
     const auto [fused_after, unfused_after] = products_in(rewrite.runnable().module);
-    const bool fusion = (fused_before || fused_after) && (fused_before != fused_after || unfused_before != unfused_after);
+    const bool fusion =
+        (fused_before || fused_after) && (fused_before != fused_after || unfused_before != unfused_after);
     diagnostic.message += fusion ? "; the likely cause is the fusion of a mul and an add on one side only"
                                  : "; the likely cause is rounding, as from another order of operations";
     diagnostic.hint = "if that is meant, give a tolerance with --rtol and --atol";
   } else if (are_in_padding(sides, first)) {
-    diagnostic.message += "; the likely cause is padding, since the original writes around these bytes and leaves them alone";
+    diagnostic.message +=
+        "; the likely cause is padding, since the original writes around these bytes and leaves them alone";
   }
 }
 

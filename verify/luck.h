@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "emulator/machine/observer.h"
+#include "memory/address_space.h"
 #include "sanitizer/races/access_roles.h"
 #include "verify/own_launches.h"
-#include "memory/address_space.h"
 
 namespace ptxemu::verify {
 
@@ -38,11 +38,11 @@ class BufferUses final : public emulator::Observer {
   std::set<std::string> accumulators_;  // of a compare-and-swap loop
 };
 
-// The buffers that may as well start otherwise: the outputs that start as zeros, or else all zeros that are used and all
-// that are only written. A scratch buffer goes by the rewrite's use of it.
+// The buffers that may as well start otherwise: the outputs that start as zeros, or else all zeros that are used and
+// all that are only written. A scratch buffer goes by the rewrite's use of it.
 enum class Replaceable : std::uint8_t { zeroed_outputs, all };
-std::vector<std::string> replaceable_buffers(const WorkloadPair& workloads, const BufferUses& before, const BufferUses& after,
-                                        Replaceable which);
+std::vector<std::string> replaceable_buffers(const WorkloadPair& workloads, const BufferUses& before,
+                                             const BufferUses& after, Replaceable which);
 // These buffers start with large positive numbers.
 WorkloadPair with_leftovers_in(WorkloadPair workloads, const std::vector<std::string>& buffers);
 
@@ -56,7 +56,7 @@ std::optional<WorkloadPair> with_equal_integers(WorkloadPair workloads);
 // Whether the rewrite has a .global variable that the original lacks, where it could keep state between launches.
 bool has_own_state(const isa::Module& rewrite, const isa::Module& original);
 
-// The launches run again, on copies of the buffers with other random data. 
+// The launches run again, on copies of the buffers with other random data.
 WorkloadPair with_second_round(WorkloadPair workloads);
 
 }  // namespace ptxemu::verify

@@ -8,8 +8,8 @@
 
 namespace ptxemu::verify {
 
-ModulePair::ModulePair(const isa::RunnableModule& before, const isa::RunnableModule& after, const isa::Architecture& gpu,
-                       const Criteria& asked)
+ModulePair::ModulePair(const isa::RunnableModule& before, const isa::RunnableModule& after,
+                       const isa::Architecture& gpu, const Criteria& asked)
     : original(before),
       rewrite(after),
       architecture(gpu),

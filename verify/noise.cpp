@@ -67,13 +67,15 @@ void excuse_rounding(Differences& differences, bool of_any_size, Predicate is_op
 // differences of the size of a rounding error go too. Returns whether the two had a difference in common.
 bool subtract(Differences& differences, const Differences& noise, Differences::Grain grain) {
   const bool any = differences.subtract(noise, grain);
-  excuse_rounding(differences, false, [&](std::size_t position, const Differences::Array&) { return noise.arrays().contains(position); });
+  excuse_rounding(differences, false,
+                  [&](std::size_t position, const Differences::Array&) { return noise.arrays().contains(position); });
   return any;
 }
 
 }  // namespace
 
-std::optional<Freedom> discard_noise(Sides& sides, const Conditions& conditions, Freedoms freedoms, Differences& differences) {
+std::optional<Freedom> discard_noise(Sides& sides, const Conditions& conditions, Freedoms freedoms,
+                                     Differences& differences) {
   // Returns nothing if the original faults.
   const auto noise_under = [&](const Conditions& each) -> std::optional<Differences> {
     const std::unique_ptr<Run> again = sides.run_original(each);
@@ -87,14 +89,16 @@ std::optional<Freedom> discard_noise(Sides& sides, const Conditions& conditions,
 
   // Over a kernel's many trials some order-dependent element would stay the same by chance, so whole arrays are
   // discarded.
-  const auto grain = freedoms.nondeterminism == Nondeterminism::misuse ? Differences::Grain::array : Differences::Grain::element;
+  const auto grain =
+      freedoms.nondeterminism == Nondeterminism::misuse ? Differences::Grain::array : Differences::Grain::element;
   const bool reorders = freedoms.nondeterminism != Nondeterminism::none;
   if (reorders) {
     FloatAtomics atomics;
     sides.run_original({}, {{&atomics}});
-    excuse_rounding(differences, grain == Differences::Grain::array && !sides.has_tolerances(), [&](std::size_t, const Differences::Array& array) {
-      return isa::float_in(array.reference.contents.type) && atomics.add_into(array.reference);
-    });
+    excuse_rounding(differences, grain == Differences::Grain::array && !sides.has_tolerances(),
+                    [&](std::size_t, const Differences::Array& array) {
+                      return isa::float_in(array.reference.contents.type) && atomics.add_into(array.reference);
+                    });
   }
   bool reorders_blocks = reorders;
   std::uint64_t reruns = reruns_if_steady;

@@ -1,5 +1,5 @@
-// Removes the differences that the original's own freedom explains: it may read garbage, depend on an order, or have its
-// products fused.
+// Removes the differences that the original's own freedom explains: it may read garbage, depend on an order, or have
+// its products fused.
 #pragma once
 
 #include <cstdint>
@@ -31,8 +31,8 @@ struct Freedoms {
 
 // These throw support::Error.
 
-// Reruns the original, first under the conditions that gave `differences`, and removes what changes. Returns the freedom
-// that explained the last of them, if none is left.
+// Reruns the original, first under the conditions that gave `differences`, and removes what changes. Returns the
+// freedom that explained the last of them, if none is left.
 std::optional<Freedom> discard_noise(Sides& sides, const Conditions& conditions, Freedoms freedoms,
                                      workload::Differences& differences);
 bool depends_on_garbage(Sides& sides);

@@ -1,10 +1,10 @@
 #include "verify/origins.h"
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
 #include <utility>
-#include <algorithm>
 
 #include "isa/allocated_form.h"
 #include "isa/instruction.h"
@@ -65,7 +65,8 @@ bool is_allocation_of(const isa::Module& original, const isa::Module& rewrite) {
   // Whatever writes memory that other threads see must be the original's, in the original's order.
   bool faithful = !origins.empty() && std::ranges::all_of(origins, [](const auto& entry) {
     const isa::Instruction& own = *entry.first;
-    const bool rounds = own.effects.is_pure() && own.opcode != isa::Opcode::mov && !own.operands.empty() && isa::float_in(own.operands.front().type);
+    const bool rounds = own.effects.is_pure() && own.opcode != isa::Opcode::mov && !own.operands.empty() &&
+                        isa::float_in(own.operands.front().type);
     return !rounds || own.mnemonic == entry.second.instruction->mnemonic;
   });
   InstructionRef previous;

@@ -11,8 +11,8 @@
 #include "isa/dim3_text.h"
 #include "isa/mangled_names.h"
 #include "support/file_line.h"
-#include "workload/modules.h"
 #include "workload/launch_file.h"
+#include "workload/modules.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -30,22 +30,25 @@ void inherit_symbols(workload::Workload& own, const workload::Workload& workload
 // PTX does not say how much dynamic shared memory a kernel needs, and one with another block is likely to need more.
 void widen_shared(workload::KernelCall& call, const isa::Module& rewrite, isa::FunctionId kernel,
                   const isa::Architecture& gpu, support::Warnings& warnings) {
-  const auto is_dynamic = [](const isa::Variable& each) { return each.space == isa::Space::shared && each.is_unsized(); };
+  const auto is_dynamic = [](const isa::Variable& each) {
+    return each.space == isa::Space::shared && each.is_unsized();
+  };
   if (std::ranges::none_of(rewrite.variables, is_dynamic)) return;
   const std::uint64_t declared = emulator::static_shared_bytes(rewrite, isa::CallGraph(rewrite), kernel);
   call.dynamic_shared = gpu.max_shared_per_block - std::min<std::uint64_t>(declared, gpu.max_shared_per_block);
-  warnings.push_back({.kind = support::ErrorKind::invalid_launch,
-                      .message = fmt::format("the rewrite's {} has its own block, {}, so it gets all {} bytes of dynamic shared memory",
-                                             isa::plain_name(call.kernel), isa::flag_text(call.block), call.dynamic_shared),
-                      .hint = "to check the size that you launch it with, give it a launch file: --against OTHER.json"});
+  warnings.push_back(
+      {.kind = support::ErrorKind::invalid_launch,
+       .message =
+           fmt::format("the rewrite's {} has its own block, {}, so it gets all {} bytes of dynamic shared memory",
+                       isa::plain_name(call.kernel), isa::flag_text(call.block), call.dynamic_shared),
+       .hint = "to check the size that you launch it with, give it a launch file: --against OTHER.json"});
 }
 
 }  // namespace
 
 bool WorkloadPair::are_launched_alike() const {
-  return std::ranges::equal(original.launches, rewrite.launches, [](const auto& a, const auto& b) {
-    return a.grid == b.grid && a.block == b.block;
-  });
+  return std::ranges::equal(original.launches, rewrite.launches,
+                            [](const auto& a, const auto& b) { return a.grid == b.grid && a.block == b.block; });
 }
 
 std::optional<isa::FunctionId> counterpart_of(const isa::Function& kernel, const isa::Module& original,
@@ -74,7 +77,8 @@ WorkloadPair with_same_launches(const workload::Workload& workload, const isa::M
     support::at_line(ours.file_line, {}, [&] {
       const isa::Function& before = original.functions[workload::find_kernel(original, ours.kernel)];
       std::optional<isa::FunctionId> after = kernel ? std::nullopt : counterpart_of(before, original, rewrite);
-      if (!after) after = workload::find_kernel(rewrite, kernel.value_or(ours.kernel.empty() ? before.name : ours.kernel));
+      if (!after)
+        after = workload::find_kernel(rewrite, kernel.value_or(ours.kernel.empty() ? before.name : ours.kernel));
       theirs.kernel = rewrite.functions[*after].name;
       const std::optional<isa::Dim3>& required = rewrite.functions[*after].tuning.reqntid;
       ours.block = before.tuning.reqntid.value_or(ours.block);
@@ -100,9 +104,11 @@ Rewritten::Rewritten(const support::Path& path, const workload::Workload& origin
   }
 }
 
-WorkloadPair Rewritten::workloads(const workload::Workload& workload, const isa::Module& original, const isa::Module& rewrite,
-                                  const isa::Architecture& gpu, const std::optional<std::string>& kernel, support::Warnings& warnings) const {
-  return own_.launches.empty() ? with_same_launches(workload, original, rewrite, gpu, kernel, warnings) : with_own_launches(workload, own_, rewrite);
+WorkloadPair Rewritten::workloads(const workload::Workload& workload, const isa::Module& original,
+                                  const isa::Module& rewrite, const isa::Architecture& gpu,
+                                  const std::optional<std::string>& kernel, support::Warnings& warnings) const {
+  return own_.launches.empty() ? with_same_launches(workload, original, rewrite, gpu, kernel, warnings)
+                               : with_own_launches(workload, own_, rewrite);
 }
 
 }  // namespace ptxemu::verify

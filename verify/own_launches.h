@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "isa/architecture.h"
 #include "isa/instruction.h"
 #include "isa/module.h"
 #include "support/diagnostic.h"
-#include "workload/workload.h"
-#include "isa/architecture.h"
 #include "support/files.h"
+#include "workload/workload.h"
 
 namespace ptxemu::verify {
 
@@ -22,8 +22,8 @@ struct WorkloadPair {
   bool are_launched_alike() const;
 };
 
-// The rewrite's kernel that stands for one of the original: the one with its mangled name, or else the only one with its
-// plain name, or else the only one of two modules that have one each.
+// The rewrite's kernel that stands for one of the original: the one with its mangled name, or else the only one with
+// its plain name, or else the only one of two modules that have one each.
 std::optional<isa::FunctionId> counterpart_of(const isa::Function& kernel, const isa::Module& original,
                                               const isa::Module& rewrite);
 
@@ -46,7 +46,8 @@ class Rewritten {
   const std::vector<support::Path>& inputs() const { return own_.inputs; }
   // One of the two above, whichever applies.
   WorkloadPair workloads(const workload::Workload& workload, const isa::Module& original, const isa::Module& rewrite,
-                         const isa::Architecture& gpu, const std::optional<std::string>& kernel, support::Warnings& warnings) const;
+                         const isa::Architecture& gpu, const std::optional<std::string>& kernel,
+                         support::Warnings& warnings) const;
 
  private:
   workload::Workload own_;  // it has no launches if only a module is named

@@ -8,7 +8,8 @@ namespace {
 
 std::size_t unfusable_in(const isa::RunnableModule& runnable) {
   std::size_t count = 0;
-  for (const isa::Function& function : runnable.module.functions) count += std::ranges::count_if(function.body, is_unfusable);
+  for (const isa::Function& function : runnable.module.functions)
+    count += std::ranges::count_if(function.body, is_unfusable);
   return count;
 }
 
@@ -30,8 +31,8 @@ Verdict judge_fusion(Sides& sides, const ModulePair& pair, const RunMode& mode, 
   // The sides may offer the same products in other places, and the variants then fuse different ones.
   if (original_changes && unfusable_in(pair.rewrite) >= unfusable_in(pair.original)) return std::nullopt;
   return doubt(difference_between(sides, sides.reference(), *rewrite, mode),
-                      "ptxas may fuse a mul and an add that the original keeps apart, and after that fusion",
-                      "keep .rn on them (__fmul_rn, __fadd_rn), or give a tolerance with --rtol and --atol");
+               "ptxas may fuse a mul and an add that the original keeps apart, and after that fusion",
+               "keep .rn on them (__fmul_rn, __fadd_rn), or give a tolerance with --rtol and --atol");
 }
 
 Verdict judge_approximations(Sides& sides, const RunMode& mode) {
@@ -39,8 +40,8 @@ Verdict judge_approximations(Sides& sides, const RunMode& mode) {
   const std::unique_ptr<Run> rewrite = sides.run_rewrite(mode, {.arithmetic = {.errs = true}});
   if (original->execution().fault || sides.agree(*original, *rewrite)) return std::nullopt;
   return doubt(difference_between(sides, *original, *rewrite, mode),
-                      "the sides do not approximate the same operations, and with the error that a GPU may make",
-                      "instructions with .approx or .full are not exact; give a tolerance with --rtol and --atol");
+               "the sides do not approximate the same operations, and with the error that a GPU may make",
+               "instructions with .approx or .full are not exact; give a tolerance with --rtol and --atol");
 }
 
 }  // namespace

@@ -10,8 +10,8 @@
 #include "emulator/machine/launch.h"
 #include "isa/architecture.h"
 #include "isa/runnable_module.h"
-#include "workload/device.h"
 #include "verify/conditions.h"
+#include "workload/device.h"
 
 namespace ptxemu::verify {
 

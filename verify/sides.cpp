@@ -6,7 +6,8 @@
 
 namespace ptxemu::verify {
 
-Sides::Sides(Runner& runner, Options options) : runner_(runner), options_(std::move(options)), reference_(runner.original({})) {}
+Sides::Sides(Runner& runner, Options options)
+    : runner_(runner), options_(std::move(options)), reference_(runner.original({})) {}
 
 const Run& Sides::run_reference(const Watchers& watchers) {
   emulator::LaunchOptions launch = repeatable_launch(options_.architecture, options_.max_instructions);
@@ -39,7 +40,8 @@ void Sides::execute_rewrite(Run& run, const Conditions& conditions, const Watche
 
 void Sides::execute(Run& run, const Conditions& conditions, const Watchers& watchers, bool is_launched_alike) const {
   const auto plan = [&](std::size_t index) {
-    emulator::LaunchOptions launch = launch_held_to(options_.architecture, reference_->execution(), index, is_launched_alike);
+    emulator::LaunchOptions launch =
+        launch_held_to(options_.architecture, reference_->execution(), index, is_launched_alike);
     launch.schedule = conditions.schedule;
     launch.garbage_seed = conditions.garbage_seed;
     launch.backwards_skipping = conditions.backwards_skipping;
@@ -50,13 +52,15 @@ void Sides::execute(Run& run, const Conditions& conditions, const Watchers& watc
 }
 
 const workload::Execution& Sides::sanitized_original() {
-  if (!sanitized_) sanitized_ = run_original({}, {.sanitizing = {{.faults = false, .strong_accesses = true}}})->execution();
+  if (!sanitized_)
+    sanitized_ = run_original({}, {.sanitizing = {{.faults = false, .strong_accesses = true}}})->execution();
   return *sanitized_;
 }
 
 workload::Differences Sides::differences(const Run& original, const Run& other) {
   using Printing = workload::Differences::Printing;
-  workload::Differences result(original.arrays(), original.execution(), runner_.counterparts(original, other), other.execution(),
+  workload::Differences result(original.arrays(), original.execution(), runner_.counterparts(original, other),
+                               other.execution(),
                                runner_.are_launched_alike() ? Printing::by_thread : Printing::as_a_whole);
   if (result.arrays().empty() || !options_.tolerances.any()) return result;
   if (!stored_) run_original({}, {.observers = {&stored_.emplace()}});

@@ -61,7 +61,8 @@ Tag tag_of_result(const isa::Instruction& instruction, std::span<const Tag> regi
     case Opcode::movmatrix: return first ? first : made;
     case Opcode::selp: return made ? made : merged(sources.first(2), registers);
     case Opcode::prmt:
-    case Opcode::bfi: return is_half(merged(sources.first(2), registers)) ? merged(sources.first(2), registers) : integer;
+    case Opcode::bfi:
+      return is_half(merged(sources.first(2), registers)) ? merged(sources.first(2), registers) : integer;
     case Opcode::shl: return constant_in(sources[1]) == 16U ? widened(first) : integer;
     case Opcode::shr: return constant_in(sources[1]) == 16U && is_half(first) ? first : integer;
     case Opcode::and_:
@@ -130,13 +131,15 @@ void StoredTypes::on_access(const emulator::WarpEvent& event, const emulator::Ac
       Tag tag = tag_of(terms[k], registers);
       if (!tag) tag = named;
       if (tag && tag != integer && isa::bytes_of(*tag) > size) tag = tag == Type::f32 && size == 2 ? Tag() : integer;
-      for (const std::uint32_t lane : emulator::SetBits(access.mask)) mark(access.space, access.addresses[lane] + std::uint64_t{k} * size, size, tag);
+      for (const std::uint32_t lane : emulator::SetBits(access.mask))
+        mark(access.space, access.addresses[lane] + std::uint64_t{k} * size, size, tag);
     }
   } else {
     // A compare-and-swap or an exchange stores its last operand.
     const bool swaps = instruction.mnemonic.has("cas") || instruction.mnemonic.has("exch");
     const Tag tag = swaps ? tag_of(instruction.operands.back().terms.front(), registers) : named ? named : integer;
-    for (const std::uint32_t lane : emulator::SetBits(access.mask)) mark(access.space, access.addresses[lane], access.size, tag);
+    for (const std::uint32_t lane : emulator::SetBits(access.mask))
+      mark(access.space, access.addresses[lane], access.size, tag);
   }
 }
 

@@ -7,8 +7,8 @@
 #include <map>
 #include <optional>
 #include <unordered_map>
-#include <vector>
 #include <utility>
+#include <vector>
 
 #include "emulator/machine/observer.h"
 #include "isa/types.h"

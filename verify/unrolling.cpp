@@ -5,11 +5,11 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
-#include <ranges>
-#include <span>
 
 #include "isa/opcode.h"
 
@@ -36,20 +36,27 @@ struct Remainder {
 
 // The rest is arithmetic on counters and addresses, which differs from copy to copy.
 bool is_work(const Instruction& instruction) {
-  if (instruction.opcode == Opcode::mov || instruction.memory.space == isa::Space::param || isa::is_jump(instruction.control)) return false;
-  return !instruction.effects.is_pure() ||
-         std::ranges::any_of(instruction.operands, [](const isa::Operand& operand) { return isa::float_in(operand.type).has_value(); });
+  if (instruction.opcode == Opcode::mov || instruction.memory.space == isa::Space::param ||
+      isa::is_jump(instruction.control))
+    return false;
+  return !instruction.effects.is_pure() || std::ranges::any_of(instruction.operands, [](const isa::Operand& operand) {
+    return isa::float_in(operand.type).has_value();
+  });
 }
 
 std::optional<std::uint64_t> constant_in(const Instruction& instruction) {
-  const auto* constant = instruction.operands.size() == 3 ? instruction.operands[2].terms.front().as<isa::Immediate>() : nullptr;
+  const auto* constant =
+      instruction.operands.size() == 3 ? instruction.operands[2].terms.front().as<isa::Immediate>() : nullptr;
   return constant != nullptr ? std::optional(constant->bits) : std::nullopt;
 }
 
 class UnrolledLoops {
  public:
   UnrolledLoops(const isa::Module& module, const isa::Function& function, const isa::ControlFlowGraph& graph)
-      : body_(function.body), graph_(graph), loops_are_marked_(module.sm() >= first_sm_with_marked_loops), writers_(function.registers.size()) {
+      : body_(function.body),
+        graph_(graph),
+        loops_are_marked_(module.sm() >= first_sm_with_marked_loops),
+        writers_(function.registers.size()) {
     for (const Instruction& instruction : body_) {
       isa::for_each_register(instruction, [&](isa::RegisterId id, isa::Role role) {
         if (role != isa::Role::read && writers_[id] == nullptr) writers_[id] = &instruction;
@@ -69,9 +76,14 @@ class UnrolledLoops {
       const std::optional<Remainder> remainder = remainder_after(block);
       for (std::size_t loop = 0; remainder && loop < loops_.size(); ++loop) {
         if (graph_.loops[loop].parent != block.loop || !goes_with(loops_[loop], *remainder)) continue;
-        Stretch whole{std::min(loops_[loop].begin, remainder->stretch.begin), std::max(loops_[loop].end, remainder->stretch.end)};
-        while (whole.begin > 0 && !is_work(body_[whole.begin - 1]) && !isa::ends_basic_block(body_[whole.begin - 1].control)) --whole.begin;
-        while (whole.end < body_.size() && !is_work(body_[whole.end]) && !isa::ends_basic_block(body_[whole.end].control) && !starts_at_join(whole.end)) ++whole.end;
+        Stretch whole{std::min(loops_[loop].begin, remainder->stretch.begin),
+                      std::max(loops_[loop].end, remainder->stretch.end)};
+        while (whole.begin > 0 && !is_work(body_[whole.begin - 1]) &&
+               !isa::ends_basic_block(body_[whole.begin - 1].control))
+          --whole.begin;
+        while (whole.end < body_.size() && !is_work(body_[whole.end]) &&
+               !isa::ends_basic_block(body_[whole.end].control) && !starts_at_join(whole.end))
+          ++whole.end;
         found.push_back(whole);
       }
     }
@@ -97,7 +109,8 @@ class UnrolledLoops {
     const Instruction* test = writers_[branch.guard->predicate];
     if (test == nullptr || test->opcode != Opcode::setp || constant_in(*test) != 0U) return std::nullopt;
     const Instruction* count = writer_of(test->operands[1]);
-    const std::uint64_t factor = count != nullptr && count->opcode == Opcode::and_ ? constant_in(*count).value_or(0) + 1 : 0;
+    const std::uint64_t factor =
+        count != nullptr && count->opcode == Opcode::and_ ? constant_in(*count).value_or(0) + 1 : 0;
     const std::uint32_t target = graph_.blocks[block.successors.front()].begin;
     if (factor < 2 || !std::has_single_bit(factor) || target <= block.end) return std::nullopt;
     return Remainder{{block.end, target}, factor};

@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
+#include "isa/module.h"
 #include "verify/coverage.h"
 #include "verify/verdict.h"
-#include "isa/module.h"
 
 namespace ptxemu::verify {
 
@@ -18,6 +18,7 @@ struct CoveredCode {
 
 // Instructions correspond if they compute alike within their basic blocks. Sides that are not launched alike step by
 // other amounts, so their integer constants are then ignored.
-Verdict judge_unrun_code(const CoveredCode& original, const CoveredCode& rewrite, bool are_launched_alike, std::string hint);
+Verdict judge_unrun_code(const CoveredCode& original, const CoveredCode& rewrite, bool are_launched_alike,
+                         std::string hint);
 
 }  // namespace ptxemu::verify

@@ -26,7 +26,9 @@ struct ExplainedFailure {
 // Nothing, if all is well.
 using Verdict = std::optional<ExplainedFailure>;
 
-inline bool is_mismatch(const Verdict& verdict) { return verdict && verdict->failure.status == workload::Status::mismatch; }
+inline bool is_mismatch(const Verdict& verdict) {
+  return verdict && verdict->failure.status == workload::Status::mismatch;
+}
 
 // A mismatch takes precedence over a doubt, and that over other inconclusive results. Of equals, the earlier stays.
 inline void keep_worse(Verdict& verdict, Verdict later) {

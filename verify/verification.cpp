@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 #include <utility>
-#include <set>
 
 #include "support/progress.h"
 #include "support/spelling.h"
@@ -40,7 +40,8 @@ void require_named_arrays(const Tolerances& tolerances, const workload::Workload
   }
   for (const auto& [name, tolerance] : tolerances.named) {
     if (std::ranges::count(names, name) != 0) continue;
-    throw support::Error(support::ErrorKind::usage, fmt::format("a tolerance is given for '{}', but there is no such buffer", name),
+    throw support::Error(support::ErrorKind::usage,
+                         fmt::format("a tolerance is given for '{}', but there is no such buffer", name),
                          support::suggest(name, names, "buffers"));
   }
 }
@@ -84,12 +85,15 @@ class Verification {
   void warn(support::Warnings& warnings) const {
     if (const auto& findings = first_.before.execution.findings; !findings.empty()) {
       warnings.push_back(findings.front().diagnostic);
-      warnings.back().message += findings.size() == 1 ? "; this is in the original" : fmt::format("; this and {} more are in the original", findings.size() - 1);
+      warnings.back().message += findings.size() == 1
+                                     ? "; this is in the original"
+                                     : fmt::format("; this and {} more are in the original", findings.size() - 1);
     }
     if (first_.needed_fusion) {
-      warnings.push_back({.kind = support::ErrorKind::mismatch,
-                          .message = "the rewrite gives what the original does once its mul and add are fused, as ptxas may do",
-                          .hint = "under --fmad=false their last bits would differ"});
+      warnings.push_back(
+          {.kind = support::ErrorKind::mismatch,
+           .message = "the rewrite gives what the original does once its mul and add are fused, as ptxas may do",
+           .hint = "under --fmad=false their last bits would differ"});
     }
   }
 
@@ -102,7 +106,11 @@ class Verification {
     for (const workload::LaunchReport& launch : first_.before.execution.launches)
       instructions = std::max(instructions, launch.counters.warp_instructions);
     support::Warnings given_already;
-    Comparison comparison = compare(variation, pair_, {.max_instructions = allowance_for(instructions), .nondeterminism = Nondeterminism::misuse, .results_only = true}, given_already);
+    Comparison comparison = compare(variation, pair_,
+                                    {.max_instructions = allowance_for(instructions),
+                                     .nondeterminism = Nondeterminism::misuse,
+                                     .results_only = true},
+                                    given_already);
     return comparison.before.execution.fault ? std::nullopt : std::optional(std::move(comparison));
   }
 
@@ -112,29 +120,40 @@ class Verification {
     return std::move(comparison->verdict);
   }
 
-  // Calls `judge` on a comparison with leftovers in all of the buffers, or else on one for each that the original can run.
+  // Calls `judge` on a comparison with leftovers in all of the buffers, or else on one for each that the original can
+  // run.
   template <class Judge>
   void with_leftovers(const std::vector<std::string>& buffers, Judge judge) const {
     if (buffers.empty()) return;
-    if (auto comparison = compare_on(with_leftovers_in(workloads_, buffers))) return judge(*std::move(comparison), buffers);
+    if (auto comparison = compare_on(with_leftovers_in(workloads_, buffers)))
+      return judge(*std::move(comparison), buffers);
     for (std::size_t i = 0; buffers.size() > 1 && i < std::min(buffers.size(), most_tried_alone); ++i) {
-      if (auto comparison = compare_on(with_leftovers_in(workloads_, {buffers[i]}))) judge(*std::move(comparison), {buffers[i]});
+      if (auto comparison = compare_on(with_leftovers_in(workloads_, {buffers[i]})))
+        judge(*std::move(comparison), {buffers[i]});
     }
   }
 
   Verdict vary_luck() {
     Verdict verdict;
     if (!pair_.criteria.assumes(Promise::zeroed_outputs)) {
-      with_leftovers(replaceable_buffers(workloads_, before_, after_, Replaceable::zeroed_outputs), [&](Comparison comparison, const std::vector<std::string>& buffers) {
-        keep_worse(verdict, verdict_of(std::move(comparison), fmt::format(", when '{}' start{} with other values{}", fmt::join(buffers, "' and '"), buffers.size() == 1 ? "s" : "", accepted_by(Promise::zeroed_outputs))));
-      });
+      with_leftovers(
+          replaceable_buffers(workloads_, before_, after_, Replaceable::zeroed_outputs),
+          [&](Comparison comparison, const std::vector<std::string>& buffers) {
+            keep_worse(verdict,
+                       verdict_of(std::move(comparison),
+                                  fmt::format(", when '{}' start{} with other values{}", fmt::join(buffers, "' and '"),
+                                              buffers.size() == 1 ? "s" : "", accepted_by(Promise::zeroed_outputs))));
+          });
     }
     if (auto reseeded = with_own_seeds(workloads_); reseeded && !is_mismatch(verdict))
-      keep_worse(verdict, verdict_of(compare_on(*std::move(reseeded)), ", when the random buffers that have no seed are not equal"));
+      keep_worse(verdict, verdict_of(compare_on(*std::move(reseeded)),
+                                     ", when the random buffers that have no seed are not equal"));
     if (auto tied = with_equal_integers(workloads_); tied && !is_mismatch(verdict))
-      keep_worse(verdict, verdict_of(compare_on(*std::move(tied)), ", when the random integers of each buffer are all equal"));
+      keep_worse(verdict,
+                 verdict_of(compare_on(*std::move(tied)), ", when the random integers of each buffer are all equal"));
     if (has_own_state(pair_.rewrite.module, pair_.original.module) && !is_mismatch(verdict))
-      keep_worse(verdict, verdict_of(compare_on(with_second_round(workloads_)), ", when the launches run a second time"));
+      keep_worse(verdict,
+                 verdict_of(compare_on(with_second_round(workloads_)), ", when the launches run a second time"));
     return verdict;
   }
 
@@ -149,10 +168,12 @@ class Verification {
     Verdict verdict;
     bool has_effect = false;
     std::vector<std::string> buffers = replaceable_buffers(workloads_, before_, after_, Replaceable::all);
-    if (pair_.criteria.assumes(Promise::zeroed_outputs)) std::erase_if(buffers, [&](const std::string& name) { return before_.is_written(name); });
+    if (pair_.criteria.assumes(Promise::zeroed_outputs))
+      std::erase_if(buffers, [&](const std::string& name) { return before_.is_written(name); });
     with_leftovers(buffers, [&](Comparison comparison, const std::vector<std::string>&) {
       has_effect |= comparison.has_effect;
-      keep_worse(verdict, verdict_of(std::move(comparison), ", when the outputs and the buffers of zeros start with other values"));
+      keep_worse(verdict, verdict_of(std::move(comparison),
+                                     ", when the outputs and the buffers of zeros start with other values"));
     });
     if (verdict || has_effect) return verdict;
     return inconclusive("nothing was written: the original changes no buffer or variable, and prints nothing",
@@ -162,9 +183,11 @@ class Verification {
   Verdict judge_evidence() {
     if (Verdict verdict = first_.has_effect ? std::nullopt : judge_lack_of_effect()) return verdict;
     if (pair_.is_allocation) return std::nullopt;
-    return judge_unrun_code({pair_.original.module, kernels_in(first_.before.execution, pair_.original.module), first_.before.coverage},
-                            {pair_.rewrite.module, kernels_in(first_.after.execution, pair_.rewrite.module), first_.after.coverage},
-                            workloads_.are_launched_alike(), "add a launch that reaches it, or use --auto; --skip evidence accepts it untested");
+    return judge_unrun_code(
+        {pair_.original.module, kernels_in(first_.before.execution, pair_.original.module), first_.before.coverage},
+        {pair_.rewrite.module, kernels_in(first_.after.execution, pair_.rewrite.module), first_.after.coverage},
+        workloads_.are_launched_alike(),
+        "add a launch that reaches it, or use --auto; --skip evidence accepts it untested");
   }
 
   const WorkloadPair& workloads_;
@@ -176,7 +199,8 @@ class Verification {
 
 }  // namespace
 
-VerifyResult verify_launches(const WorkloadPair& workloads, const ModulePair& pair, ComparisonOptions options, support::Warnings& warnings) {
+VerifyResult verify_launches(const WorkloadPair& workloads, const ModulePair& pair, ComparisonOptions options,
+                             support::Warnings& warnings) {
   require_named_arrays(pair.criteria.tolerances, workloads.original, pair.original.module);
   return Verification(workloads, pair).run(std::move(options), warnings);
 }

@@ -1,5 +1,5 @@
-// The verdict on a user's own launches: their comparison, variations of what they leave to luck, and whether all that is
-// evidence enough.
+// The verdict on a user's own launches: their comparison, variations of what they leave to luck, and whether all that
+// is evidence enough.
 #pragma once
 
 #include <cstdint>

@@ -78,7 +78,8 @@ TypedArray generated(std::string_view shape, std::string_view fill, std::uint64_
   if (fill == "iota") return TypedArray::iota(type, count);
   if (fill == "zero") return TypedArray::filled(type, count, {});
   if (split(fill, ',').after) return listed(type, count, fill);
-  if (std::string near = support::did_you_mean(split(fill, ':').before, {"zero", "iota", "random", "signed"}); !near.empty()) {
+  if (std::string near = support::did_you_mean(split(fill, ':').before, {"zero", "iota", "random", "signed"});
+      !near.empty()) {
     throw support::Error(support::ErrorKind::usage, fmt::format("unknown fill '{}'", fill), std::move(near));
   }
   return TypedArray::filled(type, count, number_in(fill));

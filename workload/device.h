@@ -17,11 +17,11 @@
 #include "memory/generic_addresses.h"
 #include "memory/typed_array.h"
 #include "sanitizer/core/finding.h"
+#include "sanitizer/sanitized_run.h"
 #include "support/diagnostic.h"
 #include "support/file_line.h"
 #include "workload/arguments.h"
 #include "workload/workload.h"
-#include "sanitizer/sanitized_run.h"
 
 namespace ptxemu::workload {
 

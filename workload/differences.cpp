@@ -7,12 +7,12 @@
 
 #include "emulator/machine/launch.h"
 #include "isa/types.h"
+#include "memory/comparison.h"
 #include "memory/element.h"
 #include "memory/typed_array.h"
 #include "support/diagnostic.h"
 #include "support/progress.h"
 #include "workload/workload.h"
-#include "memory/comparison.h"
 
 namespace ptxemu::workload {
 namespace {
@@ -84,8 +84,8 @@ std::optional<Failure> check_expectations(std::span<const Expectation> expectati
 }
 
 Differences::Differences(std::vector<NamedArray> reference, const Execution& reference_execution,
-                         const std::vector<NamedArray>& others, const Execution& other_execution,
-                         Printing printing) : printing_(printing) {
+                         const std::vector<NamedArray>& others, const Execution& other_execution, Printing printing)
+    : printing_(printing) {
   for (std::size_t i = 0; i < reference.size(); ++i) {
     const std::span<const std::byte> other = others[i].contents.bytes;
     // Runs from one snapshot share the bytes that neither changed.

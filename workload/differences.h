@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 #include <tuple>
-#include <vector>
 #include <utility>
+#include <vector>
 
 #include "memory/typed_array.h"
 #include "workload/device.h"
@@ -61,7 +61,8 @@ class Differences {
   void excuse(Excuses excuses) {
     for (auto& [position, array] : arrays_) {
       const auto is_excused = excuses(position, std::as_const(array));
-      for (std::size_t at = array.differing.find_first(); at < array.differing.size(); at = array.differing.find_next(at))
+      for (std::size_t at = array.differing.find_first(); at < array.differing.size();
+           at = array.differing.find_next(at))
         array.differing[at] = !is_excused(at);
     }
     std::erase_if(arrays_, [](const auto& entry) { return entry.second.differing.none(); });

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <array>
-#include <cmath>
 #include <algorithm>
+#include <array>
 #include <boost/algorithm/string/predicate.hpp>
+#include <cmath>
 
 #include "isa/types.h"
 #include "memory/comparison.h"
@@ -51,7 +51,8 @@ TypedArray read_generated(const JsonField& data, Type type) {
   const auto fill = data.find("fill");
   const auto seed = data.find("seed");
   const std::string name = !fill ? "zero" : fill->is(Kind::string) ? fill->string() : "";
-  if (name == "random" || name == "signed") return TypedArray::random(type, count, seed ? seed->bits(Type::u64) : 0, name == "signed");
+  if (name == "random" || name == "signed")
+    return TypedArray::random(type, count, seed ? seed->bits(Type::u64) : 0, name == "signed");
   if (name != "zero" && name != "iota" && fill->is(Kind::string) && !memory::parse_number(name)) {
     const std::string near = support::did_you_mean(name, {"zero", "iota", "random", "signed"});
     fill->fail(fmt::format("unknown fill '{}'", name),

@@ -26,7 +26,9 @@ std::string hex_member(const memory::Bytes& bytes) {
 struct DataMembers {
   std::string operator()(ZeroFill /*fill*/) const { return R"("fill": "zero")"; }
   std::string operator()(IotaFill /*fill*/) const { return R"("fill": "iota")"; }
-  std::string operator()(RandomFill fill) const { return fmt::format(R"("fill": "{}", "seed": {})", fill.both_signs ? "signed" : "random", fill.seed); }
+  std::string operator()(RandomFill fill) const {
+    return fmt::format(R"("fill": "{}", "seed": {})", fill.both_signs ? "signed" : "random", fill.seed);
+  }
   std::string operator()(IntegerFill fill) const { return fmt::format(R"("fill": {})", fill.value); }
   std::string operator()(BitsFill fill) const { return fmt::format(R"("fill": "{:#x}")", fill.bits); }
 

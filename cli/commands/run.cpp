@@ -38,9 +38,7 @@ Report execute(const Arguments& arguments, support::Warnings& warnings) {
 }
 
 FlagGroup gpu_flags() {
-  return {.heading = "On a GPU",
-          .flags = {on_gpu_flag(),
-tolerance_flags()[0], tolerance_flags()[1]}};
+  return {.heading = "On a GPU", .flags = {on_gpu_flag(), tolerance_flags()[0], tolerance_flags()[1]}};
 }
 
 }  // namespace

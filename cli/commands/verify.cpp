@@ -19,10 +19,10 @@
 #include "memory/element.h"
 #include "support/diagnostic.h"
 #include "support/files.h"
-#include "workload/module_folders.h"
-#include "workload/workload.h"
 #include "verify/verification.h"
 #include "workload/launch_file.h"
+#include "workload/module_folders.h"
+#include "workload/workload.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -30,7 +30,9 @@ namespace {
 constexpr std::uint64_t most_trials = 1'000'000'000;
 
 std::string describe(const verify::Tolerances& tolerances) {
-  const auto within = [](const memory::Tolerance& each) { return fmt::format("within rtol {} and atol {}", each.relative, each.absolute); };
+  const auto within = [](const memory::Tolerance& each) {
+    return fmt::format("within rtol {} and atol {}", each.relative, each.absolute);
+  };
   std::vector<std::string> named;
   for (const auto& [name, tolerance] : tolerances.named) named.push_back(fmt::format("{} {}", name, within(tolerance)));
   const std::string usual = tolerances.floats ? within(*tolerances.floats) : "bit for bit";
@@ -50,7 +52,8 @@ FlagGroup auto_flags() {
       .heading = "With no launch file",
       .flags = {{.name = "auto", .help = "generate launches for every kernel of a .ptx file, or of a folder of them"},
                 {"min-coverage", "SHARE", "a kernel is ok only if this share of it ran (default: 0.5)"},
-                {"trials", "N", "try just N launches of each kernel (default: until no more code is reached, then the edges)"},
+                {"trials", "N",
+                 "try just N launches of each kernel (default: until no more code is reached, then the edges)"},
                 {"seed", "N", "generate other launches (default: 0)"},
                 {"trial", "NAME", "run only this one, as a report names it"}},
       .notes =
@@ -130,9 +133,12 @@ Report verify_launches(const Arguments& arguments, const jobs::VerifyOptions& op
     if (!result.failure) text += describe_agreement(result, options.criteria.tolerances);
     Report report{.text = std::move(text), .failure = result.failure, .result = std::move(result)};
     if (arguments.has("on-gpu")) {
-      add_gpu_verdict(
-          report, workload,
-          {.run = options.run, .against = options.against, .against_kernel = options.against_kernel, .with_original = true, .tolerances = options.criteria.tolerances});
+      add_gpu_verdict(report, workload,
+                      {.run = options.run,
+                       .against = options.against,
+                       .against_kernel = options.against_kernel,
+                       .with_original = true,
+                       .tolerances = options.criteria.tolerances});
     }
     return report;
   });
@@ -156,7 +162,7 @@ Report execute(const Arguments& arguments, support::Warnings& warnings) {
   const jobs::VerifyOptions options{.run = run_options_from(arguments),
                                     .against = arguments.value("against"),
                                     .against_kernel = arguments.value("against-kernel"),
- .criteria = criteria_from(arguments)};
+                                    .criteria = criteria_from(arguments)};
   if (options.against.has_value() == options.run.allocation.has_cap()) {
     bad_usage(options.against ? "--maxreg and --against cannot go together" : "there is nothing to compare with",
               "give --maxreg N to allocate the module, or --against OTHER.ptx for PTX that is rewritten already");
@@ -166,7 +172,8 @@ Report execute(const Arguments& arguments, support::Warnings& warnings) {
     warnings.push_back({support::ErrorKind::usage, fmt::format("--{} has no effect with --against", flag)});
   }
   const bool has_own_launches = options.against && workload::is_launch_file(*options.against);
-  if (has_own_launches && arguments.has("auto")) bad_usage("--auto generates the launches, so --against takes a module with it, and no launch file");
+  if (has_own_launches && arguments.has("auto"))
+    bad_usage("--auto generates the launches, so --against takes a module with it, and no launch file");
   if (options.against_kernel && (!options.against || has_own_launches || is_folder(arguments.input())))
     bad_usage("--against-kernel goes with --against OTHER.ptx");
   if (options.against) require_same_kind(arguments.input(), *options.against);

@@ -11,7 +11,8 @@ namespace {
 void run_shuffled(const Op& op, BlockState& block, const LaneSet& lanes) {
   boost::container::small_vector<ThreadId, warp_size> threads;
   lanes.for_each_thread([&](ThreadId thread) { threads.push_back(thread); });
-  std::ranges::sort(threads, {}, [&](ThreadId thread) { return scrambled(block.context.options.garbage_seed, thread.linear()); });
+  std::ranges::sort(threads, {},
+                    [&](ThreadId thread) { return scrambled(block.context.options.garbage_seed, thread.linear()); });
   for (const ThreadId thread : threads) {
     LaneSet one;
     one.add(thread.warp, lane_bit[thread.lane]);

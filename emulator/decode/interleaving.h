@@ -1,8 +1,8 @@
 // The seeded choices under Stress::interleaved.
 #pragma once
 
-#include <span>
 #include <cstdint>
+#include <span>
 
 #include "emulator/machine/op.h"
 

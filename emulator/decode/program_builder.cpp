@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "emulator/decode/copy_propagation.h"
+#include "emulator/decode/interleaving.h"
 #include "emulator/decode/lowering.h"
 #include "isa/validation/validator.h"
-#include "emulator/decode/interleaving.h"
 
 namespace ptxemu::emulator {
 namespace {

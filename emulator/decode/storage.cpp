@@ -215,7 +215,8 @@ void Storage::place_shared(std::vector<const isa::Variable*> variables) {
   program_.dynamic_shared = {.name = dynamic.empty() ? "" : dynamic.front()->name,
                              .address = isa::round_up(next, dynamic_alignment)};
   if (barely_aligned_ && next != 0 && !dynamic.empty())
-    program_.dynamic_shared.address = place_after(next, **std::ranges::max_element(dynamic, {}, &isa::Variable::alignment), 0);
+    program_.dynamic_shared.address =
+        place_after(next, **std::ranges::max_element(dynamic, {}, &isa::Variable::alignment), 0);
   for (const isa::Variable* variable : dynamic) locations_[variable] = {Space::shared, program_.dynamic_shared.address};
 }
 

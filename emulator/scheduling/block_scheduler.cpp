@@ -6,9 +6,9 @@
 #include <boost/mp11/algorithm.hpp>
 #include <utility>
 
+#include "emulator/decode/interleaving.h"
 #include "emulator/machine/observation.h"
 #include "emulator/scheduling/deadlock.h"
-#include "emulator/decode/interleaving.h"
 
 namespace ptxemu::emulator {
 namespace {

@@ -126,7 +126,8 @@ class Worker {
 
   void run() {
     while (!residents_.empty() || admit()) {
-      while (context_.program.interleaved && residents_.size() < interleaved_clusters && dispatcher_.has_room() && admit()) {
+      while (context_.program.interleaved && residents_.size() < interleaved_clusters && dispatcher_.has_room() &&
+             admit()) {
       }
       const std::size_t before = residents_.size();
       std::erase_if(residents_, [this](Resident& resident) { return !take_turn(resident); });

@@ -2,15 +2,16 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <optional>
+#include <string>
 
 #include "isa/types.h"
 #include "support/diagnostic.h"
 
 namespace ptxemu::sanitizer {
 
-// A race, a use of a value that was never written, or other undefined behaviour. One finding covers all threads that hit the same pair of lines.
+// A race, a use of a value that was never written, or other undefined behaviour. One finding covers all threads that
+// hit the same pair of lines.
 struct Finding {
   // What one thread does at one instruction.
   struct Access {

@@ -50,10 +50,20 @@ void Reporter::conflict(Conflict conflict, const ThreadAction& later, const Thre
   const std::string other = fmt::format("the {} on {}", earlier.action, by_whom(earlier));
   std::string message;
   switch (conflict) {
-    case Conflict::race: message = fmt::format("race at {}: nothing orders this {} and {}", spell(*object), later.action, other); break;
-    case Conflict::between_proxies: message = fmt::format("race at {}: no proxy fence lies between this {} and {}", spell(*object), later.action, other); break;
-    case Conflict::non_coherent: message = fmt::format("race at {}: this {} may not see {}", spell(*object), later.action, other); break;
-    case Conflict::strong: message = fmt::format("timing decides the value at {}: nothing orders this {} and {}", spell(*object), later.action, other); break;
+    case Conflict::race:
+      message = fmt::format("race at {}: nothing orders this {} and {}", spell(*object), later.action, other);
+      break;
+    case Conflict::between_proxies:
+      message =
+          fmt::format("race at {}: no proxy fence lies between this {} and {}", spell(*object), later.action, other);
+      break;
+    case Conflict::non_coherent:
+      message = fmt::format("race at {}: this {} may not see {}", spell(*object), later.action, other);
+      break;
+    case Conflict::strong:
+      message = fmt::format("timing decides the value at {}: nothing orders this {} and {}", spell(*object),
+                            later.action, other);
+      break;
   }
   add(later, earlier,
       {.diagnostic = diagnose(ErrorKind::race, later, std::move(message), std::move(hint)),
@@ -68,7 +78,8 @@ void Reporter::uninitialized(const ThreadAction& use, const ThreadAction& read, 
   add(use, read,
       {.diagnostic = diagnose(ErrorKind::uninitialized, use, std::move(message)),
        .note = diagnose(ErrorKind::uninitialized, read, fmt::format("this reads {}", spell(object))),
-       .object = object}, findings_.fresh);
+       .object = object},
+      findings_.fresh);
 }
 
 void Reporter::outside_own_mask(const ThreadAction& collective, emulator::LaneMask members) {
@@ -84,8 +95,9 @@ void Reporter::outside_own_mask(const ThreadAction& collective, emulator::LaneMa
 
 void Reporter::met_apart(const ThreadAction& later, const ThreadAction& earlier, std::string hint) {
   if (reported_.contains(pair_of(ErrorKind::undefined, later.site, earlier.site))) return;
-  std::string message = fmt::format("this {} meets the one on {}, but when it is aligned, all threads must execute the same instruction",
-                                    later.action, by_whom(earlier));
+  std::string message =
+      fmt::format("this {} meets the one on {}, but when it is aligned, all threads must execute the same instruction",
+                  later.action, by_whom(earlier));
   add(later, earlier,
       {.diagnostic = diagnose(ErrorKind::undefined, later, std::move(message), std::move(hint)),
        .note = diagnose(ErrorKind::undefined, earlier, fmt::format("other threads are at this {}", earlier.action)),
@@ -104,7 +116,8 @@ const isa::Instruction& Reporter::instruction_of(const ThreadAction& act) const 
 
 std::string Reporter::by_whom(const ThreadAction& act) const {
   const Finding::Access access = access_of(act);
-  return fmt::format("{} by block {}, thread {}", line_of(act), isa::index_text(access.block), isa::index_text(access.thread));
+  return fmt::format("{} by block {}, thread {}", line_of(act), isa::index_text(access.block),
+                     isa::index_text(access.thread));
 }
 
 std::string Reporter::line_of(const ThreadAction& act) const {

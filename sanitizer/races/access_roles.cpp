@@ -100,8 +100,10 @@ class RoleFinder {
     std::vector<const Instruction*> results;
     if (argument.opcode != Opcode::st || argument.memory.space != isa::Space::param) return results;
     const Instruction* const end = function_.body.data() + block_of(argument).end;
-    const Instruction* next = std::find_if(&argument, end, [](const Instruction& each) { return each.opcode == Opcode::call; });
-    while (next != end && ++next != end && next->opcode == Opcode::ld && next->memory.space == isa::Space::param) results.push_back(next);
+    const Instruction* next =
+        std::find_if(&argument, end, [](const Instruction& each) { return each.opcode == Opcode::call; });
+    while (next != end && ++next != end && next->opcode == Opcode::ld && next->memory.space == isa::Space::param)
+      results.push_back(next);
     return results;
   }
 
@@ -124,9 +126,9 @@ class RoleFinder {
     const std::optional<isa::LoopId> loop = block_of(access).loop;
     return loop && std::ranges::any_of(users_of(access), [&](const Instruction* user) {
              if (!isa::ends_basic_block(user->control) || !lies_in(block_of(*user), *loop)) return false;
-             return !isa::is_jump(user->control) || std::ranges::any_of(block_of(*user).successors, [&](isa::BlockId next) {
-               return !lies_in(graph_.blocks[next], *loop);
-             });
+             return !isa::is_jump(user->control) ||
+                    std::ranges::any_of(block_of(*user).successors,
+                                        [&](isa::BlockId next) { return !lies_in(graph_.blocks[next], *loop); });
            });
   }
 

@@ -53,7 +53,7 @@ void RaceDetector::end_block(std::uint64_t block) {
 }
 
 Probe RaceDetector::probe_for(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
-                                            const isa::MemoryFacts& facts) {
+                              const isa::MemoryFacts& facts) {
   // The engine reports every mbarrier operation as atomic, but a test does not write.
   const bool writes = event.access != emulator::Access::load && facts.kind != isa::MemoryFacts::Kind::mbarrier_test;
   const bool asynchronous = (writes ? facts.writes : facts.reads) != isa::Channel::none;
@@ -163,18 +163,18 @@ void RaceDetector::check_unwritten(const Probe& probe, const History& history) {
   for (const AccessRecord& write : history.writes) {
     const auto clash = find_clash(write, load, write.bytes & load.bytes, [](const Clash&) { return true; });
     if (!clash || reporter_.has_reported(write.site, load.site)) continue;
-    reporter_.conflict(Conflict::non_coherent, {load.site, load.block, clash->later, "non-coherent load"},
-                       {write.site, write.block, clash->earlier, action_of(write, true)}, probe.space,
-                       probe.line * line_size + clash->byte,
-                       "ld.global.nc, which __ldg and const __restrict__ give, is for data that the launch does not write");
+    reporter_.conflict(
+        Conflict::non_coherent, {load.site, load.block, clash->later, "non-coherent load"},
+        {write.site, write.block, clash->earlier, action_of(write, true)}, probe.space,
+        probe.line * line_size + clash->byte,
+        "ld.global.nc, which __ldg and const __restrict__ give, is for data that the launch does not write");
   }
 }
 
 void RaceDetector::examine(const Probe& probe, const AccessRecord& earlier, bool wrote, ByteMask bytes,
                            const History& history) {
   const AccessRecord& later = probe.record;
-  if (are_morally_strong(earlier, later) || reporter_.has_reported(earlier.site, later.site))
-    return;
+  if (are_morally_strong(earlier, later) || reporter_.has_reported(earlier.site, later.site)) return;
   // One copy may be reported in pieces that overlap.
   if (earlier.shape.asynchronous && later.shape.asynchronous && earlier.time == later.time &&
       earlier.site == later.site) {
@@ -238,9 +238,10 @@ void RaceDetector::report(const Probe& probe, const AccessRecord& earlier, bool 
   const AccessRecord& later = probe.record;
   if (reporter_.has_reported(earlier.site, later.site)) return;
   const bool frees = program_.instructions[later.site].instruction->control == isa::ControlFlow::call && probe.writes;
-  reporter_.conflict(Conflict::race, {later.site, later.block, clash.later, frees ? "free" : action_of(later, probe.writes)},
-                 {earlier.site, earlier.block, clash.earlier, action_of(earlier, wrote)}, probe.space, probe.line * line_size + clash.byte,
-                 hint_for(earlier, later, earlier.site == later.site && !later.is_strong()));
+  reporter_.conflict(
+      Conflict::race, {later.site, later.block, clash.later, frees ? "free" : action_of(later, probe.writes)},
+      {earlier.site, earlier.block, clash.earlier, action_of(earlier, wrote)}, probe.space,
+      probe.line * line_size + clash.byte, hint_for(earlier, later, earlier.site == later.site && !later.is_strong()));
 }
 
 }  // namespace ptxemu::sanitizer

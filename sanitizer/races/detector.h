@@ -2,15 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
-#include <optional>
 
 #include "sanitizer/core/reporter.h"
+#include "sanitizer/races/access_roles.h"
+#include "sanitizer/races/clashes.h"
 #include "sanitizer/races/history.h"
 #include "sanitizer/races/ordering.h"
-#include "sanitizer/races/clashes.h"
-#include "sanitizer/races/access_roles.h"
 #include "sanitizer/races/proxy_fences.h"
 #include "sanitizer/races/strong_order.h"
 

@@ -53,7 +53,8 @@ void ProxyFences::access(const Probe& probe, const isa::MemoryFacts& facts, std:
       return !has_fence(store.block, store, probe, each) && !has_fence(later.block, store, probe, each);
     });
     if (!clash) continue;
-    reporter_.conflict(Conflict::between_proxies, {later.site, later.block, clash->later, action_of(later, probe.writes)},
+    reporter_.conflict(Conflict::between_proxies,
+                       {later.site, later.block, clash->later, action_of(later, probe.writes)},
                        {store.site, store.block, clash->earlier, action_of(store, true)}, probe.space,
                        probe.line * line_size + clash->byte,
                        "put fence.proxy.async after the store, and before the barrier that follows it");
@@ -69,18 +70,22 @@ bool ProxyFences::has_fence(std::uint64_t block, const AccessRecord& store, cons
   const auto& [recent, forgotten] = found->second;
   if (store.time < forgotten) return true;
   const emulator::ThreadId writer{clash.earlier / isa::warp_size, clash.earlier % isa::warp_size};
-  return std::any_of(std::ranges::upper_bound(recent, store.time, {}, &Fence::time), recent.end(), [&](const Fence& fence) {
-    if (fence.space != isa::Space::generic && fence.space != probe.space) return false;
-    const bool own_warp = block == store.block && fence.warp == writer.warp;
-    const bool all_follow = (block == store.block && store.time < fence.block_epoch) ||
-                            (own_warp && store.time < fence.warp_epoch) ||
-                            store.time < fence.known.of(agent_of_thread(store.block, clash.earlier));
-    const emulator::LaneMask following = all_follow ? fence.lanes : own_warp ? fence.lanes & emulator::lane_bit[writer.lane] : 0;
-    for (const std::uint32_t lane : emulator::SetBits(following)) {
-      if (probe.order.orders(block, emulator::ThreadId{fence.warp, lane}.linear(), fence.time, clash.later)) return true;
-    }
-    return false;
-  });
+  return std::any_of(
+      std::ranges::upper_bound(recent, store.time, {}, &Fence::time), recent.end(), [&](const Fence& fence) {
+        if (fence.space != isa::Space::generic && fence.space != probe.space) return false;
+        const bool own_warp = block == store.block && fence.warp == writer.warp;
+        const bool all_follow = (block == store.block && store.time < fence.block_epoch) ||
+                                (own_warp && store.time < fence.warp_epoch) ||
+                                store.time < fence.known.of(agent_of_thread(store.block, clash.earlier));
+        const emulator::LaneMask following = all_follow ? fence.lanes
+                                             : own_warp ? fence.lanes & emulator::lane_bit[writer.lane]
+                                                        : 0;
+        for (const std::uint32_t lane : emulator::SetBits(following)) {
+          if (probe.order.orders(block, emulator::ThreadId{fence.warp, lane}.linear(), fence.time, clash.later))
+            return true;
+        }
+        return false;
+      });
 }
 
 }  // namespace ptxemu::sanitizer

@@ -76,7 +76,8 @@ void StrongOrder::check(const Probe& probe, AccessRole role, const History::Acce
     reporter_.conflict(Conflict::strong, {later.site, later.block, clash->later, action(later, probe.writes)},
                        {earlier.site, earlier.block, clash->earlier, action(earlier, wrote)}, probe.space,
                        probe.line * line_size + clash->byte,
-                       "volatile and relaxed accesses order nothing: is a fence, a barrier or a __syncwarp missing, or was one atomic split in two?");
+                       "volatile and relaxed accesses order nothing: is a fence, a barrier or a __syncwarp missing, or "
+                       "was one atomic split in two?");
   }
 }
 

@@ -17,7 +17,8 @@ class Verify : public jobs::JobTest {
  protected:
   VerifyResult result_against(const workload::Workload& workload, const std::string& rewrite,
                               std::optional<memory::Tolerance> tolerance = {}) {
-    return jobs::verify(workload, {.against = scratch.write("other.ptx", rewrite), .criteria = {{tolerance}}}, warnings);
+    return jobs::verify(workload, {.against = scratch.write("other.ptx", rewrite), .criteria = {{tolerance}}},
+                        warnings);
   }
 
   std::optional<workload::Failure> against(const workload::Workload& workload, const std::string& rewrite,
@@ -238,7 +239,8 @@ TEST_F(Verify, ComparesGlobalVariables) {
 TEST_F(Verify, ARewriteMayDropOnlyAVariableThatTheOriginalLeavesAlone) {
   const std::string globals = ".global .u32 count = 3;";
   EXPECT_FALSE(against(workload_for(module_with(store_index, globals)), module_with(store_index)));
-  EXPECT_EQ(against(workload_for(module_with("st.global.u32 [count], 7;", globals)), module_with("")).value().status, workload::Status::mismatch);
+  EXPECT_EQ(against(workload_for(module_with("st.global.u32 [count], 7;", globals)), module_with("")).value().status,
+            workload::Status::mismatch);
 }
 
 TEST_F(Verify, ComparesWhatEachThreadPrintsButNotTheOrderOfThreads) {

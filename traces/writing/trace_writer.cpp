@@ -136,7 +136,8 @@ class TraceWriter::Files final : public emulator::Observer {
         memory_(options_.memory_output ? std::make_unique<TableFile>(*options_.memory_output, inputs) : nullptr),
         recorder_({options_.filter, options_.values, options_.predicates}, registers_.output(),
                   memory_ ? std::optional(memory_->output()) : std::nullopt) {
-    if (registers_.file().is_regular()) description_.emplace(description_path(), inputs, support::FileKind::trace_description);
+    if (registers_.file().is_regular())
+      description_.emplace(description_path(), inputs, support::FileKind::trace_description);
   }
 
   std::vector<emulator::Observer*> begin_launch(const isa::Module& module, isa::FunctionId kernel, const Gpu& gpu) {

@@ -23,7 +23,10 @@
 #include "support/files.h"
 #include "support/process.h"
 #include "support/progress.h"
+#include "verify/closeness.h"
 #include "verify/hardware/driver.h"
+#include "verify/own_launches.h"
+#include "verify/stored_types.h"
 #include "workload/allocation.h"
 #include "workload/arguments.h"
 #include "workload/device.h"
@@ -31,9 +34,6 @@
 #include "workload/modules.h"
 #include "workload/outcome.h"
 #include "workload/workload.h"
-#include "verify/own_launches.h"
-#include "verify/closeness.h"
-#include "verify/stored_types.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -131,7 +131,8 @@ workload::Failure mismatch(std::string message, std::string hint = {},
 class GpuRun {
  public:
   // `emulated` has run the original's workload, which `stored` has observed if there are tolerances.
-  GpuRun(const workload::Device& emulated, const StoredTypes& stored, const workload::Workload& workload, const isa::Module& module, const OnGpuOptions& options, std::string where)
+  GpuRun(const workload::Device& emulated, const StoredTypes& stored, const workload::Workload& workload,
+         const isa::Module& module, const OnGpuOptions& options, std::string where)
       : workload_(workload),
         emulated_(emulated),
         stored_(stored),
@@ -222,7 +223,8 @@ class GpuRun {
     workload::NamedArray want = array;
     Tolerances tolerances = options_.tolerances;
     const auto expectation = std::ranges::find(workload_.expectations, array.name, &workload::Expectation::buffer);
-    if (!tolerances.any() && array.is_buffer() && expectation != workload_.expectations.end() && expectation->tolerance) {
+    if (!tolerances.any() && array.is_buffer() && expectation != workload_.expectations.end() &&
+        expectation->tolerance) {
       tolerances.named[array.name] = *expectation->tolerance;
       want.contents.type = expectation->data.type();
     }
@@ -264,7 +266,8 @@ GpuComparison compare_with_gpu(const workload::Workload& workload, const OnGpuOp
   if (options.against) {
     const Rewritten rewritten(*options.against, workload);
     against = workload::read_module(rewritten.module(), already_given, options.run.architecture);
-    workloads = rewritten.workloads(workload, original.module, against, architecture, options.against_kernel, already_given);
+    workloads =
+        rewritten.workloads(workload, original.module, against, architecture, options.against_kernel, already_given);
   }
   workload::Device emulated(workloads.original, original, memory::address_width_of(original.module));
   StoredTypes stored;
@@ -276,11 +279,14 @@ GpuComparison compare_with_gpu(const workload::Workload& workload, const OnGpuOp
 
   const bool has_rewrite = options.against || options.run.allocation.has_cap();
   if (options.with_original || !has_rewrite) {
-    GpuComparison comparison = GpuRun(emulated, stored, workloads.original, original.module, options, "on the GPU").run();
+    GpuComparison comparison =
+        GpuRun(emulated, stored, workloads.original, original.module, options, "on the GPU").run();
     if (comparison.failure || !has_rewrite) return comparison;
   }
   if (options.against) {
-    return GpuRun(emulated, stored, workloads.rewrite, against, options, fmt::format("in {} on the GPU", options.against->string())).run();
+    return GpuRun(emulated, stored, workloads.rewrite, against, options,
+                  fmt::format("in {} on the GPU", options.against->string()))
+        .run();
   }
   const workload::AllocatedModule rewrite =
       workload::allocate(original.module, options.run.allocation, architecture,

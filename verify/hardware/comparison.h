@@ -5,10 +5,10 @@
 #include <string>
 
 #include "support/files.h"
+#include "verify/criteria.h"
 #include "workload/outcome.h"
 #include "workload/run_options.h"
 #include "workload/workload.h"
-#include "verify/criteria.h"
 
 namespace ptxemu::verify {
 

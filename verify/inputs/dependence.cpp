@@ -22,7 +22,8 @@ bool is_access(const Instruction& instruction) {
 // A flow of values through one function's registers, without regard to the order of its instructions.
 class RegisterFlow {
  public:
-  explicit RegisterFlow(const isa::Function& function) : forward_(function.registers.size()), backward_(forward_.size()) {
+  explicit RegisterFlow(const isa::Function& function)
+      : forward_(function.registers.size()), backward_(forward_.size()) {
     for (const Instruction& instruction : function.body) {
       if (is_access(instruction)) continue;
       isa::for_each_register(instruction, [&](RegisterId result, isa::Role role) {
@@ -71,7 +72,8 @@ void for_each_in_address(const Instruction& access, Visitor visit) {
 
 bool has_in(const Registers& registers, const Instruction& instruction, isa::Role role) {
   bool found = false;
-  isa::for_each_register(instruction, [&](RegisterId id, isa::Role its_role) { found |= its_role == role && registers[id]; });
+  isa::for_each_register(instruction,
+                         [&](RegisterId id, isa::Role its_role) { found |= its_role == role && registers[id]; });
   return found;
 }
 
@@ -87,26 +89,31 @@ bool reads_special_register(const Instruction& instruction) {
   });
 }
 
-const isa::Variable* parameter_read_by(const Instruction& instruction, const isa::Module& module, const isa::Function& kernel) {
+const isa::Variable* parameter_read_by(const Instruction& instruction, const isa::Module& module,
+                                       const isa::Function& kernel) {
   if (instruction.opcode != isa::Opcode::ld || instruction.memory.space != isa::Space::param) return nullptr;
   const auto* symbol = instruction.operands[1].terms.front().as<isa::Symbol>();
-  const bool is_kernels = symbol != nullptr && std::ranges::count(kernel.parameters, symbol->index, &isa::Parameter::index) != 0;
+  const bool is_kernels =
+      symbol != nullptr && std::ranges::count(kernel.parameters, symbol->index, &isa::Parameter::index) != 0;
   return is_kernels ? module.variable(kernel, *symbol) : nullptr;
 }
 
 // The blocks that a branch on data leads to, however far on.
-boost::dynamic_bitset<> blocks_after_data_branches(const isa::Function& kernel, const isa::ControlFlowGraph& graph, const Registers& data) {
+boost::dynamic_bitset<> blocks_after_data_branches(const isa::Function& kernel, const isa::ControlFlowGraph& graph,
+                                                   const Registers& data) {
   boost::dynamic_bitset<> reached(graph.blocks.size());
   std::vector<isa::BlockId> open;
   for (const isa::BasicBlock& block : graph.blocks) {
     if (block.begin == block.end) continue;
     const Instruction& last = kernel.body[block.end - 1];
-    if (isa::ends_basic_block(last.control) && has_in(data, last, isa::Role::read)) open.insert(open.end(), block.successors.begin(), block.successors.end());
+    if (isa::ends_basic_block(last.control) && has_in(data, last, isa::Role::read))
+      open.insert(open.end(), block.successors.begin(), block.successors.end());
   }
   while (!open.empty()) {
     const isa::BlockId id = open.back();
     open.pop_back();
-    if (!reached.test_set(id)) open.insert(open.end(), graph.blocks[id].successors.begin(), graph.blocks[id].successors.end());
+    if (!reached.test_set(id))
+      open.insert(open.end(), graph.blocks[id].successors.begin(), graph.blocks[id].successors.end());
   }
   return reached;
 }
@@ -123,7 +130,8 @@ void classify_accesses(const isa::Function& kernel, const Registers& data, Depen
       for_each_in_address(access, [&](RegisterId base) {
         if (data[base]) dependence = DataDependence::address;
       });
-      if (access.memory.space == isa::Space::generic || access.mnemonic.has("global")) result.most = std::max(result.most, dependence);
+      if (access.memory.space == isa::Space::generic || access.mnemonic.has("global"))
+        result.most = std::max(result.most, dependence);
     }
   }
 }
@@ -154,14 +162,17 @@ Dependences dependences_of(const isa::Module& module, const isa::Function& kerne
   steering = flow.sources_of(steering);
   for (const Instruction& instruction : kernel.body) {
     if (has_in(steering, instruction, isa::Role::write)) result.steering.insert(&instruction);
-    if (instruction.opcode == isa::Opcode::setp && has_in(counters, instruction, isa::Role::read) && !has_in(data, instruction, isa::Role::read)) add_to(bounds, instruction, isa::Role::read);
+    if (instruction.opcode == isa::Opcode::setp && has_in(counters, instruction, isa::Role::read) &&
+        !has_in(data, instruction, isa::Role::read))
+      add_to(bounds, instruction, isa::Role::read);
   }
   bounds = flow.sources_of(bounds);
   for (const Instruction& load : kernel.body) {
     const isa::Variable* parameter = parameter_read_by(load, module, kernel);
     for (std::size_t k = 0; parameter != nullptr && k < load.operands[0].terms.size(); ++k) {
       const auto* reference = load.operands[0].terms[k].as<isa::RegisterRef>();
-      if (reference != nullptr && bounds[reference->id]) result.bounds.emplace(parameter, load.operands[1].offset + k * isa::bytes_of(load.operands[0].type));
+      if (reference != nullptr && bounds[reference->id])
+        result.bounds.emplace(parameter, load.operands[1].offset + k * isa::bytes_of(load.operands[0].type));
     }
   }
   classify_accesses(kernel, data, result);

@@ -31,7 +31,8 @@ struct Dependences {
   DataDependence most = DataDependence::none;
   // The instructions whose results go into an address or a branch.
   std::unordered_set<const isa::Instruction*> steering;
-  // The parameters, with the offsets in them, that are compared with a thread's index or a loop's counter. Most are sizes.
+  // The parameters, with the offsets in them, that are compared with a thread's index or a loop's counter. Most are
+  // sizes.
   std::set<std::pair<const isa::Variable*, std::uint64_t>> bounds;
 };
 

@@ -29,14 +29,18 @@ long double boundary(Type type, const Constants& constants, Rng& rng) {
   switch (rng.below(10)) {
     case 0: return static_cast<long double>(rng.below(rng.pick({2, 8, 512}))) / 2;
     // Where a float stops having fractions, and where integer types end.
-    case 1: return std::ldexp(1.0L, rng.pick({precision - 2, precision - 1, precision, 7, 8, 15, 16, 22, 23, 24, 31, 32, 63, 64}));
+    case 1:
+      return std::ldexp(1.0L,
+                        rng.pick({precision - 2, precision - 1, precision, 7, 8, 15, 16, 22, 23, 24, 31, 32, 63, 64}));
     case 2: return std::ldexp(1.0L, static_cast<int>(rng.between(1 - most_exponent - precision, most_exponent)));
     case 3: {
       const int narrower = rng.pick({3, 4, 8, 8, 11, 11, 24});
       return tie(narrower, static_cast<int>(rng.between(-3, 8)), rng);
     }
     // The ends of f16, of the fp8 types, and of exp's range.
-    case 4: return rng.pick({65504.0L, 65520.0L, 0x1p-14L, 0x1p-24L, 0x1p-25L, 448.0L, 464.0L, 57344.0L, 88.72284L, 87.33655L, 709.7827L});
+    case 4:
+      return rng.pick({65504.0L, 65520.0L, 0x1p-14L, 0x1p-24L, 0x1p-25L, 448.0L, 464.0L, 57344.0L, 88.72284L, 87.33655L,
+                       709.7827L});
     case 5: return rng.one_in(2) ? std::ldexp(1.0L, 1 - most_exponent) : std::ldexp(1.0L, most_exponent + 1);
     case 6: return tie(precision - 1, static_cast<int>(rng.between(0, precision + 8)), rng);
     case 7: return static_cast<long double>(rng.below(1 << 12));
@@ -77,7 +81,8 @@ std::uint64_t extreme_integer(Type type, const Constants& constants, Rng& rng) {
     case 4: near = 0 - (std::uint64_t{1} << rng.below(bits)); break;
     // Each byte is at an edge, for arithmetic on packed lanes.
     case 5:
-      for (std::uint32_t byte = 0; byte < bits / 8; ++byte) near = near << 8 | rng.pick<std::uint64_t>({0, 0, 1, 0x7f, 0x80, 0xff, 0xff});
+      for (std::uint32_t byte = 0; byte < bits / 8; ++byte)
+        near = near << 8 | rng.pick<std::uint64_t>({0, 0, 1, 0x7f, 0x80, 0xff, 0xff});
       return near;
     case 6: near = constants.integers.empty() ? 0 : rng.pick(constants.integers); break;
     default: {
@@ -92,7 +97,8 @@ std::uint64_t boundary_float(Type type, const Constants& constants, Rng& rng) {
   const std::uint64_t sign = std::uint64_t{1} << (isa::bits_of(type) - 1);
   const std::uint64_t infinity = sign - (std::uint64_t{1} << (memory::precision_of(type) - 1));
   const auto nearest = static_cast<std::int64_t>(memory::round_to_float(type, boundary(type, constants, rng)));
-  const std::uint64_t magnitude = std::clamp<std::int64_t>(nearest + rng.pick({0, 0, 0, 1, -1, -1, 2, 3}), 0, static_cast<std::int64_t>(infinity) - 1);
+  const std::uint64_t magnitude = std::clamp<std::int64_t>(nearest + rng.pick({0, 0, 0, 1, -1, -1, 2, 3}), 0,
+                                                           static_cast<std::int64_t>(infinity) - 1);
   return rng.one_in(3) ? magnitude | sign : magnitude;
 }
 

@@ -10,7 +10,8 @@ bool reach_far(const Footprints& footprints, const GeneratedAddresses& addresses
   constexpr std::uint64_t far = std::uint64_t{1} << 31;
   return std::ranges::any_of(footprints, [&](const auto& entry) {
     const auto& [pointer, footprint] = entry;
-    return pointer != addresses.region_of(addresses.loaded(0)) && (footprint.high() > pointer + far || footprint.low() + far <= pointer);
+    return pointer != addresses.region_of(addresses.loaded(0)) &&
+           (footprint.high() > pointer + far || footprint.low() + far <= pointer);
   });
 }
 

@@ -26,7 +26,9 @@ std::uint64_t start_of_page(std::uint64_t address) { return address / GeneratedP
 // Bytes that the original does not read are random, so that any store to them shows.
 void FirstContents::fill(std::uint64_t start, std::span<std::byte> bytes) const {
   // Without the top bit of its exponent, a float of any type is finite.
-  const std::uint64_t kept = profile_.zeroed.contains(addresses_.region_of(start)) ? 0 : profile_.finite ? 0xbfff'bfff'bfff'bfff : ~std::uint64_t{0};
+  const std::uint64_t kept = profile_.zeroed.contains(addresses_.region_of(start)) ? 0
+                             : profile_.finite                                     ? 0xbfff'bfff'bfff'bfff
+                                                                                   : ~std::uint64_t{0};
   for (std::uint64_t offset = 0; offset < bytes.size(); offset += sizeof(std::uint64_t)) {
     const std::uint64_t noise = Rng(~profile_.seed, start + offset).next() & kept;
     std::memcpy(&bytes[offset], &noise, sizeof(noise));

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <span>
 #include <tuple>
 #include <utility>
-#include <functional>
 
 #include "isa/mangled_names.h"
 #include "support/host_threads.h"
@@ -58,7 +58,8 @@ struct NamedTrial {
 struct Base {
   TrialName name;
   Footprints footprints;
-  // Higher is better: being sound, having a whole warp and little cost, how much of both sides ran, and how much was written.
+  // Higher is better: being sound, having a whole warp and little cost, how much of both sides ran, and how much was
+  // written.
   std::tuple<bool, bool, std::uint64_t, std::uint64_t> merit;
 };
 
@@ -73,14 +74,17 @@ class Search {
         result_{.kernel = pair.original.module.functions[kernel].name},
         kernel_{kernel},
         rewritten_{rewritten},
-        maker_({{&pair.original.module, kernel}, {&pair.rewrite.module, rewritten}}, pair.architecture, pair.width(), options.pins, options.seed) {}
+        maker_({{&pair.original.module, kernel}, {&pair.rewrite.module, rewritten}}, pair.architecture, pair.width(),
+               options.pins, options.seed) {}
 
   KernelVerdict run() && {
     if (options_.trial) {
       replay(*options_.trial);
     } else {
-      run_stage(max_instructions_ ? Stage{*max_instructions_, std::max(*max_instructions_, long_trials.most_for_all)} : short_trials);
-      const bool needs_long_trials = !max_instructions_ && ran_out_of_time_ && !options_.trials && !is_mismatch(verdict_) && missing_evidence();
+      run_stage(max_instructions_ ? Stage{*max_instructions_, std::max(*max_instructions_, long_trials.most_for_all)}
+                                  : short_trials);
+      const bool needs_long_trials =
+          !max_instructions_ && ran_out_of_time_ && !options_.trials && !is_mismatch(verdict_) && missing_evidence();
       if (needs_long_trials) run_stage(long_trials);
       if (!options_.trials && pair_.needs(Check::edges)) search_edges(needs_long_trials ? long_edges_factor : 1);
     }
@@ -88,16 +92,19 @@ class Search {
     result_.after = after_.report(pair_.rewrite, rewritten_);
     if (!verdict_) verdict_ = missing_evidence();
     if (!verdict_ && !pair_.is_allocation && pair_.needs(Check::evidence)) {
-      verdict_ = judge_unrun_code({pair_.original.module, kernel_, before_}, {pair_.rewrite.module, rewritten_, after_}, have_same_block(),
-                                  "pin a launch that reaches it with --block, --grid and --arg; --skip evidence accepts it untested");
+      verdict_ = judge_unrun_code(
+          {pair_.original.module, kernel_, before_}, {pair_.rewrite.module, rewritten_, after_}, have_same_block(),
+          "pin a launch that reaches it with --block, --grid and --arg; --skip evidence accepts it untested");
     }
     if (verdict_) {
       result_.failure = std::move(verdict_->failure);
       result_.explanation = std::move(verdict_->explanation);
     } else if (first_unjudged_) {
-      warnings_.push_back(inconclusive(fmt::format("{}: {} of the trials could not be judged; in the first, {}",
-                                                   isa::plain_name(result_.kernel), result_.unjudged, first_unjudged_->message),
-                                       first_unjudged_->hint).failure.diagnostic);
+      warnings_.push_back(
+          inconclusive(fmt::format("{}: {} of the trials could not be judged; in the first, {}",
+                                   isa::plain_name(result_.kernel), result_.unjudged, first_unjudged_->message),
+                       first_unjudged_->hint)
+              .failure.diagnostic);
     }
     return std::move(result_);
   }
@@ -110,12 +117,15 @@ class Search {
   }
 
   void replay(const TrialName& name) {
-    const TrialRunner runner(pair_, maker_, max_instructions_.value_or(long_edges_factor * size_stage.most_for_a_trial));
+    const TrialRunner runner(pair_, maker_,
+                             max_instructions_.value_or(long_edges_factor * size_stage.most_for_a_trial));
     NamedTrial trial{name, {maker_.make(name.numbers)}};
     if (name.edge) {
-      const auto edges = edge_trials(*name.edge, pair_, maker_, trial.edge.trial, runner.explore(trial.edge.trial).value_or(Footprints{}));
+      const auto edges = edge_trials(*name.edge, pair_, maker_, trial.edge.trial,
+                                     runner.explore(trial.edge.trial).value_or(Footprints{}));
       if (name.edge_number >= edges.size())
-        throw support::Error(support::ErrorKind::usage, fmt::format("{} has no trial {}", isa::plain_name(result_.kernel), spell(name)));
+        throw support::Error(support::ErrorKind::usage,
+                             fmt::format("{} has no trial {}", isa::plain_name(result_.kernel), spell(name)));
       trial.edge = edges[name.edge_number];
     }
     try_all({&trial, 1}, runner);
@@ -145,8 +155,10 @@ class Search {
       const std::vector<NamedTrial> trials = trials_at(edge);
       work_ = 0;
       // Rounds are short here, since a trial that runs out of its budget is costly.
-      for (std::size_t done = 0; done < trials.size() && work_ < factor * stage.most_for_all && !is_mismatch(verdict_); done += trials_per_round / 2)
-        try_all(std::span(trials).subspan(done, std::min<std::size_t>(trials_per_round / 2, trials.size() - done)), runner);
+      for (std::size_t done = 0; done < trials.size() && work_ < factor * stage.most_for_all && !is_mismatch(verdict_);
+           done += trials_per_round / 2)
+        try_all(std::span(trials).subspan(done, std::min<std::size_t>(trials_per_round / 2, trials.size() - done)),
+                runner);
     }
   }
 
@@ -165,7 +177,8 @@ class Search {
 
   bool has_seen_enough() const {
     if (result_.compared < enough_compared || result_.unjudged > 0) return false;
-    const bool is_covered = share_covered() == 1 && (pair_.is_allocation || after_.report(pair_.rewrite, rewritten_).share() == 1);
+    const bool is_covered =
+        share_covered() == 1 && (pair_.is_allocation || after_.report(pair_.rewrite, rewritten_).share() == 1);
     return result_.trials - last_news_ >= (is_covered ? 0 : patience);
   }
 
@@ -207,7 +220,8 @@ class Search {
     }
     before_.add(outcome.before);
     after_.add(outcome.after);
-    if (!trial.name.edge && !pair_.is_ours() && outcome.passed() && outcome.wrote_global_memory) consider_as_base(trial, outcome);
+    if (!trial.name.edge && !pair_.is_ours() && outcome.passed() && outcome.wrote_global_memory)
+      consider_as_base(trial, outcome);
   }
 
   void consider_as_base(const NamedTrial& named, const TrialOutcome& outcome) {
@@ -216,7 +230,9 @@ class Search {
     std::uint64_t writes = 0;
     for (const auto& [pointer, footprint] : outcome.footprints) writes += footprint.writes;
     const bool is_usual = trial.block.count() >= isa::warp_size && outcome.work < short_trials.most_for_a_trial;
-    bases_.push_back({named.name, outcome.footprints, {outcome.is_sound, is_usual, outcome.before.count() + outcome.after.count(), writes}});
+    bases_.push_back({named.name,
+                      outcome.footprints,
+                      {outcome.is_sound, is_usual, outcome.before.count() + outcome.after.count(), writes}});
     std::ranges::stable_sort(bases_, std::greater{}, &Base::merit);
     if (bases_.size() > most_bases) bases_.pop_back();
   }
@@ -225,7 +241,8 @@ class Search {
   void blame(const NamedTrial& trial, const TrialRunner& runner) {
     TrialOutcome outcome = runner.run(trial.edge, true);
     verdict_ = std::move(outcome.verdict);
-    result_.failing_trial = {spell(trial.name), trial.edge.trial.grid, trial.edge.trial.block, std::move(outcome.arguments)};
+    result_.failing_trial = {spell(trial.name), trial.edge.trial.grid, trial.edge.trial.block,
+                             std::move(outcome.arguments)};
   }
 
   // Why the trials that agreed are not enough, if they are not.
@@ -287,8 +304,9 @@ class Search {
 
 }  // namespace
 
-KernelVerdict search(const ModulePair& pair, isa::FunctionId kernel, isa::FunctionId rewritten, const SearchOptions& options,
-                     std::optional<std::uint64_t> max_instructions, support::Warnings& warnings) {
+KernelVerdict search(const ModulePair& pair, isa::FunctionId kernel, isa::FunctionId rewritten,
+                     const SearchOptions& options, std::optional<std::uint64_t> max_instructions,
+                     support::Warnings& warnings) {
   return Search(pair, kernel, rewritten, options, max_instructions, warnings).run();
 }
 

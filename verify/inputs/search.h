@@ -12,9 +12,9 @@
 #include "verify/coverage.h"
 #include "verify/explanation.h"
 #include "verify/inputs/pins.h"
+#include "verify/inputs/trial_name.h"
 #include "verify/module_pair.h"
 #include "workload/outcome.h"
-#include "verify/inputs/trial_name.h"
 
 namespace ptxemu::verify {
 

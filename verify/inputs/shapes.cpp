@@ -115,7 +115,8 @@ Dim3 Shapes::grid_near(Dim3 wanted) const {
   const Dim3 cluster = cluster_.value_or(Dim3{});
   const auto extent = [&](std::uint32_t axis) {
     const std::uint32_t most = axis == 0 ? ~0U >> 1 : most_rows;
-    const std::uint64_t whole = isa::round_up(axis == 0 || uses_.block_axes[axis] ? std::max(wanted[axis], 1U) : 1, cluster[axis]);
+    const std::uint64_t whole =
+        isa::round_up(axis == 0 || uses_.block_axes[axis] ? std::max(wanted[axis], 1U) : 1, cluster[axis]);
     return static_cast<std::uint32_t>(std::min<std::uint64_t>(whole, most - most % cluster[axis]));
   };
   return grid_.value_or(Dim3{extent(0), extent(1), extent(2)});

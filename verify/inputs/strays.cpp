@@ -38,7 +38,8 @@ class BufferBounds {
   // Widens the extent by each reason to, the cheapest first, until it holds the rewrite's accesses.
   bool hold() {
     const auto ours = search_.before.find(pointer_);
-    const DataDependence dependence = ours != search_.before.end() ? ours->second.dependence : search_.maker.dependences().most;
+    const DataDependence dependence =
+        ours != search_.before.end() ? ours->second.dependence : search_.maker.dependences().most;
     if (extent_.holds(theirs_) || dependence == DataDependence::address) return true;
     if (dependence == DataDependence::control) allow_for_other_data();
     if (ours == search_.before.end()) return extent_.holds(theirs_) || is_used_with_larger_sizes();
@@ -86,7 +87,8 @@ class BufferBounds {
     extent_.high = std::max(extent_.high, pointer_ + largest_size() * element);
     for (std::size_t field = 0; field < search_.trial.fields.size(); ++field) {
       const std::uint64_t size = search_.trial.fields[field];
-      if (search_.maker.slots()[field].is_bound && size != 0 && isa::round_up(elements, size) - elements <= most_skipped)
+      if (search_.maker.slots()[field].is_bound && size != 0 &&
+          isa::round_up(elements, size) - elements <= most_skipped)
         extent_.high = std::max(extent_.high, pointer_ + isa::round_up(elements, size) * element);
     }
   }
@@ -104,8 +106,8 @@ class BufferBounds {
     if (!is_dense) extent_.high = isa::round_up(extent_.high, theirs_.highest.size);
   }
 
-  // The trial's grid may be too small for its sizes, and it is the sizes that say how long a buffer is. That holds along
-  // an axis where, with tiny sizes, more blocks touch nothing more. Returns false if that cannot be found out.
+  // The trial's grid may be too small for its sizes, and it is the sizes that say how long a buffer is. That holds
+  // along an axis where, with tiny sizes, more blocks touch nothing more. Returns false if that cannot be found out.
   bool allow_for_larger_grid() {
     if (largest_size() == 0) return true;
     Trial tiny = search_.trial;
@@ -122,7 +124,9 @@ class BufferBounds {
         const auto footprints = search_.explore(trial);
         return footprints ? std::optional(extent_in(*footprints, pointer_)) : std::nullopt;
       };
-      if (extent_with(4) == extent_with(8)) along(covering.grid, axis) *= static_cast<std::uint32_t>(std::min<std::uint64_t>(blocks / covering.grid[axis] + 1, 16));
+      if (extent_with(4) == extent_with(8))
+        along(covering.grid, axis) *=
+            static_cast<std::uint32_t>(std::min<std::uint64_t>(blocks / covering.grid[axis] + 1, 16));
     }
     if (covering.grid == search_.trial.grid) return true;
     const auto footprints = search_.explore(covering);
@@ -148,12 +152,18 @@ Verdict judge_strays(const StraySearch& search, const isa::RunnableModule& rewri
     const Footprint::Furthest& stray = is_below ? theirs->second.lowest : theirs->second.highest;
     const Extent touched = extent_in(search.before, pointer);
     const auto offset_of = [&](std::uint64_t address) { return static_cast<std::int64_t>(address - pointer); };
-    const std::string message = fmt::format(
-        "only the rewrite {} byte {} of {}, where the original {}", stray.writes ? "writes" : "reads", offset_of(is_below ? stray.address : stray.address + stray.size - 1), name,
-        touched.low == touched.high ? "touches nothing" : fmt::format("keeps to bytes {} to {}", offset_of(touched.low), offset_of(touched.high) - 1));
-    return {{{workload::Status::mismatch,
-              isa::in_users_terms(rewrite, rewrite.module.source->diagnose(support::ErrorKind::out_of_bounds, stray.ref.instruction->span, message,
-                                                                           "a real buffer may end where the original stops; if yours is padded, pin it with --arg"))}}};
+    const std::string message =
+        fmt::format("only the rewrite {} byte {} of {}, where the original {}", stray.writes ? "writes" : "reads",
+                    offset_of(is_below ? stray.address : stray.address + stray.size - 1), name,
+                    touched.low == touched.high
+                        ? "touches nothing"
+                        : fmt::format("keeps to bytes {} to {}", offset_of(touched.low), offset_of(touched.high) - 1));
+    return {
+        {{workload::Status::mismatch,
+          isa::in_users_terms(
+              rewrite, rewrite.module.source->diagnose(
+                           support::ErrorKind::out_of_bounds, stray.ref.instruction->span, message,
+                           "a real buffer may end where the original stops; if yours is padded, pin it with --arg"))}}};
   }
   return std::nullopt;
 }

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cstring>
-#include <array>
 #include <iterator>
 
 #include "isa/architecture.h"
@@ -14,11 +14,11 @@
 #include "memory/element.h"
 #include "memory/generic_addresses.h"
 #include "memory/typed_array.h"
+#include "verify/coverage.h"
 #include "verify/inputs/addresses.h"
 #include "verify/inputs/pins.h"
 #include "verify/inputs/rng.h"
 #include "verify/inputs/uses.h"
-#include "verify/coverage.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -57,7 +57,8 @@ TrialMaker::TrialMaker(std::vector<KernelInModule> versions, const isa::Architec
                        memory::AddressWidth width, const Pins& pins, std::uint64_t seed)
     : versions_(std::move(versions)),
       uses_(uses_of(*versions_.front().module, versions_.front().id)),
-      dependences_(dependences_of(*versions_.front().module, versions_.front().module->functions[versions_.front().id])),
+      dependences_(
+          dependences_of(*versions_.front().module, versions_.front().module->functions[versions_.front().id])),
       shapes_(uses_, versions_, architecture, pins),
       addresses_(width),
       pinned_(pinned_arguments(versions_.front().module->functions[versions_.front().id], pins)),
@@ -67,7 +68,8 @@ TrialMaker::TrialMaker(std::vector<KernelInModule> versions, const isa::Architec
     return !std::ranges::all_of(versions_, [&](const auto& version) { return is_in(version, *input.variable); });
   });
   for (const auto& [module, id] : versions_) {
-    for (const isa::FunctionId function : functions_of(*module, std::array{id})) constants_.add_those_of(module->functions[function]);
+    for (const isa::FunctionId function : functions_of(*module, std::array{id}))
+      constants_.add_those_of(module->functions[function]);
   }
   std::erase_if(uses_.landmarks, [](std::uint64_t constant) { return constant > largest_useful_constant; });
   const auto add_slots = [&](const Input& input, const std::string& name, bool free) {
@@ -76,7 +78,8 @@ TrialMaker::TrialMaker(std::vector<KernelInModule> versions, const isa::Architec
       if (free && kind != InferredUse::Kind::pointer && kind != InferredUse::Kind::opaque)
         scalars_.push_back(slots_.size());
       slots_.push_back({&input, &field, field.offset == 0 ? name : fmt::format("{}_{}", name, field.offset), !free});
-      slots_.back().is_bound = slots_.back().is_integer() && dependences_.bounds.contains({input.variable, field.offset});
+      slots_.back().is_bound =
+          slots_.back().is_integer() && dependences_.bounds.contains({input.variable, field.offset});
     }
   };
   for (std::size_t i = 0; i < uses_.parameters.size(); ++i) {
@@ -86,7 +89,9 @@ TrialMaker::TrialMaker(std::vector<KernelInModule> versions, const isa::Architec
 }
 
 std::vector<std::uint64_t> TrialMaker::thresholds() const {
-  const auto landmarks_of = [](const KernelInModule& version) { return uses_of(*version.module, version.id).landmarks; };
+  const auto landmarks_of = [](const KernelInModule& version) {
+    return uses_of(*version.module, version.id).landmarks;
+  };
   const std::vector<std::uint64_t> ours = landmarks_of(versions_.front());
   std::vector<std::uint64_t> all;
   std::ranges::set_difference(landmarks_of(versions_.back()), ours, std::back_inserter(all));
@@ -182,7 +187,8 @@ std::uint64_t TrialMaker::make_count(const InferredUse& use, const Trial& trial,
   }
 }
 
-memory::Bytes TrialMaker::bytes_of(const Input& input, std::size_t number, const DataProfile& profile, std::span<const std::uint64_t> fields) const {
+memory::Bytes TrialMaker::bytes_of(const Input& input, std::size_t number, const DataProfile& profile,
+                                   std::span<const std::uint64_t> fields) const {
   memory::Bytes bytes(input.variable->size());
   // Elements are generated from their address, so this input gets one that no pointer has.
   const std::uint64_t address = addresses_.passed(slots_.size() + number) - GeneratedAddresses::spacing;
@@ -206,7 +212,8 @@ workload::KernelCall TrialMaker::call_of(const Trial& trial, std::span<const std
                             .last_clusters = trial.last_clusters};
   for (const Input& input : uses_.parameters) {
     const std::size_t number = call.arguments.size();
-    call.arguments.push_back(pinned_.values[number] ? *pinned_.values[number] : bytes_of(input, number, trial.profile, fields));
+    call.arguments.push_back(pinned_.values[number] ? *pinned_.values[number]
+                                                    : bytes_of(input, number, trial.profile, fields));
   }
   return call;
 }
@@ -266,8 +273,9 @@ std::vector<std::string> TrialMaker::describe_arguments(const workload::Workload
       const long double number = memory::decode(use.type, bits);
       fields.push_back(use.kind == InferredUse::Kind::real ? fmt::format("{:g}", static_cast<double>(number))
                        : names.contains(bits)              ? "&" + names.at(bits)
-                       : use.kind == InferredUse::Kind::pointer && names.contains(region) ? fmt::format("&{}{:+}", names.at(region), static_cast<std::int64_t>(bits - region))
-                                                           : fmt::format("{:.0f}", number));
+                       : use.kind == InferredUse::Kind::pointer && names.contains(region)
+                           ? fmt::format("&{}{:+}", names.at(region), static_cast<std::int64_t>(bits - region))
+                           : fmt::format("{:.0f}", number));
     }
     const std::string list = fmt::format("{}", fmt::join(fields, ", "));
     texts.push_back(input.variable->dimensions.empty() && fields.size() == 1 ? list : "{" + list + "}");

@@ -3,24 +3,24 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
-#include <optional>
 
 #include "isa/architecture.h"
 #include "isa/types.h"
 #include "memory/generic_addresses.h"
 #include "memory/typed_array.h"
 #include "verify/inputs/addresses.h"
+#include "verify/inputs/dependence.h"
+#include "verify/inputs/edge_values.h"
 #include "verify/inputs/pins.h"
 #include "verify/inputs/rng.h"
 #include "verify/inputs/shapes.h"
 #include "verify/inputs/uses.h"
 #include "verify/inputs/values.h"
 #include "workload/workload.h"
-#include "verify/inputs/dependence.h"
-#include "verify/inputs/edge_values.h"
 
 namespace ptxemu::verify {
 
@@ -52,7 +52,9 @@ class TrialMaker {
     bool is_bound = false;
 
     const InferredUse& use() const { return field->use; }
-    bool is_integer() const { return use().kind == InferredUse::Kind::integer || use().kind == InferredUse::Kind::index; }
+    bool is_integer() const {
+      return use().kind == InferredUse::Kind::integer || use().kind == InferredUse::Kind::index;
+    }
     // It is a size, a stride or an offset.
     bool is_extent() const { return is_bound || use().kind == InferredUse::Kind::index; }
   };
@@ -69,7 +71,8 @@ class TrialMaker {
   const Shapes& shapes() const { return shapes_; }
   const Dependences& dependences() const { return dependences_; }
   const Constants& constants() const { return constants_; }
-  // The integers that any version compares with. Those that only the last has come first, since they pick its own paths.
+  // The integers that any version compares with. Those that only the last has come first, since they pick its own
+  // paths.
   std::vector<std::uint64_t> thresholds() const;
   std::span<const FieldSlot> slots() const { return slots_; }
 
@@ -89,7 +92,8 @@ class TrialMaker {
   void change(Trial& trial, Rng& rng) const;
   std::uint64_t make_field(std::size_t number, const Trial& trial, std::uint64_t scale, Rng& rng) const;
   std::uint64_t make_count(const InferredUse& use, const Trial& trial, std::uint64_t scale, Rng& rng) const;
-  memory::Bytes bytes_of(const Input& input, std::size_t number, const DataProfile& profile, std::span<const std::uint64_t> fields) const;
+  memory::Bytes bytes_of(const Input& input, std::size_t number, const DataProfile& profile,
+                         std::span<const std::uint64_t> fields) const;
   workload::KernelCall call_of(const Trial& trial, std::span<const std::uint64_t> fields) const;
 
   std::vector<KernelInModule> versions_;

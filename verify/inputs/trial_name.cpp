@@ -11,7 +11,8 @@
 namespace ptxemu::verify {
 namespace {
 
-constexpr std::array<std::string_view, edge_kinds> edge_names{"integers", "floats", "block", "relaunch", "size", "offset", "alignment", "alias"};
+constexpr std::array<std::string_view, edge_kinds> edge_names{"integers", "floats", "block",     "relaunch",
+                                                              "size",     "offset", "alignment", "alias"};
 
 bool take(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -29,7 +30,8 @@ bool take_number(std::string_view& text, std::uint32_t& number) {
 
 std::string spell(const TrialName& name) {
   const std::string numbers = fmt::format("{}", fmt::join(name.numbers, "."));
-  return name.edge ? fmt::format("{}-{}{}", numbers, edge_names[static_cast<std::size_t>(*name.edge)], name.edge_number) : numbers;
+  return name.edge ? fmt::format("{}-{}{}", numbers, edge_names[static_cast<std::size_t>(*name.edge)], name.edge_number)
+                   : numbers;
 }
 
 TrialName trial_named(std::string_view text) {

@@ -44,16 +44,19 @@ bool are_alike(const workload::Device& original, const workload::Device& rewrite
 std::uint64_t longest_sum_in(const Trial& trial, const TrialMaker& maker) {
   std::uint64_t longest = trial.last_clusters ? 0 : trial.grid.count() * trial.block.count() / 8;
   for (std::size_t field = 0; field < trial.fields.size(); ++field) {
-    if (maker.slots()[field].is_bound && trial.fields[field] < 1 << 24) longest = std::max(longest, trial.fields[field]);
+    if (maker.slots()[field].is_bound && trial.fields[field] < 1 << 24)
+      longest = std::max(longest, trial.fields[field]);
   }
   return longest;
 }
 
 // A tolerance is chosen for the user's sizes, and the error of a sum grows with its length.
-bool is_rounding_of_long_sum(const workload::Failure& failure, const workload::Workload& workload, std::uint64_t terms) {
+bool is_rounding_of_long_sum(const workload::Failure& failure, const workload::Workload& workload,
+                             std::uint64_t terms) {
   if (!failure.element || !failure.element->most_ulps || terms <= longest_short_sum) return false;
   const auto buffer = std::ranges::find(workload.buffers, failure.element->array, &workload::Buffer::name);
-  return buffer != workload.buffers.end() && isa::bits_of(buffer->data.type()) >= 32 && *failure.element->most_ulps <= terms / 4;
+  return buffer != workload.buffers.end() && isa::bits_of(buffer->data.type()) >= 32 &&
+         *failure.element->most_ulps <= terms / 4;
 }
 
 }  // namespace
@@ -62,12 +65,14 @@ Trial TrialRunner::fitted(Trial trial) const {
   if (pair_.criteria.assumes(Promise::finite)) trial = keeping(Promise::finite, std::move(trial), maker_, {});
   if (!pair_.criteria.tolerances.any()) return trial;
   using Scale = DataProfile::Scale;
-  if (trial.profile.scale != Scale::large) trial.profile.scale = longest_sum_in(trial, maker_) > longest_short_sum ? Scale::exact : Scale::near_one;
+  if (trial.profile.scale != Scale::large)
+    trial.profile.scale = longest_sum_in(trial, maker_) > longest_short_sum ? Scale::exact : Scale::near_one;
   trial.profile.finite = true;
   for (std::size_t field = 0; field < trial.fields.size(); ++field) {
     const InferredUse& use = maker_.slots()[field].use();
     Rng rng(trial.profile.seed, field);
-    if (use.kind == InferredUse::Kind::real) trial.fields[field] = make_real_scalar(use, {.scale = Scale::near_one}, rng);
+    if (use.kind == InferredUse::Kind::real)
+      trial.fields[field] = make_real_scalar(use, {.scale = Scale::near_one}, rng);
   }
   return trial;
 }
@@ -99,7 +104,8 @@ TrialOutcome TrialRunner::run(const EdgeTrial& edge, bool explains) const {
 
   // Where the sides agree without a promise, that is the better evidence, so the promises are kept only now.
   Trial kept = trial;
-  for (const Promise promise : pair_.criteria.promises) kept = keeping(promise, std::move(kept), maker_, outcome.footprints);
+  for (const Promise promise : pair_.criteria.promises)
+    kept = keeping(promise, std::move(kept), maker_, outcome.footprints);
   if (kept != trial) {
     const std::uint64_t work = outcome.work;
     outcome = run_as_it_is(kept, edge, explains);
@@ -107,7 +113,8 @@ TrialOutcome TrialRunner::run(const EdgeTrial& edge, bool explains) const {
   }
   // Small arguments may still multiply to a large offset.
   const bool is_far = outcome.verdict && reach_far(outcome.footprints, maker_.addresses());
-  if (is_far && pair_.criteria.assumes(Promise::small)) return {.dropped = outcome.verdict->failure.diagnostic, .work = outcome.work};
+  if (is_far && pair_.criteria.assumes(Promise::small))
+    return {.dropped = outcome.verdict->failure.diagnostic, .work = outcome.work};
   if (!explains || !outcome.blames_rewrite()) return outcome;
 
   std::string& message = outcome.verdict->failure.diagnostic.message;
@@ -144,24 +151,30 @@ TrialOutcome TrialRunner::run_as_it_is(const Trial& trial, const EdgeTrial& edge
   FootprintWatch watch_after(maker_.addresses(), maker_.dependences(), after);
   bool alike = true;
   for (const RunMode& mode : pair_.modes()) {
-    workload::Device rewrite(workloads.rewrite, pair_.rewrite, pair_.width(), {.ignore_allocation = mode.as_ordinary_ptx});
+    workload::Device rewrite(workloads.rewrite, pair_.rewrite, pair_.width(),
+                             {.ignore_allocation = mode.as_ordinary_ptx});
     const GeneratedMemory memory(first, rewrite.memory(), most_pages);
     rewrite.run([&](std::size_t index) {
-      emulator::LaunchOptions held = launch_held_to(pair_.architecture, reference, index, workloads.are_launched_alike());
-      if (!mode.as_ordinary_ptx) held.observers = {pair_.is_ours() ? static_cast<emulator::Observer*>(&result.after) : &watch_after};
+      emulator::LaunchOptions held =
+          launch_held_to(pair_.architecture, reference, index, workloads.are_launched_alike());
+      if (!mode.as_ordinary_ptx)
+        held.observers = {pair_.is_ours() ? static_cast<emulator::Observer*>(&result.after) : &watch_after};
       return held;
     });
     result.work += rewrite.execution().launches.front().counters.warp_instructions / unwatched_speedup;
-    alike = !rewrite.execution().fault && memory.holds_the_same_as(original.memory()) && are_alike(original.device(), rewrite);
+    alike = !rewrite.execution().fault && memory.holds_the_same_as(original.memory()) &&
+            are_alike(original.device(), rewrite);
     if (!alike) break;
   }
   if (alike && pair_.is_ours()) return result;
   if (!alike && !pair_.is_allocation) {
-    const bool is_large = edge.breaks == Promise::small || trial.last_clusters || reach_far(result.footprints, maker_.addresses());
+    const bool is_large =
+        edge.breaks == Promise::small || trial.last_clusters || reach_far(result.footprints, maker_.addresses());
     UndefinedArithmetic undefined(maker_.dependences(), is_large);
     observe(trial, undefined);
     if (const isa::Instruction* first_undefined = undefined.first()) {
-      result.dropped = pair_.original.module.source->diagnose(support::ErrorKind::undefined, first_undefined->span, "this divides by zero, or overflows");
+      result.dropped = pair_.original.module.source->diagnose(support::ErrorKind::undefined, first_undefined->span,
+                                                              "this divides by zero, or overflows");
       return result;
     }
   }
@@ -171,29 +184,37 @@ TrialOutcome TrialRunner::run_as_it_is(const Trial& trial, const EdgeTrial& edge
     workloads.rewrite.buffers.push_back(std::move(buffer));
   }
   // In another order, either side may go where it has not been.
-  const auto more_memory = [&](memory::DeviceMemory& device) { return std::make_shared<GeneratedMemory>(first, device, most_pages); };
+  const auto more_memory = [&](memory::DeviceMemory& device) {
+    return std::make_shared<GeneratedMemory>(first, device, most_pages);
+  };
   support::Warnings none;
-  Comparison comparison = compare(workloads, pair_,
-                                  {.max_instructions = most_work_,
-                                   .nondeterminism = pair_.is_allocation ? Nondeterminism::none : Nondeterminism::misuse,
-.all_but_overflow = trial.profile.scale == DataProfile::Scale::large,
- .explains = explains,
-                                   .extra_memory = more_memory},
-                                  none);
-  result.work += original.work() * ((pair_.is_ours() ? 0 : cost_of_a_comparison) + (comparison.verdict ? cost_of_a_closer_look : 0));
+  Comparison comparison =
+      compare(workloads, pair_,
+              {.max_instructions = most_work_,
+               .nondeterminism = pair_.is_allocation ? Nondeterminism::none : Nondeterminism::misuse,
+               .all_but_overflow = trial.profile.scale == DataProfile::Scale::large,
+               .explains = explains,
+               .extra_memory = more_memory},
+              none);
+  result.work += original.work() *
+                 ((pair_.is_ours() ? 0 : cost_of_a_comparison) + (comparison.verdict ? cost_of_a_closer_look : 0));
   if ((result.dropped = comparison.before.execution.fault)) return result;
   result.after.add(comparison.after.coverage);
   result.is_sound = comparison.before.execution.findings.empty();
   result.verdict = std::move(comparison.verdict);
-  if (result.verdict && pair_.criteria.tolerances.any() && is_rounding_of_long_sum(result.verdict->failure, workloads.original, longest_sum_in(trial, maker_))) {
+  if (result.verdict && pair_.criteria.tolerances.any() &&
+      is_rounding_of_long_sum(result.verdict->failure, workloads.original, longest_sum_in(trial, maker_))) {
     result.dropped = std::exchange(result.verdict, std::nullopt)->failure.diagnostic;
     return result;
   }
 
-  const bool has_usual_buffers = !trial.negative_counts && trial.second_fields.empty() && !trial.last_clusters && !edge.breaks;
-  if (!result.blames_rewrite() && result.is_sound && result.wrote_global_memory && has_usual_buffers && pair_.needs(Check::sanitizer)) {
+  const bool has_usual_buffers =
+      !trial.negative_counts && trial.second_fields.empty() && !trial.last_clusters && !edge.breaks;
+  if (!result.blames_rewrite() && result.is_sound && result.wrote_global_memory && has_usual_buffers &&
+      pair_.needs(Check::sanitizer)) {
     const auto explore_other = [this](const Trial& other) { return explore(other); };
-    keep_worse(result.verdict, judge_strays({maker_, trial, result.footprints, after, original.memory(), explore_other}, pair_.rewrite));
+    keep_worse(result.verdict, judge_strays({maker_, trial, result.footprints, after, original.memory(), explore_other},
+                                            pair_.rewrite));
   }
   if (result.verdict) result.arguments = maker_.describe_arguments(workloads.original);
   return result;

@@ -41,13 +41,17 @@ std::int64_t exact_result(const emulator::WarpEvent& event, std::uint32_t lane) 
 void UndefinedArithmetic::on_instruction(const emulator::WarpEvent& event) {
   const isa::Instruction& instruction = *event.instruction;
   const bool divides = is_one_of(instruction.opcode, {Opcode::div, Opcode::rem});
-  const bool may_overflow = overflow_counts_ && is_one_of(instruction.opcode, {Opcode::add, Opcode::sub, Opcode::mul, Opcode::mad, Opcode::shl});
+  const bool may_overflow = overflow_counts_ && is_one_of(instruction.opcode, {Opcode::add, Opcode::sub, Opcode::mul,
+                                                                               Opcode::mad, Opcode::shl});
   if (first_ != nullptr || (!divides && !may_overflow)) return;
   const isa::Type type = instruction.operands[0].type;
   if (isa::float_in(type)) return;
-  if (may_overflow && (isa::bits_of(type) != 32 || instruction.mnemonic.has("hi") || instruction.mnemonic.has("sat") || !dependences_.steering.contains(&instruction))) return;
+  if (may_overflow && (isa::bits_of(type) != 32 || instruction.mnemonic.has("hi") || instruction.mnemonic.has("sat") ||
+                       !dependences_.steering.contains(&instruction)))
+    return;
   for (const std::uint32_t lane : emulator::SetBits(event.mask)) {
-    if (divides ? value_of(event, 2, lane) == 0 : !std::in_range<std::int32_t>(exact_result(event, lane))) first_ = &instruction;
+    if (divides ? value_of(event, 2, lane) == 0 : !std::in_range<std::int32_t>(exact_result(event, lane)))
+      first_ = &instruction;
   }
 }
 

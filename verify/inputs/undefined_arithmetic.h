@@ -9,7 +9,8 @@ namespace ptxemu::verify {
 class UndefinedArithmetic final : public emulator::Observer {
  public:
   // The dependences must outlive it. Hashes overflow on purpose, so overflow counts only where asked for.
-  UndefinedArithmetic(const Dependences& dependences, bool overflow_counts) : dependences_(dependences), overflow_counts_(overflow_counts) {}
+  UndefinedArithmetic(const Dependences& dependences, bool overflow_counts)
+      : dependences_(dependences), overflow_counts_(overflow_counts) {}
 
   // An instruction that divided by zero, or whose 32-bit signed result overflowed on its way to an address or a branch.
   const isa::Instruction* first() const { return first_; }

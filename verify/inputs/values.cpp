@@ -32,7 +32,8 @@ constexpr auto real_styles = std::to_array<RealStyle>({{-1, 0},
                                                        {-10, 10, true},
                                                        {.step = 1},
                                                        {.negative_too = true, .step = 0.5}});
-constexpr auto styles_near_one = std::to_array<RealStyle>({{-1, 0}, {-4, -1}, {-3, 0, true}, {-3, 0, true}, {-2, 1, true}, {.negative_too = true, .step = 0.5}});
+constexpr auto styles_near_one = std::to_array<RealStyle>(
+    {{-1, 0}, {-4, -1}, {-3, 0, true}, {-3, 0, true}, {-2, 1, true}, {.negative_too = true, .step = 0.5}});
 constexpr auto large_styles = std::to_array<RealStyle>({{4, 7}, {4, 7, true}, {-2, 9, true}});
 constexpr RealStyle large_halves{1, 3, true};
 constexpr RealStyle exact_sums{.negative_too = true, .step = 0.25};
@@ -77,10 +78,12 @@ class RealFormat {
 // `style` draws the same numbers for every element of an array; `rng` differs from element to element.
 std::uint64_t make_real(const InferredUse& use, const DataProfile& profile, Rng& style, Rng& rng) {
   const RealFormat format(use.type);
-  if (profile.scale == DataProfile::Scale::large) return format.ordinary(use.type == Type::f16 ? large_halves : style.pick(large_styles), rng);
+  if (profile.scale == DataProfile::Scale::large)
+    return format.ordinary(use.type == Type::f16 ? large_halves : style.pick(large_styles), rng);
   if (profile.scale != DataProfile::Scale::any)
     return format.ordinary(profile.scale == DataProfile::Scale::exact ? exact_sums : style.pick(styles_near_one), rng);
-  if (profile.edges == DataProfile::Edges::floats && rng.one_in(profile.edge_odds)) return boundary_float(use.type, *profile.constants, rng);
+  if (profile.edges == DataProfile::Edges::floats && rng.one_in(profile.edge_odds))
+    return boundary_float(use.type, *profile.constants, rng);
   const auto allowed = [&](std::uint64_t bits) { return profile.finite ? made_finite(use.type, bits) : bits; };
   if (profile.special_odds != 0 && rng.one_in(profile.special_odds)) return allowed(format.special(rng));
   if (style.one_in(4) && !use.landmarks.empty() && rng.one_in(4)) return allowed(rng.pick(use.landmarks));
@@ -110,7 +113,7 @@ std::uint64_t make_integer(std::uint64_t position, const InferredUse& use, Rng& 
 std::uint64_t make_bits_of_reals(Rng& rng) { return (rng.next() & 0x80ff'80ff'80ff'80ff) | 0x3f00'3f00'3f00'3f00; }
 
 std::uint64_t any_element_at(std::uint64_t address, const InferredUse& use, const DataProfile& profile,
-                         const GeneratedAddresses& addresses) {
+                             const GeneratedAddresses& addresses) {
   if (use.signal && profile.clean_start && use.kind != InferredUse::Kind::pointer) return 0;
   if (profile.zeroed.contains(addresses.region_of(address))) return 0;
   Rng style(profile.style, profile.one_style_for_all ? 0 : addresses.region_of(address));
@@ -125,7 +128,8 @@ std::uint64_t any_element_at(std::uint64_t address, const InferredUse& use, cons
   }
   // What is only moved may be floats, which a tolerance keeps tame.
   const bool stays_tame = use.kind == InferredUse::Kind::opaque && profile.scale != DataProfile::Scale::any;
-  if (use.kind != InferredUse::Kind::index && profile.edges != DataProfile::Edges::none && !stays_tame && rng.one_in(profile.edge_odds)) {
+  if (use.kind != InferredUse::Kind::index && profile.edges != DataProfile::Edges::none && !stays_tame &&
+      rng.one_in(profile.edge_odds)) {
     if (profile.edges == DataProfile::Edges::integers) return extreme_integer(use.type, *profile.constants, rng);
     // Integer instructions may work on the bits of a float.
     if (use.size() >= 4) return boundary_float(use.size() == 4 ? Type::f32 : Type::f64, *profile.constants, rng);
@@ -136,7 +140,8 @@ std::uint64_t any_element_at(std::uint64_t address, const InferredUse& use, cons
   }
   std::uint64_t integer = make_integer(address % GeneratedAddresses::spacing / use.size(), use, style, rng);
   if (profile.no_negative_indices && use.kind == InferredUse::Kind::index && integer >> 63 != 0) integer = 0 - integer;
-  return (profile.multiples_of_16 ? integer * 16 : integer) + (use.kind == InferredUse::Kind::index ? profile.index_base : 0);
+  return (profile.multiples_of_16 ? integer * 16 : integer) +
+         (use.kind == InferredUse::Kind::index ? profile.index_base : 0);
 }
 
 }  // namespace
@@ -156,7 +161,10 @@ std::uint64_t element_at(std::uint64_t address, const InferredUse& use, const Da
   const std::uint64_t bits = any_element_at(address, use, profile, addresses);
   if (!profile.finite || use.kind != InferredUse::Kind::opaque || use.size() == 1) return bits;
   // What is only moved may be a float.
-  return made_finite(use.size() == 2 ? Type::f16 : use.size() == 4 ? Type::f32 : Type::f64, bits & ~std::uint64_t{0} >> (64 - 8 * use.size()));
+  return made_finite(use.size() == 2   ? Type::f16
+                     : use.size() == 4 ? Type::f32
+                                       : Type::f64,
+                     bits & ~std::uint64_t{0} >> (64 - 8 * use.size()));
 }
 
 std::uint64_t made_finite(Type type, std::uint64_t bits) {

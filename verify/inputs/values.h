@@ -5,9 +5,9 @@
 #include <set>
 
 #include "verify/inputs/addresses.h"
+#include "verify/inputs/edge_values.h"
 #include "verify/inputs/rng.h"
 #include "verify/inputs/uses.h"
-#include "verify/inputs/edge_values.h"
 
 namespace ptxemu::verify {
 
