@@ -17,6 +17,7 @@
 #include "support/files.h"
 #include "support/host_threads.h"
 #include "support/progress.h"
+#include "support/spelling.h"
 #include "verify/coverage.h"
 #include "verify/inputs/pins.h"
 #include "verify/module_pair.h"
@@ -95,6 +96,22 @@ std::optional<workload::Failure> failure_of(const isa::Module& module,
   return workload::Failure{
       workload::Status::inconclusive,
       {.kind = support::ErrorKind::inconclusive, .message = module.source->file + " has no kernel to launch"}};
+}
+
+// It is no error, since another module of a folder may have the buffer.
+void warn_of_unused_tolerances(const verify::Tolerances& tolerances, const isa::Module& module,
+                               const std::vector<verify::KernelVerdict>& kernels, support::Warnings& warnings) {
+  std::vector<std::string> names;
+  for (const isa::Variable& variable : module.variables) names.push_back(variable.name);
+  for (const verify::KernelVerdict& kernel : kernels)
+    names.insert(names.end(), kernel.buffers.begin(), kernel.buffers.end());
+  for (const auto& [name, tolerance] : tolerances.named) {
+    if (std::ranges::count(names, name) != 0 || name.starts_with("memory_at_")) continue;
+    warnings.push_back(
+        {.kind = support::ErrorKind::usage,
+         .message = fmt::format("a tolerance is given for '{}', but {} has no such buffer", name, module.source->file),
+         .hint = support::suggest(name, names, "buffers")});
+  }
 }
 
 Json verdict_json(const verify::KernelVerdict& verdict) {
@@ -178,6 +195,7 @@ AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite,
   if (!options.verify.against_kernel)
     std::ranges::move(kernels_added(before.module, after.module, options.search.pins),
                       std::back_inserter(result.unpaired));
+  warn_of_unused_tolerances(pair.criteria.tolerances, before.module, result.kernels, warnings);
   result.failure = failure_of(before.module, result.kernels);
   return result;
 }

@@ -109,11 +109,16 @@ class Fuser {
   // Returns whether anything was fused.
   bool run() {
     editor_.rewrite([this](const Instruction& instruction, std::size_t index) {
-      if (starts_block_[index]) std::erase_if(products_, [&](const auto& entry) { return writes_[entry.first] > 1; });
+      if (starts_block_[index]) {
+        for (const isa::RegisterId id : std::exchange(block_local_, {})) products_.erase(id);
+      }
       const std::optional<Product> product = product_made_by(instruction);
       if (!fuse(instruction)) editor_.keep();
       for_each_written(instruction, [&](isa::RegisterId id) { products_.erase(id); });
-      if (product) products_.emplace(*register_in(instruction.operands[0]), *product);
+      if (!product) return;
+      const isa::RegisterId result = *register_in(instruction.operands[0]);
+      products_.emplace(result, *product);
+      if (writes_[result] > 1) block_local_.push_back(result);
     });
     return fused_;
   }
@@ -178,6 +183,8 @@ class Fuser {
   std::vector<std::uint32_t> writes_;  // by register
   std::vector<bool> starts_block_;     // by instruction
   std::map<isa::RegisterId, Product> products_;
+  // The registers of those that another path may write too.
+  std::vector<isa::RegisterId> block_local_;
   bool fused_ = false;
 };
 

@@ -34,6 +34,21 @@ struct Values {
   std::uint64_t got;
 };
 
+// The median magnitude of a sample of the elements that differ.
+double usual_magnitude(const Array& array) {
+  constexpr std::size_t sample_size = 1001;
+  std::vector<double> magnitudes;
+  for (std::size_t at = array.differing.find_first(); at < array.differing.size() && magnitudes.size() < sample_size;
+       at = array.differing.find_next(at)) {
+    const auto value = static_cast<double>(memory::decode(array.reference.contents.type, array.reference.contents[at]));
+    if (std::isfinite(value)) magnitudes.push_back(std::abs(value));
+  }
+  if (magnitudes.empty()) return 0;
+  const auto middle = magnitudes.begin() + std::ssize(magnitudes) / 2;
+  std::ranges::nth_element(magnitudes, middle);
+  return *middle;
+}
+
 class ToleranceTest {
  public:
   ToleranceTest(const Array& array, const Tolerances& tolerances, const StoredTypes& stored)
@@ -41,14 +56,15 @@ class ToleranceTest {
         stored_(stored),
         named_(tolerances.named_for(array.reference.name)),
         tolerance_(named_ != nullptr ? *named_ : tolerances.floats),
-        all_but_overflow_(tolerances.all_but_overflow) {
+        slack_(tolerances.slack) {
     const std::uint64_t size = array.other.size();
     for (std::uint64_t offset = 0; offset < size && !usual_float_ && !is_float(declared()); offset += 2)
       usual_float_ = float_at(offset);
+    if (slack_.is_gross && tolerance_) widen();
   }
 
   bool operator()(std::uint64_t index) const {
-    if (!tolerance_ && !all_but_overflow_) return false;
+    if (!tolerance_) return false;
     const std::uint64_t size = isa::bytes_of(declared());
     for (std::uint64_t byte = index * size; byte < (index + 1) * size; ++byte) {
       if (array_.other[byte] != array_.reference.contents.bytes[byte] && !excuses(byte)) return false;
@@ -72,14 +88,32 @@ class ToleranceTest {
     return tag && is_float(*tag) ? tag : std::nullopt;
   }
 
-  bool excuses(std::uint64_t offset) const {
-    if (all_but_overflow_) {
+  void widen() {
+    constexpr double factor = 1000;
+    double largest = 0;
+    for (std::uint64_t offset = 0; offset < array_.other.size(); offset += 2) {
       const auto values = float_at(offset) ? values_around(offset, *float_at(offset)) : std::nullopt;
-      return !values || !values->overflows();
+      const double magnitude = values ? std::abs(static_cast<double>(memory::decode(values->type, values->want))) : 0;
+      if (std::isfinite(magnitude)) largest = std::max(largest, magnitude);
+      original_overflows_ |= !std::isfinite(magnitude);
     }
+    const double relative = std::max(gross_error, factor * tolerance_->relative);
+    tolerance_ = {.relative = relative,
+                  .absolute = std::max(factor * tolerance_->absolute,
+                                       relative * std::min(largest, std::max(1.0, usual_magnitude(array_))))};
+  }
+
+  bool are_close(const Values& values) const {
+    if (original_overflows_) return !values.overflows();
+    const auto ulps =
+        isa::bits_of(values.type) >= 32 ? memory::ulps_between(values.type, values.got, values.want) : std::nullopt;
+    return values.are_within(*tolerance_) || (ulps && *ulps < slack_.ulps);
+  }
+
+  bool excuses(std::uint64_t offset) const {
     if (const auto type = float_at(offset)) {
       const auto values = values_around(offset, *type);
-      return values && values->are_within(*tolerance_);
+      return values && are_close(*values);
     }
     const Values element = *values_around(offset, declared());
     if (is_float(declared()))
@@ -94,25 +128,12 @@ class ToleranceTest {
   const StoredTypes& stored_;
   const memory::Tolerance* named_;
   std::optional<memory::Tolerance> tolerance_;
-  bool all_but_overflow_;
+  Tolerances::Slack slack_;
+  // Then its finite results may be wrong too.
+  bool original_overflows_ = false;
   // The first float that is stored in an array that is not declared as floats.
   StoredTypes::Tag usual_float_;
 };
-
-// The median magnitude of a sample of the elements that differ.
-double usual_magnitude(const Array& array) {
-  constexpr std::size_t sample_size = 1001;
-  std::vector<double> magnitudes;
-  for (std::size_t at = array.differing.find_first(); at < array.differing.size() && magnitudes.size() < sample_size;
-       at = array.differing.find_next(at)) {
-    const auto value = static_cast<double>(memory::decode(array.reference.contents.type, array.reference.contents[at]));
-    if (std::isfinite(value)) magnitudes.push_back(std::abs(value));
-  }
-  if (magnitudes.empty()) return 0;
-  const auto middle = magnitudes.begin() + std::ssize(magnitudes) / 2;
-  std::ranges::nth_element(magnitudes, middle);
-  return *middle;
-}
 
 }  // namespace
 
@@ -139,12 +160,12 @@ bool is_only_reordered(workload::Differences differences) {
   return differences.empty();
 }
 
-RoundingTest::RoundingTest(const Array& array) : array_(array) {
+RoundingTest::RoundingTest(const Array& array, std::optional<double> error) : array_(array) {
   const Type type = array.reference.contents.type;
   if (!is_float(type)) return;
   // Halves are mostly rounded once, from a wider sum.
-  const double error = std::ldexp(isa::bits_of(type) == 16 ? 4 : 256, -memory::precision_of(type));
-  tolerance_ = {.relative = error, .absolute = error * usual_magnitude(array)};
+  if (!error) error = std::ldexp(isa::bits_of(type) == 16 ? 4 : 256, -memory::precision_of(type));
+  tolerance_ = {.relative = *error, .absolute = *error * usual_magnitude(array)};
 }
 
 bool RoundingTest::operator()(std::uint64_t index) const {

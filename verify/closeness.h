@@ -10,6 +10,9 @@
 
 namespace ptxemu::verify {
 
+// A relative error that no order of rounding makes, unless a sum cancels.
+inline constexpr double gross_error = 1.0 / 16;
+
 // `stored` has observed the reference run.
 void excuse_within(const Tolerances& tolerances, const StoredTypes& stored, workload::Differences& differences);
 
@@ -17,8 +20,8 @@ void excuse_within(const Tolerances& tolerances, const StoredTypes& stored, work
 // of the array's usual ones, since a sum may cancel.
 class RoundingTest {
  public:
-  // The array must outlive this.
-  explicit RoundingTest(const workload::Differences::Array& array);
+  // The array must outlive this. `error` replaces those few units.
+  explicit RoundingTest(const workload::Differences::Array& array, std::optional<double> error = {});
 
   bool operator()(std::uint64_t index) const;
 

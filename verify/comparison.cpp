@@ -65,10 +65,11 @@ Comparison compare(const WorkloadPair& workloads, const ModulePair& pair, const 
   support::Activity runs("verifying", "runs", 1 + pair.modes().size());
   DeviceRunner runner(workloads, pair, warnings, options.extra_memory);
   Tolerances tolerances = pair.criteria.tolerances;
-  tolerances.all_but_overflow = options.all_but_overflow;
+  tolerances.slack = options.slack;
   Sides sides(runner, {pair.architecture, options.max_instructions, tolerances});
   Judge judge(sides, {.freedoms = {options.nondeterminism, pair.original_variants.fuses()},
                       .rewrite_fuses = pair.rewrite_variants.fuses(),
+                      .known_findings = options.known_findings,
                       .explains = options.explains,
                       .runs = &runs});
   Comparison result;

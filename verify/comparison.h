@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "emulator/machine/observer.h"
@@ -26,8 +27,10 @@ struct ComparisonOptions {
   Nondeterminism nondeterminism = Nondeterminism::order;
   // Compare only the results under the conditions of `run`.
   bool results_only = false;
-  bool all_but_overflow = false;  // as in Tolerances
-  bool explains = true;           // as in JudgeOptions
+  Tolerances::Slack slack;
+  // What the sanitizer finds in the original without this variation of its data.
+  std::span<const sanitizer::Finding> known_findings;
+  bool explains = true;  // as in JudgeOptions
   // Where the rewrite's buffers are saved.
   const workload::BufferFiles* files = nullptr;
   ExtraMemory extra_memory;

@@ -64,13 +64,13 @@ bool Coverage::has_run(const isa::Function& function, std::size_t index) const {
   return entered != ran_.end() && entered->second[index];
 }
 
-bool Coverage::any_ran(bool (*predicate)(const isa::Instruction&)) const {
+std::uint64_t Coverage::count_if(bool (*predicate)(const isa::Instruction&)) const {
+  std::uint64_t count = 0;
   for (const auto& [function, ran] : ran_) {
-    for (std::size_t index = ran.find_first(); index < ran.size(); index = ran.find_next(index)) {
-      if (predicate(function->body[index])) return true;
-    }
+    for (std::size_t index = ran.find_first(); index < ran.size(); index = ran.find_next(index))
+      count += predicate(function->body[index]) ? 1 : 0;
   }
-  return false;
+  return count;
 }
 
 CoverageReport Coverage::report(const isa::RunnableModule& runnable, std::span<const isa::FunctionId> kernels) const {

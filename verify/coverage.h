@@ -49,7 +49,8 @@ class Coverage : public emulator::Observer {
   // How many instructions have run.
   std::uint64_t count() const;
   bool has_run(const isa::Function& function, std::size_t index) const;
-  bool any_ran(bool (*predicate)(const isa::Instruction&)) const;
+  std::uint64_t count_if(bool (*predicate)(const isa::Instruction&)) const;
+  bool any_ran(bool (*predicate)(const isa::Instruction&)) const { return count_if(predicate) != 0; }
   // Reports on these kernels and all that they can call.
   CoverageReport report(const isa::RunnableModule& runnable, std::span<const isa::FunctionId> kernels) const;
 

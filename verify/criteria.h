@@ -16,8 +16,13 @@ struct Tolerances {
   std::optional<memory::Tolerance> floats;
   // These replace that for all the elements of one buffer or variable, integers included.
   std::map<std::string, memory::Tolerance, std::less<>> named;
-  // For data that is not well scaled: all that counts is an infinity or a NaN where the original has a finite float.
-  bool all_but_overflow = false;
+  // A tolerance is chosen for the user's data, and generated data may need more.
+  struct Slack {
+    // For f32 and f64, since the error of a sum grows with its length.
+    std::uint64_t ulps = 0;
+    // The data is not well scaled, so only gross errors count.
+    bool is_gross = false;
+  } slack;
 
   bool any() const { return floats || !named.empty(); }
   // Null unless the array is named. The pieces of generated memory around a pointer go by that pointer's name.

@@ -150,11 +150,13 @@ Verdict Judge::judge_results(const Rewrite& rewrite, const Conditions& condition
 }
 
 Verdict Judge::blame_on_misuse(const Failure& difference) {
-  if (options_.freedoms.nondeterminism != Nondeterminism::misuse) return std::nullopt;
-  const std::vector<sanitizer::Finding>& findings = sides_.sanitized_original().findings;
-  if (findings.empty()) return std::nullopt;
-  return inconclusive(difference, "the original is not well defined for this launch",
-                      findings.front().diagnostic.message);
+  if (!allows_misuse(options_.freedoms.nondeterminism)) return std::nullopt;
+  const auto line_of = [](const sanitizer::Finding& finding) { return finding.diagnostic.where.line; };
+  for (const sanitizer::Finding& finding : sides_.sanitized_original().findings) {
+    if (std::ranges::count(options_.known_findings, line_of(finding), line_of) == 0)
+      return inconclusive(difference, "the original is not well defined for this launch", finding.diagnostic.message);
+  }
+  return std::nullopt;
 }
 
 ExplainedFailure Judge::explained(Failure failure, const RunMode& mode, const Conditions& conditions,

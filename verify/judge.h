@@ -21,6 +21,8 @@ struct JudgeOptions {
   Freedoms freedoms;
   // Whether ptxas may fuse some of the rewrite's products.
   bool rewrite_fuses = false;
+  // These findings in the original explain no difference.
+  std::span<const sanitizer::Finding> known_findings;
   // Whether a mismatch gets an explanation and a likely cause, which take more runs.
   bool explains = true;
   // Advances once for the first run in each mode.

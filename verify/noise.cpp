@@ -72,6 +72,26 @@ bool subtract(Differences& differences, const Differences& noise, Differences::G
   return any;
 }
 
+// Noise of the size of a rounding error explains no gross one. Takes such arrays out of the noise, once they have
+// explained what they can.
+void subtract_rounding(Differences& differences, Differences& noise) {
+  std::set<std::size_t> rounded;
+  noise.excuse([&](std::size_t position, const Differences::Array& array) {
+    const RoundingTest is_rounding(array);
+    bool is_all_rounding = isa::bits_of(array.reference.contents.type) >= 32;
+    for (std::size_t at = array.differing.find_first(); at < array.differing.size() && is_all_rounding;
+         at = array.differing.find_next(at))
+      is_all_rounding = is_rounding(at);
+    if (is_all_rounding) rounded.insert(position);
+    return [=](std::uint64_t) { return is_all_rounding; };
+  });
+  differences.excuse([&](std::size_t position, const Differences::Array& array) {
+    return [applies = rounded.contains(position), is_slight = RoundingTest(array, gross_error)](std::uint64_t index) {
+      return applies && is_slight(index);
+    };
+  });
+}
+
 }  // namespace
 
 std::optional<Freedom> discard_noise(Sides& sides, const Conditions& conditions, Freedoms freedoms,
@@ -89,13 +109,12 @@ std::optional<Freedom> discard_noise(Sides& sides, const Conditions& conditions,
 
   // Over a kernel's many trials some order-dependent element would stay the same by chance, so whole arrays are
   // discarded.
-  const auto grain =
-      freedoms.nondeterminism == Nondeterminism::misuse ? Differences::Grain::array : Differences::Grain::element;
+  const auto grain = allows_misuse(freedoms.nondeterminism) ? Differences::Grain::array : Differences::Grain::element;
   const bool reorders = freedoms.nondeterminism != Nondeterminism::none;
   if (reorders) {
     FloatAtomics atomics;
     sides.run_original({}, {{&atomics}});
-    excuse_rounding(differences, grain == Differences::Grain::array && !sides.has_tolerances(),
+    excuse_rounding(differences, freedoms.nondeterminism == Nondeterminism::misuse && !sides.has_tolerances(),
                     [&](std::size_t, const Differences::Array& array) {
                       return isa::float_in(array.reference.contents.type) && atomics.add_into(array.reference);
                     });
@@ -104,7 +123,8 @@ std::optional<Freedom> discard_noise(Sides& sides, const Conditions& conditions,
   std::uint64_t reruns = reruns_if_steady;
   for (std::uint64_t seed = describe(conditions).empty() ? 1 : 0; seed <= reruns && !differences.empty(); ++seed) {
     const Conditions each = seed == 0 ? conditions : conditions_of_rerun(seed, reorders, reorders_blocks);
-    if (const auto noise = noise_under(each)) {
+    if (auto noise = noise_under(each)) {
+      if (freedoms.nondeterminism == Nondeterminism::varied) subtract_rounding(differences, *noise);
       if (subtract(differences, *noise, grain)) reruns = reruns_if_changing;
     } else if (each.backwards_skipping) {
       // Some correct kernels, such as a scan with decoupled look-back, rely on lower blocks starting first.

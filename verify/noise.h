@@ -15,11 +15,17 @@ namespace ptxemu::verify {
 enum class Nondeterminism : std::uint8_t {
   // For a user's launch: the order of warps, blocks or atomics.
   order,
-  // For a generated launch, which the kernel may not be written for: also a race.
+  // For a user's launch with other data, which the kernel may not be written for: also a race.
+  varied,
+  // For a generated launch: also sums that cancel, so that their order changes them by any amount.
   misuse,
   // For a generated launch of a rewrite that keeps the original's order, so that even a race has one outcome.
   none,
 };
+
+inline bool allows_misuse(Nondeterminism nondeterminism) {
+  return nondeterminism == Nondeterminism::varied || nondeterminism == Nondeterminism::misuse;
+}
 
 enum class Freedom : std::uint8_t { garbage, order, fusion };
 

@@ -1,35 +1,31 @@
 #include "verify/rounding.h"
 
-#include <algorithm>
 #include <memory>
+#include <optional>
 
 namespace ptxemu::verify {
 namespace {
-
-std::size_t unfusable_in(const isa::RunnableModule& runnable) {
-  std::size_t count = 0;
-  for (const isa::Function& function : runnable.module.functions)
-    count += std::ranges::count_if(function.body, is_unfusable);
-  return count;
-}
 
 workload::Failure difference_between(Sides& sides, const Run& original, const Run& rewrite, const RunMode& mode) {
   if (const auto& fault = rewrite.execution().fault) return {workload::Status::mismatch, *fault};
   return sides.differences(original, rewrite).first(mode.when);
 }
 
-Verdict judge_fusion(Sides& sides, const ModulePair& pair, const RunMode& mode, Fusion theirs) {
+Verdict judge_fusion(Sides& sides, const ModulePair& pair, const RunMode& mode, Fusion theirs,
+                     bool keeps_as_much_apart) {
   const std::unique_ptr<Run> rewrite = sides.run_rewrite(mode, {.arithmetic = {theirs}});
   if (sides.agree(sides.reference(), *rewrite)) return std::nullopt;
-  bool original_changes = false;
+  std::optional<workload::Differences> unexplained;
+  if (keeps_as_much_apart && !rewrite->execution().fault) unexplained = sides.differences(sides.as_written(), *rewrite);
   for (const Fusion fusion : fusions) {
     if (!pair.original_variants.fuses()) continue;
     const std::unique_ptr<Run> original = sides.run_original({.arithmetic = {fusion}});
     if (original->execution().fault || sides.agree(*original, *rewrite)) return std::nullopt;
-    original_changes |= !sides.agree(sides.as_written(), *original);
+    if (unexplained)
+      unexplained->subtract(sides.differences(sides.as_written(), *original), workload::Differences::Grain::array);
   }
   // The sides may offer the same products in other places, and the variants then fuse different ones.
-  if (original_changes && unfusable_in(pair.rewrite) >= unfusable_in(pair.original)) return std::nullopt;
+  if (unexplained && unexplained->empty()) return std::nullopt;
   return doubt(difference_between(sides, sides.reference(), *rewrite, mode),
                "ptxas may fuse a mul and an add that the original keeps apart, and after that fusion",
                "keep .rn on them (__fmul_rn, __fadd_rn), or give a tolerance with --rtol and --atol");
@@ -49,9 +45,10 @@ Verdict judge_approximations(Sides& sides, const RunMode& mode) {
 Verdict judge_rounding(Sides& sides, const ModulePair& pair, const Coverage& before, const Coverage& after) {
   if (pair.is_allocation || !pair.needs(Check::rounding)) return std::nullopt;
   const RunMode mode = pair.modes().back();
+  const bool keeps_as_much_apart = after.count_if(is_unfusable) >= before.count_if(is_unfusable);
   for (const Fusion fusion : fusions) {
     if (!pair.rewrite_variants.fuses() || !after.any_ran(is_fusable_product)) continue;
-    if (Verdict verdict = judge_fusion(sides, pair, mode, fusion)) return verdict;
+    if (Verdict verdict = judge_fusion(sides, pair, mode, fusion, keeps_as_much_apart)) return verdict;
   }
   const bool approximates = before.any_ran(is_approximate) || after.any_ran(is_approximate);
   if (!approximates) return std::nullopt;

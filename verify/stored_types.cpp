@@ -16,9 +16,17 @@ using Tag = StoredTypes::Tag;
 
 constexpr Tag integer = Type::u32;
 
+// The tags of one lane's registers.
+struct Registers {
+  std::span<const StoredTypes::LaneTags> all;
+  std::uint32_t lane = 0;
+
+  Tag operator[](isa::RegisterId id) const { return all[id][lane]; }
+};
+
 bool is_half(Tag tag) { return tag == Type::f16 || tag == Type::bf16; }
 
-Tag tag_of(const isa::Term& term, std::span<const Tag> registers) {
+Tag tag_of(const isa::Term& term, Registers registers) {
   if (const auto* reference = term.as<isa::RegisterRef>()) return registers[reference->id];
   const auto* constant = term.as<isa::Immediate>();
   if (constant == nullptr) return integer;
@@ -32,7 +40,7 @@ std::optional<std::uint64_t> constant_in(const isa::Operand& operand) {
 }
 
 // The tag of a value that is put together from the terms of some operands. A constant beside a float is its bits.
-Tag merged(std::span<const isa::Operand> operands, std::span<const Tag> registers) {
+Tag merged(std::span<const isa::Operand> operands, Registers registers) {
   Tag result;
   Tag of_constants;
   for (const isa::Operand& operand : operands) {
@@ -48,7 +56,7 @@ Tag merged(std::span<const isa::Operand> operands, std::span<const Tag> register
 // A bf16 in the upper half of a word, above zeros, is the f32 of the same value.
 Tag widened(Tag tag) { return tag == Type::bf16 ? Type::f32 : is_half(tag) ? tag : integer; }
 
-Tag tag_of_result(const isa::Instruction& instruction, std::span<const Tag> registers) {
+Tag tag_of_result(const isa::Instruction& instruction, Registers registers) {
   const std::span<const isa::Operand> sources = std::span(instruction.operands).subspan(1);
   const Tag made = isa::float_in(instruction.operands.front().type);
   if (sources.empty()) return integer;
@@ -58,8 +66,8 @@ Tag tag_of_result(const isa::Instruction& instruction, std::span<const Tag> regi
       if (sources[0].terms.size() == 2 && constant_in(sources[0]) == 0U && is_half(first)) return widened(first);
       [[fallthrough]];
     case Opcode::shfl:
-    case Opcode::movmatrix: return first ? first : made;
-    case Opcode::selp: return made ? made : merged(sources.first(2), registers);
+    case Opcode::movmatrix: return first;
+    case Opcode::selp: return made && merged(sources.first(2), registers) ? made : merged(sources.first(2), registers);
     case Opcode::prmt:
     case Opcode::bfi:
       return is_half(merged(sources.first(2), registers)) ? merged(sources.first(2), registers) : integer;
@@ -87,37 +95,49 @@ Tag type_named_by(const isa::Instruction& access) {
 
 }  // namespace
 
-std::vector<Tag>& StoredTypes::registers_of(const emulator::WarpEvent& event) {
+std::vector<StoredTypes::LaneTags>& StoredTypes::registers_of(const emulator::WarpEvent& event) {
   return registers_.try_emplace({event.function, event.warp_in_block}, event.function->registers.size()).first->second;
 }
 
 void StoredTypes::on_instruction(const emulator::WarpEvent& event) {
   const isa::Instruction& instruction = *event.instruction;
   if (event.mask == 0 || instruction.operands.empty() || instruction.operands.front().role == isa::Role::read) return;
-  std::vector<Tag>& registers = registers_of(event);
-  // A load that causes an access gets a better tag there.
-  const bool loads = instruction.opcode == Opcode::ld;
-  const Tag tag = loads ? type_named_by(instruction) : tag_of_result(instruction, registers);
-  for (const isa::Term& term : instruction.operands.front().terms) {
-    const auto* reference = term.as<isa::RegisterRef>();
-    if (reference != nullptr && (tag || loads || event.mask == emulator::all_lanes)) registers[reference->id] = tag;
+  std::vector<LaneTags>& registers = registers_of(event);
+  bool lanes_differ = false;
+  isa::for_each_register(instruction, [&](isa::RegisterId id, isa::Role role) {
+    lanes_differ |= role != isa::Role::write && std::ranges::count(registers[id], registers[id][0]) != isa::warp_size;
+  });
+  std::optional<Tag> tag;
+  for (const std::uint32_t lane : emulator::SetBits(event.mask)) {
+    // A load that causes an access gets its tag there.
+    if (!tag || lanes_differ)
+      tag = instruction.opcode == Opcode::ld ? Tag() : tag_of_result(instruction, {registers, lane});
+    for (const isa::Term& term : instruction.operands.front().terms) {
+      if (const auto* reference = term.as<isa::RegisterRef>()) registers[reference->id][lane] = *tag;
+    }
   }
 }
 
 void StoredTypes::on_access(const emulator::WarpEvent& event, const emulator::AccessEvent& access) {
   const isa::Instruction& instruction = *event.instruction;
   if (access.mask == 0 || instruction.memory.uses_mbarrier()) return;
-  std::vector<Tag>& registers = registers_of(event);
+  std::vector<LaneTags>& registers = registers_of(event);
   const Tag named = type_named_by(instruction);
   const std::uint64_t first_address = access.addresses[*emulator::SetBits(access.mask)];
   if (access.access == emulator::Access::load) {
     loaded_ = access;
     if (!is_one_of(instruction.opcode, {Opcode::ld, Opcode::ldmatrix})) return;
     const auto& terms = instruction.operands.front().terms;
-    const std::size_t step = instruction.opcode == Opcode::ld ? access.size / terms.size() : 0;
     for (std::size_t k = 0; k < terms.size(); ++k) {
-      const Tag tag = tag_at(access.space, first_address + k * step);
-      if (const auto* reference = terms[k].as<isa::RegisterRef>()) registers[reference->id] = tag ? tag : named;
+      const auto* reference = terms[k].as<isa::RegisterRef>();
+      if (reference == nullptr) continue;
+      if (instruction.opcode == Opcode::ldmatrix) {
+        registers[reference->id].fill(tag_at(access.space, first_address));
+        continue;
+      }
+      for (const std::uint32_t lane : emulator::SetBits(access.mask))
+        registers[reference->id][lane] =
+            tag_at(access.space, access.addresses[lane] + k * (access.size / terms.size()));
     }
   } else if (access.copied && !named) {
     const std::uint64_t source = loaded_.addresses[*emulator::SetBits(loaded_.mask)];
@@ -128,18 +148,21 @@ void StoredTypes::on_access(const emulator::WarpEvent& event, const emulator::Ac
     const std::uint32_t parts = instruction.opcode == Opcode::st ? terms.size() : 1;
     const std::uint32_t size = access.size / parts;
     for (std::uint32_t k = 0; k < parts; ++k) {
-      Tag tag = tag_of(terms[k], registers);
-      if (!tag) tag = named;
-      if (tag && tag != integer && isa::bytes_of(*tag) > size) tag = tag == Type::f32 && size == 2 ? Tag() : integer;
-      for (const std::uint32_t lane : emulator::SetBits(access.mask))
+      for (const std::uint32_t lane : emulator::SetBits(access.mask)) {
+        Tag tag = tag_of(terms[k], {registers, lane});
+        if (tag && tag != integer && isa::bytes_of(*tag) > size) tag = tag == Type::f32 && size == 2 ? Tag() : integer;
         mark(access.space, access.addresses[lane] + std::uint64_t{k} * size, size, tag);
+      }
     }
   } else {
     // A compare-and-swap or an exchange stores its last operand.
     const bool swaps = instruction.mnemonic.has("cas") || instruction.mnemonic.has("exch");
-    const Tag tag = swaps ? tag_of(instruction.operands.back().terms.front(), registers) : named ? named : integer;
+    const isa::Term& last = instruction.operands.back().terms.front();
     for (const std::uint32_t lane : emulator::SetBits(access.mask))
-      mark(access.space, access.addresses[lane], access.size, tag);
+      mark(access.space, access.addresses[lane], access.size,
+           swaps   ? tag_of(last, {registers, lane})
+           : named ? named
+                   : integer);
   }
 }
 

@@ -15,11 +15,11 @@
 
 namespace ptxemu::verify {
 
-// A warp's lanes are taken to hold values of one type in a register.
 class StoredTypes final : public emulator::Observer {
  public:
   // f16, bf16, f32 or f64; u32 for any computed integer; nothing for a copy of an input, a zero, or an unwritten byte.
   using Tag = std::optional<isa::Type>;
+  using LaneTags = std::array<Tag, isa::warp_size>;
 
   Tag at(std::uint64_t address) const { return tag_at(isa::Space::global, address); }
 
@@ -30,11 +30,11 @@ class StoredTypes final : public emulator::Observer {
  private:
   static constexpr std::uint64_t line_size = 256;
 
-  std::vector<Tag>& registers_of(const emulator::WarpEvent& event);
+  std::vector<LaneTags>& registers_of(const emulator::WarpEvent& event);
   Tag tag_at(isa::Space space, std::uint64_t address) const;
   void mark(isa::Space space, std::uint64_t address, std::uint32_t size, Tag tag);
 
-  std::map<std::pair<const isa::Function*, std::uint32_t>, std::vector<Tag>> registers_;  // by warp in its block
+  std::map<std::pair<const isa::Function*, std::uint32_t>, std::vector<LaneTags>> registers_;  // by warp in its block
   std::unordered_map<std::uint64_t, std::array<Tag, line_size>> lines_;
   // The latest load, which a copy's store takes its bytes from.
   emulator::AccessEvent loaded_;

@@ -58,6 +58,7 @@ class UnrolledLoops {
         loops_are_marked_(module.sm() >= first_sm_with_marked_loops),
         writers_(function.registers.size()) {
     for (const Instruction& instruction : body_) {
+      work_before_.push_back(work_before_.back() + (is_work(instruction) ? 1 : 0));
       isa::for_each_register(instruction, [&](isa::RegisterId id, isa::Role role) {
         if (role != isa::Role::read && writers_[id] == nullptr) writers_[id] = &instruction;
       });
@@ -127,7 +128,7 @@ class UnrolledLoops {
   // Whether the loop is next to the remainder, and does the same work that many times over.
   bool goes_with(Stretch loop, const Remainder& remainder) const {
     const Stretch between{std::min(loop.end, remainder.stretch.end), std::max(loop.begin, remainder.stretch.begin)};
-    if (between.begin > between.end || !work_in(between).empty()) return false;
+    if (between.begin > between.end || work_before_[between.begin] != work_before_[between.end]) return false;
     if (!loops_are_marked_ && std::ranges::count(body_[loop.begin].pragmas, "nounroll") != 0) return false;
     const auto work = work_in(loop);
     const auto rest = work_in(remainder.stretch);
@@ -139,7 +140,8 @@ class UnrolledLoops {
   const std::vector<Instruction>& body_;
   const isa::ControlFlowGraph& graph_;
   bool loops_are_marked_;
-  std::vector<const Instruction*> writers_;  // the first of each register
+  std::vector<const Instruction*> writers_;    // the first of each register
+  std::vector<std::uint32_t> work_before_{0};  // each instruction
   std::vector<Stretch> loops_;
 };
 

@@ -54,22 +54,23 @@ bool commutes(const Instruction& instruction) {
 
 class Signer {
  public:
-  explicit Signer(bool exact_integers) : exact_integers_(exact_integers) {}
+  Signer(const isa::Module& module, const isa::Function& function, bool exact_integers)
+      : module_(module), function_(function), exact_integers_(exact_integers) {}
 
-  void add(const CoveredCode& code, const isa::Function& function, Tallies& tallies) {
-    if (function.body.empty()) return;
-    const isa::ControlFlowGraph graph = isa::control_flow_of(function);
-    const boost::dynamic_bitset<> copies = copies_of_what_ran(code.module, function, graph, code.coverage);
+  void add(const Coverage& coverage, Tallies& tallies) {
+    if (function_.body.empty()) return;
+    const isa::ControlFlowGraph graph = isa::control_flow_of(function_);
+    const boost::dynamic_bitset<> copies = copies_of_what_ran(module_, function_, graph, coverage);
     for (const isa::BlockId id : graph.order) {
       values_.clear();
       for (std::uint32_t index = graph.blocks[id].begin; index < graph.blocks[id].end; ++index) {
-        const Instruction& instruction = function.body[index];
+        const Instruction& instruction = function_.body[index];
         const std::optional<Signature> signature =
-            sign(instruction, std::span(function.body).subspan(index + 1, graph.blocks[id].end - index - 1));
+            sign(instruction, std::span(function_.body).subspan(index + 1, graph.blocks[id].end - index - 1));
         if (!signature) continue;
         Tally& tally = tallies[*signature];
         ++tally.all;
-        if (!code.coverage.has_run(function, index) && !copies[index]) tally.unrun.push_back(&instruction);
+        if (!coverage.has_run(function_, index) && !copies[index]) tally.unrun.push_back(&instruction);
       }
     }
   }
@@ -83,6 +84,11 @@ class Signer {
       const auto found = values_.find(reference->id);
       return found != values_.end() ? found->second : outside;
     }
+    if (const auto* special = term.as<isa::SpecialRegister>()) return boost::hash_value(isa::name_of(*special));
+    // A function's own variables are mangled with its name, which may differ.
+    const auto* symbol = term.as<isa::Symbol>();
+    if (symbol != nullptr && symbol->kind == isa::Symbol::Kind::module_variable)
+      return boost::hash_value(module_.name_of(function_, *symbol));
     const auto* constant = term.as<isa::Immediate>();
     return constant != nullptr && (exact_integers_ || !constant->is_integer())
                ? boost::hash_value(std::pair(constant->bits, 1))
@@ -114,15 +120,18 @@ class Signer {
     isa::for_each_register(instruction, [&](isa::RegisterId id, isa::Role role) {
       if (role != isa::Role::read) values_[id] = signature + position++;
     });
-    // A float constant that leaves its block is worth knowing about, but each compilation has its own zeros to start
-    // loops with.
-    const auto* constant =
-        passes && instruction.opcode == Opcode::mov ? instruction.operands[1].terms[0].as<isa::Immediate>() : nullptr;
-    const bool is_notable =
-        constant != nullptr && !constant->is_integer() && constant->bits != 0 && !is_read_in(rest, instruction);
+    // A constant that leaves its block is worth knowing about, but each compilation has its own zeros to start loops
+    // with.
+    const isa::Term* moved =
+        passes && instruction.opcode == Opcode::mov ? &instruction.operands[1].terms.front() : nullptr;
+    const auto* constant = moved != nullptr ? moved->as<isa::Immediate>() : nullptr;
+    const bool is_notable = constant != nullptr && constant->bits != 0 && signature != outside &&
+                            instruction.operands[0].type != isa::Type::pred && !is_read_in(rest, instruction);
     return !passes || is_notable ? std::optional(signature) : std::nullopt;
   }
 
+  const isa::Module& module_;
+  const isa::Function& function_;
   bool exact_integers_;
   std::unordered_map<isa::RegisterId, Signature> values_;
 };
@@ -130,7 +139,7 @@ class Signer {
 Tallies tallies_of(const CoveredCode& code, bool exact_integers) {
   Tallies tallies;
   for (const isa::FunctionId id : functions_of(code.module, code.kernels))
-    Signer(exact_integers).add(code, code.module.functions[id], tallies);
+    Signer(code.module, code.module.functions[id], exact_integers).add(code.coverage, tallies);
   return tallies;
 }
 

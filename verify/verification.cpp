@@ -108,8 +108,9 @@ class Verification {
     support::Warnings given_already;
     Comparison comparison = compare(variation, pair_,
                                     {.max_instructions = allowance_for(instructions),
-                                     .nondeterminism = Nondeterminism::misuse,
-                                     .results_only = true},
+                                     .nondeterminism = Nondeterminism::varied,
+                                     .results_only = true,
+                                     .known_findings = first_.before.execution.findings},
                                     given_already);
     return comparison.before.execution.fault ? std::nullopt : std::optional(std::move(comparison));
   }

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <boost/dynamic_bitset.hpp>
 #include <optional>
+#include <set>
 #include <span>
+#include <string_view>
 #include <unordered_map>
+#include <utility>
 
 #include "isa/control_flow.h"
 
@@ -15,6 +18,9 @@ using isa::Instruction;
 using isa::Opcode;
 using isa::RegisterId;
 using Kind = isa::MemoryFacts::Kind;
+
+// A value with more users than this is data, and is followed no further.
+constexpr std::size_t most_users = 512;
 
 std::optional<RegisterId> register_in(const isa::Operand& operand) {
   const auto* reference = operand.terms.empty() ? nullptr : operand.terms.front().as<isa::RegisterRef>();
@@ -56,7 +62,9 @@ class RoleFinder {
       if (is_cas(instruction)) swaps_.push_back(&instruction);
     }
     for (const Instruction& instruction : function.body) {
-      if (instruction.memory.is_strong_access() && ends_own_loop(instruction)) polls_.push_back(&instruction);
+      if (!instruction.memory.is_strong_access() || !ends_own_loop(instruction)) continue;
+      polls_.push_back(&instruction);
+      for (const Instruction* user : users_of(instruction)) users_of_polls_.emplace(instruction.mnemonic.text(), user);
     }
   }
 
@@ -88,7 +96,7 @@ class RoleFinder {
       });
     };
     follow(source);
-    for (std::size_t next = 0; next < users.size(); ++next) {
+    for (std::size_t next = 0; next < std::min(users.size(), most_users); ++next) {
       if (passes(*users[next])) follow(*users[next]);
       for (const Instruction* result : results_of_call_with(*users[next])) follow(*result);
     }
@@ -136,10 +144,10 @@ class RoleFinder {
   bool is_poll(const Instruction& access, std::span<const Instruction* const> users) const {
     if (std::ranges::none_of(users, [](const Instruction* user) { return isa::ends_basic_block(user->control); }))
       return false;
-    return std::ranges::any_of(polls_, [&](const Instruction* poll) {
-      return have_same_address(access, *poll) ||
-             (poll->mnemonic == access.mnemonic && std::ranges::find_first_of(users, users_of(*poll)) != users.end());
-    });
+    return std::ranges::any_of(polls_, [&](const Instruction* poll) { return have_same_address(access, *poll); }) ||
+           std::ranges::any_of(users, [&](const Instruction* user) {
+             return users_of_polls_.contains({access.mnemonic.text(), user});
+           });
   }
 
   bool is_seed(const Instruction& load) const {
@@ -161,7 +169,7 @@ class RoleFinder {
       if (user->memory.is_atomic() && have_same_address(access, *user)) return false;
       return user->memory.kind != Kind::none || user->control == isa::ControlFlow::call;
     });
-    return escapes ? AccessRole::read : AccessRole::test;
+    return escapes || users.size() > most_users ? AccessRole::read : AccessRole::test;
   }
 
   AccessRole role_of_write(const isa::Operand& data) const {
@@ -177,6 +185,7 @@ class RoleFinder {
   boost::dynamic_bitset<> varying_;
   std::vector<const Instruction*> swaps_;
   std::vector<const Instruction*> polls_;
+  std::set<std::pair<std::string_view, const Instruction*>> users_of_polls_;  // with the poll's mnemonic
 };
 
 }  // namespace

@@ -114,6 +114,48 @@ TEST_F(Checks, EachHalfOfAPackedWordHasTheToleranceByItself) {
   EXPECT_EQ(status(packing("1.0", "2.0"), packing("1.1", "2.0")), Status::mismatch);
 }
 
+TEST_F(Checks, AFloatsToleranceDoesNotCoverIntegersThatAreMovedAsFloats) {
+  options.criteria.tolerances.floats = {.absolute = 1e-6};
+  const std::string copy = "ld.global.f32 %r1, [%d0]; mov.f32 %r2, %r1; st.global.f32 [%d0+256], %r2;";
+  EXPECT_EQ(status(copy, "ld.global.f32 %r1, [%d0+4]; st.global.f32 [%d0+256], %r1;", "out=s32[128]:iota"),
+            Status::mismatch);
+  // Even lanes hold a float in the register, and odd lanes an integer.
+  const auto alternating = [](const std::string& real, const std::string& integer) {
+    return "and.b32 %r1, %r0, 1; setp.eq.u32 %p, %r1, 0; cvt.rn.f32.u32 %r2, %r0;\n@!%p add.u32 %r1, %r0, " + integer +
+           "; @%p mul.rn.f32 %r1, %r2, " + real + "; st.global.b32 [%d0], %r1;";
+  };
+  EXPECT_EQ(status(alternating("1e-9", "1"), alternating("2e-9", "1"), "out=u32[64]"), Status::ok);
+  EXPECT_EQ(status(alternating("1e-9", "1"), alternating("1e-9", "2"), "out=u32[64]"), Status::mismatch);
+}
+
+TEST_F(Checks, AProductThatTheOriginalMayFuseDoesNotExcuseAnotherThatItMayNot) {
+  const std::string other =
+      "ld.global.b32 %r4, [%d0+256]; mul.f32 %r5, %r4, %r4; add.f32 %r4, %r5, 0.3; st.global.b32 [%d0+256], %r4;";
+  const std::string unrun = "ret; mul.rn.f32 %r4, %r4, %r4; sub.rn.f32 %r4, %r4, %r4;";
+  EXPECT_EQ(status(other + apart + unrun, other + loose + unrun + unrun, "out=f32[128]:random"), Status::inconclusive);
+  EXPECT_THAT(message(), HasSubstr("fusion"));
+}
+
+TEST_F(Checks, NeitherAFindingNorFloatAtomicsInTheOriginalHideANeedForZeros) {
+  const std::string race = "ld.param.u64 %d1, [out]; st.global.u32 [%d1+256], 5;";
+  EXPECT_EQ(status(race + "st.global.u32 [%d0], %r0;", race + "red.global.add.u32 [%d0], %r0;", "out=u32[65]"),
+            Status::mismatch);
+  const std::string first = "ld.param.u64 %d1, [out]; setp.eq.u32 %p, %r0, 0;";
+  EXPECT_EQ(status(first + "red.global.add.f32 [%d1], 1.0;", first + "@%p st.global.f32 [%d1], 64.0;", "out=f32[1]"),
+            Status::mismatch);
+  EXPECT_THAT(message(), HasSubstr("zeroed-outputs"));
+}
+
+TEST_F(Checks, CodeThatNeverRanIsToldByItsConstantsAndSpecialRegisters) {
+  const auto with_rare = [](const std::string& step) {
+    return "mov.u32 %r1, 3; setp.lt.u32 %p, %r0, 99; @%p bra USUAL;\n" + step + "\nUSUAL: st.global.u32 [%d0], %r1;";
+  };
+  EXPECT_EQ(status(with_rare("mov.u32 %r1, 7;"), with_rare("mov.u32 %r1, 8;")), Status::inconclusive);
+  EXPECT_EQ(status(with_rare("mov.u32 %r2, %tid.y; add.u32 %r1, %r1, %r2;"),
+                   with_rare("mov.u32 %r2, %ntid.y; add.u32 %r1, %r1, %r2;")),
+            Status::inconclusive);
+}
+
 TEST_F(Checks, AnOwnLaunchFileMayRepeatABufferButNotChangeIt) {
   const workload::Workload workload = workload_for(module_with("st.global.u32 [%d0], 5;"), 4, {"out=u32[4]"});
   const auto with_buffer = [&](const std::string& data) {

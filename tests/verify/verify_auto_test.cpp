@@ -50,6 +50,23 @@ class Auto : public jobs::JobTest {
   jobs::AutoOptions options{.search = {.trials = 40}};
 };
 
+TEST_F(Auto, UnderAToleranceLargeFloatsShowGrossErrors) {
+  options.search.trials.reset();
+  options.verify.criteria.tolerances.floats = {.relative = 1e-5};
+  EXPECT_EQ(bodies(with_float("min.f32 %f0, %f0, 6.0;"), with_float("min.f32 %f0, %f0, 60.0;")).status(),
+            workload::Status::mismatch);
+  EXPECT_EQ(
+      bodies(with_float("sin.approx.f32 %f0, %f0;"), with_float("sub.rn.f32 %f0, %f0, 0.0; sin.approx.f32 %f0, %f0;"))
+          .status(),
+      workload::Status::ok);
+}
+
+TEST_F(Auto, AToleranceForNoBufferGetsAWarning) {
+  options.verify.criteria.tolerances.named = {{"arg1", {.absolute = 1}}, {"result", {.absolute = 1}}};
+  bodies(with_float(""), with_float(""));
+  EXPECT_THAT(warnings, ElementsAre(Field(&support::Diagnostic::message, HasSubstr("'result'"))));
+}
+
 TEST(Uses, PointersAreToldFromScalarsByWhatIsDoneWithThem) {
   const isa::Module module = module_of(header + R"(
     .func touch(.param .b64 p) { .reg .b64 %d; ld.param.b64 %d, [p]; st.u32 [%d], 1; }

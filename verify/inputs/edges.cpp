@@ -129,10 +129,10 @@ class EdgeMaker {
   }
 
   void add_large_floats() {
-    for (std::uint32_t number = 0; number < 6; ++number) {
+    for (std::uint32_t number = 0; number < 8; ++number) {
       Trial trial = restyled();
       trial.profile.scale = DataProfile::Scale::large;
-      add(std::move(trial), "floats in the hundreds, for which only an overflow counts");
+      add(std::move(trial), "large floats, for which only a gross error counts");
     }
   }
 

@@ -88,6 +88,9 @@ class Search {
       if (needs_long_trials) run_stage(long_trials);
       if (!options_.trials && pair_.needs(Check::edges)) search_edges(needs_long_trials ? long_edges_factor : 1);
     }
+    for (const auto& [pointer, name] : maker_.pointer_names()) result_.buffers.push_back(name);
+    const workload::Workload sample = maker_.workload_of(maker_.make(std::array{0U}));
+    for (const workload::Buffer& pinned : sample.buffers) result_.buffers.push_back(pinned.name);
     result_.before = before_.report(pair_.original, kernel_);
     result_.after = after_.report(pair_.rewrite, rewritten_);
     if (!verdict_) verdict_ = missing_evidence();

@@ -46,6 +46,8 @@ struct KernelVerdict {
   std::optional<Explanation> explanation;
   // The rewrite lacks this kernel, so the verdict is inconclusive.
   bool lost = false;
+  // What a tolerance may name.
+  std::vector<std::string> buffers;
   // The coverage of the trials that were compared.
   CoverageReport before;
   CoverageReport after;

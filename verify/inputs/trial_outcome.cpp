@@ -50,13 +50,10 @@ std::uint64_t longest_sum_in(const Trial& trial, const TrialMaker& maker) {
   return longest;
 }
 
-// A tolerance is chosen for the user's sizes, and the error of a sum grows with its length.
-bool is_rounding_of_long_sum(const workload::Failure& failure, const workload::Workload& workload,
-                             std::uint64_t terms) {
-  if (!failure.element || !failure.element->most_ulps || terms <= longest_short_sum) return false;
-  const auto buffer = std::ranges::find(workload.buffers, failure.element->array, &workload::Buffer::name);
-  return buffer != workload.buffers.end() && isa::bits_of(buffer->data.type()) >= 32 &&
-         *failure.element->most_ulps <= terms / 4;
+Tolerances::Slack slack_for(const Trial& trial, const TrialMaker& maker) {
+  const std::uint64_t terms = longest_sum_in(trial, maker);
+  return {.ulps = terms > longest_short_sum ? terms / 4 : 0,
+          .is_gross = trial.profile.scale == DataProfile::Scale::large};
 }
 
 }  // namespace
@@ -71,8 +68,8 @@ Trial TrialRunner::fitted(Trial trial) const {
   for (std::size_t field = 0; field < trial.fields.size(); ++field) {
     const InferredUse& use = maker_.slots()[field].use();
     Rng rng(trial.profile.seed, field);
-    if (use.kind == InferredUse::Kind::real)
-      trial.fields[field] = make_real_scalar(use, {.scale = Scale::near_one}, rng);
+    const Scale scale = trial.profile.scale == Scale::large && rng.one_in(3) ? Scale::large : Scale::near_one;
+    if (use.kind == InferredUse::Kind::real) trial.fields[field] = make_real_scalar(use, {.scale = scale}, rng);
   }
   return trial;
 }
@@ -192,7 +189,7 @@ TrialOutcome TrialRunner::run_as_it_is(const Trial& trial, const EdgeTrial& edge
       compare(workloads, pair_,
               {.max_instructions = most_work_,
                .nondeterminism = pair_.is_allocation ? Nondeterminism::none : Nondeterminism::misuse,
-               .all_but_overflow = trial.profile.scale == DataProfile::Scale::large,
+               .slack = slack_for(trial, maker_),
                .explains = explains,
                .extra_memory = more_memory},
               none);
@@ -202,11 +199,6 @@ TrialOutcome TrialRunner::run_as_it_is(const Trial& trial, const EdgeTrial& edge
   result.after.add(comparison.after.coverage);
   result.is_sound = comparison.before.execution.findings.empty();
   result.verdict = std::move(comparison.verdict);
-  if (result.verdict && pair_.criteria.tolerances.any() &&
-      is_rounding_of_long_sum(result.verdict->failure, workloads.original, longest_sum_in(trial, maker_))) {
-    result.dropped = std::exchange(result.verdict, std::nullopt)->failure.diagnostic;
-    return result;
-  }
 
   const bool has_usual_buffers =
       !trial.negative_counts && trial.second_fields.empty() && !trial.last_clusters && !edge.breaks;

@@ -75,11 +75,20 @@ class RealFormat {
   std::uint64_t sign_;
 };
 
+// Code may take another path past one of its constants.
+RealStyle large_style(isa::Type type, const Constants* constants, Rng& style) {
+  if (type == Type::f16) return large_halves;
+  const double constant =
+      constants != nullptr && !constants->reals.empty() ? std::abs(style.pick(constants->reals)) : 0;
+  if (constant < 256 || constant > 1 << 14 || style.one_in(2)) return style.pick(large_styles);
+  return {std::ilogb(constant) - 1, std::ilogb(constant) + 1, true};
+}
+
 // `style` draws the same numbers for every element of an array; `rng` differs from element to element.
 std::uint64_t make_real(const InferredUse& use, const DataProfile& profile, Rng& style, Rng& rng) {
   const RealFormat format(use.type);
   if (profile.scale == DataProfile::Scale::large)
-    return format.ordinary(use.type == Type::f16 ? large_halves : style.pick(large_styles), rng);
+    return format.ordinary(large_style(use.type, profile.constants, style), rng);
   if (profile.scale != DataProfile::Scale::any)
     return format.ordinary(profile.scale == DataProfile::Scale::exact ? exact_sums : style.pick(styles_near_one), rng);
   if (profile.edges == DataProfile::Edges::floats && rng.one_in(profile.edge_odds))
