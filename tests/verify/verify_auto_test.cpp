@@ -61,6 +61,14 @@ TEST_F(Auto, UnderAToleranceLargeFloatsShowGrossErrors) {
       workload::Status::ok);
 }
 
+TEST_F(Auto, UnderAToleranceAPathForInfinitiesIsCoveredIfTheSidesAgreeOnIt) {
+  options.search.trials.reset();
+  options.verify.criteria.tolerances.floats = {.relative = 1e-5};
+  const auto with_rare = [](const std::string& step) { return with_float("testp.infinite.f32 %p, %f0; @%p " + step); };
+  EXPECT_EQ(bodies(with_float(""), with_rare("add.f32 %f0, %f0, %f0;")).status(), workload::Status::ok);
+  EXPECT_EQ(bodies(with_float(""), with_rare("neg.f32 %f0, %f0;")).status(), workload::Status::inconclusive);
+}
+
 TEST_F(Auto, AToleranceForNoBufferGetsAWarning) {
   options.verify.criteria.tolerances.named = {{"arg1", {.absolute = 1}}, {"result", {.absolute = 1}}};
   bodies(with_float(""), with_float(""));

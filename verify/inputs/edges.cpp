@@ -108,7 +108,7 @@ class EdgeMaker {
 
   void add_extreme_values(DataProfile::Edges edges) {
     const bool floats = edges == DataProfile::Edges::floats;
-    if (floats && pair_.criteria.tolerances.any()) return add_large_floats();
+    if (floats && pair_.criteria.tolerances.any()) return add_floats_for_a_tolerance();
     const Fields scalars = fields_where([&](const Slot& each, std::uint64_t value) {
       if (floats) return each.use().kind == InferredUse::Kind::real;
       return each.is_integer() ? !each.is_extent()
@@ -128,11 +128,16 @@ class EdgeMaker {
     }
   }
 
-  void add_large_floats() {
+  void add_floats_for_a_tolerance() {
     for (std::uint32_t number = 0; number < 8; ++number) {
       Trial trial = restyled();
       trial.profile.scale = DataProfile::Scale::large;
       add(std::move(trial), "large floats, for which only a gross error counts");
+    }
+    for (std::uint32_t number = 0; number < 8; ++number) {
+      Trial trial = restyled();
+      trial.profile.scale = DataProfile::Scale::special;
+      add(std::move(trial), "infinities or NaNs");
     }
   }
 

@@ -89,6 +89,10 @@ std::uint64_t make_real(const InferredUse& use, const DataProfile& profile, Rng&
   const RealFormat format(use.type);
   if (profile.scale == DataProfile::Scale::large)
     return format.ordinary(large_style(use.type, profile.constants, style), rng);
+  if (profile.scale == DataProfile::Scale::special) {
+    const std::uint64_t special = memory::round_to_float(use.type, style.pick({HUGE_VALL, -HUGE_VALL, std::nanl("")}));
+    if (rng.one_in(8)) return special;
+  }
   if (profile.scale != DataProfile::Scale::any)
     return format.ordinary(profile.scale == DataProfile::Scale::exact ? exact_sums : style.pick(styles_near_one), rng);
   if (profile.edges == DataProfile::Edges::floats && rng.one_in(profile.edge_odds))

@@ -27,8 +27,9 @@ struct DataProfile {
 
   // The rest are not drawn at random, but set for a purpose.
 
-  // For a comparison within a tolerance: floats are near 1, or add exactly, or are large enough to overflow exp().
-  enum class Scale : std::uint8_t { any, near_one, exact, large } scale = Scale::any;
+  // For a comparison within a tolerance: floats are near 1, or add exactly, or are large enough to overflow exp(), or
+  // are near 1 with some infinities or NaNs.
+  enum class Scale : std::uint8_t { any, near_one, exact, large, special } scale = Scale::any;
   // Infinities and NaNs are replaced.
   bool finite = false;
   // Which elements lie at an edge: all, or one in `edge_odds`.
