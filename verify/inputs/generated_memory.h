@@ -14,6 +14,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "isa/types.h"
@@ -50,8 +51,8 @@ class FirstContents {
     std::optional<isa::Type> written_as;  // b8 if it is written as several types
   };
 
-  FirstContents(const DataProfile& profile, const GeneratedAddresses& addresses)
-      : profile_(profile), addresses_(addresses) {}
+  FirstContents(DataProfile profile, const GeneratedAddresses& addresses)
+      : profile_(std::move(profile)), addresses_(addresses) {}
   FirstContents(const FirstContents&) = delete;
   FirstContents& operator=(const FirstContents&) = delete;
 
