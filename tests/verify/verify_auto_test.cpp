@@ -66,7 +66,50 @@ TEST_F(Auto, UnderAToleranceAPathForInfinitiesIsCoveredIfTheSidesAgreeOnIt) {
   options.verify.criteria.tolerances.floats = {.relative = 1e-5};
   const auto with_rare = [](const std::string& step) { return with_float("testp.infinite.f32 %p, %f0; @%p " + step); };
   EXPECT_EQ(bodies(with_float(""), with_rare("add.f32 %f0, %f0, %f0;")).status(), workload::Status::ok);
-  EXPECT_EQ(bodies(with_float(""), with_rare("neg.f32 %f0, %f0;")).status(), workload::Status::inconclusive);
+  EXPECT_EQ(bodies(with_float(""), with_rare("neg.f32 %f0, %f0;")).status(), workload::Status::mismatch);
+}
+
+TEST_F(Auto, UnderAToleranceADifferenceAtInfinitiesNeedsAPromise) {
+  options.search.trials.reset();
+  options.verify.criteria.tolerances.floats = {.relative = 1e-5};
+  // x * 0 + x is x, except that it is NaN for an infinity.
+  const std::string rewrite = with_float("fma.rn.f32 %f0, %f0, 0.0, %f0;");
+  const KernelVerdict verdict = bodies(with_float(""), rewrite);
+  ASSERT_EQ(verdict.status(), workload::Status::mismatch);
+  EXPECT_THAT(verdict.failure->diagnostic.message, HasSubstr("--assume finite"));
+  options.verify.criteria.promises = {Promise::finite};
+  EXPECT_EQ(bodies(with_float(""), rewrite).status(), workload::Status::ok);
+}
+
+TEST_F(Auto, UnderAToleranceCancellationShows) {
+  options.search.trials.reset();
+  options.verify.criteria.tolerances.floats = {.relative = 1e-3, .absolute = 1e-3};
+  const auto with_pair = [](const std::string& step) { return with_float("ld.global.f32 %f1, [%d0+4];" + step); };
+  // (a - b)^2 against a^2 - 2ab + b^2, each divided by the first plus 1/1024.
+  const std::string square = "sub.rn.f32 %f2, %f0, %f1; mul.rn.f32 %f2, %f2, %f2;";
+  const std::string scaled = "add.rn.f32 %f2, %f2, 0.0009765625; div.rn.f32 %f0, %f3, %f2;";
+  const std::string expanded =
+      "mul.rn.f32 %f3, %f0, %f0; fma.rn.f32 %f3, %f1, %f1, %f3; mul.rn.f32 %f0, %f0, -2.0;"
+      "fma.rn.f32 %f3, %f0, %f1, %f3;";
+  options.verify.criteria.promises = {Promise::finite};
+  const KernelVerdict verdict =
+      bodies(with_pair(square + "mov.f32 %f3, %f2;" + scaled), with_pair(square + expanded + scaled));
+  EXPECT_EQ(verdict.status(), workload::Status::mismatch);
+}
+
+TEST_F(Auto, UnderAToleranceALongSumShowsANarrowAccumulator) {
+  options.search.trials.reset();
+  options.verify.criteria.tolerances.floats = {.relative = 1e-2, .absolute = 1e-2};
+  options.verify.criteria.promises = {Promise::finite, Promise::small};
+  const auto mean = [](const std::string& rounding) {
+    return "{ .reg .b16 %h; mov.f32 %f0, 0.0; mov.u32 %r3, 0;"
+           "loop: ld.global.b16 %h, [%d0]; cvt.f32.f16 %f1, %h; add.rn.f32 %f0, %f0, %f1;" +
+           rounding +
+           "add.u64 %d0, %d0, 2; add.u32 %r3, %r3, 1; setp.lt.s32 %p, %r3, %r1; @%p bra loop;"
+           "cvt.rn.f32.u32 %f1, %r3; div.rn.f32 %f0, %f0, %f1; st.global.f32 [%d1], %f0; }";
+  };
+  EXPECT_EQ(bodies(mean(""), mean("cvt.rn.f16.f32 %h, %f0; cvt.f32.f16 %f0, %h;")).status(),
+            workload::Status::mismatch);
 }
 
 TEST_F(Auto, AToleranceForNoBufferGetsAWarning) {

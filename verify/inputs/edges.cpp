@@ -129,14 +129,14 @@ class EdgeMaker {
   }
 
   void add_floats_for_a_tolerance() {
-    for (std::uint32_t number = 0; number < 8; ++number) {
+    for (std::uint32_t number = 0; number < 12; ++number) {
       Trial trial = restyled();
       trial.profile.scale = DataProfile::Scale::large;
       add(std::move(trial), "large floats, for which only a gross error counts");
     }
     for (std::uint32_t number = 0; number < 8; ++number) {
       Trial trial = restyled();
-      trial.profile.scale = DataProfile::Scale::special;
+      trial.profile.scaled_with_specials = true;
       add(std::move(trial), "infinities or NaNs");
     }
   }
@@ -215,7 +215,7 @@ class EdgeMaker {
       if (!shapes_.has_fixed_block()) looping.block = {std::min(base_.block.x, 4U)};
       add(looping, circumstance);
       looping.profile.repeats = true;
-      if (reads_integers()) add(std::move(looping), "a long run of equal integers");
+      if (reads_integers() || pair_.criteria.tolerances.any()) add(std::move(looping), "a long run of like values");
     }
     add_grid({blocks_for(long_size, base_.block.x) + 8}, base_.block);
     for (const std::uint64_t threshold : thresholds()) {

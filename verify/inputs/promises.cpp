@@ -32,6 +32,7 @@ void zero_outputs(Trial& trial, const Footprints& footprints) {
 
 void make_finite(Trial& trial, const TrialMaker& maker) {
   trial.profile.finite = true;
+  trial.profile.scaled_with_specials = false;
   for (std::size_t field = 0; field < trial.fields.size(); ++field) {
     const InferredUse& use = maker.slots()[field].use();
     if (use.kind == InferredUse::Kind::real) trial.fields[field] = made_finite(use.type, trial.fields[field]);

@@ -59,8 +59,8 @@ Tolerances::Slack slack_for(const Trial& trial, const TrialMaker& maker) {
 }  // namespace
 
 Trial TrialRunner::fitted(Trial trial) const {
-  if (pair_.criteria.assumes(Promise::finite)) trial = keeping(Promise::finite, std::move(trial), maker_, {});
-  if (!pair_.criteria.tolerances.any()) return trial;
+  if (!pair_.criteria.tolerances.any())
+    return pair_.criteria.assumes(Promise::finite) ? keeping(Promise::finite, std::move(trial), maker_, {}) : trial;
   using Scale = DataProfile::Scale;
   if (trial.profile.scale == Scale::any)
     trial.profile.scale = longest_sum_in(trial, maker_) > longest_short_sum ? Scale::exact : Scale::near_one;
@@ -98,9 +98,6 @@ TrialOutcome TrialRunner::run(const EdgeTrial& edge, bool explains) const {
   Trial trial = fitted(edge.trial);
   TrialOutcome outcome = run_as_it_is(trial, edge, explains);
   if (!outcome.verdict || pair_.is_ours()) return outcome;
-  // A tolerance says nothing about infinities. Agreeing on them covers the math library's rare paths.
-  if (trial.profile.scale == DataProfile::Scale::special)
-    return {.dropped = outcome.verdict->failure.diagnostic, .work = outcome.work};
 
   // Where the sides agree without a promise, that is the better evidence, so the promises are kept only now.
   Trial kept = trial;

@@ -19,6 +19,8 @@ struct RealStyle {
   // If not 0, the number is a small multiple of this. Such numbers add exactly, and multiples of 0.5 give rounding
   // ties.
   double step = 0;
+  // Added to each number.
+  double centre = 0;
 };
 
 // Most styles keep sums and products finite, since a NaN would hide whatever else went into it.
@@ -34,9 +36,13 @@ constexpr auto real_styles = std::to_array<RealStyle>({{-1, 0},
                                                        {.negative_too = true, .step = 0.5}});
 constexpr auto styles_near_one = std::to_array<RealStyle>(
     {{-1, 0}, {-4, -1}, {-3, 0, true}, {-3, 0, true}, {-2, 1, true}, {.negative_too = true, .step = 0.5}});
-constexpr auto large_styles = std::to_array<RealStyle>({{4, 7}, {4, 7, true}, {-2, 9, true}});
+// Differences of such numbers cancel, and their exponentials all underflow.
+constexpr RealStyle far_cluster{-3, 0, true, 0, -1024};
+constexpr auto large_styles = std::to_array<RealStyle>({{4, 7}, {4, 7, true}, {-2, 9, true}, far_cluster, far_cluster});
 constexpr RealStyle large_halves{1, 3, true};
 constexpr RealStyle exact_sums{.negative_too = true, .step = 0.25};
+// Their sum grows, until a narrow accumulator loses the terms.
+constexpr RealStyle growing_sums{.step = 0.25};
 constexpr RealStyle any_magnitude{-1022, 1023, true};
 
 class RealFormat {
@@ -55,7 +61,9 @@ class RealFormat {
     const std::uint64_t exponent =
         bias_ + rng.between(std::max(style.least_exponent, 1 - bias_), std::min(style.most_exponent, bias_));
     const std::uint64_t noise = rng.next();
-    return (style.negative_too ? noise & sign_ : 0) | exponent << fraction_bits_ | (noise & (unit() - 1));
+    const std::uint64_t bits =
+        (style.negative_too ? noise & sign_ : 0) | exponent << fraction_bits_ | (noise & (unit() - 1));
+    return style.centre == 0 ? bits : memory::round_to_float(type_, style.centre + memory::decode(type_, bits));
   }
 
   std::uint64_t special(Rng& rng) const {
@@ -89,12 +97,13 @@ std::uint64_t make_real(const InferredUse& use, const DataProfile& profile, Rng&
   const RealFormat format(use.type);
   if (profile.scale == DataProfile::Scale::large)
     return format.ordinary(large_style(use.type, profile.constants, style), rng);
-  if (profile.scale == DataProfile::Scale::special) {
+  if (profile.scaled_with_specials) {
     const std::uint64_t special = memory::round_to_float(use.type, style.pick({HUGE_VALL, -HUGE_VALL, std::nanl("")}));
     if (rng.one_in(8)) return special;
   }
-  if (profile.scale != DataProfile::Scale::any)
-    return format.ordinary(profile.scale == DataProfile::Scale::exact ? exact_sums : style.pick(styles_near_one), rng);
+  if (profile.scale == DataProfile::Scale::exact)
+    return format.ordinary(profile.repeats ? growing_sums : exact_sums, rng);
+  if (profile.scale == DataProfile::Scale::near_one) return format.ordinary(style.pick(styles_near_one), rng);
   if (profile.edges == DataProfile::Edges::floats && rng.one_in(profile.edge_odds))
     return boundary_float(use.type, *profile.constants, rng);
   const auto allowed = [&](std::uint64_t bits) { return profile.finite ? made_finite(use.type, bits) : bits; };

@@ -27,16 +27,18 @@ struct DataProfile {
 
   // The rest are not drawn at random, but set for a purpose.
 
-  // For a comparison within a tolerance: floats are near 1, or add exactly, or are large enough to overflow exp(), or
-  // are near 1 with some infinities or NaNs.
-  enum class Scale : std::uint8_t { any, near_one, exact, large, special } scale = Scale::any;
+  // For a comparison within a tolerance: floats are near 1, or add exactly, or are large enough to overflow exp().
+  enum class Scale : std::uint8_t { any, near_one, exact, large } scale = Scale::any;
+  // Infinities or NaNs lie among those.
+  bool scaled_with_specials = false;
   // Infinities and NaNs are replaced.
   bool finite = false;
   // Which elements lie at an edge: all, or one in `edge_odds`.
   enum class Edges : std::uint8_t { none, integers, floats } edges = Edges::none;
   std::uint32_t edge_odds = 1;
   const Constants* constants = nullptr;
-  // All the integers of a region are equal, which overflows narrow counters and makes ties.
+  // All the integers of a region are equal, which overflows narrow counters and makes ties. Floats that add exactly
+  // have one sign.
   bool repeats = false;
   bool no_negative_indices = false;
   // This is added to each index.
