@@ -26,7 +26,8 @@ namespace ptxemu::emulator {
   /* Floats, as in semantics/float/. */ \
   X(fadd) X(fsub) X(fmul) X(fma) X(fma_down) X(truncating_mad) X(zero_if_out_of_bounds) X(fdiv) X(rcp) X(sqrt) \
   X(fabs) X(fneg) X(copysign) X(fmin) X(fmax) X(keep_nan) X(xorsign) X(testp) X(flush) X(saturate) X(frelu) \
-  X(div_approx) X(rcp_in_high_word) X(rsqrt) X(rsqrt_in_high_word) X(sin) X(cos) X(lg2) X(ex2) X(tanh) \
+  X(div_approx) X(div_full) X(rcp_approx) X(rcp_in_high_word) X(sqrt_approx) X(rsqrt) X(rsqrt_in_high_word) X(sin) \
+  X(cos) X(lg2) X(ex2) X(tanh) \
   /* Conversions. `convert` is the general one, and its settings give the types. */ \
   X(convert) X(convert_float) X(widen_bfloat) X(from_integer) X(truncate) X(round_to_nearest) X(round_toward_zero) \
   X(round_down) X(round_up) X(pack_saturated) \

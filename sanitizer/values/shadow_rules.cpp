@@ -187,6 +187,9 @@ std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
     case Primitive::saturate:
     case Primitive::frelu:
     case Primitive::div_approx:
+    case Primitive::div_full:
+    case Primitive::rcp_approx:
+    case Primitive::sqrt_approx:
     case Primitive::rcp_in_high_word:
     case Primitive::rsqrt:
     case Primitive::rsqrt_in_high_word:

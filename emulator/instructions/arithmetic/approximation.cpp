@@ -1,56 +1,78 @@
-// The functions that exist only as approximations.
+// The instructions that a GPU's special function unit computes.
+#include "emulator/instructions/arithmetic/approximation.h"
+
 #include <array>
 
-#include "emulator/instructions/arithmetic/float_lowering.h"
 #include "emulator/instructions/decoders.h"
 #include "emulator/semantics/float/approximate.h"
 
 namespace ptxemu::emulator {
 namespace {
 
-using UpToF32 = Types<float, Half, BFloat, Two<Half>, Two<BFloat>>;
+using isa::Type;
 
-template <class Candidates, class Pick>
-void emit_approximation(Lowering& lowering, Primitive primitive, Pick pick) {
+template <auto Function>
+Computation flushing(const Lowering& lowering, Primitive primitive) {
+  return {lowering.vectorized<Function>(primitive).with(&Semantics::flushes_subnormals)};
+}
+
+// `Flushing` is the .ftz form.
+template <auto Function, auto Flushing>
+void finish_f32(FloatLowering& floats, const Lowering& lowering, Primitive primitive) {
+  floats.finish(floats.flushes() ? flushing<Flushing>(lowering, primitive)
+                                 : Computation{lowering.vectorized<Function>(primitive)});
+}
+
+template <Primitive Which, auto Function, auto Flushing>
+void decode_f32(Lowering& lowering) {
   FloatLowering floats(lowering);
   lowering.take("approx");  // implied before PTX 1.4
-  floats.finish(floats.step<Candidates>(primitive, pick));
+  finish_f32<Function, Flushing>(floats, lowering, Which);
 }
 
-template <Primitive Which, float (*Function)(float)>
-void decode_f32_function(Lowering& lowering) {
-  emit_approximation<Types<float>>(lowering, Which, []<class>() { return Function; });
-}
-
-void decode_ex2(Lowering& lowering) {
-  emit_approximation<UpToF32>(lowering, Primitive::ex2, []<class T>() { return &approximate::ex2<T>; });
-}
-
-void decode_tanh(Lowering& lowering) {
-  emit_approximation<UpToF32>(lowering, Primitive::tanh, []<class T>() { return &approximate::tanh<T>; });
+// `Unit` is the unit's function, which is all that the .ftz and 16-bit forms have.
+template <Primitive Which, auto Function, auto Unit>
+void decode_up_to_f32(Lowering& lowering) {
+  if (lowering.instruction().mnemonic.types().front() == Type::f32) return decode_f32<Which, Function, Unit>(lowering);
+  using Halves = Types<Half, BFloat, Two<Half>, Two<BFloat>>;
+  FloatLowering floats(lowering);
+  lowering.take("approx");
+  floats.finish({vectorized_for<Halves>(lowering, Which, floats.type(), []<class T>() { return &approximate::in_16_bits<Unit, T>; })});
 }
 
 void decode_rsqrt(Lowering& lowering) {
   FloatLowering rsqrt(lowering);
   lowering.take("approx");
-  if (rsqrt.type() == isa::Type::f64 && rsqrt.flushes()) {
-    return rsqrt.finish(
-        {lowering.vectorized<approximate::in_high_word<approximate::rsqrt<double>>>(Primitive::rsqrt_in_high_word)
-             .with(&Semantics::flushes_subnormals)});
-  }
-  rsqrt.finish(rsqrt.step<HostFloats>(Primitive::rsqrt, []<class T>() { return &approximate::rsqrt<T>; }));
+  if (rsqrt.type() == Type::f32) return finish_f32<approximate::rsqrt, special::rsqrt>(rsqrt, lowering, Primitive::rsqrt);
+  rsqrt.finish(rsqrt.flushes() ? flushing<special::rsqrt_in_high_word>(lowering, Primitive::rsqrt_in_high_word)
+                               : Computation{lowering.vectorized<approximate::rsqrt_f64>(Primitive::rsqrt)});
 }
 
 }  // namespace
 
+void finish_approximate_rcp(FloatLowering& rcp, const Lowering& lowering) {
+  if (rcp.type() == Type::f32) return finish_f32<approximate::rcp, special::rcp>(rcp, lowering, Primitive::rcp_approx);
+  rcp.finish(flushing<special::rcp_in_high_word>(lowering, Primitive::rcp_in_high_word));
+}
+
+void finish_approximate_sqrt(FloatLowering& sqrt, const Lowering& lowering) {
+  finish_f32<approximate::sqrt, special::sqrt>(sqrt, lowering, Primitive::sqrt_approx);
+}
+
+void finish_approximate_div(FloatLowering& div, Lowering& lowering) {
+  if (lowering.take("full"))
+    return finish_f32<approximate::div_full, approximate::div_full_flushing>(div, lowering, Primitive::div_full);
+  finish_f32<approximate::div, approximate::div_flushing>(div, lowering, Primitive::div_approx);
+}
+
 Decoders approximation_decoders() {
   static constexpr auto decoders = std::to_array<Decoder>({
       {Opcode::rsqrt, decode_rsqrt},
-      {Opcode::sin, decode_f32_function<Primitive::sin, approximate::sin>},
-      {Opcode::cos, decode_f32_function<Primitive::cos, approximate::cos>},
-      {Opcode::lg2, decode_f32_function<Primitive::lg2, approximate::lg2>},
-      {Opcode::ex2, decode_ex2},
-      {Opcode::tanh, decode_tanh},
+      {Opcode::sin, decode_f32<Primitive::sin, approximate::sin, approximate::sin>},
+      {Opcode::cos, decode_f32<Primitive::cos, approximate::cos, approximate::cos>},
+      {Opcode::lg2, decode_f32<Primitive::lg2, approximate::lg2, special::lg2>},
+      {Opcode::ex2, decode_up_to_f32<Primitive::ex2, approximate::ex2, special::ex2>},
+      {Opcode::tanh, decode_up_to_f32<Primitive::tanh, special::tanh, special::tanh>},
   });
   return decoders;
 }

@@ -5,9 +5,9 @@
 #include "emulator/instructions/arithmetic/double_fast_paths.h"
 #include "emulator/instructions/arithmetic/float_lowering.h"
 #include "emulator/instructions/decoders.h"
-#include "emulator/semantics/float/approximate.h"
 #include "emulator/semantics/float/directed.h"
 #include "emulator/semantics/float/floating.h"
+#include "emulator/instructions/arithmetic/approximation.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -24,6 +24,10 @@ class RoundedLowering : public FloatLowering {
       : FloatLowering(lowering), lowering_(lowering), written_(take_rounding(lowering)) {}
 
   bool names_rounding() const { return written_.has_value(); }
+  // Takes .approx, which before PTX 1.4 is an f32's default.
+  bool take_approximation() const {
+    return lowering_.take("approx") || (lowering_.operand(0).type == Type::f32 && !names_rounding());
+  }
   bool is_f32(Rounding mode) const { return type() == Type::f32 && rounding() == mode; }
 
   template <class Candidates, class PickNearest, class PickDirected>
@@ -118,11 +122,7 @@ void decode_fma(Lowering& lowering) {
 
 void decode_div(Lowering& lowering) {
   RoundedLowering div(lowering);
-  const bool full = lowering.take("full");
-  lowering.take("approx");  // before PTX 1.4, also the default
-  if (lowering.operand(0).type == Type::f32 && !full && !div.names_rounding()) {
-    return div.finish(div.step<Types<float>>(Primitive::div_approx, []<class>() { return &approximate::div; }));
-  }
+  if (div.take_approximation()) return finish_approximate_div(div, lowering);
   if (div.flushes_nearest()) {
     return div.finish_flushing<Types<float>>(Primitive::fdiv,
                                              []<class T>() { return &flushing_product<floating::div<T>, T>; });
@@ -132,21 +132,16 @@ void decode_div(Lowering& lowering) {
   div.add_fast_path(DoubleOperation::div);
 }
 
-// Here and in sqrt, .approx gives the correctly rounded value.
 void decode_rcp(Lowering& lowering) {
   RoundedLowering rcp(lowering);
-  if (lowering.take("approx") && rcp.type() == Type::f64) {
-    return rcp.finish(
-        {lowering.vectorized<approximate::in_high_word<floating::rcp<double>>>(Primitive::rcp_in_high_word)
-             .with(&Semantics::flushes_subnormals)});
-  }
+  if (rcp.take_approximation()) return finish_approximate_rcp(rcp, lowering);
   rcp.finish(rcp.rounded_step<HostFloats>(
       Primitive::rcp, []<class T>() { return &floating::rcp<T>; }, []<class T>() { return &directed::rcp<T>; }));
 }
 
 void decode_sqrt(Lowering& lowering) {
   RoundedLowering sqrt(lowering);
-  lowering.take("approx");
+  if (sqrt.take_approximation()) return finish_approximate_sqrt(sqrt, lowering);
   sqrt.finish(sqrt.rounded_step<HostFloats>(
       Primitive::sqrt, []<class T>() { return &floating::sqrt<T>; }, []<class T>() { return &directed::sqrt<T>; }));
 }
