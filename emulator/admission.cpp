@@ -7,7 +7,6 @@
 #include <utility>
 #include <variant>
 
-#include "emulator/machine/cluster_addresses.h"
 #include "emulator/machine/local_memory.h"
 #include "emulator/machine/program.h"
 #include "isa/dim3_text.h"
@@ -21,12 +20,6 @@ namespace {
 }
 
 bool fits(isa::Dim3 shape, isa::Dim3 most) { return shape.x <= most.x && shape.y <= most.y && shape.z <= most.z; }
-
-// Clusters of more than 8 blocks are not portable, and a program has to opt in to them.
-std::uint32_t largest_cluster_on(const isa::Architecture& gpu) {
-  if (gpu.sm < 90) return 1;
-  return gpu.sm < 120 ? largest_cluster : 8;
-}
 
 // Applies the kernel's cluster directives to the launch, and converts its grid to blocks.
 Launch in_clusters(Launch launch, const isa::Tuning& tuning) {
@@ -116,7 +109,7 @@ class Admission {
       refuse(fmt::format("its .reqnctapercluster requires a cluster of {}, not {}",
                          isa::shape_text(*tuning.reqnctapercluster), isa::shape_text(cluster)));
     }
-    const std::uint32_t most = largest_cluster_on(gpu_);
+    const std::uint32_t most = gpu_.max_cluster_size();
     if (!fits(cluster, {most, most, most}) || cluster.count() > most || cluster.count() == 0) {
       refuse(fmt::format("there is no cluster of {} blocks", isa::shape_text(cluster)),
              most == 1 ? fmt::format("{} has no clusters", gpu_.name())
@@ -139,6 +132,16 @@ class Admission {
       refuse(fmt::format("{} bytes of static and {} of dynamic shared memory are too much", declared,
                          launch_.dynamic_shared),
              fmt::format("{} allows a block {} bytes", gpu_.name(), gpu_.max_shared_per_block));
+    }
+    if (declared > gpu_.max_declared_shared()) {
+      refuse(fmt::format("it declares {} bytes of static shared memory, but ptxas allows {} for {}", declared,
+                         gpu_.max_declared_shared(), gpu_.name()),
+             "only dynamic shared memory, an .extern array, may be larger");
+    }
+    if (program_.constant_bytes > isa::constant_bank_size) {
+      refuse(fmt::format("it reads {} bytes of .const variables, but ptxas allows {}", program_.constant_bytes,
+                         isa::constant_bank_size),
+             "move the largest to .global");
     }
     if (const std::uint64_t frame = program_.routines.front().frame_size; frame > stack_limit) {
       refuse(fmt::format("its local variables take {} bytes", frame),

@@ -29,9 +29,11 @@ constexpr auto table = std::to_array<Architecture>({
     { 75,  40, 65536,  255,   256, 4,    32,   16,     64 * kib,  64 * kib, 256, 0},
     { 80, 108, 65536,  255,   256, 4,    64,   32,    164 * kib, 163 * kib, 128, kib},
     { 86,  82, 65536,  255,   256, 4,    48,   16,    100 * kib,  99 * kib, 128, kib},
+    { 87,  16, 65536,  255,   256, 4,    48,   16,    164 * kib, 163 * kib, 128, kib},
     { 89, 128, 65536,  255,   256, 4,    48,   24,    100 * kib,  99 * kib, 128, kib},
     { 90, 132, 65536,  255,   256, 4,    64,   32,    228 * kib, 227 * kib, 128, kib},
     {100, 148, 65536,  255,   256, 4,    64,   32,    228 * kib, 227 * kib, 128, kib},
+    {110,  20, 65536,  255,   256, 4,    48,   24,    228 * kib, 227 * kib, 128, kib},
     {120, 170, 65536,  255,   256, 4,    48,   24,    100 * kib,  99 * kib, 128, kib},
 });
 // clang-format on
@@ -70,10 +72,14 @@ std::uint32_t Architecture::max_threads_per_block() const { return sm < 20 ? 512
 Dim3 Architecture::max_block() const { return {max_threads_per_block(), max_threads_per_block(), 64}; }
 Dim3 Architecture::max_grid() const { return {sm < 30 ? 65535U : 0x7fffffffU, 65535, sm < 20 ? 1U : 65535U}; }
 std::uint32_t Architecture::max_static_shared() const { return std::min(max_shared_per_block, 48 * kib); }
+std::uint32_t Architecture::max_declared_shared() const { return sm < 90 ? max_static_shared() : max_shared_per_block; }
+std::uint32_t Architecture::max_cluster_size() const { return sm < 90 ? 1 : sm < 120 ? 16 : 8; }
 
 std::span<const Architecture> architectures() { return table; }
 
 const Architecture& architecture_for(std::uint32_t sm) {
+  if (sm == 88) sm = 86;
+  if (sm == 101) sm = 110;  // its name before CUDA 13
   return *std::ranges::min_element(
       table, {}, [sm](const Architecture& gpu) { return std::max(gpu.sm, sm) - std::min(gpu.sm, sm); });
 }

@@ -10,6 +10,8 @@
 
 namespace ptxemu::isa {
 
+inline constexpr std::uint32_t constant_bank_size = 64 << 10;
+
 struct Architecture {
   std::uint32_t sm = 0;        // 80 for sm_80
   std::uint32_t sm_count = 0;  // of a typical GPU
@@ -28,7 +30,12 @@ struct Architecture {
   std::uint32_t max_threads_per_block() const;
   Dim3 max_block() const;
   Dim3 max_grid() const;
+  // The shared memory that a block may have without opting in to more.
   std::uint32_t max_static_shared() const;
+  // The static shared memory that ptxas lets a kernel declare, when it compiles for this very GPU.
+  std::uint32_t max_declared_shared() const;
+  // In blocks. A program has to opt in to more than 8.
+  std::uint32_t max_cluster_size() const;
 };
 
 // All the architectures that we model, oldest first.

@@ -1,6 +1,10 @@
 #include "isa/polling.h"
 
 #include <algorithm>
+#include <set>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "isa/call_graph.h"
 #include "isa/control_flow.h"
@@ -16,7 +20,76 @@ bool can_poll(const Instruction& instruction) {
          (memory.space == Space::global || memory.space == Space::generic);
 }
 
+// A spin is short, and this keeps the search for one cheap.
+constexpr std::uint32_t longest_spin = 64;
+
+bool has_no_effect(const Instruction& instruction) {
+  if (ends_basic_block(instruction.control)) return true;
+  const bool loads = instruction.opcode == Opcode::ld || instruction.opcode == Opcode::ldu;
+  return loads ? !instruction.memory.is_strong_access() : instruction.form != nullptr && instruction.effects.is_pure();
+}
+
+bool reads_any_of(const Instruction& instruction, const std::set<RegisterId>& registers) {
+  bool reads = false;
+  for_each_register(instruction, [&](RegisterId id, Role role) { reads |= role != Role::write && registers.contains(id); });
+  return reads;
+}
+
+void add_results(const Instruction& instruction, std::set<RegisterId>& registers) {
+  for_each_register(instruction, [&](RegisterId id, Role role) {
+    if (role != Role::read) registers.insert(id);
+  });
+}
+
+// The registers that may be read before this iteration has written them. The loop's header comes first.
+std::set<RegisterId> carried_by(std::span<const std::span<const Instruction>> blocks) {
+  std::set<RegisterId> written;
+  for (const auto block : blocks) {
+    for (const Instruction& instruction : block) add_results(instruction, written);
+  }
+  std::set<RegisterId> carried;
+  std::set<RegisterId> fresh_after_header;
+  for (const auto& block : blocks) {
+    std::set<RegisterId> fresh = fresh_after_header;
+    for (const Instruction& instruction : block) {
+      for_each_register(instruction, [&](RegisterId id, Role role) {
+        if (role != Role::write && written.contains(id) && !fresh.contains(id)) carried.insert(id);
+      });
+      if (!instruction.guard) add_results(instruction, fresh);
+    }
+    if (&block == blocks.data()) fresh_after_header = fresh;
+  }
+  return carried;
+}
+
 }  // namespace
+
+bool is_spin(const Function& function, const ControlFlowGraph& graph, const Loop& loop) {
+  std::vector<std::span<const Instruction>> blocks;
+  std::vector<const Instruction*> all;
+  for (std::uint32_t position = loop.begin; position < loop.end; ++position) {
+    const BasicBlock& block = graph.blocks[graph.order[position]];
+    // With a second entry, the first pass would be only a part of an iteration.
+    const auto is_outside = [&](BlockId id) {
+      return std::find(&graph.order[loop.begin], graph.order.data() + loop.end, id) == graph.order.data() + loop.end;
+    };
+    if (loop.end - loop.begin > longest_spin || (position != loop.begin && std::ranges::any_of(block.predecessors, is_outside)))
+      return false;
+    for (const Instruction& instruction : blocks.emplace_back(function.body.data() + block.begin, block.end - block.begin)) {
+      if (!has_no_effect(instruction) || all.size() == longest_spin) return false;
+      all.push_back(&instruction);
+    }
+  }
+  std::set<RegisterId> varying = carried_by(blocks);
+  for (std::size_t before = 0; std::exchange(before, varying.size()) != varying.size();) {
+    for (const Instruction* instruction : all) {
+      if (reads_any_of(*instruction, varying)) add_results(*instruction, varying);
+    }
+  }
+  return std::ranges::none_of(all, [&](const Instruction* instruction) {
+    return ends_basic_block(instruction->control) && reads_any_of(*instruction, varying);
+  });
+}
 
 bool has_polling_loop(const Module& module, FunctionId kernel) {
   const std::vector<FunctionId> reachable = CallGraph(module).reachable_from(kernel);

@@ -1,11 +1,17 @@
-// Whether a kernel could be waiting for the host or for another stream, as far as its text shows.
+// Loops that wait for another thread, as far as the text shows.
 #pragma once
 
 #include "isa/module.h"
+#include "isa/control_flow.h"
 
 namespace ptxemu::isa {
 
-// A wait is a loop around a poll of global memory, or around a call that leads to one.
+// Whether the kernel could be waiting for the host or for another stream: it has a loop around a poll of global memory,
+// or around a call that leads to one.
 bool has_polling_loop(const Module& module, FunctionId kernel);
+
+// Whether threads that go round the loop once never leave it, unless a weak load sees another thread's write. It has no
+// effects, and no branch in it depends on an earlier iteration.
+bool is_spin(const Function& function, const ControlFlowGraph& graph, const Loop& loop);
 
 }  // namespace ptxemu::isa

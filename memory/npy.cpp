@@ -5,16 +5,18 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
-#include <map>
 #include <vector>
+#include <string>
 
 #include "support/diagnostic.h"
+#include "memory/element.h"
 
 namespace ptxemu::memory {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::string_view zip_magic = "PK\x03\x04";
+constexpr std::string_view structured = "structured";
 constexpr std::size_t most_dimensions = 64;  // NumPy's own limit
 
 [[noreturn]] void fail(std::string message, std::string hint = {}) {
@@ -66,7 +68,7 @@ std::vector<std::uint64_t> shape_of(std::string_view header) {
 // NumPy's name for the element type, such as "<f4".
 std::string_view dtype_of(std::string_view header) {
   const std::string_view value = value_of(header, "descr");
-  if (value.starts_with('[')) fail("a structured .npy array is not supported", "save array.view(numpy.uint8)");
+  if (value.starts_with('[')) return structured;
   return value.substr(1, std::min<std::size_t>(value.find(value.front(), 1) - 1, 16));
 }
 
@@ -76,31 +78,51 @@ bool is_column_major(std::string_view header) {
   return value.starts_with("True");
 }
 
-// Elements are reinterpreted and not converted, so only an integer may be read as another integer or as bf16.
-bool can_stand_for(isa::Type held, isa::Type wanted) {
-  if (held == wanted) return true;
-  if (isa::bytes_of(held) != isa::bytes_of(wanted) || isa::kind_of(held) == isa::TypeKind::floating) return false;
-  return wanted == isa::Type::bf16 || isa::kind_of(wanted) != isa::TypeKind::floating;
+// What the file says of its elements.
+struct Elements {
+  // Unset for those that are only bytes here, such as fp8, bfloat16 and structs. Of a complex number, that of one part.
+  std::optional<isa::Type> type;
+  std::size_t size = 0;  // 0 if the header does not say
+  bool is_complex = false;
+};
+
+Elements elements_of(std::string_view dtype) {
+  if (dtype == structured) return {};
+  const std::string_view code = dtype.substr(std::min(dtype.find_first_not_of("<>|="), dtype.size()));
+  Elements elements{.is_complex = code.starts_with('c')};
+  if (code.find_first_of("biufcVS") != 0 || std::from_chars(code.begin() + 1, code.end(), elements.size).ptr != code.end() ||
+      elements.size == 0 || elements.size > largest_array) {
+    fail(fmt::format("the .npy element type '{}' is not supported", dtype), "save an array of numbers");
+  }
+  const char letter = code[0] == 'i' ? 's' : code[0] == 'b' ? 'u' : elements.is_complex ? 'f' : code[0];
+  const std::string name = fmt::format("{}{}", letter, 8 * elements.size / (elements.is_complex ? 2 : 1));
+  if (std::ranges::count(element_type_names(), name) != 0) elements.type = isa::type_named(name);
+  return elements;
 }
 
-isa::Type type_of(std::string_view dtype, std::optional<isa::Type> wanted) {
-  using enum isa::Type;
-  static const std::map<std::string_view, isa::Type> types = {
-      {"b1", u8},  {"u1", u8},  {"u2", u16}, {"u4", u32}, {"u8", u64}, {"i1", s8},  {"i2", s16},
-      {"i4", s32}, {"i8", s64}, {"f2", f16}, {"f4", f32}, {"f8", f64}, {"V2", bf16}};
-  const std::string_view code = dtype.substr(std::min(dtype.find_first_not_of("<>|="), dtype.size()));
-  const auto row = types.find(code);
-  // Raw pairs of bytes are how NumPy saves other libraries' bfloat16, but they could be anything.
-  if (row == types.end() || (row->second == bf16 && !wanted)) {
-    fail(fmt::format("the .npy element type '{}' is not supported", dtype),
-         "save integers, bools or floats of at most 64 bits; for bfloat16, give the type bf16");
+// Bytes are reread and never converted. Reading numbers as floats of another size or format is surely a mistake.
+bool expects_conversion(isa::Type held, isa::Type wanted) {
+  if (held == wanted || isa::kind_of(wanted) != isa::TypeKind::floating) return false;
+  return isa::kind_of(held) == isa::TypeKind::floating || isa::bytes_of(held) > isa::bytes_of(wanted);
+}
+
+isa::Type type_of(std::string_view dtype, const Elements& elements, std::optional<isa::Type> wanted) {
+  if (!wanted && (!elements.type || elements.is_complex)) {
+    fail(fmt::format("the .npy element type '{}' is not supported by itself", dtype),
+         "give the type to read its bytes as: bf16 for bfloat16, u8 for fp8, f32 for complex64");
   }
-  if (wanted && !can_stand_for(row->second, *wanted)) {
-    fail(fmt::format("the .npy file holds {}, which cannot be read as {}", isa::name_of(row->second),
+  if (wanted && elements.type && expects_conversion(*elements.type, *wanted)) {
+    fail(fmt::format("the .npy file holds {}, which cannot be read as {}", isa::name_of(*elements.type),
                      isa::name_of(*wanted)),
-         "convert the array with astype() before saving it");
+         "convert the array with astype() before saving it; to reread its bytes, give an integer type");
   }
-  return wanted.value_or(row->second);
+  return wanted ? *wanted : *elements.type;
+}
+
+std::size_t bytes_per_element(std::string_view data, std::span<const std::uint64_t> shape) {
+  std::size_t size = data.size();
+  for (const std::uint64_t extent : shape) size /= std::max<std::uint64_t>(extent, 1);
+  return std::max<std::size_t>(size, 1);
 }
 
 void require_size(std::string_view data, std::span<const std::uint64_t> shape, std::size_t element_size) {
@@ -132,15 +154,19 @@ bool is_npy(std::string_view file) { return file.starts_with(magic); }
 TypedArray parse_npy(std::string_view file, std::optional<isa::Type> type) {
   const std::string_view header = take_header(file);
   const std::string_view dtype = dtype_of(header);
-  const isa::Type element_type = type_of(dtype, type);
-  const std::size_t size = isa::bytes_of(element_type);
+  const Elements elements = elements_of(dtype);
+  const isa::Type element_type = type_of(dtype, elements, type);
   const std::vector<std::uint64_t> shape = shape_of(header);
+  const std::size_t size = elements.size != 0 ? elements.size : bytes_per_element(file, shape);
+  if (dtype == structured && (header.find("'>") != std::string_view::npos || header.find("|O") != std::string_view::npos))
+    fail("a structured .npy array with objects or big-endian fields is not supported");
   require_size(file, shape, size);
 
   const auto data = std::as_bytes(std::span(file));
   Bytes bytes = is_column_major(header) ? from_column_major(data, shape, size) : Bytes(data.begin(), data.end());
   if (dtype.starts_with('>')) {
-    for (std::size_t at = 0; at < bytes.size(); at += size) std::ranges::reverse(std::span(bytes).subspan(at, size));
+    const std::size_t part = elements.is_complex && size % 2 == 0 ? size / 2 : size;
+    for (std::size_t at = 0; at < bytes.size(); at += part) std::ranges::reverse(std::span(bytes).subspan(at, part));
   }
   return TypedArray::of_bytes(element_type, std::move(bytes));
 }

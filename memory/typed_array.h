@@ -54,6 +54,9 @@ class TypedArray {
   void write_to(std::span<std::byte> zeroed) const;
   Bytes bytes() const;
 
+  // The type is what a file happened to hold, and not the user's choice.
+  bool type_is_from_file = false;
+
  private:
   struct Constant {
     std::uint64_t bits;

@@ -22,6 +22,7 @@
 #include "support/stop_token.h"
 #include "workload/footprint.h"
 #include "workload/modules.h"
+#include "workload/misread_data.h"
 
 namespace ptxemu::workload {
 namespace {
@@ -82,6 +83,8 @@ Device::Device(const Workload& workload, const isa::RunnableModule& runnable, me
   for (const SymbolData& symbol : workload.symbols) located(symbol.file_line, [&] { set_symbol(symbol); });
   for (const KernelCall& call : workload.launches)
     launches_.push_back(located(call.file_line, [&] { return bind(call); }));
+  for (const Buffer& buffer : workload.buffers)
+    located(buffer.file_line, [&] { refuse_other_floats(buffer, workload, runnable.module); });
   // Buffers are filled last, since that can take long, and a mistake should show at once.
   support::Activity filling("filling memory", "buffers", workload.buffers.size());
   for (const Buffer& buffer : workload.buffers) {

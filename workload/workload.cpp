@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <cctype>
 
@@ -11,6 +10,7 @@
 #include "support/diagnostic.h"
 #include "support/input_files.h"
 #include "support/spelling.h"
+#include "workload/misread_data.h"
 
 namespace ptxemu::workload {
 namespace {
@@ -24,15 +24,6 @@ constexpr std::uint64_t most_buffer_bytes = std::uint64_t{16} << 30;
 
 bool is_buffer_name(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
-}
-
-// A kernel may read a CSV or similar file as bytes, but reading it as wider raw elements is surely a mistake.
-void refuse_formatted_numbers(const std::string& extension, std::optional<isa::Type> type) {
-  constexpr auto formats = std::to_array<std::string_view>(
-      {".csv", ".tsv", ".txt", ".json", ".pt", ".pth", ".safetensors", ".pkl", ".mat", ".h5", ".gz", ".zst", ".zip"});
-  if (!type || isa::bytes_of(*type) == 1 || std::ranges::count(formats, extension) == 0) return;
-  fail(fmt::format("a {} file cannot be read as raw {}", extension, isa::name_of(*type)),
-       "save the array with numpy.save; if these are raw bytes, end the name in .bin");
 }
 
 }  // namespace
@@ -68,8 +59,13 @@ memory::TypedArray Workload::read_array(const support::Path& path, std::optional
   const std::string file = support::read_input(path, memory::largest_array);
   const std::string extension = boost::to_lower_copy(path.extension().string());
   return support::at_line({}, path.string(), [&] {
-    if (memory::is_npy(file) || extension == ".npy" || extension == ".npz") return memory::parse_npy(file, type);
-    refuse_formatted_numbers(extension, type);
+    refuse_lfs_pointer(file);
+    if (memory::is_npy(file) || extension == ".npy" || extension == ".npz") {
+      memory::TypedArray array = memory::parse_npy(file, type);
+      array.type_is_from_file = !type;
+      return array;
+    }
+    refuse_formatted_numbers(file, extension, type);
     const auto bytes = std::as_bytes(std::span(file));
     return memory::TypedArray::of_bytes(type.value_or(isa::Type::b8), {bytes.begin(), bytes.end()});
   });

@@ -214,7 +214,12 @@ Address Lowering::address_in(isa::Space space, std::size_t index) {
   const isa::Operand& given = operand(index);
   if (given.terms.empty()) return {space, constant(0, 2), given.offset};
   const isa::Variable* variable = variable_of(given.terms.front());
-  if (variable == nullptr) return {space, source(given.terms.front(), isa::Type::u64), given.offset};
+  if (variable == nullptr) {
+    const Slot base = source(given.terms.front(), isa::Type::u64);
+    // A GPU ignores the high word of an address in these spaces.
+    const bool narrow = space == isa::Space::shared || space == isa::Space::local || space == isa::Space::constant;
+    return {space, narrow ? base.part(0) : base, given.offset};
+  }
 
   const Address array{location_of(*variable).space, address_of(*variable, 0, 2), given.offset};
   if (given.shape != isa::Operand::Shape::element) return array;

@@ -12,6 +12,7 @@
 #include "emulator/decode/interleaving.h"
 #include "emulator/decode/lowering.h"
 #include "isa/validation/validator.h"
+#include "isa/polling.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -127,7 +128,8 @@ void ProgramBuilder::add_function(Routine& routine) {
     for (auto loop = graph.blocks[id].loop; loop && graph.loops[*loop].end == position + 1;
          loop = graph.loops[*loop].parent) {
       const isa::BlockId header = graph.loops[*loop].header;
-      next_iteration[header] = close_segment(exits::NextIteration{});
+      const bool spins = isa::is_spin(*routine.function, graph, graph.loops[*loop]);
+      next_iteration[header] = spins ? close_segment(exits::Spin{}) : close_segment(exits::NextIteration{});
       program_.segments.back().successors = {first_segment[header]};
     }
   }

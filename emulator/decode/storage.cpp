@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "isa/allocated_form.h"
 
@@ -13,8 +14,10 @@ using isa::Space;
 
 // Variables start on a multiple of this, and at least this far after the one before, so that a short overrun faults.
 constexpr std::uint32_t variable_gap = 16;
-// Swizzled layouts rely on this alignment.
-constexpr std::uint32_t dynamic_shared_alignment = 1024;
+// No instruction depends on a coarser alignment than that of a swizzled tile.
+constexpr std::uint64_t coarsest_alignment = 1024;
+// ptxas aligns dynamic shared memory to at least this.
+constexpr std::uint32_t least_dynamic_alignment = 16;
 // Spill arrays lie above the block's own shared memory, so that spilling shifts no other address.
 constexpr std::uint64_t first_shared_spill = 1 << 20;
 
@@ -23,6 +26,11 @@ bool needs_no_address(const isa::Instruction& instruction, const isa::Operand& o
   const isa::Opcode opcode = instruction.opcode;
   return operand.shape == isa::Operand::Shape::list ||
          (operand.shape == isa::Operand::Shape::address && (opcode == isa::Opcode::ld || opcode == isa::Opcode::st));
+}
+
+// The first address from `least` on whose remainder is that of `offset`.
+std::uint64_t congruent_from(std::uint64_t least, std::uint64_t offset, std::uint64_t modulus) {
+  return least + (offset - least) % modulus;
 }
 
 }  // namespace
@@ -35,26 +43,21 @@ Storage::Storage(Program& program, SlotAllocator& slots, std::span<const isa::Fu
     locations_[variable] = {variable->space, allocation.address};
   for (const isa::FunctionId id : functions) note_mentions(module.functions[id]);
 
-  std::vector<const isa::Variable*> shared;
   program.routine_index.resize(module.functions.size());
   for (const isa::FunctionId id : functions) {
-    const isa::Function& function = module.functions[id];
-    add_routine(id, calls.is_recursive(id), function.allocated_registers && !options.ignore_allocation);
-    for (const isa::Variable& variable : function.variables) {
-      if (variable.space == Space::shared) shared.push_back(&variable);
-    }
+    add_routine(id, calls.is_recursive(id), module.functions[id].allocated_registers && !options.ignore_allocation);
   }
 
   for (const isa::Variable& variable : module.variables) {
     if (!mentioned_.contains(&variable)) continue;
-    if (variable.space == Space::shared) shared.push_back(&variable);
+    if (variable.space == Space::constant && !variable.bank) program.constant_bytes += variable.size();
     if (variable.space != Space::local) continue;
     // The kernel's frame starts at 0, so its offsets are addresses that all functions can use.
     VariableLocation& location = locations_[&variable];
     place_in_frame(variable, program.routines.front(), location);
     location.in_frame = false;
   }
-  place_shared(std::move(shared));
+  place_shared();
 }
 
 const VariableLocation* Storage::location_of(const isa::Variable& variable) const {
@@ -189,34 +192,56 @@ void Storage::add_passing(const Routine& routine, isa::Parameter parameter, std:
   }
 }
 
-void Storage::place_shared(std::vector<const isa::Variable*> variables) {
+// In the order that ptxas packs them. Spills come last, so that they do not change the padding between the others.
+std::vector<const isa::Variable*> Storage::shared_variables() const {
+  std::vector<const isa::Variable*> shared;
+  const auto add_from = [&](const std::vector<isa::Variable>& variables, std::optional<bool> internal) {
+    for (const isa::Variable& variable : variables) {
+      if (variable.space != Space::shared || !mentioned_.contains(&variable)) continue;
+      if (!internal || *internal == (variable.linkage == isa::Linkage::internal)) shared.push_back(&variable);
+    }
+  };
+  add_from(program_.module->variables, false);
+  for (const Routine& routine : program_.routines) add_from(routine.function->variables, std::nullopt);
+  add_from(program_.module->variables, true);
+  std::ranges::stable_partition(shared, [](const isa::Variable* variable) { return !isa::is_spill_array(*variable); });
+  return shared;
+}
+
+// The variables lie apart, so that an overrun faults, but each is as well or as badly aligned as on a GPU.
+void Storage::place_shared() {
   std::uint64_t next = 0;
   std::uint64_t next_spill = first_shared_spill;
-  std::uint32_t dynamic_alignment = dynamic_shared_alignment;
-  // Spills are packed last, so that they do not change the padding between the kernel's own variables.
-  std::ranges::stable_partition(variables,
-                                [](const isa::Variable* variable) { return !isa::is_spill_array(*variable); });
   std::vector<const isa::Variable*> dynamic;
-  for (const isa::Variable* variable : variables) {
+  for (const isa::Variable* variable : shared_variables()) {
     if (variable->is_unsized()) {
       dynamic.push_back(variable);
-      dynamic_alignment = std::max(dynamic_alignment, variable->alignment());
       continue;
     }
+    const std::uint64_t size = variable->size();
+    const std::uint64_t offset = isa::round_up(program_.static_shared_bytes, variable->alignment());
     const bool spill = isa::is_spill_array(*variable);
-    const std::uint64_t address = place_after(spill ? next_spill : next, *variable, variable->size());
+    std::uint64_t address = 0;
+    if (spill || barely_aligned_) {
+      address = place_after(spill ? next_spill : next, *variable, size);
+    } else {
+      const std::uint64_t usable = std::clamp<std::uint64_t>(std::bit_ceil(size), variable_gap, coarsest_alignment);
+      address = congruent_from(next, offset, std::max<std::uint64_t>(usable, variable->alignment()));
+      next = address + size + variable_gap;
+    }
     locations_[variable] = {Space::shared, address};
-    program_.shared.push_back({.name = variable->name, .address = address, .size = variable->size()});
-    const std::uint64_t packed = isa::round_up(program_.static_shared_bytes, variable->alignment()) + variable->size();
-    if (spill) program_.shared_spill_bytes += packed - program_.static_shared_bytes;
-    program_.static_shared_bytes = packed;
+    program_.shared.push_back({.name = variable->name, .address = address, .size = size});
+    if (spill) program_.shared_spill_bytes += offset + size - program_.static_shared_bytes;
+    program_.static_shared_bytes = offset + size;
   }
-  // All unsized arrays alias the one dynamic allocation. A GPU aligns it well unless it follows static variables.
+
+  // All unsized arrays alias the one dynamic allocation.
+  const auto strictest = std::ranges::max_element(dynamic, {}, &isa::Variable::alignment);
+  const std::uint64_t alignment = std::max(least_dynamic_alignment, dynamic.empty() ? 1 : (*strictest)->alignment());
+  const std::uint64_t offset = isa::round_up(program_.static_shared_bytes - program_.shared_spill_bytes, alignment);
   program_.dynamic_shared = {.name = dynamic.empty() ? "" : dynamic.front()->name,
-                             .address = isa::round_up(next, dynamic_alignment)};
-  if (barely_aligned_ && next != 0 && !dynamic.empty())
-    program_.dynamic_shared.address =
-        place_after(next, **std::ranges::max_element(dynamic, {}, &isa::Variable::alignment), 0);
+                             .address = congruent_from(next, offset, std::max(alignment, coarsest_alignment))};
+  if (barely_aligned_ && next != 0 && !dynamic.empty()) program_.dynamic_shared.address = place_after(next, **strictest, 0);
   for (const isa::Variable* variable : dynamic) locations_[variable] = {Space::shared, program_.dynamic_shared.address};
 }
 

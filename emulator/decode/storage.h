@@ -50,7 +50,8 @@ class Storage {
   void place_kernel_parameters(const isa::Function& kernel);
   void add_passing(const Routine& routine, isa::Parameter parameter, std::vector<Slot>& slots,
                    std::vector<HomedWord>& homed) const;
-  void place_shared(std::vector<const isa::Variable*> variables);
+  std::vector<const isa::Variable*> shared_variables() const;
+  void place_shared();
 
   Program& program_;
   SlotAllocator& slots_;

@@ -113,10 +113,10 @@ memory::SpaceAddress BlockMemory::resolve(const Request& request) const {
                                          : memory::SpaceAddress{request.space, request.address};
   // A device function's parameter is in its frame.
   if (where.space == Space::param && where.address < stack_limit) return {Space::local, where.address};
-  // The parameter window is a part of the global one.
+  // The windows of parameters and constants are parts of the global one.
   if (where.space == Space::global) {
     const memory::SpaceAddress generic = device_.generic().resolve(where.address);
-    if (generic.space == Space::param) return generic;
+    if (generic.space == Space::param || generic.space == Space::constant) return generic;
   }
   return where;
 }

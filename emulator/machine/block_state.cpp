@@ -8,7 +8,6 @@
 #include "emulator/machine/driver_memory.h"
 #include "emulator/machine/garbage.h"
 #include "emulator/machine/observation.h"
-#include "emulator/machine/pending_products.h"
 #include "emulator/machine/presets.h"
 #include "emulator/machine/transfers.h"
 
@@ -57,7 +56,6 @@ void BlockState::start_block(std::uint64_t index) {
   polls = 0;
   signalled = false;
   awaited_mbarrier.reset();
-  pending_products.reset();
   memory.exited = false;
   const bool refill = !used_ || context.options.fresh_garbage;
   used_ = true;

@@ -19,7 +19,6 @@
 namespace ptxemu::emulator {
 
 class Observation;
-class PendingProducts;
 class Transfers;
 
 inline constexpr std::uint32_t polls_per_turn = 16;
@@ -43,10 +42,13 @@ class BlockState {
   void write(const Request& request, const std::byte* bytes, bool spill);
   // Checks an access, and finds its window; `request.address` is in it.
   Window window_of(const Request& request) {
+    return is_in_latest_window(request) ? latest_windows_[static_cast<std::size_t>(request.space)] : find_window(request);
+  }
+  // A quick test that an access is valid. It may be valid even if this fails.
+  bool is_in_latest_window(const Request& request) const {
     const Window& latest = latest_windows_[static_cast<std::size_t>(request.space)];
     const std::uint64_t offset = request.address - latest.start;
-    const bool inside = offset < latest.size && request.size <= latest.size - offset;
-    return inside && (request.address & (request.size - 1)) == 0 ? latest : find_window(request);
+    return offset < latest.size && request.size <= latest.size - offset && (request.address & (request.size - 1)) == 0;
   }
   // Checks an access of any size outside local memory, and finds its bytes. The observers are not told.
   std::byte* bytes_of(const Request& request, std::uint32_t alignment);
@@ -78,7 +80,6 @@ class BlockState {
   ThreadList threads;
   AsyncCopies async_copies;
   std::unique_ptr<Transfers> transfers;               // null until a bulk copy runs
-  std::unique_ptr<PendingProducts> pending_products;  // null until a wgmma runs
   std::unique_ptr<Observation> observation;           // null without observers
   // The frame of the running lanes.
   const Frame* frame = nullptr;

@@ -100,6 +100,7 @@ class Dumper {
   std::string text_of(const exits::Branch& exit) const { return "branch on " + text_of(exit.predicate); }
   std::string text_of(const exits::Switch& exit) const { return "switch on " + text_of(exit.index); }
   static std::string text_of(const exits::NextIteration&) { return "next iteration"; }
+  static std::string text_of(const exits::Spin&) { return "spin"; }
   static std::string text_of(const exits::Yield&) { return "yield"; }
   static std::string text_of(const exits::Return&) { return "return"; }
   static std::string text_of(const exits::EndThread&) { return "end thread"; }

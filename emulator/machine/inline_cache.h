@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <vector>
+#include <optional>
 
 #include "isa/types.h"
 
@@ -45,6 +46,7 @@ struct InlineCache {
   std::uint32_t per_y = 0;
   std::vector<std::uint32_t> offsets;  // from thread 0's address
   bool same_in_all_warps = false;      // if so, `offsets` covers only the first warp
+  std::optional<std::uint32_t> needed_bytes;  // of a load; worked out when it first overhangs its object
   const std::byte* latest = nullptr;   // where the previous access by runs started, for prefetching
 };
 

@@ -25,6 +25,8 @@ struct Launch {
   std::vector<std::vector<std::byte>> arguments;
   // The cluster's shape in blocks. If it is absent, the kernel's .reqnctapercluster decides.
   std::optional<isa::Dim3> cluster;
+  // Whether the grid may synchronise as a whole.
+  bool cooperative = true;
 };
 
 // Which of a block's ready warps run next. A kernel without races gives the same results under all of these.

@@ -34,6 +34,7 @@ void Observation::report_to(std::span<Observer* const> observers) {
     if (interests.results) result_observers_.push_back(observer);
     if (interests.accesses) access_observers_.push_back(observer);
     if (interests.mechanics) mechanics_observers_.push_back(observer);
+    strict_addresses_ |= interests.strict_addresses;
   }
 }
 

@@ -30,6 +30,7 @@ class Observation {
   void postpone(const LaneSet& lanes);
   void resume(const LaneSet& lanes);
 
+  bool wants_strict_addresses() const { return strict_addresses_; }
   bool wants_accesses() const { return !access_observers_.empty(); }
   // Reports an access by the instruction that the warp issued last. The space may be generic.
   void access(std::uint32_t warp, const AccessEvent& event) const;
@@ -61,6 +62,7 @@ class Observation {
   std::vector<Observer*> result_observers_;
   std::vector<Observer*> access_observers_;
   std::vector<Observer*> mechanics_observers_;
+  bool strict_addresses_ = false;
   // These two are indexed by warp.
   std::array<std::uint64_t, max_warps_per_block> steps_{};
   std::array<WarpEvent, max_warps_per_block> issued_;

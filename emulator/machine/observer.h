@@ -137,6 +137,8 @@ struct Interests {
   bool results = false;
   bool accesses = false;
   bool mechanics = false;
+  // Addresses that break the manual's rules fault, even where a GPU is seen to put up with them.
+  bool strict_addresses = false;
 };
 
 // An observed launch runs in a deterministic order. It runs on the calling thread unless all of its observers can be

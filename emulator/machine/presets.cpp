@@ -54,7 +54,7 @@ std::uint64_t value_of(isa::SpecialRegister special, const LaunchContext& contex
     case Special::reserved_smem_offset_end: return reserved_shared_address + reserved_shared_size;
     case Special::reserved_smem_offset_cap: return reserved_shared_size;
     case Special::envreg: {
-      const std::uint64_t workspace = grid_workspace_address(context.memory.generic());
+      const std::uint64_t workspace = launch.cooperative ? grid_workspace_address(context.memory.generic()) : 0;
       if (special.index == 1) return workspace >> 32;
       return special.index == 2 ? static_cast<std::uint32_t>(workspace) : 0;
     }

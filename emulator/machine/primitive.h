@@ -45,7 +45,7 @@ namespace ptxemu::emulator {
   X(reduce_lanes) X(elect) X(active_mask) X(warp_barrier) \
   /* Matrices. */ \
   X(mma) X(load_matrix) X(load_matrix_transposed) X(store_matrix) X(store_matrix_transposed) X(transpose_matrix) \
-  X(load_fragment) X(store_fragment) X(wgmma) X(commit_products) X(wait_for_products) X(reveal_accumulator) \
+  X(load_fragment) X(store_fragment) X(wgmma) X(commit_products) \
   /* Textures and surfaces. */ \
   X(texture_fetch) X(surface_load) X(surface_store) X(formatted_store) X(surface_reduce) X(image_query) X(is_image) \
   /* The rest. */ \

@@ -32,6 +32,8 @@ struct Switch {
 };
 // A loop's back edge, placed after its last block. Lanes that have been polling yield here.
 struct NextIteration {};
+// The back edge of a loop that cannot end once it has been taken. See isa::is_spin.
+struct Spin {};
 // The lanes wait for their block's next turn.
 struct Yield {
   bool sometimes = false;
@@ -86,7 +88,7 @@ struct Collective {
 
 }  // namespace exits
 
-using Exit = std::variant<exits::Jump, exits::Branch, exits::Switch, exits::NextIteration, exits::Yield, exits::Return,
+using Exit = std::variant<exits::Jump, exits::Branch, exits::Switch, exits::NextIteration, exits::Spin, exits::Yield, exits::Return,
                           exits::EndThread, exits::Call, exits::Barrier, exits::Collective, exits::ClusterArrival,
                           exits::ClusterWait, exits::RegisterCount>;
 
@@ -193,6 +195,8 @@ struct Program {
   // The size of the static shared variables, packed as on a GPU.
   std::uint64_t static_shared_bytes = 0;
   std::uint64_t shared_spill_bytes = 0;  // included in static_shared_bytes
+  // The size of the module's .const variables that the program names.
+  std::uint64_t constant_bytes = 0;
 
   const isa::Function& kernel() const { return *routines.front().function; }
   const Routine& routine_holding(const isa::Instruction& instruction) const {

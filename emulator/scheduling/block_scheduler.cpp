@@ -255,6 +255,13 @@ bool BlockScheduler::leave(const Segment& segment, const exits::NextIteration&) 
   return leave(segment, exits::Yield{});
 }
 
+bool BlockScheduler::leave(const Segment& segment, const exits::Spin&) {
+  if (context_.options.max_instructions) return go_to(segment.successors.front());
+  throw Fault(support::ErrorKind::deadlock, running_.lanes.first(),
+              "deadlock: this loop never ends, since nothing that it tests can change",
+              "if it waits for another thread, make the load volatile or atomic: compilers move a plain one out of the loop");
+}
+
 bool BlockScheduler::leave(const Segment& segment, const exits::Yield& exit) {
   running_.position.segment = segment.successors.front();
   if (exit.sometimes) {

@@ -66,6 +66,7 @@ class BlockScheduler {
   bool leave(const Segment& segment, const exits::Branch& exit);
   bool leave(const Segment& segment, const exits::Switch& exit);
   bool leave(const Segment& segment, const exits::NextIteration& exit);
+  bool leave(const Segment& segment, const exits::Spin& exit);
   bool leave(const Segment& segment, const exits::Yield& exit);
   bool leave(const Segment& segment, const exits::Return& exit);
   bool leave(const Segment& segment, const exits::EndThread& exit);

@@ -2,6 +2,7 @@
 
 #include <lz4.h>
 #include <zstd.h>
+#include <array>
 
 #include "isa/containers/bytes.h"
 
@@ -31,6 +32,8 @@ struct EntryHeader {
 };
 static_assert(sizeof(ContainerHeader) == 16 && sizeof(EntryHeader) == 64);
 
+constexpr std::uint16_t concatenated_kind = 0x100;
+
 constexpr std::uint64_t lz4_flag = 0x2000;
 constexpr std::uint64_t zstd_flag = 0x8000;
 constexpr std::uint64_t specific_flag = 0x10'0000;
@@ -46,21 +49,41 @@ Payload payload_of(const EntryHeader& header, std::string_view padded) {
           (header.flags & zstd_flag) != 0 ? Payload::Encoding::zstd : Payload::Encoding::lz4, header.plain_size};
 }
 
-FatBinary entries_in(std::string_view bytes) {
+FatBinaryEntry entry_of(const EntryHeader& header, Payload payload) {
   using Kind = FatBinaryEntry::Kind;
+  const auto has = [&](std::uint64_t flag) { return (header.flags & flag) != 0; };
+  return {.kind = header.kind == 1   ? Kind::ptx
+                  : header.kind == 2 ? Kind::cubin
+                                     : Kind::other,
+          .sm = header.sm,
+          .suffix = has(specific_flag) ? "a"
+                    : has(family_flag) ? "f"
+                                       : "",
+          .payload = payload};
+}
+
+// What `nvcc --concat` writes: a table of ordinary headers, whose sizes are offsets into one payload.
+void add_concatenated(FatBinary& entries, std::string_view header_bytes, Payload payload) {
+  const auto [count, size] = read_at<std::array<std::uint32_t, 2>>(header_bytes, sizeof(EntryHeader));
+  const std::string_view table = part_of(header_bytes, sizeof(EntryHeader) + 8, size);
+  for (std::uint32_t index = 0; index < count; ++index) {
+    const auto header = read_at<EntryHeader>(table, std::uint64_t{index} * sizeof(EntryHeader));
+    payload.part = {header.size, header.padded_size};
+    entries.push_back(entry_of(header, payload));
+  }
+}
+
+FatBinary entries_in(std::string_view bytes) {
   FatBinary entries;
   while (!bytes.empty()) {
     const auto header = read_at<EntryHeader>(bytes, 0);
     if (header.size < sizeof(header)) reject_damaged("an entry of a fat binary has too short a header");
-    const auto has = [&](std::uint64_t flag) { return (header.flags & flag) != 0; };
-    entries.push_back({.kind = header.kind == 1   ? Kind::ptx
-                               : header.kind == 2 ? Kind::cubin
-                                                  : Kind::other,
-                       .sm = header.sm,
-                       .suffix = has(specific_flag) ? "a"
-                                 : has(family_flag) ? "f"
-                                                    : "",
-                       .payload = payload_of(header, part_of(bytes, header.size, header.padded_size))});
+    const Payload payload = payload_of(header, part_of(bytes, header.size, header.padded_size));
+    if (header.kind == concatenated_kind) {
+      add_concatenated(entries, bytes.substr(0, header.size), payload);
+    } else {
+      entries.push_back(entry_of(header, payload));
+    }
     bytes.remove_prefix(header.size + header.padded_size);
   }
   return entries;
@@ -78,6 +101,7 @@ bool is_size_plausible(const Payload& payload) {
 }  // namespace
 
 std::string Payload::decode() const {
+  if (part) return std::string(part_of(Payload{stored, encoding, plain_size}.decode(), part->offset, part->size));
   if (encoding == Encoding::plain) return std::string(stored);
   if (!is_size_plausible(*this)) reject_damaged("a compressed entry is not of the size that it claims");
   std::string plain(plain_size, '\0');

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <optional>
 
 namespace ptxemu::isa {
 
@@ -18,6 +19,14 @@ struct Payload {
   Encoding encoding = Encoding::plain;
   std::uint64_t plain_size = 0;  // if it is compressed
 
+  // If several entries are compressed together, the part of the plain bytes that is this one's.
+  struct Part {
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;
+  };
+  std::optional<Part> part;
+
+  // What decoding it costs.
   std::uint64_t decoded_size() const { return encoding == Encoding::plain ? stored.size() : plain_size; }
   // Throws support::Error.
   std::string decode() const;

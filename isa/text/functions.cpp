@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <array>
 
 #include "isa/allocated_form.h"
 #include "isa/numbered_name.h"
@@ -10,6 +11,7 @@
 #include "isa/text/grammar.h"
 #include "isa/text/origins.h"
 #include "support/spelling.h"
+#include "isa/text/operand_sums.h"
 
 namespace ptxemu::isa::text {
 namespace {
@@ -154,10 +156,15 @@ class BodyParser {
   }
 
   void add_instruction() {
-    Instruction& instruction = function_.body.emplace_back(parse_instruction(reader_));
+    Instruction instruction = parse_instruction(reader_);
     instruction.pragmas = std::exchange(pragmas_, {});
     if (!function_.locations.empty()) instruction.location = next_index(function_.locations) - 1;
-    if (function_.allocated_registers) instruction.origin = parse_origin(tokens_.trailing_comment());
+    if (function_.allocated_registers) {
+      instruction.origin = parse_origin(tokens_.trailing_comment());
+    } else {
+      compute_sums_first(instruction, function_);
+    }
+    function_.body.push_back(std::move(instruction));
   }
 
   void parse_labelled() {
@@ -266,7 +273,9 @@ FunctionId declare_function(const Reader& reader, const Token& name) {
 
 // Whether a module-level declaration comes next, so that the previous one merely lacks its optional semicolon.
 bool at_next_declaration(const Lexer& tokens) {
-  return at_declaration(tokens) || tokens.at(".func") || tokens.at(".entry");
+  return at_declaration(tokens) || tokens.at(TokenKind::end) ||
+         std::ranges::any_of(std::array{".func", ".entry", ".file", ".section", ".alias", "@@DWARF"},
+                             [&](std::string_view word) { return tokens.peek().text.starts_with(word); });
 }
 
 bool have_same_signature(const Function& a, const Function& b) {

@@ -66,6 +66,8 @@ void parse_pragma(Lexer& tokens, std::vector<std::string>& pragmas);
 
 // instructions.cpp
 
+// With these opcodes, array[3] stands for the element's address; with the rest, for the memory there.
+bool takes_address_as_value(std::string_view opcode);
 // From the guard to the semicolon.
 Instruction parse_instruction(const Reader& reader);
 

@@ -18,12 +18,6 @@ bool is_video_selector(std::string_view word) {
          word.find_first_not_of("01234567", 1) == std::string_view::npos;
 }
 
-// With these opcodes, array[3] stands for the element's address; with the rest, for the memory there.
-bool takes_address_as_value(std::string_view opcode) {
-  constexpr auto opcodes = std::to_array<std::string_view>({"mov", "cvta", "mapa", "getctarank", "isspacep"});
-  return std::ranges::find(opcodes, opcode) != opcodes.end();
-}
-
 class InstructionParser {
  public:
   explicit InstructionParser(const Reader& reader) : tokens_(reader.tokens), scopes_(reader.scopes) {}
@@ -258,6 +252,11 @@ class InstructionParser {
 };
 
 }  // namespace
+
+bool takes_address_as_value(std::string_view opcode) {
+  constexpr auto opcodes = std::to_array<std::string_view>({"mov", "cvta", "mapa", "getctarank", "isspacep"});
+  return std::ranges::find(opcodes, opcode) != opcodes.end();
+}
 
 Instruction parse_instruction(const Reader& reader) { return InstructionParser(reader).parse(); }
 

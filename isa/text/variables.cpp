@@ -178,7 +178,7 @@ bool redeclares(const Variable& earlier, const Variable& later) {
 
 bool at_declaration(const Lexer& tokens) {
   const std::string_view word = tokens.peek().word();
-  return space_named(word) || linkage_named(word) || word == "align";
+  return space_named(word) || linkage_named(word) || word == "align" || word == "attribute";
 }
 
 Linkage parse_linkage(Lexer& tokens) {

@@ -164,7 +164,7 @@ class OperandCheck {
       return Problem{term.span, fmt::format("operand {} of {} cannot be negated", number_, subject_.mnemonic())};
     }
     if (operand_.offset != 0 && rule_.kind == Kind::scalar) {
-      return must_be(operand_.span, "a register without an offset", "add the offset with an instruction of its own");
+      return must_be(operand_.span, "a register without an offset", "only a source of an integer type may have one");
     }
     if (is_selector(rule_.selector, reference.selector)) return std::nullopt;
     return Problem{

@@ -232,8 +232,6 @@ std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
     case Primitive::commit_copies:
     case Primitive::commit_bulk:
     case Primitive::commit_products:
-    case Primitive::wait_for_products:
-    case Primitive::reveal_accumulator:
     case Primitive::warp_barrier:
     case Primitive::sleep:
     case Primitive::trap: return {{compute, "-"}};

@@ -2,6 +2,7 @@
 #include "emulator/instructions/arithmetic/approximation.h"
 
 #include <array>
+#include <cmath>
 
 #include "emulator/instructions/decoders.h"
 #include "emulator/semantics/float/approximate.h"
@@ -60,7 +61,16 @@ void finish_approximate_sqrt(FloatLowering& sqrt, const Lowering& lowering) {
 }
 
 void finish_approximate_div(FloatLowering& div, Lowering& lowering) {
-  if (lowering.take("full"))
+  const bool full = lowering.take("full");
+  // ptxas multiplies by the rounded reciprocal of a literal.
+  const auto* literal = lowering.operand(2).terms.front().as<isa::Immediate>();
+  const auto divisor = floating::from_bits<float>(literal != nullptr ? literal->bits_as(Type::f32) : 0);
+  if (std::isnormal(divisor) && std::isnormal(1 / divisor)) {
+    return div.finish(div.flushes() ? flushing<floating::flushing_product<floating::mul<float>, float>>(lowering, Primitive::fmul)
+                                    : Computation{lowering.vectorized<floating::mul<float>>(Primitive::fmul)},
+                      {lowering.source(1), lowering.constant(floating::bits(1 / divisor))});
+  }
+  if (full)
     return finish_f32<approximate::div_full, approximate::div_full_flushing>(div, lowering, Primitive::div_full);
   finish_f32<approximate::div, approximate::div_flushing>(div, lowering, Primitive::div_approx);
 }

@@ -1,10 +1,15 @@
 // Moving matrices: ldmatrix, stmatrix, movmatrix, wmma.load and wmma.store.
+#include <fmt/core.h>
+
 #include <array>
 #include <cstddef>
 #include <span>
+#include <algorithm>
 
 #include "emulator/instructions/decoders.h"
 #include "emulator/instructions/matrix/fragment.h"
+#include "emulator/machine/fault.h"
+#include "emulator/machine/observation.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -33,10 +38,26 @@ std::span<std::byte> row_of(MatrixRegisters& matrices, std::uint32_t lane) {
   return std::as_writable_bytes(std::span(matrices[lane / 8]).subspan(lane % 8 * 4, 4));
 }
 
+bool is_strict(const BlockState& block) { return block.observation && block.observation->wants_strict_addresses(); }
+
+// Up to sm_75, even the lanes that give no row must hold a valid address.
+void check_unused_addresses(const Op& op, BlockState& block, std::uint32_t warp, isa::Space space) {
+  for (std::uint32_t lane = 8 * op.results.size(); lane < warp_size; ++lane) {
+    const Request request{{warp, lane}, space, block.registers.read({warp, lane}, op.sources[0]), 16};
+    try {
+      if (is_strict(block) || request.address % request.size != 0) block.window_of(request);
+    } catch (Fault& fault) {
+      fault.hint = "on sm_75 every lane of an ldmatrix needs a valid address; repeat those of the lanes that are used";
+      throw;
+    }
+  }
+}
+
 void load_rows(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto [space, transposes] = op.settings.as<RowTransfer>();
   for (const std::uint32_t warp : lanes.warps()) {
     require_whole_warp(lanes, warp);
+    if (block.context.architecture.sm <= 75) check_unused_addresses(op, block, warp, space);
     MatrixRegisters matrices;
     for (std::uint32_t lane = 0; lane < 8 * op.results.size(); ++lane) {
       block.load({warp, lane}, space, block.registers.read({warp, lane}, op.sources[0]), row_of(matrices, lane));
@@ -142,6 +163,33 @@ class FragmentAccesses {
 
 std::uint32_t words_per_register(const Fragment& fragment) { return fragment.bits == 64 ? 2 : 1; }
 
+// The alignment that each row or column needs. CUDA asks for 16 bytes. ptxas relies on that only where it uses ldmatrix,
+// and otherwise on the width of one lane's access.
+std::uint32_t line_alignment(const FragmentTransfer& transfer, const BlockState& block) {
+  const Fragment& fragment = transfer.fragment;
+  const std::uint32_t line_bytes = (transfer.by_rows ? fragment.columns : fragment.rows) * fragment.bits / 8;
+  const bool is_sum = fragment.layout == Fragment::Layout::sum;
+  if (is_strict(block) || (transfer.space == isa::Space::shared && !is_sum && fragment.bits == 16))
+    return std::min(16U, line_bytes);
+  return is_sum && transfer.by_rows ? 2 * fragment.bits / 8 : 1;
+}
+
+void check_fragment(const Op& op, BlockState& block, const LaneSet& lanes) {
+  const auto& transfer = op.settings.as<FragmentTransfer>();
+  const std::uint32_t alignment = line_alignment(transfer, block);
+  for (const std::uint32_t warp : lanes.warps()) {
+    require_whole_warp(lanes, warp);
+    const ThreadId thread{warp, 0};
+    const std::uint64_t base = block.registers.read(thread, op.sources[0]);
+    const std::uint64_t stride = block.registers.read(thread, op.sources[1]);
+    if (base % alignment == 0 && stride * transfer.fragment.bits % (8 * alignment) == 0) continue;
+    throw Fault(support::ErrorKind::misaligned, thread,
+                fmt::format("misaligned matrix at {:#x}, with a stride of {} elements", base, stride),
+                fmt::format("each {} must start on a multiple of {} bytes",
+                            transfer.by_rows != (transfer.fragment.layout == Fragment::Layout::b) ? "row" : "column", alignment));
+  }
+}
+
 void load_fragment(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& transfer = op.settings.as<FragmentTransfer>();
   const std::uint32_t width = words_per_register(transfer.fragment);
@@ -150,7 +198,7 @@ void load_fragment(const Op& op, BlockState& block, const LaneSet& lanes) {
   for (const Slot slot : op.results) {
     for (std::uint32_t word = 0; word < width; ++word) results.push_back(block.registers.column(slot, word));
   }
-  for (const std::uint32_t warp : lanes.warps()) require_whole_warp(lanes, warp);
+  check_fragment(op, block, lanes);
   const FragmentAccesses accesses(transfer);
   lanes.for_each_thread([&](ThreadId thread) {
     LaneWords words;
@@ -164,7 +212,7 @@ void load_fragment(const Op& op, BlockState& block, const LaneSet& lanes) {
 void store_fragment(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& transfer = op.settings.as<FragmentTransfer>();
   const std::uint32_t width = words_per_register(transfer.fragment);
-  for (const std::uint32_t warp : lanes.warps()) require_whole_warp(lanes, warp);
+  check_fragment(op, block, lanes);
   const FragmentAccesses accesses(transfer);
   lanes.for_each_thread([&](ThreadId thread) {
     LaneWords words;

@@ -1,10 +1,8 @@
-// wgmma. Each warp computes its 16 rows of a product at issue, and receives them at the wait.
-#include "emulator/instructions/matrix/warpgroup.h"
-
+// wgmma. Each warp computes its 16 rows of a product at issue. They reach the accumulators at once, since ptxas adds a
+// wait wherever the code uses one early.
 #include <fmt/core.h>
 
 #include <array>
-#include <memory>
 #include <utility>
 
 #include "emulator/decode/program_builder.h"
@@ -13,7 +11,6 @@
 #include "emulator/instructions/matrix/fragment.h"
 #include "emulator/instructions/matrix/shared_matrix.h"
 #include "emulator/machine/fault.h"
-#include "emulator/machine/pending_products.h"
 #include "emulator/semantics/tensor_core.h"
 
 namespace ptxemu::emulator {
@@ -62,11 +59,6 @@ struct Share {
 
 using Tile = std::array<std::uint32_t, rows_per_warp * tile_columns>;  // the bits of D's elements, row by row
 using TileRegisters = std::array<Row*, 4>;
-
-PendingProducts& pending_in(BlockState& block) {
-  if (!block.pending_products) block.pending_products = std::make_unique<PendingProducts>();
-  return *block.pending_products;
-}
 
 // A lane holds two adjacent elements in each half of the rows, so each half is laid out in lane order.
 Tile tile_in(const TileRegisters& registers, bool packed) {
@@ -172,7 +164,7 @@ class Issue {
     const std::uint32_t count = product_.registers_per_tile();
     TileRegisters registers{};
     for (std::uint32_t i = 0; i < count; ++i) {
-      registers[i] = &pending_in(block_).accumulator(block_.registers, share.warp, op_.results[index * count + i]);
+      registers[i] = &block_.registers.row(share.warp, op_.results[index * count + i]);
       if (kept != all_lanes) blend_lanes(*registers[i], Row{}, ~kept);
     }
     Tile tile = tile_in(registers, tile_.d == Type::f16);
@@ -212,21 +204,6 @@ void run_product(const Op& op, BlockState& block, const LaneSet& lanes) {
   }
 }
 
-void run_commit(const Op&, BlockState& block, const LaneSet& lanes) {
-  for (const std::uint32_t warp : lanes.warps()) pending_in(block).commit(warp);
-}
-
-void run_wait(const Op& op, BlockState& block, const LaneSet& lanes) {
-  for (const std::uint32_t warp : lanes.warps()) {
-    pending_in(block).wait(block.registers, warp, op.settings.as<std::uint64_t>());
-  }
-}
-
-void run_reveal(const Op& op, BlockState& block, const LaneSet& lanes) {
-  if (!block.pending_products) return;
-  for (const std::uint32_t warp : lanes.warps()) block.pending_products->reveal(block.registers, warp, op.sources[0]);
-}
-
 GroupProduct take_product(Lowering& lowering) {
   Product tile{.m = rows_per_warp, .n = tile_columns};
   tile.d = tile.c = lowering.take_type();
@@ -258,7 +235,7 @@ void decode_product(Lowering& lowering) {
     product.b_transposed = immediate(lowering, lowering.operand_count() - 1) == 1U;
   }
 
-  // All lanes reach this same instruction, so nothing is staged. The wait needs the real registers, not staging slots.
+  // All lanes reach this same instruction, so nothing is staged.
   const Op op{{Primitive::wgmma, compiled_for<&run_product>(lowering.host())},
               lowering.results(0),
               std::move(sources),
@@ -273,19 +250,15 @@ void decode_wgmma(Lowering& lowering) {
   lowering.take_any({"sync", "aligned"});
   // A product reads its registers when it is issued, so there is nothing to order.
   if (lowering.take("fence")) return;
-  if (lowering.take("commit_group")) return emit_for_warp(lowering, {Primitive::commit_products, &run_commit}, {}, {});
+  if (lowering.take("commit_group")) {
+    return emit_for_warp(lowering, {Primitive::commit_products, [](const Op&, BlockState&, const LaneSet&) {}}, {}, {});
+  }
   lowering.take("wait_group");
-  lowering.emit({Primitive::wait_for_products, &run_wait}, {}, {}, Settings(immediate(lowering, 0).value_or(0)));
   // After the wait, any thread may release a tile for reuse, so all four warps must have finished reading it.
   lowering.builder().end_segment_with(exits::Barrier{.kind = exits::Barrier::Kind::warpgroup});
 }
 
 }  // namespace
-
-void emit_reveal(Lowering& lowering, Slot word) {
-  if (lowering.module().sm() == 90 && word.kind == Slot::Kind::per_warp)
-    lowering.emit({Primitive::reveal_accumulator, &run_reveal}, {}, {word});
-}
 
 Decoders warpgroup_decoders() {
   static constexpr auto decoders = std::to_array<Decoder>({{Opcode::wgmma, decode_wgmma}});

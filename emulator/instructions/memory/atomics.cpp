@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstring>
 #include <utility>
+#include <algorithm>
+#include <array>
 
 #include "emulator/instructions/arithmetic/by_type.h"
 #include "emulator/instructions/decoders.h"
@@ -11,6 +13,7 @@
 #include "emulator/semantics/bitwise.h"
 #include "emulator/semantics/float/floating.h"
 #include "emulator/semantics/integer.h"
+#include "emulator/instructions/memory/overhang.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -81,11 +84,26 @@ struct Atomic<Update, UpdateInShared> {
   };
 
   static void alone(const Op& op, BlockState& block, const Request& request) {
+    if (const std::optional<Overlap> overlap = overlap_of(block, request))
+      return update_overhanging(op, block, request, *overlap);
     const Window window = block.window_of(request);
     block.signalled |= AtomicOperands(op, block.registers, false)
                            .update(request.thread, window.host + (request.address - window.start),
                                    sharing_of(window.space, window.start, window.host));
     block.count_traffic(window.space, Access::atomic, sizeof(T));
+  }
+
+  // It faults if it would change a byte outside its object.
+  static void update_overhanging(const Op& op, BlockState& block, const Request& request, const Overlap& overlap) {
+    std::array<std::byte, sizeof(T)> before;
+    overlap.read(before);
+    std::array<std::byte, sizeof(T)> after = before;
+    const bool changed = AtomicOperands(op, block.registers, false).update(request.thread, after.data(), Sharing::device);
+    std::copy_n(&after[overlap.first], overlap.size, &before[overlap.first]);
+    if (before != after || sizeof(T) != 4) block.memory.refuse(request, *block.frame, request.size);
+    if (changed) std::copy_n(&after[overlap.first], overlap.size, overlap.host);
+    block.signalled |= changed;
+    block.count_traffic(overlap.window.space, Access::atomic, sizeof(T));
   }
 
   [[gnu::flatten]] static void scattered(const Op& op, BlockState& block, const LaneSet& lanes,

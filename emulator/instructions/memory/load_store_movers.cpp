@@ -8,6 +8,7 @@
 #endif
 
 #include "emulator/instructions/memory/warp_access.h"
+#include "emulator/instructions/memory/overhang.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -92,7 +93,7 @@ struct LoadMovers {
 
   static void alone(const Op& op, BlockState& block, const Request& request) {
     std::array<std::byte, size> bytes;
-    block.read(request, bytes.data(), op.settings.as<AccessSettings>().spill);
+    load_despite_overhang(op, block, request, bytes);
     for (std::uint32_t i = 0; i < Count; ++i) {
       block.registers.write(request.thread, op.results[i], read_element<T>(&bytes[i * sizeof(T)]));
     }

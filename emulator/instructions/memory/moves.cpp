@@ -5,7 +5,6 @@
 
 #include "emulator/decode/lowering.h"
 #include "emulator/instructions/decoders.h"
-#include "emulator/instructions/matrix/warpgroup.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -74,7 +73,6 @@ void decode_mov(Lowering& lowering) {
   const auto element_bits = static_cast<uint32_t>(isa::bits_of(type) / std::max(to.size(), from.size()));
   if (to.size() == from.size() || element_bits >= 32) return lowering.emit_copies(words_of(to), words_of(from));
   if (to.size() == 1) return emit_pack(lowering, words_of(to), from, 32 / element_bits);
-  emit_reveal(lowering, from[0]);
   emit_unpack(lowering, to, words_of(from), 32 / element_bits);
 }
 

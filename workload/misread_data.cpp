@@ -1,0 +1,154 @@
+#include "workload/misread_data.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "support/diagnostic.h"
+#include "workload/modules.h"
+
+namespace ptxemu::workload {
+namespace {
+
+using isa::Opcode;
+using isa::Type;
+
+[[noreturn]] void fail(std::string message, std::string hint) {
+  throw support::Error(support::ErrorKind::invalid_data, std::move(message), std::move(hint));
+}
+
+// Raw numbers may be printable by chance, but hardly as lines, or as digits with separators.
+bool is_text(std::string_view file) {
+  constexpr std::size_t sample_size = 1 << 16;
+  std::string text(file.substr(0, sample_size));
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) std::erase(text.erase(0, 2), '\0');
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  if (!std::ranges::all_of(text, [](unsigned char c) { return std::isprint(c) != 0 || std::isspace(c) != 0; })) return false;
+  const auto has = [&](std::string_view any) { return text.find_first_of(any) != std::string::npos; };
+  const bool is_numbers = text.find_first_not_of("0123456789+-.eEnaNif[],; \t\r\n") == std::string::npos;
+  return has("0123456789") && (is_numbers ? has(",; \t\n") : text.size() >= 16 && has("\n"));
+}
+
+std::optional<isa::RegisterId> register_in(const isa::Term& term) {
+  const auto* reference = term.as<isa::RegisterRef>();
+  return reference != nullptr ? std::optional(reference->id) : std::nullopt;
+}
+
+// Follows one of a kernel's pointers through its registers, whatever the order of the instructions.
+class PointerUses {
+ public:
+  PointerUses(const isa::Function& kernel, std::size_t parameter) : readers_(kernel.registers.size()) {
+    const isa::Symbol name{isa::Symbol::Kind::function_variable, kernel.parameters[parameter].index};
+    for (const isa::Instruction& instruction : kernel.body) {
+      for (const isa::Operand& operand : instruction.operands) {
+        for (const isa::Term& term : operand.terms) {
+          if (const auto id = register_in(term); id && operand.role != isa::Role::write)
+            readers_[*id].emplace_back(&instruction, &operand);
+          if (const auto* symbol = term.as<isa::Symbol>(); symbol != nullptr && *symbol == name) add_result_of(instruction);
+        }
+      }
+    }
+  }
+
+  // The types that it is accessed as. What is no float, and a use that is not understood, count as b8.
+  std::set<Type> types() && {
+    std::set<Type> types;
+    for (std::size_t next = 0; next < pointers_.size(); ++next) {
+      for (const auto& [instruction, operand] : readers_[pointers_[next]]) {
+        if (operand->shape == isa::Operand::Shape::address) {
+          types.insert(accessed_by(*instruction));
+        } else if (passes_on(instruction->opcode)) {
+          add_result_of(*instruction);
+        } else if (instruction->opcode != Opcode::setp) {
+          types.insert(Type::b8);
+        }
+      }
+    }
+    return types;
+  }
+
+ private:
+  static bool passes_on(Opcode opcode) {
+    return opcode == Opcode::mov || opcode == Opcode::cvta || opcode == Opcode::add || opcode == Opcode::mad ||
+           opcode == Opcode::sub || opcode == Opcode::selp;
+  }
+  static bool is_float(Type type) { return isa::kind_of(type) == isa::TypeKind::floating; }
+
+  void add_result_of(const isa::Instruction& instruction) {
+    for (const isa::Term& term : instruction.operands.front().terms) {
+      if (const auto id = register_in(term); id && seen_.insert(*id).second) pointers_.push_back(*id);
+    }
+  }
+
+  // Newer compilers load floats as bits, so then the first use of the value decides.
+  Type accessed_by(const isa::Instruction& access) const {
+    const bool loads = access.opcode == Opcode::ld || access.opcode == Opcode::ldu;
+    if (!loads && access.opcode != Opcode::st) return Type::b8;
+    const isa::Operand& data = access.operands[loads ? 0 : 1];
+    if (is_float(data.type)) return data.type;
+    const std::optional<isa::RegisterId> id = register_in(data.terms.front());
+    if (!loads || !id) return Type::b8;
+    for (const auto& [instruction, operand] : readers_[*id]) {
+      if (is_float(operand->type) && isa::bits_of(operand->type) == isa::bits_of(data.type)) return operand->type;
+    }
+    return Type::b8;
+  }
+
+  std::vector<std::vector<std::pair<const isa::Instruction*, const isa::Operand*>>> readers_;  // by register
+  std::vector<isa::RegisterId> pointers_;
+  std::set<isa::RegisterId> seen_;
+};
+
+}  // namespace
+
+void refuse_lfs_pointer(std::string_view file) {
+  if (file.substr(0, 64).find("version https://git-lfs") == std::string_view::npos) return;
+  fail("this is a Git LFS pointer, and not the data that it stands for", "run `git lfs pull`");
+}
+
+void refuse_formatted_numbers(std::string_view file, std::string_view extension, std::optional<Type> type) {
+  constexpr auto formats = std::to_array<std::string_view>(
+      {".csv", ".tsv", ".txt", ".json", ".pt", ".pth", ".safetensors", ".pkl", ".mat", ".h5", ".gz", ".zst", ".zip"});
+  if (!type || isa::bytes_of(*type) == 1) return;
+  if (std::ranges::count(formats, extension) != 0) {
+    fail(fmt::format("a {} file cannot be read as raw {}", extension, isa::name_of(*type)),
+         "save the array with numpy.save; if these are raw bytes, end the name in .bin");
+  }
+  // A capture stores any memory as words.
+  if ((type == Type::u32 && extension == ".bin") || !is_text(file)) return;
+  fail(fmt::format("the file holds text, which cannot be read as raw {}", isa::name_of(*type)),
+       "save the array with numpy.save; if the kernel is to read the text, give the type u8");
+}
+
+void refuse_other_floats(const Buffer& buffer, const Workload& workload, const isa::Module& module) {
+  const Type held = buffer.data.type();
+  // Narrow integers are how raw bytes and the bits of floats are saved.
+  if (!buffer.data.type_is_from_file || (isa::kind_of(held) != isa::TypeKind::floating && isa::bytes_of(held) < 8)) return;
+  std::set<std::pair<isa::FunctionId, std::size_t>> parameters;
+  for (const KernelCall& call : workload.launches) {
+    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+      const auto* pointer = std::get_if<Pointer>(&call.arguments[i]);
+      if (pointer != nullptr && pointer->buffer == buffer.name) parameters.emplace(find_kernel(module, call.kernel), i);
+    }
+  }
+  std::set<Type> types;
+  for (const auto& [kernel, index] : parameters) types.merge(PointerUses(module.functions[kernel], index).types());
+  if (types.size() != 1) return;
+  const Type used = *types.begin();
+  if ((used != Type::f16 && used != Type::bf16 && used != Type::f32 && used != Type::f64) ||
+      isa::bytes_of(used) == isa::bytes_of(held)) {
+    return;
+  }
+  fail(fmt::format("the buffer '{}' holds {}, but is only ever accessed as {}", buffer.name, isa::name_of(held),
+                   isa::name_of(used)),
+       fmt::format("convert the array with astype() before saving it; if its bytes are meant, give the type {}",
+                   isa::name_of(held)));
+}
+
+}  // namespace ptxemu::workload
