@@ -2,17 +2,18 @@
 
 #include <algorithm>
 #include <iterator>
+#include <bit>
 
 #include "isa/types.h"
 
 namespace ptxemu::memory {
 namespace {
 
-constexpr std::uint64_t alignment = 16;
+constexpr std::uint64_t granule = 16;
 
-std::uint64_t charge_for(std::uint64_t size) { return isa::round_up(std::max<std::uint64_t>(size, 1), alignment); }
+std::uint64_t charge_for(std::uint64_t size) { return isa::round_up(std::max<std::uint64_t>(size, 1), granule); }
 // A block's size with the gap that follows it.
-std::uint64_t footprint_of(std::uint64_t size) { return charge_for(size) + alignment; }
+std::uint64_t footprint_of(std::uint64_t size) { return charge_for(size) + granule; }
 
 }  // namespace
 
@@ -20,11 +21,15 @@ Allocation Heap::block_at(std::uint64_t offset, std::uint64_t size) const {
   return {.name = "malloc block", .address = arena_.address + offset, .size = size, .host = arena_.host + offset};
 }
 
-std::optional<std::uint64_t> Heap::first_fit(std::uint64_t from, std::uint64_t size) const {
-  for (auto next = sizes_.lower_bound(from); next != sizes_.end() && from + footprint_of(size) > next->first; ++next) {
+std::optional<std::uint64_t> Heap::first_fit(std::uint64_t from, std::uint64_t size, std::uint64_t alignment) const {
+  const auto aligned = [&](std::uint64_t offset) {
+    return isa::round_up(arena_.address + offset, alignment) - arena_.address;
+  };
+  for (auto next = sizes_.lower_bound(from); next != sizes_.end() && aligned(from) + footprint_of(size) > next->first;
+       ++next) {
     from = next->first + footprint_of(next->second);
   }
-  return from + footprint_of(size) <= arena_.size ? std::optional(from) : std::nullopt;
+  return aligned(from) + footprint_of(size) <= arena_.size ? std::optional(aligned(from)) : std::nullopt;
 }
 
 std::uint64_t Heap::used() const {
@@ -32,11 +37,11 @@ std::uint64_t Heap::used() const {
   return used_;
 }
 
-std::optional<Allocation> Heap::allocate(std::uint64_t size) {
+std::optional<Allocation> Heap::allocate(std::uint64_t size, std::uint64_t alignment) {
   const std::scoped_lock lock(mutex_);
-  if (size > capacity() - used_) return std::nullopt;
-  std::optional<std::uint64_t> offset = first_fit(cursor_, size);
-  if (!offset) offset = first_fit(0, size);
+  if (size > capacity() - used_ || !std::has_single_bit(alignment) || alignment > capacity()) return std::nullopt;
+  std::optional<std::uint64_t> offset = first_fit(cursor_, size, alignment);
+  if (!offset) offset = first_fit(0, size, alignment);
   if (!offset || charge_for(size) > capacity() - used_) return std::nullopt;
   sizes_[*offset] = size;
   used_ += charge_for(size);

@@ -27,8 +27,8 @@ class Heap {
   std::uint64_t capacity() const { return arena_.size / spread; }
   std::uint64_t used() const;
 
-  // Nothing if the heap is full.
-  std::optional<Allocation> allocate(std::uint64_t size);
+  // Nothing if the heap is full, or if the alignment is no power of two.
+  std::optional<Allocation> allocate(std::uint64_t size, std::uint64_t alignment = 1);
   // False if no live block starts there.
   bool release(std::uint64_t address);
 
@@ -47,7 +47,7 @@ class Heap {
 
  private:
   Allocation block_at(std::uint64_t offset, std::uint64_t size) const;
-  std::optional<std::uint64_t> first_fit(std::uint64_t from, std::uint64_t size) const;
+  std::optional<std::uint64_t> first_fit(std::uint64_t from, std::uint64_t size, std::uint64_t alignment) const;
 
   Allocation arena_;
   mutable std::mutex mutex_;

@@ -1,6 +1,9 @@
 #include "sanitizer/collective_rules.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <string>
 #include <variant>
 
 namespace ptxemu::sanitizer {
@@ -25,13 +28,25 @@ void CollectiveRules::leave(const emulator::BlockEvent& event, const emulator::S
 
 void CollectiveRules::check_members(const emulator::BlockEvent& event, std::uint32_t warp, const emulator::Row& members,
                                     InstructionIndex site) {
-  emulator::LaneMask inside = 0;
-  for (std::uint32_t lane = 0; lane < isa::warp_size; ++lane) inside |= members[lane] & emulator::lane_bit[lane];
-  const emulator::LaneMask outside = event.lanes[warp] & ~inside;
-  if (outside == 0) return;
-  const emulator::ThreadId thread{warp, *emulator::SetBits(outside)};
-  reporter_.outside_own_mask({site, event.block, thread.linear(), instruction_at(site).mnemonic.text()},
-                             members[thread.lane]);
+  const emulator::LaneMask lanes = event.lanes[warp];
+  const auto report = [&](std::uint32_t lane, const std::string& fault) {
+    const std::string_view name = instruction_at(site).mnemonic.text();
+    reporter_.undefined(
+        {site, event.block, emulator::ThreadId{warp, lane}.linear(), name}, "member mask",
+        fmt::format("lane {} executes this {}, but its member mask {:#010x} {}", lane, name, members[lane], fault),
+        "the mask must name just the lanes that execute the instruction together, and be the same in all of them");
+  };
+  for (emulator::LaneMask left = lanes; left != 0 && !reporter_.has_reported_undefined(site);) {
+    const std::uint32_t first = *emulator::SetBits(left);
+    const emulator::LaneMask named = members[first];
+    const emulator::LaneMask holders = emulator::lanes_holding(members, named) & lanes;
+    if ((holders & ~named) != 0) return report(*emulator::SetBits(holders & ~named), "leaves it out");
+    if (const emulator::LaneMask others = named & lanes & ~holders; others != 0) {
+      const std::uint32_t other = *emulator::SetBits(others);
+      return report(first, fmt::format("names lane {}, whose mask is {:#010x}", other, members[other]));
+    }
+    left &= ~holders;
+  }
 }
 
 void CollectiveRules::meet(const emulator::BlockEvent& event) {

@@ -1,4 +1,4 @@
-// Checks how threads meet at barriers and collectives: each lane is in its own member mask, and those that meet at an
+// Checks how threads meet at barriers and collectives: the lanes of a member mask agree on it, and those that meet at an
 // aligned instruction are all at the same one.
 #pragma once
 

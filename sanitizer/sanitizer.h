@@ -8,6 +8,7 @@
 #include "emulator/machine/lanes.h"
 #include "emulator/machine/observer.h"
 #include "sanitizer/core/finding.h"
+#include "sanitizer/streams/memory_use.h"
 
 namespace ptxemu::sanitizer {
 
@@ -18,6 +19,8 @@ struct Checks {
   // Also look for strong accesses that need an order and have none. Correct code may have those, so they are listed
   // apart from the findings.
   bool strong_accesses = false;
+  // Also record what each launch reads and writes, for StreamRaces.
+  bool memory_use = false;
 };
 
 // One Sanitizer observes all launches on a device, one at a time. A launch continues after a finding.
@@ -37,9 +40,11 @@ class Sanitizer final : public emulator::Observer {
   std::vector<Finding> take_findings();
   // The same for Checks::strong_accesses.
   std::vector<Finding> take_unordered();
+  // That of the latest launch. It needs Checks::memory_use.
+  MemoryUse memory_use() const;
 
   emulator::Interests interests() const override {
-    return {.instructions = false, .accesses = true, .mechanics = true};
+    return {.instructions = false, .accesses = true, .mechanics = true, .strict_addresses = true};
   }
   void on_launch(const emulator::LaunchEvent& event) override;
   void on_block_start(std::uint64_t block) override;

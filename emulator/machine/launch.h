@@ -27,6 +27,8 @@ struct Launch {
   std::optional<isa::Dim3> cluster;
   // Whether the grid may synchronise as a whole.
   bool cooperative = true;
+  // Whether it is a dependent launch, which a GPU may start before the one before it has ended.
+  bool overlaps_previous = false;
 };
 
 // Which of a block's ready warps run next. A kernel without races gives the same results under all of these.

@@ -106,17 +106,23 @@ class UnitFinder {
     code_bytes_ += size;
   }
 
-  // A cubin that was linked from several files has a text for each, with NUL in place of its newlines.
+  // A cubin that was linked from several files has a text for each, with NUL in place of its newlines. nvlink gives each
+  // a section, and nvJitLink joins them in one.
   void add_texts(Units& units, const FatBinaryEntry& cubin) {
     const std::string elf = cubin.payload.decode();
     if (!elf.starts_with(elf_magic)) return;
-    const std::vector<std::string_view> texts = sections_starting(elf, ".nv_debug_ptx_txt");
-    units.resize(std::max(units.size(), texts.size()));
-    for (std::size_t i = 0; i < texts.size(); ++i) {
-      require_within_limit(ptx_bytes_ += texts[i].size());
-      std::string text(texts[i]);
-      std::ranges::replace(text, '\0', '\n');
-      units[i].versions.push_back({cubin.sm, cubin.suffix, std::move(text)});
+    std::size_t count = 0;
+    for (std::string_view rest : sections_starting(elf, ".nv_debug_ptx_txt")) {
+      require_within_limit(ptx_bytes_ += rest.size());
+      while (!rest.empty()) {
+        using namespace std::string_view_literals;
+        const std::size_t own = std::min(rest.find(".version "), rest.size());
+        std::string text(rest.substr(0, rest.find("\0.version "sv, own)));
+        rest.remove_prefix(text.size());
+        std::ranges::replace(text, '\0', '\n');
+        if (units.size() == count) units.emplace_back();
+        units[count++].versions.push_back({cubin.sm, cubin.suffix, std::move(text)});
+      }
     }
   }
 

@@ -82,14 +82,11 @@ void Reporter::uninitialized(const ThreadAction& use, const ThreadAction& read, 
       findings_.fresh);
 }
 
-void Reporter::outside_own_mask(const ThreadAction& collective, emulator::LaneMask members) {
-  if (reported_.contains(pair_of(ErrorKind::undefined, collective.site, collective.site))) return;
-  add(collective, collective,
-      {.diagnostic = diagnose(ErrorKind::undefined, collective,
-                              fmt::format("lane {} executes this {}, but its member mask {:#010x} leaves it out",
-                                          collective.thread % isa::warp_size, collective.action, members),
-                              "the mask must name every lane that executes the instruction with it"),
-       .object = {.name = "member mask"}},
+void Reporter::undefined(const ThreadAction& act, std::string object, std::string message, std::string hint) {
+  if (has_reported_undefined(act.site)) return;
+  add(act, act,
+      {.diagnostic = diagnose(ErrorKind::undefined, act, std::move(message), std::move(hint)),
+       .object = {.name = std::move(object)}},
       findings_.fresh);
 }
 

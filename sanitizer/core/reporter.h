@@ -55,6 +55,10 @@ class Reporter {
     return reported_.contains(pair_of(support::ErrorKind::uninitialized, use, read));
   }
 
+  bool has_reported_undefined(InstructionIndex site) const {
+    return reported_.contains(pair_of(support::ErrorKind::undefined, site, site));
+  }
+
   // Names the byte at an address in global or shared memory. Returns nothing if no object holds it.
   std::optional<Finding::Object> object_at(isa::Space space, std::uint64_t address) const;
 
@@ -62,7 +66,8 @@ class Reporter {
                 std::uint64_t address, std::string hint);
   // `use.action` describes what the value reaches, such as "an address".
   void uninitialized(const ThreadAction& use, const ThreadAction& read, const Finding::Object& object);
-  void outside_own_mask(const ThreadAction& collective, emulator::LaneMask members);
+  // Undefined behaviour that one instruction shows. `object` names what it misuses.
+  void undefined(const ThreadAction& act, std::string object, std::string message, std::string hint);
   // Two threads meet at different instructions, one of which is .aligned.
   void met_apart(const ThreadAction& later, const ThreadAction& earlier, std::string hint);
 

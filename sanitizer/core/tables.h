@@ -37,6 +37,7 @@ class PageTable {
     recent_for(number) = {};
   }
 
+  const std::unordered_map<std::uint64_t, Page>& pages() const { return pages_; }
   template <class Visitor>
   void for_each(Visitor visit) {
     for (auto& [number, page] : pages_) visit(page);

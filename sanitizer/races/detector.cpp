@@ -34,6 +34,7 @@ std::string hint_for(const AccessRecord& earlier, const AccessRecord& later, boo
 
 RaceDetector::RaceDetector(const emulator::LaunchContext& context, Reporter& reporter, bool strong_accesses)
     : program_(context.program), reporter_(reporter), ordering_(context), roles_(context.program) {
+  if (ordering_.has_clusters()) peers_.emplace(context, ordering_, reporter);
   if (ProxyFences::is_needed_by(program_)) proxies_.emplace(reporter);
   if (strong_accesses && roles_.any_is_strong()) strong_.emplace(roles_, reporter);
 }
@@ -41,11 +42,13 @@ RaceDetector::RaceDetector(const emulator::LaunchContext& context, Reporter& rep
 void RaceDetector::start_block(std::uint64_t block) {
   ordering_.start_block(block);
   clear(shared_[block]);
+  if (peers_) peers_->start_block(block);
   if (proxies_) proxies_->start_block(block);
   if (strong_) strong_->start_block(block);
 }
 
 void RaceDetector::end_block(std::uint64_t block) {
+  if (peers_) peers_->end_block(block);
   ordering_.end_block(block);
   shared_.retire(block);
   if (proxies_) proxies_->end_block(block);
@@ -109,6 +112,7 @@ void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::Acces
                                                                 : probe.writes || !history.writes.empty();
     if (may_clash) check(probe, history);
     if (facts.non_coherent && !history.writes.empty()) check_unwritten(probe, history);
+    if (peers_ && shared) peers_->access(record, probe.writes, owner, run.line);
     if (proxies_) proxies_->access(probe, facts, owner, forgetting);
     if (strong_) strong_->access(probe, owner, forgetting);
     if (!probe.writes) {

@@ -13,6 +13,7 @@
 #include "sanitizer/races/ordering.h"
 #include "sanitizer/races/proxy_fences.h"
 #include "sanitizer/races/strong_order.h"
+#include "sanitizer/races/peer_lifetimes.h"
 
 namespace ptxemu::sanitizer {
 
@@ -26,6 +27,7 @@ class RaceDetector {
   void issue(const emulator::BlockEvent& event, InstructionIndex site) {
     latest_site_ = site;
     ordering_.issue(event, program_.instructions[site]);
+    if (peers_) peers_->issue(event, program_.instructions[site]);
     if (proxies_ && facts_at(site).kind == isa::MemoryFacts::Kind::proxy_fence)
       proxies_->fence(event, program_.instructions[site], ordering_.of(event.block), ordering_.tick());
   }
@@ -75,6 +77,7 @@ class RaceDetector {
   Histories global_;
   Residents<Histories> shared_;
   AccessRoles roles_;
+  std::optional<PeerLifetimes> peers_;
   std::optional<ProxyFences> proxies_;
   std::optional<StrongOrder> strong_;
 };

@@ -44,7 +44,7 @@ void shuffle(const CollectiveLanes& group) {
     for (std::size_t i = 0; i < controls.size(); ++i) {
       controls[i] = static_cast<std::uint32_t>(values.value_of(rule.data[i + 1], lane, group.registers));
       const Taint taint = values.read(rule.data[i + 1], lane);
-      if ((taint.bits & 0x1f1f) != 0) choice.add(everything, taint.origin);
+      if ((taint.bits & 0x1f1f) != 0) choice.add(everything, taint.origin.computed());
     }
     const std::uint32_t from = source_of(lane, controls[0], controls[1]).lane;
     Taint taken = offered[from];
@@ -61,7 +61,7 @@ void combine(const CollectiveLanes& group, bool bit_for_each_lane) {
     Taint result;
     for (const std::uint32_t member : emulator::SetBits(group.lanes & group.members[lane])) {
       if (offered[member].bits != 0)
-        result.add(bit_for_each_lane ? emulator::lane_bit[member] : everything, offered[member].origin);
+        result.add(bit_for_each_lane ? emulator::lane_bit[member] : everything, offered[member].origin.computed());
     }
     const WarpValues values = group.of(lane);
     for (const ShadowOperand& operand : values.rule.results) values.write(operand, lane, result);
@@ -125,7 +125,7 @@ void multiply(const CollectiveLanes& group) {
     // When several products are stacked, their B matrices are stacked too.
     const std::uint32_t column = place.row / mma.product.m * mma.product.n + place.column;
     for (const Taint* taint : {&rows[place.row], &columns[column], &sums[place.row * mma.c.columns + place.column]}) {
-      if (taint->bits != 0) results[reg][lane].add(bits, taint->origin);
+      if (taint->bits != 0) results[reg][lane].add(bits, taint->origin.computed());
     }
   });
   for (std::size_t reg = 0; reg < results.size(); ++reg) {

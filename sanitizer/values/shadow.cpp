@@ -63,8 +63,11 @@ Taint WordShadow::get_byte(ShadowRegister reg, std::uint32_t index, emulator::Th
 void WordShadow::set_byte(ShadowRegister reg, std::uint32_t index, emulator::ThreadId thread, const Taint& taint) {
   const std::uint32_t shift = index % 4 * 8;
   Taint word = get(reg + index / 4, thread);
-  word.bits = (word.bits & ~(std::uint64_t{0xff} << shift)) | (taint.bits & 0xff) << shift;
-  if ((taint.bits & 0xff) != 0) word.origin = taint.origin;
+  word.bits &= ~(std::uint64_t{0xff} << shift);
+  // The newer origin wins, unless it alone may be padding.
+  const bool keeps_origin = word.bits != 0 && taint.origin.may_be_padding && word.origin.site != FirstRead::unread;
+  if ((taint.bits & 0xff) != 0 && !keeps_origin) word.origin = taint.origin;
+  word.bits |= (taint.bits & 0xff) << shift;
   set(reg + index / 4, thread, word);
 }
 
@@ -101,6 +104,7 @@ void ByteShadow::mark(std::uint64_t address, std::uint64_t size, bool written) {
         Lines& lines = lines_of(line);
         lines.unwritten[line % lines_per_page] |= bytes;
         lines.copied[line % lines_per_page] &= ~bytes;
+        lines.padding[line % lines_per_page] &= ~bytes;
       });
     }
     address += count;
@@ -111,7 +115,7 @@ void ByteShadow::reset() {
   pages_.for_each([this](Page& page) {
     if (!page.lines) return;
     page.lines->unwritten.fill(written_ ? 0 : ~ByteMask{0});
-    page.lines->copied = {};
+    page.lines->copied = page.lines->padding = {};
   });
 }
 
@@ -120,16 +124,33 @@ std::optional<FirstRead> ByteShadow::get(std::uint64_t address) {
   if ((unwritten(line) >> address % line_size & 1) == 0) return std::nullopt;
   const Lines& lines = lines_of(line);
   const bool copied = (lines.copied[line % lines_per_page] >> address % line_size & 1) != 0;
-  return copied ? lines.origins[address % page_size / 4] : FirstRead{};
+  FirstRead origin = copied ? lines.origins[address % page_size / 4] : FirstRead{};
+  origin.may_be_padding = (lines.padding[line % lines_per_page] >> address % line_size & 1) != 0;
+  return origin;
 }
 
 void ByteShadow::taint_byte(std::uint64_t address, const FirstRead& origin) {
   const std::uint64_t line = address / line_size;
   Lines& lines = lines_of(line);
-  lines.unwritten[line % lines_per_page] |= bit_range(address % line_size, 1);
-  lines.copied[line % lines_per_page] |= bit_range(address % line_size, 1);
+  const ByteMask byte = bit_range(address % line_size, 1);
+  lines.unwritten[line % lines_per_page] |= byte;
+  lines.copied[line % lines_per_page] |= byte;
+  ByteMask& padding = lines.padding[line % lines_per_page];
+  padding = origin.may_be_padding ? padding | byte : padding & ~byte;
   lines.origins.resize(page_size / 4);
   lines.origins[address % page_size / 4] = origin;
+}
+
+void ByteShadow::mark_padding(std::uint64_t line, ByteMask bytes) {
+  Lines& lines = lines_of(line);
+  lines.unwritten[line % lines_per_page] |= bytes;
+  lines.padding[line % lines_per_page] |= bytes;
+}
+
+ByteMask ByteShadow::padding(std::uint64_t line) {
+  const Page* page = pages_.find(line / lines_per_page);
+  if (page == nullptr || !page->lines) return 0;
+  return page->lines->padding[line % lines_per_page] & page->lines->unwritten[line % lines_per_page];
 }
 
 }  // namespace ptxemu::sanitizer

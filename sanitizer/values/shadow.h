@@ -21,22 +21,34 @@ struct FirstRead {
   std::uint16_t thread = 0;
   // This is `reg` for a register, and `generic` for a lane that took no part in a shuffle.
   isa::Space space = isa::Space::reg;
+  // The value has only been moved, and may be a struct's padding: no instruction defines it, or it shares a word with
+  // written bytes.
+  bool may_be_padding = false;
   // The register, the lane, or the address.
   std::uint64_t where = 0;
   // The variable, if the read was from local memory. `where` is then an offset in it.
   const memory::Allocation* variable = nullptr;
 
   // Returns this origin if it is set, and otherwise `read`.
-  FirstRead or_first(const FirstRead& read) const { return site != unread ? *this : read; }
+  FirstRead or_first(FirstRead read) const {
+    read.may_be_padding |= may_be_padding;
+    return site != unread ? *this : read;
+  }
+  // The origin of what is computed from the value.
+  FirstRead computed() const {
+    FirstRead origin = *this;
+    origin.may_be_padding = false;
+    return origin;
+  }
 };
 
-// The bits of a value that were never written. If they have several origins, only one is kept.
+// The bits of a value that were never written. Of several origins one is kept, padding only as a last resort.
 struct Taint {
   std::uint64_t bits = 0;
   FirstRead origin;
 
   void add(std::uint64_t more, const FirstRead& from) {
-    if (bits == 0) origin = from;
+    if (bits == 0 || (origin.may_be_padding && !from.may_be_padding)) origin = from;
     bits |= more;
   }
 };
@@ -110,6 +122,9 @@ class ByteShadow {
   // Returns nothing for a written byte. The origin is unset unless an unwritten value was copied here.
   std::optional<FirstRead> get(std::uint64_t address);
   void taint_byte(std::uint64_t address, const FirstRead& origin);
+  // The same without an origin, which would not outlive the launch.
+  void mark_padding(std::uint64_t line, ByteMask bytes);
+  ByteMask padding(std::uint64_t line);
 
  private:
   static constexpr std::uint64_t page_size = std::uint64_t{line_size} * lines_per_page;
@@ -117,6 +132,7 @@ class ByteShadow {
   struct Lines {
     std::array<ByteMask, lines_per_page> unwritten{};
     std::array<ByteMask, lines_per_page> copied{};  // meaningful only for unwritten bytes
+    std::array<ByteMask, lines_per_page> padding{};  // likewise
     std::vector<FirstRead> origins;                 // for each word; empty until a byte is copied
   };
   // A page allocates its lines lazily, so that a large untouched allocation takes little room.

@@ -91,7 +91,7 @@ LaneValues cancelling(const Op& op, const LaneValues& values, const LaneValues& 
 std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
   using enum ShadowRule::Kind;
   using enum ShadowRule::AccessLayout;
-  const auto by = [](BitRule bits) { return ShadowRule{.bits = bits}; };
+  const auto by = [](BitRule bits, std::uint8_t moved = 0) { return ShadowRule{.bits = bits, .moved_sources = moved}; };
   switch (primitive) {
     case Primitive::add:
     case Primitive::neg:
@@ -108,7 +108,7 @@ std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
     case Primitive::sub_sat: return by(cancelling<all_bits>);
 
     case Primitive::bit_and:
-    case Primitive::bit_or:
+    case Primitive::bit_or: return by(bit_by_bit, 2);
     case Primitive::bit_not:
     case Primitive::lop3: return by(bit_by_bit);
     case Primitive::bit_xor: return by(cancelling<bit_by_bit>);
@@ -125,16 +125,16 @@ std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
     case Primitive::szext:
     case Primitive::brev:
     case Primitive::unpack:
-    case Primitive::extract_field: return by(moved<1>);
+    case Primitive::extract_field: return by(moved<1>, 1);
     case Primitive::shf_l:
     case Primitive::shf_r:
     case Primitive::shf_l_by:
     case Primitive::bfi:
     case Primitive::prmt_in_mode:
-    case Primitive::select: return by(moved<2>);
-    case Primitive::insert_field: return ShadowRule{.roles = "dk", .bits = moved<2>};
-    case Primitive::prmt: return by(moved<2, 0xffff>);
-    case Primitive::pack: return by(moved<4>);
+    case Primitive::select: return by(moved<2>, 2);
+    case Primitive::insert_field: return ShadowRule{.roles = "dk", .bits = moved<2>, .moved_sources = 2};
+    case Primitive::prmt: return by(moved<2, 0xffff>, 2);
+    case Primitive::pack: return by(moved<4>, 4);
 
     case Primitive::add_sat:
     case Primitive::mul_hi:

@@ -62,6 +62,8 @@ struct ShadowRule {
   std::string_view roles = "d";
   AccessLayout layout = AccessLayout::whole;
   BitRule bits = nullptr;
+  // How many of its first sources the op merely rearranges, provided that the others are literals or predicates.
+  std::uint8_t moved_sources = 0;
 
   Role role_of(std::size_t source) const { return static_cast<Role>(roles[std::min(source, roles.size() - 1)]); }
 };

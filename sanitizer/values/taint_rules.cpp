@@ -7,6 +7,8 @@
 #include <type_traits>
 #include <utility>
 #include <variant>
+#include <algorithm>
+#include <ranges>
 
 namespace ptxemu::sanitizer {
 
@@ -56,6 +58,9 @@ class RuleBuilder {
         require(role == Role::global_data ? element(slot, op) : whole(slot), use_for(role));
       }
     }
+    const auto is_plain = [&](const ShadowOperand& each) { return each.slot.is_predicate() || layout_.is_preset(each.reg); };
+    rule_.only_moves = shadow->moved_sources != 0 &&
+                       std::ranges::all_of(rule_.data | std::views::drop(shadow->moved_sources), is_plain);
     for (std::size_t i = 0; i < op.results.size(); ++i) {
       add_result(semantics.function != nullptr ? typed(op.results[i], semantics.function->results[i])
                                                : element(op.results[i], op));
@@ -115,6 +120,20 @@ class RuleBuilder {
   TaintRule rule_;
 };
 
+void mark_never_defined(std::initializer_list<std::vector<TaintRule>*> lists, const ShadowLayout& layout) {
+  std::vector<bool> defined(layout.count());
+  for (const std::vector<TaintRule>* rules : lists) {
+    for (const TaintRule& rule : *rules) {
+      for (const ShadowRegister reg : rule.writes) defined[reg] = true;
+    }
+  }
+  for (std::vector<TaintRule>* rules : lists) {
+    for (TaintRule& rule : *rules) {
+      for (ShadowOperand& source : rule.data) source.is_never_defined = !defined[source.reg + source.words() - 1];
+    }
+  }
+}
+
 }  // namespace
 
 TaintRules::TaintRules(const emulator::Program& program, const ShadowLayout& layout) {
@@ -144,6 +163,7 @@ TaintRules::TaintRules(const emulator::Program& program, const ShadowLayout& lay
     std::visit([&](const auto& exit) { builder.add_exit(exit); }, segment.exit);
     exits.push_back(builder.take());
   }
+  mark_never_defined({&ops, &exits}, layout);
 }
 
 }  // namespace ptxemu::sanitizer

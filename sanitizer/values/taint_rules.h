@@ -19,6 +19,7 @@ struct ShadowOperand {
   std::uint8_t size = 0;  // the number of bytes that the op uses
   bool is_signed = false;
   bool is_kept = false;  // see ShadowRule::Role::kept
+  bool is_never_defined = false;  // by any op
 
   std::uint32_t words() const { return (size + 3) / 4; }
   // A mask of the value's bits, up to the first 64.
@@ -39,6 +40,7 @@ struct TaintRule {
   InstructionIndex site = 0;
   // Null for a guard, and for an exit other than a collective.
   const emulator::Op* op = nullptr;
+  bool only_moves = false;
 
   std::vector<RequiredOperand> required;
   std::vector<ShadowOperand> data;

@@ -6,6 +6,7 @@
 #include "emulator/machine/call_stack.h"
 #include "emulator/machine/driver_memory.h"
 #include "sanitizer/values/collectives.h"
+#include "emulator/machine/block_memory.h"
 
 namespace ptxemu::sanitizer {
 namespace {
@@ -31,7 +32,8 @@ ValueTracker::ValueTracker(const emulator::LaunchContext& context, ByteShadow& g
       global_(global),
       reporter_(reporter),
       layout_(context.program),
-      rules_(context.program, layout_) {
+      rules_(context.program, layout_),
+      shared_variables_(emulator::shared_variables_of(context)) {
   in_transit_.reset(context.warps_per_block(), 0, false);
 }
 
@@ -43,6 +45,12 @@ void ValueTracker::start_block(std::uint64_t block) {
   state.local.reset(warps, 0, true);
   state.shared.reset();
   state.shared.mark(emulator::reserved_shared_address, emulator::reserved_shared_size, true);
+  // An atomic on a narrow element takes in the rest of its word, which may lie outside the variable.
+  for (const memory::Allocation& variable : shared_variables_) {
+    const std::uint64_t end = variable.address + variable.size;
+    state.shared.mark(variable.address - variable.address % 4, variable.address % 4, true);
+    state.shared.mark(end, isa::round_up(end, 4) - end, true);
+  }
   state.warps.resize(warps);
 }
 
@@ -136,7 +144,7 @@ void ValueTracker::note_tainted_operands(Warp& warp, const WarpValues& values, e
         const Taint taint = values.read_byte(source, byte, lane);
         if (taint.bits == 0) continue;
         warp.tainted_operands |= emulator::lane_bit[lane];
-        warp.operand_origins[lane] = taint.origin;
+        warp.operand_origins[lane] = taint.origin.computed();
       }
     }
   }
@@ -184,6 +192,13 @@ void ValueTracker::unstash(WordShadow& to, std::span<const emulator::Slot> slots
   }
 }
 
+// The carry flag is not preserved across calls.
+void ValueTracker::forget_carry(BlockShadow& block, const emulator::LaneSet& lanes) const {
+  const std::optional<emulator::Slot>& carry = context_.program.carry;
+  if (!carry) return;
+  for (const std::uint32_t warp : lanes.warps()) block.registers.make_untouched(layout_.of(*carry), warp, lanes[warp]);
+}
+
 // Moves taint just as CallStack::enter moves values.
 void ValueTracker::call(const emulator::BlockEvent& event) {
   BlockShadow& block = blocks_[event.block];
@@ -204,6 +219,7 @@ void ValueTracker::call(const emulator::BlockEvent& event) {
     for (ShadowRegister reg = local_word(frame.base); reg < end; ++reg)
       block.local.make_untouched(reg, warp, event.lanes[warp]);
   }
+  forget_carry(block, event.lanes);
   unstash(block.registers, std::span(callee.parameters).first(arguments.size()), in_transit_, event.lanes);
   for (const auto& [slot, offset] : callee.homed_parameters) {
     for (const std::uint32_t warp : event.lanes.warps()) {
@@ -221,6 +237,7 @@ void ValueTracker::return_from(const emulator::BlockEvent& event) {
       block.registers.copy(layout_.of(slot), block.local, local_word(frame.base + offset), warp, event.lanes[warp]);
     }
   }
+  forget_carry(block, event.lanes);
   stash(block.registers, callee.results, in_transit_, event.lanes);
   if (!callee.saved.empty()) unstash(block.registers, callee.saved, block.saved.at(&frame), event.lanes);
   unstash(block.registers, call_of(context_.program, frame).results, in_transit_, event.lanes);

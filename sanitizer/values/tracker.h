@@ -64,6 +64,7 @@ class ValueTracker {
   void require(const WarpValues& values, std::uint64_t block, emulator::LaneMask lanes);
   void note_tainted_operands(Warp& warp, const WarpValues& values, emulator::LaneMask lanes);
   void report(const ThreadAction& use, const FirstRead& origin);
+  void forget_carry(BlockShadow& block, const emulator::LaneSet& lanes) const;
   void stash(const WordShadow& from, std::span<const emulator::Slot> slots, WordShadow& to,
              const emulator::LaneSet& lanes) const;
   void unstash(WordShadow& to, std::span<const emulator::Slot> slots, const WordShadow& from,
@@ -71,6 +72,7 @@ class ValueTracker {
 
   void access_local(const TaintTransfer& transfer, std::span<const LaneRun> runs);
   void load(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs);
+  void receive(const TaintTransfer& transfer, std::uint32_t lane, std::uint64_t address, const Taint& taint);
   void store(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs);
   void update(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs);
   void copy(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs);
@@ -82,6 +84,7 @@ class ValueTracker {
   Reporter& reporter_;
   const ShadowLayout layout_;
   const TaintRules rules_;
+  const std::vector<memory::Allocation> shared_variables_;
   // The rule of the running op, which access events belong to.
   const TaintRule* running_ = nullptr;
   Residents<BlockShadow> blocks_;

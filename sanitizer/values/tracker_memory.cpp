@@ -21,6 +21,17 @@ void for_each_byte(const LaneRun& run, ByteMask bytes, Visitor visit) {
   }
 }
 
+// Whether any byte is written in the aligned word of `size` bytes around `address`.
+bool shares_word_with_written(ByteShadow& memory, std::uint64_t address, std::uint32_t size) {
+  return (~memory.unwritten(address / line_size) & bit_range(address % line_size / size * size, size)) != 0;
+}
+
+bool shares_word_with_written(const WordShadow& local, emulator::ThreadId thread, std::uint32_t address,
+                              std::uint32_t size) {
+  const ShadowRegister first = address / size * size / 4;
+  return local.get(first, thread).bits != 0xffff'ffff || local.get(first + size / 4 - 1, thread).bits != 0xffff'ffff;
+}
+
 }  // namespace
 
 // One access event, and the mapping between its bytes and those of the op's registers.
@@ -30,6 +41,14 @@ struct ValueTracker::TaintTransfer {
   BlockShadow& block;
   WarpValues values;
 
+  // What the driver reads for a thread, it uses.
+  bool is_by_driver() const { return values.rule.op->semantics.primitive == emulator::Primitive::system_call; }
+  bool loads() const { return values.rule.shadow.kind == Kind::load || is_by_driver(); }
+  // The unit in which a compiler copies a struct.
+  std::uint32_t word_size() const {
+    const bool is_wide = !values.rule.results.empty() && values.rule.results.front().size >= 8;
+    return is_wide && event.size >= 8 ? 8 : 4;
+  }
   Warp& state() const { return block.warps[values.warp]; }
   // The lanes that store tainted data. For a matrix, the data may be in another lane's registers.
   emulator::LaneMask tainted_lanes() const {
@@ -87,7 +106,7 @@ void ValueTracker::access(const emulator::WarpEvent& warp, const emulator::Acces
   const TaintRule& rule = *running_;
   const TaintTransfer transfer{warp, event, block, {block.registers, warp.warp_in_block, rule}};
   if (event.space == Space::local) {
-    if (rule.shadow.kind == Kind::load || rule.shadow.kind == Kind::store) access_local(transfer, runs);
+    if (transfer.loads() || rule.shadow.kind == Kind::store) access_local(transfer, runs);
   } else {
     ByteShadow& memory = event.space == Space::shared ? blocks_[event.owner.value_or(warp.block)].shared : global_;
     if (event.copied) {
@@ -96,7 +115,7 @@ void ValueTracker::access(const emulator::WarpEvent& warp, const emulator::Acces
       update(transfer, memory, runs);
     } else if (event.access != emulator::Access::load) {
       store(transfer, memory, runs);
-    } else if (rule.shadow.kind == Kind::load) {
+    } else if (transfer.loads()) {
       load(transfer, memory, runs);
     } else if (rule.shadow.kind == Kind::memory_copy) {
       copy_source_ = {&memory, event.space, event.addresses[*emulator::SetBits(event.mask)]};
@@ -126,7 +145,9 @@ void ValueTracker::access_local(const TaintTransfer& transfer, std::span<const L
         if (stores) {
           local.set_byte(0, byte, {warp, lane}, transfer.read(lane, byte));
         } else if (const Taint taint = local.get_byte(0, byte, {warp, lane}); taint.bits != 0) {
-          transfer.write(lane, byte, {taint.bits, taint.origin.or_first(transfer.first_read(lane, byte))});
+          FirstRead read = transfer.first_read(lane, byte);
+          read.may_be_padding = shares_word_with_written(local, {warp, lane}, byte, transfer.word_size());
+          receive(transfer, lane, byte, {taint.bits, taint.origin.or_first(read)});
         }
       }
     }
@@ -141,15 +162,25 @@ void ValueTracker::load(const TaintTransfer& transfer, ByteShadow& memory, std::
       // A word keeps only the origin of the byte that is set last, so every byte names the start of the unwritten part.
       const bool continues = address != transfer.event.addresses[lane] && memory.get(address - 1).has_value();
       const std::uint64_t start = continues ? address - address % std::min(4U, transfer.event.size) : address;
-      transfer.write(lane, address, {0xff, memory.get(address)->or_first(transfer.first_read(lane, start))});
+      FirstRead read = transfer.first_read(lane, start);
+      read.may_be_padding = shares_word_with_written(memory, address, transfer.word_size());
+      receive(transfer, lane, address, {0xff, memory.get(address)->or_first(read)});
     });
   }
 }
 
-// Writes a tainted byte. Shared memory keeps the taint, but in global memory it is reported instead.
+void ValueTracker::receive(const TaintTransfer& transfer, std::uint32_t lane, std::uint64_t address,
+                           const Taint& taint) {
+  if (!transfer.is_by_driver()) return transfer.write(lane, address, taint);
+  const std::uint32_t thread = emulator::ThreadId{transfer.values.warp, lane}.linear();
+  report({transfer.values.rule.site, transfer.warp.block, thread, "a call of the driver"}, taint.origin);
+}
+
+// Writes a tainted byte. Shared memory keeps the taint. Global memory keeps that of padding, and any other is reported.
 void ValueTracker::deliver(const TaintTransfer& transfer, ByteShadow& memory, std::uint32_t lane, std::uint64_t address,
                            const FirstRead& origin) {
   if (transfer.event.space == Space::shared) return memory.taint_byte(address, origin);
+  if (origin.may_be_padding) return memory.mark_padding(address / line_size, bit_range(address % line_size, 1));
   const std::uint32_t thread = emulator::ThreadId{transfer.values.warp, lane}.linear();
   report({transfer.values.rule.site, transfer.warp.block, thread, "global memory"}, origin);
 }
@@ -175,7 +206,8 @@ void ValueTracker::update(const TaintTransfer& transfer, ByteShadow& memory, std
     const ByteMask unwritten = memory.unwritten(run.line) & run.bytes;
     if (unwritten == 0) continue;
     for_each_byte(run, unwritten, [&](std::uint32_t lane, std::uint64_t address) {
-      const FirstRead origin = memory.get(address)->or_first(transfer.first_read(lane, transfer.event.addresses[lane]));
+      FirstRead origin = memory.get(address)->or_first(transfer.first_read(lane, transfer.event.addresses[lane]));
+      origin.may_be_padding &= replaces;
       // After an exchange, later lanes at the same address read the value that it wrote.
       if (!replaces || run.step != 0 || lane == run.first_lane) transfer.write(lane, address, {0xff, origin});
       if (!replaces) deliver(transfer, memory, lane, address, origin);
@@ -198,8 +230,10 @@ void ValueTracker::copy(const TaintTransfer& transfer, ByteShadow& memory, std::
   const std::uint32_t lane = *emulator::SetBits(transfer.event.mask);
   for_each_line(from.address, transfer.event.size, [&](std::uint64_t line, ByteMask bytes) {
     for_each_byte({line, bytes, lane}, from.shadow->unwritten(line), [&](std::uint32_t, std::uint64_t address) {
-      const FirstRead origin =
-          from.shadow->get(address)->or_first(transfer.values.first_read(lane, from.space, address));
+      FirstRead read = transfer.values.first_read(lane, from.space, address);
+      read.may_be_padding = shares_word_with_written(*from.shadow, address, 4);
+      FirstRead origin = from.shadow->get(address)->or_first(read);
+      origin.may_be_padding &= transfer.event.access != emulator::Access::atomic;
       deliver(transfer, memory, lane, transfer.event.addresses[lane] + (address - from.address), origin);
     });
   });

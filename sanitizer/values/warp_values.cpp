@@ -5,6 +5,14 @@
 
 namespace ptxemu::sanitizer {
 
+FirstRead WarpValues::first_read(const ShadowOperand& operand, std::uint32_t word, std::uint32_t lane) const {
+  FirstRead origin = first_read(lane, isa::Space::reg, operand.reg + word);
+  // Only a parameter's words are written in part.
+  const bool is_partly_written = shadow.get(operand.reg + word, {warp, lane}).bits != 0xffff'ffff;
+  origin.may_be_padding = operand.is_never_defined || is_partly_written;
+  return origin;
+}
+
 Taint WarpValues::read(const ShadowOperand& operand, std::uint32_t lane) const {
   Taint all;
   for (std::uint32_t word = 0; word < std::min(operand.words(), 2U); ++word) {
@@ -12,7 +20,7 @@ Taint WarpValues::read(const ShadowOperand& operand, std::uint32_t lane) const {
     const std::uint64_t bits = part.bits << 32 * word & operand.bits();
     if (bits == 0) continue;
     all.add(bits, operand.is_kept ? part.origin
-                                  : part.origin.or_first(first_read(lane, isa::Space::reg, operand.reg + word)));
+                                  : part.origin.or_first(first_read(operand, word, lane)));
   }
   return all;
 }
@@ -26,7 +34,7 @@ void WarpValues::write(const ShadowOperand& operand, std::uint32_t lane, const T
 
 Taint WarpValues::read_byte(const ShadowOperand& operand, std::uint32_t index, std::uint32_t lane) const {
   Taint taint = shadow.get_byte(operand.reg, index, {warp, lane});
-  if (taint.bits != 0) taint.origin = taint.origin.or_first(first_read(lane, isa::Space::reg, operand.reg + index / 4));
+  if (taint.bits != 0) taint.origin = taint.origin.or_first(first_read(operand, index / 4, lane));
   return taint;
 }
 
@@ -53,7 +61,7 @@ void WarpValues::compute(std::uint32_t lane, emulator::RegisterFile& registers) 
   if (bits == nullptr) {
     Taint any;
     for (const ShadowOperand& source : rule.data) {
-      if (const Taint taint = read(source, lane); taint.bits != 0) any.add(~std::uint64_t{0}, taint.origin);
+      if (const Taint taint = read(source, lane); taint.bits != 0) any.add(~std::uint64_t{0}, taint.origin.computed());
     }
     for (const ShadowOperand& result : rule.results) write(result, lane, any);
     return;
@@ -81,7 +89,14 @@ void WarpValues::compute(std::uint32_t lane, emulator::RegisterFile& registers) 
     return origins[first];
   };
   for (std::size_t i = 0; i < rule.results.size(); ++i) {
-    write(rule.results[i], lane, spoiled[i] != 0 ? Taint{spoiled[i], blame(i)} : Taint{});
+    Taint taint{spoiled[i], spoiled[i] != 0 ? blame(i) : FirstRead{}};
+    if (taint.origin.may_be_padding) {
+      LaneValues others{};
+      for (std::size_t source = 0; source < rule.data.size(); ++source)
+        others[source] = origins[source].may_be_padding ? 0 : unknown[source];
+      taint.origin.may_be_padding = rule.only_moves && bits(*rule.op, values, others)[i] == 0;
+    }
+    write(rule.results[i], lane, taint);
   }
 }
 

@@ -24,8 +24,12 @@ struct WarpValues {
   }
   // The origin of an unwritten value that this op is the first to read.
   FirstRead first_read(std::uint32_t lane, isa::Space space, std::uint64_t where) const {
-    return {rule.site, static_cast<std::uint16_t>(emulator::ThreadId{warp, lane}.linear()), space, where};
+    return {.site = rule.site,
+            .thread = static_cast<std::uint16_t>(emulator::ThreadId{warp, lane}.linear()),
+            .space = space,
+            .where = where};
   }
+  FirstRead first_read(const ShadowOperand& operand, std::uint32_t word, std::uint32_t lane) const;
 
   // Reads at most 64 bits.
   Taint read(const ShadowOperand& operand, std::uint32_t lane) const;

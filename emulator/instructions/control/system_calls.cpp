@@ -50,7 +50,8 @@ void run_vprintf(const Op& op, BlockState& block, const LaneSet& lanes) {
 void run_malloc(const Op& op, BlockState& block, const LaneSet& lanes) {
   const Garbage garbage(block.context.options.garbage_seed, Garbage::Stream::heap);
   lanes.for_each_thread([&](ThreadId thread) {
-    const auto chunk = block.context.memory.heap().allocate(block.registers.read(thread, op.sources[0]));
+    const std::uint64_t alignment = op.sources.size() > 1 ? block.registers.read(thread, op.sources[1]) : 1;
+    const auto chunk = block.context.memory.heap().allocate(block.registers.read(thread, op.sources[0]), alignment);
     for (std::uint32_t i = 0; chunk && i < chunk->size; ++i)
       chunk->host[i] = static_cast<std::byte>(garbage.word(i) >> 24);
     if (chunk && block.observation) block.observation->heap(thread.warp, {thread.lane, chunk->address, chunk->size});
@@ -97,6 +98,7 @@ struct SystemCall {
 constexpr auto system_calls = std::to_array<SystemCall>({
     {"vprintf", 2, run_vprintf},
     {"malloc", 1, run_malloc},
+    {"__cuda_syscall_aligned_malloc", 2, run_malloc},
     {"free", 1, run_free},
     {"__assertfail", 5, run_assertfail},
     {"cudaGraphSetConditional", 2, run_set_conditional},
