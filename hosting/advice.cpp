@@ -22,10 +22,8 @@ support::Warnings advice_on_elf(const std::string& name, std::string_view elf, c
   const auto advise = [&](std::string_view what, std::string hint) {
     advice.push_back({support::ErrorKind::unsupported, fmt::format("{} {}", name, what), std::move(hint)});
   };
-  bool has_shared_runtime = false;
   for (const std::string_view library : isa::needed_libraries(elf)) {
     if (library.starts_with("libcudart.so")) {
-      has_shared_runtime = true;
       if (std::filesystem::exists(libraries / library)) continue;
       advise(fmt::format("needs {}, which ptxemu does not replace", library), "rebuild it with CUDA 13");
     } else if (std::ranges::any_of(machine_code_libraries, [&](auto stem) { return library.starts_with(stem); })) {
@@ -34,12 +32,6 @@ support::Warnings advice_on_elf(const std::string& name, std::string_view elf, c
   }
   const std::vector<isa::ElfSection> sections = isa::sections_of(elf);
   if (std::ranges::count(sections, ".nv_fatbin", &isa::ElfSection::name) == 0) return advice;
-  if (!has_shared_runtime) {
-    advise(
-        "has the CUDA runtime linked statically, where ptxemu cannot replace it",
-        "rebuild it with nvcc -cudart shared, or with NVCC_APPEND_FLAGS='-cudart shared' in the environment, or with "
-        "cmake -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared");
-  }
   if (std::ranges::all_of(isa::units_in(elf), [](const isa::CompiledUnit& unit) { return unit.versions.empty(); })) {
     advice.push_back(isa::NoPtxError(name, workload::default_hosted_sm).diagnostic());
   }
@@ -47,6 +39,18 @@ support::Warnings advice_on_elf(const std::string& name, std::string_view elf, c
 }
 
 }  // namespace
+
+support::Diagnostic explain_foreign_runtime(const support::Path& file) {
+  if (file.filename().string().starts_with("libcudart.so")) {
+    return {support::ErrorKind::unsupported,
+            fmt::format("the program's CUDA calls went to {}, which ptxemu does not replace", file.string()),
+            "rebuild it with CUDA 13"};
+  }
+  return {support::ErrorKind::unsupported,
+          fmt::format("{} has the CUDA runtime linked statically, where ptxemu cannot replace it", file.string()),
+          "rebuild it with nvcc -cudart shared, or with NVCC_APPEND_FLAGS='-cudart shared' in the environment, or with "
+          "cmake -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared"};
+}
 
 support::Warnings advice_on(const support::Path& program, const support::Path& libraries) {
   try {

@@ -57,6 +57,10 @@ struct ProcessReport {
   std::vector<support::Diagnostic> findings;
   // The first fault that ended a kernel.
   std::optional<support::Diagnostic> fault;
+  // How many threads have had a launch refused, and have not asked for the error since.
+  std::int64_t unfetched_refusals = 0;
+  // The file of a CUDA runtime that is not ours, and that tried to start.
+  std::optional<support::Path> foreign_runtime;
   // Why an output is missing.
   std::optional<support::Diagnostic> error;
   std::set<support::Path> outputs;

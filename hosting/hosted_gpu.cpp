@@ -48,7 +48,7 @@ memory::Allocation HostedGpu::allocate(std::string_view name, std::uint64_t size
   if (kind == MemoryKind::host_visible) {
     return state_->keep(state_->context.memory.allocate_host_visible(state_->next_name(name), size));
   }
-  memory::Allocation buffer = state_->keep(memory().allocate(state_->next_name(name), size));
+  memory::Allocation buffer = state_->keep(memory().allocate(state_->next_name(name), size, allocation_alignment));
   if (sanitizer::Sanitizer* sanitizer = state_->launcher.sanitizer()) sanitizer->mark_unwritten(buffer.address, size);
   return buffer;
 }
@@ -77,22 +77,47 @@ void HostedGpu::note_copied(std::uint64_t to, std::uint64_t from, std::uint64_t 
   if (sanitizer::Sanitizer* sanitizer = state_->launcher.sanitizer()) sanitizer->copy_state(to, from, length);
 }
 
-HostedModule& HostedGpu::load(std::string name, std::vector<std::string_view> images) {
-  auto module = std::make_unique<ModuleOnDevice>(state_->context, std::move(name), std::move(images));
+bool HostedGpu::checks_streams() const { return state_->context.settings.sanitize; }
+
+std::vector<support::Diagnostic> HostedGpu::check_work(sanitizer::StreamWork work) {
+  return state_->launcher.check_work(std::move(work));
+}
+
+void HostedGpu::note_awaited(const sanitizer::WorkClock& clock) { state_->launcher.stream_races().retire(clock); }
+void HostedGpu::note_all_awaited() { state_->launcher.stream_races().retire_all(); }
+
+void HostedGpu::note_fault(support::Diagnostic fault) {
+  state_->launcher.amend_report([&](ProcessReport& report) {
+    if (!report.fault) report.fault = std::move(fault);
+  });
+}
+
+void HostedGpu::note_unfetched_refusal(bool is_unfetched) {
+  state_->launcher.amend_report([&](ProcessReport& report) { report.unfetched_refusals += is_unfetched ? 1 : -1; });
+}
+
+void HostedGpu::note_foreign_runtime(support::Path file) {
+  state_->launcher.amend_report([&](ProcessReport& report) { report.foreign_runtime = std::move(file); });
+}
+
+HostedModule& HostedGpu::load(std::string name, std::vector<std::string_view> images,
+                              std::optional<std::uint32_t> register_cap) {
+  auto module = std::make_unique<ModuleOnDevice>(state_->context, std::move(name), std::move(images), register_cap);
   const HostedModule* const key = module.get();
   return *(state_->modules[key] = std::move(module));
 }
 
 void HostedGpu::unload(HostedModule& module) { state_->modules.erase(&module); }
 
-std::string HostedGpu::link(std::span<const std::string_view> images) const {
+std::string HostedGpu::link(std::span<const std::string_view> images, std::optional<std::uint32_t> register_cap) const {
   const support::DefaultFloatingPoint environment;
   const isa::Module module = isa::load_images("the linked module", images, architecture().sm);
   if (const std::vector<std::string> names = isa::undefined_names(module); !names.empty()) {
     throw support::Error(support::ErrorKind::invalid_ptx,
                          fmt::format("none of the linked modules defines {}", fmt::join(names, ", ")));
   }
-  return module.source->text;
+  if (!register_cap) register_cap = isa::register_cap_of(images, architecture().sm);
+  return module.source->text + (register_cap ? fmt::format("\n// -maxrregcount={}", *register_cap) : "");
 }
 
 HostedOutcome HostedGpu::launch(HostedKernel& kernel, HostedLaunch launch) {

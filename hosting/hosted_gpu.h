@@ -17,10 +17,15 @@
 #include "memory/address_space.h"
 #include "memory/device_memory.h"
 #include "support/diagnostic.h"
+#include "sanitizer/streams/stream_races.h"
+#include "support/files.h"
 
 namespace ptxemu::hosting {
 
 struct ExecSettings;
+
+// That of cudaMalloc, which textures need too.
+inline constexpr std::uint32_t allocation_alignment = 512;
 
 enum class MemoryKind : std::uint8_t {
   device,        // the host cannot dereference its address
@@ -35,6 +40,10 @@ struct HostedLaunch {
   std::vector<std::vector<std::byte>> arguments;
   std::optional<isa::Dim3> cluster;
   bool cooperative = false;
+  // As in emulator::Launch.
+  bool overlaps_previous = false;
+  // Its place among the program's work, if that is checked.
+  std::optional<sanitizer::WorkStamp> stamp;
 };
 
 struct HostedOutcome {
@@ -48,7 +57,7 @@ struct HostedOutcome {
   std::vector<support::Diagnostic> warnings;
 };
 
-// There is one for each process. The caller must serialise all calls except architecture(), and also a module's first
+// There is one for each process. The caller must serialise all calls except architecture() and checks_streams(), and also a module's first
 // use. The members throw support::Error.
 class HostedGpu {
  public:
@@ -73,13 +82,30 @@ class HostedGpu {
   void note_written(std::uint64_t address, std::uint64_t length);
   void note_copied(std::uint64_t to, std::uint64_t from, std::uint64_t length);
 
+  // Whether races between streams are looked for. If so, give each launch a stamp, and call the next three members.
+  bool checks_streams() const;
+  // For work other than a launch, when it runs. Returns the findings.
+  std::vector<support::Diagnostic> check_work(sanitizer::StreamWork work);
+  // The host has waited for this work, or for any that has run so far.
+  void note_awaited(const sanitizer::WorkClock& clock);
+  void note_all_awaited();
+
+  // These tell `ptxemu exec` of failures that the program may not show.
+  void note_fault(support::Diagnostic fault);
+  // A launch was refused and the program has not been told, or it now has.
+  void note_unfetched_refusal(bool is_unfetched);
+  // A CUDA runtime other than ours, in this file, has tried to start.
+  void note_foreign_runtime(support::Path file);
+
   // The images (see isa/containers/images.h) are linked into one module, and must last until it is unloaded. This call
   // reads none of them. `name` stands for the file in diagnostics.
-  HostedModule& load(std::string name, std::vector<std::string_view> images);
+  HostedModule& load(std::string name, std::vector<std::string_view> images,
+                     std::optional<std::uint32_t> register_cap = std::nullopt);
   // Frees the module's variables too.
   void unload(HostedModule& module);
   // The images as the PTX text of one module, for cuLinkComplete. A name that none of them defines is an error.
-  std::string link(std::span<const std::string_view> images) const;
+  std::string link(std::span<const std::string_view> images,
+                   std::optional<std::uint32_t> register_cap = std::nullopt) const;
 
   // Runs the kernel to its end. Throws ErrorKind::invalid_launch for a launch that the GPU would refuse, and
   // ErrorKind::unsupported if the kernel can reach an instruction that does not run.

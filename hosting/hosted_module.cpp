@@ -10,6 +10,7 @@
 #include "isa/instruction.h"
 #include "isa/types.h"
 #include "workload/register_use.h"
+#include "workload/ptxas.h"
 
 namespace ptxemu::hosting {
 namespace {
@@ -28,11 +29,7 @@ KernelAttributes attributes_of(const KernelVersions& versions) {
   const auto threads =
       static_cast<std::uint32_t>(std::min<std::uint64_t>(largest.count(), gpu.max_threads_per_block()));
 
-  const workload::RegisterUse use = workload::register_use(module, versions.id());
-  const std::uint32_t allowed = isa::max_registers_for(gpu, threads);
-  const std::uint32_t wanted = std::max(1U, use.allocated.value_or(use.max_live.value_or(allowed)));
   KernelAttributes attributes{
-      .registers = std::min({wanted, allowed, versions.cap().value_or(allowed), tuning.maxnreg.value_or(allowed)}),
       .max_threads_per_block = threads,
       .static_shared_bytes = emulator::static_shared_bytes(module, versions.module().calls(), versions.id()),
       .constant_bytes = bytes_in(module.variables, isa::Space::constant),
@@ -41,6 +38,29 @@ KernelAttributes attributes_of(const KernelVersions& versions) {
     attributes.local_bytes += bytes_in(module.functions[id].variables, isa::Space::local);
   }
   return attributes;
+}
+
+// The most that the kernel's directives, or else the compiler's flags, let it have.
+std::uint32_t most_registers(const KernelVersions& versions) {
+  const isa::Architecture& gpu = versions.module().context().gpu.architecture;
+  const isa::Tuning& tuning = versions.function().tuning;
+  const std::optional<isa::Dim3> bound = tuning.reqntid ? tuning.reqntid : tuning.maxntid;
+  std::uint32_t most = std::min(tuning.maxnreg.value_or(~0U), gpu.max_registers_per_thread);
+  if (bound) {
+    const auto threads = static_cast<std::uint32_t>(std::min<std::uint64_t>(bound->count(), gpu.max_threads_per_block()));
+    const std::uint32_t for_all_blocks = isa::max_registers_for(gpu, threads, tuning.minnctapersm.value_or(1));
+    most = std::min(most, for_all_blocks != 0 ? for_all_blocks : isa::max_registers_for(gpu, threads));
+  } else if (!tuning.maxnreg) {
+    most = std::min(most, versions.module().register_cap().value_or(most));
+  }
+  return std::min(most, versions.cap().value_or(most));
+}
+
+// ptxas may do with fewer registers than are live at once, so an estimate gets the benefit of the doubt.
+std::uint32_t lenient(std::uint32_t estimate, const isa::Architecture& gpu) {
+  std::uint32_t threads = gpu.max_threads_per_block();
+  while (threads > isa::warp_size && isa::resident_blocks(gpu, {threads, estimate * 3 / 4}) == 0) threads -= isa::warp_size;
+  return std::min(estimate, isa::max_registers_for(gpu, threads));
 }
 
 }  // namespace
@@ -67,6 +87,40 @@ const KernelAttributes& HostedKernel::attributes() {
   const std::scoped_lock lock(mutex_);
   if (!attributes_) attributes_ = attributes_of(*versions_);
   return *attributes_;
+}
+
+std::uint32_t HostedKernel::estimated_registers() {
+  if (!estimate_) {
+    const workload::RegisterUse use = workload::register_use(module(), id());
+    estimate_ = std::clamp(use.allocated.value_or(use.max_live.value_or(64)), 1U, most_registers(*versions_));
+  }
+  return *estimate_;
+}
+
+std::uint32_t HostedKernel::registers() {
+  const std::scoped_lock lock(mutex_);
+  if (registers_) return *registers_;
+  const isa::Architecture& gpu = versions_->module().context().gpu.architecture;
+  const std::optional<std::uint32_t> count =
+      workload::registers_by_ptxas(module(), gpu, id(), versions_->module().register_cap());
+  registers_ = count ? std::min(*count, most_registers(*versions_)) : lenient(estimated_registers(), gpu);
+  return *registers_;
+}
+
+bool HostedKernel::has_registers_for(std::uint32_t threads) {
+  const isa::Architecture& gpu = versions_->module().context().gpu.architecture;
+  const auto fit = [&](std::uint32_t registers) { return isa::resident_blocks(gpu, {threads, registers}) > 0; };
+  if (fit(gpu.max_registers_per_thread)) return true;
+  {
+    const std::scoped_lock lock(mutex_);
+    if (threads <= roomy_block_) return true;
+    // ptxas spends registers on scheduling, but not this many.
+    if (fit(std::min(2 * estimated_registers() + 16, most_registers(*versions_)))) {
+      roomy_block_ = threads;
+      return true;
+    }
+  }
+  return fit(registers());
 }
 
 }  // namespace ptxemu::hosting

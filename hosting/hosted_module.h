@@ -25,8 +25,7 @@ struct KernelParameter {
 
 // What cudaFuncGetAttributes reports.
 struct KernelAttributes {
-  // An estimate: the most that are live at once, within --maxreg and what a block of max_threads_per_block may have.
-  std::uint32_t registers = 0;
+  // What its directives allow. Its registers may allow fewer.
   std::uint32_t max_threads_per_block = 0;
   std::uint64_t static_shared_bytes = 0;
   std::uint64_t constant_bytes = 0;
@@ -48,14 +47,23 @@ class HostedKernel {
   const std::vector<KernelParameter>& parameters() const { return parameters_; }
   // Worked out at the first call. Throws support::Error.
   const KernelAttributes& attributes();
+  // For each thread, within --maxreg: ptxas's count where that is installed, and else an estimate. The first call is slow.
+  std::uint32_t registers();
+  // Whether its registers leave room for such a block. It asks for the count only if there is a doubt.
+  bool has_registers_for(std::uint32_t threads);
 
   KernelVersions& versions() const { return *versions_; }
 
  private:
+  std::uint32_t estimated_registers();
+
   std::unique_ptr<KernelVersions> versions_;
   std::vector<KernelParameter> parameters_;
   std::mutex mutex_;
   std::optional<KernelAttributes> attributes_;
+  std::optional<std::uint32_t> estimate_;
+  std::optional<std::uint32_t> registers_;
+  std::uint32_t roomy_block_ = 0;  // the largest that was found to fit beyond doubt
 };
 
 struct HostedVariable {
@@ -73,6 +81,8 @@ class HostedModule {
 
   // For a caller that must report bad PTX at once.
   virtual void prepare() = 0;
+  // Throws ErrorKind::invalid_ptx if a driver's compiler would refuse the module, although it could run here.
+  virtual void check_as_driver() = 0;
   // These look up names as the PTX spells them, and return null, or nothing, if there is no such name.
   virtual HostedKernel* find_kernel(std::string_view name) = 0;
   virtual std::optional<HostedVariable> find_variable(std::string_view name) = 0;

@@ -16,6 +16,7 @@
 #include "isa/runnable_module.h"
 #include "support/diagnostic.h"
 #include "workload/allocation.h"
+#include "isa/polling.h"
 
 namespace ptxemu::hosting {
 
@@ -41,6 +42,11 @@ KernelVersions::~KernelVersions() {
   for (const auto& [terms, allocation] : allocations_) {
     if (allocation.physical) module_.release_own_variables(*allocation.physical);
   }
+}
+
+bool KernelVersions::polls() {
+  std::call_once(looked_for_polling_, [this] { polls_ = isa::has_polling_loop(module_.runnable().module, id_); });
+  return polls_;
 }
 
 KernelVersion KernelVersions::allocated(const HostedLaunch& launch) {

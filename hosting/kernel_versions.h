@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <tuple>
+#include <mutex>
 
 #include "emulator/loaded_module.h"
 #include "emulator/machine/launch.h"
@@ -38,6 +39,9 @@ class KernelVersions {
   // The register cap that --maxreg gives this kernel.
   std::optional<std::uint32_t> cap() const { return cap_; }
 
+  // Whether it has a loop that may wait for the host or for another stream.
+  bool polls();
+
   KernelVersion original() const { return {module_.runnable(), module_.loaded()}; }
   // These throw support::Error.
   KernelVersion allocated(const HostedLaunch& launch);
@@ -66,6 +70,8 @@ class KernelVersions {
   ModuleOnDevice& module_;
   isa::FunctionId id_;
   std::optional<std::uint32_t> cap_;
+  std::once_flag looked_for_polling_;
+  bool polls_ = false;
   std::map<Terms, Allocated> allocations_;
 };
 

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <utility>
+#include <algorithm>
+#include <iterator>
 
 #include "emulator/machine/launch.h"
 #include "hosting/capture.h"
@@ -60,8 +62,8 @@ void Launcher::reporting(Action action) {
   send();
 }
 
-Launcher::Launcher(HostedContext& context) : context_(context), settings_(context.settings) {
-  if (settings_.sanitize) sanitizer_.emplace();
+Launcher::Launcher(HostedContext& context) : context_(context), settings_(context.settings), stream_races_(context.memory.device()) {
+  if (settings_.sanitize) sanitizer_.emplace(sanitizer::Checks{.memory_use = true});
   reporting([&] {
     std::error_code unknown;
     report_ = {.program = std::filesystem::read_symlink("/proc/self/exe", unknown), .process_id = getpid()};
@@ -81,6 +83,27 @@ sanitizer::Sanitizer* Launcher::sanitizer() {
   return &*sanitizer_;
 }
 
+void Launcher::amend_report(const std::function<void(ProcessReport&)>& change) {
+  reporting([&] { change(report_); });
+}
+
+std::vector<support::Diagnostic> Launcher::check_work(sanitizer::StreamWork work) {
+  std::vector<support::Diagnostic> races = stream_races_.add(std::move(work));
+  if (!races.empty()) reporting([&] { report_.findings.insert(report_.findings.end(), races.begin(), races.end()); });
+  return races;
+}
+
+void Launcher::check_streams(Submission& submission) {
+  const std::optional<sanitizer::WorkStamp>& stamp = submission.request.stamp;
+  if (!stamp) return;
+  std::ranges::move(check_work({.stamp = *stamp,
+                                .name = isa::plain_name(submission.kernel.function().name),
+                                .launch = submission.number,
+                                .use = sanitizer_->memory_use(),
+                                .polls = submission.kernel.polls()}),
+                    std::back_inserter(submission.outcome.findings));
+}
+
 HostedOutcome Launcher::launch(KernelVersions& kernel, HostedLaunch request) {
   Submission submission{.kernel = kernel,
                         .request = request,
@@ -89,7 +112,9 @@ HostedOutcome Launcher::launch(KernelVersions& kernel, HostedLaunch request) {
                                    .block = request.block,
                                    .dynamic_shared = request.dynamic_shared,
                                    .arguments = std::move(request.arguments),
-                                   .cluster = request.cluster},
+                                   .cluster = request.cluster,
+.cooperative = request.cooperative,
+.overlaps_previous = request.overlaps_previous},
                         .options = {.architecture = &context_.gpu.architecture,
                                     .threads = settings_.threads,
                                     .max_instructions = settings_.max_instructions},
@@ -190,6 +215,7 @@ emulator::LaunchResult Launcher::run_watched(Submission& submission) {
        sanitizer_ ? sanitizer_->take_findings() : std::vector<sanitizer::Finding>{}) {
     add_finding(submission, isa::in_users_terms(version.runnable, finding.diagnostic));
   }
+  if (sanitizer_) check_streams(submission);
   return result;
 }
 
@@ -201,7 +227,7 @@ void Launcher::add_finding(Submission& submission, support::Diagnostic finding) 
 void Launcher::add_fault(Submission& submission, support::Diagnostic fault) {
   submission.outcome.fault = submission.labelled(std::move(fault));
   if (!report_.fault) report_.fault = submission.outcome.fault;
-  // Many programs never check for errors, so --sanitize reports a bad access as a finding too.
+  // A bad access is a finding of --sanitize too, which --allow-faults does not excuse.
   const support::ErrorKind kind = submission.outcome.fault->kind;
   if (settings_.sanitize && (kind == support::ErrorKind::out_of_bounds || kind == support::ErrorKind::misaligned)) {
     report_.findings.push_back(*submission.outcome.fault);

@@ -6,6 +6,8 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <functional>
+#include <vector>
 
 #include "emulator/machine/launch.h"
 #include "hosting/exec_settings.h"
@@ -29,6 +31,9 @@ class Launcher {
   void finish();
   // Null without --sanitize. The caller must tell it of changes to memory between launches.
   sanitizer::Sanitizer* sanitizer();
+  sanitizer::StreamRaces& stream_races() { return stream_races_; }
+  std::vector<support::Diagnostic> check_work(sanitizer::StreamWork work);
+  void amend_report(const std::function<void(ProcessReport&)>& change);
 
  private:
   // The state of one launch in progress.
@@ -49,6 +54,7 @@ class Launcher {
   void run_from_snapshot(Submission& submission);
   void record_verdict(Submission& submission, const std::optional<workload::Failure>& failure);
   emulator::LaunchResult run_watched(Submission& submission);
+  void check_streams(Submission& submission);
   void add_finding(Submission& submission, support::Diagnostic finding);
   void add_fault(Submission& submission, support::Diagnostic fault);
   bool is_news(const Submission& submission, const support::Diagnostic& diagnostic);
@@ -66,6 +72,7 @@ class Launcher {
   std::set<std::tuple<std::string, support::ErrorKind, std::uint32_t>> told_;
   std::optional<traces::Profiler> profiler_;
   std::optional<sanitizer::Sanitizer> sanitizer_;
+  sanitizer::StreamRaces stream_races_;
   bool sanitizer_missed_writes_ = false;
 };
 

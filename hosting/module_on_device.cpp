@@ -14,6 +14,10 @@
 #include "support/diagnostic.h"
 #include "support/floating_point.h"
 #include "workload/modules.h"
+#include "isa/containers/linker.h"
+#include "isa/validation/objections.h"
+#include "isa/validation/validator.h"
+#include "workload/ptxas.h"
 
 namespace ptxemu::hosting {
 namespace {
@@ -31,10 +35,40 @@ void check_target(const isa::Module& module, const isa::Architecture& gpu, suppo
       fmt::format("give ptxemu exec --arch {}", isa::architecture_for(module.sm()).name())));
 }
 
+// An instruction that does not run here is an error only for a launch that can reach it. One that does not exist makes
+// the module invalid, unless the module is for a later version of PTX, which may have it.
+void check_instructions(const isa::Module& module, const isa::Architecture& gpu) {
+  if (module.effective_version() > isa::newest_known_version) return;
+  bool in_doubt = false;
+  for (const isa::Function& function : module.functions) {
+    for (const isa::Instruction& instruction : function.body) {
+      in_doubt |= instruction.form == nullptr;
+      if (instruction.opcode != isa::Opcode::unknown) continue;
+      support::Diagnostic diagnostic = isa::explain_unknown(module, instruction);
+      diagnostic.kind = support::ErrorKind::invalid_ptx;
+      throw support::Error(std::move(diagnostic));
+    }
+  }
+  if (const auto complaint = in_doubt ? workload::complaint_of_ptxas(module, gpu) : std::nullopt) {
+    throw support::Error(module.source->diagnose(support::ErrorKind::invalid_ptx, {}, "ptxas refuses " + *complaint));
+  }
+}
+
+void check_callees(const isa::Module& module) {
+  for (const std::string& name : isa::undefined_names(module)) {
+    const bool may_be_the_drivers = name.starts_with("__") || name.starts_with("cuda") || name.starts_with("cnp");
+    const std::optional<isa::FunctionId> callee = module.find_function(name);
+    if (may_be_the_drivers || !callee) continue;
+    throw support::Error(module.source->diagnose(support::ErrorKind::invalid_ptx, module.functions[*callee].span,
+                                                 fmt::format("{} is used, but no module defines it", name)));
+  }
+}
+
 }  // namespace
 
-ModuleOnDevice::ModuleOnDevice(HostedContext& context, std::string name, std::vector<std::string_view> images)
-    : context_(context), name_(std::move(name)), images_(std::move(images)) {}
+ModuleOnDevice::ModuleOnDevice(HostedContext& context, std::string name, std::vector<std::string_view> images,
+                               std::optional<std::uint32_t> register_cap)
+    : context_(context), name_(std::move(name)), images_(std::move(images)), register_cap_(register_cap) {}
 
 ModuleOnDevice::~ModuleOnDevice() {
   kernels_.clear();
@@ -66,6 +100,7 @@ void ModuleOnDevice::prepare() {
 void ModuleOnDevice::load() {
   const support::DefaultFloatingPoint environment;
   runnable_.module = isa::load_images(name_, images_, context_.gpu.architecture.sm);
+  if (!register_cap_) register_cap_ = isa::register_cap_of(images_, context_.gpu.architecture.sm);
   // Before PTX had .address_size, a module had the pointers of its host.
   if (!runnable_.module.address_size && runnable_.module.effective_version() < isa::Version{2, 3})
     runnable_.module.address_size = 64;
@@ -81,6 +116,15 @@ void ModuleOnDevice::load() {
   loaded_.emplace(module, context_.memory.device(), emulator::LoadOptions{.place = place_if_managed});
   for (const isa::FunctionId id : workload::kernels_of(module))
     kernels_.try_emplace(module.functions[id].name, *this, id);
+}
+
+void ModuleOnDevice::check_as_driver() {
+  prepare();
+  const isa::Module& module = runnable_.module;
+  if (const auto objections = isa::objections_to(module); !objections.empty()) throw support::Error(objections.front());
+  check_instructions(module, context_.gpu.architecture);
+  // A binary may have parts without PTX, which define what the others lack.
+  if (std::ranges::none_of(images_, isa::is_binary_image)) check_callees(module);
 }
 
 HostedKernel* ModuleOnDevice::find_kernel(std::string_view name) {

@@ -34,10 +34,12 @@ struct HostedContext {
 
 class ModuleOnDevice final : public HostedModule {
  public:
-  ModuleOnDevice(HostedContext& context, std::string name, std::vector<std::string_view> images);
+  ModuleOnDevice(HostedContext& context, std::string name, std::vector<std::string_view> images,
+                 std::optional<std::uint32_t> register_cap);
   ~ModuleOnDevice() override;
 
   void prepare() override;
+  void check_as_driver() override;
   HostedKernel* find_kernel(std::string_view name) override;
   std::optional<HostedVariable> find_variable(std::string_view name) override;
   std::vector<std::string> kernel_names() override;
@@ -46,6 +48,8 @@ class ModuleOnDevice final : public HostedModule {
   HostedContext& context() const { return context_; }
   const isa::RunnableModule& runnable() const { return runnable_; }
   const isa::CallGraph& calls() const { return *calls_; }
+  // What the program or its build told the compiler.
+  std::optional<std::uint32_t> register_cap() const { return register_cap_; }
   emulator::LoadedModule& loaded() { return *loaded_; }
   // Frees the variables that another version of the module does not share with it.
   void release_own_variables(const emulator::LoadedModule& version);
@@ -56,6 +60,7 @@ class ModuleOnDevice final : public HostedModule {
   HostedContext& context_;
   std::string name_;
   std::vector<std::string_view> images_;
+  std::optional<std::uint32_t> register_cap_;
 
   std::once_flag tried_;
   std::exception_ptr failure_;

@@ -111,11 +111,6 @@ void warn_of_idle_flags(const hosting::ExecSettings& settings, const std::vector
   const auto warn = [&](std::string message, std::string hint = {}) {
     warnings.push_back({support::ErrorKind::usage, std::move(message), std::move(hint)});
   };
-  const std::uint64_t launches = total(processes, &hosting::ProcessReport::launches);
-  if (settings.has_job() && total(processes, &hosting::ProcessReport::selected) == 0) {
-    warn(launches == 0 ? "the program launched no kernel, so nothing was checked or written"
-                       : "no launch that ran was selected, so nothing was checked or written");
-  }
   for (const auto& named : settings.allocation.kernel_caps) {
     const auto is_named = [&](const std::string& kernel) {
       return isa::match_of(kernel, named.first) != isa::NameMatch::none;
@@ -147,9 +142,40 @@ std::optional<workload::Failure> first_finding(const std::vector<hosting::Proces
   return std::nullopt;
 }
 
-std::optional<workload::Failure> failure_of(const ExecResult& result) {
+// What went wrong although the program has ended with 0.
+std::optional<workload::Failure> unspoken_failure(const std::vector<hosting::ProcessReport>& processes,
+                                                  const ExecOptions& options) {
+  using workload::Status;
+  for (const hosting::ProcessReport& process : processes) {
+    if (options.allow_faults) break;
+    if (process.fault) return workload::Failure{Status::fault, *process.fault};
+    if (process.unfetched_refusals == 0) continue;
+    return workload::Failure{Status::fault,
+                             {support::ErrorKind::invalid_launch,
+                              "a launch was refused, and the program never asked for the error",
+                              "call cudaGetLastError after a launch"}};
+  }
+  const auto unchecked = [](std::string message) {
+    return workload::Failure{Status::inconclusive, {support::ErrorKind::usage, std::move(message)}};
+  };
+  const auto all = [&](std::uint64_t hosting::ProcessReport::* count) { return total(processes, count); };
+  if (options.settings.has_job() && all(&hosting::ProcessReport::selected) == 0) {
+    return unchecked(all(&hosting::ProcessReport::launches) == 0
+                         ? "the program launched no kernel, so nothing was checked or written"
+                         : "no launch that ran was selected, so nothing was checked or written");
+  }
+  if (options.settings.verify && all(&hosting::ProcessReport::agreed) == 0)
+    return unchecked("--verify could judge none of the launches");
+  return std::nullopt;
+}
+
+std::optional<workload::Failure> failure_of(const ExecResult& result, const ExecOptions& options) {
   if (std::optional<workload::Failure> finding = first_finding(result.processes)) return finding;
-  if (result.program_exit_code == 0) return std::nullopt;
+  for (const hosting::ProcessReport& process : result.processes) {
+    if (process.foreign_runtime && process.launches == 0)
+      return workload::Failure{workload::Status::error, hosting::explain_foreign_runtime(*process.foreign_runtime)};
+  }
+  if (result.program_exit_code == 0) return unspoken_failure(result.processes, options);
   if (result.signal == SIGINT || result.signal == SIGTERM || result.signal == SIGHUP) {
     return workload::Failure{workload::Status::fault,
                              {.kind = support::ErrorKind::interrupted, .message = "the program was interrupted"}};
@@ -198,7 +224,7 @@ ExecResult exec(ExecOptions options, support::Warnings& warnings) {
                     .signal = end.signal,
                     .output = output ? support::read_file(*output, largest_output) : "",
                     .processes = hosting::read_reports(reports.path())};
-  result.failure = failure_of(result);
+  result.failure = failure_of(result, options);
   clear_up_after(result, options.settings);
 
   for (const support::Path& idle : idle_programs(result.processes, program)) {

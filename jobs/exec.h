@@ -19,6 +19,8 @@ struct ExecOptions {
   hosting::ExecSettings settings;
   // Keep the program's standard output in the result, instead of letting it through.
   bool keep_output = false;
+  // A kernel's fault or a refused launch is no failure if the program succeeds, as a test of error handling does.
+  bool allow_faults = false;
 };
 
 struct ExecResult {
@@ -28,10 +30,10 @@ struct ExecResult {
   std::string output;
   // The processes that used the GPU.
   std::vector<hosting::ProcessReport> processes;
-  // The first finding, or else why the program did not succeed.
+  // The first finding, or else why the program did not succeed, or else what went wrong without its saying so.
   std::optional<workload::Failure> failure;
 
-  // The program's exit code, except that a finding turns 0 into 1 or 3, and an output that is missing into 2.
+  // The program's exit code, except that a failure turns 0 into its status.
   int exit_code() const;
 };
 

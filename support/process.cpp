@@ -111,7 +111,10 @@ ProcessEnd run_process(std::vector<std::string> words, const ProcessOptions& opt
   const std::vector<char*> word_pointers = pointers_to(words);
   const std::vector<char*> environment_pointers = pointers_to(environment);
   // Where SIGCHLD is ignored, a child's exit code is thrown away.
-  std::signal(SIGCHLD, SIG_DFL);
+  struct sigaction on_child{};
+  sigaction(SIGCHLD, nullptr, &on_child);
+  const bool ignores_children = on_child.sa_handler == SIG_IGN;
+  if (ignores_children) std::signal(SIGCHLD, SIG_DFL);
 
   // The child sends its errno through this pipe. A successful exec closes the pipe instead.
   std::array<int, 2> ends{};
@@ -130,6 +133,7 @@ ProcessEnd run_process(std::vector<std::string> words, const ProcessOptions& opt
   const bool has_started = child > 0 && read(ends[0], &error, sizeof(error)) <= 0;
   close(ends[0]);
   const ProcessEnd end = child > 0 ? wait_for(child) : ProcessEnd{};
+  if (ignores_children) sigaction(SIGCHLD, &on_child, nullptr);
   if (!has_started) throw cannot_run(error);
   relay.reset();
   if (!options.in_foreground) {

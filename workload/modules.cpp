@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "isa/containers/images.h"
 #include "isa/containers/linker.h"
@@ -15,6 +16,7 @@
 #include "support/progress.h"
 #include "support/spelling.h"
 #include "workload/footprint.h"
+#include "isa/validation/objections.h"
 
 namespace ptxemu::workload {
 namespace {
@@ -35,6 +37,7 @@ isa::Module read_module(const support::Path& path, support::Warnings& warnings, 
                              gpu.for_target(default_hosted_sm).architecture.sm, isa::SecondDefinition::rename)
           : isa::load({.file = path.string(), .text = std::move(bytes)});
   warnings.insert(warnings.end(), module.warnings.begin(), module.warnings.end());
+  std::ranges::move(isa::objections_to(module), std::back_inserter(warnings));
   return module;
 }
 

@@ -21,28 +21,43 @@ namespace {
 constexpr std::uint32_t oldest_target = 75;  // of CUDA 13
 constexpr std::uint64_t largest_log = 1 << 28;
 
-std::string log_of_ptxas(const support::Source& source, const std::string& target, std::uint32_t cap) {
-  if (!support::find_program("ptxas")) {
-    throw support::Error(support::ErrorKind::io, "cannot run ptxas",
-                         "--ptxas needs the CUDA toolkit's bin directory on the PATH");
+struct Assembly {
+  bool succeeded = false;
+  std::string log;
+
+  std::string complaint() const {
+    const std::size_t found = std::min(log.find("error"), log.find("fatal"));
+    const std::size_t start = found == std::string::npos ? 0 : log.rfind('\n', found) + 1;
+    return log.substr(start, log.find('\n', start) - start);
   }
+};
+
+Assembly assemble(const support::Source& source, const std::string& target, std::vector<std::string> words) {
   const support::Activity waiting("waiting for ptxas");
   const support::TemporaryDirectory directory;
   // The text is written to a file, since it may have come out of a binary.
   support::OutputFile text(directory / "module.ptx", {});
   text.write(source.text);
   text.commit();
-  const support::ProcessEnd end =
-      support::run_process({"ptxas", "-v", "-arch=" + target, fmt::format("-maxrregcount={}", cap), "-o",
-                            directory / "out.cubin", directory / "module.ptx"},
-                           {.output = directory / "log", .errors_to_output = true});
-  std::string log = support::read_file(directory / "log", largest_log);
-  if (end.exit_code == 0) return log;
-  const std::size_t complaint = std::min(log.find("error"), log.find("fatal"));
-  const std::size_t start = complaint == std::string::npos ? 0 : log.rfind('\n', complaint) + 1;
+  words.insert(words.begin(), {"ptxas", "-arch=" + target, "-o", directory / "out.cubin", directory / "module.ptx"});
+  // A hosted program's environment would load the replacement libraries into ptxas.
+  const support::ProcessEnd end = support::run_process(
+      words, {.environment = {"LD_PRELOAD=", "LD_AUDIT="}, .output = directory / "log", .errors_to_output = true});
+  return {end.exit_code == 0, support::read_file(directory / "log", largest_log)};
+}
+
+std::string cap_flag(std::uint32_t cap) { return fmt::format("-maxrregcount={}", cap); }
+
+std::string log_under_cap(const support::Source& source, const std::string& target, std::uint32_t cap) {
+  if (!support::find_program("ptxas")) {
+    throw support::Error(support::ErrorKind::io, "cannot run ptxas",
+                         "--ptxas needs the CUDA toolkit's bin directory on the PATH");
+  }
+  // Launch bounds would otherwise make it ignore the cap.
+  const Assembly assembly = assemble(source, target, {"-v", cap_flag(cap), "--override-directive-values"});
+  if (assembly.succeeded) return assembly.log;
   throw support::Error(support::ErrorKind::unsupported,
-                       fmt::format("ptxas refuses '{}' for {}: {}", source.file, target,
-                                   log.substr(start, log.find('\n', start) - start)),
+                       fmt::format("ptxas refuses '{}' for {}: {}", source.file, target, assembly.complaint()),
                        "leave out --ptxas");
 }
 
@@ -98,12 +113,34 @@ PtxasReport ask_ptxas(const isa::Module& module, const isa::Architecture& archit
   std::map<std::uint32_t, std::string> logs;  // by cap
   PtxasReport report;
   for (const allocator::KernelReport& kernel : kernels) {
-    if (!logs.contains(kernel.cap)) logs[kernel.cap] = log_of_ptxas(*module.source, target, kernel.cap);
+    if (!logs.contains(kernel.cap)) logs[kernel.cap] = log_under_cap(*module.source, target, kernel.cap);
     PtxasFigures& figures = report[kernel.kernel] =
         read_figures(logs[kernel.cap], module, graph.reachable_from(*module.find_function(kernel.kernel)));
     figures.architecture = target;
   }
   return report;
+}
+
+std::optional<std::uint32_t> registers_by_ptxas(const isa::Module& module, const isa::Architecture& architecture,
+                                                isa::FunctionId kernel, std::optional<std::uint32_t> cap) {
+  if (!support::find_program("ptxas")) return std::nullopt;
+  std::vector<std::string> flags{"-v", "--entry=" + module.functions[kernel].name};
+  if (cap) flags.push_back(cap_flag(*cap));
+  const Assembly assembly = assemble(*module.source, target_for(module, architecture), std::move(flags));
+  const std::string_view used = after(assembly.log, ": Used ");
+  if (!assembly.succeeded || used.empty()) return std::nullopt;
+  return static_cast<std::uint32_t>(leading_number(used));
+}
+
+std::optional<std::string> complaint_of_ptxas(const isa::Module& module, const isa::Architecture& architecture) {
+  if (!support::find_program("ptxas")) return std::nullopt;
+  const Assembly assembly = assemble(*module.source, target_for(module, architecture), {"--compile-only", "-O0"});
+  const std::string complaint = assembly.complaint();
+  const std::size_t line = complaint.find(", line ");
+  // It may be older than the module.
+  if (assembly.succeeded || line == std::string::npos || assembly.log.find("Unsupported .") != std::string::npos)
+    return std::nullopt;
+  return complaint.substr(line + 2);
 }
 
 }  // namespace ptxemu::workload

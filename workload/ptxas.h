@@ -1,10 +1,11 @@
-// Asking NVIDIA's ptxas what it makes of a module, to show beside our own figures.
+// Asking NVIDIA's ptxas what it makes of a module, to show beside our own figures, or to answer as a driver would.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <span>
 #include <string>
+#include <optional>
 
 #include "allocator/allocate.h"
 #include "isa/architecture.h"
@@ -26,5 +27,13 @@ using PtxasReport = std::map<std::string, PtxasFigures>;  // by kernel
 // Runs the ptxas on the PATH, on the file that `module` was read from, at each kernel's cap. Throws support::Error.
 PtxasReport ask_ptxas(const isa::Module& module, const isa::Architecture& architecture,
                       std::span<const allocator::KernelReport> kernels);
+
+// These two return nothing if there is no ptxas, or if it cannot tell.
+
+// The registers that it gives a kernel. The kernel's own directives outrank `cap`.
+std::optional<std::uint32_t> registers_by_ptxas(const isa::Module& module, const isa::Architecture& architecture,
+                                                isa::FunctionId kernel, std::optional<std::uint32_t> cap);
+// Its first complaint about the module.
+std::optional<std::string> complaint_of_ptxas(const isa::Module& module, const isa::Architecture& architecture);
 
 }  // namespace ptxemu::workload

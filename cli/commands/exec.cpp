@@ -83,13 +83,24 @@ std::string describe_process(const hosting::ProcessReport& process, const hostin
   return text + '\n';
 }
 
-// The summary after the program's output. It is empty without a job, unless there was an error or a signal.
+// Findings and faults were printed as they happened.
+std::string remark_on(const workload::Failure& failure, const jobs::ExecResult& result) {
+  using workload::Status;
+  if (failure.status == Status::error || failure.status == Status::inconclusive) return support::render(failure.diagnostic);
+  const auto has_findings = [](const hosting::ProcessReport& process) { return !process.findings.empty(); };
+  if (result.program_exit_code != 0 || std::ranges::any_of(result.processes, has_findings)) return {};
+  return fmt::format("ptxemu: the program exited with 0, but {}\nhint: if it expects that, give --allow-faults\n",
+                     failure.diagnostic.kind == support::ErrorKind::invalid_launch ? failure.diagnostic.message
+                                                                                   : "a kernel faulted");
+}
+
+// The summary after the program's output. It is empty without a job, unless something went wrong.
 std::string remarks_on(const jobs::ExecResult& result, const hosting::ExecSettings& settings) {
   std::string text;
   for (const hosting::ProcessReport& process : result.processes) {
     if (settings.has_job() && process.launches > 0) text += describe_process(process, settings);
-    if (process.error) text += support::render(*process.error);
   }
+  if (result.failure) text += remark_on(*result.failure, result);
   if (result.signal && *result.signal != SIGPIPE) {
     text += fmt::format("ptxemu: the program was ended by signal {} ({})\n", *result.signal, strsignal(*result.signal));
   }
@@ -98,7 +109,7 @@ std::string remarks_on(const jobs::ExecResult& result, const hosting::ExecSettin
 
 Report execute(const Arguments& arguments, support::Warnings& warnings) {
   const hosting::ExecSettings settings = settings_from(arguments);
-  jobs::ExecResult result = jobs::exec({arguments.program(), settings, arguments.has("json")}, warnings);
+  jobs::ExecResult result = jobs::exec({arguments.program(), settings, arguments.has("json"), arguments.has("allow-faults")}, warnings);
   Report report{.failure = result.failure, .ending = {{remarks_on(result, settings), result.exit_code()}}};
   report.result = std::move(result);
   return report;
@@ -109,6 +120,8 @@ std::vector<FlagGroup> flag_groups() {
   std::ranges::find(registers.flags, "arch", &Flag::name)->help = "the simulated GPU (default: sm_80)";
   FlagGroup filters = filter_flags();
   filters.flags.insert(filters.flags.begin(), {"launches", "LIST", "by number in each process, such as 0,8-15"});
+  FlagGroup running{.heading = "Running", .flags = limit_flags()};
+  running.flags.push_back({"allow-faults", "", "exit as the program does even if a kernel faults or a launch is refused"});
   return {{.heading = "Jobs",
            .flags = {{"verify", "", "run each launch before and after allocation, and compare"},
                      {"sanitize", "", "look for races, and for uses of values that were never written"},
@@ -122,7 +135,7 @@ std::vector<FlagGroup> flag_groups() {
                      {"memory", "", "trace memory accesses too"}}},
           filters,
           registers,
-          {.heading = "Running", .flags = limit_flags()}};
+          running};
 }
 
 }  // namespace
@@ -134,7 +147,7 @@ Command exec_command() {
           .description =
               "Runs a program, and all that it starts, with ptxemu's CUDA runtime and driver in place of NVIDIA's.\n"
               "Build it with nvcc -cudart shared -arch=compute_80. It exits as the program does, except that a\n"
-              "finding turns 0 into 1 (--verify) or 3 (--sanitize).",
+              "finding or a fault turns 0 into 1 (--verify) or 3, and a job that no launch got turns it into 4.",
           .examples = {"-- ./app", "--verify --maxreg 32 -- ctest", "--capture out --launches 3 -- python train.py"},
           .groups = flag_groups(),
           .execute = execute,

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cuda/core/error.h"
+#include "hosting/hosted_gpu.h"
 
 namespace ptxemu::cuda {
 namespace {
@@ -79,7 +80,7 @@ std::optional<std::uint32_t> image_limit(CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURECUBEMAP_LAYERED_LAYERS:
     case CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACECUBEMAP_LAYERED_LAYERS: return 2046;
     case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT:
-    case CU_DEVICE_ATTRIBUTE_SURFACE_ALIGNMENT: return 256;  // the alignment of every allocation
+    case CU_DEVICE_ATTRIBUTE_SURFACE_ALIGNMENT: return hosting::allocation_alignment;
     case CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT: return 32;
     default: return std::nullopt;
   }

@@ -44,9 +44,7 @@ void Context::deactivate() {
   const std::uint64_t still_retained = users;
   *this = {};
   users = still_retained;
-  if (std::ranges::none_of(gpu.contexts.all(), &Context::is_active)) {
-    gpu.engine.idle_gpu().memory().reset_heap(memory::Heap::default_capacity);
-  }
+  if (std::ranges::none_of(gpu.contexts.all(), &Context::is_active)) gpu.engine.reset();
 }
 
 const std::shared_ptr<Stream>& Context::per_thread_stream() {
@@ -65,7 +63,9 @@ void Context::note_busy(std::shared_ptr<Stream> stream) {
 }
 
 void Context::record_fault(CUresult code) {
-  if (fault_ == CUDA_SUCCESS) fault_ = code;
+  if (fault_ != CUDA_SUCCESS || code == CUDA_SUCCESS) return;
+  fault_ = code;
+  faulted_at_ = std::chrono::steady_clock::now();
 }
 
 void Context::reveal_fault() {
@@ -74,17 +74,26 @@ void Context::reveal_fault() {
   check_usable();
 }
 
-void Context::check_usable() const { require(!fault_is_revealed_, fault_); }
+void Context::check_usable() const {
+  if (fault_ == CUDA_SUCCESS) return;
+  // Long enough that a program which goes straight on to wait hears of the fault there, as it would on a GPU.
+  constexpr std::chrono::milliseconds delay(500);
+  require(!fault_is_revealed_ && std::chrono::steady_clock::now() - faulted_at_ < delay, fault_);
+}
 
 void Context::wait(const TaskRef& task) {
-  device().queue.wait(task);
+  const TaskRef awaited = task;  // another thread may replace the caller's meanwhile
+  device().queue.wait(awaited);
+  if (awaited) device().engine.note_awaited(awaited->clock);
   reveal_fault();
 }
 
 void Context::drain() {
   std::vector<TaskRef> tasks;
   for (const std::shared_ptr<Stream>& stream : busy_streams()) tasks.push_back(stream->last_task());
+  const WorkClock all = submitted.in_any_stream;
   for (const TaskRef& task : tasks) device().queue.wait(task);
+  device().engine.note_awaited(all);
   device().engine.flush_output();
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <thread>
 #include <vector>
+#include <chrono>
 
 #include "cuda/core/work/stream.h"
 
@@ -28,8 +29,8 @@ class Context {
   const std::vector<std::shared_ptr<Stream>>& busy_streams();
   void note_busy(std::shared_ptr<Stream> stream);
 
-  // A fault stops the context's work at once. As on a GPU, the program learns of it when it next waits or asks, and
-  // from then on at every call.
+  // A fault stops the context's work at once. As on a GPU, the program learns of it when it next waits or asks, or
+  // else a little later, and from then on at every call.
   CUresult fault() const { return fault_; }
   void record_fault(CUresult code);
   void reveal_fault();
@@ -50,6 +51,7 @@ class Context {
                                              {CU_LIMIT_PERSISTING_L2_CACHE_SIZE, 0}};
   };
   Settings settings;
+  SubmittedWork submitted;
   unsigned flags = 0;
   // How often the primary context was retained, or another context attached to.
   std::uint64_t users = 0;
@@ -60,6 +62,7 @@ class Context {
   std::map<std::thread::id, std::shared_ptr<Stream>> per_thread_streams_;
   std::vector<std::shared_ptr<Stream>> busy_streams_;
   CUresult fault_ = CUDA_SUCCESS;
+  std::chrono::steady_clock::time_point faulted_at_;
   bool fault_is_revealed_ = false;
 };
 

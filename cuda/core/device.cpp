@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <cstdlib>
 
 namespace ptxemu::cuda {
 namespace {
@@ -12,6 +13,12 @@ std::atomic<Device*> instance = nullptr;
 // A forked child cannot use the device: it has none of our threads, and one of them may have held the lock. The child
 // keeps the pointer to the device, so that leak checkers stay quiet.
 bool is_forked = false;
+
+// The variable is often set for another machine's GPUs, so only a list that names none hides ours.
+bool is_visible() {
+  const char* const list = std::getenv("CUDA_VISIBLE_DEVICES");
+  return list == nullptr || (*list != '\0' && *list != '-');
+}
 
 // This runs after the program's own exit handlers and static destructors, which may still use the device.
 [[gnu::destructor]] void finish() {
@@ -32,6 +39,7 @@ void initialize() {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   if (instance != nullptr) return;
+  require(is_visible(), CUDA_ERROR_NO_DEVICE);
   instance = new Device;
   pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
 }

@@ -41,6 +41,7 @@ struct Device {
   const std::shared_ptr<Pool> graph_pool = std::make_shared<Pool>();
   std::vector<std::shared_ptr<Capture>> captures;  // those under way
 
+  sanitizer::WorkNumber last_work = 0;
   std::uint64_t last_id = 0;
   std::uint64_t next_id() { return ++last_id; }
 };

@@ -66,7 +66,7 @@ CUresult cuMemAllocManaged(CUdeviceptr* address, size_t size, unsigned flags) {
 
 CUresult cuMemFree_v2(CUdeviceptr address) {
   return call([&] {
-    Context& context = current_context();
+    Context& context = allocating_context();
     if (address == 0) return;
     if (is_start_of(address, RegionKind::pooled)) {
       context.synchronize();
@@ -101,6 +101,8 @@ CUresult cuMemHostRegister_v2(void* pointer, size_t size, unsigned flags) {
                            CU_MEMHOSTREGISTER_READ_ONLY);
     const CUdeviceptr address = address_of(pointer);
     require(address != 0 && address + size > address && !device().engine.is_device_address(address));
+    const std::shared_ptr<Region> holder = device().regions.find(address);
+    require(!holder || holder->kind == RegionKind::registered);
     require(!device().regions.overlaps_any(address, size), CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
     device().regions.adopt("cudaHostRegister", RegionKind::registered, {pointer_to(address), size}, &context).flags =
         flags & (CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
@@ -114,7 +116,8 @@ CUresult cuMemHostUnregister(void* pointer) {
   return call([&] {
     current_context();
     require(pointer != nullptr);
-    require(is_start_of(address_of(pointer), RegionKind::registered), CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
+    require(device().regions.find(address_of(pointer)) != nullptr, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
+    require(is_start_of(address_of(pointer), RegionKind::registered));
     release_when_idle(address_of(pointer));
   });
 }

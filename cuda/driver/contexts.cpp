@@ -6,6 +6,8 @@ using namespace ptxemu::cuda;
 
 namespace {
 
+constexpr std::size_t largest_stack = 512 << 10;
+
 Context& primary_context(CUdevice ordinal) {
   check_ordinal(ordinal);
   return device().primary_context;
@@ -208,7 +210,10 @@ CUresult cuCtxGetLimit(size_t* value, CUlimit limit) {
 CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
   return call([&] {
     if (limit == CU_LIMIT_MALLOC_HEAP_SIZE) return resize_heap(value);
-    stored_limit(limit) = value;
+    std::size_t& stored = stored_limit(limit);
+    require(limit != CU_LIMIT_STACK_SIZE || value <= largest_stack);
+    require(limit != CU_LIMIT_PRINTF_FIFO_SIZE || !device().engine.has_printed());
+    stored = limit == CU_LIMIT_STACK_SIZE ? ptxemu::isa::round_up(value, 16) : value;
   });
 }
 

@@ -1,5 +1,9 @@
 // The calls that work before cuInit: versions, the text of errors, and the addresses of the other calls.
+#include <dlfcn.h>
+#include <link.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <string>
 
 #include "cuda/driver/call.h"
@@ -30,6 +34,18 @@ ProcAddress look_up(std::string name, int version, bool per_thread) {
     if (void* address = exported(name + suffix)) return {address, CU_GET_PROC_ADDRESS_SUCCESS};
   }
   return {};
+}
+
+void note_caller(const void* code) {
+  Dl_info caller;
+  link_map* object = nullptr;
+  if (dladdr1(code, &caller, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0) return;
+  std::error_code unknown;
+  const std::filesystem::path file =
+      *object->l_name != '\0' ? object->l_name : std::filesystem::read_symlink("/proc/self/exe", unknown);
+  const std::string name = file.filename();
+  if (name.starts_with("libnv") || cuInit(0) != CUDA_SUCCESS) return;
+  call([&] { device().engine.when_idle([file](ptxemu::hosting::HostedGpu& gpu) { gpu.note_foreign_runtime(file); }); });
 }
 
 CUresult give_text(const char** result, const char* text) {
@@ -72,8 +88,9 @@ CUresult cuGetProcAddress(const char* name, void** address, int version, cuuint6
   return result == CUDA_SUCCESS && *address == nullptr ? CUDA_ERROR_NOT_FOUND : result;
 }
 
-// The tables are private to NVIDIA. NVRTC asks for one and works without it, so this refusal prints nothing.
+// The tables are private to NVIDIA. Its compilers ask for one and work without it, but its runtime cannot.
 CUresult cuGetExportTable(const void** table, const CUuuid*) {
   offer(table, nullptr);
+  note_caller(__builtin_return_address(0));
   return CUDA_ERROR_NOT_SUPPORTED;
 }

@@ -69,13 +69,16 @@ CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkerne
   });
 }
 
-// There is no cache to configure, and banks have one size.
 CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache config) {
-  return call([&] { require(function_of(function) && config <= CU_FUNC_CACHE_PREFER_EQUAL); });
+  return call([&] {
+    require(config <= CU_FUNC_CACHE_PREFER_EQUAL);
+    function_of(function)->cache_config = config;
+  });
 }
 CUresult cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache config, CUdevice ordinal) {
   return ordinal == 0 ? cuFuncSetCacheConfig(as_function(kernel), config) : CUDA_ERROR_INVALID_DEVICE;
 }
+// Banks have one size.
 CUresult cuFuncSetSharedMemConfig(CUfunction function, CUsharedconfig config) {
   return call([&] { require(function_of(function) && config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE); });
 }
@@ -167,7 +170,8 @@ CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction handle, const CU
     for (const CUlaunchAttribute& attribute : array_at(at(config).attrs, config->numAttrs)) {
       kernel.set_attribute(attribute.id, attribute.value);
     }
-    const std::uint64_t size = kernel.launch.cluster ? kernel.launch.cluster->count() : 0;
+    if (!kernel.launch.cluster) return 0;
+    const std::uint64_t size = kernel.launch.cluster->count();
     require(size > 0 && size <= kernel.function->max_cluster_size(), CUDA_ERROR_INVALID_CLUSTER_SIZE);
     return static_cast<int>(resident_blocks_of_device(*kernel.function, *config) / size);
   });

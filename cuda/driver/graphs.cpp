@@ -58,6 +58,7 @@ CUresult list_nodes(CUgraph graph, CUgraphNode* nodes, std::size_t* count, Filte
     for (const std::shared_ptr<Node>& node : device().graphs.at(graph)->nodes()) {
       if (is_wanted(*node)) all.push_back(node->handle());
     }
+    require(nodes == nullptr || at(count) > 0 || all.empty());
     offer_nodes(nodes, count, all);
   });
 }
@@ -222,14 +223,18 @@ CUresult cuGraphDestroyNode(CUgraphNode handle) {
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long flags) {
-  return answer(executable,
-                [&] { return executables().add(std::make_shared<Executable>(*device().graphs.at(graph), flags)); });
+  return answer(executable, [&] {
+    // An upload needs a stream, which only the call with parameters takes.
+    require((flags & CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD) == 0);
+    check_safe_during_capture();
+    return executables().add(std::make_shared<Executable>(*device().graphs.at(graph), flags));
+  });
 }
 
 CUresult cuGraphInstantiateWithParams(CUgraphExec* executable, CUgraph graph,
                                       CUDA_GRAPH_INSTANTIATE_PARAMS* parameters) {
   if (parameters == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  const CUresult result = cuGraphInstantiateWithFlags(executable, graph, parameters->flags);
+  const CUresult result = cuGraphInstantiateWithFlags(executable, graph, parameters->flags & ~cuuint64_t{CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD});
   parameters->hErrNode_out = nullptr;
   parameters->result_out = result == CUDA_SUCCESS ? CUDA_GRAPH_INSTANTIATE_SUCCESS : CUDA_GRAPH_INSTANTIATE_ERROR;
   return result;
@@ -241,7 +246,7 @@ CUresult cuGraphExecDestroy(CUgraphExec executable) {
 
 CUresult cuGraphExecGetFlags(CUgraphExec executable, cuuint64_t* flags) {
   return answer(
-      flags, [&] { return executables().at(executable)->flags() & ~cuuint64_t{CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD}; });
+      flags, [&] { return executables().at(executable)->flags(); });
 }
 
 CUresult cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo* verdict) {

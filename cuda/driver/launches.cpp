@@ -2,18 +2,39 @@
 #include <array>
 #include <cstring>
 #include <utility>
+#include <cstdlib>
+#include <string_view>
 
 #include "cuda/driver/call.h"
+#include "cuda/refusals.h"
 
 using namespace ptxemu::cuda;
 
 namespace {
 
+bool launches_block() {
+  static const bool blocking = [] {
+    const char* const value = std::getenv("CUDA_LAUNCH_BLOCKING");
+    return value != nullptr && std::string_view(value) == "1";
+  }();
+  return blocking;
+}
+
 void launch(const CUlaunchConfig& config, CUfunction function, void** arguments, void** extra) {
   const std::shared_ptr<Stream> stream = stream_of(config.hStream);
   KernelLaunch kernel = KernelLaunch::of(function, stream->context(), config, arguments, extra);
-  kernel.check();
+  const Module& module = kernel.function->module();
+  if (&module.context() != &stream->context() && !module.belongs_to_library) {
+    fail(CUDA_ERROR_INVALID_HANDLE, "cannot launch " + kernel.function->name() + ": its module is in another context");
+  }
+  try {
+    kernel.check();
+  } catch (const Error&) {
+    if (stream->captured.capture) stream->captured.capture->invalidate();
+    throw;
+  }
   stream->submit(std::move(kernel));
+  if (launches_block() && !stream->captured.capture) stream->synchronize();
   // A GPU may signal these events sooner, but need not.
   for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) {
@@ -53,6 +74,10 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
   CUlaunchAttribute cooperative{.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}};
   const CUlaunchConfig config{grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream, &cooperative, 1};
   return cuLaunchKernelEx(&config, function, arguments, nullptr);
+}
+
+void ptxemu_note_unfetched_refusal(bool is_unfetched) {
+  call([=] { device().engine.when_idle([=](ptxemu::hosting::HostedGpu& gpu) { gpu.note_unfetched_refusal(is_unfetched); }); });
 }
 
 // The legacy launch calls keep a launch's settings with its function.

@@ -93,7 +93,7 @@ CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice, CUde
 CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t size, CUmemLocation location, unsigned flags,
                                CUstream stream) {
   return call([&] {
-    stream_of(stream);
+    stream_of(stream)->check_not_capturing();
     require(flags == 0);
     for (PageAdvice& page : pages_of(address, size)) page.last_prefetch = processor_at(location);
   });
@@ -127,6 +127,7 @@ CUresult cuMemRangeGetAttributes(void** data, size_t* rooms, CUmem_range_attribu
 CUresult cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address, size_t size, unsigned flags) {
   return call([&] {
     const std::shared_ptr<Stream> stream = stream_of(handle);
+    stream->check_not_capturing();
     require(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||
             (flags == CU_MEM_ATTACH_SINGLE && stream->kind() != Stream::Kind::legacy));
     const ptxemu::memory::Allocation& whole = managed_region(address, size)->allocation;

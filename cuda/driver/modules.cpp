@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <optional>
 
 #include "cuda/driver/call.h"
 
@@ -12,13 +13,14 @@ using namespace ptxemu::cuda;
 
 namespace {
 
-// The options of the JIT compiler. Only those that return something matter here.
+// The options of the JIT compiler. Only the cap on registers, and those that return something, matter here.
 class CompilerOptions {
  public:
   CompilerOptions(unsigned count, const CUjit_option* options, void** values) {
     require(count == 0 || (options != nullptr && values != nullptr));
     for (unsigned i = 0; i < count; ++i) {
       require(options[i] < CU_JIT_NUM_OPTIONS);
+      if (options[i] == CU_JIT_MAX_REGISTERS) max_registers_ = static_cast<std::uint32_t>(address_of(values[i]));
       if (options[i] == CU_JIT_WALL_TIME) values[i] = nullptr;
       if (options[i] == CU_JIT_INFO_LOG_BUFFER) info_.buffer = static_cast<char*>(values[i]);
       if (options[i] == CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES) info_.take_size(values[i]);
@@ -28,6 +30,8 @@ class CompilerOptions {
     info_.write("");
     errors_.write("");
   }
+
+  std::optional<std::uint32_t> register_cap() const { return max_registers_ != 0 ? std::optional(max_registers_) : std::nullopt; }
 
   template <class Action>
   auto logging_errors(Action action) const {
@@ -58,6 +62,7 @@ class CompilerOptions {
 
   Log info_;
   Log errors_;
+  std::uint32_t max_registers_ = 0;
 };
 
 struct Link {
@@ -90,8 +95,9 @@ void offer_variable(CUdeviceptr* address, size_t* size, const ptxemu::hosting::H
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count, CUjit_option* options, void** values) {
   return answer(module, [&] {
-    return CompilerOptions(count, options, values).logging_errors([&] {
-      return handle_of(Module::load(current_context(), Images::in_memory(image).copied()));
+    const CompilerOptions compiler(count, options, values);
+    return compiler.logging_errors([&] {
+      return handle_of(Module::load(current_context(), Images::in_memory(image).copied().capped(compiler.register_cap())));
     });
   });
 }
@@ -162,7 +168,7 @@ CUresult cuLinkComplete(CUlinkState handle, void** image, size_t* size) {
     const std::shared_ptr<Link> link = links().at(handle);
     std::vector<std::string_view> views;
     for (const Images& input : link->inputs) views.push_back(input.views.front());
-    link->linked = link->options.logging_errors([&] { return device().engine.idle_gpu().link(views); });
+    link->linked = link->options.logging_errors([&] { return device().engine.idle_gpu().link(views, link->options.register_cap()); });
     offer(size, link->linked.size() + 1);
     return link->linked.data();
   });
@@ -175,10 +181,11 @@ CUresult cuLinkDestroy(CUlinkState link) {
 CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* jit_options, void** jit_values,
                            unsigned jit_count, CUlibraryOption* options, void**, unsigned count) {
   return answer(library, [&] {
-    return CompilerOptions(jit_count, jit_options, jit_values).logging_errors([&] {
+    const CompilerOptions compiler(jit_count, jit_options, jit_values);
+    return compiler.logging_errors([&] {
       const bool preserved = std::ranges::count(array_at(options, count), CU_LIBRARY_BINARY_IS_PRESERVED) != 0;
       const Images images = Images::in_memory(image);
-      return device().libraries.add(std::make_shared<Library>(preserved ? images : images.copied()));
+      return device().libraries.add(std::make_shared<Library>(Images(preserved ? images : images.copied()).capped(compiler.register_cap())));
     });
   });
 }
@@ -186,8 +193,9 @@ CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* 
 CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* path, CUjit_option* jit_options, void** jit_values,
                                unsigned jit_count, CUlibraryOption*, void**, unsigned) {
   return answer(library, [&] {
-    return CompilerOptions(jit_count, jit_options, jit_values).logging_errors([&] {
-      return device().libraries.add(std::make_shared<Library>(Images::in_file(path)));
+    const CompilerOptions compiler(jit_count, jit_options, jit_values);
+    return compiler.logging_errors([&] {
+      return device().libraries.add(std::make_shared<Library>(Images::in_file(path).capped(compiler.register_cap())));
     });
   });
 }

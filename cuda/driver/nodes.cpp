@@ -18,7 +18,9 @@ KernelLaunch kernel_of(const Parameters* parameters) {
   const CUlaunchConfig config{given.gridDimX,  given.gridDimY,  given.gridDimZ,      given.blockDimX,
                               given.blockDimY, given.blockDimZ, given.sharedMemBytes};
   CUfunction function = given.func != nullptr ? given.func : reinterpret_cast<CUfunction>(given.kern);
-  return KernelLaunch::of(function, current_context(), config, given.kernelParams, given.extra);
+  KernelLaunch kernel = KernelLaunch::of(function, current_context(), config, given.kernelParams, given.extra);
+  kernel.check_shape();
+  return kernel;
 }
 constexpr auto make_kernel = kernel_of<CUDA_KERNEL_NODE_PARAMS>;
 
@@ -93,6 +95,7 @@ CUresult add(CUgraphNode* node, NodePosition place, Maker make, Description desc
   return answer(node, [&] {
     const std::shared_ptr<Graph> graph = device().graphs.at(place.graph);
     Operation operation = make(description);
+    require(!is_empty_transfer(operation));
     std::vector<Edge> edges;
     for (CUgraphNode dependency : array_at(place.dependencies, place.count)) {
       edges.push_back({&graph->node(dependency), place.data == nullptr ? CUgraphEdgeData{} : place.data[edges.size()]});

@@ -23,6 +23,20 @@ std::shared_ptr<Event> settled_event(CUevent handle) {
   return event;
 }
 
+// A capture forbids asking about work outside it, too.
+std::shared_ptr<Stream> stream_to_await(CUstream handle) {
+  std::shared_ptr<Stream> stream = stream_of(handle);
+  stream->check_not_capturing();
+  check_safe_during_capture();
+  return stream;
+}
+
+std::shared_ptr<Stream> uncaptured_stream(CUstream handle) {
+  std::shared_ptr<Stream> stream = stream_of(handle);
+  if (stream->captured.capture) stream->check_not_capturing();
+  return stream;
+}
+
 WriteValue word_at(CUdeviceptr address, std::uint32_t size, std::uint64_t value) {
   require(address % size == 0 && device().regions.host_bytes(address, size) != nullptr);
   return {address, size, value};
@@ -58,6 +72,7 @@ CUresult cuStreamCreate(CUstream* stream, unsigned flags) { return cuStreamCreat
 CUresult cuStreamDestroy_v2(CUstream handle) {
   return call([&] {
     const std::shared_ptr<Stream> stream = device().streams.at(handle);
+    stream->context().check_usable();
     abandon_capture_begun_by(*stream);
     device().streams.remove(stream.get());
   });
@@ -70,12 +85,12 @@ CUresult cuStreamGetPriority(CUstream stream, int* priority) {
 
 CUresult cuStreamGetFlags(CUstream stream, unsigned* flags) {
   return answer(flags, [&] {
-    return stream_of(stream)->kind() == Stream::Kind::non_blocking ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT;
+    return uncaptured_stream(stream)->kind() == Stream::Kind::non_blocking ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT;
   });
 }
 
 CUresult cuStreamGetId(CUstream stream, unsigned long long* id) {
-  return answer(id, [&] { return stream_of(stream)->id(); });
+  return answer(id, [&] { return uncaptured_stream(stream)->id(); });
 }
 
 CUresult cuStreamGetDevice(CUstream stream, CUdevice* ordinal) {
@@ -112,11 +127,11 @@ CUresult cuStreamCopyAttributes(CUstream to, CUstream from) {
 }
 
 CUresult cuStreamQuery(CUstream stream) {
-  return call([&] { require(stream_of(stream)->is_idle(), CUDA_ERROR_NOT_READY); });
+  return call([&] { require(stream_to_await(stream)->is_idle(), CUDA_ERROR_NOT_READY); });
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
-  return call([&] { stream_of(stream)->synchronize(); });
+  return call([&] { stream_to_await(stream)->synchronize(); });
 }
 
 CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags) {
@@ -163,8 +178,12 @@ CUresult cuEventCreate(CUevent* event, unsigned flags) {
   });
 }
 
-CUresult cuEventDestroy_v2(CUevent event) {
-  return call([&] { device().events.remove(device().events.at(event).get()); });
+CUresult cuEventDestroy_v2(CUevent handle) {
+  return call([&] {
+    const std::shared_ptr<Event> event = device().events.at(handle);
+    event->context->check_usable();
+    device().events.remove(event.get());
+  });
 }
 CUresult cuEventDestroy(CUevent event) { return cuEventDestroy_v2(event); }
 
@@ -184,14 +203,17 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 CUresult cuEventQuery(CUevent handle) {
   return call([&] {
     const std::shared_ptr<Event> event = settled_event(handle);
+    check_safe_during_capture();
     event->context->reveal_fault();
     require(is_finished(event->task), CUDA_ERROR_NOT_READY);
+    event->context->wait(event->task);
   });
 }
 
 CUresult cuEventSynchronize(CUevent handle) {
   return call([&] {
     const std::shared_ptr<Event> event = settled_event(handle);
+    check_safe_during_capture();
     event->context->wait(event->task);
   });
 }
@@ -203,6 +225,7 @@ CUresult cuEventElapsedTime_v2(float* milliseconds, CUevent start_handle, CUeven
     require(start->task && end->task && ((start->flags | end->flags) & CU_EVENT_DISABLE_TIMING) == 0,
             CUDA_ERROR_INVALID_HANDLE);
     require(is_finished(start->task) && is_finished(end->task), CUDA_ERROR_NOT_READY);
+    for (const TaskRef& task : {start->task, end->task}) device().engine.note_awaited(task->clock);
     return std::chrono::duration<float, std::milli>(*end->task->finished - *start->task->finished).count();
   });
 }

@@ -1,6 +1,7 @@
 // The calls that make and change tensor maps.
 #include <algorithm>
 #include <optional>
+#include <span>
 
 #include "cuda/driver/call.h"
 #include "emulator/semantics/tensor_map.h"
@@ -36,6 +37,12 @@ TensorMapBytes& map_at(void* pointer) {
 
 void encode(TensorMapBytes& encoded, const TensorMap& map) {
   if (const auto flaw = flaw_of(map)) fail(CUDA_ERROR_INVALID_VALUE, "invalid tensor map: " + *flaw);
+  std::uint64_t box_bytes = bytes_of(map.type);
+  for (const auto& dimension : std::span(map.dimensions).first(map.rank))
+    box_bytes *= (dimension.box + dimension.step - 1) / dimension.step;
+  if (box_bytes > ptxemu::isa::architecture_for(90).shared_per_sm) {
+    fail(CUDA_ERROR_INVALID_VALUE, "invalid tensor map: its box is larger than shared memory");
+  }
   encoded = pack(map);
 }
 

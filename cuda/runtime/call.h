@@ -57,6 +57,8 @@ void drive(CUresult (*function)(Parameters...), Arguments... arguments) {
 void ensure_context();
 // The code of the exception that is being handled, which becomes the thread's last error.
 cudaError_t result_of_failed_call() noexcept;
+// The thread's last error is that of a launch whose result the program was not given.
+void note_refused_launch() noexcept;
 
 // Runs the body of a call that needs no context.
 template <class Body>

@@ -36,7 +36,8 @@ cudaMemcpyKind kind_of(CUmemorytype from, CUmemorytype to) {
 
 CUDA_MEMCPY3D pitched_copy(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
                            cudaMemcpyKind kind) {
-  require(width <= to_pitch && width <= from_pitch, cudaErrorInvalidPitchValue);
+  // A single row needs no pitch, but one that is given must hold it.
+  for (const size_t pitch : {to_pitch, from_pitch}) require(height != 1 || pitch == 0 || width <= pitch);
   return box_copy({.srcPtr = {const_cast<void*>(from), from_pitch, width, height},
                    .dstPtr = {to, to_pitch, width, height},
                    .extent = {width, height, 1},
@@ -82,6 +83,18 @@ CUmemorytype type_of(CUmemorytype said, cudaArray_const_t array, const cudaPitch
   return CU_MEMORYTYPE_ARRAY;
 }
 
+void check_pitches(const cudaPitchedPtr& side, const CUDA_MEMCPY3D& box) {
+  if (box.WidthInBytes == 0 || box.Height == 0 || box.Depth == 0) return;
+  require((box.Height == 1 && box.Depth == 1) || box.WidthInBytes <= side.pitch, cudaErrorInvalidPitchValue);
+  require(box.Depth == 1 || box.Height <= side.ysize, cudaErrorInvalidPitchValue);
+}
+
+// A copy of no bytes succeeds before anything is looked at, even after a fault.
+template <class Body>
+cudaError_t call_unless_empty(size_t size, Body body) {
+  return size == 0 ? cudaSuccess : call(body);
+}
+
 unsigned char byte_of(int value) { return static_cast<unsigned char>(value); }
 
 }  // namespace
@@ -90,10 +103,15 @@ CUDA_MEMCPY3D box_copy(const cudaMemcpy3DParms& copy) {
   const size_t from = unit_of(copy.srcArray);
   const size_t to = unit_of(copy.dstArray);
   require(from == to || copy.srcArray == nullptr || copy.dstArray == nullptr);
-  CUDA_MEMCPY3D box = box_copy_in_bytes(copy);
+  cudaMemcpy3DParms given = copy;
+  // Unlike the two-dimensional calls, these let an array pass for the host's memory if the other side is that too.
+  if (copy.kind == cudaMemcpyHostToHost && (copy.srcArray != nullptr || copy.dstArray != nullptr)) given.kind = cudaMemcpyDefault;
+  CUDA_MEMCPY3D box = box_copy_in_bytes(given);
   box.srcXInBytes = in_bytes(copy.srcPos.x, from);
   box.dstXInBytes = in_bytes(copy.dstPos.x, to);
   box.WidthInBytes = in_bytes(copy.extent.width, std::max(from, to));
+  if (copy.srcArray == nullptr) check_pitches(copy.srcPtr, box);
+  if (copy.dstArray == nullptr) check_pitches(copy.dstPtr, box);
   return box;
 }
 
@@ -161,10 +179,10 @@ CUDA_MEMCPY3D copy_from_symbol(void* to, const void* symbol, size_t size, size_t
 using namespace ptxemu::cuda::runtime;
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {
-  return call([&] { run(linear_copy(to, from, size, kind)); });
+  return call_unless_empty(size, [&] { run(linear_copy(to, from, size, kind)); });
 }
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t size, cudaMemcpyKind kind, cudaStream_t stream) {
-  return call([&] { run(linear_copy(to, from, size, kind), stream); });
+  return call_unless_empty(size, [&] { run(linear_copy(to, from, size, kind), stream); });
 }
 
 cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
@@ -198,18 +216,18 @@ cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* copy, cudaStream_
 }
 
 cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t size, size_t offset, cudaMemcpyKind kind) {
-  return call([&] { run(copy_to_symbol(symbol, from, size, offset, kind)); });
+  return call_unless_empty(size, [&] { run(copy_to_symbol(symbol, from, size, offset, kind)); });
 }
 cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t size, size_t offset,
                                     cudaMemcpyKind kind, cudaStream_t stream) {
-  return call([&] { run(copy_to_symbol(symbol, from, size, offset, kind), stream); });
+  return call_unless_empty(size, [&] { run(copy_to_symbol(symbol, from, size, offset, kind), stream); });
 }
 cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind) {
-  return call([&] { run(copy_from_symbol(to, symbol, size, offset, kind)); });
+  return call_unless_empty(size, [&] { run(copy_from_symbol(to, symbol, size, offset, kind)); });
 }
 cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind,
                                       cudaStream_t stream) {
-  return call([&] { run(copy_from_symbol(to, symbol, size, offset, kind), stream); });
+  return call_unless_empty(size, [&] { run(copy_from_symbol(to, symbol, size, offset, kind), stream); });
 }
 
 cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const size_t* sizes, size_t count,

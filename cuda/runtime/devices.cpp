@@ -15,6 +15,17 @@ void use_primary_context(int ordinal) {
   drive(cuCtxSetCurrent, context);
 }
 
+// Whether the thread works in a context that the program made, which the runtime does not reset.
+bool has_own_context() {
+  CUcontext current = nullptr;
+  drive(cuCtxGetCurrent, &current);
+  if (current == nullptr) return false;
+  CUcontext primary = nullptr;
+  drive(cuDevicePrimaryCtxRetain, &primary, 0);
+  drive(cuDevicePrimaryCtxRelease_v2, 0);
+  return current != primary;
+}
+
 void check_ordinal(int ordinal) {
   CUdevice device = 0;
   drive(cuDeviceGet, &device, ordinal);
@@ -93,6 +104,7 @@ cudaError_t cudaGetDeviceFlags(unsigned* flags) {
 
 cudaError_t cudaDeviceReset() {
   return call_without_context([] {
+    if (has_own_context()) return;
     drive(cuDevicePrimaryCtxReset_v2, 0);
     rebind_managed_variables();
   });

@@ -3,6 +3,7 @@
 #include <array>
 #include <climits>
 #include <cstddef>
+#include <utility>
 
 #include "cuda/default_stream.h"
 #include "cuda/runtime/call.h"
@@ -17,6 +18,8 @@ namespace {
 struct Configurations {
   std::array<cudaLaunchConfig_t, 32> pending;
   std::size_t count = 0;
+  // One has been popped, so the next launch is a <<<...>>>, whose result is thrown away.
+  bool is_launching = false;
 };
 thread_local Configurations configurations;
 
@@ -32,21 +35,6 @@ CUlaunchConfig driver_config(const cudaLaunchConfig_t& config) {
           config.stream,
           convert<CUlaunchAttribute*>(config.attrs),
           config.numAttrs};
-}
-
-// The runtime has a code of its own for a shape that the device never takes.
-bool has_impossible_shape(const cudaLaunchConfig_t& config) {
-  const auto exceeds = [](unsigned long long extent, cudaDeviceAttr limit) {
-    int most = 0;
-    drive(cuDeviceGetAttribute, &most, limit, 0);
-    return extent == 0 || extent > static_cast<unsigned>(most);
-  };
-  const dim3 grid = config.gridDim;
-  const dim3 block = config.blockDim;
-  return exceeds(grid.x, cudaDevAttrMaxGridDimX) || exceeds(grid.y, cudaDevAttrMaxGridDimY) ||
-         exceeds(grid.z, cudaDevAttrMaxGridDimZ) || exceeds(block.x, cudaDevAttrMaxBlockDimX) ||
-         exceeds(block.y, cudaDevAttrMaxBlockDimY) || exceeds(block.z, cudaDevAttrMaxBlockDimZ) ||
-         exceeds(1ULL * block.x * block.y * block.z, cudaDevAttrMaxThreadsPerBlock);
 }
 
 // Forwards a call to the driver, with the kernel's handle in place of its host function.
@@ -66,12 +54,12 @@ cudaError_t ask_about_clusters(CUresult (*question)(int*, CUfunction, const CUla
 }  // namespace
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel, void** arguments) {
-  return call([&] {
+  const cudaError_t result = call([&] {
     const CUlaunchConfig converted = driver_config(at(config));
-    const CUresult result = cuLaunchKernelEx(&converted, function_of(kernel), arguments, nullptr);
-    require(result != CUDA_ERROR_INVALID_VALUE || !has_impossible_shape(*config), cudaErrorInvalidConfiguration);
-    require(result == CUDA_SUCCESS, static_cast<cudaError_t>(result));
+    drive(cuLaunchKernelEx, &converted, function_of(kernel), arguments, nullptr);
   });
+  if (std::exchange(configurations.is_launching, false) && result != cudaSuccess) note_refused_launch();
+  return result;
 }
 
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
@@ -175,6 +163,7 @@ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaS
 cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, void* stream) {
   if (configurations.count == 0) return call([] { throw Failure(cudaErrorMissingConfiguration); });
   const cudaLaunchConfig_t& config = configurations.pending[--configurations.count];
+  configurations.is_launching = true;
   *grid = config.gridDim;
   *block = config.blockDim;
   *shared = config.dynamicSmemBytes;

@@ -55,7 +55,10 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) { return forward(cuMemGetInfo_v2, free, total); }
 cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned flags) {
-  return forward(cuMemAllocManaged, pointer, size, flags);
+  return call([&] {
+    at(pointer) = nullptr;
+    if (size > 0) drive(cuMemAllocManaged, pointer, size, flags);
+  });
 }
 cudaError_t cudaFree(void* pointer) { return forward(cuMemFree_v2, pointer); }
 

@@ -102,7 +102,7 @@ CUkernel registered_kernel(const void* host_function) {
 CUfunction function_of(const void* kernel) {
   if (CUkernel registered = registered_kernel(kernel)) return reinterpret_cast<CUfunction>(registered);
   const auto handle = static_cast<CUfunction>(const_cast<void*>(kernel));
-  require(cuFuncLoad(handle) != CUDA_ERROR_INVALID_HANDLE, cudaErrorInvalidDeviceFunction);
+  require(handle != nullptr, cudaErrorInvalidDeviceFunction);
   return handle;
 }
 

@@ -105,11 +105,17 @@ int integer_bits(const CUDA_RESOURCE_DESC& resource, const cudaResourceViewDesc*
   return channels.f == cudaChannelFormatKindSigned || channels.f == cudaChannelFormatKindUnsigned ? channels.x : 0;
 }
 
+bool has_wide_channels(const CUDA_RESOURCE_DESC& resource, const cudaResourceViewDesc* view) {
+  if (view == nullptr || view->format == cudaResViewFormatNone) return channels_in(resource).x == 32;
+  return integer_bits(resource, view) == 32 ||
+         (view->format >= cudaResViewFormatFloat1 && view->format <= cudaResViewFormatFloat4);
+}
+
 // Makes the checks that the runtime has and the driver lacks.
 void check_read_mode(const CUDA_RESOURCE_DESC& resource, const cudaTextureDesc& texture,
                      const cudaResourceViewDesc* view) {
   const int bits = integer_bits(resource, view);
-  if (texture.readMode == cudaReadModeNormalizedFloat) return require(bits != 32, cudaErrorInvalidNormSetting);
+  if (texture.readMode == cudaReadModeNormalizedFloat) return require(!has_wide_channels(resource, view), cudaErrorInvalidNormSetting);
   const bool filters = texture.filterMode == cudaFilterModeLinear && resource.resType != CU_RESOURCE_TYPE_LINEAR;
   require(bits == 0 || !filters, cudaErrorInvalidFilterSetting);
 }

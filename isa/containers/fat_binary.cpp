@@ -3,6 +3,7 @@
 #include <lz4.h>
 #include <zstd.h>
 #include <array>
+#include <charconv>
 
 #include "isa/containers/bytes.h"
 
@@ -49,7 +50,7 @@ Payload payload_of(const EntryHeader& header, std::string_view padded) {
           (header.flags & zstd_flag) != 0 ? Payload::Encoding::zstd : Payload::Encoding::lz4, header.plain_size};
 }
 
-FatBinaryEntry entry_of(const EntryHeader& header, Payload payload) {
+FatBinaryEntry entry_of(const EntryHeader& header, Payload payload, std::string_view header_bytes) {
   using Kind = FatBinaryEntry::Kind;
   const auto has = [&](std::uint64_t flag) { return (header.flags & flag) != 0; };
   return {.kind = header.kind == 1   ? Kind::ptx
@@ -59,7 +60,8 @@ FatBinaryEntry entry_of(const EntryHeader& header, Payload payload) {
           .suffix = has(specific_flag) ? "a"
                     : has(family_flag) ? "f"
                                        : "",
-          .payload = payload};
+          .payload = payload,
+          .register_cap = register_cap_in(header_bytes)};
 }
 
 // What `nvcc --concat` writes: a table of ordinary headers, whose sizes are offsets into one payload.
@@ -69,7 +71,7 @@ void add_concatenated(FatBinary& entries, std::string_view header_bytes, Payload
   for (std::uint32_t index = 0; index < count; ++index) {
     const auto header = read_at<EntryHeader>(table, std::uint64_t{index} * sizeof(EntryHeader));
     payload.part = {header.size, header.padded_size};
-    entries.push_back(entry_of(header, payload));
+    entries.push_back(entry_of(header, payload, {}));
   }
 }
 
@@ -82,7 +84,7 @@ FatBinary entries_in(std::string_view bytes) {
     if (header.kind == concatenated_kind) {
       add_concatenated(entries, bytes.substr(0, header.size), payload);
     } else {
-      entries.push_back(entry_of(header, payload));
+      entries.push_back(entry_of(header, payload, bytes.substr(0, header.size)));
     }
     bytes.remove_prefix(header.size + header.padded_size);
   }
@@ -99,6 +101,13 @@ bool is_size_plausible(const Payload& payload) {
 }
 
 }  // namespace
+
+std::optional<std::uint32_t> register_cap_in(std::string_view options) {
+  const std::size_t digits = options.find_first_of("0123456789", options.rfind("-maxrregcount"));
+  std::uint32_t cap = 0;
+  if (digits != std::string_view::npos) std::from_chars(options.data() + digits, options.data() + options.size(), cap);
+  return cap != 0 ? std::optional(cap) : std::nullopt;
+}
 
 std::string Payload::decode() const {
   if (part) return std::string(part_of(Payload{stored, encoding, plain_size}.decode(), part->offset, part->size));

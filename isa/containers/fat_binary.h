@@ -39,7 +39,11 @@ struct FatBinaryEntry {
   std::uint32_t sm = 0;
   std::string suffix;  // "a" in compute_90a
   Payload payload;
+  std::optional<std::uint32_t> register_cap;
 };
+
+// The value of -maxrregcount in text that holds options for ptxas.
+std::optional<std::uint32_t> register_cap_in(std::string_view options);
 
 using FatBinary = std::vector<FatBinaryEntry>;
 

@@ -40,6 +40,9 @@ void require_within_limit(std::uint64_t ptx_bytes) {
   }
 }
 
+// A cubin's cap is not known, so one is assumed under which no launch is refused.
+constexpr std::uint32_t cap_for_any_block = 64;
+
 class UnitFinder {
  public:
   explicit UnitFinder(std::string_view image) : most_code_(std::max(most_ptx, most_code_per_byte * image.size())) {}
@@ -88,7 +91,7 @@ class UnitFinder {
   Units in_fat_binary(FatBinary binary) {
     CompiledUnit unit;
     for (const FatBinaryEntry& entry : binary) {
-      if (entry.kind == FatBinaryEntry::Kind::ptx) unit.versions.push_back({entry.sm, entry.suffix, entry.payload});
+      if (entry.kind == FatBinaryEntry::Kind::ptx) unit.versions.push_back({entry.sm, entry.suffix, entry.payload, entry.register_cap});
     }
     if (!unit.versions.empty()) return {unit};
     std::erase_if(binary, [](const FatBinaryEntry& entry) { return entry.kind != FatBinaryEntry::Kind::cubin; });
@@ -121,7 +124,7 @@ class UnitFinder {
         rest.remove_prefix(text.size());
         std::ranges::replace(text, '\0', '\n');
         if (units.size() == count) units.emplace_back();
-        units[count++].versions.push_back({cubin.sm, cubin.suffix, std::move(text)});
+        units[count++].versions.push_back({cubin.sm, cubin.suffix, std::move(text), cap_for_any_block});
       }
     }
   }
@@ -193,7 +196,18 @@ std::vector<CompiledUnit> units_in(std::string_view image) {
   if (image.starts_with(elf_magic)) return finder.in_elf(image);
   if (image.starts_with(fat_binary_magic)) return finder.in_fat_binaries(image);
   if (image.starts_with(ARMAG)) return finder.in_archive(image);
-  return {{.versions = {{.contents = Payload{image}}}}};
+  return {{.versions = {{.contents = Payload{image}, .register_cap = register_cap_in(image.substr(image.rfind('\n') + 1))}}}};
+}
+
+std::optional<std::uint32_t> register_cap_of(std::span<const std::string_view> images, std::uint32_t sm) {
+  std::optional<std::uint32_t> lowest;
+  for (const std::string_view image : images) {
+    for (const CompiledUnit& unit : units_in(image)) {
+      const EmbeddedPtx* best = unit.best_for(sm);
+      if (best != nullptr && best->register_cap) lowest = std::min(*best->register_cap, lowest.value_or(~0U));
+    }
+  }
+  return lowest;
 }
 
 Module load_images(const std::string& name, std::span<const std::string_view> images, std::uint32_t sm,

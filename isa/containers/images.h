@@ -10,6 +10,7 @@
 #include <string_view>
 #include <variant>
 #include <vector>
+#include <optional>
 
 #include "isa/containers/fat_binary.h"
 #include "isa/containers/linker.h"
@@ -23,6 +24,8 @@ struct EmbeddedPtx {
   std::string suffix;    // "a" in compute_90a
   // PTX from a cubin that was built with -lineinfo is plain text already.
   std::variant<Payload, std::string> contents;
+  // What the compiler was told with -maxrregcount, which the PTX does not say.
+  std::optional<std::uint32_t> register_cap;
 
   std::uint64_t size() const;
   std::string text() const;
@@ -44,6 +47,8 @@ class NoPtxError : public support::Error {
 
 // False for text.
 bool is_binary_image(std::string_view image);
+// The lowest cap on registers that the images were compiled with. A comment in the last line of a text may give one.
+std::optional<std::uint32_t> register_cap_of(std::span<const std::string_view> images, std::uint32_t sm);
 // Finds the units without decompressing any PTX.
 std::vector<CompiledUnit> units_in(std::string_view image);
 

@@ -2,15 +2,19 @@
 
 #include <algorithm>
 
-#include "cuda/core/attributes.h"
 #include "cuda/core/device.h"
-#include "isa/polling.h"
+#include "hosting/kernel_versions.h"
 
 namespace ptxemu::cuda {
 namespace {
 
 constexpr std::uint32_t portable_cluster_size = 8;
-constexpr std::uint32_t largest_cluster_size = 16;
+
+std::uint32_t largest_block(hosting::HostedKernel& kernel) {
+  std::uint32_t threads = kernel.attributes().max_threads_per_block;
+  while (!kernel.has_registers_for(threads)) threads = (threads - 1) / isa::warp_size * isa::warp_size;
+  return threads;
+}
 
 }  // namespace
 
@@ -26,10 +30,7 @@ hosting::HostedKernel& Function::hosted() const {
   return hosted_;
 }
 
-bool Function::may_wait() {
-  if (!may_wait_) may_wait_ = isa::has_polling_loop(hosted().module(), hosted().id());
-  return *may_wait_;
-}
+bool Function::may_wait() const { return hosted().versions().polls(); }
 
 int Function::setting(CUfunction_attribute attribute, int otherwise) const {
   if (settings.contains(attribute)) return settings.at(attribute);
@@ -45,11 +46,11 @@ int Function::attribute(CUfunction_attribute attribute) const {
     return tuning.reqnctapercluster ? static_cast<int>((*tuning.reqnctapercluster)[axis]) : setting(attribute, 0);
   };
   switch (attribute) {
-    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return static_cast<int>(facts.max_threads_per_block);
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return static_cast<int>(largest_block(hosted()));
     case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return shared;
     case CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES: return static_cast<int>(facts.constant_bytes);
     case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: return static_cast<int>(facts.local_bytes);
-    case CU_FUNC_ATTRIBUTE_NUM_REGS: return static_cast<int>(facts.registers);
+    case CU_FUNC_ATTRIBUTE_NUM_REGS: return static_cast<int>(hosted().registers());
     case CU_FUNC_ATTRIBUTE_PTX_VERSION: return static_cast<int>(facts.target_sm);
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION: return static_cast<int>(gpu.sm);
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
@@ -75,7 +76,7 @@ void Function::check_setting(CUfunction_attribute attribute, int value) const {
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
-      require(!hosted().function().tuning.reqnctapercluster, CUDA_ERROR_NOT_PERMITTED);
+      require(!hosted().function().tuning.reqnctapercluster || value == this->attribute(attribute));
       [[fallthrough]];
     case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
     case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE: return require(value >= 0);
@@ -92,18 +93,35 @@ std::optional<isa::Dim3> Function::required_cluster() const {
 }
 
 std::uint32_t Function::max_cluster_size() const {
-  if (!has_clusters(device().engine.architecture())) return 1;
   const bool portable = setting(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 0) == 0;
-  const std::uint32_t most = portable ? portable_cluster_size : largest_cluster_size;
+  const std::uint32_t most = std::min(portable ? portable_cluster_size : ~0U, device().engine.architecture().max_cluster_size());
   return std::min(most, hosted().function().tuning.maxclusterrank.value_or(most));
 }
 
-std::uint32_t Function::resident_blocks(std::uint32_t threads, std::uint64_t dynamic_shared) const {
+std::uint32_t Function::carveout() const {
+  if (const int percent = setting(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, -1); percent >= 0) return percent;
+  const CUfunc_cache config =
+      cache_config != CU_FUNC_CACHE_PREFER_NONE ? cache_config : module().context().settings.cache_config;
+  return config == CU_FUNC_CACHE_PREFER_L1 ? 0 : config == CU_FUNC_CACHE_PREFER_EQUAL ? 50 : 100;
+}
+
+std::uint32_t Function::resident_on(const isa::Architecture& gpu, std::uint32_t threads,
+                                    std::uint64_t dynamic_shared) const {
   const hosting::KernelAttributes& facts = hosted().attributes();
-  const auto most_shared = static_cast<std::uint64_t>(attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
-  if (threads > facts.max_threads_per_block || dynamic_shared > most_shared) return 0;
-  return isa::resident_blocks(device().engine.architecture(),
-                              {threads, facts.registers, facts.static_shared_bytes + dynamic_shared});
+  // A limit that was set below the default stops launches, but does not count here.
+  const std::uint64_t most_shared = std::max<std::uint64_t>(
+      facts.static_shared_bytes + attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES), gpu.max_static_shared());
+  if (threads > facts.max_threads_per_block || dynamic_shared > most_shared - facts.static_shared_bytes) return 0;
+  return isa::resident_blocks(gpu, {threads, hosted().registers(), facts.static_shared_bytes + dynamic_shared});
+}
+
+std::uint32_t Function::resident_blocks(std::uint32_t threads, std::uint64_t dynamic_shared) const {
+  const std::uint64_t shared = hosted().attributes().static_shared_bytes + dynamic_shared;
+  return resident_on(isa::with_carveout(device().engine.architecture(), carveout(), shared), threads, dynamic_shared);
+}
+
+std::uint32_t Function::most_resident_blocks(std::uint32_t threads, std::uint64_t dynamic_shared) const {
+  return resident_on(device().engine.architecture(), threads, dynamic_shared);
 }
 
 }  // namespace ptxemu::cuda

@@ -30,7 +30,7 @@ class Function {
 
   const std::string& name() const { return hosted().function().name; }
   // Whether the kernel could wait for the host or for another stream.
-  bool may_wait();
+  bool may_wait() const;
 
   int attribute(CUfunction_attribute attribute) const;
   // Throws unless the attribute can be set to this.
@@ -38,9 +38,12 @@ class Function {
   // The cluster shape that its directives or its attributes require.
   std::optional<isa::Dim3> required_cluster() const;
   std::uint32_t max_cluster_size() const;
+  // On one SM, given the kernel's preference between shared memory and cache, or given all the shared memory.
   std::uint32_t resident_blocks(std::uint32_t threads, std::uint64_t dynamic_shared) const;
+  std::uint32_t most_resident_blocks(std::uint32_t threads, std::uint64_t dynamic_shared) const;
 
   FunctionSettings settings;
+  CUfunc_cache cache_config = CU_FUNC_CACHE_PREFER_NONE;
   // The settings of the library kernel that this is an instance of. The function's own settings override them.
   std::shared_ptr<const FunctionSettings> inherited_settings;
 
@@ -55,10 +58,11 @@ class Function {
 
  private:
   int setting(CUfunction_attribute attribute, int otherwise) const;
+  std::uint32_t carveout() const;
+  std::uint32_t resident_on(const isa::Architecture& gpu, std::uint32_t threads, std::uint64_t dynamic_shared) const;
 
   Module* module_;
   hosting::HostedKernel& hosted_;
-  std::optional<bool> may_wait_;
 };
 
 }  // namespace ptxemu::cuda

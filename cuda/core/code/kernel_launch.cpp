@@ -35,6 +35,7 @@ std::vector<std::vector<std::byte>> copy_arguments(const Function& function, voi
   require(arguments == nullptr || extra == nullptr);
   const std::span<const std::byte> packed = packed_arguments(extra);
   std::vector<std::vector<std::byte>> copies;
+  std::uint64_t total = 0;
   copies.reserve(function.hosted().parameters().size());
   for (const hosting::KernelParameter& parameter : function.hosted().parameters()) {
     const std::byte* bytes = nullptr;
@@ -44,11 +45,16 @@ std::vector<std::vector<std::byte>> copy_arguments(const Function& function, voi
       refuse(function, CUDA_ERROR_INVALID_VALUE, fmt::format("parameter {} has no argument", copies.size()));
     }
     copies.emplace_back(bytes, bytes + parameter.size);
+    total = parameter.offset + parameter.size;
+  }
+  if (packed.size() > total) {
+    refuse(function, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+           fmt::format("its parameters take {} bytes, but the buffer of arguments has {}", total, packed.size()));
   }
   return copies;
 }
 
-void check_shape(const Function& function, const hosting::HostedLaunch& launch, const isa::Architecture& gpu) {
+void check_extents(const Function& function, const hosting::HostedLaunch& launch, const isa::Architecture& gpu) {
   if (!is_within(launch.grid, gpu.max_grid())) {
     refuse(function, CUDA_ERROR_INVALID_VALUE,
            fmt::format("there is no grid of {} blocks", isa::shape_text(launch.grid)),
@@ -67,7 +73,20 @@ void check_shape(const Function& function, const hosting::HostedLaunch& launch, 
   }
 }
 
+void check_registers(const Function& function, const hosting::HostedLaunch& launch) {
+  if (function.hosted().has_registers_for(static_cast<std::uint32_t>(launch.block.count()))) return;
+  refuse(function, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+         fmt::format("with {} registers for each thread, a block may have {} threads, not {}", function.hosted().registers(),
+                     function.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), launch.block.count()),
+         "use smaller blocks, or give the kernel __launch_bounds__");
+}
+
 void check_shared_memory(const Function& function, const hosting::HostedLaunch& launch, const isa::Architecture& gpu) {
+  if (const std::uint64_t declared = function.hosted().attributes().static_shared_bytes; declared > gpu.max_declared_shared()) {
+    refuse(function, CUDA_ERROR_INVALID_VALUE,
+           fmt::format("it declares {} bytes of static shared memory, but {} allows {}", declared, gpu.name(),
+                       gpu.max_declared_shared()));
+  }
   const auto most = static_cast<std::uint64_t>(function.attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
   if (launch.dynamic_shared <= most) return;
   refuse(function, CUDA_ERROR_INVALID_VALUE,
@@ -104,7 +123,7 @@ void check_cluster(const Function& function, const hosting::HostedLaunch& launch
 
 void check_cooperation(const Function& function, const hosting::HostedLaunch& launch, const isa::Architecture& gpu) {
   const auto threads = static_cast<std::uint32_t>(launch.block.count());
-  const std::uint32_t resident = gpu.sm_count * function.resident_blocks(threads, launch.dynamic_shared);
+  const std::uint32_t resident = gpu.sm_count * function.most_resident_blocks(threads, launch.dynamic_shared);
   if (launch.grid.count() <= resident) return;
   refuse(function, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
          fmt::format("a cooperative grid of {} blocks is more than the {} that {} holds at once", launch.grid.count(),
@@ -131,6 +150,8 @@ KernelLaunch KernelLaunch::of(CUfunction handle, Context& context, const CUlaunc
 void KernelLaunch::set_attribute(CUlaunchAttributeID id, const CUlaunchAttributeValue& value) {
   require(id < CU_LAUNCH_ATTRIBUTE_MAX);
   if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) launch.cooperative = value.cooperative != 0;
+  if (id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+    launch.overlaps_previous = value.programmaticStreamSerializationAllowed != 0;
   if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
     const isa::Dim3 cluster{value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
     launch.cluster = cluster == isa::Dim3{0, 0, 0} ? function->required_cluster() : cluster;
@@ -145,9 +166,12 @@ void KernelLaunch::keep_attributes_of(const KernelLaunch& older) {
   if (!launch.cluster) launch.cluster = older.launch.cluster;
 }
 
+void KernelLaunch::check_shape() const { check_extents(*function, launch, device().engine.architecture()); }
+
 void KernelLaunch::check() const {
   const isa::Architecture& gpu = device().engine.architecture();
-  check_shape(*function, launch, gpu);
+  check_shape();
+  check_registers(*function, launch);
   check_shared_memory(*function, launch, gpu);
   check_cluster(*function, launch, gpu);
   if (launch.cooperative) check_cooperation(*function, launch, gpu);

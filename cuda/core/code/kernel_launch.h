@@ -24,6 +24,8 @@ struct KernelLaunch {
   void keep_attributes_of(const KernelLaunch& older);
   // Throws if a GPU would refuse the launch. It prints the reason too, since few programs look at a launch's result.
   void check() const;
+  // The part of that which a graph checks as soon as it gets the node.
+  void check_shape() const;
 };
 
 }  // namespace ptxemu::cuda

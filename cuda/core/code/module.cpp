@@ -1,14 +1,17 @@
 #include "cuda/core/code/module.h"
 
 #include <dlfcn.h>
+#include <fmt/core.h>
 
 #include <filesystem>
 #include <utility>
+#include <algorithm>
+#include <charconv>
 
 #include "cuda/core/device.h"
 #include "isa/containers/images.h"
-#include "isa/validation/validator.h"
 #include "support/files.h"
+#include "isa/validation/objections.h"
 
 namespace ptxemu::cuda {
 namespace {
@@ -20,21 +23,17 @@ Images stored(std::string name, std::vector<std::string> contents) {
   return {std::move(name), {storage->begin(), storage->end()}, storage};
 }
 
-// An unsupported instruction is an error only for a launch that can reach it. An unknown one makes the module invalid,
-// unless the module is for a later version of PTX, which may have it.
-void check_opcodes(hosting::HostedModule& hosted) {
-  constexpr isa::Version newest_known{9, 0};
-  const std::vector<std::string> kernels = hosted.kernel_names();
-  if (kernels.empty()) return;
-  const isa::Module& module = hosted.find_kernel(kernels.front())->module();
-  if (module.effective_version() > newest_known) return;
-  for (const isa::Function& function : module.functions) {
-    for (const isa::Instruction& instruction : function.body) {
-      if (instruction.opcode != isa::Opcode::unknown) continue;
-      support::Diagnostic diagnostic = isa::explain_unknown(module, instruction);
-      diagnostic.kind = support::ErrorKind::invalid_ptx;
-      throw support::Error(std::move(diagnostic));
-    }
+// The driver has codes of its own for text that it does not even try to compile.
+void check_version(const Images& images) {
+  for (const std::string_view image : images.views) {
+    if (isa::is_binary_image(image)) continue;
+    const std::size_t directive = image.find(".version");
+    if (directive == std::string_view::npos) fail(CUDA_ERROR_INVALID_IMAGE, images.name + " is no binary, and no PTX with a .version");
+    const std::string_view rest = image.substr(std::min(image.find_first_not_of(" \t", directive + 8), image.size()));
+    std::uint32_t major = 0;
+    std::from_chars(rest.data(), rest.data() + rest.size(), major);
+    if (major > isa::newest_known_version.major)
+      fail(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, fmt::format("{} is in version {} of PTX", images.name, major));
   }
 }
 
@@ -58,15 +57,20 @@ Images Images::in_file(const char* path) { return stored(&at(path), {support::re
 
 Images Images::copied() const { return storage ? *this : stored(name, {views.begin(), views.end()}); }
 
+Images Images::capped(std::optional<std::uint32_t> cap) && {
+  register_cap = cap;
+  return std::move(*this);
+}
+
 Module::Module(Context& context, Images images, hosting::HostedModule& hosted)
     : context_(context), images_(std::move(images)), hosted_(&hosted) {}
 
 std::shared_ptr<Module> Module::load(Context& context, Images images) {
   hosting::HostedGpu& gpu = device().engine.idle_gpu();
-  hosting::HostedModule& hosted = gpu.load(images.name, images.views);
+  hosting::HostedModule& hosted = gpu.load(images.name, images.views, images.register_cap);
   try {
-    hosted.prepare();
-    check_opcodes(hosted);
+    check_version(images);
+    hosted.check_as_driver();
   } catch (...) {
     gpu.unload(hosted);
     throw;
@@ -157,6 +161,9 @@ std::shared_ptr<Function> function_of(CUfunction handle, Context& context) {
   return device().functions.at(handle);
 }
 
-std::shared_ptr<Function> function_of(CUfunction handle) { return function_of(handle, any_context()); }
+std::shared_ptr<Function> function_of(CUfunction handle) {
+  any_context().check_usable();
+  return function_of(handle, any_context());
+}
 
 }  // namespace ptxemu::cuda

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <optional>
+#include <cstdint>
 
 #include "cuda/core/code/function.h"
 
@@ -21,10 +23,12 @@ struct Images {
   std::vector<std::string_view> views;
   // Owns the bytes that the views point to. It is null if the program has promised to keep them.
   std::shared_ptr<const std::vector<std::string>> storage;
+  std::optional<std::uint32_t> register_cap;
 
   static Images in_memory(const void* start);
   static Images in_file(const char* path);
   Images copied() const;
+  Images capped(std::optional<std::uint32_t> cap) &&;
 };
 
 class Module {

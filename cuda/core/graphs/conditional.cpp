@@ -43,9 +43,10 @@ std::shared_ptr<Graph> chosen_body(const Conditional& conditional) {
 
 }  // namespace
 
-void run_bodies(const Conditional& conditional, Context& context) {
+void run_bodies(const Conditional& conditional, Context& context, const std::optional<WorkStamp>& stamp) {
   Queue& queue = device().queue;
   const auto stream = std::make_shared<Stream>(context, Stream::Kind::non_blocking);
+  stream->position.fixed = stamp;
   while (const std::shared_ptr<Graph> body = chosen_body(conditional)) {
     perform(ChildGraph{body}, *stream);
     queue.wait(stream->last_task());

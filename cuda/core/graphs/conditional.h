@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cuda/core/graphs/graph.h"
+#include "cuda/core/work/timeline.h"
 
 namespace ptxemu::cuda {
 
@@ -23,6 +24,6 @@ Conditional make_conditional(CUDA_CONDITIONAL_NODE_PARAMS& parameters);
 // Throws if a body holds a kind of node that it may not.
 void check_bodies(const Conditional& conditional);
 // It must be called from a task that may wait.
-void run_bodies(const Conditional& conditional, Context& context);
+void run_bodies(const Conditional& conditional, Context& context, const std::optional<WorkStamp>& stamp);
 
 }  // namespace ptxemu::cuda

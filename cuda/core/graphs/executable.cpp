@@ -13,6 +13,12 @@ namespace {
 
 CUgraphExecUpdateResultInfo compare(const Graph& old, const Graph& updated);
 
+// Only a fill of one row may change its size.
+bool can_become(const CUDA_MEMSET_NODE_PARAMS& old, const CUDA_MEMSET_NODE_PARAMS& updated) {
+  return old.height == updated.height &&
+         (old.height == 1 || (old.width == updated.width && old.pitch == updated.pitch && old.elementSize == updated.elementSize));
+}
+
 CUgraphExecUpdateResult compare(const Operation& old, const Operation& updated) {
   if (old.index() != updated.index()) return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
   if (graphs_in(old).size() != graphs_in(updated).size()) return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
@@ -22,6 +28,12 @@ CUgraphExecUpdateResult compare(const Operation& old, const Operation& updated) 
   }
   const auto* conditional = std::get_if<Conditional>(&old);
   if (conditional != nullptr && conditional->type != std::get<Conditional>(updated).type) {
+    return CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
+  }
+  const auto* copy = std::get_if<Copy>(&old);
+  const auto* fill = std::get_if<Fill>(&old);
+  if ((copy != nullptr && !copy->has_direction_of(std::get<Copy>(updated))) ||
+      (fill != nullptr && !can_become(fill->parameters(), std::get<Fill>(updated).parameters()))) {
     return CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
   }
   const auto* kernel = std::get_if<KernelLaunch>(&old);

@@ -106,6 +106,14 @@ void for_each_row(const Extent& extent, Visitor visit) {
   }
 }
 
+// Pageable memory is left out, since a copy is done with it before the call returns.
+sanitizer::ByteSet bytes_of(const PitchedMemory& box, const Extent& extent) {
+  sanitizer::ByteSet bytes;
+  if (box.address == 0) return bytes;
+  for_each_row(extent, [&](std::size_t y, std::size_t z) { bytes.add_range(box.address + box.offset(y, z), extent.width); });
+  return bytes;
+}
+
 // Tells the sanitizer. `from` has no address unless the bytes came from memory that it knows.
 void note_writes(const PitchedMemory& to, const PitchedMemory& from, const Extent& extent) {
   if (to.address == 0) return;
@@ -146,7 +154,19 @@ Copy::Copy(const CUDA_MEMCPY3D& parameters) : parameters_(parameters) {
   const PitchedMemory to = locate(destination_of(parameters), extent);
   reads_pageable_ = from.address == 0;
   writes_pageable_ = to.address == 0;
-  stays_on_device_ = is_on_device(from) && is_on_device(to);
+  reads_device_ = is_on_device(from);
+  writes_device_ = is_on_device(to);
+}
+
+bool Copy::is_empty() const { return extent_of(parameters_).is_empty(); }
+
+sanitizer::MemoryUse Copy::memory_use() const {
+  sanitizer::MemoryUse use;
+  if (is_empty()) return use;
+  const Extent extent = extent_of(parameters_);
+  use[sanitizer::Use::read] = bytes_of(locate(source_of(parameters_), extent), extent);
+  use[sanitizer::Use::write] = bytes_of(locate(destination_of(parameters_), extent), extent);
+  return use;
 }
 
 Copy Copy::linear(CUmemorytype to_type, CUdeviceptr to, CUmemorytype from_type, CUdeviceptr from, std::size_t size) {
@@ -184,6 +204,14 @@ Fill::Fill(const CUDA_MEMSET_NODE_PARAMS& parameters) : parameters_(parameters) 
 }
 
 bool Fill::stays_on_device() const { return extent_of(parameters_).is_empty() || is_on_device(locate(parameters_)); }
+
+bool Fill::is_empty() const { return extent_of(parameters_).is_empty(); }
+
+sanitizer::MemoryUse Fill::memory_use() const {
+  sanitizer::MemoryUse use;
+  if (!is_empty()) use[sanitizer::Use::write] = bytes_of(locate(parameters_), extent_of(parameters_));
+  return use;
+}
 
 void Fill::run() const {
   const Extent extent = extent_of(parameters_);

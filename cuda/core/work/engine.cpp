@@ -64,11 +64,35 @@ CUresult Engine::run(hosting::HostedKernel& kernel, hosting::HostedLaunch launch
   for (const auto& change : std::exchange(postponed_, {})) change(gpu_);
 
   output_ += outcome.output;
+  has_printed_ |= !outcome.output.empty();
   for (const support::Diagnostic& warning : outcome.warnings) report(warning, "warning");
   for (const support::Diagnostic& finding : outcome.findings) report(finding);
   if (!outcome.fault) return CUDA_SUCCESS;
+  gpu_.note_fault(*outcome.fault);
   report(*outcome.fault);
   return code_of_fault(outcome.fault->kind);
+}
+
+void Engine::reset() {
+  idle_gpu().memory().reset_heap(memory::Heap::default_capacity);
+  has_printed_ = false;
+}
+
+void Engine::report_fault(const support::Diagnostic& fault) {
+  report(fault);
+  when_idle([fault](hosting::HostedGpu& gpu) { gpu.note_fault(fault); });
+}
+
+void Engine::check_work(sanitizer::StreamWork work) {
+  when_idle([work = std::move(work)](hosting::HostedGpu& gpu) mutable {
+    for (const support::Diagnostic& finding : gpu.check_work(std::move(work))) report(finding);
+  });
+}
+
+void Engine::note_awaited(const WorkClock& clock) {
+  if (clock.empty()) return;
+  awaited_.join(clock);
+  when_idle([clock](hosting::HostedGpu& gpu) { gpu.note_awaited(clock); });
 }
 
 void Engine::flush_output() {

@@ -32,6 +32,17 @@ class Engine {
   CUresult run(hosting::HostedKernel& kernel, hosting::HostedLaunch launch);
   // A GPU holds back what kernels print until the program next launches or waits.
   void flush_output();
+  bool has_printed() const { return has_printed_; }
+  // For when the last context is gone.
+  void reset();
+  // Prints a fault that ends a context's work, and tells `ptxemu exec` of it.
+  void report_fault(const support::Diagnostic& fault);
+
+  // The search for races between streams. See HostedGpu.
+  bool checks_streams() const { return gpu_.checks_streams(); }
+  void check_work(sanitizer::StreamWork work);
+  void note_awaited(const WorkClock& clock);
+  const WorkClock& awaited() const { return awaited_; }
 
   // Lets the work that is queued finish, unless it waits for the program, and completes the trace and the profile.
   void exit();
@@ -43,6 +54,8 @@ class Engine {
   hosting::HostedGpu gpu_;
   std::vector<std::function<void(hosting::HostedGpu&)>> postponed_;
   std::string output_;
+  bool has_printed_ = false;
+  WorkClock awaited_;
   std::atomic<bool> exiting_ = false;
 
   // Since when the running kernel has made no progress.

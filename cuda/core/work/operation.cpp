@@ -4,6 +4,8 @@
 #include <chrono>
 #include <thread>
 #include <utility>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "cuda/core/device.h"
 #include "cuda/core/graphs/conditional.h"
@@ -22,6 +24,11 @@ void call_program(Function function) {
   in_callback = false;
 }
 
+// A callback may tell any of the program's threads that the work before it is done.
+void note_reached(const std::optional<WorkStamp>& stamp) {
+  if (stamp) device().engine.note_awaited(stamp->after);
+}
+
 // A fault ends all of a context's work.
 template <class Action>
 std::function<void()> unless_faulted(Context& context, Action action) {
@@ -30,7 +37,8 @@ std::function<void()> unless_faulted(Context& context, Action action) {
     try {
       action();
     } catch (const Error&) {
-      report({.message = "work in a stream uses memory or a module that is gone by the time it runs"});
+      device().engine.report_fault({support::ErrorKind::out_of_bounds,
+                                    "work in a stream uses memory or a module that is gone by the time it runs"});
       context.record_fault(CUDA_ERROR_ILLEGAL_ADDRESS);
     }
   };
@@ -71,6 +79,37 @@ void write(const WriteValue& word) {
   device().engine.when_idle([word](hosting::HostedGpu& gpu) { gpu.note_written(word.address, word.size); });
 }
 
+void check_free(const WorkStamp& stamp, CUdeviceptr address, std::uint64_t size) {
+  sanitizer::StreamWork work{.stamp = stamp, .name = "cudaFreeAsync"};
+  work.use[sanitizer::Use::write].add_range(address, size);
+  device().engine.check_work(std::move(work));
+}
+
+// The nodes still run one after another, but only their edges order them in the timeline.
+void perform_in_branches(const Graph& graph, Stream& stream) {
+  const TimelinePosition start = stream.position;
+  TimelinePosition end = start;
+  // A node continues the chain of a dependency if no other has, and else begins its own.
+  std::unordered_map<const Node*, TimelinePosition> after;
+  std::unordered_set<const Node*> continued;
+  for (const std::shared_ptr<Node>& node : graph.in_order()) {
+    stream.position = start;
+    if (!after.empty()) stream.position.chain = node->id;
+    bool has_chain = false;
+    for (const Edge& edge : node->dependencies) {
+      stream.position.clock.join(after[edge.from].clock);
+      if (has_chain || !continued.insert(edge.from).second) continue;
+      stream.position.chain = after[edge.from].chain;
+      has_chain = true;
+    }
+    if (node->enabled) perform(node->operation, stream);
+    after[node.get()] = stream.position;
+    end.clock.join(stream.position.clock);
+  }
+  stream.position = end;
+  stream.enqueue({});
+}
+
 class Performer {
  public:
   explicit Performer(Stream& stream) : stream_(stream), context_(stream.context()) {}
@@ -79,31 +118,40 @@ class Performer {
   void operator()(KernelLaunch& kernel) const {
     require(kernel.function->is_loaded(), CUDA_ERROR_INVALID_HANDLE);
     const bool may_wait = kernel.function->may_wait();
+    kernel.launch.stamp = stream_.stamp();
     auto run = [&context = context_, kernel = std::move(kernel)]() mutable {
       context.record_fault(device().engine.run(kernel.function->hosted(), std::move(kernel.launch)));
     };
     stream_.enqueue({.run = unless_faulted(context_, std::move(run)), .is_kernel = true, .may_wait = may_wait});
   }
   void operator()(const Copy& copy) const {
-    enqueue([copy] { copy.run(); });
+    enqueue_transfer(copy, "a copy");
   }
   void operator()(const Fill& fill) const {
-    enqueue([fill] { fill.run(); });
+    enqueue_transfer(fill, "a fill");
   }
   void operator()(const WriteValue& word) const {
     enqueue([word] { write(word); });
   }
   void operator()(const AwaitValue& wait) const {
-    const auto run = [&context = context_, wait] { await(wait, context); };
+    const auto run = [&context = context_, wait] {
+      await(wait, context);
+      // Any work so far may have written the value.
+      device().engine.when_idle([](hosting::HostedGpu& gpu) { gpu.note_all_awaited(); });
+    };
     stream_.enqueue({.run = unless_faulted(context_, run), .may_wait = true});
   }
 
   void operator()(const HostCall& call) const {
-    const auto run = [call] { call_program([&] { call.function(call.data); }); };
+    const auto run = [call, stamp = stream_.stamp()] {
+      note_reached(stamp);
+      call_program([&] { call.function(call.data); });
+    };
     stream_.enqueue({.run = unless_faulted(context_, run), .may_wait = true});
   }
   void operator()(const Callback& callback) const {
-    const auto run = [&context = context_, callback] {
+    const auto run = [&context = context_, callback, stamp = stream_.stamp()] {
+      note_reached(stamp);
       call_program([&, status = context.fault()] { callback.function(callback.stream, status, callback.data); });
     };
     stream_.enqueue({.run = run, .may_wait = true});
@@ -113,6 +161,7 @@ class Performer {
   void operator()(const AwaitEvent& wait) const { stream_.enqueue({}, wait.event->task); }
 
   void operator()(const ChildGraph& child) const {
+    if (device().engine.checks_streams()) return perform_in_branches(*child.graph, stream_);
     for (const std::shared_ptr<Node>& node : child.graph->in_order()) {
       if (node->enabled) perform(node->operation, stream_);
     }
@@ -120,8 +169,8 @@ class Performer {
 
   void operator()(const Conditional& conditional) const {
     // The task takes a copy, since the graph may be updated before it runs.
-    auto run = [&context = context_, copy = deep_copy(conditional)] {
-      run_bodies(std::get<Conditional>(copy), context);
+    auto run = [&context = context_, copy = deep_copy(conditional), stamp = stream_.stamp()] {
+      run_bodies(std::get<Conditional>(copy), context, stamp);
     };
     stream_.enqueue({.run = unless_faulted(context_, std::move(run)), .may_wait = true});
   }
@@ -130,12 +179,18 @@ class Performer {
   void operator()(const Free& free) const {
     std::shared_ptr<Lease> lease = Lease::take_back(free.address);
     if (lease) {
-      stream_.enqueue({.run = [lease = std::move(lease)]() mutable { lease.reset(); }});
+      stream_.enqueue({.run = [lease = std::move(lease), stamp = stream_.stamp()]() mutable {
+        if (stamp) check_free(*stamp, lease->address(), lease->size());
+        lease.reset();
+      }});
       return;
     }
     const std::shared_ptr<Region> region = device().regions.starting_at(free.address);
     require(region && region->kind == RegionKind::device);
-    stream_.enqueue({.run = [free] { device().regions.release(free.address); }});
+    stream_.enqueue({.run = [free, size = region->allocation.size, stamp = stream_.stamp()] {
+      if (stamp) check_free(*stamp, free.address, size);
+      device().regions.release(free.address);
+    }});
   }
 
  private:
@@ -144,11 +199,25 @@ class Performer {
     stream_.enqueue({.run = unless_faulted(context_, std::move(action))});
   }
 
+  template <class Transfer>
+  void enqueue_transfer(const Transfer& transfer, const char* name) const {
+    enqueue([transfer, name, stamp = stream_.stamp()] {
+      transfer.run();
+      if (stamp) device().engine.check_work({.stamp = *stamp, .name = name, .use = transfer.memory_use()});
+    });
+  }
+
   Stream& stream_;
   Context& context_;
 };
 
 }  // namespace
+
+bool is_empty_transfer(const Operation& operation) {
+  const auto* copy = std::get_if<Copy>(&operation);
+  const auto* fill = std::get_if<Fill>(&operation);
+  return (copy != nullptr && copy->is_empty()) || (fill != nullptr && fill->is_empty());
+}
 
 void perform(Operation operation, Stream& stream) { std::visit(Performer(stream), operation); }
 

@@ -73,6 +73,9 @@ struct AwaitValue : WriteValue {
 using Operation = std::variant<NoOperation, KernelLaunch, Copy, Fill, HostCall, Callback, RecordEvent, AwaitEvent,
                                ChildGraph, Conditional, Allocate, Free, WriteValue, AwaitValue>;
 
+// A copy or a fill of no bytes.
+bool is_empty_transfer(const Operation& operation);
+
 // Turns an operation into tasks of a stream that is not capturing.
 void perform(Operation operation, Stream& stream);
 

@@ -15,6 +15,7 @@
 #include <optional>
 #include <span>
 #include <vector>
+#include "cuda/core/work/timeline.h"
 
 namespace ptxemu::cuda {
 
@@ -32,6 +33,7 @@ struct Task {
   std::size_t unfinished_prerequisites = 0;
   std::vector<std::shared_ptr<Task>> dependents;
   std::optional<std::chrono::steady_clock::time_point> finished;
+  WorkClock clock;
 };
 using TaskRef = std::shared_ptr<Task>;
 

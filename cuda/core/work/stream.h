@@ -57,15 +57,20 @@ class Stream : public std::enable_shared_from_this<Stream> {
   // Calls that cannot be captured check this. During a capture, it invalidates the capture and throws.
   void check_not_capturing();
 
+  // The place of the work that is enqueued next, if races between streams are looked for.
+  std::optional<WorkStamp> stamp();
   TaskRef enqueue(Work work, const TaskRef& also_after = nullptr);
 
   CapturePoint captured;
+  TimelinePosition position;
   // Hints, which change nothing here.
   std::map<CUstreamAttrID, CUstreamAttrValue> attributes;
 
  private:
   // The unfinished tasks that the next one must follow.
   std::vector<TaskRef> prerequisites() const;
+  void follow_implicit_order();
+  void note_awaited();
 
   Context& context_;
   Kind kind_;
