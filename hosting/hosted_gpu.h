@@ -16,8 +16,8 @@
 #include "isa/types.h"
 #include "memory/address_space.h"
 #include "memory/device_memory.h"
-#include "support/diagnostic.h"
 #include "sanitizer/streams/stream_races.h"
+#include "support/diagnostic.h"
 #include "support/files.h"
 
 namespace ptxemu::hosting {
@@ -57,8 +57,8 @@ struct HostedOutcome {
   std::vector<support::Diagnostic> warnings;
 };
 
-// There is one for each process. The caller must serialise all calls except architecture() and checks_streams(), and also a module's first
-// use. The members throw support::Error.
+// There is one for each process. The caller must serialise all calls except architecture() and checks_streams(), and
+// also a module's first use. The members throw support::Error.
 class HostedGpu {
  public:
   // With the settings that `ptxemu exec` left in the environment, or else the defaults.

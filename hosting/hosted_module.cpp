@@ -9,8 +9,8 @@
 #include "isa/architecture.h"
 #include "isa/instruction.h"
 #include "isa/types.h"
-#include "workload/register_use.h"
 #include "workload/ptxas.h"
+#include "workload/register_use.h"
 
 namespace ptxemu::hosting {
 namespace {
@@ -47,7 +47,8 @@ std::uint32_t most_registers(const KernelVersions& versions) {
   const std::optional<isa::Dim3> bound = tuning.reqntid ? tuning.reqntid : tuning.maxntid;
   std::uint32_t most = std::min(tuning.maxnreg.value_or(~0U), gpu.max_registers_per_thread);
   if (bound) {
-    const auto threads = static_cast<std::uint32_t>(std::min<std::uint64_t>(bound->count(), gpu.max_threads_per_block()));
+    const auto threads =
+        static_cast<std::uint32_t>(std::min<std::uint64_t>(bound->count(), gpu.max_threads_per_block()));
     const std::uint32_t for_all_blocks = isa::max_registers_for(gpu, threads, tuning.minnctapersm.value_or(1));
     most = std::min(most, for_all_blocks != 0 ? for_all_blocks : isa::max_registers_for(gpu, threads));
   } else if (!tuning.maxnreg) {
@@ -59,7 +60,8 @@ std::uint32_t most_registers(const KernelVersions& versions) {
 // ptxas may do with fewer registers than are live at once, so an estimate gets the benefit of the doubt.
 std::uint32_t lenient(std::uint32_t estimate, const isa::Architecture& gpu) {
   std::uint32_t threads = gpu.max_threads_per_block();
-  while (threads > isa::warp_size && isa::resident_blocks(gpu, {threads, estimate * 3 / 4}) == 0) threads -= isa::warp_size;
+  while (threads > isa::warp_size && isa::resident_blocks(gpu, {threads, estimate * 3 / 4}) == 0)
+    threads -= isa::warp_size;
   return std::min(estimate, isa::max_registers_for(gpu, threads));
 }
 

@@ -47,7 +47,8 @@ class HostedKernel {
   const std::vector<KernelParameter>& parameters() const { return parameters_; }
   // Worked out at the first call. Throws support::Error.
   const KernelAttributes& attributes();
-  // For each thread, within --maxreg: ptxas's count where that is installed, and else an estimate. The first call is slow.
+  // For each thread, within --maxreg: ptxas's count where that is installed, and else an estimate. The first call is
+  // slow.
   std::uint32_t registers();
   // Whether its registers leave room for such a block. It asks for the count only if there is a doubt.
   bool has_registers_for(std::uint32_t threads);

@@ -13,10 +13,10 @@
 #include "isa/kernel_slice.h"
 #include "isa/mangled_names.h"
 #include "isa/module.h"
+#include "isa/polling.h"
 #include "isa/runnable_module.h"
 #include "support/diagnostic.h"
 #include "workload/allocation.h"
-#include "isa/polling.h"
 
 namespace ptxemu::hosting {
 

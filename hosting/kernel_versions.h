@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <tuple>
-#include <mutex>
 
 #include "emulator/loaded_module.h"
 #include "emulator/machine/launch.h"

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <utility>
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "emulator/machine/launch.h"
 #include "hosting/capture.h"
@@ -62,7 +62,8 @@ void Launcher::reporting(Action action) {
   send();
 }
 
-Launcher::Launcher(HostedContext& context) : context_(context), settings_(context.settings), stream_races_(context.memory.device()) {
+Launcher::Launcher(HostedContext& context)
+    : context_(context), settings_(context.settings), stream_races_(context.memory.device()) {
   if (settings_.sanitize) sanitizer_.emplace(sanitizer::Checks{.memory_use = true});
   reporting([&] {
     std::error_code unknown;
@@ -113,8 +114,8 @@ HostedOutcome Launcher::launch(KernelVersions& kernel, HostedLaunch request) {
                                    .dynamic_shared = request.dynamic_shared,
                                    .arguments = std::move(request.arguments),
                                    .cluster = request.cluster,
-.cooperative = request.cooperative,
-.overlaps_previous = request.overlaps_previous},
+                                   .cooperative = request.cooperative,
+                                   .overlaps_previous = request.overlaps_previous},
                         .options = {.architecture = &context_.gpu.architecture,
                                     .threads = settings_.threads,
                                     .max_instructions = settings_.max_instructions},

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
 #include <tuple>
-#include <functional>
 #include <vector>
 
 #include "emulator/machine/launch.h"

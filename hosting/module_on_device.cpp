@@ -8,15 +8,15 @@
 #include "emulator/loaded_module.h"
 #include "isa/architecture.h"
 #include "isa/containers/images.h"
+#include "isa/containers/linker.h"
 #include "isa/instruction.h"
 #include "isa/module.h"
+#include "isa/validation/objections.h"
+#include "isa/validation/validator.h"
 #include "memory/address_space.h"
 #include "support/diagnostic.h"
 #include "support/floating_point.h"
 #include "workload/modules.h"
-#include "isa/containers/linker.h"
-#include "isa/validation/objections.h"
-#include "isa/validation/validator.h"
 #include "workload/ptxas.h"
 
 namespace ptxemu::hosting {

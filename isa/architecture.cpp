@@ -107,9 +107,9 @@ std::uint32_t resident_blocks(const Architecture& architecture, const BlockResou
 
 Architecture with_carveout(Architecture architecture, std::uint32_t percent, std::uint64_t shared_bytes) {
   if (architecture.sm < 70) return architecture;
-  const std::uint64_t wanted =
-      std::max({std::uint64_t{architecture.shared_per_sm} * percent / 100,
-                shared_bytes + architecture.reserved_shared_per_block, std::uint64_t{architecture.sm == 75 ? 32 * kib : 0}});
+  const std::uint64_t wanted = std::max({std::uint64_t{architecture.shared_per_sm} * percent / 100,
+                                         shared_bytes + architecture.reserved_shared_per_block,
+                                         std::uint64_t{architecture.sm == 75 ? 32 * kib : 0}});
   for (const std::uint32_t size : {196, 164, 132, 100, 64, 32, 16, 8}) {
     if (size * kib >= wanted) architecture.shared_per_sm = std::min(architecture.shared_per_sm, size * kib);
   }

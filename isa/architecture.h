@@ -54,8 +54,8 @@ struct BlockResources {
 
 // How many such blocks fit on one SM; 0 if not even one does.
 std::uint32_t resident_blocks(const Architecture& architecture, const BlockResources& block);
-// The GPU as a kernel finds it that prefers this percentage of the most shared memory, and leaves the rest to the cache.
-// The preference yields if one block needs more.
+// The GPU as a kernel finds it that prefers this percentage of the most shared memory, and leaves the rest to the
+// cache. The preference yields if one block needs more.
 Architecture with_carveout(Architecture architecture, std::uint32_t percent, std::uint64_t shared_bytes);
 // The most registers for each thread that keep this many blocks of this size resident; 0 if they never fit.
 std::uint32_t max_registers_for(const Architecture& architecture, std::uint32_t threads, std::uint32_t blocks = 1);

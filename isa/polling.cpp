@@ -31,7 +31,8 @@ bool has_no_effect(const Instruction& instruction) {
 
 bool reads_any_of(const Instruction& instruction, const std::set<RegisterId>& registers) {
   bool reads = false;
-  for_each_register(instruction, [&](RegisterId id, Role role) { reads |= role != Role::write && registers.contains(id); });
+  for_each_register(instruction,
+                    [&](RegisterId id, Role role) { reads |= role != Role::write && registers.contains(id); });
   return reads;
 }
 
@@ -73,9 +74,11 @@ bool is_spin(const Function& function, const ControlFlowGraph& graph, const Loop
     const auto is_outside = [&](BlockId id) {
       return std::find(&graph.order[loop.begin], graph.order.data() + loop.end, id) == graph.order.data() + loop.end;
     };
-    if (loop.end - loop.begin > longest_spin || (position != loop.begin && std::ranges::any_of(block.predecessors, is_outside)))
+    if (loop.end - loop.begin > longest_spin ||
+        (position != loop.begin && std::ranges::any_of(block.predecessors, is_outside)))
       return false;
-    for (const Instruction& instruction : blocks.emplace_back(function.body.data() + block.begin, block.end - block.begin)) {
+    for (const Instruction& instruction :
+         blocks.emplace_back(function.body.data() + block.begin, block.end - block.begin)) {
       if (!has_no_effect(instruction) || all.size() == longest_spin) return false;
       all.push_back(&instruction);
     }

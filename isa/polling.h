@@ -1,8 +1,8 @@
 // Loops that wait for another thread, as far as the text shows.
 #pragma once
 
-#include "isa/module.h"
 #include "isa/control_flow.h"
+#include "isa/module.h"
 
 namespace ptxemu::isa {
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <set>
 #include <string_view>
-#include <vector>
 #include <utility>
+#include <vector>
 
 #include "isa/allocated_form.h"
 #include "isa/control_flow.h"
@@ -84,7 +84,8 @@ class Uses {
         });
       }
       for (const BlockId next : block->successors) {
-        if (!overwritten && seen.insert(next).second) open.emplace_back(&graph_.blocks[next], graph_.blocks[next].begin);
+        if (!overwritten && seen.insert(next).second)
+          open.emplace_back(&graph_.blocks[next], graph_.blocks[next].begin);
       }
     }
     return used;
@@ -99,7 +100,8 @@ class Uses {
     switch (reader.opcode) {
       case Opcode::mov: return depth < deepest_copy ? of_results(reader, depth + 1) : all_bytes;
       case Opcode::cvt: return reader.operands.size() == 2 ? converted_by(reader) : all_bytes;
-      case Opcode::st: return names(reader.operands[0].terms.front(), id) ? all_bytes : low_bytes(bytes_of(source.type));
+      case Opcode::st:
+        return names(reader.operands[0].terms.front(), id) ? all_bytes : low_bytes(bytes_of(source.type));
       case Opcode::and_: return masked_by(reader.operands[2].terms.front());
       default: return all_bytes;
     }
@@ -108,7 +110,8 @@ class Uses {
   static ByteMask converted_by(const Instruction& cvt) {
     const Type to = cvt.operands[0].type;
     const Type from = cvt.operands[1].type;
-    const bool truncates = kind_of(to) != TypeKind::floating && kind_of(from) != TypeKind::floating && !cvt.mnemonic.has("sat");
+    const bool truncates =
+        kind_of(to) != TypeKind::floating && kind_of(from) != TypeKind::floating && !cvt.mnemonic.has("sat");
     return low_bytes(truncates ? std::min(bytes_of(to), bytes_of(from)) : bytes_of(from));
   }
 

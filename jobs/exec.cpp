@@ -150,10 +150,10 @@ std::optional<workload::Failure> unspoken_failure(const std::vector<hosting::Pro
     if (options.allow_faults) break;
     if (process.fault) return workload::Failure{Status::fault, *process.fault};
     if (process.unfetched_refusals == 0) continue;
-    return workload::Failure{Status::fault,
-                             {support::ErrorKind::invalid_launch,
-                              "a launch was refused, and the program never asked for the error",
-                              "call cudaGetLastError after a launch"}};
+    return workload::Failure{
+        Status::fault,
+        {support::ErrorKind::invalid_launch, "a launch was refused, and the program never asked for the error",
+         "call cudaGetLastError after a launch"}};
   }
   const auto unchecked = [](std::string message) {
     return workload::Failure{Status::inconclusive, {support::ErrorKind::usage, std::move(message)}};

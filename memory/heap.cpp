@@ -1,8 +1,8 @@
 #include "memory/heap.h"
 
 #include <algorithm>
-#include <iterator>
 #include <bit>
+#include <iterator>
 
 #include "isa/types.h"
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
-#include <vector>
 #include <string>
+#include <vector>
 
-#include "support/diagnostic.h"
 #include "memory/element.h"
+#include "support/diagnostic.h"
 
 namespace ptxemu::memory {
 namespace {
@@ -90,8 +90,9 @@ Elements elements_of(std::string_view dtype) {
   if (dtype == structured) return {};
   const std::string_view code = dtype.substr(std::min(dtype.find_first_not_of("<>|="), dtype.size()));
   Elements elements{.is_complex = code.starts_with('c')};
-  if (code.find_first_of("biufcVS") != 0 || std::from_chars(code.begin() + 1, code.end(), elements.size).ptr != code.end() ||
-      elements.size == 0 || elements.size > largest_array) {
+  if (code.find_first_of("biufcVS") != 0 ||
+      std::from_chars(code.begin() + 1, code.end(), elements.size).ptr != code.end() || elements.size == 0 ||
+      elements.size > largest_array) {
     fail(fmt::format("the .npy element type '{}' is not supported", dtype), "save an array of numbers");
   }
   const char letter = code[0] == 'i' ? 's' : code[0] == 'b' ? 'u' : elements.is_complex ? 'f' : code[0];
@@ -158,7 +159,8 @@ TypedArray parse_npy(std::string_view file, std::optional<isa::Type> type) {
   const isa::Type element_type = type_of(dtype, elements, type);
   const std::vector<std::uint64_t> shape = shape_of(header);
   const std::size_t size = elements.size != 0 ? elements.size : bytes_per_element(file, shape);
-  if (dtype == structured && (header.find("'>") != std::string_view::npos || header.find("|O") != std::string_view::npos))
+  if (dtype == structured &&
+      (header.find("'>") != std::string_view::npos || header.find("|O") != std::string_view::npos))
     fail("a structured .npy array with objects or big-endian fields is not supported");
   require_size(file, shape, size);
 

@@ -1,5 +1,5 @@
-// Checks how threads meet at barriers and collectives: the lanes of a member mask agree on it, and those that meet at an
-// aligned instruction are all at the same one.
+// Checks how threads meet at barriers and collectives: the lanes of a member mask agree on it, and those that meet at
+// an aligned instruction are all at the same one.
 #pragma once
 
 #include <cstdint>

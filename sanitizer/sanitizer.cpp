@@ -6,8 +6,8 @@
 #include "emulator/machine/fault.h"
 #include "sanitizer/collective_rules.h"
 #include "sanitizer/races/detector.h"
-#include "sanitizer/values/tracker.h"
 #include "sanitizer/streams/use_recorder.h"
+#include "sanitizer/values/tracker.h"
 
 namespace ptxemu::sanitizer {
 namespace {

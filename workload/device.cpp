@@ -21,8 +21,8 @@
 #include "support/spelling.h"
 #include "support/stop_token.h"
 #include "workload/footprint.h"
-#include "workload/modules.h"
 #include "workload/misread_data.h"
+#include "workload/modules.h"
 
 namespace ptxemu::workload {
 namespace {

@@ -29,7 +29,8 @@ bool is_text(std::string_view file) {
   std::string text(file.substr(0, sample_size));
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) std::erase(text.erase(0, 2), '\0');
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  if (!std::ranges::all_of(text, [](unsigned char c) { return std::isprint(c) != 0 || std::isspace(c) != 0; })) return false;
+  if (!std::ranges::all_of(text, [](unsigned char c) { return std::isprint(c) != 0 || std::isspace(c) != 0; }))
+    return false;
   const auto has = [&](std::string_view any) { return text.find_first_of(any) != std::string::npos; };
   const bool is_numbers = text.find_first_not_of("0123456789+-.eEnaNif[],; \t\r\n") == std::string::npos;
   return has("0123456789") && (is_numbers ? has(",; \t\n") : text.size() >= 16 && has("\n"));
@@ -50,7 +51,8 @@ class PointerUses {
         for (const isa::Term& term : operand.terms) {
           if (const auto id = register_in(term); id && operand.role != isa::Role::write)
             readers_[*id].emplace_back(&instruction, &operand);
-          if (const auto* symbol = term.as<isa::Symbol>(); symbol != nullptr && *symbol == name) add_result_of(instruction);
+          if (const auto* symbol = term.as<isa::Symbol>(); symbol != nullptr && *symbol == name)
+            add_result_of(instruction);
         }
       }
     }
@@ -129,7 +131,8 @@ void refuse_formatted_numbers(std::string_view file, std::string_view extension,
 void refuse_other_floats(const Buffer& buffer, const Workload& workload, const isa::Module& module) {
   const Type held = buffer.data.type();
   // Narrow integers are how raw bytes and the bits of floats are saved.
-  if (!buffer.data.type_is_from_file || (isa::kind_of(held) != isa::TypeKind::floating && isa::bytes_of(held) < 8)) return;
+  if (!buffer.data.type_is_from_file || (isa::kind_of(held) != isa::TypeKind::floating && isa::bytes_of(held) < 8))
+    return;
   std::set<std::pair<isa::FunctionId, std::size_t>> parameters;
   for (const KernelCall& call : workload.launches) {
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {

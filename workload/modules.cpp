@@ -10,13 +10,13 @@
 #include "isa/containers/linker.h"
 #include "isa/instruction.h"
 #include "isa/mangled_names.h"
+#include "isa/validation/objections.h"
 #include "isa/validation/validator.h"
 #include "support/diagnostic.h"
 #include "support/input_files.h"
 #include "support/progress.h"
 #include "support/spelling.h"
 #include "workload/footprint.h"
-#include "isa/validation/objections.h"
 
 namespace ptxemu::workload {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
-#include <optional>
 
 #include "allocator/allocate.h"
 #include "isa/architecture.h"

@@ -86,12 +86,13 @@ std::string describe_process(const hosting::ProcessReport& process, const hostin
 // Findings and faults were printed as they happened.
 std::string remark_on(const workload::Failure& failure, const jobs::ExecResult& result) {
   using workload::Status;
-  if (failure.status == Status::error || failure.status == Status::inconclusive) return support::render(failure.diagnostic);
+  if (failure.status == Status::error || failure.status == Status::inconclusive)
+    return support::render(failure.diagnostic);
   const auto has_findings = [](const hosting::ProcessReport& process) { return !process.findings.empty(); };
   if (result.program_exit_code != 0 || std::ranges::any_of(result.processes, has_findings)) return {};
-  return fmt::format("ptxemu: the program exited with 0, but {}\nhint: if it expects that, give --allow-faults\n",
-                     failure.diagnostic.kind == support::ErrorKind::invalid_launch ? failure.diagnostic.message
-                                                                                   : "a kernel faulted");
+  return fmt::format(
+      "ptxemu: the program exited with 0, but {}\nhint: if it expects that, give --allow-faults\n",
+      failure.diagnostic.kind == support::ErrorKind::invalid_launch ? failure.diagnostic.message : "a kernel faulted");
 }
 
 // The summary after the program's output. It is empty without a job, unless something went wrong.
@@ -109,7 +110,8 @@ std::string remarks_on(const jobs::ExecResult& result, const hosting::ExecSettin
 
 Report execute(const Arguments& arguments, support::Warnings& warnings) {
   const hosting::ExecSettings settings = settings_from(arguments);
-  jobs::ExecResult result = jobs::exec({arguments.program(), settings, arguments.has("json"), arguments.has("allow-faults")}, warnings);
+  jobs::ExecResult result =
+      jobs::exec({arguments.program(), settings, arguments.has("json"), arguments.has("allow-faults")}, warnings);
   Report report{.failure = result.failure, .ending = {{remarks_on(result, settings), result.exit_code()}}};
   report.result = std::move(result);
   return report;
@@ -121,7 +123,8 @@ std::vector<FlagGroup> flag_groups() {
   FlagGroup filters = filter_flags();
   filters.flags.insert(filters.flags.begin(), {"launches", "LIST", "by number in each process, such as 0,8-15"});
   FlagGroup running{.heading = "Running", .flags = limit_flags()};
-  running.flags.push_back({"allow-faults", "", "exit as the program does even if a kernel faults or a launch is refused"});
+  running.flags.push_back(
+      {"allow-faults", "", "exit as the program does even if a kernel faults or a launch is refused"});
   return {{.heading = "Jobs",
            .flags = {{"verify", "", "run each launch before and after allocation, and compare"},
                      {"sanitize", "", "look for races, and for uses of values that were never written"},

@@ -1,13 +1,13 @@
 // A context owns streams, memory and modules, and a fault makes it unusable. All contexts share one address space.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <thread>
 #include <vector>
-#include <chrono>
 
 #include "cuda/core/work/stream.h"
 

@@ -3,8 +3,8 @@
 #include <pthread.h>
 
 #include <atomic>
-#include <mutex>
 #include <cstdlib>
+#include <mutex>
 
 namespace ptxemu::cuda {
 namespace {

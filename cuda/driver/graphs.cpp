@@ -234,7 +234,8 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, uns
 CUresult cuGraphInstantiateWithParams(CUgraphExec* executable, CUgraph graph,
                                       CUDA_GRAPH_INSTANTIATE_PARAMS* parameters) {
   if (parameters == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  const CUresult result = cuGraphInstantiateWithFlags(executable, graph, parameters->flags & ~cuuint64_t{CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD});
+  const CUresult result = cuGraphInstantiateWithFlags(
+      executable, graph, parameters->flags & ~cuuint64_t{CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD});
   parameters->hErrNode_out = nullptr;
   parameters->result_out = result == CUDA_SUCCESS ? CUDA_GRAPH_INSTANTIATE_SUCCESS : CUDA_GRAPH_INSTANTIATE_ERROR;
   return result;
@@ -245,8 +246,7 @@ CUresult cuGraphExecDestroy(CUgraphExec executable) {
 }
 
 CUresult cuGraphExecGetFlags(CUgraphExec executable, cuuint64_t* flags) {
-  return answer(
-      flags, [&] { return executables().at(executable)->flags(); });
+  return answer(flags, [&] { return executables().at(executable)->flags(); });
 }
 
 CUresult cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo* verdict) {

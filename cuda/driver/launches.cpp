@@ -1,9 +1,9 @@
 // The calls that launch kernels.
 #include <array>
-#include <cstring>
-#include <utility>
 #include <cstdlib>
+#include <cstring>
 #include <string_view>
+#include <utility>
 
 #include "cuda/driver/call.h"
 #include "cuda/refusals.h"
@@ -77,7 +77,9 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
 }
 
 void ptxemu_note_unfetched_refusal(bool is_unfetched) {
-  call([=] { device().engine.when_idle([=](ptxemu::hosting::HostedGpu& gpu) { gpu.note_unfetched_refusal(is_unfetched); }); });
+  call([=] {
+    device().engine.when_idle([=](ptxemu::hosting::HostedGpu& gpu) { gpu.note_unfetched_refusal(is_unfetched); });
+  });
 }
 
 // The legacy launch calls keep a launch's settings with its function.

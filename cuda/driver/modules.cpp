@@ -2,10 +2,10 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
-#include <optional>
 
 #include "cuda/driver/call.h"
 
@@ -31,7 +31,9 @@ class CompilerOptions {
     errors_.write("");
   }
 
-  std::optional<std::uint32_t> register_cap() const { return max_registers_ != 0 ? std::optional(max_registers_) : std::nullopt; }
+  std::optional<std::uint32_t> register_cap() const {
+    return max_registers_ != 0 ? std::optional(max_registers_) : std::nullopt;
+  }
 
   template <class Action>
   auto logging_errors(Action action) const {
@@ -97,7 +99,8 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count,
   return answer(module, [&] {
     const CompilerOptions compiler(count, options, values);
     return compiler.logging_errors([&] {
-      return handle_of(Module::load(current_context(), Images::in_memory(image).copied().capped(compiler.register_cap())));
+      return handle_of(
+          Module::load(current_context(), Images::in_memory(image).copied().capped(compiler.register_cap())));
     });
   });
 }
@@ -168,7 +171,8 @@ CUresult cuLinkComplete(CUlinkState handle, void** image, size_t* size) {
     const std::shared_ptr<Link> link = links().at(handle);
     std::vector<std::string_view> views;
     for (const Images& input : link->inputs) views.push_back(input.views.front());
-    link->linked = link->options.logging_errors([&] { return device().engine.idle_gpu().link(views, link->options.register_cap()); });
+    link->linked = link->options.logging_errors(
+        [&] { return device().engine.idle_gpu().link(views, link->options.register_cap()); });
     offer(size, link->linked.size() + 1);
     return link->linked.data();
   });
@@ -185,7 +189,8 @@ CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* 
     return compiler.logging_errors([&] {
       const bool preserved = std::ranges::count(array_at(options, count), CU_LIBRARY_BINARY_IS_PRESERVED) != 0;
       const Images images = Images::in_memory(image);
-      return device().libraries.add(std::make_shared<Library>(Images(preserved ? images : images.copied()).capped(compiler.register_cap())));
+      return device().libraries.add(
+          std::make_shared<Library>(Images(preserved ? images : images.copied()).capped(compiler.register_cap())));
     });
   });
 }

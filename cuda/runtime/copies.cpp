@@ -105,7 +105,8 @@ CUDA_MEMCPY3D box_copy(const cudaMemcpy3DParms& copy) {
   require(from == to || copy.srcArray == nullptr || copy.dstArray == nullptr);
   cudaMemcpy3DParms given = copy;
   // Unlike the two-dimensional calls, these let an array pass for the host's memory if the other side is that too.
-  if (copy.kind == cudaMemcpyHostToHost && (copy.srcArray != nullptr || copy.dstArray != nullptr)) given.kind = cudaMemcpyDefault;
+  if (copy.kind == cudaMemcpyHostToHost && (copy.srcArray != nullptr || copy.dstArray != nullptr))
+    given.kind = cudaMemcpyDefault;
   CUDA_MEMCPY3D box = box_copy_in_bytes(given);
   box.srcXInBytes = in_bytes(copy.srcPos.x, from);
   box.dstXInBytes = in_bytes(copy.dstPos.x, to);

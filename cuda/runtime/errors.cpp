@@ -4,8 +4,8 @@
 
 #include "cuda/error_text.h"
 #include "cuda/generated.h"
-#include "cuda/runtime/call.h"
 #include "cuda/refusals.h"
+#include "cuda/runtime/call.h"
 
 namespace {
 

@@ -115,7 +115,8 @@ bool has_wide_channels(const CUDA_RESOURCE_DESC& resource, const cudaResourceVie
 void check_read_mode(const CUDA_RESOURCE_DESC& resource, const cudaTextureDesc& texture,
                      const cudaResourceViewDesc* view) {
   const int bits = integer_bits(resource, view);
-  if (texture.readMode == cudaReadModeNormalizedFloat) return require(!has_wide_channels(resource, view), cudaErrorInvalidNormSetting);
+  if (texture.readMode == cudaReadModeNormalizedFloat)
+    return require(!has_wide_channels(resource, view), cudaErrorInvalidNormSetting);
   const bool filters = texture.filterMode == cudaFilterModeLinear && resource.resType != CU_RESOURCE_TYPE_LINEAR;
   require(bits == 0 || !filters, cudaErrorInvalidFilterSetting);
 }

@@ -11,8 +11,8 @@
 #include "emulator/decode/copy_propagation.h"
 #include "emulator/decode/interleaving.h"
 #include "emulator/decode/lowering.h"
-#include "isa/validation/validator.h"
 #include "isa/polling.h"
+#include "isa/validation/validator.h"
 
 namespace ptxemu::emulator {
 namespace {

@@ -241,7 +241,8 @@ void Storage::place_shared() {
   const std::uint64_t offset = isa::round_up(program_.static_shared_bytes - program_.shared_spill_bytes, alignment);
   program_.dynamic_shared = {.name = dynamic.empty() ? "" : dynamic.front()->name,
                              .address = congruent_from(next, offset, std::max(alignment, coarsest_alignment))};
-  if (barely_aligned_ && next != 0 && !dynamic.empty()) program_.dynamic_shared.address = place_after(next, **strictest, 0);
+  if (barely_aligned_ && next != 0 && !dynamic.empty())
+    program_.dynamic_shared.address = place_after(next, **strictest, 0);
   for (const isa::Variable* variable : dynamic) locations_[variable] = {Space::shared, program_.dynamic_shared.address};
 }
 

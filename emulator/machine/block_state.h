@@ -42,7 +42,8 @@ class BlockState {
   void write(const Request& request, const std::byte* bytes, bool spill);
   // Checks an access, and finds its window; `request.address` is in it.
   Window window_of(const Request& request) {
-    return is_in_latest_window(request) ? latest_windows_[static_cast<std::size_t>(request.space)] : find_window(request);
+    return is_in_latest_window(request) ? latest_windows_[static_cast<std::size_t>(request.space)]
+                                        : find_window(request);
   }
   // A quick test that an access is valid. It may be valid even if this fails.
   bool is_in_latest_window(const Request& request) const {
@@ -79,8 +80,8 @@ class BlockState {
   std::vector<InlineCache> inline_caches;  // one for each memory op
   ThreadList threads;
   AsyncCopies async_copies;
-  std::unique_ptr<Transfers> transfers;               // null until a bulk copy runs
-  std::unique_ptr<Observation> observation;           // null without observers
+  std::unique_ptr<Transfers> transfers;      // null until a bulk copy runs
+  std::unique_ptr<Observation> observation;  // null without observers
   // The frame of the running lanes.
   const Frame* frame = nullptr;
 

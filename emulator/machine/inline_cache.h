@@ -4,9 +4,9 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
-#include <optional>
 
 #include "isa/types.h"
 
@@ -44,10 +44,10 @@ struct InlineCache {
   RunMover move = nullptr;
   std::uint32_t per_x = 0;
   std::uint32_t per_y = 0;
-  std::vector<std::uint32_t> offsets;  // from thread 0's address
-  bool same_in_all_warps = false;      // if so, `offsets` covers only the first warp
+  std::vector<std::uint32_t> offsets;         // from thread 0's address
+  bool same_in_all_warps = false;             // if so, `offsets` covers only the first warp
   std::optional<std::uint32_t> needed_bytes;  // of a load; worked out when it first overhangs its object
-  const std::byte* latest = nullptr;   // where the previous access by runs started, for prefetching
+  const std::byte* latest = nullptr;          // where the previous access by runs started, for prefetching
 };
 
 }  // namespace ptxemu::emulator

@@ -88,9 +88,9 @@ struct Collective {
 
 }  // namespace exits
 
-using Exit = std::variant<exits::Jump, exits::Branch, exits::Switch, exits::NextIteration, exits::Spin, exits::Yield, exits::Return,
-                          exits::EndThread, exits::Call, exits::Barrier, exits::Collective, exits::ClusterArrival,
-                          exits::ClusterWait, exits::RegisterCount>;
+using Exit = std::variant<exits::Jump, exits::Branch, exits::Switch, exits::NextIteration, exits::Spin, exits::Yield,
+                          exits::Return, exits::EndThread, exits::Call, exits::Barrier, exits::Collective,
+                          exits::ClusterArrival, exits::ClusterWait, exits::RegisterCount>;
 
 // A register that a GPU would read, and that no op needs.
 struct IgnoredOperand {

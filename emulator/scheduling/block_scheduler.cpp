@@ -257,9 +257,10 @@ bool BlockScheduler::leave(const Segment& segment, const exits::NextIteration&) 
 
 bool BlockScheduler::leave(const Segment& segment, const exits::Spin&) {
   if (context_.options.max_instructions) return go_to(segment.successors.front());
-  throw Fault(support::ErrorKind::deadlock, running_.lanes.first(),
-              "deadlock: this loop never ends, since nothing that it tests can change",
-              "if it waits for another thread, make the load volatile or atomic: compilers move a plain one out of the loop");
+  throw Fault(
+      support::ErrorKind::deadlock, running_.lanes.first(),
+      "deadlock: this loop never ends, since nothing that it tests can change",
+      "if it waits for another thread, make the load volatile or atomic: compilers move a plain one out of the loop");
 }
 
 bool BlockScheduler::leave(const Segment& segment, const exits::Yield& exit) {

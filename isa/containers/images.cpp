@@ -91,7 +91,8 @@ class UnitFinder {
   Units in_fat_binary(FatBinary binary) {
     CompiledUnit unit;
     for (const FatBinaryEntry& entry : binary) {
-      if (entry.kind == FatBinaryEntry::Kind::ptx) unit.versions.push_back({entry.sm, entry.suffix, entry.payload, entry.register_cap});
+      if (entry.kind == FatBinaryEntry::Kind::ptx)
+        unit.versions.push_back({entry.sm, entry.suffix, entry.payload, entry.register_cap});
     }
     if (!unit.versions.empty()) return {unit};
     std::erase_if(binary, [](const FatBinaryEntry& entry) { return entry.kind != FatBinaryEntry::Kind::cubin; });
@@ -109,8 +110,8 @@ class UnitFinder {
     code_bytes_ += size;
   }
 
-  // A cubin that was linked from several files has a text for each, with NUL in place of its newlines. nvlink gives each
-  // a section, and nvJitLink joins them in one.
+  // A cubin that was linked from several files has a text for each, with NUL in place of its newlines. nvlink gives
+  // each a section, and nvJitLink joins them in one.
   void add_texts(Units& units, const FatBinaryEntry& cubin) {
     const std::string elf = cubin.payload.decode();
     if (!elf.starts_with(elf_magic)) return;
@@ -196,7 +197,8 @@ std::vector<CompiledUnit> units_in(std::string_view image) {
   if (image.starts_with(elf_magic)) return finder.in_elf(image);
   if (image.starts_with(fat_binary_magic)) return finder.in_fat_binaries(image);
   if (image.starts_with(ARMAG)) return finder.in_archive(image);
-  return {{.versions = {{.contents = Payload{image}, .register_cap = register_cap_in(image.substr(image.rfind('\n') + 1))}}}};
+  return {{.versions = {
+               {.contents = Payload{image}, .register_cap = register_cap_in(image.substr(image.rfind('\n') + 1))}}}};
 }
 
 std::optional<std::uint32_t> register_cap_of(std::span<const std::string_view> images, std::uint32_t sm) {

@@ -5,12 +5,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
-#include <optional>
 
 #include "isa/containers/fat_binary.h"
 #include "isa/containers/linker.h"

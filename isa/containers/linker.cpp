@@ -18,8 +18,8 @@
 namespace ptxemu::isa {
 namespace {
 
-constexpr auto driver_functions =
-    std::to_array<std::string_view>({"vprintf", "malloc", "__cuda_syscall_aligned_malloc", "free", "__assertfail", "cudaGraphSetConditional"});
+constexpr auto driver_functions = std::to_array<std::string_view>(
+    {"vprintf", "malloc", "__cuda_syscall_aligned_malloc", "free", "__assertfail", "cudaGraphSetConditional"});
 
 // Weakest first.
 enum class Strength : std::uint8_t { declaration, weak, common, strong };

@@ -2,16 +2,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 #include <array>
+#include <utility>
 
 #include "isa/allocated_form.h"
 #include "isa/numbered_name.h"
 #include "isa/text/constants.h"
 #include "isa/text/grammar.h"
+#include "isa/text/operand_sums.h"
 #include "isa/text/origins.h"
 #include "support/spelling.h"
-#include "isa/text/operand_sums.h"
 
 namespace ptxemu::isa::text {
 namespace {

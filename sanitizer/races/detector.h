@@ -11,9 +11,9 @@
 #include "sanitizer/races/clashes.h"
 #include "sanitizer/races/history.h"
 #include "sanitizer/races/ordering.h"
+#include "sanitizer/races/peer_lifetimes.h"
 #include "sanitizer/races/proxy_fences.h"
 #include "sanitizer/races/strong_order.h"
-#include "sanitizer/races/peer_lifetimes.h"
 
 namespace ptxemu::sanitizer {
 

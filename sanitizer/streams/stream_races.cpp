@@ -93,9 +93,9 @@ std::optional<support::Diagnostic> StreamRaces::compare(const StreamWork& later,
                                 : fmt::format("{:#x}", common->address);
   return support::Diagnostic{
       .kind = support::ErrorKind::race,
-      .message = fmt::format("race at {}: nothing orders {} and {}", place,
-                             spell(later, pairing.later, common->own_source),
-                             spell(earlier, pairing.earlier, common->other_source)),
+      .message =
+          fmt::format("race at {}: nothing orders {} and {}", place, spell(later, pairing.later, common->own_source),
+                      spell(earlier, pairing.earlier, common->other_source)),
       .hint = is_early(pairing.later)
                   ? "a dependent launch must first execute griddepcontrol.wait (cudaGridDependencySynchronize)"
                   : "they are in different streams or branches of a graph: order them with an event or an edge"};

@@ -131,9 +131,9 @@ class ByteShadow {
 
   struct Lines {
     std::array<ByteMask, lines_per_page> unwritten{};
-    std::array<ByteMask, lines_per_page> copied{};  // meaningful only for unwritten bytes
+    std::array<ByteMask, lines_per_page> copied{};   // meaningful only for unwritten bytes
     std::array<ByteMask, lines_per_page> padding{};  // likewise
-    std::vector<FirstRead> origins;                 // for each word; empty until a byte is copied
+    std::vector<FirstRead> origins;                  // for each word; empty until a byte is copied
   };
   // A page allocates its lines lazily, so that a large untouched allocation takes little room.
   struct Page {

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <concepts>
 #include <optional>
+#include <ranges>
 #include <type_traits>
 #include <utility>
 #include <variant>
-#include <algorithm>
-#include <ranges>
 
 namespace ptxemu::sanitizer {
 
@@ -58,7 +58,9 @@ class RuleBuilder {
         require(role == Role::global_data ? element(slot, op) : whole(slot), use_for(role));
       }
     }
-    const auto is_plain = [&](const ShadowOperand& each) { return each.slot.is_predicate() || layout_.is_preset(each.reg); };
+    const auto is_plain = [&](const ShadowOperand& each) {
+      return each.slot.is_predicate() || layout_.is_preset(each.reg);
+    };
     rule_.only_moves = shadow->moved_sources != 0 &&
                        std::ranges::all_of(rule_.data | std::views::drop(shadow->moved_sources), is_plain);
     for (std::size_t i = 0; i < op.results.size(); ++i) {

@@ -18,7 +18,7 @@ struct ShadowOperand {
   ShadowRegister reg = 0;
   std::uint8_t size = 0;  // the number of bytes that the op uses
   bool is_signed = false;
-  bool is_kept = false;  // see ShadowRule::Role::kept
+  bool is_kept = false;           // see ShadowRule::Role::kept
   bool is_never_defined = false;  // by any op
 
   std::uint32_t words() const { return (size + 3) / 4; }

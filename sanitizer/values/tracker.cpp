@@ -3,10 +3,10 @@
 
 #include <fmt/core.h>
 
+#include "emulator/machine/block_memory.h"
 #include "emulator/machine/call_stack.h"
 #include "emulator/machine/driver_memory.h"
 #include "sanitizer/values/collectives.h"
-#include "emulator/machine/block_memory.h"
 
 namespace ptxemu::sanitizer {
 namespace {

@@ -19,8 +19,7 @@ Taint WarpValues::read(const ShadowOperand& operand, std::uint32_t lane) const {
     const Taint part = shadow.get(operand.reg + word, {warp, lane});
     const std::uint64_t bits = part.bits << 32 * word & operand.bits();
     if (bits == 0) continue;
-    all.add(bits, operand.is_kept ? part.origin
-                                  : part.origin.or_first(first_read(operand, word, lane)));
+    all.add(bits, operand.is_kept ? part.origin : part.origin.or_first(first_read(operand, word, lane)));
   }
   return all;
 }

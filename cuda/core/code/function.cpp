@@ -94,7 +94,8 @@ std::optional<isa::Dim3> Function::required_cluster() const {
 
 std::uint32_t Function::max_cluster_size() const {
   const bool portable = setting(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 0) == 0;
-  const std::uint32_t most = std::min(portable ? portable_cluster_size : ~0U, device().engine.architecture().max_cluster_size());
+  const std::uint32_t most =
+      std::min(portable ? portable_cluster_size : ~0U, device().engine.architecture().max_cluster_size());
   return std::min(most, hosted().function().tuning.maxclusterrank.value_or(most));
 }
 

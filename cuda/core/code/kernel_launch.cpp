@@ -76,13 +76,15 @@ void check_extents(const Function& function, const hosting::HostedLaunch& launch
 void check_registers(const Function& function, const hosting::HostedLaunch& launch) {
   if (function.hosted().has_registers_for(static_cast<std::uint32_t>(launch.block.count()))) return;
   refuse(function, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
-         fmt::format("with {} registers for each thread, a block may have {} threads, not {}", function.hosted().registers(),
-                     function.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), launch.block.count()),
+         fmt::format("with {} registers for each thread, a block may have {} threads, not {}",
+                     function.hosted().registers(), function.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+                     launch.block.count()),
          "use smaller blocks, or give the kernel __launch_bounds__");
 }
 
 void check_shared_memory(const Function& function, const hosting::HostedLaunch& launch, const isa::Architecture& gpu) {
-  if (const std::uint64_t declared = function.hosted().attributes().static_shared_bytes; declared > gpu.max_declared_shared()) {
+  if (const std::uint64_t declared = function.hosted().attributes().static_shared_bytes;
+      declared > gpu.max_declared_shared()) {
     refuse(function, CUDA_ERROR_INVALID_VALUE,
            fmt::format("it declares {} bytes of static shared memory, but {} allows {}", declared, gpu.name(),
                        gpu.max_declared_shared()));

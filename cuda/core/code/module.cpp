@@ -3,15 +3,15 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include <filesystem>
-#include <utility>
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
+#include <utility>
 
 #include "cuda/core/device.h"
 #include "isa/containers/images.h"
-#include "support/files.h"
 #include "isa/validation/objections.h"
+#include "support/files.h"
 
 namespace ptxemu::cuda {
 namespace {
@@ -28,7 +28,8 @@ void check_version(const Images& images) {
   for (const std::string_view image : images.views) {
     if (isa::is_binary_image(image)) continue;
     const std::size_t directive = image.find(".version");
-    if (directive == std::string_view::npos) fail(CUDA_ERROR_INVALID_IMAGE, images.name + " is no binary, and no PTX with a .version");
+    if (directive == std::string_view::npos)
+      fail(CUDA_ERROR_INVALID_IMAGE, images.name + " is no binary, and no PTX with a .version");
     const std::string_view rest = image.substr(std::min(image.find_first_not_of(" \t", directive + 8), image.size()));
     std::uint32_t major = 0;
     std::from_chars(rest.data(), rest.data() + rest.size(), major);

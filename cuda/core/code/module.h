@@ -1,14 +1,14 @@
 // Device code: a module belongs to a context, and a library makes a module in each context that uses it.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <optional>
-#include <cstdint>
 
 #include "cuda/core/code/function.h"
 

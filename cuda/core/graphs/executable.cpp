@@ -16,7 +16,8 @@ CUgraphExecUpdateResultInfo compare(const Graph& old, const Graph& updated);
 // Only a fill of one row may change its size.
 bool can_become(const CUDA_MEMSET_NODE_PARAMS& old, const CUDA_MEMSET_NODE_PARAMS& updated) {
   return old.height == updated.height &&
-         (old.height == 1 || (old.width == updated.width && old.pitch == updated.pitch && old.elementSize == updated.elementSize));
+         (old.height == 1 ||
+          (old.width == updated.width && old.pitch == updated.pitch && old.elementSize == updated.elementSize));
 }
 
 CUgraphExecUpdateResult compare(const Operation& old, const Operation& updated) {

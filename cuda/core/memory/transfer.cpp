@@ -110,7 +110,8 @@ void for_each_row(const Extent& extent, Visitor visit) {
 sanitizer::ByteSet bytes_of(const PitchedMemory& box, const Extent& extent) {
   sanitizer::ByteSet bytes;
   if (box.address == 0) return bytes;
-  for_each_row(extent, [&](std::size_t y, std::size_t z) { bytes.add_range(box.address + box.offset(y, z), extent.width); });
+  for_each_row(extent,
+               [&](std::size_t y, std::size_t z) { bytes.add_range(box.address + box.offset(y, z), extent.width); });
   return bytes;
 }
 

@@ -3,9 +3,9 @@
 #include <atomic>
 #include <chrono>
 #include <thread>
-#include <utility>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "cuda/core/device.h"
 #include "cuda/core/graphs/conditional.h"
@@ -124,12 +124,8 @@ class Performer {
     };
     stream_.enqueue({.run = unless_faulted(context_, std::move(run)), .is_kernel = true, .may_wait = may_wait});
   }
-  void operator()(const Copy& copy) const {
-    enqueue_transfer(copy, "a copy");
-  }
-  void operator()(const Fill& fill) const {
-    enqueue_transfer(fill, "a fill");
-  }
+  void operator()(const Copy& copy) const { enqueue_transfer(copy, "a copy"); }
+  void operator()(const Fill& fill) const { enqueue_transfer(fill, "a fill"); }
   void operator()(const WriteValue& word) const {
     enqueue([word] { write(word); });
   }

@@ -58,7 +58,8 @@ TaskRef Stream::enqueue(Work work, const TaskRef& also_after) {
     submitted.in_any_stream.join(position.clock);
     if (kind_ == Kind::legacy) submitted.in_legacy_stream.join(position.clock);
     if (kind_ == Kind::blocking) submitted.in_blocking_streams.join(position.clock);
-    for (WorkClock* clock : {&position.clock, &submitted.in_any_stream, &submitted.in_legacy_stream, &submitted.in_blocking_streams})
+    for (WorkClock* clock :
+         {&position.clock, &submitted.in_any_stream, &submitted.in_legacy_stream, &submitted.in_blocking_streams})
       clock->forget(device().engine.awaited());
   }
   last_ = task;
@@ -74,7 +75,8 @@ void Stream::check_not_capturing() {
 }
 
 void Stream::submit(Operation operation) {
-  if (captured.capture) return is_empty_transfer(operation) ? captured.capture->check_valid() : captured.append(std::move(operation));
+  if (captured.capture)
+    return is_empty_transfer(operation) ? captured.capture->check_valid() : captured.append(std::move(operation));
   check_not_capturing();
   perform(std::move(operation), *this);
   device().queue.wait_for_room();

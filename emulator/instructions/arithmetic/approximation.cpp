@@ -38,13 +38,15 @@ void decode_up_to_f32(Lowering& lowering) {
   using Halves = Types<Half, BFloat, Two<Half>, Two<BFloat>>;
   FloatLowering floats(lowering);
   lowering.take("approx");
-  floats.finish({vectorized_for<Halves>(lowering, Which, floats.type(), []<class T>() { return &approximate::in_16_bits<Unit, T>; })});
+  floats.finish({vectorized_for<Halves>(lowering, Which, floats.type(),
+                                        []<class T>() { return &approximate::in_16_bits<Unit, T>; })});
 }
 
 void decode_rsqrt(Lowering& lowering) {
   FloatLowering rsqrt(lowering);
   lowering.take("approx");
-  if (rsqrt.type() == Type::f32) return finish_f32<approximate::rsqrt, special::rsqrt>(rsqrt, lowering, Primitive::rsqrt);
+  if (rsqrt.type() == Type::f32)
+    return finish_f32<approximate::rsqrt, special::rsqrt>(rsqrt, lowering, Primitive::rsqrt);
   rsqrt.finish(rsqrt.flushes() ? flushing<special::rsqrt_in_high_word>(lowering, Primitive::rsqrt_in_high_word)
                                : Computation{lowering.vectorized<approximate::rsqrt_f64>(Primitive::rsqrt)});
 }
@@ -66,8 +68,9 @@ void finish_approximate_div(FloatLowering& div, Lowering& lowering) {
   const auto* literal = lowering.operand(2).terms.front().as<isa::Immediate>();
   const auto divisor = floating::from_bits<float>(literal != nullptr ? literal->bits_as(Type::f32) : 0);
   if (std::isnormal(divisor) && std::isnormal(1 / divisor)) {
-    return div.finish(div.flushes() ? flushing<floating::flushing_product<floating::mul<float>, float>>(lowering, Primitive::fmul)
-                                    : Computation{lowering.vectorized<floating::mul<float>>(Primitive::fmul)},
+    return div.finish(div.flushes()
+                          ? flushing<floating::flushing_product<floating::mul<float>, float>>(lowering, Primitive::fmul)
+                          : Computation{lowering.vectorized<floating::mul<float>>(Primitive::fmul)},
                       {lowering.source(1), lowering.constant(floating::bits(1 / divisor))});
   }
   if (full)

@@ -1,13 +1,13 @@
 // Floating-point arithmetic that rounds, in every precision.
 #include <array>
 
+#include "emulator/instructions/arithmetic/approximation.h"
 #include "emulator/instructions/arithmetic/common.h"
 #include "emulator/instructions/arithmetic/double_fast_paths.h"
 #include "emulator/instructions/arithmetic/float_lowering.h"
 #include "emulator/instructions/decoders.h"
 #include "emulator/semantics/float/directed.h"
 #include "emulator/semantics/float/floating.h"
-#include "emulator/instructions/arithmetic/approximation.h"
 
 namespace ptxemu::emulator {
 namespace {

@@ -1,10 +1,10 @@
 // Moving matrices: ldmatrix, stmatrix, movmatrix, wmma.load and wmma.store.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
-#include <algorithm>
 
 #include "emulator/instructions/decoders.h"
 #include "emulator/instructions/matrix/fragment.h"
@@ -163,8 +163,8 @@ class FragmentAccesses {
 
 std::uint32_t words_per_register(const Fragment& fragment) { return fragment.bits == 64 ? 2 : 1; }
 
-// The alignment that each row or column needs. CUDA asks for 16 bytes. ptxas relies on that only where it uses ldmatrix,
-// and otherwise on the width of one lane's access.
+// The alignment that each row or column needs. CUDA asks for 16 bytes. ptxas relies on that only where it uses
+// ldmatrix, and otherwise on the width of one lane's access.
 std::uint32_t line_alignment(const FragmentTransfer& transfer, const BlockState& block) {
   const Fragment& fragment = transfer.fragment;
   const std::uint32_t line_bytes = (transfer.by_rows ? fragment.columns : fragment.rows) * fragment.bits / 8;
@@ -186,7 +186,8 @@ void check_fragment(const Op& op, BlockState& block, const LaneSet& lanes) {
     throw Fault(support::ErrorKind::misaligned, thread,
                 fmt::format("misaligned matrix at {:#x}, with a stride of {} elements", base, stride),
                 fmt::format("each {} must start on a multiple of {} bytes",
-                            transfer.by_rows != (transfer.fragment.layout == Fragment::Layout::b) ? "row" : "column", alignment));
+                            transfer.by_rows != (transfer.fragment.layout == Fragment::Layout::b) ? "row" : "column",
+                            alignment));
   }
 }
 

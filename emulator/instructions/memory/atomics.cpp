@@ -1,19 +1,19 @@
 // atom and red. Lanes run in order, lowest first.
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cstring>
 #include <utility>
-#include <algorithm>
-#include <array>
 
 #include "emulator/instructions/arithmetic/by_type.h"
 #include "emulator/instructions/decoders.h"
+#include "emulator/instructions/memory/overhang.h"
 #include "emulator/instructions/memory/warp_access.h"
 #include "emulator/semantics/atomic.h"
 #include "emulator/semantics/bitwise.h"
 #include "emulator/semantics/float/floating.h"
 #include "emulator/semantics/integer.h"
-#include "emulator/instructions/memory/overhang.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -98,7 +98,8 @@ struct Atomic<Update, UpdateInShared> {
     std::array<std::byte, sizeof(T)> before;
     overlap.read(before);
     std::array<std::byte, sizeof(T)> after = before;
-    const bool changed = AtomicOperands(op, block.registers, false).update(request.thread, after.data(), Sharing::device);
+    const bool changed =
+        AtomicOperands(op, block.registers, false).update(request.thread, after.data(), Sharing::device);
     std::copy_n(&after[overlap.first], overlap.size, &before[overlap.first]);
     if (before != after || sizeof(T) != 4) block.memory.refuse(request, *block.frame, request.size);
     if (changed) std::copy_n(&after[overlap.first], overlap.size, overlap.host);

@@ -7,8 +7,8 @@
 #include <immintrin.h>
 #endif
 
-#include "emulator/instructions/memory/warp_access.h"
 #include "emulator/instructions/memory/overhang.h"
+#include "emulator/instructions/memory/warp_access.h"
 
 namespace ptxemu::emulator {
 namespace {

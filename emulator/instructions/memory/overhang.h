@@ -1,5 +1,5 @@
-// Aligned accesses that lie partly outside their buffer or variable. A GPU never faults on one, and compilers make them:
-// they widen loads, and they update a narrow element by an atomic on its word.
+// Aligned accesses that lie partly outside their buffer or variable. A GPU never faults on one, and compilers make
+// them: they widen loads, and they update a narrow element by an atomic on its word.
 #pragma once
 
 #include <cstddef>

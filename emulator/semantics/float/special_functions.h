@@ -3,11 +3,11 @@
 // A subnormal input counts as zero, except in tanh, and no result is rounded: all are truncated.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <limits>
-#include <array>
 
 #include "emulator/semantics/float/floating.h"
 #include "emulator/semantics/float/interpolator.h"
@@ -160,7 +160,8 @@ inline float tanh(float a) {
   // For each binade from 2^-8 to 2^2: the fraction bits that are dropped, and the first segment.
   static constexpr std::array<std::int32_t, 11> dropped = {6, 6, 6, 5, 5, 4, 4, 4, 3, 2, 3};
   static constexpr std::array<std::int32_t, 11> first_segment = {0, 1, 2, 3, 5, 7, 11, 15, 19, 27, 43};
-  const auto binade = static_cast<std::int32_t>(select(static_cast<std::uint32_t>(x.exponent() + 8) < dropped.size(), x.exponent() + 8, 0));
+  const auto binade = static_cast<std::int32_t>(
+      select(static_cast<std::uint32_t>(x.exponent() + 8) < dropped.size(), x.exponent() + 8, 0));
   const std::int32_t position = (x.fraction() >> dropped[binade]) + (first_segment[binade] << 17);
   const std::uint32_t curve = truncated<float>(tables::tanh.at(position), x.exponent() - point);
   const std::uint32_t one = x.sign() | bits(1.0F);
