@@ -11,6 +11,7 @@
 
 #include "cuda/core/toolkit.h"
 #include "hosting/hosted_module.h"
+#include "isa/architecture.h"
 
 namespace ptxemu::cuda {
 
