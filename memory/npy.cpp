@@ -107,17 +107,38 @@ bool expects_conversion(isa::Type held, isa::Type wanted) {
   return isa::kind_of(held) == isa::TypeKind::floating || isa::bytes_of(held) > isa::bytes_of(wanted);
 }
 
+[[noreturn]] void refuse_conversion(isa::Type held, isa::Type wanted) {
+  fail(fmt::format("the .npy file holds {}, which cannot be read as {}", isa::name_of(held), isa::name_of(wanted)),
+       "convert the array with astype() before saving it; to reread its bytes, give an integer type");
+}
+
 isa::Type type_of(std::string_view dtype, const Elements& elements, std::optional<isa::Type> wanted) {
   if (!wanted && (!elements.type || elements.is_complex)) {
     fail(fmt::format("the .npy element type '{}' is not supported by itself", dtype),
          "give the type to read its bytes as: bf16 for bfloat16, u8 for fp8, f32 for complex64");
   }
-  if (wanted && elements.type && expects_conversion(*elements.type, *wanted)) {
-    fail(fmt::format("the .npy file holds {}, which cannot be read as {}", isa::name_of(*elements.type),
-                     isa::name_of(*wanted)),
-         "convert the array with astype() before saving it; to reread its bytes, give an integer type");
-  }
+  if (wanted && elements.type && expects_conversion(*elements.type, *wanted))
+    refuse_conversion(*elements.type, *wanted);
   return wanted ? *wanted : *elements.type;
+}
+
+// Whether these are small integers, which as floats of their size would all be zeros, subnormals or NaNs.
+bool are_small_integers(const TypedArray& array, isa::Type held) {
+  if (isa::kind_of(held) == isa::TypeKind::floating || isa::kind_of(array.type()) != isa::TypeKind::floating ||
+      isa::bytes_of(held) != isa::bytes_of(array.type())) {
+    return false;
+  }
+  const Bytes bytes = array.bytes();
+  const std::size_t size = isa::bytes_of(held);
+  bool has_positive = false;
+  for (std::size_t at = 0; at < bytes.size(); at += size) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &bytes[at], size);
+    const std::uint64_t top = bits >> (8 * size - 9);
+    if (top != 0 && top != 0x1ff) return false;
+    has_positive |= top == 0 && bits != 0;
+  }
+  return has_positive;
 }
 
 std::size_t bytes_per_element(std::string_view data, std::span<const std::uint64_t> shape) {
@@ -170,7 +191,9 @@ TypedArray parse_npy(std::string_view file, std::optional<isa::Type> type) {
     const std::size_t part = elements.is_complex && size % 2 == 0 ? size / 2 : size;
     for (std::size_t at = 0; at < bytes.size(); at += part) std::ranges::reverse(std::span(bytes).subspan(at, part));
   }
-  return TypedArray::of_bytes(element_type, std::move(bytes));
+  TypedArray array = TypedArray::of_bytes(element_type, std::move(bytes));
+  if (elements.type && are_small_integers(array, *elements.type)) refuse_conversion(*elements.type, element_type);
+  return array;
 }
 
 }  // namespace ptxemu::memory

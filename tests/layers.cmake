@@ -17,7 +17,7 @@ set(layers
   "workload"
   "workload/json"
   "sanitizer traces/profile traces/writing"
-  "sanitizer/races sanitizer/values traces"
+  "sanitizer/races sanitizer/streams sanitizer/values traces"
   "sanitizer/core"
   "allocator"
   "allocator/ssa"

@@ -88,7 +88,7 @@ class PointerUses {
     }
   }
 
-  // Newer compilers load floats as bits, so then the first use of the value decides.
+  // Newer compilers load floats as bits, so then the uses of the value decide.
   Type accessed_by(const isa::Instruction& access) const {
     const bool loads = access.opcode == Opcode::ld || access.opcode == Opcode::ldu;
     if (!loads && access.opcode != Opcode::st) return Type::b8;
@@ -96,10 +96,14 @@ class PointerUses {
     if (is_float(data.type)) return data.type;
     const std::optional<isa::RegisterId> id = register_in(data.terms.front());
     if (!loads || !id) return Type::b8;
+    std::set<Type> types;
     for (const auto& [instruction, operand] : readers_[*id]) {
-      if (is_float(operand->type) && isa::bits_of(operand->type) == isa::bits_of(data.type)) return operand->type;
+      const Opcode reader = instruction->opcode;
+      if (reader == Opcode::st || reader == Opcode::selp || reader == Opcode::shfl) continue;
+      const bool whole = is_float(operand->type) && isa::bits_of(operand->type) == isa::bits_of(data.type);
+      types.insert(whole ? operand->type : Type::b8);
     }
-    return Type::b8;
+    return types.size() == 1 ? *types.begin() : Type::b8;
   }
 
   std::vector<std::vector<std::pair<const isa::Instruction*, const isa::Operand*>>> readers_;  // by register
@@ -141,7 +145,11 @@ void refuse_other_floats(const Buffer& buffer, const Workload& workload, const i
     }
   }
   std::set<Type> types;
-  for (const auto& [kernel, index] : parameters) types.merge(PointerUses(module.functions[kernel], index).types());
+  for (const auto& [kernel, index] : parameters) {
+    // A physical register holds many values in turn.
+    if (module.functions[kernel].allocated_registers) return;
+    types.merge(PointerUses(module.functions[kernel], index).types());
+  }
   if (types.size() != 1) return;
   const Type used = *types.begin();
   if ((used != Type::f16 && used != Type::bf16 && used != Type::f32 && used != Type::f64) ||

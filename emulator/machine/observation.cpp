@@ -136,6 +136,12 @@ void Observation::access(const Request& request, bool spill) const {
   access(request.thread.warp, event);
 }
 
+void Observation::read_tensor_map(const Request& request) const {
+  AccessEvent event = event_of(request);
+  event.of_tensor_map = true;
+  access(request.thread.warp, event);
+}
+
 void Observation::copy(const Request& to, const Request& from) const {
   if (!wants_accesses()) return;
   access(from);

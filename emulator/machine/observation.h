@@ -35,6 +35,7 @@ class Observation {
   // Reports an access by the instruction that the warp issued last. The space may be generic.
   void access(std::uint32_t warp, const AccessEvent& event) const;
   void access(const Request& request, bool spill = false) const;
+  void read_tensor_map(const Request& request) const;
   // Reports one thread's contiguous piece of a copy, of any size. `to.access` is atomic if the copy is a reduction.
   void copy(const Request& to, const Request& from) const;
 

@@ -68,6 +68,15 @@ struct WarpEvent {
   std::uint32_t decoded = 0;  // into Program::instructions
 };
 
+// Where the lanes' chunks of shared memory lie in a factor of a wgmma. A line is one of the warp's rows of A, or a
+// column of B.
+struct FactorChunks {
+  bool of_a = false;
+  // If so, a chunk has a 16-bit element of each of eight lines.
+  bool transposed = false;
+  Lanes<std::uint8_t> first_line{};
+};
+
 // An access by some lanes of a warp to one state space. One instruction may cause several events.
 struct AccessEvent {
   LaneMask mask = 0;
@@ -80,6 +89,9 @@ struct AccessEvent {
   std::optional<std::uint64_t> owner;
   // Whether this access stores, or reduces into memory, the bytes that the previous event loaded.
   bool copied = false;
+  // Whether a tensor copy reads its map, and not its data.
+  bool of_tensor_map = false;
+  const FactorChunks* factor = nullptr;  // for a wgmma
 };
 
 // Some of a block's lanes, all in one frame.

@@ -44,6 +44,7 @@ MemoryFacts fence(const Mnemonic& mnemonic) {
         .kind = Kind::fence, .order = order_in(mnemonic, Order::acq_rel), .scope = scope_in(mnemonic, Scope::device)};
   }
   return {.kind = Kind::proxy_fence,
+          .order = order_in(mnemonic, Order::weak),
           .proxy = mnemonic.has("alias")                ? Proxy::alias
                    : mnemonic.has("tensormap::generic") ? Proxy::tensor_map
                                                         : Proxy::async};
@@ -114,6 +115,7 @@ MemoryFacts all_but_space(Opcode opcode, const Mnemonic& mnemonic) {
                               .reads = Channel::products,
                               .writes = Channel::products},
                              mnemonic);
+    case Opcode::tensormap: return {.warp_wide = mnemonic.has("cp_fenceproxy")};
     case Opcode::cp: return mnemonic.has("mbarrier") ? mbarrier(opcode, mnemonic) : copy(mnemonic);
     case Opcode::mbarrier: return mbarrier(opcode, mnemonic);
     case Opcode::fence:

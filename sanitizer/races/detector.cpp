@@ -16,6 +16,8 @@ using isa::Space;
 constexpr std::size_t most_shared_records = 512;
 constexpr std::size_t most_global_records = 64;
 
+constexpr isa::MemoryFacts tensor_map_read{.kind = isa::MemoryFacts::Kind::load, .proxy = isa::Proxy::tensor_map};
+
 std::string hint_for(const AccessRecord& earlier, const AccessRecord& later, bool same_instruction) {
   if (same_instruction) return "let one thread store, or make the store volatile or atomic";
   if (earlier.shape.asynchronous) {
@@ -65,7 +67,7 @@ Probe RaceDetector::probe_for(const emulator::WarpEvent& warp, const emulator::A
   // A compare-and-swap finds out if the load that it starts from was stale.
   if (roles_[warp.decoded] == AccessRole::seed) scope = isa::Scope::device;
   // Libraries leave an mbarrier's scope at its default even between blocks.
-  if (scope != isa::Scope::none && event.space == Space::shared) scope = isa::Scope::device;
+  if (scope != isa::Scope::none && facts.uses_mbarrier()) scope = isa::Scope::device;
 
   ordering_.keep_in_step(warp.block, warp.warp_in_block);
   // A strong write advances the time, so that timestamps tell which strong reads came after it.
@@ -79,7 +81,7 @@ Probe RaceDetector::probe_for(const emulator::WarpEvent& warp, const emulator::A
 
 void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
                           std::span<const LaneRun> runs) {
-  const isa::MemoryFacts& facts = warp.instruction->memory;
+  const isa::MemoryFacts& facts = event.of_tensor_map ? tensor_map_read : warp.instruction->memory;
   const bool shared = event.space == Space::shared;
   const std::uint64_t owner = event.owner.value_or(warp.block);
   Histories& histories = shared ? shared_[owner] : global_;

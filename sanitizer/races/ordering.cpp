@@ -38,19 +38,20 @@ void Ordering::start_block(std::uint64_t block) {
   state.mbarriers.clear();
   state.has_released = false;
   state.pending_warp_syncs = state.pending_cluster_waits = 0;
-  state.at_cluster_barrier = state.in_odd_phase = {};
+  state.at_cluster_barrier = state.in_odd_phase = state.arrives_in_odd_phase = {};
 }
 
 void Ordering::end_block(std::uint64_t block) {
   isolated_[block] = !blocks_[block].has_released && !has_clusters();
-  blocks_.retire(block);
   const std::uint64_t cluster = domain_of(block, isa::Scope::cluster);
   if (!has_clusters() || ++clusters_[cluster].blocks_ended == cluster_shape_.count()) {
     clusters_.erase(cluster);
-    return;
+  } else {
+    // A thread's exit counts as its arrival in the next phase.
+    const emulator::LaneSet all = emulator::LaneSet::first_threads(context_.launch.block.count());
+    for (const std::uint32_t warp : all.warps()) arrive_at_cluster(block, warp, all[warp], true);
   }
-  // Threads that have exited count as having arrived.
-  for (Clock& phase : clusters_[cluster].phases) phase.raise(agent_of_thread(block, 0), AgentGroup::block, tick());
+  blocks_.retire(block);
 }
 
 void Ordering::apply_pending_syncs(BlockSyncState& block, const emulator::BlockEvent& event) {
@@ -80,7 +81,7 @@ void Ordering::apply_memory_facts(BlockSyncState& block, const emulator::BlockEv
         keep_in_step(event.block, warp);
         block.order.fence(warp, legacy_ ? emulator::all_lanes : lanes[warp], facts, tick());
         break;
-      case Kind::cluster_arrive: arrive_at_cluster(event.block, warp, lanes[warp], facts); break;
+      case Kind::cluster_arrive: arrive_at_cluster(event.block, warp, lanes[warp], facts.releases()); break;
       case Kind::cluster_wait:
         block.at_cluster_barrier[warp] |= lanes[warp];
         block.pending_cluster_waits |= emulator::lane_bit[warp];
@@ -106,14 +107,15 @@ void Ordering::end_groups(InFlight& in_flight, emulator::ThreadId thread, const 
   if (facts.writes != facts.reads && facts.writes != isa::Channel::none) end(facts.writes);
 }
 
-void Ordering::arrive_at_cluster(std::uint64_t block, std::uint32_t warp, emulator::LaneMask lanes,
-                                 const isa::MemoryFacts& facts) {
-  const BlockSyncState& state = blocks_[block];
+void Ordering::arrive_at_cluster(std::uint64_t block, std::uint32_t warp, emulator::LaneMask lanes, bool releases) {
+  BlockSyncState& state = blocks_[block];
+  const emulator::LaneMask in_odd =
+      std::exchange(state.arrives_in_odd_phase[warp], state.arrives_in_odd_phase[warp] ^ lanes);
   std::array<Clock, 2>& phases = clusters_[domain_of(block, isa::Scope::cluster)].phases;
   for (const bool odd : {false, true}) {
-    const emulator::LaneMask arriving = lanes & (odd ? state.in_odd_phase[warp] : ~state.in_odd_phase[warp]);
+    const emulator::LaneMask arriving = lanes & (odd ? in_odd : ~in_odd);
     if (arriving == 0) continue;
-    if (facts.releases()) {
+    if (releases) {
       state.order.release(warp, arriving, phases[odd], tick());
     } else {
       state.order.release_fenced(warp, arriving, isa::Scope::cluster, phases[odd]);

@@ -87,6 +87,7 @@ class Ordering {
     std::uint32_t pending_cluster_waits = 0;
     emulator::Row at_cluster_barrier{};
     emulator::Row in_odd_phase{};
+    emulator::Row arrives_in_odd_phase{};
   };
   // A strong access by some lanes of a warp to one location.
   struct StrongAccess {
@@ -102,8 +103,7 @@ class Ordering {
   void apply_memory_facts(BlockSyncState& block, const emulator::BlockEvent& event,
                           const emulator::DecodedInstruction& decoded);
   void end_groups(InFlight& in_flight, emulator::ThreadId thread, const isa::Instruction& instruction);
-  void arrive_at_cluster(std::uint64_t block, std::uint32_t warp, emulator::LaneMask lanes,
-                         const isa::MemoryFacts& facts);
+  void arrive_at_cluster(std::uint64_t block, std::uint32_t warp, emulator::LaneMask lanes, bool releases);
   void write_sequence(ReleaseSequences& sequences, const StrongAccess& access, bool atomic,
                       const isa::MemoryFacts& facts);
   void read_sequences(const ReleaseSequences& sequences, const StrongAccess& access, const isa::MemoryFacts& facts);

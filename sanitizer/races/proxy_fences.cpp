@@ -11,7 +11,8 @@ using Kind = isa::MemoryFacts::Kind;
 constexpr std::size_t most_fences = 1024;
 
 bool is_ordinary_write(const Probe& probe, const isa::MemoryFacts& facts) {
-  return !probe.record.shape.asynchronous && (facts.kind == Kind::store || facts.is_atomic());
+  const bool builds_a_map = facts.kind == Kind::none && probe.space == isa::Space::global;
+  return !probe.record.shape.asynchronous && (facts.kind == Kind::store || facts.is_atomic() || builds_a_map);
 }
 
 }  // namespace
@@ -26,12 +27,12 @@ bool ProxyFences::is_needed_by(const emulator::Program& program) {
 void ProxyFences::fence(const emulator::BlockEvent& event, const emulator::DecodedInstruction& decoded,
                         const BlockOrder& order, Time now) {
   const isa::MemoryFacts& facts = decoded.instruction->memory;
-  if (facts.proxy != isa::Proxy::async) return;
+  if (facts.proxy != isa::Proxy::async && (facts.proxy != isa::Proxy::tensor_map || !facts.acquires())) return;
   const emulator::LaneSet lanes =
       decoded.guard ? event.registers.lanes_where(event.lanes, *decoded.guard) : event.lanes;
   BlockFences& fences = fences_[event.block];
   for (const std::uint32_t warp : lanes.warps()) {
-    fences.recent.push_back({now, facts.space, warp, lanes[warp], order.epoch(), order.epoch_of(warp),
+    fences.recent.push_back({now, facts.proxy, facts.space, warp, lanes[warp], order.epoch(), order.epoch_of(warp),
                              order.known_to_any(warp, lanes[warp])});
   }
   for (; fences.recent.size() > most_fences; fences.recent.pop_front()) fences.forgotten = fences.recent.front().time;
@@ -39,7 +40,7 @@ void ProxyFences::fence(const emulator::BlockEvent& event, const emulator::Decod
 
 void ProxyFences::access(const Probe& probe, const isa::MemoryFacts& facts, std::uint64_t owner,
                          const Forgetting& forgetting) {
-  const bool by_proxy = facts.proxy == isa::Proxy::async;
+  const bool by_proxy = facts.proxy == isa::Proxy::async || facts.proxy == isa::Proxy::tensor_map;
   if (!probe.writes && !by_proxy) return;
   Histories& histories = probe.space == isa::Space::shared ? shared_[owner] : global_;
   const AccessRecord& later = probe.record;
@@ -50,20 +51,23 @@ void ProxyFences::access(const Probe& probe, const isa::MemoryFacts& facts, std:
   for (const AccessRecord& store : history->writes) {
     if (!by_proxy || reporter_.has_reported(store.site, later.site)) continue;
     const auto clash = find_clash(store, later, store.bytes & later.bytes, [&](const Clash& each) {
-      return !has_fence(store.block, store, probe, each) && !has_fence(later.block, store, probe, each);
+      return !has_fence(store.block, facts.proxy, store, probe, each) &&
+             !has_fence(later.block, facts.proxy, store, probe, each);
     });
     if (!clash) continue;
     reporter_.conflict(Conflict::between_proxies,
                        {later.site, later.block, clash->later, action_of(later, probe.writes)},
                        {store.site, store.block, clash->earlier, action_of(store, true)}, probe.space,
                        probe.line * line_size + clash->byte,
-                       "put fence.proxy.async after the store, and before the barrier that follows it");
+                       facts.proxy == isa::Proxy::async
+                           ? "put fence.proxy.async after the store, and before the barrier that follows it"
+                           : "put fence.proxy.tensormap::generic.acquire before the copy that uses the map");
   }
   history->forget(later.bytes);
 }
 
 // Whether one of the block's fences comes after the store, and before the probe's access.
-bool ProxyFences::has_fence(std::uint64_t block, const AccessRecord& store, const Probe& probe,
+bool ProxyFences::has_fence(std::uint64_t block, isa::Proxy proxy, const AccessRecord& store, const Probe& probe,
                             const Clash& clash) const {
   const auto found = fences_.find(block);
   if (found == fences_.end()) return false;
@@ -72,7 +76,7 @@ bool ProxyFences::has_fence(std::uint64_t block, const AccessRecord& store, cons
   const emulator::ThreadId writer{clash.earlier / isa::warp_size, clash.earlier % isa::warp_size};
   return std::any_of(
       std::ranges::upper_bound(recent, store.time, {}, &Fence::time), recent.end(), [&](const Fence& fence) {
-        if (fence.space != isa::Space::generic && fence.space != probe.space) return false;
+        if (fence.proxy != proxy || (fence.space != isa::Space::generic && fence.space != probe.space)) return false;
         const bool own_warp = block == store.block && fence.warp == writer.warp;
         const bool all_follow = (block == store.block && store.time < fence.block_epoch) ||
                                 (own_warp && store.time < fence.warp_epoch) ||

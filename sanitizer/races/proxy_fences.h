@@ -30,6 +30,7 @@ class ProxyFences {
   // Some lanes of a warp at a fence.
   struct Fence {
     Time time = 0;
+    isa::Proxy proxy = isa::Proxy::async;
     isa::Space space = isa::Space::generic;
     std::uint32_t warp = 0;
     emulator::LaneMask lanes = 0;
@@ -43,10 +44,11 @@ class ProxyFences {
     Time forgotten = 0;        // the time of the latest that was dropped
   };
 
-  bool has_fence(std::uint64_t block, const AccessRecord& store, const Probe& probe, const Clash& clash) const;
+  bool has_fence(std::uint64_t block, isa::Proxy proxy, const AccessRecord& store, const Probe& probe,
+                 const Clash& clash) const;
 
   Reporter& reporter_;
-  // The ordinary stores that the async proxy has not yet met.
+  // The ordinary stores that another proxy has not yet met.
   Histories global_;
   Residents<Histories> shared_;
   std::unordered_map<std::uint64_t, BlockFences> fences_;

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
 
-#include "emulator/instructions/matrix/multiply.h"
 #include "emulator/semantics/shuffle.h"
+#include "sanitizer/values/products.h"
 
 namespace ptxemu::sanitizer {
 namespace {
@@ -81,65 +80,6 @@ void transpose(const CollectiveLanes& group) {
   for (const std::uint32_t lane : emulator::SetBits(group.lanes)) {
     group.of(lane).write(group.of(lane).rule.results.front(), lane, results[lane]);
   }
-}
-
-// Calls `visit(lane, register, bits, place)` for each element of a fragment.
-template <class Visitor>
-void for_each_element(const emulator::Fragment& fragment, Visitor visit) {
-  for (std::uint32_t index = 0; index < fragment.per_lane(); ++index) {
-    const std::uint32_t shift = fragment.bits < 32 ? index * fragment.bits % 32 : 0;
-    const emulator::MatrixIndex offset = fragment.of_index(index);
-    for (std::uint32_t lane = 0; lane < isa::warp_size; ++lane) {
-      const emulator::MatrixIndex first = fragment.of_lane(lane);
-      visit(lane, index / fragment.per_register(), bit_range(shift, fragment.bits),
-            emulator::MatrixIndex{first.row + offset.row, first.column + offset.column});
-    }
-  }
-}
-
-// An element of the result depends on a row of A, a column of B and an element of C. This precision is needed because a
-// partial tile leaves some of those unwritten, and does not store the affected results.
-void multiply(const CollectiveLanes& group) {
-  const WarpValues values = group.of(*emulator::SetBits(group.lanes));
-  const TaintRule& rule = values.rule;
-  const auto mma = rule.op->settings.as<emulator::Multiplication>();
-
-  const ShadowOperand* operands = rule.data.data();
-  const auto gather_taint = [&](const emulator::Fragment& fragment, bool by_element) {
-    std::vector<Taint> taints(std::size_t{fragment.rows} * (by_element ? fragment.columns : 1));
-    for_each_element(fragment,
-                     [&](std::uint32_t lane, std::uint32_t reg, std::uint64_t bits, emulator::MatrixIndex place) {
-                       const Taint taint = values.read(operands[reg], lane);
-                       if ((taint.bits & bits) != 0)
-                         taints[by_element ? place.row * fragment.columns + place.column : place.row] = taint;
-                     });
-    operands += fragment.registers();
-    return taints;
-  };
-  const std::vector<Taint> rows = gather_taint(mma.a, false);
-  const std::vector<Taint> columns = gather_taint(mma.b, false);
-  const std::vector<Taint> sums = gather_taint(mma.c, true);
-
-  std::vector<emulator::Lanes<Taint>> results(rule.results.size());
-  for_each_element(mma.d, [&](std::uint32_t lane, std::uint32_t reg, std::uint64_t bits, emulator::MatrixIndex place) {
-    // When several products are stacked, their B matrices are stacked too.
-    const std::uint32_t column = place.row / mma.product.m * mma.product.n + place.column;
-    for (const Taint* taint : {&rows[place.row], &columns[column], &sums[place.row * mma.c.columns + place.column]}) {
-      if (taint->bits != 0) results[reg][lane].add(bits, taint->origin.computed());
-    }
-  });
-  for (std::size_t reg = 0; reg < results.size(); ++reg) {
-    for (const std::uint32_t lane : emulator::SetBits(group.lanes))
-      values.write(rule.results[reg], lane, results[reg][lane]);
-  }
-}
-
-// A wgmma keeps the taint of its accumulators, unless scale-d discards their values.
-void accumulate(const CollectiveLanes& group) {
-  const std::uint32_t lane = *emulator::SetBits(group.lanes);
-  const WarpValues values = group.of(lane);
-  const ShadowOperand& scale = values.rule.data.front();
-  if (values.value_of(scale, lane, group.registers) == 0) values.clean_results(group.lanes);
 }
 
 }  // namespace

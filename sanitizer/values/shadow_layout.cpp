@@ -6,9 +6,10 @@
 
 namespace ptxemu::sanitizer {
 
-ShadowLayout::ShadowLayout(const emulator::Program& program) : program_(program), preset_(count()) {
+ShadowLayout::ShadowLayout(const emulator::Program& program) : program_(program), preset_(count()), constant_(count()) {
   for (const emulator::Preset& each : program.presets) {
     std::fill_n(preset_.begin() + of(each.slot), std::max<std::uint32_t>(each.slot.words, 1), true);
+    constant_[of(each.slot)] = std::holds_alternative<emulator::Preset::Constant>(each.value);
   }
   if (program.carry) at_start_.push_back(of(*program.carry));
   for (const emulator::Routine& routine : program.routines) {

@@ -21,6 +21,7 @@ class ShadowLayout {
   }
   // Whether it shadows a constant, an argument or a special register, which are never tainted.
   bool is_preset(ShadowRegister reg) const { return preset_[reg]; }
+  bool is_constant(ShadowRegister reg) const { return constant_[reg]; }
   // The shadow registers that are unwritten at the start of a block, and at the start of each call of a routine.
   const std::vector<ShadowRegister>& untouched_at_start() const { return at_start_; }
   const std::vector<ShadowRegister>& untouched_in(const emulator::Routine& routine) const {
@@ -34,6 +35,7 @@ class ShadowLayout {
 
   const emulator::Program& program_;
   std::vector<bool> preset_;
+  std::vector<bool> constant_;
   std::vector<ShadowRegister> at_start_;
   std::vector<std::vector<ShadowRegister>> in_routines_;
 };

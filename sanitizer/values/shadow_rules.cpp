@@ -263,7 +263,7 @@ std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
     case Primitive::reduce_lanes: return {{reduce, "dc"}};
 
     case Primitive::mma: return {{multiply}};
-    case Primitive::wgmma: return {{accumulate, "-d-"}};
+    case Primitive::wgmma: return {{accumulate, "-d"}};
     case Primitive::transpose_matrix: return {{transpose}};
     case Primitive::load_matrix: return {{load, "a", matrix_rows}};
     case Primitive::load_matrix_transposed: return {{load, "a", matrix_columns}};
@@ -274,9 +274,8 @@ std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
 
     // A handle and four coordinates come first.
     case Primitive::texture_fetch: return {{compute, "aaaaad"}};
-    case Primitive::surface_store: return {{compute, "aaaaag"}};
-    // The surface may have only one channel.
-    case Primitive::formatted_store: return {{compute, "aaaaag-"}};
+    case Primitive::surface_store:
+    case Primitive::formatted_store: return {{compute, "aaaaag"}};
     case Primitive::surface_reduce: return {{compute, "aaaaac"}};
     case Primitive::image_query: return {{compute, "ad"}};
   }

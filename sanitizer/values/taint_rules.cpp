@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <concepts>
 #include <optional>
 #include <ranges>
@@ -54,12 +55,14 @@ class RuleBuilder {
                                                            : element(slot, op));
         rule_.data.back().is_kept = role == Role::kept;
         list(rule_.reads, rule_.data.back());
+      } else if (role == Role::global_data) {
+        require(element(slot, op), use_for(role), true);
       } else if (role != Role::unused) {
-        require(role == Role::global_data ? element(slot, op) : whole(slot), use_for(role));
+        require(whole(slot), use_for(role));
       }
     }
     const auto is_plain = [&](const ShadowOperand& each) {
-      return each.slot.is_predicate() || layout_.is_preset(each.reg);
+      return each.slot.is_predicate() || layout_.is_constant(each.reg);
     };
     rule_.only_moves = shadow->moved_sources != 0 &&
                        std::ranges::all_of(rule_.data | std::views::drop(shadow->moved_sources), is_plain);
@@ -103,9 +106,9 @@ class RuleBuilder {
     return isa::bytes_of(op.semantics.element) < 4 ? typed(slot, op.semantics.element) : whole(slot);
   }
 
-  void require(const ShadowOperand& operand, std::string_view use) {
+  void require(const ShadowOperand& operand, std::string_view use, bool may_be_padding = false) {
     if (layout_.is_preset(operand.reg)) return;
-    rule_.required.push_back({operand, use});
+    rule_.required.push_back({operand, use, may_be_padding});
     list(rule_.reads, operand);
   }
   void add_result(const ShadowOperand& operand) {
@@ -122,6 +125,12 @@ class RuleBuilder {
   TaintRule rule_;
 };
 
+bool assembles(emulator::Primitive primitive) {
+  using enum emulator::Primitive;
+  return std::ranges::count(std::array{pack, unpack, prmt, bfi, insert_field, select, extend, extend_to_pair},
+                            primitive) != 0;
+}
+
 void mark_never_defined(std::initializer_list<std::vector<TaintRule>*> lists, const ShadowLayout& layout) {
   std::vector<bool> defined(layout.count());
   for (const std::vector<TaintRule>* rules : lists) {
@@ -129,9 +138,13 @@ void mark_never_defined(std::initializer_list<std::vector<TaintRule>*> lists, co
       for (const ShadowRegister reg : rule.writes) defined[reg] = true;
     }
   }
+  const auto mark = [&](ShadowOperand& source) { source.is_never_defined = !defined[source.reg + source.words() - 1]; };
   for (std::vector<TaintRule>* rules : lists) {
     for (TaintRule& rule : *rules) {
-      for (ShadowOperand& source : rule.data) source.is_never_defined = !defined[source.reg + source.words() - 1];
+      // A compiler folds an undefined value into any op but one that assembles a word, or passes it on whole.
+      if (rule.op != nullptr && rule.shadow.bits != nullptr && !assembles(rule.op->semantics.primitive)) continue;
+      for (ShadowOperand& source : rule.data) mark(source);
+      for (RequiredOperand& source : rule.required) mark(source.operand);
     }
   }
 }

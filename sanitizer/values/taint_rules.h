@@ -30,6 +30,7 @@ struct ShadowOperand {
 struct RequiredOperand {
   ShadowOperand operand;
   std::string_view use;  // for the message, such as "an address"
+  bool may_be_padding = false;
 };
 
 struct TaintRule {

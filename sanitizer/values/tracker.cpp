@@ -127,10 +127,10 @@ void ValueTracker::apply_in_warp(BlockShadow& block, const emulator::BlockEvent&
 }
 
 void ValueTracker::require(const WarpValues& values, std::uint64_t block, emulator::LaneMask lanes) {
-  for (const auto& [operand, use] : values.rule.required) {
+  for (const auto& [operand, use, may_be_padding] : values.rule.required) {
     for (const std::uint32_t lane : emulator::SetBits(lanes)) {
       const Taint taint = values.read(operand, lane);
-      if (taint.bits != 0)
+      if (taint.bits != 0 && !(may_be_padding && taint.origin.may_be_padding))
         report({values.rule.site, block, emulator::ThreadId{values.warp, lane}.linear(), use}, taint.origin);
     }
   }

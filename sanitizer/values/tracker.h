@@ -72,6 +72,7 @@ class ValueTracker {
 
   void access_local(const TaintTransfer& transfer, std::span<const LaneRun> runs);
   void load(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs);
+  static void load_factor(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs);
   void receive(const TaintTransfer& transfer, std::uint32_t lane, std::uint64_t address, const Taint& taint);
   void store(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs);
   void update(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs);

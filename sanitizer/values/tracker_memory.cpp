@@ -1,6 +1,7 @@
 // The tracker's handling of memory accesses.
 #include "emulator/machine/call_stack.h"
 #include "sanitizer/values/collectives.h"
+#include "sanitizer/values/products.h"
 #include "sanitizer/values/tracker.h"
 
 namespace ptxemu::sanitizer {
@@ -115,6 +116,8 @@ void ValueTracker::access(const emulator::WarpEvent& warp, const emulator::Acces
       update(transfer, memory, runs);
     } else if (event.access != emulator::Access::load) {
       store(transfer, memory, runs);
+    } else if (event.factor != nullptr) {
+      load_factor(transfer, memory, runs);
     } else if (transfer.loads()) {
       load(transfer, memory, runs);
     } else if (rule.shadow.kind == Kind::memory_copy) {
@@ -167,6 +170,21 @@ void ValueTracker::load(const TaintTransfer& transfer, ByteShadow& memory, std::
       receive(transfer, lane, address, {0xff, memory.get(address)->or_first(read)});
     });
   }
+}
+
+void ValueTracker::load_factor(const TaintTransfer& transfer, ByteShadow& memory, std::span<const LaneRun> runs) {
+  constexpr std::size_t most_columns = 256;
+  const emulator::FactorChunks& factor = *transfer.event.factor;
+  std::vector<Taint> lines;
+  for (const LaneRun& run : runs) {
+    for_each_byte(run, memory.unwritten(run.line), [&](std::uint32_t lane, std::uint64_t address) {
+      lines.resize(most_columns);
+      const std::uint64_t across = factor.transposed ? (address - transfer.event.addresses[lane]) / 2 : 0;
+      lines[factor.first_line[lane] + across].add(0xff,
+                                                  memory.get(address)->or_first(transfer.first_read(lane, address)));
+    });
+  }
+  if (!lines.empty()) taint_accumulators(transfer.values, factor.of_a, lines);
 }
 
 void ValueTracker::receive(const TaintTransfer& transfer, std::uint32_t lane, std::uint64_t address,

@@ -4,6 +4,11 @@
 #include <array>
 
 namespace ptxemu::sanitizer {
+namespace {
+
+bool has_whole_bytes(std::uint64_t bits) { return bits == (bits & 0x0101'0101'0101'0101) * 0xff; }
+
+}  // namespace
 
 FirstRead WarpValues::first_read(const ShadowOperand& operand, std::uint32_t word, std::uint32_t lane) const {
   FirstRead origin = first_read(lane, isa::Space::reg, operand.reg + word);
@@ -93,7 +98,8 @@ void WarpValues::compute(std::uint32_t lane, emulator::RegisterFile& registers) 
       LaneValues others{};
       for (std::size_t source = 0; source < rule.data.size(); ++source)
         others[source] = origins[source].may_be_padding ? 0 : unknown[source];
-      taint.origin.may_be_padding = rule.only_moves && bits(*rule.op, values, others)[i] == 0;
+      taint.origin.may_be_padding =
+          rule.only_moves && has_whole_bytes(spoiled[i]) && bits(*rule.op, values, others)[i] == 0;
     }
     write(rule.results[i], lane, taint);
   }

@@ -86,7 +86,7 @@ TEST(Verifying, AFaultOfTheRewriteIsAMismatchAndOneOfTheOriginalIsThrown) {
 }
 
 TEST(Verifying, IsInconclusiveIfTheOriginalStoresGarbage) {
-  const Module careless = kernel_on_words("st.global.u32 [%rd1], %r7;");
+  const Module careless = kernel_on_words("neg.s32 %r6, %r7; st.global.u32 [%rd1], %r6;");
   const Launch launch{.arguments = {std::vector<int>(1)}};
   EXPECT_EQ(careless.verify(adding("1.0"), {launch}).status, Status::inconclusive);
   EXPECT_EQ(error_of([&] { std::ignore = careless.verify(careless, {launch}, {.sanitize = true}); }).kind(),

@@ -78,12 +78,15 @@ TEST_F(Exec, NoOutputReplacesAFileThatTheProgramIsGiven) {
   const auto refusal = HasSubstr("would overwrite the input");
   EXPECT_THAT(exec({"--profile", input}, {"true", input}, 2)["error"]["message"], refusal);
   EXPECT_THAT(exec({"--capture", scratch.path("")}, {"true", "--in=" + input}, 2)["error"]["message"], refusal);
-  exec({"--trace", scratch.path("")}, {"true", input});
+  exec({"--trace", scratch.path("")}, {"true", input}, 4);
 }
 
-TEST_F(Exec, SaysWhenAJobOrACapMetNoLaunch) {
-  EXPECT_THAT(exec({"--verify"}, {"true"})["warnings"].dump(), HasSubstr("launched no kernel"));
-  EXPECT_THAT(exec({"--verify", "--launches", "5-9"}, saxpy_on_gpu)["warnings"].dump(), HasSubstr("no launch"));
+TEST_F(Exec, IsInconclusiveIfAJobMetNoLaunch) {
+  EXPECT_THAT(exec({"--verify"}, {"true"}, 4)["error"]["message"], HasSubstr("launched no kernel"));
+  EXPECT_THAT(exec({"--sanitize", "--launches", "5-9"}, saxpy_on_gpu, 4)["error"]["message"], HasSubstr("no launch"));
+}
+
+TEST_F(Exec, WarnsOfACapThatMetNoLaunch) {
   EXPECT_THAT(exec({"--maxreg", "other=8"}, saxpy_on_gpu)["warnings"].dump(), HasSubstr("'other', which never ran"));
 }
 

@@ -107,8 +107,12 @@ TEST_F(Limits, VariablesInEachStateSpace) {
   EXPECT_THAT(refusal(module_with(".global .align 4294967296 .u8 x;")), HasSubstr("fits in 32 bits"));
   EXPECT_TRUE(runs(module_with(".const .u8 x[16000000];")));
   EXPECT_THAT(refusal(module_with(".const .u8 x[16777217];")), HasSubstr("does not fit in constant memory"));
-  EXPECT_TRUE(runs(kernel_with(".shared .u8 x[166912];")));
-  EXPECT_THAT(refusal(kernel_with(".shared .u8 x[166913];")), HasSubstr("sm_80 allows a block 166912 bytes"));
+  const auto reading = [](const std::string& space, int size) {
+    return "." + space + " .u8 x[" + std::to_string(size) + "]; .reg .b16 %byte; ld." + space + ".u8 %byte, [x];";
+  };
+  EXPECT_TRUE(runs(kernel_with(reading("shared", 49152))));
+  EXPECT_THAT(refusal(kernel_with(reading("shared", 49153))), HasSubstr("ptxas allows 49152 for sm_80"));
+  EXPECT_THAT(refusal(kernel_with(reading("shared", 166913))), HasSubstr("sm_80 allows a block 166912 bytes"));
 }
 
 TEST_F(Limits, AKernelsParameters) {

@@ -1,6 +1,7 @@
 // The commands that say what went to memory, and why: alloc's report, info's local arrays, and sweep.
 #include <cstdlib>
 
+#include "support/files.h"
 #include "tests/cli/program.h"
 #include "tests/helpers/debug_module.h"
 #include "tests/helpers/scratch.h"
@@ -139,7 +140,7 @@ TEST_F(OwnPtxas, IsAnErrorIfItIsMissingOrRefuses) {
 TEST_F(OwnPtxas, GetsTheCapAndTheFileWhateverItsNameAndIsSummedOverCallees) {
   const std::string module =
       scratch.write("a; $(b).ptx", ".version 8.0\n.target sm_70\n.func f {}\n.entry k { call f; }");
-  install(R"(test "$3" = -maxrregcount=40 && test -f "$6" || exit 1
+  install(R"(test "$6" = -maxrregcount=40 && test -f "$4" || exit 1
     echo "ptxas info    : Compiling entry function 'k' for 'sm_75'
 ptxas info    : Function properties for k
     48 bytes stack frame, 8 bytes spill stores, 12 bytes spill loads
@@ -159,6 +160,15 @@ TEST(Ptxas, SpillsTooAtATightCap) {
   const Json ptxas = report_of({"sweep", blur, "--maxreg", "24", "--ptxas"})["rows"][0]["ptxas"];
   EXPECT_EQ(ptxas["registers"], 24);
   EXPECT_GT(ptxas["static_spill_load_bytes"], 0);
+}
+
+TEST(Ptxas, KeepsToTheCapDespiteLaunchBounds) {
+  if (std::system("ptxas --version >/dev/null 2>&1") != 0) GTEST_SKIP() << "ptxas is not installed";
+  const test::Scratch scratch;
+  std::string text = support::read_file(PTXEMU_SOURCE_DIR "/examples/blur/blur.ptx", 1 << 24);
+  text.insert(text.find("\n{", text.find(".entry")), "\n.maxntid 64");
+  const Json report = report_of({"alloc", scratch.write("bounded.ptx", text), "--maxreg", "24", "--ptxas"});
+  EXPECT_EQ(report["kernels"][0]["ptxas"]["registers"], 24);
 }
 
 }  // namespace

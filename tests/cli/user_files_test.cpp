@@ -230,7 +230,7 @@ TEST_F(UserFiles, ASlipSuggestsWhatWasMeant) {
       {{"exec", "--trace", scratch.path("t"), "--format", "cvs", "--", "true"}, "csv"},
   };
   for (const auto& [words, meant] : cases) EXPECT_THAT(ptxemu(words).err, EndsWith("did you mean '" + meant + "'?\n"));
-  for (const char* name : {"86", "8.6", "SM86", "compute_86", "sm_87"}) {
+  for (const char* name : {"86", "8.6", "SM86", "compute_86"}) {
     EXPECT_THAT(ptxemu({"alloc", module, "--arch", name}).err, HasSubstr("did you mean 'sm_86'?"));
   }
   EXPECT_THAT(ptxemu({"alloc", module, "--arch", "A100"}).err, HasSubstr("hint: the models are sm_13, "));

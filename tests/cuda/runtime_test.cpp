@@ -176,12 +176,13 @@ TEST_F(Launches, TheHostsRoundingModeDoesNotReachAKernel) {
 }
 
 TEST_F(Errors, ARefusedLaunchIsTheLastErrorUntilThatIsTaken) {
-  EXPECT_EQ(cudaLaunchKernel(&program.greet, 1, 1025, nullptr, 0, nullptr), cudaErrorInvalidConfiguration);
+  EXPECT_EQ(cudaLaunchKernel(&program.greet, 1, 1025, nullptr, 0, nullptr), cudaErrorInvalidValue);
   EXPECT_OK(cudaDeviceSynchronize());
   std::thread([] { EXPECT_OK(cudaPeekAtLastError()); }).join();
-  EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidConfiguration);
+  EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidValue);
   EXPECT_OK(cudaGetLastError());
-  EXPECT_EQ(cudaLaunchKernel(&program.table, 1, 1, nullptr, 0, nullptr), cudaErrorInvalidDeviceFunction);
+  EXPECT_EQ(cudaLaunchKernel(&program.table, 1, 1, nullptr, 0, nullptr), cudaErrorInvalidResourceHandle);
+  EXPECT_EQ(cudaLaunchKernel(nullptr, 1, 1, nullptr, 0, nullptr), cudaErrorInvalidDeviceFunction);
 }
 
 TEST_F(Errors, AFaultStopsLaterWorkAndSticksUntilAReset) {
@@ -215,7 +216,7 @@ TEST_F(Errors, EveryCodeHasANameAndADescription) {
   EXPECT_STREQ(cudaGetErrorString(static_cast<cudaError_t>(10)), "unrecognized error code");
   const char* text = nullptr;
   EXPECT_OK(cuGetErrorString(CUDA_ERROR_INVALID_PTX, &text));
-  EXPECT_STREQ(text, "invalid ptx");
+  EXPECT_STREQ(text, "a PTX JIT compilation failed");
 }
 
 TEST_F(Errors, AForkedChildCannotUseItsParentsDevice) {

@@ -138,7 +138,8 @@ TEST(Bounds, SayHowFarBeforeABufferAnAccessIs) {
 TEST(Bounds, HoldForEachVariableOfEverySpace) {
   for (const std::string space : {"shared", "local", "const", "global"}) {
     const std::string variables = "." + space + " .align 4 .b8 first[6], second[16];";
-    const std::string body = "ld." + space + ".u8 %h0, [second]; ld." + space + ".u32 %r0, [first+4];";
+    const std::string body =
+        "ld." + space + ".u8 %h0, [second]; ld." + space + ".u32 %r0, [first+4]; st.global.u32 [%out], %r0;";
     const support::Diagnostic fault =
         space == "local" ? fault_of({.body = variables + body}) : fault_of({.body = body, .declarations = variables});
     EXPECT_THAT(fault.message, HasSubstr("running 2 bytes past the end of 'first'")) << space;

@@ -2,7 +2,7 @@
 add_library(probes STATIC probes/matrices.cpp probes/probe.cpp probes/scalar.cpp probes/values.cpp)
 target_link_libraries(probes PUBLIC ptxemu_emulator)
 
-add_executable(hardware_tests recordings_test.cpp)
+add_executable(hardware_tests approximations_test.cpp recordings_test.cpp)
 target_link_libraries(hardware_tests PRIVATE probes GTest::gtest_main)
 target_compile_definitions(hardware_tests PRIVATE PTXEMU_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(hardware_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

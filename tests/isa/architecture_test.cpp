@@ -15,7 +15,8 @@ namespace {
 TEST(Architecture, ATargetRunsOnTheNearestModel) {
   EXPECT_EQ(architecture_for(10).sm, 13U);
   EXPECT_EQ(architecture_for(30).sm, 35U);
-  EXPECT_EQ(architecture_for(87).sm, 86U);
+  EXPECT_EQ(architecture_for(88).sm, 86U);
+  EXPECT_EQ(architecture_for(101).sm, 110U);
   EXPECT_EQ(architecture_for(121).sm, 120U);
 }
 

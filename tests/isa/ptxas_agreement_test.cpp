@@ -3,12 +3,9 @@
 // PTXEMU_SWEEP=N tries N times as many.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <array>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <iterator>
 #include <map>
 #include <set>
@@ -17,6 +14,7 @@
 #include "isa/text/parser.h"
 #include "isa/validation/validator.h"
 #include "tests/helpers/sample_instructions.h"
+#include "tests/isa/ptxas.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -66,25 +64,11 @@ std::size_t sweep() {
   return factor != nullptr ? std::stoul(factor) : 1;
 }
 
-// What ptxas prints about a module.
-std::string run_ptxas(const std::string& module, const Level& level) {
-  const auto path = std::filesystem::path(::testing::TempDir()) / fmt::format("ptxemu_agreement_{}", getpid());
-  std::ofstream(path.string() + ".ptx") << module;
-  const std::string command =
-      fmt::format("ptxas -arch=sm_{}{} '{path}.ptx' -o /dev/null >'{path}.txt' 2>&1", std::max(level.sm, 75U),
-                  level.suffix != 0 ? "a" : "", fmt::arg("path", path.string()));
-  std::ignore = std::system(command.c_str());
-  std::ifstream output(path.string() + ".txt");
-  std::string printed(std::istreambuf_iterator<char>(output), {});
-  for (const char* extension : {".ptx", ".txt"}) std::filesystem::remove(path.string() + extension);
-  return printed;
-}
-
 // The first error that ptxas prints for each line, counting from the first instruction.
 std::map<std::size_t, std::string> ptxas_errors(const Lines& instructions, const Level& level) {
   const std::size_t first_line = std::ranges::count(test::sample_module(Lines(), level), '\n') - 1;
   std::map<std::size_t, std::string> errors;
-  std::istringstream printed(run_ptxas(test::sample_module(instructions, level), level));
+  std::istringstream printed(run_ptxas(test::sample_module(instructions, level), fmt::format("sm_{}{}", std::max(level.sm, 75U), level.suffix != 0 ? "a" : "")).printed);
   for (std::string line; std::getline(printed, line);) {
     const std::size_t place = line.find(", line ");
     if (place == std::string::npos || !(contains(line, "; error") || contains(line, "; fatal"))) continue;
@@ -142,12 +126,8 @@ void expect_agreement(const std::set<std::string>& distinct, const Level& level,
   EXPECT_TRUE(disagreements.empty()) << disagreements;
 }
 
-class Ptxas : public ::testing::Test {
+class Ptxas : public NeedsPtxas {
  protected:
-  void SetUp() override {
-    if (std::system("ptxas --version 2>/dev/null | grep -q 'release 13.0'") != 0) GTEST_SKIP() << "needs ptxas 13.0";
-  }
-
   // The samples that this ptxas is new enough to know.
   static std::vector<SampleInstruction> samples(std::size_t most) {
     std::vector<SampleInstruction> all;

@@ -166,13 +166,22 @@ TEST(Npy, FortranOrderAndBigEndianGiveTheSameElementsAsAPlainFile) {
   EXPECT_THAT(elements_of(parse_npy(npy_file(">u2", "False", "(2,)", "\1\2\3\4"))), ElementsAre(0x0102, 0x0304));
 }
 
-TEST(Npy, ATypeThatWouldChangeTheNumbersIsRefused) {
-  const auto why = [](const std::string& dtype, isa::Type type) {
-    return refusal_of([&] { parse_npy(npy_file(dtype, "False", "(0,)", ""), type); }).message;
+TEST(Npy, ATypeThatExpectsAConversionIsRefused) {
+  const auto why = [](const std::string& dtype, isa::Type type, const std::string& data) {
+    return refusal_of([&] { parse_npy(npy_file(dtype, "False", "(1,)", data), type); }).message;
   };
-  EXPECT_EQ(why("<i4", f32), "the .npy file holds s32, which cannot be read as f32");
-  EXPECT_EQ(why("<f4", u32), "the .npy file holds f32, which cannot be read as u32");
-  EXPECT_EQ(why("<f2", bf16), "the .npy file holds f16, which cannot be read as bf16");
+  EXPECT_EQ(why("<i4", f32, "\7\0\0\0"s), "the .npy file holds s32, which cannot be read as f32");
+  EXPECT_EQ(why("<f2", bf16, "ab"), "the .npy file holds f16, which cannot be read as bf16");
+}
+
+TEST(Npy, ATypeRereadsTheBytesOfAnyElement) {
+  const auto reread = [](const std::string& dtype, isa::Type type, const std::string& data) {
+    return elements_of(parse_npy(npy_file(dtype, "False", "(1,)", data), type));
+  };
+  EXPECT_THAT(reread("<f4", u16, "\1\0\2\0"s), ElementsAre(1, 2));
+  EXPECT_THAT(reread("<u4", f32, "\0\0\x80\x3f"s), ElementsAre(0x3f800000));
+  EXPECT_THAT(reread("|V1", u8, "\x38"), ElementsAre(0x38));
+  EXPECT_THAT(reread(">c8", f32, "\x3f\x80\0\0\x40\0\0\0"s), ElementsAre(0x3f800000, 0x40000000));
 }
 
 TEST(Npy, IntegersMayBeReadAsOthersOfTheirSizeOrAsBf16) {

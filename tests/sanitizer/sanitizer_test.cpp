@@ -197,7 +197,7 @@ TEST(Unwritten, IsFollowedByTheByteThroughMemoryAndMasks) {
   EXPECT_EQ(verdict(kernel(half + "and.b32 %r2, %r1, 0xffff;" + store)), "clean");
   EXPECT_EQ(verdict(kernel(half + "shl.b32 %r2, %r1, 16;" + store)), "clean");
   EXPECT_EQ(verdict(kernel(half + "and.b32 %r2, %r1, 0x10000;" + store)), "uninitialized");
-  EXPECT_EQ(verdict(kernel(half + "shr.u32 %r2, %r1, 16;" + store)), "uninitialized");
+  EXPECT_EQ(verdict(kernel(half + "shr.u32 %r2, %r1, 17;" + store)), "uninitialized");
 }
 
 TEST(Unwritten, AShuffleFromALaneThatHasExitedGivesIt) {
@@ -215,7 +215,7 @@ TEST(Unwritten, PassesThroughCallsAndEachCallStartsAfresh) {
            "; call (r), pick, (a, b); ld.param.b32 %r2, [r]; st.global.u32 [%out], %r2; }";
   };
   EXPECT_EQ(verdict(declaring(pick, call("1", "%t"))), "clean");
-  EXPECT_EQ(verdict(declaring(pick, call("1", "%r1"))), "uninitialized");
+  EXPECT_EQ(verdict(declaring(pick, "neg.s32 %r1, %r3;" + call("1", "%r1"))), "uninitialized");
   EXPECT_EQ(verdict(declaring(pick, call("1", "%t") + call("0", "%t"))), "uninitialized");
 }
 
@@ -257,7 +257,7 @@ TEST(Unwritten, TheHostSaysWhatItHasWrittenAndACopyCarriesThat) {
 TEST(Unwritten, AWideBitFieldHeedsAllOfItsLengthAndANarrowOneItsLowByte) {
   EXPECT_EQ(verdict(kernel("mov.u32 %r1, 256; bfe.u64 %d1, %d2, 0, %r1; st.global.u64 [%out], %d1;")), "uninitialized");
   EXPECT_EQ(verdict(kernel("mov.u32 %r1, 256; bfe.u32 %r3, %r2, 0, %r1; st.global.u32 [%out], %r3;")), "clean");
-  EXPECT_EQ(verdict(kernel("mov.u32 %r1, 256; bfi.b64 %d1, %d2, 0, 0, %r1; st.global.u64 [%out], %d1;")),
+  EXPECT_EQ(verdict(kernel("add.u32 %r1, %t, 256; bfi.b64 %d1, %d2, 0, 0, %r1; st.global.u64 [%out], %d1;")),
             "uninitialized");
   EXPECT_EQ(verdict(kernel("mov.u32 %r1, 256; bfi.b64 %d1, %d2, 0, %r1, 8; st.global.u64 [%out], %d1;")), "clean");
 }
@@ -280,7 +280,7 @@ TEST(Unwritten, PassesThroughEachOpOfAnInstructionAndNoFurther) {
 TEST(Unwritten, AStoreToPartOfAParameterDoesNotReadTheRest) {
   const auto origin_after = [](const std::string& value) {
     const std::string body = ".param .align 4 .b8 pair[4]; st.param.b16 [pair], " + value +
-                             ";\nld.param.b32 %r1, [pair]; st.global.u32 [%out], %r1;";
+                             ";\nld.param.b32 %r1, [pair]; neg.s32 %r1, %r1; st.global.u32 [%out], %r1;";
     const Finding finding = findings_of(kernel(body)).at(0);
     return std::pair(finding.object.name, finding.diagnostic.where.line - finding.note->where.line);
   };

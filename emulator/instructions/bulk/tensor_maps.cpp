@@ -116,7 +116,7 @@ void decode_tensormap(Lowering& lowering) {
   lowering.take_any({"cp_fenceproxy", "global", "shared::cta", "tensormap::generic", "release", "cta", "cluster", "gpu",
                      "sys", "sync", "aligned"});
   lowering.emit_collective({Primitive::publish_tensor_map, &run_publish}, lowering.constant(all_lanes), {},
-                           {lowering.address(0), lowering.address(1)});
+                           {lowering.address(0, Space::global), lowering.address(1, Space::shared)});
 }
 
 constexpr auto decoders = std::to_array<Decoder>({{Opcode::tensormap, decode_tensormap}});

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "emulator/machine/fault.h"
+#include "emulator/machine/observation.h"
 #include "emulator/semantics/float/floating.h"
 
 namespace ptxemu::emulator {
@@ -28,11 +29,13 @@ constexpr Fill nans = [] {
 
 TensorMap read_map(BlockState& block, ThreadId thread, const TensorCopy& copy) {
   const Request request{thread, Space::generic, copy.map, tensor_map_size, Access::load};
-  if (const Space space = block.memory.resolve(request).space; space == Space::local || space == Space::shared) {
+  const Space space = block.memory.resolve(request).space;
+  if (space == Space::local || space == Space::shared) {
     throw Fault(ErrorKind::trap, thread, fmt::format("the tensor map is in {} memory", isa::name_of(space)),
                 "it must be in global or constant memory, or be a __grid_constant__ parameter");
   }
   const TensorMap map = unpack_at(block.bytes_of(request, tensor_map_alignment), thread, copy.map);
+  if (block.observation && space == Space::global) block.observation->read_tensor_map(request);
   if (map.rank != copy.rank) {
     throw Fault(ErrorKind::trap, thread,
                 fmt::format("a copy in {} dimensions, with a tensor map that has {}", copy.rank, map.rank));

@@ -38,13 +38,7 @@ Row lane_offsets(const Fragment& fragment) {
 
 std::uint32_t element_mask(const Fragment& fragment) { return ~0U >> (32 - std::min<int>(fragment.bits, 32)); }
 
-// The four bits that say which half of a chunk of a sparse row is stored.
-std::uint32_t metadata_of(const Fragment& a, const std::uint32_t* selected, std::uint32_t row, std::uint32_t chunk) {
-  const std::uint32_t* lanes = selected + row % 8 * 4;
-  // A lane describes four chunks of two rows; or, for 8 bits and less, eight chunks of one row.
-  if (a.bits >= 16) return lanes[chunk / 4] >> 4 * (chunk % 4 + row / 8 * 4) & 15;
-  return lanes[row / 8 + chunk / 8 * 2] >> 4 * (chunk % 8) & 15;
-}
+std::uint32_t kept_per_chunk(const Fragment& a) { return a.bits == 32 ? 1 : a.bits == 4 ? 4 : 2; }
 
 }  // namespace
 
@@ -100,6 +94,15 @@ MatrixIndex Fragment::of_index(std::uint32_t index) const {
   return {8 * (tile % down + tile / (down * across) * down), tile / down % across * 4 * run + index % run};
 }
 
+std::uint32_t sparse_chunks_of(const Fragment& a) { return a.columns / kept_per_chunk(a); }
+
+MetadataField metadata_field(const Fragment& a, std::uint32_t selector, std::uint32_t row, std::uint32_t chunk) {
+  const std::uint32_t first = selector * sparse_chunks_of(a) / 4 + row % 8 * 4;
+  // A lane describes four chunks of two rows; or, for 8 bits and less, eight chunks of one row.
+  if (a.bits >= 16) return {first + chunk / 4, 4 * (chunk % 4 + row / 8 * 4)};
+  return {first + row / 8 + chunk / 8 * 2, 4 * (chunk % 8)};
+}
+
 void find_columns(const Fragment& a, std::uint32_t k, const Row& metadata, std::uint32_t selector,
                   std::uint8_t* columns) {
   if (a.columns == k) {
@@ -108,11 +111,12 @@ void find_columns(const Fragment& a, std::uint32_t k, const Row& metadata, std::
     return;
   }
   // Each two bits of metadata name a quarter of a chunk: an element, a pair of 4-bit ones, or half of a tf32.
-  const std::uint32_t kept = a.bits == 32 ? 1 : a.bits == 4 ? 4 : 2;
-  const std::uint32_t chunks = a.columns / kept;
+  const std::uint32_t kept = kept_per_chunk(a);
+  const std::uint32_t chunks = sparse_chunks_of(a);
   for (std::uint32_t row = 0; row < a.rows; ++row) {
     for (std::uint32_t chunk = 0; chunk < chunks; ++chunk) {
-      const std::uint32_t indices = metadata_of(a, &metadata[selector * chunks / 4], row, chunk);
+      const auto [lane, shift] = metadata_field(a, selector, row, chunk);
+      const std::uint32_t indices = metadata[lane] >> shift;
       for (std::uint32_t i = 0; i < kept; ++i) {
         const std::uint32_t quarter = indices >> 2 * (2 * i / kept) & 3;
         *columns++ = 2 * kept * chunk + quarter * kept / 2 + (kept == 4 ? i % 2 : 0);

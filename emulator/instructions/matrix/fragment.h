@@ -64,8 +64,16 @@ struct Fragment {
 // Elements of type b1 are handled 32 at a time, as one word.
 inline std::uint8_t element_bits(isa::Type type) { return type == isa::Type::b1 ? 32 : isa::bits_of(type); }
 
-// Finds the column of each element of A, row by row. A is sparse if it has fewer than k columns. Its metadata is then
-// in the lanes that `selector` picks from each group of four.
+// The four bits that say which half of a chunk of a sparse row is stored. They are in the lanes that `selector` picks
+// from each group of four.
+struct MetadataField {
+  std::uint32_t lane = 0;
+  std::uint32_t shift = 0;
+};
+std::uint32_t sparse_chunks_of(const Fragment& a);
+MetadataField metadata_field(const Fragment& a, std::uint32_t selector, std::uint32_t row, std::uint32_t chunk);
+
+// Finds the column of each element of A, row by row. A is sparse if it has fewer than k columns.
 void find_columns(const Fragment& a, std::uint32_t k, const Row& metadata, std::uint32_t selector,
                   std::uint8_t* columns);
 

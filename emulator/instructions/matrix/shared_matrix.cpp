@@ -40,12 +40,15 @@ std::uint32_t SharedMatrix::address_of(std::uint32_t first_line, std::uint32_t c
 void SharedMatrix::announce(std::uint32_t warp, std::uint32_t first_line, std::uint32_t lines) const {
   block_.count_traffic(isa::Space::shared, Access::load, std::uint64_t{lines} * layout_.line_bytes);
   if (!block_.observation || !block_.observation->wants_accesses()) return;
-  AccessEvent event{.access = Access::load, .space = isa::Space::shared, .size = swizzle_chunk};
+  FactorChunks factor{.of_a = layout_.name == 'A', .transposed = layout_.transposed};
+  AccessEvent event{.access = Access::load, .space = isa::Space::shared, .size = swizzle_chunk, .factor = &factor};
   const std::uint32_t chunks = lines / lines_per_read * chunks_per_read();
   for (std::uint32_t i = 0; i < chunks; ++i) {
     const std::uint32_t lane = i % warp_size;
     event.mask = all_lanes >> (warp_size - 1 - lane);
-    event.addresses[lane] = address_of(first_line + i / chunks_per_read() * lines_per_read, i % chunks_per_read());
+    const std::uint32_t skipped = i / chunks_per_read() * lines_per_read;
+    event.addresses[lane] = address_of(first_line + skipped, i % chunks_per_read());
+    factor.first_line[lane] = skipped + (layout_.transposed ? 0 : i % lines_per_read);
     if (event.mask == all_lanes || i + 1 == chunks) block_.observation->access(warp, event);
   }
 }

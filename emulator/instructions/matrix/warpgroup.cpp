@@ -1,5 +1,7 @@
 // wgmma. Each warp computes its 16 rows of a product at issue. They reach the accumulators at once, since ptxas adds a
 // wait wherever the code uses one early.
+#include "emulator/instructions/matrix/warpgroup.h"
+
 #include <fmt/core.h>
 
 #include <array>
@@ -8,41 +10,13 @@
 #include "emulator/decode/program_builder.h"
 #include "emulator/instructions/arithmetic/common.h"
 #include "emulator/instructions/decoders.h"
-#include "emulator/instructions/matrix/fragment.h"
-#include "emulator/instructions/matrix/shared_matrix.h"
 #include "emulator/machine/fault.h"
-#include "emulator/semantics/tensor_core.h"
 
 namespace ptxemu::emulator {
 namespace {
 
 using isa::Type;
 using tensor_core::Product;
-
-constexpr std::uint32_t rows_per_warp = 16;
-// D is computed in tiles of a warp's rows and this many columns.
-constexpr std::uint32_t tile_columns = SharedMatrix::lines_per_read;
-// In every shape and type, a row of A has this many bytes.
-constexpr std::uint32_t row_bytes = 32;
-
-// The op's results are the accumulators, and its sources are these. A is a descriptor, or four registers.
-enum ProductSourceIndex : std::uint8_t { b_descriptor, scale_d, metadata, a_operand };
-
-struct GroupProduct {
-  Product tile;
-  Fragment a;
-  std::uint8_t selector = 0;  // which lanes in each four hold the metadata of a sparse A
-  bool a_transposed = false;
-  bool b_transposed = false;
-  bool negated = false;
-
-  FactorLayout layout_of(char factor) const {
-    const auto bytes = static_cast<std::uint8_t>(a.bits / 8);
-    if (factor == 'A') return {factor, bytes, row_bytes, a_transposed};
-    return {factor, bytes, static_cast<std::uint8_t>(tile.k * bytes), b_transposed};
-  }
-  std::uint32_t registers_per_tile() const { return tile.d == Type::f16 ? 2 : 4; }
-};
 
 // A warp's rows of A, or a tile's columns of B.
 struct Factor {

@@ -189,8 +189,8 @@ void decode_copy(Lowering& lowering) {
   const std::size_t operands =
       lowering.operand_count() - (lowering.instruction().mnemonic.has("L2::cache_hint") ? 1 : 0);
   take_ordering(lowering);
-  Slots sources{lowering.address(0), lowering.address(1), lowering.source(2), lowering.source(2),
-                lowering.constant_predicate(false)};
+  Slots sources{lowering.address(0, isa::Space::shared), lowering.address(1, isa::Space::global), lowering.source(2),
+                lowering.source(2), lowering.constant_predicate(false)};
   if (operands > 3) {
     const Slot limit = lowering.source(3);
     sources[limit.is_predicate() ? 4 : 3] = limit;

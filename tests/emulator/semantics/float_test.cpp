@@ -1,6 +1,5 @@
 // Floating-point instructions, against MPFR and the manual.
 #include <bit>
-#include <numbers>
 #include <utility>
 
 #include "tests/emulator/semantics/float_oracle.h"
@@ -290,60 +289,7 @@ TEST(Testp, CallsZeroNormal) {
   }
 }
 
-using MpfrFunction = int (*)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
-
-// The result must be one of the two values that enclose the true one, or within `absolute` of it. That is inside each
-// of the manual's bounds, and makes an exact case exact.
-void expect_faithful(const std::string& start, const FloatType& type, MpfrFunction function, const Inputs& inputs,
-                     double absolute = 0) {
-  const auto seen = [&](double x) { return start.ends_with(".ftz") ? type.flushed(x) : x; };
-  check_each(fmt::format("{}.{} d, a;", start, type.name), Widths(2, type.width()), inputs,
-             [&](const Operands& in, uint64_t d) {
-               const auto bound = [&](mpfr_rnd_t mode) {
-                 return seen(rounded_to(type, mode, [&](mpfr_ptr result, mpfr_rnd_t how) {
-                   return function(result, Real(seen(type.value(in[0]))).get(), how);
-                 }));
-               };
-               return type.holds(d, bound(MPFR_RNDN)) || type.holds(d, bound(MPFR_RNDD)) ||
-                      type.holds(d, bound(MPFR_RNDU)) || std::abs(type.value(d) - bound(MPFR_RNDN)) < absolute;
-             });
-}
-
-TEST(Approximation, StaysWithinTheManualsBounds) {
-  const Inputs inputs = float_inputs(f32, 5000);
-  Inputs angles = inputs;
-  std::erase_if(angles, [](const Operands& in) {
-    return std::isfinite(f32.value(in[0])) && std::abs(f32.value(in[0])) > 100 * std::numbers::pi;
-  });
-  const MpfrFunction reciprocal = [](auto d, auto a, auto mode) { return mpfr_d_div(d, 1, a, mode); };
-  const MpfrFunction rsqrt = [](auto d, auto a, auto mode) {
-    return mpfr_zero_p(a) ? mpfr_d_div(d, 1, a, mode) : mpfr_rec_sqrt(d, a, mode);
-  };
-  for (const std::string approx : {".approx", ".approx.ftz"}) {
-    expect_faithful("rcp" + approx, f32, reciprocal, inputs);
-    expect_faithful("sqrt" + approx, f32, mpfr_sqrt, inputs);
-    expect_faithful("rsqrt" + approx, f32, rsqrt, inputs);
-    expect_faithful("ex2" + approx, f32, mpfr_exp2, inputs);
-    expect_faithful("lg2" + approx, f32, mpfr_log2, inputs);
-    expect_faithful("sin" + approx, f32, mpfr_sin, angles, 0x1p-40);
-    expect_faithful("cos" + approx, f32, mpfr_cos, angles, 0x1p-40);
-  }
-  expect_faithful("tanh.approx", f32, mpfr_tanh, inputs);
-  check_each("rsqrt.approx.f64 d, a;", {64, 64}, float_inputs(f64), [&](const Operands& in, uint64_t d) {
-    const double x = rounded_to(f64, MPFR_RNDN, [&](mpfr_ptr result, mpfr_rnd_t mode) {
-      return rsqrt(result, Real(f64.value(in[0])).get(), mode);
-    });
-    return f64.holds(d, x) || std::abs(f64.value(d) / x - 1) <= 0x1p-51;
-  });
-}
-
-TEST(Approximation, StaysWithinTheManualsBoundsForEveryHalf) {
-  expect_faithful("ex2.approx", f16, mpfr_exp2, all_values(16));
-  expect_faithful("ex2.approx.ftz", bf16, mpfr_exp2, all_values(16));
-  expect_faithful("tanh.approx", f16, mpfr_tanh, all_values(16));
-  expect_faithful("tanh.approx", bf16, mpfr_tanh, all_values(16));
-}
-
+// tests/hardware compares the approximations with a GPU's.
 TEST(Approximation, IsExactForPowersOfTwo) {
   EXPECT_EQ(result_of(32, "ex2.approx.f32 d, 10.0;"), 0x44800000);
   EXPECT_EQ(result_of(32, "ex2.approx.f32 d, -126.0;"), 0x00800000);

@@ -220,16 +220,11 @@ TestKernel with_ones(std::string body) {
 
 uint32_t result_of(const std::string& body) { return eval_each<uint32_t>(with_ones(body)).back(); }
 
-TEST(Wgmma, GivesItsResultsAtTheWaitForItsGroup) {
-  EXPECT_EQ(result_of("PRODUCT; COMMIT; mov.b32 d, %r0; WAIT 0;"), 0U);
-  EXPECT_EQ(result_of("PRODUCT; WAIT 0; mov.b32 d, %r0;"), 0U);
-  EXPECT_EQ(result_of("PRODUCT; COMMIT; WAIT 1; mov.b32 d, %r0;"), 0U);
+// ptxas adds a wait before an early use.
+TEST(Wgmma, GivesItsResultsEvenToAReadBeforeTheWait) {
   EXPECT_EQ(result_of("PRODUCT; COMMIT; WAIT 0; mov.b32 d, %r0;"), 32U);
-  EXPECT_EQ(result_of("PRODUCT; COMMIT; OTHER; COMMIT; WAIT 1; mad.lo.u32 d, %r4, 100, %r0;"), 32U);
-}
-
-TEST(Wgmma, LetsAMovSplitAnAccumulatorBeforeTheWaitAsTritonDoes) {
-  EXPECT_EQ(result_of("PRODUCT; COMMIT; mov.b32 {%h0, %h1}, %r0; WAIT 0; mov.b32 d, {%h1, %h0};"), 32U << 16);
+  EXPECT_EQ(result_of("PRODUCT; COMMIT; mov.b32 d, %r0; WAIT 0;"), 32U);
+  EXPECT_EQ(result_of("PRODUCT; COMMIT; OTHER; COMMIT; WAIT 1; mad.lo.u32 d, %r4, 100, %r0;"), 3232U);
 }
 
 TEST(Wgmma, ChainsOnItsAccumulatorsWithoutAWait) {
