@@ -214,6 +214,8 @@ struct Module {
   std::vector<Function> functions;
   std::vector<SourceFile> files;
   std::vector<support::Diagnostic> warnings;
+  // Spellings that ptxas refuses. objections_to() adds the rest.
+  std::vector<support::Diagnostic> objections;
   std::vector<std::string> pragmas;
   std::vector<DebugSection> sections;
   std::vector<std::string> dwarf_lines;  // PTX 1.x's "@@DWARF ..." lines, whole

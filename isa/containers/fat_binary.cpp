@@ -2,10 +2,12 @@
 
 #include <lz4.h>
 #include <zstd.h>
+#include <algorithm>
 #include <array>
 #include <charconv>
 
 #include "isa/containers/bytes.h"
+#include "isa/types.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -26,7 +28,8 @@ struct EntryHeader {
   std::uint32_t options_offset;
   std::uint32_t ptx_version;
   std::uint32_t sm;
-  std::uint64_t name;
+  std::uint32_t name_offset;
+  std::uint32_t name_size;
   std::uint64_t flags;
   std::uint64_t reserved;
   std::uint64_t plain_size;
@@ -64,14 +67,27 @@ FatBinaryEntry entry_of(const EntryHeader& header, Payload payload, std::string_
           .register_cap = register_cap_in(header_bytes)};
 }
 
+// A header ends with its name and its options, each padded with at least one NUL.
+std::uint64_t length_of(const EntryHeader& header, std::string_view bytes) {
+  const auto end_of = [](std::uint64_t offset, std::uint64_t size) {
+    return offset == 0 ? 0 : offset + round_up(size + 1, 8);
+  };
+  const auto [offset, size] = header.options_offset != 0
+                                  ? read_at<std::array<std::uint32_t, 2>>(bytes, header.options_offset)
+                                  : std::array<std::uint32_t, 2>{};
+  return std::max<std::uint64_t>({sizeof(header), end_of(header.name_offset, header.name_size), end_of(offset, size)});
+}
+
 // What `nvcc --concat` writes: a table of ordinary headers, whose sizes are offsets into one payload.
 void add_concatenated(FatBinary& entries, std::string_view header_bytes, Payload payload) {
-  const auto [count, size] = read_at<std::array<std::uint32_t, 2>>(header_bytes, sizeof(EntryHeader));
-  const std::string_view table = part_of(header_bytes, sizeof(EntryHeader) + 8, size);
+  const auto count = read_at<std::uint32_t>(header_bytes, sizeof(EntryHeader));
+  std::uint64_t offset = sizeof(EntryHeader) + 8;
   for (std::uint32_t index = 0; index < count; ++index) {
-    const auto header = read_at<EntryHeader>(table, std::uint64_t{index} * sizeof(EntryHeader));
+    const auto header = read_at<EntryHeader>(header_bytes, offset);
+    const std::string_view own = part_of(header_bytes, offset, length_of(header, header_bytes.substr(offset)));
     payload.part = {header.size, header.padded_size};
-    entries.push_back(entry_of(header, payload, {}));
+    entries.push_back(entry_of(header, payload, own));
+    offset += own.size();
   }
 }
 

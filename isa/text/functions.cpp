@@ -74,8 +74,11 @@ bool accept_calling_directive(Lexer& tokens, auto& callee) {
   return true;
 }
 
-void parse_function_directives(Lexer& tokens, Function& function) {
+void parse_function_directives(const Reader& reader, Function& function) {
+  Lexer& tokens = reader.tokens;
   while (true) {
+    if (tokens.at(".maxnctapersm") && reader.module.effective_version() >= Version{2, 1})
+      reader.object(tokens.peek().span, ".maxnctapersm since PTX 2.1", "write .minnctapersm");
     if (tokens.accept(".pragma")) {
       parse_pragma(tokens, function.pragmas);
     } else if (!accept_tuning_directive(tokens, function.tuning) && !accept_calling_directive(tokens, function)) {
@@ -140,6 +143,8 @@ class BodyParser {
     } else if (at_declaration(tokens_)) {
       const Linkage linkage = parse_linkage(tokens_);
       if (tokens_.at(".entry") || tokens_.at(".func")) fail_at_statement();
+      if (linkage != Linkage::internal)
+        reader_.object(tokens_.previous().span, "this linkage in a function", "declare the variable outside it");
       parse_declaration(reader_, linkage);
     } else if (!accept_debug_directive(reader_)) {
       fail_at_statement();
@@ -312,7 +317,7 @@ void parse_function(const Reader& reader, Linkage linkage) {
   function.span = name.span;
   const bool has_parameter_list = tokens.at("(");
   function.parameters = declare_parameters(reader);
-  parse_function_directives(tokens, function);
+  parse_function_directives(reader, function);
   const FunctionId id = declare_function(reader, name);
 
   function.is_defined = tokens.at("{");

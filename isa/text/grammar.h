@@ -30,6 +30,12 @@ struct Reader {
     module.warnings.push_back(
         module.source->diagnose(support::ErrorKind::invalid_ptx, where, std::move(message), std::move(hint)));
   }
+  // For what is read here, although ptxas refuses it. The first is enough.
+  void object(support::Span where, const std::string& what, std::string hint) const {
+    if (!module.objections.empty()) return;
+    module.objections.push_back(
+        module.source->diagnose(support::ErrorKind::invalid_ptx, where, "ptxas refuses " + what, std::move(hint)));
+  }
 };
 
 // variables.cpp

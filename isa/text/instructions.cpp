@@ -20,7 +20,7 @@ bool is_video_selector(std::string_view word) {
 
 class InstructionParser {
  public:
-  explicit InstructionParser(const Reader& reader) : tokens_(reader.tokens), scopes_(reader.scopes) {}
+  explicit InstructionParser(const Reader& reader) : reader_(reader), tokens_(reader.tokens), scopes_(reader.scopes) {}
 
   Instruction parse() {
     if (tokens_.accept("@")) parse_guard();
@@ -82,16 +82,21 @@ class InstructionParser {
     } else if (parse_value(operand.terms)) {
       operand.shape = Shape::vector;
     } else {
-      operand.offset = parse_offset(tokens_);
+      operand.offset = offset();
     }
     operand.span = tokens_.span_from(start);
     return operand;
   }
 
+  std::int64_t offset() {
+    if (tokens_.at("-")) reader_.object(tokens_.peek().span, "a subtracted offset", "write +- in place of -");
+    return parse_offset(tokens_);
+  }
+
   void parse_address(Operand& operand) {
     operand.shape = Shape::address;
     operand.terms.push_back(parse_single_term());
-    operand.offset = parse_offset(tokens_);
+    operand.offset = offset();
     while (tokens_.accept(",")) {
       const support::Span start = tokens_.peek().span;
       const std::size_t handles = operand.terms.size();
@@ -128,7 +133,7 @@ class InstructionParser {
     if (is_declared_name(tokens_.peek())) {
       operand.shape = Shape::element;
       operand.terms.push_back(parse_single_term());
-      operand.offset = parse_offset(tokens_);
+      operand.offset = offset();
     } else {
       operand.shape = takes_address_as_value(instruction_.mnemonic.opcode()) ? Shape::scalar : Shape::address;
       operand.offset = static_cast<std::int64_t>(parse_integer(tokens_, "an index") * bytes_of(array->type));
@@ -246,6 +251,7 @@ class InstructionParser {
     return tokens_.peek().span.line == tokens_.previous().span.line ? tokens_.peek().word() : std::string_view{};
   }
 
+  const Reader& reader_;
   Lexer& tokens_;
   Scopes& scopes_;
   Instruction instruction_;

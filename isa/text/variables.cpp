@@ -167,6 +167,23 @@ void parse_variable_declarator(const Reader& reader, const Token& name, Variable
   add_variable(reader, name, std::move(variable));
 }
 
+// What ptxas refuses in a declaration's specifiers.
+std::optional<std::string> flaw_of(const Variable& variable, const Reader& reader) {
+  const Module& module = reader.module;
+  const bool is_private =
+      variable.space == Space::reg || variable.space == Space::local || variable.space == Space::param;
+  if (is_private && reader.scopes.function() == nullptr && module.effective_version() >= Version{3, 0})
+    return fmt::format(".{} outside a function", name_of(variable.space));
+  if (variable.space != Space::global && (variable.attributes.managed || variable.linkage == Linkage::common))
+    return fmt::format("{} outside .global", variable.attributes.managed ? ".managed" : ".common");
+  if (variable.type == Type::bf16 || variable.type == Type::bf16x2 || variable.type == Type::tf32)
+    return fmt::format(".{} in a declaration, which needs a bit type", name_of(variable.type));
+  if (variable.vector_size > 1 && variable.type == Type::pred) return "a vector of predicates";
+  if (variable.vector_size > 1 && variable.element_size() > 16 && module.sm() >= 20 && module.sm() < 100)
+    return "a vector of more than 128 bits";
+  return std::nullopt;
+}
+
 // Any number of .extern declarations may stand beside one definition.
 bool redeclares(const Variable& earlier, const Variable& later) {
   const bool sizes_agree = earlier.is_unsized() || later.is_unsized() || earlier.size() == later.size();
@@ -244,6 +261,7 @@ void parse_declaration(const Reader& reader, Linkage linkage) {
   Lexer& tokens = reader.tokens;
   Variable specifiers = parse_specifiers(tokens);
   specifiers.linkage = linkage;
+  if (const auto flaw = flaw_of(specifiers, reader)) reader.object(tokens.previous().span, *flaw, {});
   const auto parse_declarator = specifiers.space == Space::reg ? parse_register_declarator : parse_variable_declarator;
   do {
     const Token name = tokens.expect(TokenKind::name, "a name to declare");

@@ -31,7 +31,7 @@ constexpr auto targets = std::to_array<KnownTarget>({
 
 class Objections {
  public:
-  explicit Objections(const Module& module) : module_(module) {}
+  explicit Objections(const Module& module) : module_(module), found_(module.objections) {}
 
   std::vector<support::Diagnostic> find() && {
     check_target();
@@ -72,6 +72,11 @@ class Objections {
       object(function.span, ".reqnctapercluster together with .maxclusterrank");
     if (tuning.minnctapersm == 0U) object(function.span, "a .minnctapersm of 0");
     if (function.is_kernel && function.no_return) object(function.span, ".noreturn on a kernel");
+    const auto has_idle_result = [](const auto& callee) { return callee.no_return && !callee.results.empty(); };
+    if (has_idle_result(function) || std::ranges::any_of(function.prototypes, has_idle_result))
+      object(function.span, ".noreturn together with a result");
+    if (function.alias_of && function.parameters.size() != module_.functions[*function.alias_of].parameters.size())
+      object(function.span, "an alias with other parameters than its function");
     if (!function.is_kernel && (tuning.maxnreg || tuning.maxntid || tuning.reqntid || tuning.minnctapersm))
       object(function.span, "a kernel's directives on a .func");
     if (function.is_defined && function.linkage == Linkage::external) object(function.span, "a body for an .extern");

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <cstdlib>
 #include <filesystem>
 
 #include "tests/cli/program.h"
@@ -46,6 +47,14 @@ class Exec : public testing::Test {
                                                           "%a; ld.param.u64 %p, [p];" +
                                                           body + "}");
     return {"run", module, "--arg", "out=f32[8]"};
+  }
+
+  static bool has_nvcc() { return std::system("nvcc --version 2>/dev/null | grep -q 'release 13'") == 0; }
+  std::string build_mistakes(const std::string& runtime) const {
+    const std::string command = "nvcc -arch=compute_90 -cudart " + runtime + " -o '" + scratch.path("app") +
+                                "' '" PTXEMU_SOURCE_DIR "/tests/cli/cuda/mistakes.cu'";
+    EXPECT_EQ(std::system(command.c_str()), 0);
+    return scratch.path("app");
   }
 
   test::Scratch scratch;
@@ -112,6 +121,38 @@ TEST_F(Exec, AFindingTurnsAnExitCodeOfZeroIntoOneOrThree) {
         ld.param.u64 %RD0, [p]; mov.b64 %RD2, 1; mov.b32 %R3, 7; st.u64 [%RD0], %RD2;
       })");
   EXPECT_EQ(exec({"--verify"}, Words{program} + overlap + Words{"--on-gpu"}, 1)["exit_code"], 0);
+}
+
+TEST_F(Exec, DoesNotEndWithZeroAfterAMistakeThatTheProgramIgnores) {
+  if (!has_nvcc()) GTEST_SKIP() << "needs nvcc 13";
+  const std::string app = build_mistakes("shared");
+  const auto kind_of = [&](const char* mistake, const Words& flags) {
+    SCOPED_TRACE(mistake);
+    return exec(Words{"--arch", "sm_90"} + flags, {app, mistake}, 3)["error"]["kind"];
+  };
+  EXPECT_EQ(kind_of("overrun", {}), "out-of-bounds");
+  EXPECT_EQ(kind_of("plain-grid-sync", {}), "trap");
+  for (const char* refused : {"refused", "too-many-registers"}) EXPECT_EQ(kind_of(refused, {}), "invalid-launch");
+  for (const char* race : {"streams", "early-copy", "branches", "dependent"})
+    EXPECT_EQ(kind_of(race, {"--sanitize"}), "race");
+
+  for (const char* fine : {"refused-and-asked", "enough-registers", "cooperative-grid-sync"}) {
+    SCOPED_TRACE(fine);
+    exec({"--arch", "sm_90"}, {app, fine});
+  }
+  for (const char* ordered : {"streams-with-event", "streams-with-wait", "streams-with-legacy-work", "disjoint-halves",
+                              "branches-with-edge", "dependent-with-wait"}) {
+    SCOPED_TRACE(ordered);
+    exec({"--arch", "sm_90", "--sanitize"}, {app, ordered});
+  }
+  const Words allowed{"--arch", "sm_90", "--allow-faults"};
+  EXPECT_EQ(exec(allowed, {app, "overrun-and-asked"})["output"], "0");
+  EXPECT_EQ(exec(allowed, {"env", "CUDA_LAUNCH_BLOCKING=1", app, "overrun-and-asked"})["output"], "700");
+}
+
+TEST_F(Exec, IsAnErrorIfTheProgramsCallsNeverReachIt) {
+  if (!has_nvcc()) GTEST_SKIP() << "needs nvcc 13";
+  EXPECT_THAT(exec({}, {build_mistakes("static"), "streams"}, 2)["error"]["message"], HasSubstr("linked statically"));
 }
 
 TEST_F(Exec, ReachesChildProcessesAndKeepsTheirOutputsApart) {

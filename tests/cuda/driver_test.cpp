@@ -203,5 +203,33 @@ TEST_F(Driver, AVersionAndAFlagPickACallsSymbol) {
   EXPECT_EQ(status, CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
 }
 
+TEST_F(Driver, RefusesTheModulesThatAGpusDriverDoes) {
+  const auto result_of = [](const std::string& text) {
+    CUmodule module = nullptr;
+    return cuModuleLoadData(&module, text.c_str());
+  };
+  EXPECT_EQ(result_of("hello"), CUDA_ERROR_INVALID_IMAGE);
+  EXPECT_EQ(result_of(".version 99.0\n.target sm_80\n.entry k() {}"), CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
+  EXPECT_EQ(result_of(".version 6.0\n.target sm_80\n.address_size 64\n.entry k() {}"), CUDA_ERROR_INVALID_PTX);
+  EXPECT_EQ(result_of(header + ".entry k() .maxntid 32 .reqntid 32 {}"), CUDA_ERROR_INVALID_PTX);
+  EXPECT_EQ(result_of(header + ".extern .func f(); .entry k() { call f; }"), CUDA_ERROR_INVALID_PTX);
+}
+
+// With 1 KiB reserved for each block, and carveouts of 8, 64, 100 and 164 KiB.
+TEST_F(Driver, ACarveoutLimitsOccupancyButLeavesRoomForOneBlock) {
+  CUfunction kernel = load((header + ".entry k() {}").c_str(), "k");
+  const auto blocks_at = [&](int percent, std::size_t shared) {
+    int blocks = 0;
+    EXPECT_OK(cuFuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, percent));
+    EXPECT_OK(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, 32, shared));
+    return blocks;
+  };
+  EXPECT_EQ(blocks_at(0, 0), 8);
+  EXPECT_EQ(blocks_at(0, 40000), 1);
+  EXPECT_EQ(blocks_at(25, 8192), 7);
+  EXPECT_EQ(blocks_at(50, 8192), 11);
+  EXPECT_EQ(blocks_at(100, 8192), 18);
+}
+
 }  // namespace
 }  // namespace ptxemu::cuda

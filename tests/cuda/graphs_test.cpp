@@ -183,6 +183,9 @@ TEST_F(Graphs, WhatCannotBeCapturedInvalidatesTheCapture) {
   void* pointer = nullptr;
   expect_refusal([&] { return cudaStreamSynchronize(stream); }, cudaErrorStreamCaptureUnsupported);
   expect_refusal([&] { return cudaMalloc(&pointer, 4); }, cudaErrorStreamCaptureUnsupported);
+  expect_refusal([&] { return cudaStreamQuery(other); }, cudaErrorStreamCaptureUnsupported);
+  expect_refusal([&] { return cudaEventSynchronize(event); }, cudaErrorStreamCaptureUnsupported);
+  expect_refusal([&] { return cudaLaunchKernel(&program.greet, 1, 1025, nullptr, 0, stream); }, cudaErrorInvalidValue);
   expect_refusal([&] { return launch(program.greet, cudaStreamLegacy); }, cudaErrorStreamCaptureImplicit);
 }
 

@@ -383,15 +383,17 @@ TEST(Sured, EveryThreadsValueCounts) {
               ElementsAre(1 + 496, 0, -5, 31));
 }
 
-TEST(Sust, AnUnwrittenValueIsAFindingUnlessItsChannelMayNotExist) {
+TEST(Sust, AnUnwrittenValueIsAFindingUnlessItMayBePadding) {
   Bench bench = surface({.extent = {4, 1, 1}});
   bench.sanitized = true;
-  const auto stores = [&](const std::string& store) { bench.run<int>(store + std::string(load_row)); };
+  const auto stores = [&](const std::string& store) {
+    bench.run<int>("neg.s32 %r9, %r10;" + store + std::string(load_row));
+  };
   EXPECT_EQ(test::refusal_of([&] { stores("sust.b.1d.b32.trap [%in, {0}], %r9;"); }).kind,
             support::ErrorKind::uninitialized);
-  EXPECT_EQ(test::refusal_of([&] { stores("sust.p.1d.v2.b32.trap [%in, {0}], {%r9, %t};"); }).kind,
+  EXPECT_EQ(test::refusal_of([&] { stores("sust.p.1d.v2.b32.trap [%in, {0}], {%t, %r9};"); }).kind,
             support::ErrorKind::uninitialized);
-  EXPECT_NO_THROW(stores("sust.p.1d.v2.b32.trap [%in, {0}], {%t, %r9};"));
+  EXPECT_NO_THROW(stores("sust.p.1d.v2.b32.trap [%in, {0}], {%t, %r10};"));
 }
 
 TEST(Sured, RacesWithALoadButNotWithAnotherReduction) {

@@ -340,5 +340,68 @@ TEST(Unsupported, IsAnErrorOnlyForAKernelThatCanReachIt) {
               ThrowsMessage<support::Error>(HasSubstr("elsewhere is defined in another module")));
 }
 
+TEST(Overhang, IsNoOverrunUnlessItsBytesAreUsed) {
+  const auto used_by = [](const std::string& use) {
+    return fault_of({.body = "ld.shared.v4.u32 {%r0, %r1, %r2, %r3}, [three];" + use,
+                     .declarations = ".shared .align 16 .b32 three[3];"})
+        .message;
+  };
+  EXPECT_EQ(used_by("st.global.u32 [%out], %r2;"), "no fault");
+  EXPECT_EQ(used_by("mov.u32 %r3, 1; st.global.u32 [%out], %r3;"), "no fault");
+  EXPECT_THAT(used_by("mov.u32 %r4, %r3; st.global.u32 [%out], %r4;"), HasSubstr("4 bytes past the end"));
+  EXPECT_THAT(used_by("setp.eq.u32 %p0, %t, 1; @%p0 mov.u32 %r3, 1; st.global.u32 [%out], %r3;"),
+              HasSubstr("past the end"));
+}
+
+TEST(Overhang, OfAnAtomicIsNoOverrunUnlessItsBytesChange) {
+  const auto flipping = [](const std::string& bits) {
+    return fault_of({.body = "red.global.xor.b32 [half], " + bits + ";", .declarations = ".global .align 4 .b16 half;"})
+        .message;
+  };
+  EXPECT_EQ(flipping("0xffff"), "no fault");
+  EXPECT_THAT(flipping("0x10000"), HasSubstr("past the end of 'half'"));
+}
+
+TEST(SharedMemory, IgnoresTheHighWordOfAnAddress) {
+  EXPECT_EQ(eval<std::uint32_t>(".shared .b32 word; mov.u64 %d0, word; add.u64 %d0, %d0, 0x500000000;"
+                                "st.shared.u32 [%d0], 7; ld.shared.u32 d, [word];"),
+            7U);
+}
+
+TEST(SharedMemory, AVariableIsAsBadlyAlignedAsPtxasLeavesIt) {
+  const auto after = [](const std::string& count) {
+    return fault_of(
+        {.body = ".shared .b8 first[" + count + "], second[8]; st.shared.u8 [first], 1; st.shared.u32 [second], 1;"});
+  };
+  EXPECT_EQ(after("4").message, "no fault");
+  EXPECT_EQ(after("3").kind, ErrorKind::misaligned);
+}
+
+TEST(Heap, GivesTheAlignmentThatIsAskedFor) {
+  const TestKernel kernel{
+      .body =
+          ".param .b64 size, alignment, block; st.param.b64 [size], 8; st.param.b64 [alignment], 4096;"
+          "call (block), __cuda_syscall_aligned_malloc, (size, alignment); ld.param.b64 d, [block]; st.u64 [d], 1;",
+      .declarations = ".extern .func (.param .b64 r) __cuda_syscall_aligned_malloc(.param .b64 a, .param .b64 b);",
+      .threads = 3};
+  for (const std::uint64_t address : eval_each<std::uint64_t>(kernel)) EXPECT_EQ(address % 4096, 0U);
+}
+
+TEST(Spin, OnAPlainLoadIsADeadlockThatSaysWhy) {
+  const auto waiting_with = [](const std::string& load) {
+    return fault_of({.body = "setp.ge.u32 %p0, %t, 32; @%p0 bra RAISE;\nWAIT: " + load +
+                             " %r0, [%out]; setp.eq.u32 %p1, %r0, 0; @%p1 bra WAIT; ret;\n"
+                             "RAISE: ld.volatile.global.u32 %r0, [%out+4]; add.u32 %r0, %r0, 1;"
+                             "st.volatile.global.u32 [%out+4], %r0; setp.lt.u32 %p1, %r0, 100; @%p1 bra RAISE;"
+                             "st.volatile.global.u32 [%out], 1;",
+                     .threads = 64,
+                     .options = {.threads = 1}});
+  };
+  EXPECT_EQ(waiting_with("ld.volatile.global.u32").message, "no fault");
+  const support::Diagnostic fault = waiting_with("ld.global.u32");
+  EXPECT_EQ(fault.kind, ErrorKind::deadlock);
+  EXPECT_THAT(fault.hint, HasSubstr("volatile"));
+}
+
 }  // namespace
 }  // namespace ptxemu::test

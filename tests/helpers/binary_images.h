@@ -56,6 +56,31 @@ inline std::string entry(std::uint16_t kind, std::uint32_t sm, const std::string
   return header + stored;
 }
 
+// One entry that holds PTX for several targets, as `fatbinary --concat` writes it.
+inline std::string concatenated(const std::vector<std::pair<std::uint32_t, std::string>>& texts,
+                                const std::string& options) {
+  std::string table;
+  std::string plain;
+  for (const auto& [sm, text] : texts) {
+    std::string header = std::string(72, '\0') + options;
+    header.resize(isa::round_up(header.size() + 1, 8));
+    put(header, 0, ptx);
+    put<std::uint32_t>(header, 4, plain.size());
+    put<std::uint64_t>(header, 8, text.size());
+    put<std::uint32_t>(header, 20, 64);
+    put(header, 28, sm);
+    put<std::uint32_t>(header, 64, 72);
+    put<std::uint32_t>(header, 68, options.size());
+    table += header;
+    plain += text;
+  }
+  std::string whole = entry(0x100, 0, plain, zstd).replace(72, 8, table);
+  put<std::uint32_t>(whole, 4, 72 + table.size());
+  put<std::uint32_t>(whole, 64, texts.size());
+  put<std::uint32_t>(whole, 68, 8 + table.size());
+  return whole;
+}
+
 inline std::string fat_binary(const std::string& entries) {
   std::string header("\x50\xed\x55\xba\1\0\x10\0........", 16);
   put<std::uint64_t>(header, 8, entries.size());

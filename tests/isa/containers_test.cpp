@@ -155,5 +155,24 @@ TEST(Image, BehindAWrapperOfRelocatableCodeIsOneForEachObjectFile) {
   EXPECT_THAT(images_at(&wrapper), ElementsAre(first, second));
 }
 
+TEST(ConcatenatedEntries, EachHasItsOwnTextAndOptions) {
+  namespace image = test::image;
+  const std::string binary = image::fat_binary(
+      image::concatenated({{75, ".entry older() {}"}, {90, ".entry newer() {}"}}, "-maxrregcount 32"));
+  const std::string_view view = binary;
+  EXPECT_EQ(load_images("k", {&view, 1}, 80).functions.at(0).name, "older");
+  EXPECT_EQ(load_images("k", {&view, 1}, 90).functions.at(0).name, "newer");
+  EXPECT_EQ(register_cap_of({&view, 1}, 90), 32U);
+}
+
+TEST(DebugCubins, MayHoldSeveralTextsInOneSection) {
+  const std::string header = ".version 8.0\n.target sm_80\n";
+  const std::string cubin = test::image::cubin_with_lines(header + ".extern .func f(); .entry k() { call f; }\n" +
+                                                          header + ".visible .func f() { ret; }\n");
+  const std::string_view view = cubin;
+  const Module module = load_images("k", {&view, 1}, 80);
+  EXPECT_TRUE(module.functions.at(*module.find_function("f")).is_defined);
+}
+
 }  // namespace
 }  // namespace ptxemu::isa

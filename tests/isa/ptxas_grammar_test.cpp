@@ -19,9 +19,9 @@ constexpr std::array at_module_scope = {
     ".extern .func (.param .b32 r) f(.param .b32 a) .extern .func g()",
     ".func f() .func f() { ret; }",
     ".func f; .func f { ret; }",
-    ".func f() .global .b8 x;",
-    R"(.func f() .file 1 "a.cu")",
-    R"(.func f() .pragma "nounroll";)",
+    ".extern .func f() .global .b8 x;",
+    R"(.extern .func f() .file 1 "a.cu")",
+    R"(.extern .func f() .pragma "nounroll";)",
     ".func f() { ret; };",
     ".func f() { ret; } .func f() { ret; }",
     ".func f() .noreturn { trap; }",
@@ -250,9 +250,18 @@ constexpr std::array in_a_body = {
 };
 
 // Where we differ from ptxas on purpose.
-constexpr auto departures = std::to_array<std::string_view>({
-""
-});
+constexpr auto departures =
+    std::to_array<std::string_view>({// ptxas takes these, and then crashes or drops digits.
+                                     "add.f32 %f, %f + 1, %f;", "mov.b64 %d0, 0x10000000000000000;",
+                                     // A function that is declared in a body is taken for a missing brace.
+                                     ".extern .func f();",
+                                     // Modules that are to be linked, or that have been, may have these.
+                                     ".entry e;", ".target sm_90", R"(.file 1 "a.cu" .file 1 "b.cu")",
+                                     // Other versions of ptxas know other pragmas.
+                                     R"(.pragma "a", "b";)",
+                                     // The meaning of these is plain.
+                                     ".global .b8 .align 8 x;", ".global .b32 x[1 + 1];", ".global .f32 x = 1;",
+                                     ".global .b32 WARP_SZ;", "mov.f32 %f, -0f3f800000;", "mov.u32 %r0, %tid.x + 1;"});
 
 // Our reason to refuse the module, or to warn that ptxas would; empty if there is none.
 std::string our_complaint(const std::string& text) {
@@ -296,12 +305,13 @@ TEST_F(PtxasGrammar, AgreesOnStatementsAndOperands) {
 }
 
 TEST_F(PtxasGrammar, AgreesOnWhichVersionsHaveEachTarget) {
-  for (const std::string target : {"20", "21", "30", "32", "35", "37", "50", "52", "53", "60", "61", "62", "70", "72", "75",
-                                   "80", "81", "86", "87", "88", "89", "90", "90a", "100", "100a", "100f", "103", "103a",
-                                   "110", "110f", "120", "120a", "120f", "121"}) {
+  for (const std::string target :
+       {"20",   "21",   "30",  "32",   "35",  "37",   "50",  "52",   "53",   "60", "61",  "62",
+        "70",   "72",   "75",  "80",   "81",  "86",   "87",  "88",   "89",   "90", "90a", "100",
+        "100a", "100f", "103", "103a", "110", "110f", "120", "120a", "120f", "121"}) {
     const int sm = std::stoi(target);
-    for (const char* version : {"2.0", "3.0", "3.1", "4.0", "4.1", "4.2", "5.0", "6.0", "6.1", "6.3", "7.0", "7.1", "7.3",
-                                "7.4", "7.8", "8.0", "8.6", "8.7", "8.8", "9.0"}) {
+    for (const char* version : {"2.0", "3.0", "3.1", "4.0", "4.1", "4.2", "5.0", "6.0", "6.1", "6.3",
+                                "7.0", "7.1", "7.3", "7.4", "7.8", "8.0", "8.6", "8.7", "8.8", "9.0"}) {
       // Each target came out within this range of versions.
       if (std::abs(std::stod(version) - std::min(sm / 10.0, 8.5)) > 1.5) continue;
       const std::string line = fmt::format(".version {}\n.target sm_{}\n", version, target);

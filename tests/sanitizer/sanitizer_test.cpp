@@ -324,5 +324,68 @@ TEST(Unwritten, MattersWhereItControlsAWait) {
   EXPECT_EQ(verdict(kernel("bar.warp.sync %r1;")), "uninitialized");
 }
 
+TEST(Padding, MayBeCopiedToGlobalMemoryAndStaysUnwrittenThere) {
+  const std::string copy = "st.shared.u8 [tile], 1; ld.shared.u32 %r1, [tile]; st.global.u32 [%out], %r1;";
+  const auto branch_on = [](const std::string& byte) {
+    return "ld.global.u8 %r2, [%out+" + byte + "]; setp.eq.u32 %p0, %r2, 9; @%p0 ret;";
+  };
+  EXPECT_EQ(verdict(kernel(copy + branch_on("0"))), "clean");
+  EXPECT_EQ(verdict(kernel(copy + branch_on("1"))), "uninitialized");
+  EXPECT_EQ(verdict(kernel("st.global.v2.u32 [%out], {%t, %r1};")), "clean");
+}
+
+TEST(Padding, IsNotAWholeWordOfMemoryNorARegisterThatSomePathDefines) {
+  EXPECT_EQ(verdict(kernel("ld.shared.u32 %r1, [tile]; st.global.u32 [%out], %r1;")), "uninitialized");
+  EXPECT_EQ(verdict(kernel("setp.ne.u32 %p0, %t, 0; @%p0 mov.u32 %r1, 1; st.global.u32 [%out], %r1;")),
+            "uninitialized");
+}
+
+TEST(Unwritten, MayNotBePrinted) {
+  const auto printing = [](const std::string& setup) {
+    return verdict(declaring(
+        ".extern .func (.param .b32 r) vprintf(.param .b64 f, .param .b64 v); .global .b8 format[3] = {37, 100, 0};",
+        ".local .b32 value; .param .b64 f, v; .param .b32 r;" + setup +
+            "cvta.global.u64 %d0, format; cvta.local.u64 %d1, value; st.param.b64 [f], %d0; st.param.b64 [v], %d1;"
+            "call (r), vprintf, (f, v);"));
+  };
+  EXPECT_EQ(printing("st.local.u32 [value], 1;"), "clean");
+  EXPECT_EQ(printing(""), "uninitialized");
+}
+
+TEST(Unwritten, AColumnOfAWgmmasFactorSpoilsOnlyItsOwnResults) {
+  // Column 7 of B is the last 16 bytes of each 128. A thread has columns 2 * (t % 4) and the next in %r0 and %r1.
+  const auto storing = [](const std::string& a, const std::string& result) {
+    TestKernel product = kernel(
+        "and.b32 %r8, %t, 31; setp.lt.u32 %p0, %r8, 28; @%p0 st.shared.u32 [%r21], 0; fence.proxy.async; bar.sync 0;"
+        "shr.u32 %r8, %r23, 4; cvt.u64.u32 %d0, %r8; mov.u32 %r9, 0; neg.s32 %r10, %r11; wgmma.fence.sync.aligned;"
+        "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.u8 {%r0, %r1, %r2, %r3}, {%r9, " +
+            a +
+            ", %r9, %r9}, %d0, 0;"
+            "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
+            "mad.wide.u32 %d1, %t, 4, %out; st.global.u32 [%d1], " +
+            result + ";",
+        128);
+    product.header = ".version 8.0\n.target sm_90a\n.address_size 64\n";
+    return verdict(product);
+  };
+  EXPECT_EQ(storing("%r9", "%r2"), "clean");
+  EXPECT_EQ(storing("%r9", "%r1"), "uninitialized");
+  // The second register of A has the lower rows, whose results are %r2 and %r3.
+  EXPECT_EQ(storing("%r10", "%r0"), "clean");
+  EXPECT_EQ(storing("%r10", "%r2"), "uninitialized");
+}
+
+TEST(Unwritten, MetadataMattersInTheLanesThatTheSelectorPicks) {
+  const auto with_selector = [](const std::string& selector) {
+    return verdict(kernel(
+        "and.b32 %r8, %t, 3; setp.eq.u32 %p0, %r8, 0; @%p0 mov.u32 %r9, 0x44444444; mov.u32 %r4, 0;"
+        "mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%r0, %r1}, {%r4, %r4}, {%r4, %r4}, {%r4, %r4}, %r9, " +
+            selector + "; mad.wide.u32 %d1, %t, 4, %out; st.global.u32 [%d1], %r0;",
+        32));
+  };
+  EXPECT_EQ(with_selector("0"), "clean");
+  EXPECT_EQ(with_selector("1"), "uninitialized");
+}
+
 }  // namespace
 }  // namespace ptxemu::sanitizer

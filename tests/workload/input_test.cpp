@@ -235,5 +235,25 @@ TEST_F(KernelName, ASlipInAnyOfItsFormsGetsASuggestion) {
   EXPECT_EQ(hint_for("gemm"), "the kernels are saxpy, ns::scale<float>, ns::scale<double>, ns::saxpy, ns::sum<int>");
 }
 
+TEST_F(LaunchFile, TextIsNotReadAsRawNumbers) {
+  for (const std::string& text : {"1.5\n2.5\n"s,
+                                  "\xef\xbb\xbf"
+                                  "1,2\r\n"s,
+                                  "x y\n1 2\n3 4\n5 6\n"s}) {
+    scratch.write("a.dat", text);
+    EXPECT_THAT(refusal(with(R"({"type": "f32", "file": "a.dat"})")).message, HasSubstr("holds text")) << text;
+    EXPECT_EQ(bytes_of(R"({"type": "u8", "file": "a.dat"})").size(), text.size());
+  }
+  scratch.write("a.dat", "abcd");
+  EXPECT_EQ(bytes_of(R"({"type": "f32", "file": "a.dat"})"), parse_hex("61626364"));
+}
+
+TEST_F(LaunchFile, AGitLfsPointerIsNotTakenForItsData) {
+  for (const std::string name : {"a.bin", "a.npy"}) {
+    scratch.write(name, "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 4\n");
+    EXPECT_THAT(refusal(with(R"({"type": "u8", "file": ")" + name + "\"}")).message, HasSubstr("Git LFS"));
+  }
+}
+
 }  // namespace
 }  // namespace ptxemu::workload

@@ -32,6 +32,7 @@ std::vector<std::string> seeds() {
           cubin,
           image::fat_binary(image::entry(image::cubin, 80, cubin)),
           image::fat_binary(image::entry(image::cubin, 80, cubin, image::zstd)),
+          image::fat_binary(image::concatenated({{75, kernel}, {90, kernel}}, "-maxrregcount 32")),
           program,
           image::archive({"odd", program})};
 }
