@@ -106,20 +106,21 @@ void Launcher::check_streams(Submission& submission) {
 }
 
 HostedOutcome Launcher::launch(KernelVersions& kernel, HostedLaunch request) {
-  Submission submission{.kernel = kernel,
-                        .request = request,
-                        .launch = {.kernel = kernel.id(),
-                                   .grid = request.grid,
-                                   .block = request.block,
-                                   .dynamic_shared = request.dynamic_shared,
-                                   .arguments = std::move(request.arguments),
-                                   .cluster = request.cluster,
-                                   .cooperative = request.cooperative,
-                                   .overlaps_previous = request.overlaps_previous},
-                        .options = {.architecture = &context_.gpu.architecture,
-                                    .threads = settings_.threads,
-                                    .max_instructions = settings_.max_instructions},
-                        .number = report_.launches++};
+  Submission submission{
+      .kernel = kernel,
+      .request = request,
+      .launch = {.kernel = kernel.id(),
+                 .grid = request.grid,
+                 .block = request.block,
+                 .dynamic_shared = request.dynamic_shared,
+                 .arguments = std::move(request.arguments),
+                 .cluster = request.cluster,
+                 .cooperative = request.cooperative,
+                 .overlaps_previous = request.overlaps_previous && context_.gpu.architecture.sm >= 90},
+      .options = {.architecture = &context_.gpu.architecture,
+                  .threads = settings_.threads,
+                  .max_instructions = settings_.max_instructions},
+      .number = report_.launches++};
   const std::string& name = kernel.function().name;
   const bool has_jobs =
       settings_.has_job() && settings_.launches.contains(submission.number) && settings_.filter.admits_kernel(name);

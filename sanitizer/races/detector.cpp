@@ -181,6 +181,12 @@ void RaceDetector::examine(const Probe& probe, const AccessRecord& earlier, bool
                            const History& history) {
   const AccessRecord& later = probe.record;
   if (are_morally_strong(earlier, later) || reporter_.has_reported(earlier.site, later.site)) return;
+  // Cooperative groups overwrite a word that a whole warp has read, with only a shuffle in between.
+  if (!wrote && !earlier.shape.asynchronous && earlier.shape.step == 0 && earlier.shape.threads == isa::warp_size &&
+      earlier.block == later.block && earlier.warp() == later.warp() &&
+      earlier.time < ordering_.last_meeting(later.block, later.warp())) {
+    return;
+  }
   // One copy may be reported in pieces that overlap.
   if (earlier.shape.asynchronous && later.shape.asynchronous && earlier.time == later.time &&
       earlier.site == later.site) {

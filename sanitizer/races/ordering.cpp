@@ -37,6 +37,7 @@ void Ordering::start_block(std::uint64_t block) {
   state.barriers.clear();
   state.mbarriers.clear();
   state.has_released = false;
+  state.last_meetings = {};
   state.pending_warp_syncs = state.pending_cluster_waits = 0;
   state.at_cluster_barrier = state.in_odd_phase = state.arrives_in_odd_phase = {};
 }
@@ -126,6 +127,7 @@ void Ordering::arrive_at_cluster(std::uint64_t block, std::uint32_t warp, emulat
 void Ordering::join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const emulator::Row& members,
                                const isa::MemoryFacts& facts) {
   BlockSyncState& block = blocks_[event.block];
+  if (event.lanes[warp] == emulator::all_lanes) block.last_meetings[warp] = tick();
   if (facts.warp_wide) {
     block.order.sync_warp(warp, emulator::all_lanes, tick());
     block.pending_warp_syncs |= emulator::lane_bit[warp];

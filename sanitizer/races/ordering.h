@@ -26,6 +26,8 @@ class Ordering {
   Time tick();
 
   const BlockOrder& of(std::uint64_t block) { return blocks_[block].order; }
+  // When all of the warp's lanes last ran a collective together.
+  Time last_meeting(std::uint64_t block, std::uint32_t warp) { return blocks_[block].last_meetings[warp]; }
   const Completion& completion_of(Ticket ticket) const { return completions_[ticket]; }
   // For each block: whether it ended without a release.
   const std::vector<bool>& isolated() const { return isolated_; }
@@ -87,6 +89,7 @@ class Ordering {
     std::uint32_t pending_cluster_waits = 0;
     emulator::Row at_cluster_barrier{};
     emulator::Row in_odd_phase{};
+    std::array<Time, emulator::max_warps_per_block> last_meetings{};
     emulator::Row arrives_in_odd_phase{};
   };
   // A strong access by some lanes of a warp to one location.

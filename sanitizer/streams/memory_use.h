@@ -53,6 +53,8 @@ inline constexpr std::size_t kinds_of_use = static_cast<std::size_t>(Use::late_r
 
 struct MemoryUse {
   std::array<ByteSet, kinds_of_use> sets;
+  // Whether it executed .launch_dependents. If not, a dependent launch starts only at its end.
+  bool triggers = false;
 
   ByteSet& operator[](Use use) { return sets[static_cast<std::size_t>(use)]; }
   const ByteSet& operator[](Use use) const { return sets[static_cast<std::size_t>(use)]; }

@@ -63,7 +63,7 @@ std::vector<support::Diagnostic> StreamRaces::add(StreamWork work) {
   };
   for (const auto& [chain, remembered] : chains_) {
     if (chain == work.stamp.chain) {
-      if (remembered.work.back().launch) check(remembered.work.back(), overlapping);
+      if (remembered.work.back().use.triggers) check(remembered.work.back(), overlapping);
       continue;
     }
     for (const StreamWork& earlier : std::views::reverse(remembered.work)) {

@@ -9,6 +9,7 @@ void UseRecorder::note_control(const emulator::BlockEvent& event, const emulator
   if (decoded.guard && event.registers.lanes_where(event.lanes, *decoded.guard).empty()) return;
   Block& block = blocks_[event.block];
   (decoded.instruction->mnemonic.has("wait") ? block.has_waited : block.has_triggered) = true;
+  triggers_ |= block.has_triggered;
 }
 
 void UseRecorder::access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
@@ -39,7 +40,7 @@ void UseRecorder::access(const emulator::WarpEvent& warp, const emulator::Access
 }
 
 MemoryUse UseRecorder::result() const {
-  MemoryUse use;
+  MemoryUse use{.triggers = triggers_};
   for (std::size_t kind = 0; kind < kinds_of_use; ++kind) {
     const auto& pages = used_[kind].pages();
     std::vector<std::uint64_t> numbers;

@@ -44,6 +44,7 @@ class UseRecorder {
   const emulator::LaunchContext& context_;
   Residents<Block> blocks_;
   std::array<Lines, kinds_of_use> used_;
+  bool triggers_ = false;
 };
 
 }  // namespace ptxemu::sanitizer

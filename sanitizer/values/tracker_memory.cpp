@@ -45,10 +45,10 @@ struct ValueTracker::TaintTransfer {
   // What the driver reads for a thread, it uses.
   bool is_by_driver() const { return values.rule.op->semantics.primitive == emulator::Primitive::system_call; }
   bool loads() const { return values.rule.shadow.kind == Kind::load || is_by_driver(); }
-  // The unit in which a compiler copies a struct.
+  // The word that padding shares with a member. It has 8 bytes unless this may well be an element of an array of words.
   std::uint32_t word_size() const {
-    const bool is_wide = !values.rule.results.empty() && values.rule.results.front().size >= 8;
-    return is_wide && event.size >= 8 ? 8 : 4;
+    const bool is_word = event.size == 4 && (values.rule.results.empty() || values.rule.results.front().size == 4);
+    return is_word ? 4 : 8;
   }
   Warp& state() const { return block.warps[values.warp]; }
   // The lanes that store tainted data. For a matrix, the data may be in another lane's registers.

@@ -14,7 +14,9 @@ FirstRead WarpValues::first_read(const ShadowOperand& operand, std::uint32_t wor
   FirstRead origin = first_read(lane, isa::Space::reg, operand.reg + word);
   // Only a parameter's words are written in part.
   const bool is_partly_written = shadow.get(operand.reg + word, {warp, lane}).bits != 0xffff'ffff;
-  origin.may_be_padding = operand.is_never_defined || is_partly_written;
+  // Compilers carry padding in narrow registers, which they define only on some paths.
+  origin.may_be_padding =
+      operand.is_never_defined || is_partly_written || (operand.size < 4 && !operand.slot.is_predicate());
   return origin;
 }
 

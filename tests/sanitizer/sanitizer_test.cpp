@@ -332,6 +332,10 @@ TEST(Padding, MayBeCopiedToGlobalMemoryAndStaysUnwrittenThere) {
   EXPECT_EQ(verdict(kernel(copy + branch_on("0"))), "clean");
   EXPECT_EQ(verdict(kernel(copy + branch_on("1"))), "uninitialized");
   EXPECT_EQ(verdict(kernel("st.global.v2.u32 [%out], {%t, %r1};")), "clean");
+  EXPECT_EQ(verdict(kernel(
+                "st.shared.u8 [tile], 1; ld.shared.v2.u32 {%r1, %r2}, [tile]; st.global.v2.u32 [%out], {%r1, %r2};")),
+            "clean");
+  EXPECT_EQ(verdict(kernel("setp.ne.u32 %p0, %t, 0; @%p0 mov.u16 %h1, 1; st.global.v2.u8 [%out], {1, %h1};")), "clean");
 }
 
 TEST(Padding, IsNotAWholeWordOfMemoryNorARegisterThatSomePathDefines) {
@@ -385,6 +389,15 @@ TEST(Unwritten, MetadataMattersInTheLanesThatTheSelectorPicks) {
   };
   EXPECT_EQ(with_selector("0"), "clean");
   EXPECT_EQ(with_selector("1"), "uninitialized");
+}
+
+TEST(Races, AWordThatAWholeWarpHasReadMayBeOverwrittenAfterAShuffle) {
+  const auto with = [](const std::string& between) {
+    return verdict(
+        kernel("ld.shared.u32 %r1, [tile];" + between + "setp.eq.u32 %p0, %t, 31; @%p0 st.shared.u32 [tile], 1;", 32));
+  };
+  EXPECT_EQ(with("shfl.sync.up.b32 %r2, %r1, 1, 0, -1;"), "clean");
+  EXPECT_EQ(with(""), "race");
 }
 
 }  // namespace

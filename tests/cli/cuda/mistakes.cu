@@ -6,7 +6,10 @@
 #include <map>
 #include <string>
 
-__global__ void fill(int* words) { words[threadIdx.x] = 1; }
+__global__ void fill(int* words) {
+  cudaTriggerProgrammaticLaunchCompletion();
+  words[threadIdx.x] = 1;
+}
 __global__ void copy(int* to, const int* from, bool waits) {
   if (waits) cudaGridDependencySynchronize();
   to[threadIdx.x] = from[threadIdx.x];
