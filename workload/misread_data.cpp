@@ -61,6 +61,7 @@ class PointerUses {
   // The types that it is accessed as. What is no float, and a use that is not understood, count as b8.
   std::set<Type> types() && {
     std::set<Type> types;
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows
     for (std::size_t next = 0; next < pointers_.size(); ++next) {
       for (const auto& [instruction, operand] : readers_[pointers_[next]]) {
         if (operand->shape == isa::Operand::Shape::address) {

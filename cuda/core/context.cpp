@@ -82,7 +82,8 @@ void Context::check_usable() const {
 }
 
 void Context::wait(const TaskRef& task) {
-  const TaskRef awaited = task;  // another thread may replace the caller's meanwhile
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): another thread may replace the caller's meanwhile
+  const TaskRef awaited = task;
   device().queue.wait(awaited);
   if (awaited) device().engine.note_awaited(awaited->clock);
   reveal_fault();

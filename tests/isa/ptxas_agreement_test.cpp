@@ -68,7 +68,9 @@ std::size_t sweep() {
 std::map<std::size_t, std::string> ptxas_errors(const Lines& instructions, const Level& level) {
   const std::size_t first_line = std::ranges::count(test::sample_module(Lines(), level), '\n') - 1;
   std::map<std::size_t, std::string> errors;
-  std::istringstream printed(run_ptxas(test::sample_module(instructions, level), fmt::format("sm_{}{}", std::max(level.sm, 75U), level.suffix != 0 ? "a" : "")).printed);
+  std::istringstream printed(run_ptxas(test::sample_module(instructions, level),
+                                       fmt::format("sm_{}{}", std::max(level.sm, 75U), level.suffix != 0 ? "a" : ""))
+                                 .printed);
   for (std::string line; std::getline(printed, line);) {
     const std::size_t place = line.find(", line ");
     if (place == std::string::npos || !(contains(line, "; error") || contains(line, "; fatal"))) continue;
