@@ -56,6 +56,7 @@ class ModuleAllocator {
     plan_allocatable_sets(input_, graph_, budgets_, result_.module, functions_);
     for (const std::vector<isa::FunctionId>& component : graph_.components()) allocate_component(component);
     report_on_kernels();
+    add_input_pressure(input_, graph_, result_.kernels);
     add_source_terms(input_, result_.kernels);
     return std::move(result_);
   }
@@ -167,17 +168,10 @@ class ModuleAllocator {
   }
 
   void report_on_kernels() {
-    std::vector<bool> reached(functions_.size());
-    for (isa::FunctionId id = 0; id < reached.size(); ++id) reached[id] = !budgets_.kernels_reaching(id).empty();
-    const std::vector<InputPressure> pressures = input_pressures(input_, graph_, reached);
-    for (isa::FunctionId id = 0; id < reached.size(); ++id) {
+    for (isa::FunctionId id = 0; id < functions_.size(); ++id) {
       isa::Function& kernel = result_.module.functions[id];
       if (!kernel.is_kernel || !has_code(kernel)) continue;
-      KernelReport report{.kernel = kernel.name,
-                          .cap = caps_[id],
-                          .registers = clobbers_[id].registers,
-                          .max_live = pressures[id].max_live,
-                          .peak = pressures[id].peak};
+      KernelReport report{.kernel = kernel.name, .cap = caps_[id], .registers = clobbers_[id].registers};
       sum_up(graph_, reports_, id, report);
       if (options_.spill_to == SpillSpace::shared) bound_block(kernel, budgets_.threads(id), report);
       result_.kernels.push_back(std::move(report));

@@ -93,6 +93,8 @@ struct KernelReport {
   std::uint64_t static_spill_store_bytes = 0;
   std::uint64_t static_spill_load_bytes = 0;
   std::vector<SpilledValue> spilled;
+  // If so, the spilled values are inferred.
+  bool is_by_ptxas = false;
 };
 
 struct Allocation {

@@ -1,6 +1,7 @@
 // How many registers the input has live at once, and where.
 #include "allocator/input_pressure.h"
 
+#include <unordered_map>
 #include "allocator/analysis/liveness.h"
 #include "allocator/calls.h"
 #include "allocator/ir/lower.h"
@@ -84,6 +85,20 @@ std::vector<InputPressure> input_pressures(const isa::Module& module, const isa:
     for (const isa::FunctionId id : component) pressures[id] = highest;
   }
   return pressures;
+}
+
+void add_input_pressure(const isa::Module& module, const isa::CallGraph& graph, std::span<KernelReport> kernels) {
+  std::unordered_map<std::string_view, isa::FunctionId> ids;
+  for (isa::FunctionId id = 0; id < module.functions.size(); ++id) ids.emplace(module.functions[id].name, id);
+  std::vector<bool> reached(module.functions.size());
+  for (const KernelReport& kernel : kernels) {
+    for (const isa::FunctionId id : graph.reachable_from(ids.at(kernel.kernel))) reached[id] = true;
+  }
+  const std::vector<InputPressure> pressures = input_pressures(module, graph, reached);
+  for (KernelReport& kernel : kernels) {
+    kernel.max_live = pressures[ids.at(kernel.kernel)].max_live;
+    kernel.peak = pressures[ids.at(kernel.kernel)].peak;
+  }
 }
 
 }  // namespace ptxemu::allocator

@@ -19,4 +19,7 @@ struct InputPressure {
 std::vector<InputPressure> input_pressures(const isa::Module& module, const isa::CallGraph& graph,
                                            const std::vector<bool>& wanted);
 
+// Fills in `max_live` and `peak`.
+void add_input_pressure(const isa::Module& module, const isa::CallGraph& graph, std::span<KernelReport> kernels);
+
 }  // namespace ptxemu::allocator

@@ -56,18 +56,21 @@ std::optional<std::uint64_t> number_from(const Arguments& arguments, const std::
   return text ? std::optional(whole_number(flag, *text, least, most)) : std::nullopt;
 }
 
+constexpr std::string_view ptxas_name = "ptxas";
+
 allocator::Algorithm algorithm_from(const std::string& name) {
   if (const auto algorithm = allocator::algorithm_named(name)) return *algorithm;
-  const std::vector<std::string> names(allocator::algorithm_names().begin(), allocator::algorithm_names().end());
+  std::vector<std::string> names(allocator::algorithm_names().begin(), allocator::algorithm_names().end());
+  names.emplace_back(ptxas_name);
   bad_usage(fmt::format("unknown allocator '{}'", name), support::suggest(name, names, "allocators"));
 }
 
 std::string algorithm_choices() {
   std::string text;
   for (const std::string_view name : allocator::algorithm_names()) {
-    text += text.empty() ? fmt::format("{} (the default)", name) : fmt::format(" or {}", name);
+    text += text.empty() ? fmt::format("{} (the default)", name) : fmt::format(", {}", name);
   }
-  return text;
+  return fmt::format("{}, or {}, whose machine code then runs", text, ptxas_name);
 }
 
 allocator::SpillSpace spill_space_from(const std::string& name) {
@@ -102,6 +105,7 @@ FlagGroup allocation_flags() {
           .flags = {{"maxreg", "[KERNEL=]N", "allocate to at most N 32-bit registers a thread; repeatable", true},
                     {"allocator", "NAME", algorithm_choices()},
                     {"spill-to", "SPACE", "local (the default), or shared for as much as fits there"},
+                    {"machine-code", "", "run a binary's machine code even if it has PTX too"},
                     {"arch", "sm_XX", "the simulated GPU (default: the module's .target)"},
                     {"gpu", "FILE.json", "change that GPU's SMs, register file, banks and caches"}}};
 }
@@ -175,7 +179,10 @@ workload::RunOptions run_options_from(const Arguments& arguments, Caps caps) {
 
 workload::AllocationOptions allocation_options_from(const Arguments& arguments, Caps caps) {
   workload::AllocationOptions options;
-  if (const auto name = arguments.value("allocator")) options.algorithm = algorithm_from(*name);
+  if (const auto name = arguments.value("allocator")) {
+    options.by_ptxas = *name == ptxas_name;
+    if (!options.by_ptxas) options.algorithm = algorithm_from(*name);
+  }
   if (const auto name = arguments.value("spill-to")) options.spill_to = spill_space_from(*name);
   for (const std::string& text : arguments.values("maxreg")) {
     if (const std::size_t equals = text.rfind('='); equals != std::string::npos) {
@@ -242,7 +249,9 @@ workload::GpuChoice architecture_from(const Arguments& arguments) {
   const auto name = arguments.value("arch");
   const isa::Architecture* built_in = name ? &isa::architecture_named(*name) : nullptr;
   const auto file = arguments.value("gpu");
-  return file ? workload::GpuChoice(built_in, *file) : workload::GpuChoice(built_in);
+  workload::GpuChoice choice = file ? workload::GpuChoice(built_in, *file) : workload::GpuChoice(built_in);
+  choice.prefers_machine_code = arguments.has("machine-code");
+  return choice;
 }
 
 traces::Selection selection_from(const Arguments& arguments, const std::string& flag) {

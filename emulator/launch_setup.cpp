@@ -53,11 +53,14 @@ void bind_pointer(isa::Space pointee, std::vector<std::byte>& argument, const Pr
 }  // namespace
 
 Launch prepare_launch(const Program& program, Launch launch, memory::DeviceMemory& memory) {
-  if (reads_any(program, isa::Special::envreg, isa::Special::envreg)) clear_grid_workspace(memory);
+  const bool may_read_workspace =
+      program.is_machine_code() ? launch.cooperative : reads_any(program, isa::Special::envreg, isa::Special::envreg);
+  if (may_read_workspace) clear_grid_workspace(memory);
   const isa::Function& kernel = program.kernel();
   for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
     const isa::Variable& parameter = kernel.variables[kernel.parameters[i].index];
-    if (parameter.pointee) bind_pointer(parameter.pointee->space, launch.arguments[i], program, memory);
+    if (parameter.pointee && !program.is_machine_code())
+      bind_pointer(parameter.pointee->space, launch.arguments[i], program, memory);
   }
   return launch;
 }

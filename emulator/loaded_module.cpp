@@ -140,6 +140,8 @@ const Program& LoadedModule::program(isa::FunctionId kernel) {
     throw support::Error(support::ErrorKind::invalid_launch,
                          fmt::format("{} is not a kernel that the module defines", function.name));
   }
+  if (module_.is_machine_code && function.body.empty())
+    throw support::Error(support::ErrorKind::internal, fmt::format("{} has not been disassembled", function.name));
   const isa::CallGraph calls(module_);
   program = std::make_unique<const Program>(
       ProgramBuilder(module_, calls, routines_for(module_, calls, kernel), variables_, memory_.generic(),

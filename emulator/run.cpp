@@ -8,6 +8,7 @@
 
 #include "emulator/admission.h"
 #include "emulator/launch_setup.h"
+#include "emulator/machine/constant_banks.h"
 #include "emulator/machine/launch_context.h"
 #include "emulator/machine/observer.h"
 #include "emulator/replicas.h"
@@ -30,6 +31,16 @@ std::uint32_t workers_for(const LaunchContext& context) {
   return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(support::available_host_memory() / bytes, 1, most));
 }
 
+OpcodeCounts count_opcodes(const Program& program, std::span<const std::uint64_t> tallies) {
+  OpcodeCounts counts;
+  for (const auto& [opcode, sites] : program.tallies_by_opcode) {
+    std::uint64_t threads = 0;
+    for (const std::uint32_t tally : sites) threads += tally < tallies.size() ? tallies[tally] : 0;
+    if (threads != 0) counts.emplace_hint(counts.end(), opcode, threads);
+  }
+  return counts;
+}
+
 }  // namespace
 
 LaunchResult run(LoadedModule& module, const Launch& launch, const LaunchOptions& options) {
@@ -37,7 +48,7 @@ LaunchResult run(LoadedModule& module, const Launch& launch, const LaunchOptions
   const isa::Architecture& gpu =
       options.architecture != nullptr ? *options.architecture : isa::architecture_for(module.module().sm());
   const AdmittedLaunch admitted = admit(program, launch, gpu);
-  const Launch prepared = prepare_launch(program, admitted.launch, module.memory());
+  Launch prepared = prepare_launch(program, admitted.launch, module.memory());
   LaunchContext context{.program = program,
                         .launch = prepared,
                         .options = options,
@@ -47,6 +58,7 @@ LaunchResult run(LoadedModule& module, const Launch& launch, const LaunchOptions
                         .grid_id = module.next_grid_id(),
                         .registers_at_entry = admitted.registers_at_entry};
 
+  prepared.constant_banks = fill_constant_banks(context);
   const std::uint32_t workers = workers_for(context);
   for (Observer* observer : options.observers) {
     observer->on_launch({module.module(), prepared, gpu, module.memory(), context.blocks_per_sm, &context});
@@ -58,6 +70,7 @@ LaunchResult run(LoadedModule& module, const Launch& launch, const LaunchOptions
                             : run_observed(context, workers, module.instructions_per_warp(launch.kernel));
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   result.blocks_per_sm = context.blocks_per_sm;
+  result.opcodes = count_opcodes(program, result.tallies);
   return result;
 }
 

@@ -30,11 +30,6 @@ support::Warnings advice_on_elf(const std::string& name, std::string_view elf, c
       advise(fmt::format("uses {}, which does not run on ptxemu", library), "only code that comes as PTX does");
     }
   }
-  const std::vector<isa::ElfSection> sections = isa::sections_of(elf);
-  if (std::ranges::count(sections, ".nv_fatbin", &isa::ElfSection::name) == 0) return advice;
-  if (std::ranges::all_of(isa::units_in(elf), [](const isa::CompiledUnit& unit) { return unit.versions.empty(); })) {
-    advice.push_back(isa::NoPtxError(name, workload::default_hosted_sm).diagnostic());
-  }
   return advice;
 }
 

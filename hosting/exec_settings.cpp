@@ -33,15 +33,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Filter, kernels, blocks, warps, lines)
 namespace ptxemu::workload {
 
 inline void to_json(nlohmann::json& to, const GpuChoice& gpu) {
-  to = {{"sm", gpu.for_target(default_hosted_sm).architecture.sm}, {"file", gpu.file()}};
+  to = {{"sm", gpu.for_target(default_hosted_sm).architecture.sm},
+        {"file", gpu.file()},
+        {"machine_code", gpu.prefers_machine_code}};
 }
 
 inline void from_json(const nlohmann::json& from, GpuChoice& gpu) {
   const isa::Architecture* built_in = &isa::architecture_for(from.at("sm"));
   gpu = from.at("file").is_null() ? GpuChoice(built_in) : GpuChoice(built_in, from.at("file").get<support::Path>());
+  gpu.prefers_machine_code = from.at("machine_code");
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AllocationOptions, algorithm, spill_to, cap, kernel_caps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AllocationOptions, algorithm, by_ptxas, spill_to, cap, kernel_caps)
 
 }  // namespace ptxemu::workload
 

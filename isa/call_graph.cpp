@@ -20,9 +20,9 @@ void add_if_device_function(const Module& module, const Symbol* symbol, Function
   }
 }
 
-// Null unless the instruction is a call.
+// Null unless the instruction is a call in PTX.
 const Term* callee_of(const Instruction& instruction) {
-  return instruction.control == ControlFlow::call ? call_operands(instruction).callee : nullptr;
+  return instruction.control == ControlFlow::call && !instruction.machine ? call_operands(instruction).callee : nullptr;
 }
 
 FunctionList find_address_taken(const Module& module) {
@@ -58,6 +58,11 @@ FunctionList find_callees(const Module& module, const Function& caller, const Fu
   FunctionList callees;
   bool calls_indirectly = false;
   for (const Instruction& instruction : caller.body) {
+    // A call in machine code ends with a list of all that it may reach.
+    if (instruction.machine && instruction.control == ControlFlow::call) {
+      for (const Term& term : instruction.operands.back().terms)
+        add_if_device_function(module, term.as<Symbol>(), callees);
+    }
     if (const Term* callee = callee_of(instruction)) {
       add_if_device_function(module, callee->as<Symbol>(), callees);
       calls_indirectly |= callee->as<RegisterRef>() != nullptr;

@@ -4,6 +4,7 @@
 
 #include <ranges>
 #include <utility>
+#include "isa/machine_code.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -11,7 +12,9 @@ namespace {
 constexpr BlockId no_block = UINT32_MAX;
 
 bool falls_through(const Instruction& instruction) {
-  return instruction.guard || !ends_basic_block(instruction.control);
+  if (!ends_basic_block(instruction.control)) return true;
+  const bool steps_decide = instruction.machine && instruction.machine->reads_guard;
+  return (steps_decide ? as_ptx(instruction) : instruction).guard.has_value();
 }
 
 // The positions in the body that an instruction can branch to.

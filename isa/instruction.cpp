@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include "isa/machine_code.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -49,7 +50,8 @@ CallOperands call_operands(const Instruction& call) {
 }
 
 std::uint64_t groups_left_by(const Instruction& wait) {
-  return wait.operands.empty() ? 0 : wait.operands[0].terms[0].as<Immediate>()->bits;
+  const std::vector<Operand>& operands = as_ptx(wait).operands;
+  return operands.empty() ? 0 : operands[0].terms[0].as<Immediate>()->bits;
 }
 
 }  // namespace ptxemu::isa

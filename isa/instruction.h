@@ -129,6 +129,7 @@ struct SourceLocation {
 };
 
 struct Form;
+struct MachineInstruction;
 
 struct Instruction {
   Mnemonic mnemonic;
@@ -141,6 +142,9 @@ struct Instruction {
   std::optional<std::uint32_t> location;  // into Function::locations
   std::shared_ptr<const Origin> origin;   // null except in allocated code
   std::vector<std::string> pragmas;       // those that stand just before it
+
+  // Null except in machine code, where `form` is null and `opcode` unknown. Its steps have those.
+  std::shared_ptr<const MachineInstruction> machine;
 
   // The validator sets the rest. `form` is its row of the instruction table. If no row understands the mnemonic, that
   // is null, and only `opcode` and `control` are known.

@@ -95,15 +95,32 @@ struct Variable {
   bool is_unsized() const { return !dimensions.empty() && dimensions.front() == 0; }
 };
 
-enum class RegisterClass : std::uint8_t { general, predicate };
+enum class RegisterClass : std::uint8_t {
+  general,
+  predicate,
+  // Only machine code has the rest.
+  uniform,
+  uniform_predicate,
+  // A word of a constant bank. Its number is the bank's times 2^16, plus the offset in bytes.
+  constant,
+  // What an instruction's steps pass to one another, and state that no operand names.
+  scratch,
+  scratch_predicate,
+};
 
 // A position in one of a thread's register files. A value wider than 32 bits also takes the registers after it.
 struct PhysicalRegister {
   RegisterClass register_class = RegisterClass::general;
   std::uint32_t number = 0;
 
-  bool is_predicate() const { return register_class == RegisterClass::predicate; }
-  bool operator==(const PhysicalRegister&) const = default;
+  bool is_predicate() const {
+    using enum RegisterClass;
+    return register_class == predicate || register_class == uniform_predicate || register_class == scratch_predicate;
+  }
+  bool is_uniform() const {
+    return register_class == RegisterClass::uniform || register_class == RegisterClass::uniform_predicate;
+  }
+  auto operator<=>(const PhysicalRegister&) const = default;
 };
 
 // A scalar register. A function lists those that it mentions, however many it declares.
@@ -163,6 +180,8 @@ struct Tuning {
   bool blocksareclusters = false;
 };
 
+struct KernelLayout;
+
 struct Function {
   std::string name;
   bool is_kernel = false;
@@ -175,6 +194,8 @@ struct Function {
   std::optional<FunctionId> alias_of;
   // N of the label $ptxemu_allocated_N, which is not among `labels`.
   std::optional<std::uint32_t> allocated_registers;
+  // Set for a kernel in machine code.
+  std::shared_ptr<const KernelLayout> layout;
 
   std::vector<Register> registers;
   std::vector<Variable> variables;
@@ -205,6 +226,11 @@ struct SourceFile {
 
 struct Module {
   std::shared_ptr<const support::Source> source;
+  // If so, `source` is its disassembly.
+  bool is_machine_code = false;
+  // The PTX that the origins of machine code refer to, where it is known.
+  std::shared_ptr<const support::Source> compiled_from;
+
   // A listing may lack any of these.
   std::optional<Version> version;
   std::optional<Target> target;

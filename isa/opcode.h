@@ -25,7 +25,8 @@ namespace ptxemu::isa {
 // clang-format on
 
 #define PTXEMU_ENUMERATOR(name) name,
-enum class Opcode : std::uint16_t { unknown, PTXEMU_OPCODES(PTXEMU_ENUMERATOR) };
+// `step` is for the steps of machine instructions that PTX has no instruction for.
+enum class Opcode : std::uint16_t { unknown, step, PTXEMU_OPCODES(PTXEMU_ENUMERATOR) };
 #undef PTXEMU_ENUMERATOR
 
 Opcode opcode_named(std::string_view word);

@@ -8,6 +8,7 @@
 
 #include "isa/call_graph.h"
 #include "isa/control_flow.h"
+#include "isa/machine_code.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -25,6 +26,7 @@ constexpr std::uint32_t longest_spin = 64;
 
 bool has_no_effect(const Instruction& instruction) {
   if (ends_basic_block(instruction.control)) return true;
+  if (instruction.machine) return std::ranges::all_of(instruction.machine->steps, has_no_effect);
   const bool loads = instruction.opcode == Opcode::ld || instruction.opcode == Opcode::ldu;
   return loads ? !instruction.memory.is_strong_access() : instruction.form != nullptr && instruction.effects.is_pure();
 }
@@ -91,6 +93,17 @@ bool is_spin(const Function& function, const ControlFlowGraph& graph, const Loop
   }
   return std::ranges::none_of(all, [&](const Instruction* instruction) {
     return ends_basic_block(instruction->control) && reads_any_of(*instruction, varying);
+  });
+}
+
+bool gives_way(const Function& function, const ControlFlowGraph& graph, const Loop& loop) {
+  const auto yields = [](const Instruction& instruction) {
+    const Instruction& step = as_ptx(instruction);
+    return step.opcode == Opcode::nanosleep || (step.opcode == Opcode::step && step.mnemonic.has("yield"));
+  };
+  return std::any_of(graph.order.begin() + loop.begin, graph.order.begin() + loop.end, [&](BlockId id) {
+    return std::any_of(function.body.begin() + graph.blocks[id].begin, function.body.begin() + graph.blocks[id].end,
+                       yields);
   });
 }
 

@@ -14,4 +14,7 @@ bool has_polling_loop(const Module& module, FunctionId kernel);
 // effects, and no branch in it depends on an earlier iteration.
 bool is_spin(const Function& function, const ControlFlowGraph& graph, const Loop& loop);
 
+// Whether a loop of machine code lets the rest of a warp go on without the lanes that are in it.
+bool gives_way(const Function& function, const ControlFlowGraph& graph, const Loop& loop);
+
 }  // namespace ptxemu::isa

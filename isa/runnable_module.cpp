@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "isa/machine_code.h"
 
 namespace ptxemu::isa {
 
@@ -20,11 +21,14 @@ const Instruction* instruction_on_line(const Module& module, std::uint32_t line)
 }  // namespace
 
 support::Diagnostic in_users_terms(const RunnableModule& runnable, support::Diagnostic diagnostic) {
-  if (!runnable.allocated_from || diagnostic.file != runnable.module.source->file) return diagnostic;
+  if (!runnable.input() || diagnostic.file != runnable.module.source->file) return diagnostic;
   const Instruction* instruction = instruction_on_line(runnable.module, diagnostic.where.line);
   const std::uint32_t line = instruction != nullptr && instruction->origin ? instruction->input_line() : 0;
   std::string hint = std::move(diagnostic.hint);
-  if (support::is_fault(diagnostic.kind)) {
+  if (instruction != nullptr && instruction->machine) {
+    hint += fmt::format("{}the machine instruction is {}, at {:#x}", hint.empty() ? "" : "; ",
+                        instruction->machine->text, instruction->machine->offset);
+  } else if (support::is_fault(diagnostic.kind) && runnable.allocated_from) {
     diagnostic.message += " (in the allocated code)";
     if (hint.empty() && instruction != nullptr) {
       const std::string_view text = runnable.module.source->line(instruction->span.line);
@@ -32,8 +36,7 @@ support::Diagnostic in_users_terms(const RunnableModule& runnable, support::Diag
       hint = fmt::format("the allocated instruction is {}", text.substr(start, text.find(';') - start));
     }
   }
-  return runnable.allocated_from->diagnose(diagnostic.kind, {.line = line}, std::move(diagnostic.message),
-                                           std::move(hint));
+  return runnable.input()->diagnose(diagnostic.kind, {.line = line}, std::move(diagnostic.message), std::move(hint));
 }
 
 }  // namespace ptxemu::isa

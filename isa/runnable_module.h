@@ -13,9 +13,14 @@ struct RunnableModule {
   // Set if we allocated the module: the allocator's input. Diagnostics point into this, since no user has seen the
   // allocated text.
   std::shared_ptr<const support::Source> allocated_from;
+
+  // That, or the PTX behind machine code. Null if diagnostics point into the module's own text.
+  const std::shared_ptr<const support::Source>& input() const {
+    return allocated_from ? allocated_from : module.compiled_from;
+  }
 };
 
-// Points a diagnostic about code that we allocated at the allocator's input.
+// Points a diagnostic about allocated code, or machine code, at the PTX that it came from.
 support::Diagnostic in_users_terms(const RunnableModule& runnable, support::Diagnostic diagnostic);
 
 }  // namespace ptxemu::isa

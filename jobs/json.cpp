@@ -55,6 +55,7 @@ Json launch_json(const workload::LaunchReport& launch) {
           {"blocks_per_sm", launch.blocks_per_sm},
           {"warp_instructions", launch.counters.warp_instructions},
           {"thread_instructions", launch.counters.thread_instructions},
+          {"opcodes", launch.opcodes},
           {"seconds", launch.seconds},
           {"local", traffic_json(launch.counters.local)},
           {"shared", traffic_json(launch.counters.shared)}};

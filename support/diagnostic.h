@@ -68,6 +68,7 @@ class Error : public std::exception {
       : diagnostic_{.kind = kind, .message = std::move(message), .hint = std::move(hint)} {}
 
   const Diagnostic& diagnostic() const { return diagnostic_; }
+  void set_hint(std::string hint) { diagnostic_.hint = std::move(hint); }
   const char* what() const noexcept override { return diagnostic_.message.c_str(); }
 
  private:

@@ -31,6 +31,7 @@ set(layers
   "emulator/machine"
   "emulator/semantics"
   "memory"
+  "isa/sass"
   "isa/containers"
   "isa/validation"
   "isa/text isa/table isa/debug"

@@ -83,7 +83,7 @@ CoverageReport Coverage::report(const isa::RunnableModule& runnable, std::span<c
       const bool ran = has_run(function, index);
       ++report.instructions;
       report.ran += ran ? 1 : 0;
-      missed_by_line[runnable.allocated_from ? instruction.input_line() : instruction.span.line] |= !ran;
+      missed_by_line[runnable.input() ? instruction.input_line() : instruction.span.line] |= !ran;
     }
   }
   report.missed = ranges_missed(missed_by_line);

@@ -10,8 +10,8 @@ namespace ptxemu::verify {
 
 QuotedInstruction quote(const isa::RunnableModule& runnable, InstructionRef ref) {
   const isa::Instruction& instruction = *ref.instruction;
-  return {.file = (runnable.allocated_from ? runnable.allocated_from : runnable.module.source)->file,
-          .line = runnable.allocated_from ? instruction.input_line() : instruction.span.line,
+  return {.file = (runnable.input() ? runnable.input() : runnable.module.source)->file,
+          .line = runnable.input() ? instruction.input_line() : instruction.span.line,
           .instruction = isa::print(runnable.module, *ref.function, instruction),
           .origin = instruction.origin ? std::optional(instruction.origin->text) : std::nullopt};
 }

@@ -16,6 +16,7 @@
 #include "support/file_line.h"
 #include "support/progress.h"
 #include "workload/modules.h"
+#include "workload/ptxas_allocation.h"
 
 namespace ptxemu::workload {
 namespace {
@@ -26,9 +27,38 @@ std::uint64_t block_size_of(const isa::Module& module, isa::FunctionId kernel, c
   return tuning.reqntid.value_or(tuning.maxntid.value_or(isa::Dim3{})).count();
 }
 
-allocator::Options options_for(const isa::Module& module, const AllocationOptions& options,
-                               const isa::Architecture& architecture, const BlockSizes& blocks,
-                               support::Warnings& warnings) {
+isa::Module read_back(const isa::Module& allocated, const std::string& input_file) {
+  try {
+    return isa::load({.file = input_file + " (allocated)", .text = isa::print(allocated)});
+  } catch (const support::Error& error) {
+    support::Diagnostic diagnostic = error.diagnostic();
+    diagnostic.kind = support::ErrorKind::internal;
+    diagnostic.message = "the allocator wrote invalid PTX: " + diagnostic.message;
+    diagnostic.hint = "this is a bug in ptxemu, not in your module";
+    throw support::Error(std::move(diagnostic));
+  }
+}
+
+// Allocating allocated code keeps its origins, whose lines are in a text that we do not have.
+std::shared_ptr<const support::Source> source_of_origins(const isa::Module& module) {
+  if (!isa::has_allocated_code(module)) return module.source;
+  return std::make_shared<support::Source>(support::Source{.file = module.source->file + " (before its allocation)"});
+}
+
+}  // namespace
+
+BlockSizes block_sizes_in(const Workload& workload, const isa::Module& module) {
+  BlockSizes blocks;
+  for (const KernelCall& call : workload.launches) {
+    BlockSize& most = blocks[support::at_line(call.file_line, {}, [&] { return find_kernel(module, call.kernel); })];
+    most = {std::max(most.threads, call.block.count()), std::max(most.dynamic_shared_bytes, call.dynamic_shared)};
+  }
+  return blocks;
+}
+
+allocator::Options allocator_options_for(const isa::Module& module, const AllocationOptions& options,
+                                         const isa::Architecture& architecture, const BlockSizes& blocks,
+                                         support::Warnings& warnings) {
   std::map<isa::FunctionId, std::uint32_t> named;
   for (const auto& [name, cap] : options.kernel_caps) named[find_kernel(module, name)] = cap;
 
@@ -61,40 +91,18 @@ allocator::Options options_for(const isa::Module& module, const AllocationOption
   return caps;
 }
 
-isa::Module read_back(const isa::Module& allocated, const std::string& input_file) {
-  try {
-    return isa::load({.file = input_file + " (allocated)", .text = isa::print(allocated)});
-  } catch (const support::Error& error) {
-    support::Diagnostic diagnostic = error.diagnostic();
-    diagnostic.kind = support::ErrorKind::internal;
-    diagnostic.message = "the allocator wrote invalid PTX: " + diagnostic.message;
-    diagnostic.hint = "this is a bug in ptxemu, not in your module";
-    throw support::Error(std::move(diagnostic));
-  }
-}
-
-// Allocating allocated code keeps its origins, whose lines are in a text that we do not have.
-std::shared_ptr<const support::Source> source_of_origins(const isa::Module& module) {
-  if (!isa::has_allocated_code(module)) return module.source;
-  return std::make_shared<support::Source>(support::Source{.file = module.source->file + " (before its allocation)"});
-}
-
-}  // namespace
-
-BlockSizes block_sizes_in(const Workload& workload, const isa::Module& module) {
-  BlockSizes blocks;
-  for (const KernelCall& call : workload.launches) {
-    BlockSize& most = blocks[support::at_line(call.file_line, {}, [&] { return find_kernel(module, call.kernel); })];
-    most = {std::max(most.threads, call.block.count()), std::max(most.dynamic_shared_bytes, call.dynamic_shared)};
-  }
-  return blocks;
-}
-
 AllocatedModule allocate(const isa::Module& module, const AllocationOptions& options,
                          const isa::Architecture& architecture, const BlockSizes& blocks, support::Warnings& warnings) {
+  if (module.is_machine_code) {
+    throw support::Error(
+        support::ErrorKind::usage,
+        fmt::format("{} is machine code, whose registers ptxas has allocated already", module.source->file),
+        "only PTX can be allocated");
+  }
+  if (options.by_ptxas) return allocate_with_ptxas(module, options, architecture, blocks, warnings);
   const support::Activity allocating("allocating registers for " + module.source->file);
   allocator::Allocation allocation =
-      allocator::allocate(module, options_for(module, options, architecture, blocks, warnings));
+      allocator::allocate(module, allocator_options_for(module, options, architecture, blocks, warnings));
   warnings.insert(warnings.end(), allocation.warnings.begin(), allocation.warnings.end());
   return {.runnable = {read_back(allocation.module, module.source->file), source_of_origins(module)},
           .kernels = std::move(allocation.kernels)};

@@ -21,12 +21,17 @@ namespace ptxemu::workload {
 // A kernel with no cap gets the most that the architecture and its block size allow.
 struct AllocationOptions {
   allocator::Algorithm algorithm = allocator::Options{}.algorithm;
+  // Whether ptxas allocates instead, and whether it may then fuse a multiplication with an addition.
+  bool by_ptxas = false;
+  bool fuses = true;
   allocator::SpillSpace spill_to = allocator::SpillSpace::local;
   std::optional<std::uint32_t> cap;
   // Caps that override `cap` for kernels given by mangled or plain name.
   std::vector<std::pair<std::string, std::uint32_t>> kernel_caps;
 
   bool has_cap() const { return cap || !kernel_caps.empty(); }
+  // Whether a job that could run the module as it is should allocate it.
+  bool is_asked_for() const { return has_cap() || by_ptxas; }
 };
 
 // The largest block that a kernel will be launched with.
@@ -41,10 +46,15 @@ struct AllocatedModule {
   // Parsed from the printed text, which is its source, so that what runs is what `alloc` writes.
   isa::RunnableModule runnable;
   std::vector<allocator::KernelReport> kernels;
+  // What ptxas wrote, if it allocated.
+  std::string cubin;
 };
 
 // These throw support::Error.
 BlockSizes block_sizes_in(const Workload& workload, const isa::Module& module);
+allocator::Options allocator_options_for(const isa::Module& module, const AllocationOptions& options,
+                                         const isa::Architecture& architecture, const BlockSizes& blocks,
+                                         support::Warnings& warnings);
 AllocatedModule allocate(const isa::Module& module, const AllocationOptions& options,
                          const isa::Architecture& architecture, const BlockSizes& blocks, support::Warnings& warnings);
 

@@ -194,6 +194,7 @@ void Device::run(const Plan& plan, Sanitizing sanitizing) {
                                    .registers = registers[launch.kernel],
                                    .blocks_per_sm = result.blocks_per_sm,
                                    .counters = result.counters,
+                                   .opcodes = std::move(result.opcodes),
                                    .seconds = result.seconds,
                                    .output = std::move(result.output)});
     if (result.fault) execution_.fault = isa::in_users_terms(runnable_, *std::move(result.fault));

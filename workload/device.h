@@ -32,6 +32,7 @@ struct LaunchReport {
   std::optional<std::uint32_t> registers;  // of allocated code
   std::uint32_t blocks_per_sm = 0;
   emulator::Counters counters;
+  emulator::OpcodeCounts opcodes;
   double seconds = 0;
   std::vector<emulator::PrintedText> output;
 };

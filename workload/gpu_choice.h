@@ -26,6 +26,12 @@ class GpuChoice {
 
   const std::optional<support::Path>& file() const { return file_; }
 
+  // The architecture, if one was chosen.
+  std::optional<std::uint32_t> sm() const { return sm_; }
+
+  // Whether it takes a binary's machine code even where there is PTX, as a real one does.
+  bool prefers_machine_code = false;
+
  private:
   std::optional<std::uint32_t> sm_;
   std::optional<support::Path> file_;

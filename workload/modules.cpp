@@ -6,10 +6,13 @@
 #include <array>
 #include <iterator>
 
+#include <fmt/ranges.h>
+#include <ranges>
 #include "isa/containers/images.h"
 #include "isa/containers/linker.h"
 #include "isa/instruction.h"
 #include "isa/mangled_names.h"
+#include "isa/sass/spilled_values.h"
 #include "isa/validation/objections.h"
 #include "isa/validation/validator.h"
 #include "support/diagnostic.h"
@@ -17,6 +20,7 @@
 #include "support/progress.h"
 #include "support/spelling.h"
 #include "workload/footprint.h"
+#include "workload/machine_code.h"
 
 namespace ptxemu::workload {
 namespace {
@@ -25,12 +29,63 @@ namespace {
   throw support::Error(support::ErrorKind::invalid_launch, std::move(message), std::move(hint));
 }
 
+isa::Module read_machine_code(const std::string& name, std::span<const std::string_view> images, const GpuChoice& gpu,
+                              std::span<const std::string> kernels) {
+  const MachineCode code(name, cubins_to_run(name, images, gpu.sm()));
+  std::vector<std::string> mangled;
+  if (!kernels.empty()) {
+    const isa::Module declared = code.declarations();
+    for (const isa::FunctionId id : kernels_of(declared)) {
+      const std::string& candidate = declared.functions[id].name;
+      const auto names_it = [&](const std::string& kernel) {
+        return kernel.empty() || isa::match_of(candidate, kernel) != isa::NameMatch::none;
+      };
+      if (std::ranges::any_of(kernels, names_it)) mangled.push_back(candidate);
+    }
+  }
+  isa::Module module = kernels.empty() ? code.with_all_kernels() : code.with_kernels(mangled);
+  if (!isa::holds_ptx(images)) return module;
+
+  // A launch file's plain numbers mean the same as for the PTX.
+  const isa::Module ptx = isa::load_images(name, images, module.sm(), isa::SecondDefinition::rename);
+  adopt_types(module, ptx);
+  if (module.compiled_from) isa::sass::name_spilled_values(module, isa::load(*module.compiled_from));
+  return module;
+}
+
 }  // namespace
 
-isa::Module read_module(const support::Path& path, support::Warnings& warnings, const GpuChoice& gpu) {
+std::vector<std::string> cubins_to_run(const std::string& name, std::span<const std::string_view> images,
+                                       std::optional<std::uint32_t> sm) {
+  const std::set<std::uint32_t> targets = isa::machine_code_targets(images);
+  const std::uint32_t gpu = sm.value_or(default_hosted_sm);
+  for (const std::uint32_t target : targets | std::views::reverse) {
+    if (target <= gpu && target / 10 == gpu / 10) return isa::cubins_for(images, target);
+  }
+  if (!sm && !targets.empty()) return isa::cubins_for(images, *targets.rbegin());
+
+  isa::NoCodeError error(name, gpu);
+  if (!targets.empty())
+    error.set_hint(
+        fmt::format("it has machine code for sm_{}; choose that GPU with --arch", fmt::join(targets, ", sm_")));
+  throw std::move(error);
+}
+
+void require_code_as_chosen(const GpuChoice& gpu, std::initializer_list<const isa::Module*> modules) {
+  if (!gpu.prefers_machine_code || std::ranges::any_of(modules, &isa::Module::is_machine_code)) return;
+  throw support::Error(support::ErrorKind::usage,
+                       fmt::format("{} holds no machine code", (*modules.begin())->source->file),
+                       "--allocator ptxas compiles PTX, and runs the result");
+}
+
+isa::Module read_module(const support::Path& path, support::Warnings& warnings, const GpuChoice& gpu,
+                        std::span<const std::string> kernels) {
   const support::Activity reading("reading " + path.string());
   std::string bytes = support::read_input(path, largest_module);
   if (!isa::is_binary_image(bytes)) require_room_to_parse(path.string(), bytes.size());
+  if (const std::array<std::string_view, 1> images{bytes};
+      isa::is_binary_image(bytes) && (gpu.prefers_machine_code || !isa::holds_ptx(images)))
+    return read_machine_code(path.string(), images, gpu, kernels);
   isa::Module module =
       isa::is_binary_image(bytes)
           ? isa::load_images(path.string(), std::array<std::string_view, 1>{bytes},

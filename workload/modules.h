@@ -20,8 +20,17 @@ namespace ptxemu::workload {
 // The architecture that a program runs on, and whose PTX is taken from a binary, unless another is chosen.
 inline constexpr std::uint32_t default_hosted_sm = 80;
 
-// Parses and validates a module. For a binary, links all the PTX that suits the GPU best. Throws support::Error.
-isa::Module read_module(const support::Path& path, support::Warnings& warnings, const GpuChoice& gpu = {});
+// Parses and validates a module. For a binary, links all the PTX that suits the GPU best, or else takes its machine
+// code. If `kernels` has any names, only those are disassembled. Throws support::Error.
+isa::Module read_module(const support::Path& path, support::Warnings& warnings, const GpuChoice& gpu = {},
+                        std::span<const std::string> kernels = {});
+// Throws support::Error if the GPU is to take machine code, and none of the modules is any.
+void require_code_as_chosen(const GpuChoice& gpu, std::initializer_list<const isa::Module*> modules);
+
+// The cubins that a GPU runs: those of the newest target of its generation that is no newer than itself. If no GPU is
+// chosen, any target will do. Throws isa::NoCodeError if there is none.
+std::vector<std::string> cubins_to_run(const std::string& name, std::span<const std::string_view> images,
+                                       std::optional<std::uint32_t> sm);
 
 // The architecture of the GPU that runs the module. It lasts as long as `choice`, or for ever if that has no file.
 const isa::Architecture& architecture_of(const isa::Module& module, const GpuChoice& choice);

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <vector>
 
+#include <boost/algorithm/string/replace.hpp>
 #include "isa/call_graph.h"
 #include "isa/instruction.h"
 #include "isa/module.h"
@@ -14,51 +15,49 @@
 #include "support/files.h"
 #include "support/process.h"
 #include "support/progress.h"
+#include "workload/tools.h"
 
 namespace ptxemu::workload {
 namespace {
 
 constexpr std::uint32_t oldest_target = 75;  // of CUDA 13
-constexpr std::uint64_t largest_log = 1 << 28;
 
-struct Assembly {
-  bool succeeded = false;
-  std::string log;
-
-  std::string complaint() const {
-    const std::size_t found = std::min(log.find("error"), log.find("fatal"));
-    const std::size_t start = found == std::string::npos ? 0 : log.rfind('\n', found) + 1;
-    return log.substr(start, log.find('\n', start) - start);
-  }
+struct Assembly : ToolRun {
+  std::string cubin;
 };
 
-Assembly assemble(const support::Source& source, const std::string& target, std::vector<std::string> words) {
+Assembly assemble(std::string_view ptx, const std::string& target, std::vector<std::string> words) {
+  constexpr std::uint64_t largest_cubin = 1 << 30;
   const support::Activity waiting("waiting for ptxas");
   const support::TemporaryDirectory directory;
   // The text is written to a file, since it may have come out of a binary.
-  support::OutputFile text(directory / "module.ptx", {});
-  text.write(source.text);
-  text.commit();
+  write_for_tool(directory / "module.ptx", ptx);
   words.insert(words.begin(), {"ptxas", "-arch=" + target, "-o", directory / "out.cubin", directory / "module.ptx"});
-  // A hosted program's environment would load the replacement libraries into ptxas.
-  const support::ProcessEnd end = support::run_process(
-      words, {.environment = {"LD_PRELOAD=", "LD_AUDIT="}, .output = directory / "log", .errors_to_output = true});
-  return {end.exit_code == 0, support::read_file(directory / "log", largest_log)};
+  Assembly assembly{run_tool(std::move(words)), {}};
+  if (assembly.succeeded) assembly.cubin = support::read_file(directory / "out.cubin", largest_cubin);
+  // Its messages name the file.
+  boost::replace_all(assembly.output, (directory / "module.ptx").string() + ", ", "");
+  return assembly;
 }
 
-std::string cap_flag(std::uint32_t cap) { return fmt::format("-maxrregcount={}", cap); }
-
-std::string log_under_cap(const support::Source& source, const std::string& target, std::uint32_t cap) {
+// `flag` is the user's that asks for ptxas.
+Assembly assemble_or_throw(const support::Source& source, std::string_view ptx, const std::string& target,
+                           std::vector<std::string> words, std::string_view flag) {
   if (!support::find_program("ptxas")) {
     throw support::Error(support::ErrorKind::io, "cannot run ptxas",
-                         "--ptxas needs the CUDA toolkit's bin directory on the PATH");
+                         fmt::format("{} needs the CUDA toolkit's bin directory on the PATH", flag));
   }
-  // Launch bounds would otherwise make it ignore the cap.
-  const Assembly assembly = assemble(source, target, {"-v", cap_flag(cap), "--override-directive-values"});
-  if (assembly.succeeded) return assembly.log;
+  Assembly assembly = assemble(ptx, target, std::move(words));
+  if (assembly.succeeded) return assembly;
   throw support::Error(support::ErrorKind::unsupported,
                        fmt::format("ptxas refuses '{}' for {}: {}", source.file, target, assembly.complaint()),
-                       "leave out --ptxas");
+                       fmt::format("leave out {}", flag));
+}
+
+std::string log_under_cap(const support::Source& source, const std::string& target, std::uint32_t cap) {
+  std::vector<std::string> flags = flags_for_cap(cap);
+  flags.emplace_back("-v");
+  return assemble_or_throw(source, source.text, target, std::move(flags), "--ptxas").output;
 }
 
 // What follows the first `mark`; empty if there is none.
@@ -106,6 +105,18 @@ std::string target_for(const isa::Module& module, const isa::Architecture& archi
 
 }  // namespace
 
+// Launch bounds would otherwise make it ignore the cap.
+std::vector<std::string> flags_for_cap(std::uint32_t cap) {
+  return {fmt::format("-maxrregcount={}", cap), "--override-directive-values"};
+}
+
+std::string cubin_by_ptxas(const isa::Module& module, std::string_view text, const isa::Architecture& architecture,
+                           std::vector<std::string> flags) {
+  return assemble_or_throw(*module.source, text, target_for(module, architecture), std::move(flags),
+                           "--allocator ptxas")
+      .cubin;
+}
+
 PtxasReport ask_ptxas(const isa::Module& module, const isa::Architecture& architecture,
                       std::span<const allocator::KernelReport> kernels) {
   const std::string target = target_for(module, architecture);
@@ -125,22 +136,22 @@ std::optional<std::uint32_t> registers_by_ptxas(const isa::Module& module, const
                                                 isa::FunctionId kernel, std::optional<std::uint32_t> cap) {
   if (!support::find_program("ptxas")) return std::nullopt;
   std::vector<std::string> flags{"-v", "--entry=" + module.functions[kernel].name};
-  if (cap) flags.push_back(cap_flag(*cap));
-  const Assembly assembly = assemble(*module.source, target_for(module, architecture), std::move(flags));
-  const std::string_view used = after(assembly.log, ": Used ");
+  if (cap) flags.push_back(flags_for_cap(*cap).front());
+  const Assembly assembly = assemble(module.source->text, target_for(module, architecture), std::move(flags));
+  const std::string_view used = after(assembly.output, ": Used ");
   if (!assembly.succeeded || used.empty()) return std::nullopt;
   return static_cast<std::uint32_t>(leading_number(used));
 }
 
 std::optional<std::string> complaint_of_ptxas(const isa::Module& module, const isa::Architecture& architecture) {
   if (!support::find_program("ptxas")) return std::nullopt;
-  const Assembly assembly = assemble(*module.source, target_for(module, architecture), {"--compile-only", "-O0"});
+  const Assembly assembly = assemble(module.source->text, target_for(module, architecture), {"--compile-only", "-O0"});
   const std::string complaint = assembly.complaint();
-  const std::size_t line = complaint.find(", line ");
+  const std::size_t line = complaint.find("line ");
   // It may be older than the module.
-  if (assembly.succeeded || line == std::string::npos || assembly.log.find("Unsupported .") != std::string::npos)
+  if (assembly.succeeded || line == std::string::npos || assembly.output.find("Unsupported .") != std::string::npos)
     return std::nullopt;
-  return complaint.substr(line + 2);
+  return complaint.substr(line);
 }
 
 }  // namespace ptxemu::workload

@@ -24,6 +24,11 @@ struct PtxasFigures {
 
 using PtxasReport = std::map<std::string, PtxasFigures>;  // by kernel
 
+std::vector<std::string> flags_for_cap(std::uint32_t cap);
+// Compiles `text`, which is the module's or an edit of it. Throws support::Error.
+std::string cubin_by_ptxas(const isa::Module& module, std::string_view text, const isa::Architecture& architecture,
+                           std::vector<std::string> flags);
+
 // Runs the ptxas on the PATH, on the file that `module` was read from, at each kernel's cap. Throws support::Error.
 PtxasReport ask_ptxas(const isa::Module& module, const isa::Architecture& architecture,
                       std::span<const allocator::KernelReport> kernels);

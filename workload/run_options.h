@@ -38,7 +38,9 @@ struct RunOptions {
   }
 };
 
-// The workload's module, allocated if there is a cap. Throws support::Error.
+// The workload's module. Of machine code, only the kernels that it launches are disassembled. Throws support::Error.
+isa::Module read_launched(const Workload& workload, const GpuChoice& gpu, support::Warnings& warnings);
+// The same, allocated if that is asked for. Throws support::Error.
 isa::RunnableModule module_to_run(const Workload& workload, const RunOptions& options, support::Warnings& warnings);
 
 }  // namespace ptxemu::workload

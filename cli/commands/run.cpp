@@ -17,7 +17,7 @@ namespace {
 
 Report execute(const Arguments& arguments, support::Warnings& warnings) {
   const workload::RunOptions options = run_options_from(arguments);
-  if ((arguments.has("allocator") || arguments.has("spill-to")) && !options.allocation.has_cap()) {
+  if ((arguments.has("allocator") || arguments.has("spill-to")) && !options.allocation.is_asked_for()) {
     warnings.push_back(
         {.kind = support::ErrorKind::usage, .message = "without --maxreg, 'run' allocates no registers"});
   }

@@ -43,7 +43,7 @@ CUresult code_of_current_exception() noexcept {
     throw;
   } catch (const Error& error) {
     return error.code();
-  } catch (const isa::NoPtxError& error) {
+  } catch (const isa::NoCodeError& error) {
     report(error.diagnostic());
     return CUDA_ERROR_NO_BINARY_FOR_GPU;
   } catch (const support::Error& error) {

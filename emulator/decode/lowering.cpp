@@ -62,16 +62,16 @@ void write_frame_address(const Op& op, BlockState& block, const LaneSet& lanes) 
 
 }  // namespace
 
-Lowering::Lowering(ProgramBuilder& builder, const isa::Instruction& instruction)
-    : builder_(builder), instruction_(instruction), untaken_(instruction.mnemonic.modifiers()) {}
+Lowering::Lowering(ProgramBuilder& builder, const isa::Instruction& instruction, const isa::Instruction& owner)
+    : builder_(builder), instruction_(instruction), owner_(owner), untaken_(instruction.mnemonic.modifiers()) {}
 
 const isa::Module& Lowering::module() const { return *builder_.program().module; }
 HostTarget Lowering::host() const { return builder_.program().host; }
 
-void Lowering::unsupported(std::string_view why) const {
-  throw support::Error(module().source->diagnose(
-      support::ErrorKind::unsupported, instruction_.span,
-      fmt::format("{} is not supported{}{}", instruction_.mnemonic.text(), why.empty() ? "" : ": ", why),
+void Lowering::refuse(const isa::Module& module, const isa::Instruction& instruction, std::string_view why) {
+  throw support::Error(module.source->diagnose(
+      support::ErrorKind::unsupported, instruction.span,
+      fmt::format("{} is not supported{}{}", instruction.mnemonic.text(), why.empty() ? "" : ": ", why),
       "`ptxemu info` lists all of a module's unsupported instructions"));
 }
 
@@ -278,7 +278,7 @@ Slot Lowering::temporary(std::uint8_t words) { return builder_.slots().temporary
 Slot Lowering::carry() { return builder_.carry(); }
 
 void Lowering::emit(const Operation& operation, Slots results, Slots sources, Settings settings) {
-  builder_.add_op({operation, std::move(results), std::move(sources), settings, &instruction_});
+  builder_.add_op({operation, std::move(results), std::move(sources), settings, &owner_});
 }
 
 void Lowering::emit(const Operation& operation, Settings settings) {
@@ -336,7 +336,7 @@ void Lowering::emit_extension(Slot written, isa::Type type) {
 
 void Lowering::emit_collective(const Operation& operation, Slot members, Slots results, Slots sources,
                                Settings settings) {
-  const Op op{operation, std::move(results), std::move(sources), settings, &instruction_};
+  const Op op{operation, std::move(results), std::move(sources), settings, &owner_};
   exits::Collective exit{
       .op = op, .members = members, .staged_op = op, .staged_members = builder_.slots().staging(0, 1)};
   std::uint32_t number = 1;

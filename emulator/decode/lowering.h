@@ -33,14 +33,17 @@ struct Address {
 // every modifier that it implements: any left over makes the instruction unsupported.
 class Lowering {
  public:
-  Lowering(ProgramBuilder& builder, const isa::Instruction& instruction);
+  // `owner` is the instruction itself, or the machine instruction that it is a step of.
+  Lowering(ProgramBuilder& builder, const isa::Instruction& instruction, const isa::Instruction& owner);
 
   const isa::Module& module() const;
   const isa::Instruction& instruction() const { return instruction_; }
+  const isa::Instruction& owner() const { return owner_; }
   const isa::Operand& operand(std::size_t index) const { return instruction_.operands[index]; }
   std::size_t operand_count() const { return instruction_.operands.size(); }
   ProgramBuilder& builder() const { return builder_; }
-  [[noreturn]] void unsupported(std::string_view why = {}) const;
+  [[noreturn]] void unsupported(std::string_view why = {}) const { refuse(module(), owner_, why); }
+  [[noreturn]] static void refuse(const isa::Module& module, const isa::Instruction& instruction, std::string_view why);
 
   // Modifiers.
   bool take(std::string_view modifier);
@@ -129,6 +132,7 @@ class Lowering {
 
   ProgramBuilder& builder_;
   const isa::Instruction& instruction_;
+  const isa::Instruction& owner_;
   isa::Mnemonic::Words untaken_;
   std::uint32_t operands_read_ = 0;  // a bit for each operand
   std::uint32_t temporaries_ = 0;

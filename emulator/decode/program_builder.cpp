@@ -11,6 +11,7 @@
 #include "emulator/decode/copy_propagation.h"
 #include "emulator/decode/interleaving.h"
 #include "emulator/decode/lowering.h"
+#include "isa/machine_code.h"
 #include "isa/polling.h"
 #include "isa/validation/validator.h"
 
@@ -41,13 +42,18 @@ ProgramBuilder::ProgramBuilder(const isa::Module& module, const isa::CallGraph& 
     : instruction_set_(options.instruction_set),
       uneven_turns_(options.stress.uneven_turns),
       program_{.module = &module, .host = options.host, .interleaved = options.stress.interleaved},
-      slots_(program_, options.ignore_allocation ? 0 : physical_registers_of(module, functions)),
+      slots_(program_,
+             options.ignore_allocation && !module.is_machine_code ? 0 : physical_registers_of(module, functions)),
       storage_(program_, slots_, functions, calls, variables, options),
-      generic_(generic) {}
+      generic_(generic) {
+  lay_out_machine_kernel(program_, variables, generic);
+}
 
 Program ProgramBuilder::build() && {
   for (Routine& routine : program_.routines) add_function(routine);
   skip_empty_jumps();
+  for (const DecodedInstruction& decoded : program_.instructions)
+    program_.tallies_by_opcode[decoded.instruction->mnemonic.opcode()].push_back(decoded.tally);
   for (Op& op : program_.ops) {
     find_states(op.results, program_.rows, op.result_states);
     find_states(op.sources, program_.rows, op.source_states);
@@ -69,13 +75,16 @@ std::vector<UnsupportedInstruction> ProgramBuilder::survey() && {
         continue;
       }
       try {
-        lower(instruction);
+        require_known(instruction);
+        for (const isa::Instruction& step : isa::steps_of(instruction)) lower(step, instruction);
       } catch (const support::Error& error) {
         unsupported.push_back({routine.function, &instruction, error.what()});
-        if (instruction.form == nullptr || instruction_set_.decoder_for(instruction) == nullptr)
+        if (!instruction.machine &&
+            (instruction.form == nullptr || instruction_set_.decoder_for(instruction) == nullptr))
           reasons_by_mnemonic[mnemonic] = error.what();
       }
       program_.ops.clear();
+      pending_exits_.clear();
     }
   }
   return unsupported;
@@ -128,8 +137,7 @@ void ProgramBuilder::add_function(Routine& routine) {
     for (auto loop = graph.blocks[id].loop; loop && graph.loops[*loop].end == position + 1;
          loop = graph.loops[*loop].parent) {
       const isa::BlockId header = graph.loops[*loop].header;
-      const bool spins = isa::is_spin(*routine.function, graph, graph.loops[*loop]);
-      next_iteration[header] = spins ? close_segment(exits::Spin{}) : close_segment(exits::NextIteration{});
+      next_iteration[header] = close_segment(end_of_iteration(graph, graph.loops[*loop]));
       program_.segments.back().successors = {first_segment[header]};
     }
   }
@@ -152,53 +160,99 @@ void ProgramBuilder::add_block(const isa::ControlFlowGraph& graph, isa::BlockId 
   }
 }
 
+Exit ProgramBuilder::end_of_iteration(const isa::ControlFlowGraph& graph, const isa::Loop& loop) const {
+  const isa::Function& function = *routine_->function;
+  const bool spins = isa::is_spin(function, graph, loop);
+  if (!program_.is_machine_code()) return spins ? Exit(exits::Spin{}) : exits::NextIteration{};
+  // Machine code has no volatile form of a load from shared memory.
+  if (spins) return exits::Yield{};
+  return exits::NextIteration{.holds_warps = !isa::gives_way(function, graph, loop)};
+}
+
+std::optional<Slot> ProgramBuilder::guard_of(const isa::Instruction& instruction) const {
+  if (!instruction.guard) return std::nullopt;
+  Slot guard = routine_->registers[instruction.guard->predicate];
+  guard.negated = instruction.guard->negated;
+  return guard;
+}
+
 bool ProgramBuilder::add_instruction(const isa::Instruction& instruction, isa::BlockId id,
                                      const isa::BasicBlock& block) {
-  std::optional<Slot> guard;
-  if (instruction.guard) {
-    guard = routine_->registers[instruction.guard->predicate];
-    guard->negated = instruction.guard->negated;
-  }
-  const auto first_op = static_cast<std::uint32_t>(program_.ops.size());
-  program_.instructions.push_back({&instruction, guard, first_op});
+  require_known(instruction);
+  const std::optional<Slot> guard = guard_of(instruction);
+  const std::uint32_t tally = guard ? program_.tallies++ : no_tally;
+  program_.instructions.push_back({.instruction = &instruction,
+                                   .guard = guard,
+                                   .first_op = static_cast<std::uint32_t>(program_.ops.size()),
+                                   .tally = tally});
   latest_ = &instruction;
-  program_.instructions.back().ignored = lower(instruction);
-  if (program_.interleaved && instruction.memory.is_strong_access() && !pending_exit_) {
-    shuffle_atomics(std::span(program_.ops).subspan(first_op));
-    pending_exit_ = exits::Yield{uneven_turns_};
-  }
+  if (!instruction.machine || !instruction.machine->reads_guard)
+    return add_steps(isa::steps_of(instruction), guard, tally, id, block);
 
-  if (!pending_exit_) {
-    if (guard && first_op < program_.ops.size()) {
-      program_.ops[first_op].guard = *guard;
-      program_.ops[first_op].guarded_ops = static_cast<std::uint32_t>(program_.ops.size() - first_op);
-    }
+  add_steps({}, guard, tally, id, block);
+  return std::ranges::all_of(instruction.machine->steps, [&](const isa::Instruction& step) {
+    return add_steps({&step, 1}, guard_of(step), no_tally, id, block);
+  });
+}
+
+void ProgramBuilder::guard_ops(std::size_t first_op, Slot guard, std::uint32_t tally) {
+  // Its threads are counted even if it does nothing.
+  if (first_op == program_.ops.size())
+    add_op({{Primitive::nothing, [](const Op&, BlockState&, const LaneSet&) {}}, {}, {}, {}, latest_});
+  Op& first = program_.ops[first_op];
+  first.guard = guard;
+  first.guarded_ops = static_cast<std::uint32_t>(program_.ops.size() - first_op);
+  first.tally = tally;
+}
+
+bool ProgramBuilder::add_steps(std::span<const isa::Instruction> steps, std::optional<Slot> guard, std::uint32_t tally,
+                               isa::BlockId id, const isa::BasicBlock& block) {
+  const std::size_t first_op = program_.ops.size();
+  pending_exits_.clear();
+  for (const isa::Instruction& step : steps) {
+    std::vector<IgnoredOperand> ignored = lower(step, *latest_);
+    if (&step == latest_) program_.instructions.back().ignored = std::move(ignored);
+  }
+  if (program_.interleaved && latest_->memory.is_strong_access() && pending_exits_.empty()) {
+    shuffle_atomics(std::span(program_.ops).subspan(first_op));
+    end_segment_with(exits::Yield{uneven_turns_});
+  }
+  if (pending_exits_.empty()) {
+    if (guard) guard_ops(first_op, *guard, tally);
     return true;
   }
+  if (pending_exits_.back().end_op != program_.ops.size()) end_segment_with(exits::Jump{});
 
-  // An instruction that ends its segment is guarded by a branch around it.
+  // Steps that end a segment are guarded by a branch around them.
   if (guard) {
-    const SegmentId test = close_segment(exits::Branch{*guard}, first_op);
-    program_.segments[test].successors = {test + 1, test + 2};
+    const SegmentId test = close_segment(exits::Branch{*guard, tally}, first_op);
+    program_.segments[test].successors = {test + 1, test + 1 + static_cast<SegmentId>(pending_exits_.size())};
   }
-  const bool branches = is_one_of<exits::Jump, exits::Switch>(*pending_exit_);
-  const bool continues = !branches && !is_one_of<exits::Return, exits::EndThread>(*pending_exit_);
+  const isa::ControlFlow control = steps.back().control;
+  const bool branches = isa::is_jump(control);
+  const bool continues = !branches && control != isa::ControlFlow::ret && control != isa::ControlFlow::exit;
   using Completion = DecodedInstruction::Completion;
   program_.instructions.back().completion = continues ? Completion::on_resuming : Completion::never;
-  const SegmentId segment = close_segment(*std::move(pending_exit_));
-  if (continues) program_.segments[segment].successors = {segment + 1};
-  if (branches) {
-    const std::size_t targets = block.successors.size() - (guard ? 1 : 0);
+
+  for (auto& [exit, end_op] : pending_exits_) {
+    const SegmentId segment = close_segment(std::move(exit), end_op);
+    if (continues) program_.segments[segment].successors = {segment + 1};
+    const std::size_t targets = branches ? block.successors.size() - (guard ? 1 : 0) : 0;
     for (std::size_t i = 0; i < targets; ++i) add_edge(segment, id, block.successors[i]);
   }
   return continues || guard;
 }
 
-std::vector<IgnoredOperand> ProgramBuilder::lower(const isa::Instruction& instruction) {
-  pending_exit_.reset();
-  if (instruction.form == nullptr) throw support::Error(isa::explain_unknown(*program_.module, instruction));
-  Lowering lowering(*this, instruction);
-  const InstructionSet::Decode decode = instruction_set_.decoder_for(instruction);
+void ProgramBuilder::require_known(const isa::Instruction& instruction) const {
+  if (!instruction.machine && instruction.form == nullptr)
+    throw support::Error(isa::explain_unknown(*program_.module, instruction));
+  if (!instruction.machine || instruction.machine->unsupported.empty()) return;
+  Lowering::refuse(*program_.module, instruction, instruction.machine->unsupported);
+}
+
+std::vector<IgnoredOperand> ProgramBuilder::lower(const isa::Instruction& step, const isa::Instruction& owner) {
+  Lowering lowering(*this, step, owner);
+  const InstructionSet::Decode decode = instruction_set_.decoder_for(step);
   if (decode == nullptr) lowering.unsupported();
   decode(lowering);
   if (!lowering.untaken().empty()) lowering.unsupported(fmt::format(".{} is not emulated", lowering.untaken().front()));
@@ -207,12 +261,17 @@ std::vector<IgnoredOperand> ProgramBuilder::lower(const isa::Instruction& instru
 
 SegmentId ProgramBuilder::close_segment(Exit exit, std::size_t end_op) {
   std::vector<Segment>& segments = program_.segments;
-  segments.push_back({.first_op = segments.empty() ? 0 : segments.back().end_op,
-                      .end_op = static_cast<std::uint32_t>(end_op),
-                      .first_instruction = segments.empty() ? 0 : segments.back().end_instruction,
-                      .end_instruction = static_cast<std::uint32_t>(program_.instructions.size()),
-                      .instruction = latest_,
-                      .exit = std::move(exit)});
+  const Segment& segment =
+      segments.emplace_back(Segment{.first_op = segments.empty() ? 0 : segments.back().end_op,
+                                    .end_op = static_cast<std::uint32_t>(end_op),
+                                    .first_instruction = segments.empty() ? 0 : segments.back().end_instruction,
+                                    .end_instruction = static_cast<std::uint32_t>(program_.instructions.size()),
+                                    .tally = program_.tallies++,
+                                    .instruction = latest_,
+                                    .exit = std::move(exit)});
+  for (DecodedInstruction& decoded : std::span(program_.instructions).subspan(segment.first_instruction)) {
+    if (!decoded.guard) decoded.tally = segment.tally;
+  }
   return static_cast<SegmentId>(segments.size() - 1);
 }
 

@@ -37,7 +37,7 @@ class ProgramBuilder {
   Op& last_op() { return program_.ops.back(); }
   std::uint32_t new_memory_op() { return program_.memory_ops++; }
   // Makes the current instruction end its segment. A Jump or a Switch goes to the targets that the instruction names.
-  void end_segment_with(Exit exit) { pending_exit_ = std::move(exit); }
+  void end_segment_with(Exit exit) { pending_exits_.push_back({std::move(exit), program_.ops.size()}); }
   // If the copy can be propagated, maps its target register to the source and returns true. No op is needed then.
   bool propagate_copy(const isa::Instruction& instruction, const Slots& to, const Slots& from);
   Slot carry();
@@ -52,11 +52,24 @@ class ProgramBuilder {
     isa::BlockId to = 0;
   };
 
+  // An exit that comes after the ops before `end_op`.
+  struct PendingExit {
+    Exit exit;
+    std::size_t end_op = 0;
+  };
+
   void add_function(Routine& routine);
   void add_block(const isa::ControlFlowGraph& graph, isa::BlockId id);
   // Returns whether control can fall through to the next instruction.
   bool add_instruction(const isa::Instruction& instruction, isa::BlockId id, const isa::BasicBlock& block);
-  std::vector<IgnoredOperand> lower(const isa::Instruction& instruction);
+  std::optional<Slot> guard_of(const isa::Instruction& instruction) const;
+  // Adds steps of the latest instruction under one guard, and returns the same.
+  bool add_steps(std::span<const isa::Instruction> steps, std::optional<Slot> guard, std::uint32_t tally,
+                 isa::BlockId id, const isa::BasicBlock& block);
+  void guard_ops(std::size_t first_op, Slot guard, std::uint32_t tally);
+  void require_known(const isa::Instruction& instruction) const;
+  std::vector<IgnoredOperand> lower(const isa::Instruction& step, const isa::Instruction& owner);
+  Exit end_of_iteration(const isa::ControlFlowGraph& graph, const isa::Loop& loop) const;
   SegmentId close_segment(Exit exit, std::size_t end_op);
   SegmentId close_segment(Exit exit) { return close_segment(std::move(exit), program_.ops.size()); }
   void add_edge(SegmentId segment, isa::BlockId from, isa::BlockId to);
@@ -72,7 +85,7 @@ class ProgramBuilder {
 
   Routine* routine_ = nullptr;
   const isa::Instruction* latest_ = nullptr;
-  std::optional<Exit> pending_exit_;
+  std::vector<PendingExit> pending_exits_;
   std::vector<Edge> edges_;
   std::vector<bool> copy_candidates_;
 };

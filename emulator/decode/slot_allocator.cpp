@@ -87,6 +87,17 @@ Slot SlotAllocator::argument_word(Preset::ArgumentWord word) {
   return slot;
 }
 
+Slot SlotAllocator::bank_words(Preset::BankWord first, std::uint8_t words) {
+  const auto [slot, added] =
+      intern({Use::bank, std::uint64_t{first.bank} << 32 | first.offset, words}, Kind::per_block);
+  // A preset has at most two words.
+  for (std::uint32_t word = 0; added && word < words; word += 2) {
+    program_.presets.push_back(
+        {slot.part(word, std::min<std::uint8_t>(words, 2)), Preset::BankWord{first.bank, first.offset + 4 * word}});
+  }
+  return slot;
+}
+
 Slot SlotAllocator::temporary(std::uint32_t number, std::uint8_t words) {
   return intern({Use::temporary, number, words}, Kind::per_warp).first;
 }

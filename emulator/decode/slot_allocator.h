@@ -27,6 +27,7 @@ class SlotAllocator {
   Slot constant(std::uint64_t bits, std::uint8_t words);
   Slot special(isa::SpecialRegister special);
   Slot argument_word(Preset::ArgumentWord word);
+  Slot bank_words(Preset::BankWord first, std::uint8_t words);
   Slot temporary(std::uint32_t number, std::uint8_t words);
   Slot staging(std::uint32_t number, std::uint8_t words);
 
@@ -34,7 +35,7 @@ class SlotAllocator {
   bool is_fixed(Slot word) const;
 
  private:
-  enum class Use : std::uint8_t { constant, special, argument, temporary, staging };
+  enum class Use : std::uint8_t { constant, special, argument, bank, temporary, staging };
   struct Key {
     Use use = Use::constant;
     std::uint64_t which = 0;

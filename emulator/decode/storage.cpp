@@ -37,11 +37,12 @@ std::uint64_t congruent_from(std::uint64_t least, std::uint64_t offset, std::uin
 
 Storage::Storage(Program& program, SlotAllocator& slots, std::span<const isa::FunctionId> functions,
                  const isa::CallGraph& calls, const DeviceVariables& device_variables, const DecodeOptions& options)
-    : program_(program), slots_(slots), barely_aligned_(options.stress.barely_aligned) {
+    : program_(program), slots_(slots), barely_aligned_(options.stress.barely_aligned && !program.is_machine_code()) {
   const isa::Module& module = *program.module;
   for (const auto& [variable, allocation] : device_variables)
     locations_[variable] = {variable->space, allocation.address};
   for (const isa::FunctionId id : functions) note_mentions(module.functions[id]);
+  if (module.is_machine_code) machine_registers_.emplace(slots, module, functions);
 
   program.routine_index.resize(module.functions.size());
   for (const isa::FunctionId id : functions) {
@@ -102,7 +103,8 @@ void Storage::add_routine(isa::FunctionId id, bool recursive, bool physical) {
 
   std::vector<Slot> own;
   for (const isa::Register& reg : function.registers) {
-    routine.registers.push_back(place_register(function, reg, physical, own));
+    routine.registers.push_back(machine_registers_ ? machine_registers_->slot_of(reg)
+                                                   : place_register(function, reg, physical, own));
   }
   if (function.is_kernel) place_kernel_parameters(function);
   for (const isa::Variable& variable : function.variables) {
@@ -117,7 +119,7 @@ void Storage::add_routine(isa::FunctionId id, bool recursive, bool physical) {
   if (std::ranges::any_of(function.body, moves_the_stack)) routine.stack_top = own.emplace_back(slots_.fresh(1));
   if (recursive) routine.saved = std::move(own);
 
-  if (function.is_kernel) return;
+  if (function.is_kernel || machine_registers_) return;
   for (const isa::Parameter parameter : function.parameters) {
     add_passing(routine, parameter, routine.parameters, routine.homed_parameters);
   }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "emulator/decode/decoding.h"
+#include "emulator/decode/machine_storage.h"
 #include "emulator/decode/slot_allocator.h"
 #include "emulator/machine/program.h"
 #include "isa/call_graph.h"
@@ -56,6 +57,7 @@ class Storage {
   Program& program_;
   SlotAllocator& slots_;
   bool barely_aligned_;
+  std::optional<MachineRegisters> machine_registers_;
   std::map<std::string, Slot> module_registers_;
   std::unordered_map<const isa::Variable*, VariableLocation> locations_;
   std::unordered_set<const isa::Variable*> mentioned_;

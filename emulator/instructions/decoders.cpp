@@ -40,6 +40,7 @@ constexpr std::array lists = {
     surface_decoders,
     image_query_decoders,
     warpgroup_decoders,
+    machine_step_decoders,
 };
 // clang-format on
 

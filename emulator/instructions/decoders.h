@@ -57,6 +57,9 @@ Decoders texture_decoders();
 Decoders surface_decoders();
 Decoders image_query_decoders();
 
+// steps/
+Decoders machine_step_decoders();
+
 // control/system_calls.cpp
 void emit_system_function(ProgramBuilder& builder);
 

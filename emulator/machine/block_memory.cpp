@@ -8,6 +8,8 @@
 #include "emulator/machine/cluster_addresses.h"
 #include "emulator/machine/driver_memory.h"
 #include "emulator/machine/fault.h"
+#include "emulator/machine/presets.h"
+#include "isa/sass/driver_constants.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -58,12 +60,22 @@ bool is_kernels_variable(const memory::Allocation& variable, const Frame& innerm
   return holder.caller == nullptr && variable.address < holder.end();
 }
 
+// Machine code finds it from the total size, unless it comes first.
+bool may_use_reserved_shared(const Program& program) {
+  using enum isa::Special;
+  if (!program.is_machine_code()) return reads_any(program, reserved_smem_offset_begin, reserved_smem_offset);
+  return program.dynamic_shared.address != 0 || reads_any(program, aggr_smem_size, aggr_smem_size);
+}
+
 }  // namespace
 
 std::vector<memory::Allocation> shared_variables_of(const LaunchContext& context) {
   std::vector<memory::Allocation> variables = context.program.shared;
   memory::Allocation dynamic = context.program.dynamic_shared;
   dynamic.size = context.launch.dynamic_shared;
+  // ptxas widens the loads at a variable's end.
+  if (context.program.is_machine_code())
+    dynamic.size = isa::round_up(dynamic.size + context.program.static_shared_bytes, 16);
   // Without dynamic shared memory, the report of an overrun should name the last static variable.
   if (dynamic.name.empty() && dynamic.size == 0 && !variables.empty()) return variables;
   if (dynamic.name.empty()) dynamic.name = "dynamic shared memory";
@@ -71,11 +83,16 @@ std::vector<memory::Allocation> shared_variables_of(const LaunchContext& context
   return variables;
 }
 
+std::uint64_t reserved_shared_address_of(const LaunchContext& context) {
+  if (!context.program.is_machine_code()) return reserved_shared_address;
+  return context.program.dynamic_shared.address != 0 ? 0 : value_in_launch({isa::Special::total_smem_size}, context);
+}
+
 BlockMemory::BlockMemory(const LaunchContext& context)
     : local(context.warps_per_block(), Garbage(context.options.garbage_seed, Garbage::Stream::local)),
       device_(context.memory),
-      has_reserved_shared_(
-          reads_any(context.program, isa::Special::reserved_smem_offset_begin, isa::Special::reserved_smem_offset)) {
+      is_machine_code_(context.program.is_machine_code()),
+      has_reserved_shared_(may_use_reserved_shared(context.program)) {
   std::vector<memory::Allocation> variables = shared_variables_of(context);
 
   const auto rows_for = [](const memory::Allocation& variable) {
@@ -89,7 +106,7 @@ BlockMemory::BlockMemory(const LaunchContext& context)
   // Reserved memory comes first in the storage. Only a kernel that reads its address may access it.
   if (has_reserved_shared_) {
     shared_.add({.name = "reserved shared memory",
-                 .address = reserved_shared_address,
+                 .address = reserved_shared_address_of(context),
                  .size = reserved_shared_size,
                  .host = reinterpret_cast<std::byte*>(shared_storage_.data())});
   }
@@ -100,14 +117,44 @@ BlockMemory::BlockMemory(const LaunchContext& context)
     shared_.add(variable);
   }
 
-  for (std::size_t i = 0; i < context.program.parameters.size(); ++i) {
+  for (std::uint32_t bank = 0; bank < context.launch.constant_banks.size(); ++bank) {
+    const std::vector<std::byte>& bytes = context.launch.constant_banks[bank];
+    parameters_.add({.name = fmt::format("constant bank {}", bank),
+                     .address = isa::sass::bank_address(bank),
+                     .size = bytes.size(),
+                     .host = const_cast<std::byte*>(bytes.data())});
+  }
+  for (std::size_t i = 0; !is_machine_code_ && i < context.program.parameters.size(); ++i) {
     memory::Allocation parameter = context.program.parameters[i];
     parameter.host = const_cast<std::byte*>(context.launch.arguments[i].data());  // only loads are permitted
     parameters_.add(std::move(parameter));
   }
 }
 
+// Returns a generic address that lies in no window of machine code's unchanged.
+memory::SpaceAddress BlockMemory::resolve_for_machine_code(const Request& request) const {
+  const auto is_in = [&](Space space, std::uint64_t window) {
+    return request.space == space || (request.space == Space::generic && request.address >> 32 == window >> 32);
+  };
+  const std::uint64_t offset = request.address % (1 << isa::sass::offset_bits);
+  if (is_in(Space::local, isa::sass::local_window)) return {Space::local, offset};
+  if (!is_in(Space::shared, isa::sass::shared_window)) return {request.space, request.address};
+  // No block has shared memory where the other blocks' windows are.
+  if (offset >= remote_window_size) return {Space::shared, offset | 1 << isa::sass::offset_bits};
+  const auto owner = static_cast<std::uint8_t>(request.address >> isa::sass::offset_bits);
+  return {Space::shared, may_be_remote(request) ? address_in_rank(offset, owner, rank) : offset};
+}
+
+std::uint64_t BlockMemory::address_in(std::uint32_t other_rank, std::uint64_t address) const {
+  if (!is_machine_code_) return address_in_rank(address, other_rank, rank);
+  return other_rank << isa::sass::offset_bits | address % (1 << isa::sass::offset_bits);
+}
+
 memory::SpaceAddress BlockMemory::resolve(const Request& request) const {
+  if (is_machine_code_) {
+    const memory::SpaceAddress where = resolve_for_machine_code(request);
+    if (where.space == Space::local || where.space == Space::shared) return where;
+  }
   const memory::SpaceAddress where = request.space == Space::generic
                                          ? device_.generic().resolve(request.address)
                                          : memory::SpaceAddress{request.space, request.address};
@@ -131,9 +178,9 @@ const memory::AddressSpace& BlockMemory::space_of(Space space) const {
 }
 
 std::optional<memory::Allocation> BlockMemory::find_remote(const Request& request, std::uint64_t address) const {
-  const std::uint32_t rank = *remote_rank_of(address);
-  if (!may_be_remote(request) || rank >= cluster.size() || cluster[rank]->exited) return std::nullopt;
-  const memory::Allocation* variable = cluster[rank]->shared_.find(owners_address(address), request.size);
+  const std::uint32_t owner = *remote_rank_of(address);
+  if (!may_be_remote(request) || owner >= cluster.size() || cluster[owner]->exited) return std::nullopt;
+  const memory::Allocation* variable = cluster[owner]->shared_.find(owners_address(address), request.size);
   if (variable == nullptr) return std::nullopt;
   return memory::Allocation{.address = address - (owners_address(address) - variable->address),
                             .size = variable->size,
@@ -188,10 +235,10 @@ std::string BlockMemory::locate(memory::SpaceAddress where, std::uint32_t size, 
 }
 
 std::string BlockMemory::locate_remote(std::uint64_t address, std::uint32_t size) const {
-  const std::uint32_t rank = *remote_rank_of(address);
-  if (rank >= cluster.size()) return fmt::format("in a block that a cluster of {} does not have", cluster.size());
-  return fmt::format("{} in the block of rank {}{}", cluster[rank]->shared_.locate(owners_address(address), size), rank,
-                     cluster[rank]->exited ? ", which has exited" : "");
+  const std::uint32_t owner = *remote_rank_of(address);
+  if (owner >= cluster.size()) return fmt::format("in a block that a cluster of {} does not have", cluster.size());
+  return fmt::format("{} in the block of rank {}{}", cluster[owner]->shared_.locate(owners_address(address), size),
+                     owner, cluster[owner]->exited ? ", which has exited" : "");
 }
 
 void BlockMemory::refuse(const Request& request, const Frame& frame, std::uint32_t alignment) const {
@@ -207,13 +254,18 @@ void BlockMemory::refuse(const Request& request, const Frame& frame, std::uint32
     throw Fault(support::ErrorKind::out_of_bounds, request.thread, "forbidden " + what,
                 where.space == Space::local ? "atomics work on global and shared memory" : "this memory is read-only");
   }
+  // The stack grows downward, and its pointer has passed 0.
+  if (is_machine_code_ && where.space == Space::local && where.address > (1 << isa::sass::offset_bits) - stack_limit) {
+    throw Fault(support::ErrorKind::stack_overflow, request.thread, "stack overflow in a " + what,
+                "does the recursion end?");
+  }
   std::string hint;
-  if (const auto rank = where.space == Space::shared ? remote_rank_of(where.address) : std::nullopt) {
+  if (const auto owner = where.space == Space::shared ? remote_rank_of(where.address) : std::nullopt) {
     if (cluster.size() == 1) {
       hint = "if mapa gave this address, the launch lacks its clusters";
     } else if (!may_be_remote(request)) {
       hint = "only .shared::cluster and generic addresses reach another block";
-    } else if (*rank < cluster.size() && cluster[*rank]->exited) {
+    } else if (*owner < cluster.size() && cluster[*owner]->exited) {
       hint = "a block must stay until the others are done with its shared memory: end with barrier.cluster";
     }
   }

@@ -31,12 +31,17 @@ struct Window {
 // The layout of a block's own shared memory, including the dynamic part. It has no host pointers.
 std::vector<memory::Allocation> shared_variables_of(const LaunchContext& context);
 
+std::uint64_t reserved_shared_address_of(const LaunchContext& context);
+
 class BlockMemory {
  public:
   explicit BlockMemory(const LaunchContext& context);
 
   // The space that an access lies in, which is never generic, and its address there.
   memory::SpaceAddress resolve(const Request& request) const;
+  // The address at which the code sees the same place in the shared memory of the block of that rank.
+  std::uint64_t address_in(std::uint32_t other_rank, std::uint64_t address) const;
+
   // Returns nothing if the access is out of bounds. With `every_thread`, the window must be valid for all threads in
   // `frame`, which excludes memory from alloca.
   std::optional<Window> window_around(const Request& request, const Frame& frame, RegisterFile& registers,
@@ -50,16 +55,19 @@ class BlockMemory {
   LocalMemory local;
   // The memories of the cluster's blocks, by rank.
   std::vector<const BlockMemory*> cluster;
+  std::uint32_t rank = 0;
   // Once the block has exited, the other blocks may no longer access its shared memory.
   bool exited = false;
 
  private:
+  memory::SpaceAddress resolve_for_machine_code(const Request& request) const;
   const memory::AddressSpace& space_of(isa::Space space) const;
   std::optional<memory::Allocation> find_remote(const Request& request, std::uint64_t address) const;
   std::string locate(memory::SpaceAddress where, std::uint32_t size, const Frame& frame) const;
   std::string locate_remote(std::uint64_t address, std::uint32_t size) const;
 
   const memory::DeviceMemory& device_;
+  bool is_machine_code_;
   bool has_reserved_shared_;
   std::vector<Row> shared_storage_;
   memory::AddressSpace shared_;

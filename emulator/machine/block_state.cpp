@@ -38,7 +38,8 @@ BlockState::BlockState(LaunchContext& launch_context)
                 launch_context.program.host),
       context(launch_context),
       memory(launch_context),
-      inline_caches(launch_context.program.memory_ops) {
+      inline_caches(launch_context.program.memory_ops),
+      tallies(launch_context.program.tallies) {
   std::ranges::copy_if(context.program.presets, std::back_inserter(block_presets_), varies_by_block);
   if (!context.options.observers.empty()) observation = std::make_unique<Observation>(*this);
 }
@@ -48,6 +49,7 @@ BlockState::~BlockState() = default;
 void BlockState::join(std::span<BlockState* const> blocks) {
   cluster = blocks;
   rank = static_cast<std::uint32_t>(std::ranges::find(blocks, this) - blocks.begin());
+  memory.rank = rank;
   for (const BlockState* block : blocks) memory.cluster.push_back(&block->memory);
 }
 

@@ -82,6 +82,8 @@ class BlockState {
   AsyncCopies async_copies;
   std::unique_ptr<Transfers> transfers;      // null until a bulk copy runs
   std::unique_ptr<Observation> observation;  // null without observers
+  // The threads that have not exited.
+  const LaneSet* live = nullptr;
   // The frame of the running lanes.
   const Frame* frame = nullptr;
 
@@ -94,6 +96,7 @@ class BlockState {
 
   // These accumulate over all the blocks that have used this state.
   Counters counters;
+  std::vector<std::uint64_t> tallies;
   std::vector<PrintedText> output;
 
  private:

@@ -93,6 +93,20 @@ class AffineOperands {
     return affine_;
   }
 
+  // The value of a predicate that is the same in all threads.
+  bool uniform_predicate(std::size_t index) {
+    const Row& masks = file_.block_row(op_.sources[index].row);
+    LaneMask differences = masks[0] ^ (masks[0] != 0 ? all_lanes : 0);
+    for (uint32_t warp = 1; warp < file_.warps(); ++warp) differences |= masks[warp] ^ masks[0];
+    require(differences == 0);
+    return (masks[0] != 0) != op_.sources[index].negated;
+  }
+
+  bool write_with_carry(Affine<uint32_t> value, bool carry) {
+    if (affine_) fill_row(file_.block_row(op_.results[1].row), carry ? all_lanes : 0);
+    return write(value);
+  }
+
  private:
   RegisterState& result_state(uint32_t which) const { return file_.state_at(op_.result_states[0], which); }
   const RegisterState& source_state(std::size_t index, uint32_t which = 0) const {
@@ -140,6 +154,32 @@ bool wide_product_and_sum(AffineOperands& of) {
 template <class T>
 bool wide_shifted(AffineOperands& of) {
   return of.write(of.widened<T>(0) * (uint64_t{1} << of.count()));
+}
+
+template <class T>
+bool shifted_down(AffineOperands& of) {
+  const Range<T> range = of.range<T>(0);
+  of.require(range.least >> of.count() == range.most >> of.count());
+  return of.write(Affine<uint32_t>{static_cast<uint32_t>(range.least >> of.count())});
+}
+
+bool funnel_shifted(AffineOperands& of) {
+  const Range<uint32_t> low = of.range<uint32_t>(0);
+  const uint32_t dropped = 32 - of.count();
+  of.require(low.least >> dropped == low.most >> dropped);
+  return of.write(of.source<uint32_t>(1) * (1U << of.count()) + Affine<uint32_t>{low.least >> dropped});
+}
+
+template <bool Subtracts>
+bool sum_with_carry(AffineOperands& of) {
+  const Range<uint32_t> a = of.range<uint32_t>(0);
+  const Range<uint32_t> b = of.range<uint32_t>(1);
+  const uint32_t carry = of.uniform_predicate(2) ? 1 : 0;
+  const bool least_carries = (uint64_t{a.least} + (Subtracts ? ~b.most : b.least) + carry) >> 32 != 0;
+  const bool most_carries = (uint64_t{a.most} + (Subtracts ? ~b.least : b.most) + carry) >> 32 != 0;
+  of.require(least_carries == most_carries);
+  const Affine<uint32_t> addend = Subtracts ? Affine<uint32_t>{~0U} - of.source<uint32_t>(1) : of.source<uint32_t>(1);
+  return of.write_with_carry(of.source<uint32_t>(0) + addend + Affine<uint32_t>{carry}, least_carries);
 }
 
 bool sign_extended(AffineOperands& of) { return of.write(of.widened<int32_t>(0)); }
@@ -214,6 +254,13 @@ FastPath mad_wide(isa::Type type) {
   return by_sign<3, wide_product_and_sum<int32_t>, wide_product_and_sum<uint32_t>>(type);
 }
 
+FastPath shr_by(isa::Type type) {
+  return by_sign<1, shifted_down<int32_t>, shifted_down<uint32_t>>(type == isa::Type::b32 ? isa::Type::u32 : type);
+}
+FastPath shf_l_by() { return &if_tagged<2, funnel_shifted>; }
+FastPath with_carry(bool subtracts) {
+  return subtracts ? &if_tagged<2, sum_with_carry<true>> : &if_tagged<2, sum_with_carry<false>>;
+}
 FastPath sign_extension() { return &if_tagged<1, sign_extended>; }
 
 FastPath setp(Comparison comparison, isa::Type type) {

@@ -17,6 +17,11 @@ FastPath mad_wide(isa::Type type);
 // For these two, the op's settings hold the shift count.
 FastPath shl_by(isa::Type type);
 FastPath mul_wide_by_power(isa::Type type);
+// These two have a tagged result only if the bits that they keep are the same in all threads.
+FastPath shr_by(isa::Type type);
+FastPath shf_l_by();
+// Adds or subtracts words with a carry, if all threads have the same carry, in and out.
+FastPath with_carry(bool subtracts);
 // Extends 32 bits to 64.
 FastPath sign_extension();
 // Handles eq, ne, lt and le, when the result is the same in all threads.

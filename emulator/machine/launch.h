@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "isa/architecture.h"
 #include "isa/module.h"
 #include "support/diagnostic.h"
@@ -29,6 +30,8 @@ struct Launch {
   bool cooperative = true;
   // Whether it is a dependent launch, which a GPU may start before the one before it has ended.
   bool overlaps_previous = false;
+  // The emulator fills these in for machine code.
+  std::vector<std::vector<std::byte>> constant_banks;
 };
 
 // Which of a block's ready warps run next. A kernel without races gives the same results under all of these.
@@ -102,9 +105,14 @@ struct PrintedText {
   std::string text;
 };
 
+// For each opcode, how many threads ran it with a true guard.
+using OpcodeCounts = std::map<std::string, std::uint64_t, std::less<>>;
+
 struct LaunchResult {
   Counters counters;
-  double seconds = 0;  // execution time only
+  OpcodeCounts opcodes;
+  std::vector<std::uint64_t> tallies;  // see DecodedInstruction::tally
+  double seconds = 0;                  // execution time only
   std::uint32_t blocks_per_sm = 0;
   // In block order, and within a block in the order printed.
   std::vector<PrintedText> output;

@@ -4,6 +4,7 @@
 
 #include "emulator/machine/block_state.h"
 #include "emulator/machine/cluster_addresses.h"
+#include "isa/sass/driver_constants.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 AccessEvent event_of(const Request& request) {
   AccessEvent event{lane_bit[request.thread.lane], request.access, request.space, request.size};
   event.addresses[request.thread.lane] = request.address;
+  event.cluster_wide = request.cluster_wide;
   return event;
 }
 
@@ -107,12 +109,19 @@ void Observation::access(std::uint32_t warp, const AccessEvent& event) const {
     for (Observer* observer : access_observers_) observer->on_access(issued_[warp], resolved);
   };
   const bool may_be_remote = event.space == isa::Space::shared && block_.cluster.size() > 1;
-  if (event.space != isa::Space::generic && event.space != isa::Space::param && !may_be_remote) return tell(event);
+  const auto has_high_bits = [&] {
+    return block_.context.program.is_machine_code() && event.space != isa::Space::global &&
+           std::ranges::any_of(event.addresses,
+                               [](std::uint64_t address) { return address >> isa::sass::offset_bits != 0; });
+  };
+  if (event.space != isa::Space::generic && event.space != isa::Space::param && !may_be_remote && !has_high_bits())
+    return tell(event);
 
   AccessEvent part = event;
   Lanes<std::pair<isa::Space, std::optional<std::uint64_t>>> homes{};
   for (const std::uint32_t lane : SetBits(event.mask)) {
-    const auto [space, address] = block_.memory.resolve({.space = event.space, .address = event.addresses[lane]});
+    const auto [space, address] = block_.memory.resolve(
+        {.space = event.space, .address = event.addresses[lane], .cluster_wide = event.cluster_wide});
     const auto rank = space == isa::Space::shared ? remote_rank_of(address) : std::nullopt;
     const bool remote = rank && *rank < block_.cluster.size();
     homes[lane].first = space;

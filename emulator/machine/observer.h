@@ -84,6 +84,7 @@ struct AccessEvent {
   isa::Space space = isa::Space::global;  // never generic
   std::uint32_t size = 0;                 // for each lane
   bool spill = false;
+  bool cluster_wide = false;
   Lanes<std::uint64_t> addresses{};  // in `space`
   // The block that owns the shared memory, if it is another block of the cluster. The addresses are then the owner's.
   std::optional<std::uint64_t> owner;

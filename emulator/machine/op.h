@@ -114,6 +114,7 @@ struct Op {
   // An instruction's first op holds its guard, which is read once for all `guarded_ops` ops.
   std::uint32_t guarded_ops = 0;
   Slot guard;
+  std::uint32_t tally = 0;  // of the threads for which the guard holds
 
   Slots results;
   Slots sources;

@@ -74,6 +74,15 @@ std::uint64_t value_of(Preset::ArgumentWord word, const LaunchContext& context, 
   return value;
 }
 
+// Past a bank's end, a GPU reads zeros.
+std::uint64_t value_of(Preset::BankWord word, const LaunchContext& context, const Placement&, ThreadId) {
+  const std::vector<std::byte>& bank = context.launch.constant_banks[word.bank];
+  std::uint64_t value = 0;
+  if (word.offset < bank.size())
+    std::memcpy(&value, &bank[word.offset], std::min(sizeof(value), bank.size() - word.offset));
+  return value;
+}
+
 // All non-uniform tags derive from the tags of %tid.
 void tag_thread_index(Slot slot, std::uint32_t axis, isa::Dim3 block, RegisterFile& registers) {
   if (axis > 2 || block[axis] == 1) return registers.tag_constant(slot, {});
@@ -81,6 +90,10 @@ void tag_thread_index(Slot slot, std::uint32_t axis, isa::Dim3 block, RegisterFi
 }
 
 }  // namespace
+
+std::uint64_t value_in_launch(isa::SpecialRegister special, const LaunchContext& context) {
+  return value_of(special, context, {}, {});
+}
 
 bool varies_by_thread(Special special) {
   return special == Special::tid || special == Special::laneid || special == Special::warpid ||

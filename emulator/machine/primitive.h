@@ -27,7 +27,7 @@ namespace ptxemu::emulator {
   X(fadd) X(fsub) X(fmul) X(fma) X(fma_down) X(truncating_mad) X(zero_if_out_of_bounds) X(fdiv) X(rcp) X(sqrt) \
   X(fabs) X(fneg) X(copysign) X(fmin) X(fmax) X(keep_nan) X(xorsign) X(testp) X(flush) X(saturate) X(frelu) \
   X(div_approx) X(div_full) X(rcp_approx) X(rcp_in_high_word) X(sqrt_approx) X(rsqrt) X(rsqrt_in_high_word) X(sin) \
-  X(cos) X(lg2) X(ex2) X(tanh) \
+  X(cos) X(lg2) X(ex2) X(tanh) X(check_division) \
   /* Conversions. `convert` is the general one, and its settings give the types. */ \
   X(convert) X(convert_float) X(widen_bfloat) X(from_integer) X(truncate) X(round_to_nearest) X(round_toward_zero) \
   X(round_down) X(round_up) X(pack_saturated) \
@@ -42,14 +42,14 @@ namespace ptxemu::emulator {
   X(commit_bulk) X(wait_for_bulk) X(replace_in_tensor_map) X(publish_tensor_map) \
   /* Across the lanes of a warp. */ \
   X(shuffle_up) X(shuffle_down) X(shuffle_butterfly) X(shuffle_index) X(vote) X(ballot) X(match_any) X(match_all) \
-  X(reduce_lanes) X(elect) X(active_mask) X(warp_barrier) \
+  X(reduce_lanes) X(elect) X(first_lane) X(active_mask) X(warp_barrier) \
   /* Matrices. */ \
   X(mma) X(load_matrix) X(load_matrix_transposed) X(store_matrix) X(store_matrix_transposed) X(transpose_matrix) \
   X(load_fragment) X(store_fragment) X(wgmma) X(commit_products) \
   /* Textures and surfaces. */ \
   X(texture_fetch) X(surface_load) X(surface_store) X(formatted_store) X(surface_reduce) X(image_query) X(is_image) \
   /* The rest. */ \
-  X(system_call) X(sleep) X(trap)
+  X(nothing) X(system_call) X(sleep) X(trap)
 // clang-format on
 
 #define PTXEMU_ENUMERATOR(name) name,

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include <map>
 #include "emulator/machine/host_target.h"
 #include "emulator/machine/op.h"
 #include "isa/module.h"
@@ -19,6 +20,9 @@ namespace ptxemu::emulator {
 // Within a function, the segment with the lower number runs first.
 using SegmentId = std::uint32_t;
 
+// A block counts the threads that pass certain points, in BlockState::tallies. Nothing reads the first count.
+inline constexpr std::uint32_t no_tally = 0;
+
 // The ways in which lanes leave a segment. Unless noted otherwise, they continue at the first successor.
 namespace exits {
 
@@ -26,19 +30,28 @@ struct Jump {};
 // Lanes whose predicate is false go to the second successor.
 struct Branch {
   Slot predicate;
+  std::uint32_t tally = no_tally;  // of the threads for which it is true
 };
 struct Switch {
   Slot index;
+  // If there are any, `index` holds the key of a successor, and not its number.
+  std::vector<std::uint32_t> keys;
 };
 // A loop's back edge, placed after its last block. Lanes that have been polling yield here.
-struct NextIteration {};
+struct NextIteration {
+  // The rest of their warps may not go on meanwhile. In machine code, only YIELD lets lanes pass those that they await.
+  bool holds_warps = false;
+};
 // The back edge of a loop that cannot end once it has been taken. See isa::is_spin.
 struct Spin {};
 // The lanes wait for their block's next turn.
 struct Yield {
   bool sometimes = false;
 };
-struct Return {};
+struct Return {
+  // In machine code, the offset to return to.
+  std::optional<Slot> address;
+};
 struct EndThread {};
 
 struct Call {
@@ -105,6 +118,7 @@ struct DecodedInstruction {
   // When the lanes have the instruction's results.
   enum class Completion : std::uint8_t { at_once, on_resuming, never } completion = Completion::at_once;
   std::vector<IgnoredOperand> ignored;
+  std::uint32_t tally = no_tally;  // of the threads that run it
 };
 
 // A run of ops that lanes execute without interruption: a basic block, or a piece of one.
@@ -113,6 +127,7 @@ struct Segment {
   std::uint32_t end_op = 0;
   std::uint32_t first_instruction = 0;
   std::uint32_t end_instruction = 0;
+  std::uint32_t tally = no_tally;
   boost::container::small_vector<SegmentId, 2> successors;
   // The instruction that ends the segment, or else the last one before it. Null in an empty function.
   const isa::Instruction* instruction = nullptr;
@@ -157,9 +172,19 @@ struct Preset {
     std::uint32_t parameter = 0;
     std::uint32_t offset = 0;
   };
+  struct BankWord {
+    std::uint32_t bank = 0;
+    std::uint32_t offset = 0;
+  };
 
   Slot slot;
-  std::variant<Constant, ArgumentWord, isa::SpecialRegister> value;
+  std::variant<Constant, ArgumentWord, BankWord, isa::SpecialRegister> value;
+};
+
+// A constant bank of machine code, but for the values of its variables, which a launch copies in at their offsets.
+struct BankImage {
+  std::vector<std::byte> bytes;
+  std::vector<std::pair<std::uint32_t, memory::Allocation>> variables;
 };
 
 // The kernel's parameters lie above any stack address, which tells them apart from a device function's parameters.
@@ -185,19 +210,25 @@ struct Program {
   std::uint32_t rows = 0;
   std::uint32_t block_rows = 0;
   std::uint32_t memory_ops = 0;
+  std::uint32_t tallies = no_tally + 1;
+  std::map<std::string_view, std::vector<std::uint32_t>> tallies_by_opcode;
   std::vector<Preset> presets;
   std::optional<Slot> carry;  // if any instruction uses the flag
 
   // Layouts, without host pointers.
   std::vector<memory::Allocation> parameters;
   std::vector<memory::Allocation> shared;
-  memory::Allocation dynamic_shared;  // the launch sets its size; unnamed if there is no unsized array
+  // The launch sets its size. It is unnamed if there is no unsized array. In machine code it starts with the static
+  // variables, which have no bounds of their own.
+  memory::Allocation dynamic_shared;
+  std::vector<BankImage> banks;
   // The size of the static shared variables, packed as on a GPU.
   std::uint64_t static_shared_bytes = 0;
   std::uint64_t shared_spill_bytes = 0;  // included in static_shared_bytes
   // The size of the module's .const variables that the program names.
   std::uint64_t constant_bytes = 0;
 
+  bool is_machine_code() const { return module->is_machine_code; }
   const isa::Function& kernel() const { return *routines.front().function; }
   const Routine& routine_holding(const isa::Instruction& instruction) const {
     return *std::ranges::find_if(routines, [&](const Routine& routine) {

@@ -9,6 +9,7 @@
 #include "emulator/decode/interleaving.h"
 #include "emulator/machine/observation.h"
 #include "emulator/scheduling/deadlock.h"
+#include "isa/machine_code.h"
 
 namespace ptxemu::emulator {
 namespace {
@@ -57,6 +58,7 @@ BlockScheduler::BlockScheduler(LaunchContext& context, ClusterBarrier& cluster_b
       register_pool_(paths_, state_),
       run_paths_(compiled_for<&run_paths<false>>(program_.host)) {
   cluster_barrier.add_block(paths_, live_);
+  state_.live = &live_;
 }
 
 void BlockScheduler::start(std::uint64_t index) {
@@ -105,7 +107,9 @@ void BlockScheduler::execute(const Segment& segment) {
   const std::uint64_t instructions = segment.end_instruction - segment.first_instruction;
   if (instructions != 0) {
     state_.counters.warp_instructions += instructions * running_.lanes.warp_count();
-    state_.counters.thread_instructions += instructions * running_.lanes.thread_count();
+    const std::uint32_t threads = running_.lanes.thread_count();
+    state_.counters.thread_instructions += instructions * threads;
+    state_.tallies[segment.tally] += threads;
     if (state_.counters.warp_instructions > next_check_in_) check_in(segment);
   }
   state_.frame = running_.position.frame;
@@ -153,6 +157,7 @@ void BlockScheduler::run_ops(std::uint32_t first, std::uint32_t end) {
       }
       const LaneSet lanes = state_.registers.lanes_where(running_.lanes, op->guard);
       const Op* const after = op + op->guarded_ops;
+      state_.tallies[op->tally] += lanes.thread_count();
       for (op = lanes.empty() ? after : op; op != after; ++op) run(*op, lanes);
     }
   } catch (Fault& fault) {
@@ -223,13 +228,18 @@ bool BlockScheduler::leave(const Segment& segment, const exits::Jump&) { return 
 bool BlockScheduler::leave(const Segment& segment, const exits::Branch& exit) {
   // These are host branches, so the host can predict them and need not wait for the predicate.
   const auto [any_true, any_false] = running_.lanes.votes_on(state_.registers.block_row(exit.predicate.row));
-  if (!any_false) return go_to(segment.successors[exit.predicate.negated ? 1 : 0]);
-  if (!any_true) return go_to(segment.successors[exit.predicate.negated ? 0 : 1]);
+  if (!(exit.predicate.negated ? any_false : any_true)) return go_to(segment.successors[1]);
+  const std::uint32_t threads = running_.lanes.thread_count();
+  if (!any_true || !any_false) {
+    state_.tallies[exit.tally] += threads;
+    return go_to(segment.successors[0]);
+  }
   // The lanes that go to the earlier segment run on, and the others wait.
   const bool taken_first = segment.successors[0] < segment.successors[1];
   const LaneSet waiting = state_.registers.lanes_where(running_.lanes, exit.predicate, !taken_first);
+  state_.tallies[exit.tally] += taken_first ? threads - waiting.thread_count() : waiting.thread_count();
   const Position later{running_.position.frame, segment.successors[taken_first ? 1 : 0]};
-  if (program_.interleaved && context_.architecture.sm >= 70) [[unlikely]] {
+  if (program_.interleaved && !lanes_await_one_another()) [[unlikely]] {
     paths_.defer({waiting, later}, false);
   } else {
     paths_.make_ready(later, waiting);
@@ -239,20 +249,26 @@ bool BlockScheduler::leave(const Segment& segment, const exits::Branch& exit) {
 }
 
 bool BlockScheduler::leave(const Segment& segment, const exits::Switch& exit) {
-  for_each_value(running_.lanes, state_.registers, exit.index, [&](std::uint64_t index, const LaneSet& lanes) {
+  for_each_value(running_.lanes, state_.registers, exit.index, [&](std::uint64_t value, const LaneSet& lanes) {
+    const std::uint64_t index = exit.keys.empty() ? value : std::ranges::find(exit.keys, value) - exit.keys.begin();
     if (index >= segment.successors.size()) {
       throw Fault(support::ErrorKind::out_of_bounds, lanes.first(),
-                  fmt::format("branch to entry {} of a table of {} labels", index, segment.successors.size()));
+                  exit.keys.empty()
+                      ? fmt::format("branch to entry {} of a table of {} labels", index, segment.successors.size())
+                      : fmt::format("branch to {:#x}, which is not among its targets", value));
     }
     paths_.make_ready({running_.position.frame, segment.successors[index]}, lanes);
   });
   return false;
 }
 
-bool BlockScheduler::leave(const Segment& segment, const exits::NextIteration&) {
-  if (state_.polls < polls_per_turn) return go_to(segment.successors.front());
-  state_.polls = 0;
-  return leave(segment, exits::Yield{});
+bool BlockScheduler::leave(const Segment& segment, const exits::NextIteration& exit) {
+  go_to(segment.successors.front());
+  if (state_.polls < polls_per_turn) return true;
+  // If the lanes cannot give way here, the next YIELD of an outer loop is to let them.
+  state_.polls = exit.holds_warps ? polls_per_turn - 1 : 0;
+  paths_.defer(running_, exit.holds_warps || context_.architecture.sm < 70);
+  return false;
 }
 
 bool BlockScheduler::leave(const Segment& segment, const exits::Spin&) {
@@ -271,14 +287,24 @@ bool BlockScheduler::leave(const Segment& segment, const exits::Yield& exit) {
     if (choice >> 63 != 0) return true;
     turns_to_skip_ = choice >> 58;
   }
-  // Before sm_70, code may rely on a warp's lanes staying in step.
-  paths_.defer(running_, context_.architecture.sm < 70);
+  paths_.defer(running_, lanes_await_one_another());
   return false;
 }
 
-bool BlockScheduler::leave(const Segment& segment, const exits::Return&) {
+[[gnu::noinline]] void BlockScheduler::require_return_to_caller(Slot address) {
+  const isa::Instruction& call = *program_.segments[running_.position.frame->call_site].instruction;
+  for_each_value(running_.lanes, state_.registers, address, [&](std::uint64_t offset, const LaneSet& lanes) {
+    if (offset == call.machine->offset + isa::machine_instruction_size) return;
+    throw Fault(support::ErrorKind::out_of_bounds, lanes.first(),
+                fmt::format("return to {:#x}, though the call was at {:#x}", offset, call.machine->offset),
+                "has a store overwritten the return address on the stack?");
+  });
+}
+
+bool BlockScheduler::leave(const Segment& segment, const exits::Return& exit) {
   Frame& frame = *running_.position.frame;
   if (frame.caller == nullptr) return leave(segment, exits::EndThread{});
+  if (exit.address) require_return_to_caller(*exit.address);
   running_.position = {frame.caller, program_.segments[frame.call_site].successors.front()};
   if (state_.observation) state_.observation->return_from(frame, running_.lanes);
   calls_.leave(frame, running_.lanes);

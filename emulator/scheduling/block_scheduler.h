@@ -59,6 +59,9 @@ class BlockScheduler {
   void run_ops(std::uint32_t first, std::uint32_t end);
   void run_observed(const Segment& segment);
   void check_in(const Segment& segment);
+  void require_return_to_caller(Slot address);
+  // Whether the code relies on a warp's lanes meeting where their paths join, as it may before sm_70.
+  bool lanes_await_one_another() const { return context_.architecture.sm < 70 || program_.is_machine_code(); }
 
   // Each overload takes the running path through its segment's exit, and returns whether any lanes keep running.
   bool leave(const Segment& segment);

@@ -145,6 +145,8 @@ class Worker {
     for (const std::unique_ptr<Cluster>& cluster : clusters_) {
       for (BlockState* state : cluster->blocks()) {
         result.counters += state->counters;
+        result.tallies.resize(state->tallies.size());
+        std::ranges::transform(result.tallies, state->tallies, result.tallies.begin(), std::plus());
         std::ranges::move(state->output, std::back_inserter(result.output));
       }
     }

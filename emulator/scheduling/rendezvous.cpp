@@ -12,7 +12,9 @@ void copy_all(RegisterFile& registers, std::uint32_t warp, const Slots& to, cons
 }
 
 bool same_kind(const exits::Collective& a, const exits::Collective& b) {
-  return a.op.instruction->mnemonic == b.op.instruction->mnemonic && a.op.sources.size() == b.op.sources.size();
+  const Primitive primitive = a.op.semantics.primitive;
+  return primitive == b.op.semantics.primitive && a.op.sources.size() == b.op.sources.size() &&
+         (primitive == Primitive::warp_barrier || a.op.instruction->mnemonic == b.op.instruction->mnemonic);
 }
 
 }  // namespace

@@ -30,9 +30,10 @@ std::vector<Elf64_Shdr> section_headers(std::string_view elf) {
   return sections;
 }
 
-// A relocatable cubin's variables have sizes but no bytes, under types of NVIDIA's own.
+// A relocatable cubin's variables have sizes but no bytes, under types of NVIDIA's own. The first of those is for
+// .nv.info.
 bool has_bytes(const Elf64_Shdr& section) {
-  return section.sh_type != SHT_NULL && section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOPROC;
+  return section.sh_type != SHT_NULL && section.sh_type != SHT_NOBITS && section.sh_type <= SHT_LOPROC;
 }
 
 std::string_view bytes_in(std::string_view elf, const Elf64_Shdr& section) {
@@ -75,7 +76,8 @@ std::vector<ElfSection> sections_of(std::string_view elf) {
   std::vector<ElfSection> sections;
   sections.reserve(headers.size());
   StringTable table(bytes_in(elf, headers[names]), elf);
-  for (const Elf64_Shdr& header : headers) sections.push_back({table.at(header.sh_name), bytes_in(elf, header)});
+  for (const Elf64_Shdr& header : headers)
+    sections.push_back({table.at(header.sh_name), bytes_in(elf, header), header.sh_size, header.sh_addralign});
   return sections;
 }
 
@@ -91,7 +93,52 @@ std::vector<std::string_view> sections_starting(std::string_view elf, std::strin
   return found;
 }
 
+std::vector<ElfSymbol> symbols_of(std::string_view elf) {
+  const std::vector<ElfSection> sections = sections_of(elf);
+  const std::string_view entries = section_named(sections, ".symtab");
+  StringTable table(section_named(sections, ".strtab"), elf);
+  std::vector<ElfSymbol> symbols;
+  for (std::uint64_t offset = 0; offset < entries.size(); offset += sizeof(Elf64_Sym)) {
+    const auto entry = read_at<Elf64_Sym>(entries, offset);
+    symbols.push_back({.name = table.at(entry.st_name),
+                       .section = entry.st_shndx,
+                       .value = entry.st_value,
+                       .size = entry.st_size,
+                       .is_function = ELF64_ST_TYPE(entry.st_info) == STT_FUNC,
+                       .is_object = ELF64_ST_TYPE(entry.st_info) == STT_OBJECT,
+                       .is_local = ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
+                       .other = entry.st_other});
+  }
+  return symbols;
+}
+
+std::vector<ElfRelocation> relocations_of(std::string_view elf) {
+  std::vector<ElfRelocation> relocations;
+  for (const Elf64_Shdr& section : section_headers(elf)) {
+    if (section.sh_type != SHT_REL && section.sh_type != SHT_RELA) continue;
+    const bool has_addends = section.sh_type == SHT_RELA;
+    const std::string_view entries = bytes_in(elf, section);
+    for (std::uint64_t at = 0; at < entries.size(); at += has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel)) {
+      if (relocations.size() > elf.size() / sizeof(Elf64_Rel)) reject_damaged("its sections overlap");
+      const auto entry = read_at<Elf64_Rel>(entries, at);
+      relocations.push_back(
+          {.section = section.sh_info,
+           .offset = entry.r_offset,
+           .type = static_cast<std::uint32_t>(ELF64_R_TYPE(entry.r_info)),
+           .symbol = static_cast<std::uint32_t>(ELF64_R_SYM(entry.r_info)),
+           .addend = has_addends ? std::optional(read_at<Elf64_Rela>(entries, at).r_addend) : std::nullopt});
+    }
+  }
+  return relocations;
+}
+
 bool is_cubin(std::string_view elf) { return header_of(elf).e_machine == EM_CUDA; }
+
+std::uint32_t target_of_cubin(std::string_view elf) {
+  constexpr int last_old_abi = 7;
+  const Elf64_Ehdr header = header_of(elf);
+  return header.e_flags >> (header.e_ident[EI_ABIVERSION] > last_old_abi ? 8 : 0) & 0xff;
+}
 
 std::vector<std::string_view> needed_libraries(std::string_view elf) {
   const std::vector<ElfSection> sections = sections_of(elf);

@@ -9,6 +9,7 @@
 #include <iterator>
 #include <tuple>
 
+#include <map>
 #include "isa/containers/bytes.h"
 #include "isa/containers/elf.h"
 #include "isa/containers/grid_library.h"
@@ -43,6 +44,51 @@ void require_within_limit(std::uint64_t ptx_bytes) {
 // A cubin's cap is not known, so one is assumed under which no launch is refused.
 constexpr std::uint32_t cap_for_any_block = 64;
 
+std::vector<std::string_view> objects_in(std::string_view archive) {
+  std::vector<std::string_view> objects;
+  for (std::uint64_t offset = SARMAG; offset < archive.size();) {
+    const auto header = read_at<ar_hdr>(archive, offset);
+    std::uint64_t size = 0;
+    if (std::from_chars(std::begin(header.ar_size), std::end(header.ar_size), size).ec != std::errc{}) {
+      reject_damaged("a member of the archive has no size");
+    }
+    const std::string_view member = part_of(archive, offset + sizeof(header), size);
+    if (member.starts_with(elf_magic)) objects.push_back(member);
+    offset += sizeof(header) + size + size % 2;
+  }
+  return objects;
+}
+
+// Relocatable code is left out, since it runs only once it is linked.
+void add_fat_binaries(std::vector<FatBinary>& found, std::string_view image) {
+  if (image.starts_with(fat_binary_magic)) {
+    std::ranges::move(fat_binaries_in(image), std::back_inserter(found));
+  } else if (image.starts_with(ARMAG)) {
+    for (const std::string_view object : objects_in(image)) add_fat_binaries(found, object);
+  } else if (image.starts_with(elf_magic) && is_cubin(image)) {
+    found.push_back({{.kind = FatBinaryEntry::Kind::cubin, .sm = target_of_cubin(image), .payload = {image}}});
+  } else if (image.starts_with(elf_magic)) {
+    for (const std::string_view bytes : sections_starting(image, ".nv_fatbin"))
+      std::ranges::move(fat_binaries_in(bytes), std::back_inserter(found));
+  }
+}
+
+// A fat binary's cubins for one target do the same, so it gives only the most specific of them.
+std::vector<FatBinaryEntry> cubin_entries(std::span<const std::string_view> images) {
+  std::vector<FatBinary> binaries;
+  for (const std::string_view image : images) add_fat_binaries(binaries, image);
+  std::vector<FatBinaryEntry> cubins;
+  for (const FatBinary& binary : binaries) {
+    std::map<std::uint32_t, const FatBinaryEntry*> by_target;
+    for (const FatBinaryEntry& entry : binary) {
+      if (entry.kind == FatBinaryEntry::Kind::cubin && (!by_target.contains(entry.sm) || entry.suffix == "a"))
+        by_target[entry.sm] = &entry;
+    }
+    for (const auto& [target, entry] : by_target) cubins.push_back(*entry);
+  }
+  return cubins;
+}
+
 class UnitFinder {
  public:
   explicit UnitFinder(std::string_view image) : most_code_(std::max(most_ptx, most_code_per_byte * image.size())) {}
@@ -68,16 +114,7 @@ class UnitFinder {
 
   Units in_archive(std::string_view archive) {
     Units units;
-    for (std::uint64_t offset = SARMAG; offset < archive.size();) {
-      const auto header = read_at<ar_hdr>(archive, offset);
-      std::uint64_t size = 0;
-      if (std::from_chars(std::begin(header.ar_size), std::end(header.ar_size), size).ec != std::errc{}) {
-        reject_damaged("a member of the archive has no size");
-      }
-      const std::string_view member = part_of(archive, offset + sizeof(header), size);
-      if (member.starts_with(elf_magic)) append(units, in_elf(member));
-      offset += sizeof(header) + size + size % 2;
-    }
+    for (const std::string_view member : objects_in(archive)) append(units, in_elf(member));
     return units;
   }
 
@@ -181,12 +218,10 @@ const EmbeddedPtx* CompiledUnit::best_for(std::uint32_t sm) const {
   return versions.empty() ? nullptr : &*std::ranges::max_element(versions, {}, merit);
 }
 
-NoPtxError::NoPtxError(const std::string& image_name, std::uint32_t sm)
-    : support::Error(
-          support::ErrorKind::unsupported,
-          fmt::format("{} holds no PTX, and machine code does not run here", image_name),
-          fmt::format("rebuild it with nvcc -gencode arch=compute_{0},code=compute_{0}, or a cubin with -lineinfo",
-                      sm)) {}
+NoCodeError::NoCodeError(const std::string& image_name, std::uint32_t sm)
+    : support::Error(support::ErrorKind::unsupported,
+                     fmt::format("{} holds neither PTX nor machine code for sm_{}", image_name, sm),
+                     fmt::format("choose another GPU with --arch, or rebuild it with nvcc -arch=sm_{}", sm)) {}
 
 bool is_binary_image(std::string_view image) {
   return image.starts_with(elf_magic) || image.starts_with(fat_binary_magic) || image.starts_with(ARMAG);
@@ -212,6 +247,33 @@ std::optional<std::uint32_t> register_cap_of(std::span<const std::string_view> i
   return lowest;
 }
 
+bool holds_ptx(std::span<const std::string_view> images) {
+  return std::ranges::any_of(images, [](std::string_view image) {
+    return std::ranges::any_of(units_in(image), [](const CompiledUnit& unit) { return !unit.versions.empty(); });
+  });
+}
+
+std::set<std::uint32_t> machine_code_targets(std::span<const std::string_view> images) {
+  std::set<std::uint32_t> targets;
+  for (const FatBinaryEntry& cubin : cubin_entries(images)) targets.insert(cubin.sm);
+  return targets;
+}
+
+std::vector<std::string> cubins_for(std::span<const std::string_view> images, std::uint32_t target) {
+  std::vector<FatBinaryEntry> entries = cubin_entries(images);
+  std::erase_if(entries, [&](const FatBinaryEntry& cubin) { return cubin.sm != target; });
+  std::uint64_t bytes = 0;
+  for (const FatBinaryEntry& cubin : entries) bytes += std::min(cubin.payload.decoded_size(), most_ptx + 1);
+  if (bytes > most_ptx) {
+    throw support::Error(
+        support::ErrorKind::invalid_data,
+        fmt::format("the binary holds more than {} MiB of machine code for sm_{}", most_ptx >> 20, target));
+  }
+  std::vector<std::string> cubins;
+  for (const FatBinaryEntry& cubin : entries) cubins.push_back(cubin.payload.decode());
+  return cubins;
+}
+
 Module load_images(const std::string& name, std::span<const std::string_view> images, std::uint32_t sm,
                    SecondDefinition second) {
   Units units;
@@ -228,7 +290,7 @@ Module load_images(const std::string& name, std::span<const std::string_view> im
       ++without_ptx;
     }
   }
-  if (sources.empty()) throw NoPtxError(name, sm);
+  if (sources.empty()) throw NoCodeError(name, sm);
   if (std::ranges::any_of(sources, [](const support::Source& each) {
         return each.text.find(grid_library_prefix) != std::string::npos;
       })) {
@@ -240,7 +302,7 @@ Module load_images(const std::string& name, std::span<const std::string_view> im
     module.warnings.push_back(
         {.kind = support::ErrorKind::unsupported,
          .message = fmt::format("some parts of {} hold only machine code, and are left out", name),
-         .hint = NoPtxError(name, sm).diagnostic().hint});
+         .hint = "--machine-code runs the machine code of all its parts"});
   }
   return module;
 }

@@ -1,4 +1,5 @@
-// Finds the PTX in whatever holds it: text, a fat binary, a cubin, or the host's executable, library or object file.
+// Finds the PTX and the cubins in whatever holds it: text, a fat binary, a cubin, or the host's executable, library or
+// object file.
 //
 // An image is the bytes of one of those, and must outlive what is found in it. Everything throws support::Error for an
 // image that is damaged, or would decompress to far more than a real one.
@@ -12,6 +13,7 @@
 #include <variant>
 #include <vector>
 
+#include <set>
 #include "isa/containers/fat_binary.h"
 #include "isa/containers/linker.h"
 #include "isa/module.h"
@@ -39,10 +41,10 @@ struct CompiledUnit {
   const EmbeddedPtx* best_for(std::uint32_t sm) const;
 };
 
-// An image has no PTX. The hint names the flag to rebuild it with.
-class NoPtxError : public support::Error {
+// An image has no code that runs on the GPU. The hint names the flag to rebuild it with.
+class NoCodeError : public support::Error {
  public:
-  NoPtxError(const std::string& image_name, std::uint32_t sm);
+  NoCodeError(const std::string& image_name, std::uint32_t sm);
 };
 
 // False for text.
@@ -51,6 +53,12 @@ bool is_binary_image(std::string_view image);
 std::optional<std::uint32_t> register_cap_of(std::span<const std::string_view> images, std::uint32_t sm);
 // Finds the units without decompressing any PTX.
 std::vector<CompiledUnit> units_in(std::string_view image);
+
+bool holds_ptx(std::span<const std::string_view> images);
+// The architectures that the images have machine code for.
+std::set<std::uint32_t> machine_code_targets(std::span<const std::string_view> images);
+// The cubins for one of those.
+std::vector<std::string> cubins_for(std::span<const std::string_view> images, std::uint32_t target);
 
 // The best PTX of each unit in the images, parsed, linked and validated. `name` stands for its file.
 Module load_images(const std::string& name, std::span<const std::string_view> images, std::uint32_t sm,

@@ -7,6 +7,7 @@
 
 #include "isa/table/classify.h"
 #include "isa/table/pattern.h"
+#include "isa/table/rows/machine_steps.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -50,9 +51,8 @@ std::vector<Signature> match(const std::vector<Pattern>& patterns, const Mnemoni
   return signatures;
 }
 
-}  // namespace
-
-std::span<const Signature> signatures_of(const Mnemonic& mnemonic) {
+template <std::vector<Pattern> (*PatternsOf)(std::string_view opcode)>
+std::span<const Signature> look_up(const Mnemonic& mnemonic) {
   static std::mutex mutex;
   static std::unordered_map<std::string, std::vector<Pattern>> by_opcode;
   static std::unordered_map<std::string, std::vector<Signature>> by_mnemonic;
@@ -60,8 +60,22 @@ std::span<const Signature> signatures_of(const Mnemonic& mnemonic) {
   const std::scoped_lock lock(mutex);
   if (const auto known = by_mnemonic.find(mnemonic.text()); known != by_mnemonic.end()) return known->second;
   const auto [patterns, is_new] = by_opcode.try_emplace(std::string(mnemonic.opcode()));
-  if (is_new) patterns->second = patterns_of(mnemonic.opcode());
+  if (is_new) patterns->second = PatternsOf(mnemonic.opcode());
   return by_mnemonic[mnemonic.text()] = match(patterns->second, mnemonic);
+}
+
+std::vector<Pattern> machine_step_patterns(std::string_view) {
+  std::vector<Pattern> patterns;
+  for (const Form& form : rows::machine_steps) std::ranges::move(patterns_of(form), std::back_inserter(patterns));
+  return patterns;
+}
+
+}  // namespace
+
+std::span<const Signature> signatures_of(const Mnemonic& mnemonic) { return look_up<patterns_of>(mnemonic); }
+
+std::span<const Signature> step_signatures_of(const Mnemonic& mnemonic) {
+  return mnemonic.opcode() == "step" ? look_up<machine_step_patterns>(mnemonic) : signatures_of(mnemonic);
 }
 
 }  // namespace ptxemu::isa

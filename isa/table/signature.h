@@ -22,5 +22,7 @@ struct Signature {
 
 // Returns the signatures in the table's order, or none if no row matches the mnemonic. Results are cached. Thread-safe.
 std::span<const Signature> signatures_of(const Mnemonic& mnemonic);
+// The same, for a step of a machine instruction: any PTX, or one of rows/machine_steps.h.
+std::span<const Signature> step_signatures_of(const Mnemonic& mnemonic);
 
 }  // namespace ptxemu::isa

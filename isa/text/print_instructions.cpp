@@ -1,6 +1,7 @@
 // Prints instructions and their operands.
 #include <fmt/core.h>
 
+#include "isa/machine_code.h"
 #include "isa/text/printer.h"
 #include "isa/text/printing.h"
 
@@ -67,6 +68,7 @@ std::string text::print_term(const Module& module, const Function& function, con
 std::string text::print_offset(std::int64_t offset) { return offset == 0 ? "" : fmt::format("+{}", offset); }
 
 std::string print(const Module& module, const Function& function, const Instruction& instruction) {
+  if (instruction.machine) return instruction.machine->text;
   const OperandPrinter printer{module, function};
   std::string text;
   if (const auto& guard = instruction.guard) {

@@ -28,7 +28,8 @@ std::optional<memory::Allocation> global_holding(const memory::DeviceMemory& mem
 
 std::optional<memory::Allocation> shared_holding(const emulator::LaunchContext& context, std::uint64_t address) {
   std::vector<memory::Allocation> variables = emulator::shared_variables_of(context);
-  variables.push_back({"reserved shared memory", emulator::reserved_shared_address, emulator::reserved_shared_size});
+  variables.push_back(
+      {"reserved shared memory", emulator::reserved_shared_address_of(context), emulator::reserved_shared_size});
   const auto found = std::ranges::find_if(variables, [&](const auto& each) { return each.contains(address, 1); });
   return found != variables.end() ? std::optional(*found) : std::nullopt;
 }

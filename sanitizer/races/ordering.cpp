@@ -12,7 +12,9 @@ constexpr std::uint32_t widest_access = 32;
 }  // namespace
 
 Ordering::Ordering(const emulator::LaunchContext& context)
-    : context_(context), cluster_shape_(context.cluster()), legacy_(context.architecture.sm < 70) {}
+    : context_(context),
+      cluster_shape_(context.cluster()),
+      legacy_(context.architecture.sm < 70 || context.program.is_machine_code()) {}
 
 Time Ordering::tick() {
   if (++now_ != never) return now_;

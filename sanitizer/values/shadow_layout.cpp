@@ -34,7 +34,8 @@ std::vector<ShadowRegister> ShadowLayout::add_routine(const emulator::Routine& r
     const emulator::Slot slot = routine.registers[id];
     const bool physical = program_.physical_registers != 0 &&
                           slot.row < (slot.is_predicate() ? isa::physical_predicates : program_.physical_registers);
-    add(slot, std::max<std::uint32_t>(slot.words, 1), physical || function.registers[id].module_scope);
+    add(slot, std::max<std::uint32_t>(slot.words, 1),
+        physical || function.registers[id].module_scope || program_.is_machine_code());
   }
   for (std::size_t i = 0; i < function.variables.size(); ++i) {
     if (routine.variables[i]) add(*routine.variables[i], emulator::words_in(function.variables[i].size()), false);

@@ -198,6 +198,7 @@ std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
     case Primitive::lg2:
     case Primitive::ex2:
     case Primitive::tanh:
+    case Primitive::check_division:
     case Primitive::convert:
     case Primitive::convert_float:
     case Primitive::widen_bfloat:
@@ -215,6 +216,7 @@ std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
     case Primitive::pending_count: return by(all_bits);
 
     case Primitive::copy: return {{copy}};
+    case Primitive::first_lane:
     case Primitive::map_to_rank:
     case Primitive::rank_of_address:
     case Primitive::create_policy:
@@ -233,6 +235,7 @@ std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
     case Primitive::commit_bulk:
     case Primitive::commit_products:
     case Primitive::warp_barrier:
+    case Primitive::nothing:
     case Primitive::sleep:
     case Primitive::trap: return {{compute, "-"}};
     case Primitive::system_call: return {{compute, "x"}};

@@ -87,10 +87,16 @@ class RuleBuilder {
     require(exit.vote, use_for(Role::control));
     add_result(whole(exit.result));
   }
-  // The predicate is an instruction's guard, and is checked as one.
-  void add_exit(const exits::Branch&) {}
+  // An instruction's own guard is checked as one.
+  void add_exit(const exits::Branch& exit) {
+    if (exit.tally == emulator::no_tally) require(exit.predicate, a_branch);
+  }
+  void add_exit(const exits::Return& exit) {
+    if (exit.address) require(*exit.address, a_branch);
+  }
   template <class Exit>
-    requires(std::is_empty_v<Exit> || std::same_as<Exit, exits::RegisterCount> || std::same_as<Exit, exits::Yield>)
+    requires(std::is_empty_v<Exit> || std::same_as<Exit, exits::RegisterCount> || std::same_as<Exit, exits::Yield> ||
+             std::same_as<Exit, exits::NextIteration>)
   void add_exit(const Exit&) {}
 
  private:

@@ -44,7 +44,7 @@ void ValueTracker::start_block(std::uint64_t block) {
   for (const ShadowRegister reg : layout_.untouched_at_start()) state.registers.make_untouched(reg);
   state.local.reset(warps, 0, true);
   state.shared.reset();
-  state.shared.mark(emulator::reserved_shared_address, emulator::reserved_shared_size, true);
+  state.shared.mark(emulator::reserved_shared_address_of(context_), emulator::reserved_shared_size, true);
   // An atomic on a narrow element takes in the rest of its word, which may lie outside the variable.
   for (const memory::Allocation& variable : shared_variables_) {
     const std::uint64_t end = variable.address + variable.size;

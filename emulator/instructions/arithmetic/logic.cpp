@@ -58,14 +58,14 @@ void decode_lop3(Lowering& lowering) {
 // A constant count below the width needs no clamping. It is also the same in every lane, so any host can vectorize it.
 template <class Candidates, class PickVariable, class PickConstant>
 void emit_shift(Lowering& lowering, Primitive shift, PickVariable by_variable, Primitive shift_by,
-                PickConstant by_constant, FastPath (*fast_path_for)(isa::Type) = nullptr) {
+                PickConstant by_constant, FastPath (*fast_path_for)(isa::Type)) {
   const isa::Type type = lowering.take_type();
   const auto count = immediate(lowering, 2);
   if (!count || *count >= isa::bits_of(type))
     return lowering.emit(vectorized_for<Candidates>(lowering, shift, type, by_variable));
   lowering.emit(vectorized_for<Candidates>(lowering, shift_by, type, by_constant), {lowering.result(0)},
                 {lowering.source(1)}, Settings(static_cast<std::uint32_t>(*count)));
-  if (fast_path_for != nullptr) lowering.add_fast_path(fast_path_for(type));
+  lowering.add_fast_path(fast_path_for(type));
 }
 
 void decode_shl(Lowering& lowering) {
@@ -77,7 +77,7 @@ void decode_shl(Lowering& lowering) {
 void decode_shr(Lowering& lowering) {
   emit_shift<Integers>(
       lowering, Primitive::shr, []<class T>() { return &bitwise::shr<T>; }, Primitive::shr_by,
-      []<class T>() { return &bitwise::shr_by<T>; });
+      []<class T>() { return &bitwise::shr_by<T>; }, fast_path::shr_by);
 }
 
 void decode_shf(Lowering& lowering) {
@@ -88,6 +88,7 @@ void decode_shf(Lowering& lowering) {
   if (count % 32 != 0) {
     lowering.emit(lowering.vectorized<bitwise::shf_l_by>(Primitive::shf_l_by), {lowering.result(0)},
                   {lowering.source(1), lowering.source(2)}, Settings(left ? count : 32 - count));
+    lowering.add_fast_path(fast_path::shf_l_by());
   } else {
     lowering.emit(left ? lowering.vectorized<bitwise::shf_l>(Primitive::shf_l)
                        : lowering.vectorized<bitwise::shf_r>(Primitive::shf_r),

@@ -64,8 +64,8 @@ void issue_multicast(BlockState& block, Route route, std::uint64_t barrier, std:
                 fmt::format("multicast to the blocks {:#06x} of a cluster of {}", ranks, block.cluster.size()));
   }
   for (const std::uint32_t rank : SetBits(ranks)) {
-    for (Route::Leg& leg : route.legs) leg.to = address_in_rank(leg.to, rank, block.rank);
-    issue_on_barrier(block, route, address_in_rank(barrier, rank, block.rank));
+    for (Route::Leg& leg : route.legs) leg.to = block.memory.address_in(rank, leg.to);
+    issue_on_barrier(block, route, block.memory.address_in(rank, barrier));
   }
 }
 

@@ -22,7 +22,7 @@ void decode_exit(Lowering& lowering) {
 
 void decode_brx(Lowering& lowering) {
   lowering.take_any({"idx", "uni"});
-  lowering.builder().end_segment_with(exits::Switch{lowering.source(0)});
+  lowering.builder().end_segment_with(exits::Switch{.index = lowering.source(0)});
 }
 
 void run_trap(const Op& op, BlockState&, const LaneSet& lanes) {

@@ -118,7 +118,8 @@ void emit_system_call(Lowering& lowering, std::string_view name, Slots results, 
 bool is_system_function(const isa::Function& function) {
   const auto* call = std::ranges::find(system_calls, function.name, &SystemCall::name);
   return !function.is_defined && !function.alias_of && call != system_calls.end() &&
-         function.parameters.size() == call->arguments && function.registers.empty() &&
+         function.parameters.size() == call->arguments &&
+         (function.registers.empty() || function.allocated_registers) &&
          std::ranges::none_of(function.variables, &isa::Variable::is_unsized);
 }
 
@@ -128,6 +129,10 @@ void emit_system_function(ProgramBuilder& builder) {
   const auto slots_of = [&](const std::vector<isa::Parameter>& parameters) {
     Slots slots;
     for (const isa::Parameter parameter : parameters) {
+      if (parameter.space == isa::Space::reg) {
+        slots.push_back(builder.routine().registers[parameter.index]);
+        continue;
+      }
       const isa::Variable& variable = function.variables[parameter.index];
       slots.push_back(builder.storage().location_of(variable)->rows->part(0, variable.size() > 4 ? 2 : 1));
     }

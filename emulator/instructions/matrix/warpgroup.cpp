@@ -214,7 +214,7 @@ void decode_product(Lowering& lowering) {
               lowering.results(0),
               std::move(sources),
               Settings(product),
-              &lowering.instruction()};
+              &lowering.owner()};
   const Slot members = lowering.constant(all_lanes);
   lowering.builder().end_segment_with(exits::Collective{op, members, op, members});
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emulator/instructions/memory/warp_access.h"
+#include "isa/machine_code.h"
 #include "isa/used_bytes.h"
 
 namespace ptxemu::emulator {
@@ -11,7 +12,8 @@ namespace {
 // A word's first value is loaded for the compare-and-swap that follows, which is then checked in its turn.
 bool may_seed_a_swap(const Request& request, const Program& program) {
   return request.size == 4 && std::ranges::any_of(program.instructions, [](const DecodedInstruction& decoded) {
-           return decoded.instruction->opcode == isa::Opcode::atom && decoded.instruction->mnemonic.has("cas");
+           const isa::Instruction& instruction = isa::as_ptx(*decoded.instruction);
+           return instruction.opcode == isa::Opcode::atom && instruction.mnemonic.has("cas");
          });
 }
 
@@ -19,8 +21,9 @@ std::uint32_t needed_bytes(const Op& op, BlockState& block, const Request& reque
   std::optional<std::uint32_t>& known = block.inline_caches[op.settings.as<AccessSettings>().cache].needed_bytes;
   const Program& program = block.context.program;
   if (!known) {
-    known = may_seed_a_swap(request, program)
-                ? 0
+    known = may_seed_a_swap(request, program) ? 0
+            : program.is_machine_code()
+                ? ~0U
                 : isa::used_bytes_of(*program.module, *block.frame->routine->function, *op.instruction);
   }
   return *known;

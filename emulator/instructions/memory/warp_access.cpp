@@ -35,8 +35,11 @@ Request request_of(const Op& op, BlockState& block, ThreadId thread) {
 void announce_accesses(const Op& op, BlockState& block, const LaneSet& lanes) {
   if (!block.observation->wants_accesses()) return;
   const auto& settings = op.settings.as<AccessSettings>();
-  AccessEvent event{
-      .access = settings.mover->access, .space = settings.space, .size = settings.mover->size, .spill = settings.spill};
+  AccessEvent event{.access = settings.mover->access,
+                    .space = settings.space,
+                    .size = settings.mover->size,
+                    .spill = settings.spill,
+                    .cluster_wide = settings.cluster_wide};
   for (const std::uint32_t warp : lanes.warps()) {
     const Row& low = block.registers.source(op.sources[0])[warp];
     const Row& high = block.registers.source(op.sources[1])[warp];
