@@ -137,8 +137,8 @@ memory::SpaceAddress BlockMemory::resolve_for_machine_code(const Request& reques
     return request.space == space || (request.space == Space::generic && request.address >> 32 == window >> 32);
   };
   const std::uint64_t offset = request.address % (1 << isa::sass::offset_bits);
-  if (is_in(Space::local, isa::sass::local_window)) return {Space::local, offset};
-  if (!is_in(Space::shared, isa::sass::shared_window)) return {request.space, request.address};
+  if (is_in(Space::local, isa::sass::local_window_base)) return {Space::local, offset};
+  if (!is_in(Space::shared, isa::sass::shared_window_base)) return {request.space, request.address};
   // No block has shared memory where the other blocks' windows are.
   if (offset >= remote_window_size) return {Space::shared, offset | 1 << isa::sass::offset_bits};
   const auto owner = static_cast<std::uint8_t>(request.address >> isa::sass::offset_bits);

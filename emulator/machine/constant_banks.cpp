@@ -34,8 +34,8 @@ std::uint64_t value_of(const DriverConstant& field, const LaunchContext& context
       return variables.empty() ? 0 : variables.front().size;
     }
     case reserved_shared_size: return context.architecture.reserved_shared_per_block;
-    case shared_window: return isa::sass::shared_window;
-    case local_window: return isa::sass::local_window;
+    case shared_window: return isa::sass::shared_window_base;
+    case local_window: return isa::sass::local_window_base;
     case bank0_address: return address_in(0);
     case bank3_address: return address_in(3);
     case parameters_address: return address_in(0) + isa::sass::first_parameter_offset(context.program.module->sm());

@@ -68,16 +68,16 @@ Mnemonic::Words take_suffixes(Cursor& text) {
 }
 
 std::optional<ListedRegister> register_named(std::string_view name) {
-  const bool uniform = name.starts_with('U');
-  if (uniform) name.remove_prefix(1);
-  const bool predicate = name.starts_with('P');
-  if (name.size() < 2 || !(predicate || name.starts_with('R'))) return std::nullopt;
+  const bool is_uniform = name.starts_with('U');
+  if (is_uniform) name.remove_prefix(1);
+  const bool is_predicate = name.starts_with('P');
+  if (name.size() < 2 || !(is_predicate || name.starts_with('R'))) return std::nullopt;
   name.remove_prefix(1);
 
   using enum RegisterClass;
-  ListedRegister reg{.place = {predicate ? (uniform ? uniform_predicate : RegisterClass::predicate)
-                                         : (uniform ? RegisterClass::uniform : general)},
-                     .is_fixed = name == (predicate ? "T" : "Z")};
+  ListedRegister reg{.place = {is_predicate ? (is_uniform ? uniform_predicate : predicate)
+                                         : (is_uniform ? uniform : general)},
+                     .is_fixed = name == (is_predicate ? "T" : "Z")};
   const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), reg.place.number);
   const bool is_numbered =
       error == std::errc{} && end == name.data() + name.size() && reg.place.number < (predicate ? 7 : 255);

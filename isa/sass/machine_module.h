@@ -1,6 +1,8 @@
 // Makes a module of a cubin and its listing.
 #pragma once
 
+#include <span>
+
 #include "isa/module.h"
 #include "isa/sass/cubin.h"
 

@@ -175,8 +175,8 @@ void qspc(Translation& t) {
   t.mention(address.elements.front(), 2);
   const auto is_in = [&](std::uint64_t window) { return t.compute("setp.eq.u32", {pointer.word(1), window >> 32}); };
 
-  Value outcome = is_in(space == "l" ? local_window : shared_window);
-  if (space == "g") outcome = !connected(t, "or", outcome, is_in(local_window));
+  Value outcome = is_in(space == "l" ? local_window_base : shared_window_base);
+  if (space == "g") outcome = !connected(t, "or", outcome, is_in(local_window_base));
   if (space == "s") {
     const Value rank = shifted_down(t, pointer, offset_bits);
     outcome = connected(t, "and", outcome, t.compute("setp.eq.u32", {rank, SpecialRegister{Special::cluster_ctarank}}));

@@ -34,7 +34,7 @@ Value special_named(Translation& t, std::string_view name, std::uint8_t axis) {
       {"SR_GLOBALTIMERHI", globaltimer_hi},
   };
   if (plain.contains(name)) return SpecialRegister{plain.at(name), axis};
-  if (name == "SR_SWINHI") return shared_window >> 32;
+  if (name == "SR_SWINHI") return shared_window_base >> 32;
   if (name == "SR_VIRTID") return t.compute("mad.lo.u32", {SpecialRegister{warpid}, 256, SpecialRegister{laneid}});
   if (name == "SR_VIRTCFG") return t.compute("mad.lo.u32", {SpecialRegister{nwarpid}, 256, warp_size});
   // SR_CgaSize picks one of several copies of the driver's constants, and here there is one.
