@@ -20,7 +20,9 @@ namespace ptxemu {
 namespace {
 
 workload::GpuChoice choice_in(const LoadOptions& options) {
-  return options.architecture.empty() ? nullptr : &isa::architecture_named(options.architecture);
+  workload::GpuChoice choice(options.architecture.empty() ? nullptr : &isa::architecture_named(options.architecture));
+  choice.prefers_machine_code = options.machine_code;
+  return choice;
 }
 
 KernelAllocation summary_of(const allocator::KernelReport& report) {
@@ -34,6 +36,7 @@ KernelAllocation summary_of(const allocator::KernelReport& report) {
 workload::AllocationOptions api::job_options(const AllocateOptions& options) {
   return {
       .algorithm = options.allocator == Allocator::ssa ? allocator::Algorithm::ssa : allocator::Algorithm::linear_scan,
+      .by_ptxas = options.allocator == Allocator::ptxas,
       .spill_to = options.spill_to == SpillSpace::local ? allocator::SpillSpace::local : allocator::SpillSpace::shared,
       .cap = options.max_registers};
 }
@@ -47,6 +50,7 @@ Module Module::from_text(std::string ptx, std::string name, const LoadOptions& o
     api::ModuleState state{.choice = choice_in(options)};
     workload::require_room_to_parse(name, ptx.size());
     state.runnable.module = isa::load({.file = std::move(name), .text = std::move(ptx)});
+    workload::require_code_as_chosen(state.choice, {&state.runnable.module});
     state.warnings = state.runnable.module.warnings;
     return Module(std::move(state));
   });
@@ -56,11 +60,17 @@ Module Module::from_file(const std::filesystem::path& path, const LoadOptions& o
   return api::guarded([&] {
     api::ModuleState state{.choice = choice_in(options)};
     state.runnable.module = workload::read_module(path, state.warnings, state.choice);
+    workload::require_code_as_chosen(state.choice, {&state.runnable.module});
     return Module(std::move(state));
   });
 }
 
 const std::string& Module::text() const { return state_->runnable.module.source->text; }
+
+std::string_view Module::cubin() const {
+  const auto& bytes = state_->runnable.module.cubin;
+  return bytes ? std::string_view(*bytes) : std::string_view();
+}
 
 std::vector<std::string> Module::kernels() const {
   const isa::Module& module = state_->runnable.module;

@@ -10,6 +10,7 @@
 #include "emulator/machine/observer.h"
 #include "isa/allocated_form.h"
 #include "isa/instruction.h"
+#include "isa/machine_code.h"
 #include "isa/mangled_names.h"
 #include "isa/module.h"
 #include "isa/runnable_module.h"
@@ -47,7 +48,9 @@ class RegisterWatch : public emulator::Observer {
                .bank = layout_.bank_of(event.warp, access.reg),
                .mask = event.mask,
                .is_spill = known->second.spill,
-               .virtual_register = access.virtual_name});
+               .virtual_register = access.virtual_name,
+               .offset = event.instruction->machine ? event.instruction->machine->offset : 0,
+               .is_reused = access.is_reused});
     }
   }
 

@@ -21,6 +21,8 @@
 #include "verify/inputs/search.h"
 #include "verify/verification.h"
 #include "workload/gpu_choice.h"
+#include "workload/machine_code.h"
+#include "workload/modules.h"
 #include "workload/outcome.h"
 
 namespace ptxemu {
@@ -134,14 +136,16 @@ Verdict judge_on_trials(const isa::Module& original, std::optional<isa::Module> 
 
 Verdict Module::verify(const Module& rewrite, const std::vector<Launch>& launches, const VerifyOptions& options) const {
   return api::guarded([&] {
-    const isa::RunnableModule before{.module = state_->runnable.module};
+    isa::RunnableModule before{.module = state_->runnable.module};
     // The rewrite counts as ours only if it was allocated from this very module. Otherwise it may have lost barriers,
     // and its origins may refer to another text.
     isa::RunnableModule after = rewrite.state_->runnable;
-    if (after.allocated_from != before.module.source) after.allocated_from = nullptr;
+    if (after.allocated_from != before.module.source) after = {.module = std::move(after.module)};
+    workload::adopt_types(after.module, before.module);
+    workload::adopt_types(before.module, after.module);
 
     const api::Binding binding(before.module, launches, options.variables, after.module, options.rewrite_launches);
-    const isa::Architecture& gpu = state_->gpu().architecture;
+    const isa::Architecture& gpu = workload::architecture_of(before.module, after.module, state_->choice);
     support::Warnings warnings;
     // Other launches may do anything, even with an allocation.
     if (!options.rewrite_launches.empty()) after.allocated_from = nullptr;

@@ -45,12 +45,14 @@ std::string shape_of(isa::Dim3 extent, std::string_view noun) {
   return counted(extent.x, noun);
 }
 
-std::string heading_of(const KernelTotals& totals) {
+// `allocated` is the launch whose registers the report shows.
+std::string heading_of(const KernelTotals& totals, const workload::LaunchReport& allocated) {
   const workload::LaunchReport& launch = *totals.first;
   std::string text =
       fmt::format("{}: {}", isa::plain_name(launch.kernel), counted(totals.launches, "launch", "launches"));
   if (totals.one_shape)
     text += fmt::format(", {} of {}", shape_of(launch.grid, "block"), shape_of(launch.block, "thread"));
+  if (!allocated.allocator.empty()) text += fmt::format(", as {} allocates it", allocated.allocator);
   return text + '\n';
 }
 
@@ -95,7 +97,7 @@ std::string describe_launches(const workload::Execution& execution) {
         table.push_back({std::string(measure.name), grouped(measure.value)});
     }
     table.push_back({"seconds", fmt::format("{:.4f}", kernel.seconds)});
-    text += heading_of(kernel) + render(table) + '\n';
+    text += heading_of(kernel, *kernel.first) + render(table) + '\n';
   }
   return text;
 }
@@ -137,7 +139,7 @@ std::string describe_sides(const verify::VerifiedSide& before, const verify::Ver
       if (!shown_if_zero && was == 0 && is == 0) continue;
       table.push_back({std::string(name), grouped(was), grouped(is), change_between(was, is)});
     }
-    text += heading_of(old_kernels[k]) + render(table) + '\n';
+    text += heading_of(old_kernels[k], *new_kernels[k].first) + render(table) + '\n';
   }
   return text;
 }

@@ -135,8 +135,9 @@ std::string busiest_lines(const KernelProfile& kernel) {
 std::string describe_profile(const traces::Profile& profile) {
   std::string text;
   for (const KernelProfile& kernel : profile.kernels) {
-    text += fmt::format("{}: {} on {}, at {:.0f}% occupancy\n", kernel.name,
-                        counted(kernel.launches, "launch", "launches"), kernel.architecture, 100 * kernel.occupancy);
+    text += fmt::format("{}: {} on {}, at {:.0f}% occupancy, as {} allocates it\n", kernel.name,
+                        counted(kernel.launches, "launch", "launches"), kernel.architecture, 100 * kernel.occupancy,
+                        kernel.allocator);
     for (const Table& table :
          {overview(kernel), values(kernel), banks(kernel), compression(kernel), traffic(kernel.local)}) {
       text += section(table);

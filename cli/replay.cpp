@@ -26,6 +26,8 @@ std::string command_for(const jobs::AutoResult& module, const Arguments& argumen
   for (const FlagGroup& group : verify_command().groups) {
     for (const Flag& flag : group.flags) {
       if (std::ranges::count(not_copied, flag.name) != 0) continue;
+      if (flag.name == "machine-code" && arguments.has(flag.name)) command += " --machine-code";
+      if (flag.value.empty()) continue;
       for (const std::string& value : arguments.values(flag.name)) {
         // With a folder, a cap may name another module's kernel, so this module's own are added below.
         const bool caps_a_kernel = flag.name == "maxreg" && value.find('=') != std::string::npos;

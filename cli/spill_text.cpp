@@ -22,10 +22,11 @@ std::string describe_figures(const allocator::KernelReport& kernel, const worklo
     table.push_back({std::move(name), grouped(ours), ptxas != nullptr && theirs ? grouped(*theirs) : ""});
   };
   const workload::PtxasFigures theirs = ptxas != nullptr ? *ptxas : workload::PtxasFigures{};
-  if (ptxas != nullptr) table.push_back({"", "ptxemu", "ptxas, " + theirs.architecture});
+  if (ptxas != nullptr)
+    table.push_back({"", kernel.is_by_ptxas ? "in the code" : "ptxemu", "ptxas, " + theirs.architecture});
   add("register cap", kernel.cap);
   add("registers used", kernel.registers, theirs.registers);
-  add("most live at once in the input", kernel.max_live);
+  if (!kernel.is_by_ptxas || kernel.max_live != 0) add("most live at once in the input", kernel.max_live);
   add("bytes of stack frame", kernel.frame_bytes, theirs.frame_bytes);
   if (kernel.shared_spill_bytes > 0) add("bytes of shared slots in a block", kernel.shared_spill_bytes);
   add("bytes of spill stores in the code", kernel.static_spill_store_bytes, theirs.static_spill_store_bytes);
@@ -65,6 +66,8 @@ std::string describe_peak(const allocator::KernelReport& kernel) {
 
 // Values with a source variable's name come first, since the list may be cut short.
 std::string describe_spills(const allocator::KernelReport& kernel) {
+  if (kernel.spilled.empty() && kernel.static_spill_store_bytes != 0)
+    return "  the spilled values have no names, since the code was built without -lineinfo\n";
   if (kernel.spilled.empty()) return "  nothing spilled\n";
   std::vector<allocator::SpilledValue> values = kernel.spilled;
   std::ranges::stable_partition(values, [](const auto& value) { return value.variable.has_value(); });
@@ -75,7 +78,8 @@ std::string describe_spills(const allocator::KernelReport& kernel) {
   std::size_t width = 0;
   for (const allocator::SpilledValue& value : values) width = std::max(width, name_of(value).size());
 
-  std::string text = fmt::format("  {} spilled:\n", counted(kernel.spilled.size(), "value"));
+  std::string text = fmt::format("  {} spilled{}:\n", counted(kernel.spilled.size(), "value"),
+                                 kernel.is_by_ptxas ? ", probably these" : "");
   for (const allocator::SpilledValue& value : values) {
     text += fmt::format("    {:{}}  from {}\n", name_of(value), width,
                         describe_place(kernel, value.function, value.line, value.source));
@@ -86,8 +90,9 @@ std::string describe_spills(const allocator::KernelReport& kernel) {
 }  // namespace
 
 std::string describe_allocation(const allocator::KernelReport& kernel, const workload::PtxasFigures* ptxas) {
-  return fmt::format("{}\n{}{}{}\n", isa::plain_name(kernel.kernel), describe_figures(kernel, ptxas),
-                     describe_peak(kernel), describe_spills(kernel));
+  return fmt::format("{}, as {} allocates it\n{}{}{}\n", isa::plain_name(kernel.kernel),
+                     kernel.is_by_ptxas ? "ptxas" : "ptxemu", describe_figures(kernel, ptxas), describe_peak(kernel),
+                     describe_spills(kernel));
 }
 
 std::string describe_line(std::uint32_t line, const std::optional<isa::SourceLine>& source) {

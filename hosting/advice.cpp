@@ -27,7 +27,8 @@ support::Warnings advice_on_elf(const std::string& name, std::string_view elf, c
       if (std::filesystem::exists(libraries / library)) continue;
       advise(fmt::format("needs {}, which ptxemu does not replace", library), "rebuild it with CUDA 13");
     } else if (std::ranges::any_of(machine_code_libraries, [&](auto stem) { return library.starts_with(stem); })) {
-      advise(fmt::format("uses {}, which does not run on ptxemu", library), "only code that comes as PTX does");
+      advise(fmt::format("uses {}, which does not run on ptxemu", library),
+             "it calls parts of the driver that are not public");
     }
   }
   return advice;

@@ -63,7 +63,7 @@ class Capture {
   workload::LaunchDescription describe(const emulator::Launch& launch, const emulator::LaunchOptions& options) {
     workload::LaunchDescription file{
         .note = fmt::format("captured by ptxemu exec with --arch {}", options.architecture->name()),
-        .module = store(module().source->text, ".ptx"),
+        .module = module().cubin ? store(*module().cubin, ".cubin") : store(module().source->text, ".ptx"),
         .symbols = symbols(),
         .launches = {call_of(launch)}};
     for (const CapturedBuffer& buffer : buffers_) {
@@ -74,7 +74,7 @@ class Capture {
   }
 
  private:
-  const isa::Module& module() const { return kernel_.module().runnable().module; }
+  const isa::Module& module() const { return kernel_.original().runnable.module; }
 
   void add_buffer(const memory::Allocation& allocation) {
     const std::uint64_t start = allocation.address / buffer_alignment * buffer_alignment;
@@ -155,7 +155,7 @@ class Capture {
     std::vector<workload::NamedData> expected;
     const auto is_strong = [&](isa::FunctionId id) { return has_strong_accesses(module().functions[id]); };
     if (launch.grid.count() > 1 &&
-        std::ranges::any_of(kernel_.module().calls().reachable_from(launch.kernel), is_strong)) {
+        std::ranges::any_of(isa::CallGraph(module()).reachable_from(launch.kernel), is_strong)) {
       return expected;
     }
     const RunDiff first = snapshot_.run(kernel_.original(), launch, options);

@@ -35,12 +35,15 @@ struct ExecSettings {
   std::string trace_format = "csv";
   bool trace_values = false;
   bool trace_predicates = false;
+  bool trace_uniform = false;
   bool trace_memory = false;
 
   // The directory where each process leaves its report.
   std::optional<support::Path> reports;
 
   bool has_job() const { return verify || sanitize || trace || profile || capture; }
+  // Whether all PTX is compiled as it is loaded. --verify needs the PTX itself, so it compiles a second version.
+  bool runs_what_ptxas_compiles() const { return allocation.by_ptxas && !verify; }
 };
 
 struct ProcessReport {

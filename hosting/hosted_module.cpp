@@ -8,6 +8,7 @@
 #include "hosting/module_on_device.h"
 #include "isa/architecture.h"
 #include "isa/instruction.h"
+#include "isa/machine_code.h"
 #include "isa/types.h"
 #include "workload/ptxas.h"
 #include "workload/register_use.h"
@@ -37,6 +38,7 @@ KernelAttributes attributes_of(const KernelVersions& versions) {
   for (const isa::FunctionId id : versions.module().calls().reachable_from(versions.id())) {
     attributes.local_bytes += bytes_in(module.functions[id].variables, isa::Space::local);
   }
+  if (const auto& layout = versions.function().layout) attributes.local_bytes = layout->frame_bytes;
   return attributes;
 }
 
@@ -72,9 +74,13 @@ HostedKernel::HostedKernel(ModuleOnDevice& module, isa::FunctionId id)
   std::uint64_t end = 0;
   for (const isa::Parameter parameter : function().parameters) {
     const isa::Variable& variable = function().variables[parameter.index];
-    parameters_.push_back({isa::round_up(end, variable.alignment()), variable.size()});
+    const auto& layout = function().layout;
+    const std::uint64_t offset = layout ? layout->parameters[parameters_.size()] - layout->parameters.front()
+                                        : isa::round_up(end, variable.alignment());
+    parameters_.push_back({offset, variable.size()});
     end = parameters_.back().offset + variable.size();
   }
+  if (function().layout) estimate_ = registers_ = function().layout->registers;
 }
 
 HostedKernel::~HostedKernel() = default;

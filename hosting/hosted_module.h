@@ -74,7 +74,7 @@ struct HostedVariable {
 };
 
 // The first call of any member parses the PTX, and allocates and initialises its variables. If that fails, every call
-// throws: isa::NoPtxError if the images hold only machine code, and support::Error otherwise.
+// throws: isa::NoCodeError if the images hold no code for the GPU, and support::Error otherwise.
 // Once it has succeeded, the members, and those of the kernels, may be called during another thread's launch.
 class HostedModule {
  public:

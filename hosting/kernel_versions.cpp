@@ -16,6 +16,7 @@
 #include "isa/polling.h"
 #include "isa/runnable_module.h"
 #include "support/diagnostic.h"
+#include "support/floating_point.h"
 #include "workload/allocation.h"
 
 namespace ptxemu::hosting {
@@ -23,7 +24,9 @@ namespace ptxemu::hosting {
 emulator::LaunchResult KernelVersion::run(const emulator::Launch& launch,
                                           const emulator::LaunchOptions& options) const {
   try {
-    emulator::LaunchResult result = emulator::run(loaded, launch, options);
+    std::optional<emulator::Launch> renumbered;
+    if (launch.kernel != kernel) renumbered.emplace(launch).kernel = kernel;
+    emulator::LaunchResult result = emulator::run(loaded, renumbered ? *renumbered : launch, options);
     if (result.fault) result.fault = isa::in_users_terms(runnable, *std::move(result.fault));
     return result;
   } catch (const support::Error& error) {
@@ -36,26 +39,48 @@ KernelVersions::KernelVersions(ModuleOnDevice& module, isa::FunctionId id)
   for (const auto& [name, cap] : module.context().settings.allocation.kernel_caps) {
     if (isa::match_of(function().name, name) != isa::NameMatch::none) cap_ = cap;
   }
+  if (is_machine_code()) cap_.reset();
 }
 
 KernelVersions::~KernelVersions() {
   for (const auto& [terms, allocation] : allocations_) {
     if (allocation.physical) module_.release_own_variables(*allocation.physical);
   }
+  for (const Allocated& code : compiled_) {
+    if (code.physical) module_.release_own_variables(*code.physical);
+  }
 }
 
 bool KernelVersions::polls() {
-  std::call_once(looked_for_polling_, [this] { polls_ = isa::has_polling_loop(module_.runnable().module, id_); });
+  std::call_once(looked_for_polling_, [this] { polls_ = isa::has_polling_loop(original().runnable.module, id_); });
   return polls_;
 }
 
+KernelVersion KernelVersions::original() {
+  return is_machine_code() ? compiled() : KernelVersion{module_.runnable(), module_.loaded(), id_};
+}
+
+KernelVersion KernelVersions::compiled(bool fuses) {
+  const std::scoped_lock lock(compiling_);
+  Allocated& code = compiled_[fuses ? 1 : 0];
+  if (!code.physical) {
+    const support::DefaultFloatingPoint environment;
+    code.runnable = {.module = module_.machine_code(fuses).with_kernels(std::array{function().name})};
+    code.physical.emplace(code.runnable.module, module_.loaded().memory(),
+                          emulator::LoadOptions{.sibling = &module_.loaded()});
+  }
+  return {code.runnable, *code.physical,
+          is_machine_code() ? id_ : *code.runnable.module.find_function(function().name)};
+}
+
 KernelVersion KernelVersions::allocated(const HostedLaunch& launch) {
+  if (is_machine_code() || module_.context().settings.allocation.by_ptxas) return compiled();
   Allocated& allocation = allocation_for(launch);
   if (!allocation.physical) {
     allocation.physical.emplace(allocation.runnable.module, module_.loaded().memory(),
                                 emulator::LoadOptions{.sibling = &module_.loaded()});
   }
-  return {allocation.runnable, *allocation.physical};
+  return {allocation.runnable, *allocation.physical, id_};
 }
 
 KernelVersion KernelVersions::allocated_as_ordinary_ptx(const HostedLaunch& launch) {
@@ -65,7 +90,7 @@ KernelVersion KernelVersions::allocated_as_ordinary_ptx(const HostedLaunch& laun
     ordinary.emplace(physical.runnable.module, physical.loaded.memory(),
                      emulator::LoadOptions{.ignore_allocation = true, .sibling = &physical.loaded});
   }
-  return {physical.runnable, *ordinary};
+  return {physical.runnable, *ordinary, id_};
 }
 
 KernelVersions::Terms KernelVersions::terms_for(const HostedLaunch& launch) const {

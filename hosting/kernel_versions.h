@@ -8,6 +8,7 @@
 #include <optional>
 #include <tuple>
 
+#include <array>
 #include "emulator/loaded_module.h"
 #include "emulator/machine/launch.h"
 #include "hosting/hosted_gpu.h"
@@ -18,10 +19,11 @@
 
 namespace ptxemu::hosting {
 
-// All versions of a kernel share its FunctionId and its module's variables.
+// All versions of a kernel share its module's variables.
 struct KernelVersion {
   const isa::RunnableModule& runnable;
   emulator::LoadedModule& loaded;
+  isa::FunctionId kernel = 0;
 
   // Diagnostics point into the text that the program loaded. Throws support::Error.
   emulator::LaunchResult run(const emulator::Launch& launch, const emulator::LaunchOptions& options) const;
@@ -42,8 +44,13 @@ class KernelVersions {
   // Whether it has a loop that may wait for the host or for another stream.
   bool polls();
 
-  KernelVersion original() const { return {module_.runnable(), module_.loaded()}; }
+  // Whether the program's own code is machine code, which cannot be allocated again.
+  bool is_machine_code() const { return module_.runnable().module.is_machine_code; }
+
   // These throw support::Error.
+  KernelVersion original();
+  // The module's machine code, with this kernel disassembled.
+  KernelVersion compiled(bool fuses = true);
   KernelVersion allocated(const HostedLaunch& launch);
   KernelVersion allocated_as_ordinary_ptx(const HostedLaunch& launch);
 
@@ -73,6 +80,8 @@ class KernelVersions {
   std::once_flag looked_for_polling_;
   bool polls_ = false;
   std::map<Terms, Allocated> allocations_;
+  std::mutex compiling_;
+  std::array<Allocated, 2> compiled_;  // by whether ptxas may fuse
 };
 
 }  // namespace ptxemu::hosting

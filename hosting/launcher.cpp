@@ -35,7 +35,8 @@ traces::TraceOptions trace_options(const ExecSettings& settings, const support::
           .memory_output = settings.trace_memory ? std::optional(file("memory")) : std::nullopt,
           .filter = settings.filter,
           .values = settings.trace_values,
-          .predicates = settings.trace_predicates};
+          .predicates = settings.trace_predicates,
+          .uniform = settings.trace_uniform};
 }
 
 }  // namespace
@@ -143,8 +144,9 @@ HostedOutcome Launcher::launch(KernelVersions& kernel, HostedLaunch request) {
 
 emulator::LaunchResult Launcher::run_plainly(Submission& submission) {
   sanitizer_missed_writes_ = true;
+  const bool allocates = submission.kernel.cap() && !settings_.allocation.by_ptxas;
   const KernelVersion version =
-      submission.kernel.cap() ? submission.kernel.allocated(submission.request) : submission.kernel.original();
+      allocates ? submission.kernel.allocated(submission.request) : submission.kernel.original();
   return version.run(submission.launch, submission.options);
 }
 
@@ -157,19 +159,19 @@ emulator::LaunchResult Launcher::run_with_jobs(Submission& submission) {
 
 void Launcher::run_from_snapshot(Submission& submission) {
   MemorySnapshot snapshot(context_.memory.device());
+  support::Warnings warnings;
   if (settings_.verify) {
     record_verdict(
         submission,
         verify_launch(snapshot, {submission.kernel, submission.request, submission.launch, submission.number},
-                      submission.options));
+                      submission.options, warnings));
   }
   if (settings_.capture) {
-    support::Warnings warnings;
     capture_launch(snapshot, submission.kernel, submission.launch, submission.options,
                    own_directory(*settings_.capture), submission.number, warnings);
-    for (support::Diagnostic& warning : warnings) {
-      if (is_news(submission, warning)) context_.warnings.push_back(submission.labelled(std::move(warning)));
-    }
+  }
+  for (support::Diagnostic& warning : warnings) {
+    if (is_news(submission, warning)) context_.warnings.push_back(submission.labelled(std::move(warning)));
   }
 }
 
@@ -193,7 +195,7 @@ emulator::LaunchResult Launcher::run_watched(Submission& submission) {
   // After --verify the program goes on with the original's results, which are right whatever was found.
   const bool needs_registers = settings_.trace || settings_.profile || (submission.kernel.cap() && !settings_.verify);
   const bool has_registers =
-      needs_registers && !submission.kernel.cap() &&
+      needs_registers && !submission.kernel.cap() && !settings_.allocation.by_ptxas &&
       isa::allocated_registers(submission.kernel.original().runnable.module, submission.kernel.id());
   const KernelVersion version = needs_registers && !has_registers ? submission.kernel.allocated(submission.request)
                                                                   : submission.kernel.original();
@@ -202,12 +204,12 @@ emulator::LaunchResult Launcher::run_watched(Submission& submission) {
   if (settings_.trace) {
     trace.emplace(trace_options(settings_, own_directory(*settings_.trace), submission.number),
                   std::span<const support::Path>{});
-    submission.options.observers = trace->begin_launch(version.runnable.module, submission.kernel.id(), context_.gpu);
+    submission.options.observers = trace->begin_launch(version.runnable.module, version.kernel, context_.gpu);
   }
   if (settings_.profile) {
     process_number();
     if (!profiler_) profiler_.emplace(settings_.filter);
-    submission.options.observers.push_back(&profiler_->watch(version.runnable, submission.kernel.id(), context_.gpu));
+    submission.options.observers.push_back(&profiler_->watch(version.runnable, version.kernel, context_.gpu));
   }
   if (sanitizer_) submission.options.observers.push_back(sanitizer());
 

@@ -10,6 +10,7 @@
 #include "isa/containers/images.h"
 #include "isa/containers/linker.h"
 #include "isa/instruction.h"
+#include "isa/mangled_names.h"
 #include "isa/module.h"
 #include "isa/validation/objections.h"
 #include "isa/validation/validator.h"
@@ -18,6 +19,7 @@
 #include "support/floating_point.h"
 #include "workload/modules.h"
 #include "workload/ptxas.h"
+#include "workload/ptxas_allocation.h"
 
 namespace ptxemu::hosting {
 namespace {
@@ -29,10 +31,11 @@ void check_target(const isa::Module& module, const isa::Architecture& gpu, suppo
                                                  "a 64-bit program needs .address_size 64"));
   }
   if (module.sm() <= gpu.sm) return;
-  warnings.push_back(module.source->diagnose(
-      support::ErrorKind::usage, {},
-      fmt::format("this PTX is for sm_{}, and a real {} would refuse it", module.sm(), gpu.name()),
-      fmt::format("give ptxemu exec --arch {}", isa::architecture_for(module.sm()).name())));
+  warnings.push_back(
+      module.source->diagnose(support::ErrorKind::usage, {},
+                              fmt::format("this {} is for sm_{}, and a real {} would refuse it",
+                                          module.is_machine_code ? "machine code" : "PTX", module.sm(), gpu.name()),
+                              fmt::format("give ptxemu exec --arch {}", isa::architecture_for(module.sm()).name())));
 }
 
 // An instruction that does not run here is an error only for a launch that can reach it. One that does not exist makes
@@ -97,15 +100,50 @@ void ModuleOnDevice::prepare() {
   if (failure_) std::rethrow_exception(failure_);
 }
 
-void ModuleOnDevice::load() {
-  const support::DefaultFloatingPoint environment;
+const workload::MachineCode& ModuleOnDevice::machine_code(bool fuses) {
+  std::optional<workload::MachineCode>& code = machine_code_[fuses ? 1 : 0];
+  if (code) return *code;
+  const isa::Module& ptx = compiled_ptx_ ? *compiled_ptx_ : runnable_.module;
+  workload::AllocationOptions options = context_.settings.allocation;
+  if (!options.cap) options.cap = register_cap_;
+  // A name may stand for a kernel of another module, or for several of this one.
+  options.kernel_caps.clear();
+  for (const isa::FunctionId id : workload::kernels_of(ptx)) {
+    for (const auto& [name, cap] : context_.settings.allocation.kernel_caps) {
+      if (isa::match_of(ptx.functions[id].name, name) != isa::NameMatch::none)
+        options.kernel_caps.emplace_back(ptx.functions[id].name, cap);
+    }
+  }
+  return code.emplace(workload::compile_with_ptxas(ptx, options, context_.gpu.architecture, fuses, context_.warnings));
+}
+
+void ModuleOnDevice::load_ptx() {
   runnable_.module = isa::load_images(name_, images_, context_.gpu.architecture.sm);
   if (!register_cap_) register_cap_ = isa::register_cap_of(images_, context_.gpu.architecture.sm);
   // Before PTX had .address_size, a module had the pointers of its host.
   if (!runnable_.module.address_size && runnable_.module.effective_version() < isa::Version{2, 3})
     runnable_.module.address_size = 64;
+  std::ranges::copy(runnable_.module.warnings, std::back_inserter(context_.warnings));
+  if (!context_.settings.runs_what_ptxas_compiles()) return;
+  compiled_ptx_ = std::move(runnable_.module);
+  runnable_.module = machine_code().declarations();
+}
+
+void ModuleOnDevice::load() {
+  const support::DefaultFloatingPoint environment;
+  const workload::GpuChoice& gpu = context_.settings.gpu;
+  if (workload::takes_machine_code(images_, gpu)) {
+    runnable_.module =
+        machine_code_.back().emplace(name_, workload::cubins_to_run(name_, images_, gpu.sm())).declarations();
+    if (context_.settings.allocation.has_cap() && !workload::kernels_of(runnable_.module).empty()) {
+      context_.warnings.push_back(
+          {support::ErrorKind::usage,
+           fmt::format("{} runs as machine code, so the register cap has no effect on it", name_)});
+    }
+  } else {
+    load_ptx();
+  }
   const isa::Module& module = runnable_.module;
-  context_.warnings.insert(context_.warnings.end(), module.warnings.begin(), module.warnings.end());
   check_target(module, context_.gpu.architecture, context_.warnings);
 
   const auto place_if_managed = [this](const isa::Variable& variable) -> std::optional<memory::Allocation> {
@@ -121,6 +159,7 @@ void ModuleOnDevice::load() {
 void ModuleOnDevice::check_as_driver() {
   prepare();
   const isa::Module& module = runnable_.module;
+  if (module.is_machine_code) return;
   if (const auto objections = isa::objections_to(module); !objections.empty()) throw support::Error(objections.front());
   check_instructions(module, context_.gpu.architecture);
   // A binary may have parts without PTX, which define what the others lack.

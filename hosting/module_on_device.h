@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <array>
 #include "emulator/loaded_module.h"
 #include "hosting/exec_settings.h"
 #include "hosting/hosted_memory.h"
@@ -16,6 +17,7 @@
 #include "isa/runnable_module.h"
 #include "support/diagnostic.h"
 #include "traces/register_file_model.h"
+#include "workload/machine_code.h"
 #include "workload/modules.h"
 
 namespace ptxemu::hosting {
@@ -46,7 +48,10 @@ class ModuleOnDevice final : public HostedModule {
 
   // The members below require a module that is prepared.
   HostedContext& context() const { return context_; }
+  // If it is machine code, it has no bodies.
   const isa::RunnableModule& runnable() const { return runnable_; }
+  // The module's machine code, or what ptxas makes of its PTX on the first call. Throws support::Error.
+  const workload::MachineCode& machine_code(bool fuses = true);
   const isa::CallGraph& calls() const { return *calls_; }
   // What the program or its build told the compiler.
   std::optional<std::uint32_t> register_cap() const { return register_cap_; }
@@ -56,6 +61,7 @@ class ModuleOnDevice final : public HostedModule {
 
  private:
   void load();
+  void load_ptx();
 
   HostedContext& context_;
   std::string name_;
@@ -64,6 +70,9 @@ class ModuleOnDevice final : public HostedModule {
 
   std::once_flag tried_;
   std::exception_ptr failure_;
+  // The PTX that the program loaded, if it runs as machine code.
+  std::optional<isa::Module> compiled_ptx_;
+  std::array<std::optional<workload::MachineCode>, 2> machine_code_;  // by whether ptxas may fuse
   isa::RunnableModule runnable_;
   std::optional<isa::CallGraph> calls_;
   std::optional<emulator::LoadedModule> loaded_;

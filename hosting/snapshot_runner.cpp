@@ -71,8 +71,16 @@ class SnapshotRun final : public verify::Run {
 
 }  // namespace
 
-std::unique_ptr<verify::Run> SnapshotRunner::original(const verify::Conditions&) {
-  return std::make_unique<SnapshotRun>(snapshot_, launch_, [this] { return launch_.kernel.original(); });
+std::vector<verify::RunMode> SnapshotRunner::modes() const {
+  if (launch_.kernel.module().context().settings.allocation.by_ptxas) return {verify::compiled_mode};
+  return verify::modes_of_allocated_code("after allocation");
+}
+
+std::unique_ptr<verify::Run> SnapshotRunner::original(const verify::Conditions& conditions) {
+  return std::make_unique<SnapshotRun>(snapshot_, launch_, [this, fusion = conditions.arithmetic.fusion] {
+    using verify::Fusion;
+    return fusion >= Fusion::by_ptxas ? launch_.kernel.compiled(fusion == Fusion::by_ptxas) : launch_.kernel.original();
+  });
 }
 
 std::unique_ptr<verify::Run> SnapshotRunner::rewrite(const verify::RunMode& mode, const verify::Conditions&) {

@@ -28,7 +28,7 @@ class SnapshotRunner final : public verify::Runner {
  public:
   SnapshotRunner(MemorySnapshot& snapshot, const PendingLaunch& launch) : snapshot_(snapshot), launch_(launch) {}
 
-  std::vector<verify::RunMode> modes() const override { return verify::modes_of_allocated_code("after allocation"); }
+  std::vector<verify::RunMode> modes() const override;
   std::unique_ptr<verify::Run> original(const verify::Conditions& conditions) override;
   std::unique_ptr<verify::Run> rewrite(const verify::RunMode& mode, const verify::Conditions& conditions) override;
   std::vector<workload::NamedArray> counterparts(const verify::Run& original, const verify::Run& other) override;

@@ -13,6 +13,6 @@ namespace ptxemu::hosting {
 // Returns nothing if the sides agree. Otherwise a mismatch, a reason why it is inconclusive, or the original's fault.
 // Throws support::Error if the original cannot be launched.
 std::optional<workload::Failure> verify_launch(MemorySnapshot& snapshot, const PendingLaunch& launch,
-                                               const emulator::LaunchOptions& options);
+                                               const emulator::LaunchOptions& options, support::Warnings& warnings);
 
 }  // namespace ptxemu::hosting

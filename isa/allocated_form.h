@@ -26,6 +26,8 @@ inline bool is_spill_array(const Variable& variable) { return variable.name.star
 bool is_spill_code(const Module& module, const Function& function, const Instruction& instruction);
 
 bool has_allocated_code(const Module& module);
+// Whose allocation a module's allocated code shows: "ptxas" or "ptxemu".
+inline std::string_view allocator_of(const Module& module) { return module.is_machine_code ? "ptxas" : "ptxemu"; }
 // The size of the register file that a kernel and its callees use; nothing unless they are all allocated.
 std::optional<std::uint32_t> allocated_registers(const Module& module, FunctionId kernel);
 // The same, given the functions that the kernel can reach.

@@ -230,6 +230,8 @@ struct Module {
   bool is_machine_code = false;
   // The PTX that the origins of machine code refer to, where it is known.
   std::shared_ptr<const support::Source> compiled_from;
+  // The bytes of machine code, unless it was put together from several cubins.
+  std::shared_ptr<const std::string> cubin;
 
   // A listing may lack any of these.
   std::optional<Version> version;

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include <map>
 #include "isa/module.h"
 #include "support/diagnostic.h"
 
@@ -13,6 +14,8 @@ struct RunnableModule {
   // Set if we allocated the module: the allocator's input. Diagnostics point into this, since no user has seen the
   // allocated text.
   std::shared_ptr<const support::Source> allocated_from;
+  // If we had ptxas allocate it, the cap of each kernel that had one, by its id in the input.
+  std::map<FunctionId, std::uint32_t> ptxas_caps;
 
   // That, or the PTX behind machine code. Null if diagnostics point into the module's own text.
   const std::shared_ptr<const support::Source>& input() const {

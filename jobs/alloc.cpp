@@ -6,9 +6,11 @@
 #include "isa/architecture.h"
 #include "isa/instruction.h"
 #include "isa/module.h"
+#include "isa/validation/validator.h"
 #include "jobs/json.h"
 #include "support/diagnostic.h"
 #include "workload/modules.h"
+#include "workload/ptxas_allocation.h"
 
 namespace ptxemu::jobs {
 namespace {
@@ -32,6 +34,7 @@ Json peak_json(const allocator::PeakPressure& peak) {
 
 Json kernel_json(const allocator::KernelReport& kernel) {
   return {{"kernel", kernel.kernel},
+          {"allocator", kernel.is_by_ptxas ? "ptxas" : "ptxemu"},
           {"maxreg", kernel.cap},
           {"registers", kernel.registers},
           {"max_live", kernel.max_live},
@@ -43,6 +46,13 @@ Json kernel_json(const allocator::KernelReport& kernel) {
           {"spilled", list_of(kernel.spilled, spilled_json)}};
 }
 
+// The allocation that machine code has already.
+AllocResult report_on(const isa::Module& code) {
+  const std::optional<isa::Module> ptx =
+      code.compiled_from ? std::optional(isa::load(*code.compiled_from)) : std::nullopt;
+  return {workload::reports_on_machine_code(code, ptx ? &*ptx : nullptr), {}};
+}
+
 }  // namespace
 
 AllocResult alloc(const support::Path& input, const AllocOptions& options, support::Warnings& warnings) {
@@ -50,8 +60,12 @@ AllocResult alloc(const support::Path& input, const AllocOptions& options, suppo
   if (const auto& gpu_file = options.architecture.file()) inputs.push_back(*gpu_file);
   // The output is opened first, so that a bad name fails before the allocation.
   std::optional<support::OutputFile> file;
-  if (options.output) file.emplace(*options.output, inputs, support::FileKind::ptx);
+  if (options.output)
+    file.emplace(*options.output, inputs,
+                 options.allocation.by_ptxas ? support::FileKind::cubin : support::FileKind::ptx);
   const isa::Module module = workload::read_module(input, warnings, options.architecture);
+  workload::require_code_as_chosen(options.architecture, {&module});
+  if (module.is_machine_code && !options.output && !options.allocation.has_cap()) return report_on(module);
   const isa::Architecture& architecture = workload::architecture_of(module, options.architecture);
   const std::uint64_t threads = options.block ? options.block->count() : 0;
   if (threads > architecture.max_threads_per_block()) {
@@ -66,7 +80,8 @@ AllocResult alloc(const support::Path& input, const AllocOptions& options, suppo
   workload::PtxasReport ptxas =
       options.with_ptxas ? workload::ask_ptxas(module, architecture, allocated.kernels) : workload::PtxasReport{};
   if (file) {
-    file->write(allocated.runnable.module.source->text);
+    const isa::Module& code = allocated.runnable.module;
+    file->write(code.cubin ? *code.cubin : code.source->text);
     file->commit();
   }
   return {std::move(allocated.kernels), std::move(ptxas)};

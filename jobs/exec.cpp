@@ -11,11 +11,13 @@
 
 #include "hosting/advice.h"
 #include "hosting/exec_outputs.h"
+#include "isa/containers/images.h"
 #include "isa/mangled_names.h"
 #include "jobs/json.h"
 #include "support/diagnostic.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "workload/modules.h"
 
 namespace ptxemu::jobs {
 namespace {
@@ -190,6 +192,21 @@ std::optional<workload::Failure> failure_of(const ExecResult& result, const Exec
                                 : fmt::format("the program exited with code {}", result.program_exit_code)}};
 }
 
+// Machine code runs on only one generation, so a program that needs its own gets that GPU, unless another was chosen.
+void choose_gpu_for(const support::Path& program, workload::GpuChoice& gpu) try {
+  constexpr std::uint64_t largest_program = 1 << 30;
+  if (gpu.sm() || gpu.file()) return;
+  const std::string bytes = support::read_file(program, largest_program);
+  const std::array<std::string_view, 1> images{bytes};
+  if (!workload::takes_machine_code(images, gpu)) return;
+  const std::set<std::uint32_t> targets = isa::machine_code_targets(images);
+  if (targets.empty() || targets.contains(workload::default_hosted_sm)) return;
+  const bool prefers_machine_code = gpu.prefers_machine_code;
+  gpu = &isa::architecture_for(*targets.rbegin());
+  gpu.prefers_machine_code = prefers_machine_code;
+} catch (const support::Error&) {  // NOLINT(bugprone-empty-catch): a program need not be readable to run
+}
+
 Json process_json(const hosting::ProcessReport& process) {
   return {{"program", process.program},
           {"pid", process.process_id},
@@ -212,6 +229,7 @@ int ExecResult::exit_code() const {
 ExecResult exec(ExecOptions options, support::Warnings& warnings) {
   const support::Path libraries = find_libraries();
   const std::optional<support::Path> program = support::find_program(options.command.front());
+  if (program) choose_gpu_for(*program, options.settings.gpu);
   hosting::prepare_outputs(options.settings, inputs_of(options.command, program), warnings);
   const support::TemporaryDirectory reports;
   options.settings.reports = reports.path();

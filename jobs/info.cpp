@@ -106,13 +106,18 @@ InfoResult info(const support::Path& input, support::Warnings& warnings, const I
   std::optional<support::OutputFile> file;
   if (options.save_ptx) file.emplace(*options.save_ptx, std::array{input}, support::FileKind::ptx);
   const isa::Module module = workload::read_module(input, warnings, options.gpu);
+  workload::require_code_as_chosen(options.gpu, {&module});
+  if (file && module.is_machine_code)
+    throw support::Error(support::ErrorKind::usage,
+                         fmt::format("{} is read as machine code, so there is no PTX to save", input.string()));
   if (file) {
     file->write(module.source->text);
     file->commit();
   }
   const support::Activity examining("examining " + module.source->file);
   warn_of_aliased_shared_arrays(module, warnings);
-  InfoResult result{.address_size = module.address_size,
+  InfoResult result{.is_machine_code = module.is_machine_code,
+                    .address_size = module.address_size,
                     .architecture = workload::architecture_of(module, options.gpu).name()};
   if (module.version) result.version = fmt::format("{}.{}", module.version->major, module.version->minor);
   if (module.target) result.target = fmt::format("sm_{}{}", module.target->sm, module.target->suffix);
@@ -121,7 +126,7 @@ InfoResult info(const support::Path& input, support::Warnings& warnings, const I
       result.kernels = describe_kernels(module);
       return;
     }
-    result.local_variables = allocator::local_variables_of(module);
+    if (!module.is_machine_code) result.local_variables = allocator::local_variables_of(module);
     for (const auto& [function, instruction, reason] : emulator::unsupported_instructions(module)) {
       result.unsupported.push_back({function->name, instruction->span.line, instruction->mnemonic.text(), reason});
     }
@@ -131,7 +136,8 @@ InfoResult info(const support::Path& input, support::Warnings& warnings, const I
 }
 
 Json json_of(const InfoResult& result) {
-  Json json{{"version", or_null(result.version)},
+  Json json{{"machine_code", result.is_machine_code},
+            {"version", or_null(result.version)},
             {"target", or_null(result.target)},
             {"address_size", or_null(result.address_size)},
             {"architecture", result.architecture},

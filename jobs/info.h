@@ -37,6 +37,7 @@ struct UnsupportedInfo {
 };
 
 struct InfoResult {
+  bool is_machine_code = false;
   // These come from the module's header, where it has them.
   std::optional<std::string> version;
   std::optional<std::string> target;

@@ -193,6 +193,7 @@ Json launch_json(const InitLaunch& launch) {
 InitResult init(const support::Path& module, const InitOptions& options, support::Warnings& warnings) {
   InitResult result{.file = output_for(module, options)};
   const isa::RunnableModule runnable{.module = workload::read_module(module, warnings)};
+  workload::require_ptx(runnable.module, "launches are generated from PTX");
   const std::vector<isa::FunctionId> kernels = verify::kernels_chosen(runnable.module, options.pins);
   if (kernels.empty())
     throw support::Error(support::ErrorKind::invalid_launch, module.string() + " has no kernel to launch");

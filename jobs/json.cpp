@@ -49,6 +49,7 @@ Json traffic_json(const emulator::Traffic& traffic) {
 
 Json launch_json(const workload::LaunchReport& launch) {
   return {{"kernel", launch.kernel},
+          {"allocator", known(std::string(launch.allocator))},
           {"grid", json_of(launch.grid)},
           {"block", json_of(launch.block)},
           {"registers", or_null(launch.registers)},

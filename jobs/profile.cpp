@@ -25,7 +25,9 @@ namespace {
 
 // The sweep's own caps are those where occupancy changes. These further caps show where spills begin.
 SweepOptions sweep_around(const workload::RunOptions& run) {
-  SweepOptions options{.run = run, .further_caps = {16, 24, 32, 48, 64, 96, 128}};
+  SweepOptions options{.run = run, .further_caps = {24, 32, 48, 64, 96, 128}};
+  // ptxas takes no lower cap than 24.
+  if (!run.allocation.by_ptxas) options.further_caps.push_back(16);
   if (run.allocation.cap) options.further_caps.push_back(*run.allocation.cap);
   for (const auto& [kernel, cap] : run.allocation.kernel_caps) options.further_caps.push_back(cap);
   options.run.allocation.kernel_caps.clear();

@@ -28,9 +28,11 @@ class Sweeper {
       : workload_(workload),
         options_(options),
         warnings_(warnings),
-        module_(workload::read_module(workload.module, warnings, options.run.architecture)),
+        module_(workload::read_launched(workload, options.run.architecture, warnings)),
         architecture_(workload::architecture_of(module_, options.run.architecture)),
-        blocks_(workload::block_sizes_in(workload, module_)) {}
+        blocks_(workload::block_sizes_in(workload, module_)) {
+    workload::require_code_as_chosen(options.run.architecture, {&module_});
+  }
 
   SweepResult run() && {
     const bool chosen_by_us = options_.caps.empty();
@@ -46,6 +48,7 @@ class Sweeper {
       sweeping.advance();
     }
     result_.architecture = architecture_.name();
+    result_.allocator = options_.run.allocation.by_ptxas ? "ptxas" : "ptxemu";
     std::ranges::stable_sort(result_.rows, {}, [&](const SweepRow& row) {
       return std::ranges::find(launched_, row.allocation.kernel) - launched_.begin();
     });
@@ -158,7 +161,8 @@ SweepResult sweep(const workload::Workload& workload, const SweepOptions& option
 }
 
 Json json_of(const SweepResult& result) {
-  return {{"architecture", result.architecture}, {"rows", list_of(result.rows, row_json)}};
+  return {
+      {"allocator", result.allocator}, {"architecture", result.architecture}, {"rows", list_of(result.rows, row_json)}};
 }
 
 }  // namespace ptxemu::jobs

@@ -45,6 +45,7 @@ struct SweepRow {
 };
 
 struct SweepResult {
+  std::string allocator;
   std::string architecture;
   // Sorted by kernel, in the order of first launches, and then by cap.
   std::vector<SweepRow> rows;

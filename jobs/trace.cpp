@@ -28,14 +28,15 @@ namespace ptxemu::jobs {
 
 isa::RunnableModule allocated_module(const workload::Workload& workload, const workload::RunOptions& options,
                                      support::Warnings& warnings) {
-  isa::Module module = workload::read_module(workload.module, warnings, options.architecture);
+  isa::Module module = workload::read_launched(workload, options.architecture, warnings);
+  workload::require_code_as_chosen(options.architecture, {&module});
   const isa::Architecture& architecture = workload::architecture_of(module, options.architecture);
   workload::require_valid_shapes(workload, module, architecture);
   const workload::BlockSizes blocks = workload::block_sizes_in(workload, module);
   const auto is_allocated = [&](const auto& launched) {
     return isa::allocated_registers(module, launched.first).has_value();
   };
-  if (!std::ranges::all_of(blocks, is_allocated)) {
+  if (!std::ranges::all_of(blocks, is_allocated) || (options.allocation.by_ptxas && !module.is_machine_code)) {
     return workload::allocate(module, options.allocation, architecture, blocks, warnings).runnable;
   }
   if (options.allocation.has_cap()) {

@@ -21,14 +21,15 @@ verify::VerifyResult verify(workload::Workload workload, const VerifyOptions& op
       options.against ? std::optional(verify::Rewritten(*options.against, workload)) : std::nullopt;
   if (rewritten) std::ranges::copy(rewritten->inputs(), std::back_inserter(workload.inputs));
   const workload::BufferFiles files = options.run.buffer_files(workload);
-  const isa::RunnableModule original{.module =
-                                         workload::read_module(workload.module, warnings, options.run.architecture)};
-  const isa::Architecture& architecture = workload::architecture_of(original.module, options.run.architecture);
-  workload::require_valid_shapes(workload, original.module, architecture);
+  const workload::GpuChoice& gpu = options.run.architecture;
+  isa::RunnableModule original{.module = workload::read_launched(workload, gpu, warnings)};
   isa::RunnableModule rewrite;
+  if (rewritten) rewrite.module = workload::read_rewrite(rewritten->module(), original.module, warnings, gpu);
+  workload::require_code_as_chosen(gpu, {&original.module, &rewrite.module});
+  const isa::Architecture& architecture = workload::architecture_of(original.module, rewrite.module, gpu);
+  workload::require_valid_shapes(workload, original.module, architecture);
   verify::WorkloadPair workloads{workload, workload};
   if (rewritten) {
-    rewrite.module = workload::read_module(rewritten->module(), warnings, options.run.architecture);
     workloads =
         rewritten->workloads(workload, original.module, rewrite.module, architecture, options.against_kernel, warnings);
     workload::require_valid_shapes(workloads.rewrite, rewrite.module, architecture);

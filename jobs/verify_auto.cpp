@@ -159,14 +159,17 @@ AutoResult verify_auto(const support::Path& module, const AutoOptions& options, 
   isa::Module original = workload::read_module(module, warnings, options.verify.run.architecture);
   std::optional<isa::Module> rewrite;
   if (options.verify.against)
-    rewrite = workload::read_module(*options.verify.against, warnings, options.verify.run.architecture);
+    rewrite = workload::read_rewrite(*options.verify.against, original, warnings, options.verify.run.architecture);
+  if (!rewrite) workload::require_code_as_chosen(options.verify.run.architecture, {&original});
   return verify_auto(std::move(original), std::move(rewrite), options, warnings);
 }
 
 AutoResult verify_auto(isa::Module original, std::optional<isa::Module> rewrite, const AutoOptions& options,
                        support::Warnings& warnings) {
+  workload::require_ptx(original, "launches are generated from PTX");
   const isa::RunnableModule before{.module = std::move(original)};
-  const isa::Architecture& architecture = workload::architecture_of(before.module, options.verify.run.architecture);
+  const isa::Architecture& architecture =
+      workload::architecture_of(before.module, rewrite ? *rewrite : before.module, options.verify.run.architecture);
   const std::vector<isa::FunctionId> kernels = verify::kernels_chosen(before.module, options.search.pins);
   if (options.verify.against_kernel && kernels.size() > 1)
     throw support::Error(support::ErrorKind::usage, "the rewrite's kernel is named, but the original's is not",

@@ -131,7 +131,7 @@ std::optional<AutoResult> verdict_on(const FilePair& pair, AutoOptions options, 
   std::erase_if(options.verify.run.allocation.kernel_caps,
                 [&](const auto& named) { return !has_kernel(original, named.first); });
   std::optional<isa::Module> rewrite;
-  if (pair.rewrite) rewrite = workload::read_module(*pair.rewrite, warnings, gpu);
+  if (pair.rewrite) rewrite = workload::read_rewrite(*pair.rewrite, original, warnings, gpu);
   return verify_auto(std::move(original), std::move(rewrite), options, warnings);
 }
 

@@ -21,6 +21,7 @@ struct KindNames {
 };
 
 constexpr auto kind_names = std::to_array<KindNames>({{"PTX", {".ptx"}},
+                                                      {"a cubin", {".cubin"}},
                                                       {"a launch file", {".json"}},
                                                       {"a JUnit report", {".xml"}},
                                                       {"a profile", {".json", ".csv", ".html"}},
@@ -48,6 +49,8 @@ std::string_view past_comments(std::string_view text) {
 std::optional<FileKind> kind_in(std::string_view text) {
   const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
   if (text.starts_with(".version")) return FileKind::ptx;
+  // At byte 18 an ELF file names its machine.
+  if (text.starts_with("\177ELF") && text.size() > 18 && text[18] == '\xbe') return FileKind::cubin;
   if (text.starts_with("launch,sm,") || (text.starts_with("\x93NUMPY") && has("[('launch'"))) return FileKind::trace;
   if (text.starts_with("kernel,function,") || (text.starts_with('<') && has("<!-- The profile page.")))
     return FileKind::profile;

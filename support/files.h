@@ -28,7 +28,7 @@ struct CloseFile {
 };
 
 // The outputs that users name.
-enum class FileKind : std::uint8_t { ptx, launch_file, junit_report, profile, trace, trace_description };
+enum class FileKind : std::uint8_t { ptx, cubin, launch_file, junit_report, profile, trace, trace_description };
 
 // A file that appears, or replaces an older one, only at commit(). A device or a pipe is written directly.
 class OutputFile {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "isa/allocated_form.h"
+#include "isa/machine_code.h"
 
 namespace ptxemu::traces {
 namespace {
@@ -39,10 +40,21 @@ std::vector<PlacedTerm> terms_of(const isa::Instruction& instruction) {
   return terms;
 }
 
+// Only the data of spill code has names, one for each word.
+Names names_in_machine_code(const isa::Instruction& instruction, const std::vector<PlacedTerm>& terms) {
+  Names names(1 + terms.size());
+  const std::vector<std::string>& words = instruction.origin->terms;
+  for (std::size_t i = 0, word = 0; i < terms.size() && word < words.size(); ++i) {
+    if (terms[i].operand->shape != isa::Operand::Shape::address) names[1 + i] = words[word++];
+  }
+  return names;
+}
+
 // The origin's name for the instruction's guard, then one for each of its terms. Unknown names are empty.
 Names names_from_origin(const isa::Instruction& instruction, const std::vector<PlacedTerm>& terms) {
   Names names(1 + terms.size());
   if (!instruction.origin) return names;
+  if (instruction.machine) return names_in_machine_code(instruction, terms);
   const isa::Origin& origin = *instruction.origin;
   const std::vector<std::string>& values = origin.terms;
 
@@ -84,11 +96,25 @@ std::uint32_t slot_of(const isa::Instruction& instruction, const isa::Operand* o
       instruction.operands.data(), operand, [](const isa::Operand& each) { return each.role != isa::Role::write; }));
 }
 
+bool is_reused(const isa::Instruction& instruction, const isa::Operand* operand) {
+  return instruction.machine && operand != nullptr &&
+         (instruction.machine->reused_operands >> (operand - instruction.operands.data()) & 1) != 0;
+}
+
+std::vector<RegisterAccess>& list_for(isa::PhysicalRegister place, InstructionAccesses& accesses) {
+  if (place.is_uniform()) return place.is_predicate() ? accesses.uniform_predicates : accesses.uniform_registers;
+  return place.is_predicate() ? accesses.predicates : accesses.registers;
+}
+
 void add_unless_repeated(std::vector<RegisterAccess>& accesses, RegisterAccess access) {
   const auto is_same = [&](const RegisterAccess& other) {
     return other.reg == access.reg && other.is_write == access.is_write;
   };
-  if (std::ranges::none_of(accesses, is_same)) accesses.push_back(std::move(access));
+  if (const auto first = std::ranges::find_if(accesses, is_same); first != accesses.end()) {
+    first->is_reused |= access.is_reused;
+  } else {
+    accesses.push_back(std::move(access));
+  }
 }
 
 }  // namespace
@@ -120,14 +146,16 @@ InstructionAccesses accesses_of(const isa::Module& module, const isa::Function& 
       const isa::Register& reg = function.registers[mention.id];
       if (mention.role == (is_write ? isa::Role::read : isa::Role::write)) continue;
       if (!reg.physical || is_parameter(function, mention.id)) continue;
+      if (instruction.machine && reg.physical == isa::true_predicate) continue;
       for (std::uint32_t word = 0; word < std::max(isa::words_of(reg.type), 1U); ++word) {
-        add_unless_repeated(reg.physical->is_predicate() ? accesses.predicates : accesses.registers,
+        add_unless_repeated(list_for(*reg.physical, accesses),
                             {.reg = reg.physical->number + word,
                              .is_write = is_write,
                              .slot = is_write ? 0 : slot_of(instruction, mention.operand),
                              .id = mention.id,
                              .word = word,
-                             .virtual_name = mention.virtual_name});
+                             .virtual_name = mention.virtual_name,
+                             .is_reused = !is_write && is_reused(instruction, mention.operand)});
       }
     }
   }

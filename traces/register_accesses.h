@@ -31,12 +31,17 @@ struct RegisterAccess {
   isa::RegisterId id = 0;
   std::uint32_t word = 0;
   std::string virtual_name;
+  // Of a read in machine code: whether it is marked .reuse.
+  bool is_reused = false;
 };
 
 // Each list has reads before writes, in operand order, low word first. Of a repeat only the first is listed.
 struct InstructionAccesses {
   std::vector<RegisterAccess> registers;
   std::vector<RegisterAccess> predicates;  // the guard first
+  // Only machine code has these two.
+  std::vector<RegisterAccess> uniform_registers;
+  std::vector<RegisterAccess> uniform_predicates;
   bool spill = false;
 };
 

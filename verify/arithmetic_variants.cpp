@@ -233,6 +233,13 @@ bool is_approximate(const Instruction& instruction) {
          (instruction.mnemonic.has("approx") || instruction.mnemonic.has("full"));
 }
 
+bool lets_ptxas_fuse(const isa::Module& module) {
+  const auto offers_product = [](const Instruction& each) { return is_fusable_product(each) || is_approximate(each); };
+  return std::ranges::any_of(module.functions, [&](const isa::Function& function) {
+    return std::ranges::any_of(function.body, offers_product);
+  });
+}
+
 ArithmeticVariants::ArithmeticVariants(const isa::RunnableModule& runnable, bool wanted) : as_written_(runnable) {
   const auto any = [&](auto predicate) {
     return wanted && std::ranges::any_of(runnable.module.functions, [&](const isa::Function& function) {

@@ -13,7 +13,8 @@ namespace ptxemu::verify {
 
 // A mul and an add or sub that name no rounding may become one fma. In a sum of two products, the first is fused, or
 // the second.
-enum class Fusion : std::uint8_t { none, first, second };
+// The last two stand for what ptxas makes of the module, as it is and with --fmad=false.
+enum class Fusion : std::uint8_t { none, first, second, by_ptxas, forbidden_to_ptxas };
 inline constexpr std::array fusions = {Fusion::first, Fusion::second};
 
 struct Arithmetic {
@@ -28,6 +29,8 @@ bool is_fusable_product(const isa::Instruction& instruction);
 // Whether it is a mul, an add or a sub that ptxas may not fuse.
 bool is_unfusable(const isa::Instruction& instruction);
 bool is_approximate(const isa::Instruction& instruction);
+// Whether --fmad=false may change what ptxas's code computes. An approximate division ends with a product.
+bool lets_ptxas_fuse(const isa::Module& module);
 
 class ArithmeticVariants {
  public:

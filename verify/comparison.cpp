@@ -67,8 +67,10 @@ Comparison compare(const WorkloadPair& workloads, const ModulePair& pair, const 
   Tolerances tolerances = pair.criteria.tolerances;
   tolerances.slack = options.slack;
   Sides sides(runner, {pair.architecture, options.max_instructions, tolerances});
-  Judge judge(sides, {.freedoms = {options.nondeterminism, pair.original_variants.fuses()},
+  Judge judge(sides, {.freedoms = {options.nondeterminism, pair.original_variants.fuses(), !pair.has_comparable_code()},
                       .rewrite_fuses = pair.rewrite_variants.fuses(),
+                      .asks_ptxas = pair.compilations.can_settle_fusion(),
+                      .is_compilation = pair.is_ours() && pair.rewrite.module.is_machine_code,
                       .known_findings = options.known_findings,
                       .explains = options.explains,
                       .runs = &runs});
@@ -105,7 +107,7 @@ Comparison compare(const WorkloadPair& workloads, const ModulePair& pair, const 
     if (!verdict) verdict = judge_rounding(sides, pair, result.before.coverage, result.after.coverage);
   }
   result.has_effect = verdict || options.extra_memory || has_effect(original, workloads.original, runner);
-  result.needed_fusion = judge.needed_fusion();
+  result.fusion = judge.fusion();
   if (options.files != nullptr) {
     // Scratch buffers are left out.
     const std::vector<workload::NamedArray> arrays = judge.latest_rewrite().arrays();

@@ -50,8 +50,8 @@ struct Comparison {
   std::size_t arrays = 0;
   // Whether the original changed an array, or printed.
   bool has_effect = false;
-  // Whether the sides agree only once the original's products are fused.
-  bool needed_fusion = false;
+  // How the original's products had to be fused for the sides to agree.
+  Fusion fusion = Fusion::none;
   // Its status is `fault` if the original faulted.
   Verdict verdict;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/instruction.h"
+#include "isa/machine_code.h"
 #include "isa/opcode.h"
 
 namespace ptxemu::verify {
@@ -15,13 +16,14 @@ bool depends_on_timing(const isa::Instruction& instruction) {
 }
 
 bool may_take_lock(const isa::Instruction& instruction) {
-  return instruction.memory.is_atomic() && (instruction.mnemonic.has("cas") || instruction.mnemonic.has("exch"));
+  const isa::Mnemonic& mnemonic = isa::as_ptx(instruction).mnemonic;
+  return instruction.memory.is_atomic() && (mnemonic.has("cas") || mnemonic.has("exch"));
 }
 
 // Other instructions that name a variable are loads of scalar parameters, nearly always.
 bool may_need_alignment(const isa::Instruction& instruction) {
   if (instruction.memory.space == isa::Space::param && instruction.mnemonic.vector_size() == 1) return false;
-  return !isa::is_jump(instruction.control) &&
+  return !instruction.machine && !isa::is_jump(instruction.control) &&
          std::ranges::any_of(instruction.operands, [](const isa::Operand& operand) {
            return !operand.terms.empty() && operand.terms.front().as<isa::Symbol>() != nullptr;
          });

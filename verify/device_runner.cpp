@@ -10,6 +10,7 @@
 #include "memory/generic_addresses.h"
 #include "support/diagnostic.h"
 #include "workload/device.h"
+#include "workload/machine_code.h"
 #include "workload/workload.h"
 
 namespace ptxemu::verify {
@@ -41,8 +42,8 @@ class DeviceRun final : public Run {
 }  // namespace
 
 std::unique_ptr<Run> DeviceRunner::original(const Conditions& conditions) {
-  auto run = std::make_unique<DeviceRun>(workloads_.original, pair_.original_variants[conditions.arithmetic],
-                                         pair_.width(), emulator::LoadOptions{.stress = conditions.stress}, extra_);
+  auto run = std::make_unique<DeviceRun>(workloads_.original, pair_.original_with(conditions.arithmetic), pair_.width(),
+                                         emulator::LoadOptions{.stress = conditions.stress}, extra_);
   if (!has_warned_) {
     has_warned_ = true;
     warnings_.insert(warnings_.end(), run->warnings().begin(), run->warnings().end());
@@ -70,8 +71,14 @@ std::vector<workload::NamedArray> DeviceRunner::counterparts(const Run& original
     const auto found = theirs.find({arrays[i].kind, arrays[i].name});
     if (found == theirs.end()) {
       // A rewrite may drop a variable, but only one that the original leaves as it was.
-      bytes = initial_arrays()[i].contents.bytes;
+      const std::vector<workload::NamedArray> initial = initial_arrays();
+      const auto first = std::ranges::find(initial, arrays[i].name, &workload::NamedArray::name);
+      if (first != initial.end()) bytes = first->contents.bytes;
       arrays[i].address = 0;
+    } else if (!arrays[i].is_buffer() &&
+               (original.runnable().module.is_machine_code || other.runnable().module.is_machine_code) &&
+               workload::holds_functions(original.runnable().module, arrays[i].name)) {
+      arrays[i].address = found->second.address;
     } else if (found->second.contents.bytes.size() == bytes.size()) {
       bytes = found->second.contents.bytes;
       arrays[i].address = found->second.address;

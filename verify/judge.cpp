@@ -25,6 +25,11 @@ ExplainedFailure left_open(const Failure& difference, Freedom freedom) {
     return inconclusive(difference, "the likely cause is fusion, since the original lets ptxas fuse a mul and an add",
                         "give a tolerance with --rtol and --atol, or name the rounding (.rn) in the original");
   }
+  if (freedom == Freedom::approximation) {
+    return inconclusive(difference,
+                        "the sides differ only where the original approximates, and ptxas may do so otherwise",
+                        "instructions with .approx or .full are not exact; give a tolerance with --rtol and --atol");
+  }
   const std::string unrepeatable = "the sides differ only where the original's own result is not repeatable, since it ";
   if (freedom == Freedom::order) {
     return inconclusive(difference, unrepeatable + "depends on the order of its warps, blocks or atomics",
@@ -44,6 +49,17 @@ bool is_starved(const workload::Execution& execution, const Conditions& conditio
 }
 
 }  // namespace
+
+support::Diagnostic remark_on(Fusion fusion) {
+  if (fusion == Fusion::by_ptxas) {
+    return {.kind = ErrorKind::mismatch,
+            .message = "the machine code rounds otherwise than the PTX, only because ptxas fused a mul and an add",
+            .hint = "a second compilation, with --fmad=false, agrees with the PTX"};
+  }
+  return {.kind = ErrorKind::mismatch,
+          .message = "the rewrite gives what the original does once its mul and add are fused, as ptxas may do",
+          .hint = "under --fmad=false their last bits would differ"};
+}
 
 Judge::Judge(Sides& sides, const JudgeOptions& options) : sides_(sides), options_(options) {
   for (const RunMode& mode : sides.runner().modes()) first_runs_.push_back({mode, sides.runner().rewrite(mode, {})});
@@ -100,18 +116,33 @@ bool Judge::agrees_under(const Conditions& conditions, const Run& rewrite) {
 }
 
 bool Judge::agrees_once_fused(const Run& rewrite) {
-  if (!options_.freedoms.fusion || needed_fusion_) return false;
-  const auto fusion = std::ranges::find_if(
-      fusions, [&](Fusion each) { return sides_.agree(*sides_.run_original({.arithmetic = {each}}), rewrite); });
-  if (fusion == fusions.end()) return false;
-  sides_.fuse_original(*fusion);
-  return needed_fusion_ = true;
+  if (fusion_ != Fusion::none || rewrite.execution().fault) return false;
+  const auto run_with = [&](Fusion fusion) { return sides_.run_original({.arithmetic = {fusion}}); };
+  if (options_.asks_ptxas && sides_.agree(sides_.reference(), *run_with(Fusion::forbidden_to_ptxas)) &&
+      (options_.is_compilation || sides_.agree(*run_with(Fusion::by_ptxas), rewrite)))
+    fusion_ = Fusion::by_ptxas;
+  for (const Fusion each : fusions) {
+    if (fusion_ == Fusion::none && options_.freedoms.fusion && sides_.agree(*run_with(each), rewrite)) fusion_ = each;
+  }
+  if (fusion_ != Fusion::none) sides_.fuse_original(fusion_);
+  return fusion_ != Fusion::none;
 }
 
 // The run does not agree with the reference.
 Verdict Judge::judge(const Rewrite& rewrite, const Conditions& conditions) {
   if (rewrite.run->execution().fault) return judge_fault(rewrite, conditions);
-  return judge_results(rewrite, conditions, sides_.differences(sides_.reference(), *rewrite.run));
+  if (options_.is_compilation && options_.asks_ptxas) return judge_unfused(rewrite);
+  return judge_results(rewrite, conditions, sides_.differences(sides_.reference(), *rewrite.run), options_.freedoms);
+}
+
+// What still differs with --fmad=false cannot be put down to fusion.
+Verdict Judge::judge_unfused(const Rewrite& rewrite) {
+  const Rewrite unfused{{rewrite.mode.when + ", even with --fmad=false"},
+                        sides_.run_original({.arithmetic = {Fusion::forbidden_to_ptxas}})};
+  if (unfused.run->execution().fault) return judge_fault(unfused, {});
+  Freedoms freedoms = options_.freedoms;
+  freedoms.fusion = false;
+  return judge_results(unfused, {}, sides_.differences(sides_.reference(), *unfused.run), freedoms);
 }
 
 Verdict Judge::judge_fault(const Rewrite& rewrite, const Conditions& conditions) {
@@ -129,7 +160,8 @@ Verdict Judge::judge_fault(const Rewrite& rewrite, const Conditions& conditions)
   return result;
 }
 
-Verdict Judge::judge_results(const Rewrite& rewrite, const Conditions& conditions, Differences differences) {
+Verdict Judge::judge_results(const Rewrite& rewrite, const Conditions& conditions, Differences differences,
+                             Freedoms freedoms) {
   const Failure first = differences.first(rewrite.mode.when);
   if (auto verdict = blame_on_misuse(first)) return verdict;
   for (const Fusion fusion : fusions) {
@@ -141,8 +173,7 @@ Verdict Judge::judge_results(const Rewrite& rewrite, const Conditions& condition
                    "write an fma, or give a tolerance with --rtol and --atol");
     }
   }
-  if (const auto freedom = discard_noise(sides_, conditions, options_.freedoms, differences))
-    return left_open(first, *freedom);
+  if (const auto freedom = discard_noise(sides_, conditions, freedoms, differences)) return left_open(first, *freedom);
   Failure failure = differences.first(rewrite.mode.when);
   if (options_.explains && describe(conditions).empty())
     add_likely_cause(failure.diagnostic, sides_, *rewrite.run, differences);

@@ -21,6 +21,9 @@ struct JudgeOptions {
   Freedoms freedoms;
   // Whether ptxas may fuse some of the rewrite's products.
   bool rewrite_fuses = false;
+  // Whether the runner has ptxas's compilations of the original, and whether the rewrite is the one that may fuse.
+  bool asks_ptxas = false;
+  bool is_compilation = false;
   // These findings in the original explain no difference.
   std::span<const sanitizer::Finding> known_findings;
   // Whether a mismatch gets an explanation and a likely cause, which take more runs.
@@ -50,13 +53,15 @@ class Judge {
   std::span<const Rewrite> first_runs() const { return first_runs_; }
   // The run that mismatched under other conditions, or else the first.
   const Run& latest_rewrite() const { return failed_ ? *failed_ : *first_runs_.front().run; }
-  // Whether the sides agree only once the original's products are fused.
-  bool needed_fusion() const { return needed_fusion_; }
+  // How the original's products had to be fused for the sides to agree.
+  Fusion fusion() const { return fusion_; }
 
  private:
   Verdict judge(const Rewrite& rewrite, const Conditions& conditions);
+  Verdict judge_unfused(const Rewrite& rewrite);
   Verdict judge_fault(const Rewrite& rewrite, const Conditions& conditions);
-  Verdict judge_results(const Rewrite& rewrite, const Conditions& conditions, workload::Differences differences);
+  Verdict judge_results(const Rewrite& rewrite, const Conditions& conditions, workload::Differences differences,
+                        Freedoms freedoms);
   bool agrees_under(const Conditions& conditions, const Run& rewrite);
   bool agrees_once_fused(const Run& rewrite);
   Verdict blame_on_misuse(const workload::Failure& difference);
@@ -67,7 +72,10 @@ class Judge {
   JudgeOptions options_;
   std::vector<Rewrite> first_runs_;
   std::unique_ptr<Run> failed_;
-  bool needed_fusion_ = false;
+  Fusion fusion_ = Fusion::none;
 };
+
+// The warning that the sides agree only after such a fusion.
+support::Diagnostic remark_on(Fusion fusion);
 
 }  // namespace ptxemu::verify

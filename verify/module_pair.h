@@ -7,6 +7,7 @@
 #include "isa/runnable_module.h"
 #include "memory/generic_addresses.h"
 #include "verify/arithmetic_variants.h"
+#include "verify/compilations.h"
 #include "verify/criteria.h"
 #include "verify/runner.h"
 
@@ -17,22 +18,26 @@ struct ModulePair {
   ModulePair(const isa::RunnableModule& before, const isa::RunnableModule& after, const isa::Architecture& gpu,
              const Criteria& asked);
 
-  // Whether the rewrite is our allocation, and not someone else's file. Allocation cannot change synchronisation,
-  // arithmetic or addresses, so only its results are compared.
+  // Whether we had the rewrite allocated, and it is not someone else's file. An allocator does not change
+  // synchronisation or addresses, so only its results are compared.
   bool is_ours() const { return rewrite.allocated_from != nullptr; }
   bool needs(Check check) const { return !is_ours() && criteria.runs(check); }
   // The address width that suits both modules.
   memory::AddressWidth width() const;
   std::vector<RunMode> modes() const;
+  // Whether the sides' instructions can be set against each other: their rounding, and what of them never ran.
+  bool has_comparable_code() const { return !original.module.is_machine_code && !rewrite.module.is_machine_code; }
+  const isa::RunnableModule& original_with(Arithmetic arithmetic) const;
 
   const isa::RunnableModule& original;
   const isa::RunnableModule& rewrite;
   const isa::Architecture& architecture;
   const Criteria& criteria;
-  // Ours, or a file whose origin comments show that it is an allocation of the original.
+  // By one of our allocators, or a file whose origin comments show that it is such an allocation of the original.
   bool is_allocation;
   ArithmeticVariants original_variants;
   ArithmeticVariants rewrite_variants;
+  Compilations compilations;
 };
 
 }  // namespace ptxemu::verify

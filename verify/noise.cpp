@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "isa/machine_code.h"
 #include "verify/closeness.h"
 
 namespace ptxemu::verify {
@@ -34,7 +35,7 @@ class FloatAtomics : public emulator::Observer {
 
   void on_access(const emulator::WarpEvent& event, const emulator::AccessEvent& access) override {
     if (access.access != emulator::Access::atomic || access.mask == 0) return;
-    const auto types = event.instruction->mnemonic.types();
+    const auto types = isa::as_ptx(*event.instruction).mnemonic.types();
     if (types.empty() || !isa::float_in(types.back())) return;
     in_shared_ |= access.space == isa::Space::shared;
     for (const std::uint32_t lane : emulator::SetBits(access.space == isa::Space::global ? access.mask : 0)) {
@@ -105,6 +106,13 @@ std::optional<Freedom> discard_noise(Sides& sides, const Conditions& conditions,
     const auto noise = freedoms.fusion ? noise_under({.arithmetic = {fusion}}) : std::nullopt;
     if (noise) subtract(differences, *noise, Differences::Grain::element);
     if (differences.empty()) return Freedom::fusion;
+  }
+
+  if (const auto noise = freedoms.approximation ? noise_under({.arithmetic = {.errs = true}}) : std::nullopt) {
+    excuse_rounding(differences, false, [&](std::size_t position, const Differences::Array&) {
+      return noise->arrays().contains(position);
+    });
+    if (differences.empty()) return Freedom::approximation;
   }
 
   // Over a kernel's many trials some order-dependent element would stay the same by chance, so whole arrays are

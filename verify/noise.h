@@ -27,12 +27,14 @@ inline bool allows_misuse(Nondeterminism nondeterminism) {
   return nondeterminism == Nondeterminism::varied || nondeterminism == Nondeterminism::misuse;
 }
 
-enum class Freedom : std::uint8_t { garbage, order, fusion };
+enum class Freedom : std::uint8_t { garbage, order, fusion, approximation };
 
 // Which freedoms the reruns use.
 struct Freedoms {
   Nondeterminism nondeterminism = Nondeterminism::order;
   bool fusion = false;
+  // ptxas may fold an approximate instruction, or expand it in another way.
+  bool approximation = false;
 };
 
 // These throw support::Error.

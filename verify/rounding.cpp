@@ -43,7 +43,7 @@ Verdict judge_approximations(Sides& sides, const RunMode& mode) {
 }  // namespace
 
 Verdict judge_rounding(Sides& sides, const ModulePair& pair, const Coverage& before, const Coverage& after) {
-  if (pair.is_allocation || !pair.needs(Check::rounding)) return std::nullopt;
+  if (pair.is_allocation || !pair.has_comparable_code() || !pair.needs(Check::rounding)) return std::nullopt;
   const RunMode mode = pair.modes().back();
   const bool keeps_as_much_apart = after.count_if(is_unfusable) >= before.count_if(is_unfusable);
   for (const Fusion fusion : fusions) {

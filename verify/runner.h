@@ -22,6 +22,8 @@ struct RunMode {
   bool as_ordinary_ptx = false;
 };
 
+inline const RunMode compiled_mode{"in ptxas's code"};
+
 // Allocated code must be right in both modes: on the physical file, and as ptxas would read it.
 std::vector<RunMode> modes_of_allocated_code(const std::string& when);
 

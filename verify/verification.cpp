@@ -9,6 +9,7 @@
 
 #include "support/progress.h"
 #include "support/spelling.h"
+#include "verify/judge.h"
 #include "verify/luck.h"
 #include "verify/unrun_code.h"
 
@@ -89,12 +90,7 @@ class Verification {
                                      ? "; this is in the original"
                                      : fmt::format("; this and {} more are in the original", findings.size() - 1);
     }
-    if (first_.needed_fusion) {
-      warnings.push_back(
-          {.kind = support::ErrorKind::mismatch,
-           .message = "the rewrite gives what the original does once its mul and add are fused, as ptxas may do",
-           .hint = "under --fmad=false their last bits would differ"});
-    }
+    if (first_.fusion != Fusion::none) warnings.push_back(remark_on(first_.fusion));
   }
 
   // Returns nothing if the original cannot run the variation. It may not be written for it, as for a generated launch.
@@ -183,7 +179,7 @@ class Verification {
 
   Verdict judge_evidence() {
     if (Verdict verdict = first_.has_effect ? std::nullopt : judge_lack_of_effect()) return verdict;
-    if (pair_.is_allocation) return std::nullopt;
+    if (pair_.is_allocation || !pair_.has_comparable_code()) return std::nullopt;
     return judge_unrun_code(
         {pair_.original.module, kernels_in(first_.before.execution, pair_.original.module), first_.before.coverage},
         {pair_.rewrite.module, kernels_in(first_.after.execution, pair_.rewrite.module), first_.after.coverage},

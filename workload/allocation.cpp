@@ -93,12 +93,7 @@ allocator::Options allocator_options_for(const isa::Module& module, const Alloca
 
 AllocatedModule allocate(const isa::Module& module, const AllocationOptions& options,
                          const isa::Architecture& architecture, const BlockSizes& blocks, support::Warnings& warnings) {
-  if (module.is_machine_code) {
-    throw support::Error(
-        support::ErrorKind::usage,
-        fmt::format("{} is machine code, whose registers ptxas has allocated already", module.source->file),
-        "only PTX can be allocated");
-  }
+  require_ptx(module, "ptxas has allocated its registers already");
   if (options.by_ptxas) return allocate_with_ptxas(module, options, architecture, blocks, warnings);
   const support::Activity allocating("allocating registers for " + module.source->file);
   allocator::Allocation allocation =

@@ -21,9 +21,8 @@ namespace ptxemu::workload {
 // A kernel with no cap gets the most that the architecture and its block size allow.
 struct AllocationOptions {
   allocator::Algorithm algorithm = allocator::Options{}.algorithm;
-  // Whether ptxas allocates instead, and whether it may then fuse a multiplication with an addition.
+  // Whether ptxas allocates instead.
   bool by_ptxas = false;
-  bool fuses = true;
   allocator::SpillSpace spill_to = allocator::SpillSpace::local;
   std::optional<std::uint32_t> cap;
   // Caps that override `cap` for kernels given by mangled or plain name.
@@ -46,8 +45,6 @@ struct AllocatedModule {
   // Parsed from the printed text, which is its source, so that what runs is what `alloc` writes.
   isa::RunnableModule runnable;
   std::vector<allocator::KernelReport> kernels;
-  // What ptxas wrote, if it allocated.
-  std::string cubin;
 };
 
 // These throw support::Error.

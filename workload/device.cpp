@@ -192,6 +192,7 @@ void Device::run(const Plan& plan, Sanitizing sanitizing) {
                                    .grid = launch.grid,
                                    .block = launch.block,
                                    .registers = registers[launch.kernel],
+                                   .allocator = registers[launch.kernel] ? isa::allocator_of(runnable_.module) : "",
                                    .blocks_per_sm = result.blocks_per_sm,
                                    .counters = result.counters,
                                    .opcodes = std::move(result.opcodes),

@@ -30,6 +30,7 @@ struct LaunchReport {
   isa::Dim3 grid;
   isa::Dim3 block;
   std::optional<std::uint32_t> registers;  // of allocated code
+  std::string_view allocator;              // whose those are
   std::uint32_t blocks_per_sm = 0;
   emulator::Counters counters;
   emulator::OpcodeCounts opcodes;

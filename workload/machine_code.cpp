@@ -43,23 +43,25 @@ void retype_parameters(isa::Function& kernel, const isa::Function& typed) {
 
 }  // namespace
 
-MachineCode::MachineCode(std::string name, std::vector<std::string> cubins)
-    : name_(std::move(name)), cubins_(std::move(cubins)) {}
+MachineCode::MachineCode(std::string name, std::vector<std::string> cubins) : name_(std::move(name)) {
+  for (std::string& cubin : cubins) cubins_.push_back(std::make_shared<const std::string>(std::move(cubin)));
+}
 
 MachineCode::MachineCode(const isa::Module& ptx, std::string cubin)
-    : name_(ptx.source->file), cubins_{std::move(cubin)}, ptx_(&ptx) {}
+    : name_(ptx.source->file), cubins_{std::make_shared<const std::string>(std::move(cubin))}, ptx_(&ptx) {}
 
 template <class Predicate>
 isa::Module MachineCode::load(Predicate is_wanted) const {
   std::vector<isa::sass::ListedCubin> parts;
-  for (const std::string& bytes : cubins_) {
-    isa::sass::Cubin cubin(bytes);
+  for (const auto& bytes : cubins_) {
+    isa::sass::Cubin cubin(*bytes);
     std::vector<std::uint32_t> kernels = cubin.kernels();
     std::erase_if(kernels, [&](std::uint32_t symbol) { return !is_wanted(cubin.symbols()[symbol].name); });
-    std::string listing = kernels.empty() ? "" : disassemble(name_, bytes, cubin.sections_reached_by(kernels));
+    std::string listing = kernels.empty() ? "" : disassemble(name_, *bytes, cubin.sections_reached_by(kernels));
     parts.push_back({std::move(cubin), std::move(listing)});
   }
   isa::Module module = isa::sass::load_machine_code(name_, parts);
+  if (cubins_.size() == 1) module.cubin = cubins_.front();
   if (ptx_ == nullptr) return module;
   module.compiled_from = ptx_->source;
   adopt_types(module, *ptx_);
@@ -77,6 +79,14 @@ isa::Module MachineCode::with_kernels(std::span<const std::string> mangled_names
 
 isa::Module MachineCode::with_all_kernels() const {
   return load([](std::string_view) { return true; });
+}
+
+bool holds_functions(const isa::Module& module, std::string_view name) {
+  const auto variable = std::ranges::find(module.variables, name, &isa::Variable::name);
+  return variable != module.variables.end() && std::ranges::any_of(variable->initializer, [](const auto& value) {
+           const auto* address = std::get_if<isa::InitialAddress>(&value);
+           return address != nullptr && address->symbol.kind == isa::Symbol::Kind::function;
+         });
 }
 
 void adopt_types(isa::Module& machine_code, const isa::Module& ptx) {

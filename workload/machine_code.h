@@ -18,8 +18,6 @@ class MachineCode {
   // One that was compiled from this module, and takes its types and its lines from it.
   MachineCode(const isa::Module& ptx, std::string cubin);
 
-  const std::vector<std::string>& cubins() const { return cubins_; }
-
   // All these modules number their functions alike. This one has no bodies, and needs no disassembler.
   isa::Module declarations() const;
   isa::Module with_kernels(std::span<const std::string> mangled_names) const;
@@ -30,9 +28,12 @@ class MachineCode {
   isa::Module load(Predicate is_wanted) const;
 
   std::string name_;
-  std::vector<std::string> cubins_;
+  std::vector<std::shared_ptr<const std::string>> cubins_;
   const isa::Module* ptx_ = nullptr;
 };
+
+// A table of function pointers, such as a vtable, holds other addresses in machine code than in PTX.
+bool holds_functions(const isa::Module& module, std::string_view name);
 
 // A cubin has no types. This gives its parameters and variables those of their namesakes in PTX, if they are as large.
 void adopt_types(isa::Module& machine_code, const isa::Module& ptx);

@@ -8,6 +8,7 @@
 
 #include <fmt/ranges.h>
 #include <ranges>
+#include "isa/containers/elf.h"
 #include "isa/containers/images.h"
 #include "isa/containers/linker.h"
 #include "isa/instruction.h"
@@ -53,7 +54,26 @@ isa::Module read_machine_code(const std::string& name, std::span<const std::stri
   return module;
 }
 
+isa::Module module_in(const std::string& name, std::string bytes, support::Warnings& warnings, const GpuChoice& gpu,
+                      std::span<const std::string> kernels) {
+  const std::array<std::string_view, 1> images{bytes};
+  const bool is_binary = isa::is_binary_image(bytes);
+  if (is_binary && takes_machine_code(images, gpu)) return read_machine_code(name, images, gpu, kernels);
+  if (!is_binary) require_room_to_parse(name, bytes.size());
+  isa::Module module = is_binary ? isa::load_images(name, images, gpu.for_target(default_hosted_sm).architecture.sm,
+                                                    isa::SecondDefinition::rename)
+                                 : isa::load({.file = name, .text = std::move(bytes)});
+  warnings.insert(warnings.end(), module.warnings.begin(), module.warnings.end());
+  std::ranges::move(isa::objections_to(module), std::back_inserter(warnings));
+  return module;
+}
+
 }  // namespace
+
+bool takes_machine_code(std::span<const std::string_view> images, const GpuChoice& gpu) {
+  if (!std::ranges::all_of(images, isa::is_binary_image)) return false;
+  return !isa::holds_ptx(images) || (gpu.prefers_machine_code && !isa::machine_code_targets(images).empty());
+}
 
 std::vector<std::string> cubins_to_run(const std::string& name, std::span<const std::string_view> images,
                                        std::optional<std::uint32_t> sm) {
@@ -71,6 +91,12 @@ std::vector<std::string> cubins_to_run(const std::string& name, std::span<const 
   throw std::move(error);
 }
 
+void require_ptx(const isa::Module& module, std::string why) {
+  if (!module.is_machine_code) return;
+  throw support::Error(support::ErrorKind::usage,
+                       fmt::format("{} is machine code, and this needs PTX", module.source->file), std::move(why));
+}
+
 void require_code_as_chosen(const GpuChoice& gpu, std::initializer_list<const isa::Module*> modules) {
   if (!gpu.prefers_machine_code || std::ranges::any_of(modules, &isa::Module::is_machine_code)) return;
   throw support::Error(support::ErrorKind::usage,
@@ -81,19 +107,21 @@ void require_code_as_chosen(const GpuChoice& gpu, std::initializer_list<const is
 isa::Module read_module(const support::Path& path, support::Warnings& warnings, const GpuChoice& gpu,
                         std::span<const std::string> kernels) {
   const support::Activity reading("reading " + path.string());
+  return module_in(path.string(), support::read_input(path, largest_module), warnings, gpu, kernels);
+}
+
+isa::Module read_rewrite(const support::Path& path, isa::Module& original, support::Warnings& warnings, GpuChoice gpu) {
+  const support::Activity reading("reading " + path.string());
   std::string bytes = support::read_input(path, largest_module);
-  if (!isa::is_binary_image(bytes)) require_room_to_parse(path.string(), bytes.size());
-  if (const std::array<std::string_view, 1> images{bytes};
-      isa::is_binary_image(bytes) && (gpu.prefers_machine_code || !isa::holds_ptx(images)))
-    return read_machine_code(path.string(), images, gpu, kernels);
-  isa::Module module =
-      isa::is_binary_image(bytes)
-          ? isa::load_images(path.string(), std::array<std::string_view, 1>{bytes},
-                             gpu.for_target(default_hosted_sm).architecture.sm, isa::SecondDefinition::rename)
-          : isa::load({.file = path.string(), .text = std::move(bytes)});
-  warnings.insert(warnings.end(), module.warnings.begin(), module.warnings.end());
-  std::ranges::move(isa::objections_to(module), std::back_inserter(warnings));
-  return module;
+  // The PTX that -lineinfo leaves in a cubin says nothing of its code.
+  const bool is_asked_for =
+      std::exchange(gpu.prefers_machine_code,
+                    gpu.prefers_machine_code || (bytes.starts_with(isa::elf_magic) && isa::is_cubin(bytes)));
+  isa::Module rewrite = module_in(path.string(), std::move(bytes), warnings, gpu, {});
+  if (is_asked_for) require_code_as_chosen(gpu, {&original, &rewrite});
+  adopt_types(rewrite, original);
+  adopt_types(original, rewrite);
+  return rewrite;
 }
 
 const isa::Architecture& architecture_of(const isa::Module& module, const GpuChoice& choice) {

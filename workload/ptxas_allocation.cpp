@@ -25,6 +25,10 @@ std::vector<isa::FunctionId> chosen_kernels(const isa::Module& ptx, const BlockS
 // Of the chosen kernels that have one.
 Caps caps_of(const isa::Module& ptx, const AllocationOptions& options, const isa::Architecture& architecture,
              const BlockSizes& blocks, support::Warnings& warnings) {
+  if (options.spill_to == allocator::SpillSpace::shared) {
+    throw support::Error(support::ErrorKind::usage, "--spill-to shared does not go with --allocator ptxas",
+                         "ptxas does that for a kernel that has .pragma \"enable_smem_spilling\"");
+  }
   const allocator::Options asked = allocator_options_for(ptx, options, architecture, blocks, warnings);
   Caps caps;
   for (const isa::FunctionId kernel : chosen_kernels(ptx, blocks)) {
@@ -58,17 +62,13 @@ std::string with_caps(const isa::Module& ptx, const Caps& caps) {
   return capped;
 }
 
-MachineCode compile_under(const Caps& caps, const isa::Module& ptx, const AllocationOptions& options,
-                          const isa::Architecture& architecture, const BlockSizes& blocks) {
-  if (options.spill_to == allocator::SpillSpace::shared) {
-    throw support::Error(support::ErrorKind::usage, "--spill-to shared does not go with --allocator ptxas",
-                         "ptxas does that for a kernel that has .pragma \"enable_smem_spilling\"");
-  }
+MachineCode compile_under(const Caps& caps, const isa::Module& ptx, std::size_t kernels,
+                          const isa::Architecture& architecture, bool fuses = true) {
   std::vector<std::string> flags{"-lineinfo"};
-  if (!options.fuses) flags.emplace_back("--fmad=false");
-  const bool is_one_cap =
-      caps.size() == chosen_kernels(ptx, blocks).size() && !caps.empty() &&
-      std::ranges::all_of(caps, [&](const auto& each) { return each.second == caps.begin()->second; });
+  if (!fuses) flags.emplace_back("--fmad=false");
+  const bool is_one_cap = caps.size() == kernels && !caps.empty() && std::ranges::all_of(caps, [&](const auto& each) {
+                            return each.second == caps.begin()->second;
+                          });
   if (is_one_cap) std::ranges::copy(flags_for_cap(caps.begin()->second), std::back_inserter(flags));
   return {ptx,
           cubin_by_ptxas(ptx, is_one_cap ? ptx.source->text : with_caps(ptx, caps), architecture, std::move(flags))};
@@ -94,46 +94,64 @@ void add_spills(const isa::Function& function, const isa::Module* ptx, allocator
 }  // namespace
 
 MachineCode compile_with_ptxas(const isa::Module& ptx, const AllocationOptions& options,
-                               const isa::Architecture& architecture, const BlockSizes& blocks,
-                               support::Warnings& warnings) {
-  return compile_under(caps_of(ptx, options, architecture, blocks, warnings), ptx, options, architecture, blocks);
+                               const isa::Architecture& architecture, bool fuses, support::Warnings& warnings) {
+  return compile_under(caps_of(ptx, options, architecture, {}, warnings), ptx, kernels_of(ptx).size(), architecture,
+                       fuses);
 }
 
-allocator::KernelReport report_on_machine_code(const isa::Module& machine_code, isa::FunctionId kernel,
-                                               const isa::Module* ptx) {
-  const isa::Function& function = machine_code.functions[kernel];
-  allocator::KernelReport report{.kernel = function.name,
-                                 .cap = isa::architecture_for(machine_code.sm()).max_registers_per_thread,
-                                 .registers = function.layout->registers,
-                                 .frame_bytes = function.layout->frame_bytes,
-                                 .is_by_ptxas = true};
-  for (const isa::FunctionId id : isa::CallGraph(machine_code).reachable_from(kernel))
-    add_spills(machine_code.functions[id], ptx, report);
-  return report;
+isa::RunnableModule compile_like(const isa::RunnableModule& model, const isa::Module& ptx, bool fuses) {
+  std::vector<std::string> names;
+  for (const isa::FunctionId kernel : kernels_of(ptx)) {
+    const auto theirs = model.module.find_function(ptx.functions[kernel].name);
+    if (!theirs || !model.module.functions[*theirs].body.empty()) names.push_back(ptx.functions[kernel].name);
+  }
+  const isa::Architecture& architecture = isa::architecture_for(model.module.sm());
+  return {compile_under(model.ptxas_caps, ptx, names.size(), architecture, fuses).with_kernels(names), ptx.source};
+}
+
+std::vector<allocator::KernelReport> reports_on_machine_code(const isa::Module& code, const isa::Module* ptx) {
+  const isa::CallGraph calls(code);
+  std::vector<allocator::KernelReport> reports;
+  for (const isa::FunctionId kernel : kernels_of(code)) {
+    const isa::Function& function = code.functions[kernel];
+    if (function.body.empty()) continue;
+    reports.push_back({.kernel = function.name,
+                       .cap = isa::architecture_for(code.sm()).max_registers_per_thread,
+                       .registers = function.layout->registers,
+                       .frame_bytes = function.layout->frame_bytes,
+                       .is_by_ptxas = true});
+    for (const isa::FunctionId id : calls.reachable_from(kernel)) add_spills(code.functions[id], ptx, reports.back());
+  }
+  const auto is_in_ptx = [&](const allocator::KernelReport& report) {
+    return ptx->find_function(report.kernel).has_value();
+  };
+  if (ptx == nullptr || !std::ranges::all_of(reports, is_in_ptx)) return reports;
+  std::ranges::sort(reports, {},
+                    [&](const allocator::KernelReport& report) { return *ptx->find_function(report.kernel); });
+  allocator::add_input_pressure(*ptx, isa::CallGraph(*ptx), reports);
+  allocator::add_source_terms(*ptx, reports);
+  return reports;
 }
 
 AllocatedModule allocate_with_ptxas(const isa::Module& ptx, const AllocationOptions& options,
                                     const isa::Architecture& architecture, const BlockSizes& blocks,
                                     support::Warnings& warnings) {
   const Caps caps = caps_of(ptx, options, architecture, blocks, warnings);
-  const MachineCode code = compile_under(caps, ptx, options, architecture, blocks);
   const std::vector<isa::FunctionId> kernels = chosen_kernels(ptx, blocks);
   std::vector<std::string> names;
   for (const isa::FunctionId kernel : kernels) names.push_back(ptx.functions[kernel].name);
 
-  AllocatedModule result{.runnable = {code.with_kernels(names)}, .cubin = code.cubins().front()};
-  const isa::Module& compiled = result.runnable.module;
-  for (const isa::FunctionId kernel : kernels) {
-    allocator::KernelReport& report = result.kernels.emplace_back(
-        report_on_machine_code(compiled, find_kernel(compiled, ptx.functions[kernel].name), &ptx));
+  AllocatedModule result{
+      .runnable = {compile_under(caps, ptx, kernels.size(), architecture).with_kernels(names), ptx.source, caps}};
+  result.kernels = reports_on_machine_code(result.runnable.module, &ptx);
+  for (allocator::KernelReport& report : result.kernels) {
+    const isa::FunctionId kernel = *ptx.find_function(report.kernel);
     if (caps.contains(kernel)) report.cap = caps.at(kernel);
     if (report.registers <= report.cap) continue;
     warnings.push_back({.kind = support::ErrorKind::register_cap,
                         .message = fmt::format("ptxas gives '{}' {} registers, despite the cap of {}",
                                                isa::plain_name(report.kernel), report.registers, report.cap)});
   }
-  allocator::add_input_pressure(ptx, isa::CallGraph(ptx), result.kernels);
-  allocator::add_source_terms(ptx, result.kernels);
   return result;
 }
 

@@ -9,17 +9,20 @@ namespace ptxemu::workload {
 // These throw support::Error.
 
 // Each cap is lowered to what the kernel's directives and its blocks allow. A kernel without one is left to ptxas.
+// Unless it `fuses`, ptxas keeps each multiplication and addition apart.
+
 MachineCode compile_with_ptxas(const isa::Module& ptx, const AllocationOptions& options,
-                               const isa::Architecture& architecture, const BlockSizes& blocks,
-                               support::Warnings& warnings);
+                               const isa::Architecture& architecture, bool fuses, support::Warnings& warnings);
 
 // Only the kernels in `blocks` are disassembled and reported, or all if it is empty.
 AllocatedModule allocate_with_ptxas(const isa::Module& ptx, const AllocationOptions& options,
                                     const isa::Architecture& architecture, const BlockSizes& blocks,
                                     support::Warnings& warnings);
 
-// The report on a kernel of machine code. Without the PTX that it came from, the spilled values have no names.
-allocator::KernelReport report_on_machine_code(const isa::Module& machine_code, isa::FunctionId kernel,
-                                               const isa::Module* ptx);
+// Compiles the PTX for the target of some machine code, and under its caps if those are known.
+isa::RunnableModule compile_like(const isa::RunnableModule& model, const isa::Module& ptx, bool fuses);
+
+// A report on each kernel that is disassembled. Without the PTX that it came from, the spilled values have no names.
+std::vector<allocator::KernelReport> reports_on_machine_code(const isa::Module& code, const isa::Module* ptx);
 
 }  // namespace ptxemu::workload

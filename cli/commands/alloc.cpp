@@ -24,14 +24,16 @@ Report execute(const Arguments& arguments, support::Warnings& warnings) {
   std::string text;
   bool spills = false;
   for (const allocator::KernelReport& kernel : result.kernels) {
-    text += describe_allocation(kernel, options.with_ptxas ? &result.ptxas.at(kernel.kernel) : nullptr);
-    spills |= !kernel.spilled.empty();
+    text +=
+        describe_allocation(kernel, result.ptxas.contains(kernel.kernel) ? &result.ptxas.at(kernel.kernel) : nullptr);
+    spills |= !kernel.is_by_ptxas && !kernel.spilled.empty();
   }
-  if (spills) {
-    text += fmt::format("These are ptxemu's spills. ptxas allocates machine code, and may spill other values{}.\n",
-                        options.with_ptxas ? "" : "; --ptxas shows its figures");
-  }
-  text += options.output ? fmt::format("ok: wrote {}\n", options.output->string()) : "ok: -o OUT.ptx writes the code\n";
+  if (spills) text += "These are ptxemu's spills. ptxas may spill other values, which --allocator ptxas shows.\n";
+  const bool is_by_ptxas = std::ranges::any_of(result.kernels, &allocator::KernelReport::is_by_ptxas);
+  text += options.output                ? fmt::format("ok: wrote {}\n", options.output->string())
+          : options.allocation.by_ptxas ? "ok: -o OUT.cubin writes the code\n"
+          : is_by_ptxas                 ? "ok\n"
+                                        : "ok: -o OUT.ptx writes the code\n";
   return {.text = std::move(text), .result = std::move(result)};
 }
 
@@ -43,8 +45,10 @@ Command alloc_command() {
           .usage = "FILE.ptx [--maxreg N] -o OUT.ptx",
           .description =
               "Allocates every function's registers, writes the result as ordinary PTX, and says what spilled.\n"
-              "Without --maxreg, a kernel may use the most that the architecture and its block size allow.",
-          .examples = {"examples/blur/blur.ptx --maxreg 32 -o blur-32.ptx"},
+              "Without --maxreg, a kernel may use the most that the architecture and its block size allow.\n"
+              "With --allocator ptxas it writes a cubin. Given machine code, it reports on that.",
+          .examples = {"examples/blur/blur.ptx --maxreg 32 -o blur-32.ptx",
+                       "examples/blur/blur.ptx --allocator ptxas --maxreg 32"},
           .groups = {{.heading = "Allocating",
                       .flags = {{.name = "output", .value = "OUT.ptx", .help = "where the code goes", .letter = 'o'},
                                 {"block", "X[,Y[,Z]]", "the largest block (default: .reqntid or .maxntid)"},

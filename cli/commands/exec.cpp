@@ -29,13 +29,13 @@ void check_combination(const Arguments& arguments, const hosting::ExecSettings& 
   for (const char* flag : {"launches", "only-kernel"}) {
     require_flag(arguments, flag, settings.has_job(), "--verify, --sanitize, --trace, --profile or --capture");
   }
-  for (const char* flag : {"format", "values", "predicates", "memory", "only-lines"}) {
+  for (const char* flag : {"format", "values", "predicates", "uniform", "memory", "only-lines"}) {
     require_flag(arguments, flag, settings.trace.has_value(), "--trace");
   }
   for (const char* flag : {"only-blocks", "only-warps"}) {
     require_flag(arguments, flag, settings.trace || settings.profile, "--trace or --profile");
   }
-  const bool allocates = settings.allocation.has_cap() || settings.verify || settings.trace || settings.profile;
+  const bool allocates = settings.allocation.is_asked_for() || settings.verify || settings.trace || settings.profile;
   for (const char* flag : {"allocator", "spill-to"}) {
     require_flag(arguments, flag, allocates, "--maxreg, --verify, --trace or --profile");
   }
@@ -65,6 +65,7 @@ hosting::ExecSettings settings_from(const Arguments& arguments) {
                                  .trace_format = arguments.value("format").value_or("csv"),
                                  .trace_values = arguments.has("values"),
                                  .trace_predicates = arguments.has("predicates"),
+                                 .trace_uniform = arguments.has("uniform"),
                                  .trace_memory = arguments.has("memory")};
   check_combination(arguments, settings);
   return settings;
@@ -135,6 +136,7 @@ std::vector<FlagGroup> flag_groups() {
            .flags = {{"format", "NAME", "csv (the default), csv.zst or npy"},
                      {"values", "", "add the values that are read and written"},
                      {"predicates", "", "add the predicate file's accesses"},
+                     {.name = "uniform", .help = "add rows for the uniform registers of machine code"},
                      {"memory", "", "trace memory accesses too"}}},
           filters,
           registers,

@@ -19,6 +19,8 @@ namespace ptxemu::cli {
 namespace {
 
 std::string describe_header(const jobs::InfoResult& result) {
+  if (result.is_machine_code)
+    return fmt::format("machine code for {}, as ptxas allocated it; runs on {}\n", *result.target, result.architecture);
   return fmt::format("{}, {}, {}; runs on {}\n", result.version ? "PTX " + *result.version : "no .version",
                      result.target ? "target " + *result.target : "no .target",
                      result.address_size ? fmt::format("{}-bit addresses", *result.address_size) : "no .address_size",
@@ -98,11 +100,12 @@ Command info_command() {
       .description =
           "Parses and validates a module. Lists its kernels with their parameters, register pressure and static\n"
           "shared memory; its own local arrays, with the reason for each; and every instruction that does not run.\n"
-          "In place of FILE.ptx, any command takes a program, a library or a fat binary that holds PTX.",
+          "In place of FILE.ptx, any command takes a program, a library, a fat binary or a cubin.",
       .examples = {"examples/blur/blur.ptx", "./app --save-ptx app.ptx"},
       .groups = {{.heading = "For a binary",
-                  .flags = {{"arch", "sm_XX", "take the PTX that suits this GPU best (default: sm_80)"},
-                            {"save-ptx", "FILE.ptx", "write that PTX, which line numbers refer to"}}},
+                  .flags = {{"arch", "sm_XX", "take the code that suits this GPU best (default: sm_80)"},
+                            {"machine-code", "", "take its machine code even if it has PTX too"},
+                            {"save-ptx", "FILE.ptx", "write its PTX, which line numbers refer to"}}},
                  {.heading = "For work on the emulator",
                   .flags = {{"ops", "KERNEL", "also list the ops that this kernel is decoded into"}}}},
       .execute = execute};

@@ -49,10 +49,13 @@ std::string describe(const jobs::SweepResult& result, bool with_ptxas) {
     const std::string& kernel = row->allocation.kernel;
     Table table = heading(with_ptxas);
     for (; row != result.rows.end() && row->allocation.kernel == kernel; ++row) table.push_back(cells_of(*row));
-    text += fmt::format("{}, on {}\n{}\n", isa::plain_name(kernel), result.architecture, render(table));
+    text += fmt::format("{}, as {} allocates it, on {}\n{}\n", isa::plain_name(kernel), result.allocator,
+                        result.architecture, render(table));
   }
   if (result.failure) return text;
-  return text + (with_ptxas ? "ok\n" : "ok: these are ptxemu's spills, not ptxas's; --ptxas shows its figures too\n");
+  return text + (with_ptxas || result.allocator == "ptxas"
+                     ? "ok\n"
+                     : "ok: these are ptxemu's spills; --allocator ptxas shows ptxas's\n");
 }
 
 Report execute(const Arguments& arguments, support::Warnings& warnings) {

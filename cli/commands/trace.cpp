@@ -23,7 +23,8 @@ traces::TraceOptions trace_options_from(const Arguments& arguments) {
           .memory_output = arguments.value("memory"),
           .filter = filter_from(arguments),
           .values = arguments.has("values"),
-          .predicates = arguments.has("predicates")};
+          .predicates = arguments.has("predicates"),
+          .uniform = arguments.has("uniform")};
 }
 
 std::string describe_files(const traces::TraceOptions& options, const traces::TraceSummary& trace) {
@@ -51,6 +52,7 @@ FlagGroup tracing_flags() {
           .flags = {{.name = "output", .value = "FILE", .help = "the trace: .csv, .csv.zst or .npy", .letter = 'o'},
                     {.name = "values", .help = "add a column for each lane's value"},
                     {.name = "predicates", .help = "add rows for the predicate registers"},
+                    {.name = "uniform", .help = "add rows for the uniform registers of machine code"},
                     {"memory", "FILE", "also trace accesses to memory, in one of the same formats"}}};
 }
 

@@ -110,7 +110,7 @@ Report verify_folder(const Arguments& arguments, const jobs::AutoOptions& option
       bad_usage(fmt::format("--{} is about one kernel, so with a folder it needs --kernel", flag));
     }
   }
-  if (!options.verify.against && !options.verify.run.allocation.cap) {
+  if (!options.verify.against && !options.verify.run.allocation.cap && !options.verify.run.allocation.by_ptxas) {
     bad_usage("with a folder, --maxreg KERNEL=N needs a --maxreg N for the other kernels");
   }
   const workload::ModuleFolders folders = workload::list_modules(arguments.input(), options.verify.against, warnings);
@@ -163,9 +163,11 @@ Report execute(const Arguments& arguments, support::Warnings& warnings) {
                                     .against = arguments.value("against"),
                                     .against_kernel = arguments.value("against-kernel"),
                                     .criteria = criteria_from(arguments)};
-  if (options.against.has_value() == options.run.allocation.has_cap()) {
-    bad_usage(options.against ? "--maxreg and --against cannot go together" : "there is nothing to compare with",
-              "give --maxreg N to allocate the module, or --against OTHER.ptx for PTX that is rewritten already");
+  if (options.against.has_value() == options.run.allocation.is_asked_for()) {
+    const char* const flag = options.run.allocation.has_cap() ? "--maxreg" : "--allocator ptxas";
+    bad_usage(
+        options.against ? fmt::format("{} and --against cannot go together", flag) : "there is nothing to compare with",
+        "give --maxreg N or --allocator ptxas to allocate the module, or --against OTHER for a rewrite of it");
   }
   for (const std::string flag : {"allocator", "spill-to"}) {
     if (!options.against || !arguments.has(flag)) continue;
@@ -192,7 +194,7 @@ Report execute(const Arguments& arguments, support::Warnings& warnings) {
 Command verify_command() {
   return {.name = "verify",
           .summary = "run before and after allocation, or another rewrite, and compare",
-          .usage = "INPUT (--maxreg N | --against OTHER) [--auto] [flags]",
+          .usage = "INPUT (--maxreg N | --allocator ptxas | --against OTHER) [--auto] [flags]",
           .description =
               "Runs the kernels before and after register allocation, or against PTX that someone else rewrote.\n"
               "Compares every buffer, .global variable and thread's printf output, and counts local-memory traffic.\n"

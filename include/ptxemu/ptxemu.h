@@ -58,6 +58,8 @@ class PTXEMU_EXPORT Error : public std::exception {
 struct LoadOptions {
   // The simulated GPU, such as "sm_86". Empty for the module's .target.
   std::string architecture{};
+  // Take a binary's machine code even if it has PTX too.
+  bool machine_code = false;
 };
 
 // Launching.
@@ -99,6 +101,9 @@ struct RegisterAccess {
   std::uint32_t mask = 0;  // the executing lanes
   bool is_spill = false;
   std::string_view virtual_register{};
+  // In machine code: the instruction's offset in its section, and whether a read is marked .reuse.
+  std::uint32_t offset = 0;
+  bool is_reused = false;
 };
 
 struct RunOptions {
@@ -127,7 +132,8 @@ struct RunResult {
 
 // Allocating.
 
-enum class Allocator { ssa, linear_scan };
+// ptxas must be on the PATH. It gives machine code.
+enum class Allocator { ssa, linear_scan, ptxas };
 enum class SpillSpace { local, shared };
 
 struct AllocateOptions {
@@ -229,14 +235,17 @@ class PTXEMU_EXPORT Module {
  public:
   // `name` stands for the file in messages.
   static Module from_text(std::string ptx, std::string name = "<text>", const LoadOptions& options = {});
-  // PTX, or a program, library or fat binary that holds it.
+  // PTX, a program, a library, a fat binary or a cubin. Machine code needs NVIDIA's nvdisasm.
   static Module from_file(const std::filesystem::path& path, const LoadOptions& options = {});
 
   // A move is a copy, so that no module is ever empty.
   Module(const Module&) = default;
   Module& operator=(const Module&) = default;
 
+  // Its PTX, or the listing of its machine code.
   const std::string& text() const;
+  // Empty unless it is the machine code of one cubin.
+  std::string_view cubin() const;
   std::vector<std::string> kernels() const;
   // The warnings from loading or allocating the module.
   std::vector<std::string> warnings() const;
@@ -268,7 +277,8 @@ class PTXEMU_EXPORT Module {
 };
 
 struct Allocation {
-  // The allocated module, which runs on the physical register file. Its text() is what `ptxemu alloc` writes.
+  // The allocated module, which runs on the physical register file. Its text() or cubin() is what `ptxemu alloc`
+  // writes.
   Module module;
   std::vector<KernelAllocation> kernels{};
 };

@@ -75,12 +75,12 @@ std::optional<ListedRegister> register_named(std::string_view name) {
   name.remove_prefix(1);
 
   using enum RegisterClass;
-  ListedRegister reg{.place = {is_predicate ? (is_uniform ? uniform_predicate : predicate)
-                                         : (is_uniform ? uniform : general)},
-                     .is_fixed = name == (is_predicate ? "T" : "Z")};
+  ListedRegister reg{
+      .place = {is_predicate ? (is_uniform ? uniform_predicate : predicate) : (is_uniform ? uniform : general)},
+      .is_fixed = name == (is_predicate ? "T" : "Z")};
   const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), reg.place.number);
-  const bool is_numbered =
-      error == std::errc{} && end == name.data() + name.size() && reg.place.number < (predicate ? 7 : 255);
+  const bool is_numbered = error == std::errc{} && end == name.data() + name.size() &&
+                           reg.place.number < (reg.place.is_predicate() ? 7 : 255);
   return reg.is_fixed || is_numbered ? std::optional(reg) : std::nullopt;
 }
 

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "isa/control_flow.h"
+#include "isa/machine_code.h"
 
 namespace ptxemu::sanitizer {
 namespace {
@@ -28,6 +29,9 @@ std::optional<RegisterId> register_in(const isa::Operand& operand) {
 }
 
 std::size_t address_position(const Instruction& access) {
+  if (access.machine)
+    return std::ranges::find(access.operands, isa::Operand::Shape::address, &isa::Operand::shape) -
+           access.operands.begin();
   return access.memory.kind == Kind::load || access.memory.kind == Kind::atomic ? 1 : 0;
 }
 
@@ -188,6 +192,14 @@ class RoleFinder {
   std::set<std::pair<std::string_view, const Instruction*>> users_of_polls_;  // with the poll's mnemonic
 };
 
+// Machine code reuses its registers too much for values to be followed so. A seed is known by its address alone.
+AccessRole role_in_machine_code(const Instruction& access, std::span<const Instruction* const> swaps) {
+  const auto swaps_there = [&](const Instruction* swap) { return have_same_address(access, *swap); };
+  const bool is_seed = access.memory.kind == Kind::load && isa::as_ptx(access).opcode == Opcode::ld &&
+                       std::ranges::any_of(swaps, swaps_there);
+  return is_seed ? AccessRole::seed : AccessRole::other;
+}
+
 }  // namespace
 
 AccessRoles::AccessRoles(const emulator::Program& program) {
@@ -195,6 +207,14 @@ AccessRoles::AccessRoles(const emulator::Program& program) {
   for (const emulator::Routine& routine : program.routines) {
     const std::vector<Instruction>& body = routine.function->body;
     if (std::ranges::none_of(body, [](const Instruction& each) { return each.memory.is_strong_access(); })) continue;
+    if (program.is_machine_code()) {
+      std::vector<const Instruction*> swaps;
+      for (const Instruction& each : body) {
+        if (is_cas(isa::as_ptx(each))) swaps.push_back(&each);
+      }
+      for (const Instruction& each : body) found.emplace(&each, role_in_machine_code(each, swaps));
+      continue;
+    }
     const RoleFinder finder(*routine.function);
     for (const Instruction& instruction : body) {
       if (instruction.memory.kind != Kind::none) found.emplace(&instruction, finder.role_of(instruction));

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <vector>
+#include "isa/machine_code.h"
 
 namespace ptxemu::sanitizer {
 
 void UseRecorder::note_control(const emulator::BlockEvent& event, const emulator::DecodedInstruction& decoded) {
   if (decoded.guard && event.registers.lanes_where(event.lanes, *decoded.guard).empty()) return;
   Block& block = blocks_[event.block];
-  (decoded.instruction->mnemonic.has("wait") ? block.has_waited : block.has_triggered) = true;
+  (isa::as_ptx(*decoded.instruction).mnemonic.has("wait") ? block.has_waited : block.has_triggered) = true;
   triggers_ |= block.has_triggered;
 }
 

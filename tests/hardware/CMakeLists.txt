@@ -1,10 +1,10 @@
 # Unlike other test code this is optimised, since it makes millions of inputs.
 add_library(probes STATIC probes/matrices.cpp probes/probe.cpp probes/scalar.cpp probes/values.cpp)
 target_link_libraries(probes PUBLIC ptxemu_emulator)
+target_compile_definitions(probes PUBLIC PTXEMU_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(hardware_tests approximations_test.cpp recordings_test.cpp)
 target_link_libraries(hardware_tests PRIVATE probes GTest::gtest_main)
-target_compile_definitions(hardware_tests PRIVATE PTXEMU_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(hardware_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 add_executable(record_probes record.cpp)

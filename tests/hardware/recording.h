@@ -6,6 +6,8 @@
 #include <boost/crc.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <fstream>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,6 +22,14 @@ inline std::uint32_t digest_of(std::span<const std::byte> bytes) {
 
 inline std::string recorded_line(std::string_view name, std::span<const std::uint64_t> results) {
   return fmt::format("{:08x} {}", digest_of(std::as_bytes(results)), name);
+}
+
+// A family's lines, by their probes' names.
+inline std::map<std::string, std::string> recording_of(std::string_view family) {
+  std::ifstream file(fmt::format("{}/tests/hardware/recordings/{}.txt", PTXEMU_SOURCE_DIR, family));
+  std::map<std::string, std::string> lines;
+  for (std::string line; std::getline(file, line);) lines[line.substr(line.find(' ') + 1)] = line;
+  return lines;
 }
 
 }  // namespace ptxemu::test

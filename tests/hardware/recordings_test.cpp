@@ -1,22 +1,11 @@
 // The emulator gives every bit that a GPU gave for the probes.
 #include <gtest/gtest.h>
 
-#include <fstream>
-#include <map>
-
 #include "tests/hardware/probes/probe.h"
 #include "tests/hardware/recording.h"
 
 namespace ptxemu::test {
 namespace {
-
-// The lines, by their probes' names.
-std::map<std::string, std::string> recording_of(std::string_view family) {
-  std::ifstream file(fmt::format("{}/tests/hardware/recordings/{}.txt", PTXEMU_SOURCE_DIR, family));
-  std::map<std::string, std::string> lines;
-  for (std::string line; std::getline(file, line);) lines[line.substr(line.find(' ') + 1)] = line;
-  return lines;
-}
 
 using Recordings = testing::TestWithParam<std::size_t>;
 

@@ -43,11 +43,11 @@ struct TestKernel {
   std::function<emulator::LaunchResult(emulator::LoadedModule&, const emulator::Launch&,
                                        const emulator::LaunchOptions&)>
       run = emulator::run;
+  std::string name = "test";
 
   std::string text() const {
-    return header + declarations + R"(
-.entry test(.param .u64 in_param, .param .u64 out_param) )" +
-           directives + R"( {
+    return header + declarations + "\n.entry " + name + "(.param .u64 in_param, .param .u64 out_param) " + directives +
+           R"( {
   .reg .pred %p<8>; .reg .b16 %h<8>; .reg .b32 %r<32>, %t, %t_block, %t_size; .reg .b64 %d<16>, %in, %out;
   ld.param.u64 %in, [in_param]; ld.param.u64 %out, [out_param];
   mov.u32 %t, %tid.x; mov.u32 %t_block, %ctaid.x; mov.u32 %t_size, %ntid.x; mad.lo.u32 %t, %t_block, %t_size, %t;
@@ -75,7 +75,7 @@ KernelRun<Out> launch(const isa::Module& module, const TestKernel& kernel, std::
     const auto bytes = std::as_bytes(std::span(&buffer.address, 1));
     return std::vector<std::byte>(bytes.begin(), bytes.end());
   };
-  const emulator::Launch request{.kernel = *module.find_function("test"),
+  const emulator::Launch request{.kernel = *module.find_function(kernel.name),
                                  .grid = {kernel.blocks},
                                  .block = {kernel.threads, kernel.rows, kernel.layers},
                                  .dynamic_shared = kernel.dynamic_shared,

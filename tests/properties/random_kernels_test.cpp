@@ -5,8 +5,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
 #include <set>
 
 #include "allocator/allocate.h"
@@ -16,48 +14,18 @@
 #include "isa/text/printer.h"
 #include "isa/validation/validator.h"
 #include "tests/helpers/random/kernel.h"
+#include "tests/helpers/random/run.h"
 #include "tests/helpers/random/writer.h"
 
 namespace ptxemu {
 namespace {
 
 using test::RandomKernel;
-
-std::uint64_t setting(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : otherwise;
-}
+using test::RandomRun;
+using test::run_random;
+using test::setting;
 
 isa::Module load(std::string text) { return isa::load({.file = "random.ptx", .text = std::move(text)}); }
-
-template <class T>
-std::vector<std::byte> bytes_of(T value) {
-  const auto bytes = std::as_bytes(std::span(&value, 1));
-  return {bytes.begin(), bytes.end()};
-}
-
-struct Outcome {
-  std::vector<std::uint32_t> words;
-  emulator::Counters counters;
-};
-
-// Throws support::Error at a fault.
-Outcome run(const isa::Module& module, isa::Dim3 block, std::uint64_t garbage,
-            const emulator::LoadOptions& options = {}) {
-  memory::DeviceMemory memory(memory::address_width_of(module));
-  const memory::Allocation out = memory.allocate("out", block.count() * RandomKernel::bytes_per_thread);
-  emulator::LoadedModule loaded(module, memory, options);
-  const emulator::LaunchResult result =
-      emulator::run(loaded,
-                    {.kernel = *module.find_function("random_kernel"),
-                     .block = block,
-                     .arguments = {bytes_of(out.address), bytes_of(RandomKernel::scale)}},
-                    {.threads = 1, .max_instructions = 10'000'000, .garbage_seed = garbage, .fresh_garbage = true});
-  if (result.fault) throw support::Error(*result.fault);
-  Outcome outcome{std::vector<std::uint32_t>(out.size / sizeof(std::uint32_t)), result.counters};
-  std::memcpy(outcome.words.data(), out.host, out.size);
-  return outcome;
-}
 
 std::uint32_t least_cap(const isa::Module& module) {
   try {
@@ -87,7 +55,7 @@ testing::AssertionResult survives_allocation(std::uint64_t seed, emulator::Count
   };
   try {
     const isa::Module module = load(kernel.text);
-    const Outcome before = run(module, kernel.block, seed);
+    const RandomRun before = run_random(module, kernel.block, seed);
     const std::uint32_t least = least_cap(module);
     test::Rng rng(seed);
     for (const std::string_view algorithm : allocator::algorithm_names()) {
@@ -95,10 +63,10 @@ testing::AssertionResult survives_allocation(std::uint64_t seed, emulator::Count
       trial = fmt::format("with --allocator {} --maxreg {} --spill-to {}", algorithm, options.max_registers,
                           options.spill_to == allocator::SpillSpace::shared ? "shared" : "local");
       const isa::Module allocated = load(isa::print(allocator::allocate(module, options).module));
-      const Outcome after = run(allocated, kernel.block, seed + 1);
+      const RandomRun after = run_random(allocated, kernel.block, seed + 1);
       total += after.counters;
       if (after.words != before.words) return failure("the results differ on the physical register file");
-      if (run(allocated, kernel.block, seed + 2, {.ignore_allocation = true}).words != before.words) {
+      if (run_random(allocated, kernel.block, seed + 2, {.ignore_allocation = true}).words != before.words) {
         return failure("the results differ as ordinary PTX");
       }
     }
@@ -143,7 +111,7 @@ TEST(RandomKernels, GiveTheSameResultsAfterAnyCorruptionThatTheCheckerAccepts) {
   for (std::uint64_t seed = first; seed < first + setting("PTXEMU_CORRUPTED_KERNELS", 30); ++seed) {
     const RandomKernel kernel = test::random_kernel(seed);
     const isa::Module module = load(kernel.text);
-    const std::vector<std::uint32_t> want = run(module, kernel.block, seed).words;
+    const std::vector<std::uint32_t> want = run_random(module, kernel.block, seed).words;
     test::Rng rng(seed);
     allocator::Options options =
         random_options(rng, rng.pick(allocator::algorithm_names()), least_cap(module), kernel.block);
@@ -164,7 +132,7 @@ TEST(RandomKernels, GiveTheSameResultsAfterAnyCorruptionThatTheCheckerAccepts) {
         ++refused;
         continue;
       }
-      ASSERT_EQ(run(allocated, kernel.block, seed).words, want) << "seed " << seed << ", trial " << trial;
+      ASSERT_EQ(run_random(allocated, kernel.block, seed).words, want) << "seed " << seed << ", trial " << trial;
     }
   }
   EXPECT_GT(refused, 0U);
@@ -174,8 +142,8 @@ TEST(RandomKernels, GiveEachThreadAResultOfItsOwnWhateverTheGarbage) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     const RandomKernel kernel = test::random_kernel(seed);
     const isa::Module module = load(kernel.text);
-    const std::vector<std::uint32_t> words = run(module, kernel.block, 1).words;
-    EXPECT_EQ(run(module, kernel.block, 2).words, words) << seed;
+    const std::vector<std::uint32_t> words = run_random(module, kernel.block, 1).words;
+    EXPECT_EQ(run_random(module, kernel.block, 2).words, words) << seed;
     EXPECT_GE(std::set(words.begin(), words.end()).size(), kernel.block.count()) << seed;
   }
 }

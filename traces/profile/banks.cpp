@@ -6,7 +6,7 @@
 namespace ptxemu::traces {
 namespace {
 
-// Models the reuse cache, as if a compiler had set every reuse flag that can help.
+// Models the reuse cache. Code without reuse flags is taken to have every flag that can help.
 class ReuseCacheState {
  public:
   ReuseCacheState(const BankLayout& layout, ReuseCache kind) : layout_(layout), kind_(kind) {}
@@ -17,15 +17,16 @@ class ReuseCacheState {
 
   void clear() { kept_.clear(); }
 
-  void update(std::span<const RegisterAccess> accesses) {
+  void update(const InstructionOperands& operands) {
     if (kind_ == ReuseCache::none) return;
+    const std::vector<RegisterAccess>& accesses = operands.accesses;
     for (const RegisterAccess& access : accesses) {
       if (!access.is_write) std::erase_if(kept_, [&](const Kept& kept) { return displaces(access, kept); });
     }
     for (const RegisterAccess& access : accesses) {
       if (access.is_write) {
         std::erase_if(kept_, [&](const Kept& kept) { return kept.reg == access.reg; });
-      } else if (access.slot < reuse_slots) {
+      } else if (access.slot < reuse_slots && (access.is_reused || !operands.has_reuse_flags)) {
         kept_.push_back({access.slot, access.reg});
       }
     }
@@ -71,7 +72,7 @@ std::vector<Conflicts> conflicts_of(std::span<const InstructionOperands> instruc
     conflicts.push_back({.with_reuse = extra_cycles(missed, layout),
                          .without_reuse = extra_cycles(all, layout),
                          .reuse_hits = static_cast<std::uint32_t>(all.size() - missed.size())});
-    kept.update(operands.accesses);
+    kept.update(operands);
   }
   return conflicts;
 }

@@ -16,6 +16,8 @@ struct InstructionOperands {
   std::vector<RegisterAccess> accesses;
   // The instruction starts a basic block or follows a call, so the reuse cache is empty.
   bool clears_reuse_cache = false;
+  // In machine code only the reads that are marked .reuse are kept.
+  bool has_reuse_flags = false;
 };
 
 // Conflicts are counted in extra cycles.

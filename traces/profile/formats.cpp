@@ -24,6 +24,8 @@ constexpr std::string_view page_script =
 #include "traces/profile/page/charts.js.inc"
 #include "traces/profile/page/dom.js.inc"
 #include "traces/profile/page/listing.js.inc"
+#include "traces/profile/page/side_by_side.js.inc"
+// This one runs the others.
 #include "traces/profile/page/page.js.inc"
     ;
 
@@ -93,6 +95,8 @@ void add_counts(Json& json, const Counts& counts) {
   json["writes"] = counts.accesses.writes;
   json["dead_writes"] = counts.dead_writes;
   json["conflicts"] = counts.conflicts;
+  json["uniform_reads"] = counts.uniform.reads;
+  json["uniform_writes"] = counts.uniform.writes;
 }
 
 Json json_of(const ListingRow& row) {
@@ -128,6 +132,7 @@ Json json_of(const KernelProfile& kernel) {
   Json json{{"kernel", kernel.kernel},
             {"name", kernel.name},
             {"module", kernel.module},
+            {"allocator", kernel.allocator},
             {"architecture", kernel.architecture},
             {"launches", kernel.launches},
             {"grid", {kernel.grid.x, kernel.grid.y, kernel.grid.z}},
@@ -156,7 +161,9 @@ Json json_of(const KernelProfile& kernel) {
   json["lines"] = array_of(kernel.lines);
   Json& instructions = json["instructions"] = array_of(kernel.instructions);
   for (std::size_t index = 0; index < instructions.size(); ++index) {
-    instructions[index]["spill"] = kernel.instructions[index].spill;
+    const ListingRow& row = kernel.instructions[index];
+    instructions[index]["spill"] = row.spill;
+    if (row.offset) instructions[index].update({{"offset", *row.offset}, {"probably_spilled", row.spilled}});
   }
   return json;
 }
@@ -192,10 +199,12 @@ std::string to_csv(const Profile& profile) {
   std::string text = "kernel";
   const Json names = json_of(ListingRow{});
   for (const auto& column : names.items()) text += ',' + column.key();
+  text += ",allocator";
   for (const KernelProfile& kernel : profile.kernels) {
     for (const ListingRow& line : kernel.lines) {
       text += '\n' + csv_field(kernel.kernel);
       for (const Json& value : json_of(line)) text += ',' + csv_field(value);
+      text += ',' + csv_field(kernel.allocator);
     }
   }
   return text + '\n';

@@ -12,10 +12,12 @@
 #include "isa/allocated_form.h"
 #include "isa/call_graph.h"
 #include "isa/debug/source_map.h"
+#include "isa/machine_code.h"
 #include "isa/mangled_names.h"
 #include "isa/text/printer.h"
 #include "isa/validation/validator.h"
 #include "support/plain_text.h"
+#include "traces/profile/machine_liveness.h"
 
 namespace ptxemu::traces {
 namespace {
@@ -28,12 +30,16 @@ std::vector<ListingRow> rows_of(const isa::Module& module, const isa::SourceMap&
   std::vector<ListingRow> rows;
   for (std::uint32_t index = 0; index < function.body.size(); ++index) {
     const isa::Instruction& instruction = function.body[index];
-    if (instruction.form == nullptr) throw support::Error(isa::explain_unknown(module, instruction));
+    if (instruction.form == nullptr && !instruction.machine)
+      throw support::Error(isa::explain_unknown(module, instruction));
     rows.push_back({.function = name,
                     .line = instruction.input_line(),
                     .source = sources.line_of(id, index),
                     .text = isa::print(module, function, instruction),
                     .spill = isa::is_spill_code(module, function, instruction)});
+    if (!instruction.machine) continue;
+    rows.back().offset = instruction.machine->offset;
+    if (instruction.origin) rows.back().spilled = instruction.origin->terms;
   }
   // Debug information brings many labels that nothing branches to.
   const auto show_label = [&](isa::LabelId label) {
@@ -43,7 +49,7 @@ std::vector<ListingRow> rows_of(const isa::Module& module, const isa::SourceMap&
   for (const isa::BranchTable& table : function.branch_tables) std::ranges::for_each(table.targets, show_label);
   for (const isa::Instruction& instruction : function.body) {
     if (instruction.control != isa::ControlFlow::jump) continue;
-    show_label(instruction.operands.front().terms.front().as<isa::Symbol>()->index);
+    show_label(instruction.operands.back().terms.front().as<isa::Symbol>()->index);
   }
   return rows;
 }
@@ -55,13 +61,30 @@ std::vector<ListingRow> with_pressure(const isa::Module& input, const isa::Sourc
   return rows;
 }
 
+// A function's namesake in the input. Machine code also has the lines of what ptxas inlined or copied into it.
+std::set<isa::FunctionId> functions_behind(const isa::Function& function, const isa::Module& input) {
+  std::set<std::uint32_t> lines;
+  for (const isa::Instruction& instruction : function.body) {
+    if (instruction.machine && instruction.origin) lines.insert(instruction.origin->line);
+  }
+  std::set<isa::FunctionId> found;
+  for (isa::FunctionId id = 0; id < input.functions.size(); ++id) {
+    const std::vector<isa::Instruction>& body = input.functions[id].body;
+    if (body.empty()) continue;
+    const auto first = lines.lower_bound(body.front().span.line);
+    if (input.functions[id].name == function.name || (first != lines.end() && *first <= body.back().span.line))
+      found.insert(id);
+  }
+  return found;
+}
+
 // All that is left of an input that we do not have.
 std::vector<ListingRow> from_origins(const isa::Function& function, std::span<const ListingRow> instructions) {
   std::vector<ListingRow> rows;
   std::set<std::pair<std::uint32_t, std::string>> seen;
   for (std::size_t index = 0; index < instructions.size(); ++index) {
     const ListingRow& row = instructions[index];
-    const auto& origin = function.body[index].origin;
+    const auto& origin = function.body[index].machine ? nullptr : function.body[index].origin;
     if (origin && (row.spill || !seen.emplace(row.line, origin->text).second)) continue;
     const std::string& text = origin ? origin->text : row.text;
     rows.push_back(
@@ -92,9 +115,9 @@ std::vector<std::string> lines_of_source(const std::string& file, const support:
 }  // namespace
 
 const isa::Module* Lister::input_of(const isa::RunnableModule& code) {
-  if (!code.allocated_from || code.allocated_from->text.empty()) return nullptr;
-  if (!inputs_.contains(code.allocated_from)) inputs_.emplace(code.allocated_from, isa::load(*code.allocated_from));
-  return &inputs_.at(code.allocated_from);
+  if (!code.input() || code.input()->text.empty()) return nullptr;
+  if (!inputs_.contains(code.input())) inputs_.emplace(code.input(), isa::load(*code.input()));
+  return &inputs_.at(code.input());
 }
 
 KernelListing Lister::list(const isa::RunnableModule& code, isa::FunctionId kernel) {
@@ -106,18 +129,26 @@ KernelListing Lister::list(const isa::RunnableModule& code, isa::FunctionId kern
   const isa::Module* input = input_of(code);
   const isa::SourceMap sources(code.module);
   const isa::SourceMap input_sources(input != nullptr ? *input : code.module);
+  const std::vector<isa::FunctionId> reached = isa::CallGraph(code.module).reachable_from(kernel);
+  const MachineLiveness of_machine_code =
+      code.module.is_machine_code ? machine_liveness(code.module, reached) : MachineLiveness{};
   KernelListing listing;
-  for (const isa::FunctionId id : isa::CallGraph(code.module).reachable_from(kernel)) {
+  for (const isa::FunctionId id : reached) {
     const isa::Function& function = code.module.functions[id];
     if (function.body.empty() && id != kernel) continue;
     FunctionListing listed{.id = id, .instructions = rows_of(code.module, sources, id)};
-    for (const allocator::LiveRegisters live : allocator::live_registers(code.module, function)) {
+    for (const allocator::LiveRegisters live :
+         code.module.is_machine_code ? of_machine_code.at(id) : allocator::live_registers(code.module, function)) {
       listed.instructions[listed.live_throughout.size()].counts.live = live.most;
       listed.live_throughout.push_back(live.throughout);
     }
-    const auto original = input != nullptr ? input->find_function(function.name) : std::nullopt;
-    listed.input =
-        original ? with_pressure(*input, input_sources, *original) : from_origins(function, listed.instructions);
+    if (input == nullptr) {
+      listed.input = from_origins(function, listed.instructions);
+    } else {
+      for (const isa::FunctionId original : functions_behind(function, *input))
+        std::ranges::move(with_pressure(*input, input_sources, original), std::back_inserter(listed.input));
+      for (ListingRow& row : listed.input) row.function = isa::plain_name(function.name);
+    }
     listing.push_back(std::move(listed));
   }
   return listing;

@@ -49,6 +49,7 @@ Counts& Counts::operator+=(const Counts& other) {
   warp_instructions += other.warp_instructions;
   lanes += other.lanes;
   accesses += other.accesses;
+  uniform += other.uniform;
   dead_writes += other.dead_writes;
   conflicts += other.conflicts;
   spill_load_bytes += other.spill_load_bytes;

@@ -113,6 +113,7 @@ struct Counts {
   std::uint64_t warp_instructions = 0;
   std::uint64_t lanes = 0;  // the executing lanes
   Accesses accesses;
+  Accesses uniform;  // of the uniform registers of machine code
   std::uint64_t dead_writes = 0;
   std::uint64_t conflicts = 0;  // on the simulated GPU
   std::uint64_t spill_load_bytes = 0;
@@ -130,7 +131,10 @@ struct ListingRow {
   std::optional<isa::SourceLine> source;
   std::string label;
   std::string text;
-  bool spill = false;  // of an instruction
+  // These three are of an instruction. Machine code has offsets, and may name the values that it probably spills.
+  bool spill = false;
+  std::optional<std::uint32_t> offset;
+  std::vector<std::string> spilled;
   Counts counts;
 };
 
@@ -149,6 +153,7 @@ struct KernelProfile {
   std::string kernel;
   std::string name;  // demangled
   std::string module;
+  std::string allocator;
   std::string architecture;
   std::uint32_t registers = 0;
   std::uint64_t launches = 0;

@@ -49,7 +49,7 @@ Profiler::~Profiler() = default;
 emulator::Observer& Profiler::watch(const isa::RunnableModule& code, isa::FunctionId kernel, const Gpu& gpu) {
   ProfileRecorder*& recorder = state_->recorders[{code.module.source, kernel}];
   if (recorder == nullptr) {
-    state_->kernels.push_back({(code.allocated_from ? code.allocated_from : code.module.source)->file,
+    state_->kernels.push_back({(code.input() ? code.input() : code.module.source)->file,
                                std::make_unique<ProfileRecorder>(code.module, state_->lister.list(code, kernel),
                                                                  gpu.register_file, state_->filter)});
     recorder = state_->kernels.back().recorder.get();

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "emulator/machine/launch.h"
+#include "isa/allocated_form.h"
 #include "isa/control_flow.h"
 
 namespace ptxemu::traces {
@@ -41,7 +42,9 @@ ProfileRecorder::ProfileRecorder(const isa::Module& module, KernelListing listin
       filter_(std::move(filter)),
       first_records_(module.functions.size()),
       may_use_local_memory_(has_local(module.variables)),
-      counted_{.kernel = module.functions[listing_.front().id].name, .cache_entries = model.cache_entries},
+      counted_{.kernel = module.functions[listing_.front().id].name,
+               .allocator = std::string(isa::allocator_of(module)),
+               .cache_entries = model.cache_entries},
       tally_(instructions_in(listing_), largest_cache(model)) {
   for (const FunctionListing& function : listing_) decode(module, function);
 }
@@ -111,8 +114,10 @@ void ProfileRecorder::decode(const isa::Module& module, const FunctionListing& l
       uses_.push_back({access.reg, access.id, access.word, bits_in_word(function.registers[access.id].type)});
       record.first_write += access.is_write ? 0 : 1;
     }
+    for (const RegisterAccess& access : accesses.uniform_registers)
+      ++(access.is_write ? record.uniform.writes : record.uniform.reads);
     record.end = static_cast<std::uint32_t>(uses_.size());
-    operands_.push_back({std::move(accesses.registers), index > 0 && records_.back().is_call});
+    operands_.push_back({std::move(accesses.registers), index > 0 && records_.back().is_call, module.is_machine_code});
     records_.push_back(record);
   }
   for (const isa::BasicBlock& block : isa::control_flow_of(function).blocks) {
@@ -262,6 +267,7 @@ std::vector<Counts> ProfileRecorder::counts_by_instruction(const std::vector<std
          .warp_instructions = times + record.counts.skipped,
          .lanes = times * isa::warp_size - record.counts.idle_lanes,
          .accesses = {times * (record.first_write - record.first_read), times * (record.end - record.first_write)},
+         .uniform = {times * record.uniform.reads, times * record.uniform.writes},
          .dead_writes = tally_.dead_writes(index),
          .spill_load_bytes = record.counts.spill_load_bytes,
          .spill_store_bytes = record.counts.spill_store_bytes,

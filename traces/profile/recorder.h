@@ -67,6 +67,7 @@ class ProfileRecorder final : public emulator::Observer {
     bool is_call = false;
     std::uint32_t live = 0;
     std::uint32_t live_throughout = 0;
+    Accesses uniform;
     InstructionCounts counts;
   };
 

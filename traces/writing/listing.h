@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <optional>
 #include "isa/module.h"
 
 namespace ptxemu::traces {
@@ -21,10 +22,13 @@ struct ListedAccess {
   std::uint16_t reg = 0;
   bool is_predicate = false;
   bool is_guard = false;
+  bool is_uniform = false;
+  bool is_reused = false;
 };
 
 struct ListedInstruction {
-  std::uint32_t line = 0;  // of the input
+  std::uint32_t line = 0;               // of the input
+  std::optional<std::uint32_t> offset;  // in machine code
   bool spill = false;
   std::vector<ListedAccess> reads;
   std::vector<ListedAccess> writes;
@@ -35,7 +39,7 @@ struct ListedInstruction {
 
 class Listing {
  public:
-  explicit Listing(bool with_predicates) : with_predicates_(with_predicates) {}
+  Listing(bool with_predicates, bool with_uniform) : with_predicates_(with_predicates), with_uniform_(with_uniform) {}
 
   // The index of the function's first instruction; the others follow. The first call for a function adds it to the
   // list.
@@ -52,6 +56,7 @@ class Listing {
   std::uint32_t index_of(const std::string& name);
 
   bool with_predicates_;
+  bool with_uniform_;
   // Keyed by source and name, and not by address, since a module may be freed and another take its address.
   std::map<std::pair<std::shared_ptr<const support::Source>, std::string>, std::uint32_t> starts_;
   std::vector<ListedInstruction> instructions_;

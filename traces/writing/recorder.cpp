@@ -46,7 +46,7 @@ char32_t letter_of(emulator::Access access) {
 
 TraceRecorder::TraceRecorder(Options options, Output registers, std::optional<Output> memory)
     : options_(std::move(options)),
-      listing_(options_.predicates),
+      listing_(options_.predicates, options_.uniform),
       registers_(register_columns(), registers.format, *registers.sink) {
   if (memory) memory_.emplace(memory_columns(), memory->format, *memory->sink);
 }
@@ -116,6 +116,8 @@ std::vector<Column> TraceRecorder::register_columns() const {
                                  {"spill", Kind::number, 1},
                                  {"virtual", Kind::index, 4, &listing_.names()}});
   if (options_.predicates) columns.push_back({"predicate", Kind::number, 1});
+  if (options_.uniform) columns.push_back({"uniform", Kind::number, 1});
+  if (options_.is_machine_code) columns.insert(columns.end(), {{"offset"}, {"reuse", Kind::number, 1}});
   if (options_.values) add_lane_columns(columns, "value", sizeof(std::uint32_t));
   return columns;
 }
@@ -124,10 +126,13 @@ void TraceRecorder::add_rows(const WarpEvent& event, const ListedInstruction& li
   for (const ListedAccess& access : writes ? listed.writes : listed.reads) {
     const LaneMask mask = access.is_guard ? event.reached : event.mask;
     if (mask == 0) continue;
-    const auto bank = static_cast<std::uint8_t>(access.is_predicate ? 0 : layout_.bank_of(event.warp, access.reg));
+    const auto bank = static_cast<std::uint8_t>(
+        access.is_predicate || access.is_uniform ? 0 : layout_.bank_of(event.warp, access.reg));
     RowCursor row = start_row(registers_, event, listed, writes ? U'W' : U'R');
     row.put(access.reg, bank, mask, listed.spill, access.name);
     if (options_.predicates) row.put(access.is_predicate);
+    if (options_.uniform) row.put(access.is_uniform);
+    if (options_.is_machine_code) row.put(listed.offset.value_or(0), access.is_reused);
     if (options_.values) row.put(values_of(event, access, mask));
   }
 }

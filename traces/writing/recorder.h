@@ -20,6 +20,8 @@ class TraceRecorder final : public emulator::Observer {
     Filter filter;
     bool values = false;
     bool predicates = false;
+    bool uniform = false;
+    bool is_machine_code = false;
   };
   struct Output {
     Format format = Format::csv;

@@ -104,6 +104,7 @@ Json json_of(const Listing& listing) {
                        {"text", listed.text},
                        {"origin", listed.origin},
                        {"spill", listed.spill}});
+    if (listed.offset) entries.back()["offset"] = *listed.offset;
   }
   return entries;
 }
@@ -133,9 +134,7 @@ class TraceWriter::Files final : public emulator::Observer {
   Files(TraceOptions options, std::span<const support::Path> inputs)
       : options_(std::move(options)),
         registers_(options_.output, inputs),
-        memory_(options_.memory_output ? std::make_unique<TableFile>(*options_.memory_output, inputs) : nullptr),
-        recorder_({options_.filter, options_.values, options_.predicates}, registers_.output(),
-                  memory_ ? std::optional(memory_->output()) : std::nullopt) {
+        memory_(options_.memory_output ? std::make_unique<TableFile>(*options_.memory_output, inputs) : nullptr) {
     if (registers_.file().is_regular())
       description_.emplace(description_path(), inputs, support::FileKind::trace_description);
   }
@@ -143,9 +142,10 @@ class TraceWriter::Files final : public emulator::Observer {
   std::vector<emulator::Observer*> begin_launch(const isa::Module& module, isa::FunctionId kernel, const Gpu& gpu) {
     const std::uint32_t index = launches_begun_++;
     if (!gpu_) gpu_ = gpu;
+    if (!recorder_) start_recorder(module);
     if (!options_.filter.admits_kernel(module.functions[kernel].name)) return {};
-    recorder_.begin_launch(index, module, gpu.register_file.layout);
-    return {this, &recorder_};
+    recorder_->begin_launch(index, module, gpu.register_file.layout);
+    return {this, &*recorder_};
   }
 
   emulator::Interests interests() const override { return {.instructions = false}; }
@@ -163,7 +163,8 @@ class TraceWriter::Files final : public emulator::Observer {
   }
 
   TraceSummary finish(const std::optional<support::Diagnostic>& fault) {
-    recorder_.finish();
+    if (!recorder_) start_recorder({});
+    recorder_->finish();
     std::vector<support::OutputFile*> files{&registers_.file()};
     if (memory_) files.push_back(&memory_->file());
     if (description_) {
@@ -173,13 +174,21 @@ class TraceWriter::Files final : public emulator::Observer {
       files.insert(files.begin(), &*description_);
     }
     support::OutputFile::commit_together(files);
-    return {.rows = recorder_.register_rows(),
-            .memory_rows = recorder_.memory_rows(),
+    return {.rows = recorder_->register_rows(),
+            .memory_rows = recorder_->memory_rows(),
             .description = description_ ? std::optional(description_path()) : std::nullopt,
             .complete = !fault};
   }
 
  private:
+  // The columns depend on the code.
+  void start_recorder(const isa::Module& module) {
+    allocator_ = isa::allocator_of(module);
+    recorder_.emplace(TraceRecorder::Options{options_.filter, options_.values, options_.predicates, options_.uniform,
+                                             module.is_machine_code},
+                      registers_.output(), memory_ ? std::optional(memory_->output()) : std::nullopt);
+  }
+
   support::Path description_path() const { return options_.output.string() + ".json"; }
 
   Json describe(const std::optional<support::Diagnostic>& fault) const {
@@ -188,27 +197,30 @@ class TraceWriter::Files final : public emulator::Observer {
       memory = {
           {"file",
            resolved(*options_.memory_output).lexically_relative(resolved(description_path()).parent_path()).string()},
-          {"rows", recorder_.memory_rows()}};
+          {"rows", recorder_->memory_rows()}};
     }
     return {{"version", format_version},
+            {"allocator", allocator_},
             {"complete", !fault},
             {"fault", fault ? json_of(*fault) : Json()},
-            {"rows", recorder_.register_rows()},
+            {"rows", recorder_->register_rows()},
             {"values", options_.values},
             {"predicates", options_.predicates},
+            {"uniform", options_.uniform},
             {"memory", memory},
             {"filter", json_of(options_.filter)},
             {"architecture", gpu_ ? json_of(*gpu_) : Json()},
             {"launches", launches_},
-            {"virtual", recorder_.listing().names()},
-            {"listing", json_of(recorder_.listing())}};
+            {"virtual", recorder_->listing().names()},
+            {"listing", json_of(recorder_->listing())}};
   }
 
   TraceOptions options_;
   TableFile registers_;
   std::unique_ptr<TableFile> memory_;
   std::optional<support::OutputFile> description_;
-  TraceRecorder recorder_;
+  std::optional<TraceRecorder> recorder_;
+  std::string_view allocator_;
   std::optional<Gpu> gpu_;  // of the first launch
   std::uint32_t launches_begun_ = 0;
   Json launches_ = Json::array();

@@ -26,6 +26,8 @@ struct TraceOptions {
   Filter filter;
   bool values = false;
   bool predicates = false;
+  // Also the uniform registers of machine code.
+  bool uniform = false;
 };
 
 struct TraceSummary {

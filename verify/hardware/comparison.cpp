@@ -31,6 +31,7 @@
 #include "workload/arguments.h"
 #include "workload/device.h"
 #include "workload/differences.h"
+#include "workload/machine_code.h"
 #include "workload/modules.h"
 #include "workload/outcome.h"
 #include "workload/workload.h"
@@ -104,15 +105,6 @@ bool needs_cooperative_launch(const isa::Module& module, isa::FunctionId kernel)
   return false;
 }
 
-// A table of function pointers, such as a vtable, holds other addresses on a GPU, and so cannot be compared.
-bool holds_functions(const isa::Module& module, const std::string& name) {
-  const auto variable = std::ranges::find(module.variables, name, &isa::Variable::name);
-  return variable != module.variables.end() && std::ranges::any_of(variable->initializer, [](const auto& value) {
-           const auto* address = std::get_if<isa::InitialAddress>(&value);
-           return address != nullptr && address->symbol.kind == isa::Symbol::Kind::function;
-         });
-}
-
 std::multiset<std::string> lines_of(const std::string& text) {
   std::multiset<std::string> lines;
   std::istringstream stream(text);
@@ -139,7 +131,7 @@ class GpuRun {
         module_(module),
         options_(options),
         where_(std::move(where)),
-        gpu_(*module.source) {
+        gpu_(module) {
     for (const workload::NamedArray& array : emulated.arrays()) place(array);
     for (const workload::Buffer& scratch : std::span(workload.buffers).subspan(emulated.workload().buffers.size()))
       buffers_[scratch.name] = {scratch.name, gpu_.allocate(scratch.data.size()).address, scratch.data.size()};
@@ -167,7 +159,7 @@ class GpuRun {
     const std::uint64_t size = array.contents.bytes.size();
     const std::optional<GpuRange> range = array.is_buffer() ? gpu_.allocate(size) : gpu_.find_variable(array.name);
     if (!range || range->size != size) return;
-    if (array.is_buffer() || !holds_functions(module_, array.name)) arrays_.emplace_back(array, *range);
+    if (array.is_buffer() || !workload::holds_functions(module_, array.name)) arrays_.emplace_back(array, *range);
     from_gpu_.add(*range, array.address);
     if (array.is_buffer()) buffers_[array.name] = {array.name, range->address, size};
     // Only an array with a fixed address can be pointed to by a launch file's data.
@@ -258,14 +250,13 @@ class GpuRun {
 
 GpuComparison compare_with_gpu(const workload::Workload& workload, const OnGpuOptions& options) {
   support::Warnings already_given;
-  const isa::RunnableModule original{
-      .module = workload::read_module(workload.module, already_given, options.run.architecture)};
+  isa::RunnableModule original{.module = workload::read_launched(workload, options.run.architecture, already_given)};
   const isa::Architecture& architecture = workload::architecture_of(original.module, options.run.architecture);
   WorkloadPair workloads{workload, workload};
   isa::Module against;
   if (options.against) {
     const Rewritten rewritten(*options.against, workload);
-    against = workload::read_module(rewritten.module(), already_given, options.run.architecture);
+    against = workload::read_rewrite(rewritten.module(), original.module, already_given, options.run.architecture);
     workloads =
         rewritten.workloads(workload, original.module, against, architecture, options.against_kernel, already_given);
   }
@@ -277,7 +268,7 @@ GpuComparison compare_with_gpu(const workload::Workload& workload, const OnGpuOp
     return launch;
   });
 
-  const bool has_rewrite = options.against || options.run.allocation.has_cap();
+  const bool has_rewrite = options.against || options.run.allocation.is_asked_for();
   if (options.with_original || !has_rewrite) {
     GpuComparison comparison =
         GpuRun(emulated, stored, workloads.original, original.module, options, "on the GPU").run();

@@ -73,14 +73,14 @@ void call(const char* name, Arguments... arguments) {
 
 }  // namespace
 
-RealGpu::RealGpu(const support::Source& ptx) {
+RealGpu::RealGpu(const isa::Module& module) {
   void* context = nullptr;
   call("cuInit", 0U);
   call("cuDeviceGet", &device_, 0);
   call("cuDevicePrimaryCtxRetain", &context, device_);
   try {
     call("cuCtxSetCurrent", context);
-    load(ptx);
+    load(module);
   } catch (const support::Error&) {
     attempt("cuDevicePrimaryCtxRelease_v2", device_);
     throw;
@@ -94,10 +94,16 @@ RealGpu::~RealGpu() {  // NOLINT(bugprone-exception-escape): every driver that l
   attempt("cuDevicePrimaryCtxRelease_v2", device_);
 }
 
-void RealGpu::load(const support::Source& ptx) {
+void RealGpu::load(const isa::Module& module) {
+  const support::Source& ptx = *module.source;
+  if (module.is_machine_code && !module.cubin) {
+    throw support::Error(support::ErrorKind::unsupported, fmt::format("{} has several cubins", ptx.file),
+                         "give --on-gpu one of them, as `cuobjdump -xelf all` writes it");
+  }
   // The driver takes only ASCII, even in comments.
   std::string text = ptx.text;
   std::ranges::replace_if(text, [](unsigned char byte) { return byte >= 0x80; }, '?');
+  if (module.cubin) text = *module.cubin;
   std::array<char, 4096> log{};
   std::array options{jit_error_log, jit_error_log_size};
   std::array<std::uintptr_t, 2> values{reinterpret_cast<std::uintptr_t>(log.data()), log.size() - 1};

@@ -10,6 +10,7 @@
 
 #include "emulator/machine/launch.h"
 #include "emulator/semantics/tensor_map.h"
+#include "isa/module.h"
 #include "support/diagnostic.h"
 
 namespace ptxemu::verify {
@@ -22,7 +23,7 @@ struct GpuRange {
 // One module on the first device, with its memory. The members throw support::Error.
 class RealGpu {
  public:
-  explicit RealGpu(const support::Source& ptx);
+  explicit RealGpu(const isa::Module& module);
   RealGpu(const RealGpu&) = delete;
   RealGpu& operator=(const RealGpu&) = delete;
   ~RealGpu();
@@ -39,7 +40,7 @@ class RealGpu {
   std::optional<std::string> launch(const std::string& kernel, emulator::Launch launch, bool is_cooperative) const;
 
  private:
-  void load(const support::Source& ptx);
+  void load(const isa::Module& module);
 
   int device_ = 0;
   void* module_ = nullptr;

@@ -94,7 +94,7 @@ class Search {
     result_.before = before_.report(pair_.original, kernel_);
     result_.after = after_.report(pair_.rewrite, rewritten_);
     if (!verdict_) verdict_ = missing_evidence();
-    if (!verdict_ && !pair_.is_allocation && pair_.needs(Check::evidence)) {
+    if (!verdict_ && !pair_.is_allocation && pair_.has_comparable_code() && pair_.needs(Check::evidence)) {
       verdict_ = judge_unrun_code(
           {pair_.original.module, kernel_, before_}, {pair_.rewrite.module, rewritten_, after_}, have_same_block(),
           "pin a launch that reaches it with --block, --grid and --arg; --skip evidence accepts it untested");
@@ -180,8 +180,8 @@ class Search {
 
   bool has_seen_enough() const {
     if (result_.compared < enough_compared || result_.unjudged > 0) return false;
-    const bool is_covered =
-        share_covered() == 1 && (pair_.is_allocation || after_.report(pair_.rewrite, rewritten_).share() == 1);
+    const bool is_covered = share_covered() == 1 && (pair_.is_allocation || pair_.is_ours() ||
+                                                     after_.report(pair_.rewrite, rewritten_).share() == 1);
     return result_.trials - last_news_ >= (is_covered ? 0 : patience);
   }
 

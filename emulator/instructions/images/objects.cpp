@@ -14,6 +14,15 @@ namespace {
 
 std::string_view name_of(ObjectKind kind) { return kind == ObjectKind::texture ? "texture" : "surface"; }
 
+std::optional<Object> object_in(BlockState& block, ThreadId thread, std::uint64_t address, ObjectKind kind) {
+  const Request request{thread, isa::Space::global, address, sizeof(Object)};
+  const auto window = block.memory.window_around(request, *block.frame, block.registers, false);
+  if (!window) return std::nullopt;
+  Object object;
+  std::memcpy(&object, window->host + (address - window->start), sizeof object);
+  return object.kind == kind && object.is_valid() ? std::optional(object) : std::nullopt;
+}
+
 }  // namespace
 
 bool Geometry::suits(const Image& image) const {
@@ -56,12 +65,18 @@ Slots point_in(Lowering& lowering, std::size_t operand, Geometry geometry, isa::
 }
 
 std::optional<Object> find_object(BlockState& block, ThreadId thread, std::uint64_t handle, ObjectKind kind) {
-  const Request request{thread, isa::Space::global, handle, sizeof(Object)};
-  const auto window = block.memory.window_around(request, *block.frame, block.registers, false);
-  if (!window) return std::nullopt;
-  Object object;
-  std::memcpy(&object, window->host + (handle - window->start), sizeof object);
-  return object.kind == kind && object.is_valid() ? std::optional(object) : std::nullopt;
+  if (!block.context.program.is_machine_code()) return object_in(block, thread, handle, kind);
+  // Machine code keeps only the low word of a handle. Should two objects share that, neither is found.
+  const memory::DeviceMemory& memory = block.context.memory;
+  const auto& all = memory.global().allocations();
+  const auto end = std::ranges::lower_bound(all, memory.generic().first_window(), {}, &memory::Allocation::address);
+  const std::uint64_t limit = end == all.begin() ? 0 : std::prev(end)->address + std::prev(end)->size;
+  std::optional<Object> found;
+  for (handle += memory.generic().first_buffer(); handle < limit; handle += std::uint64_t{1} << 32) {
+    const std::optional<Object> object = object_in(block, thread, handle, kind);
+    if (object && std::exchange(found, object)) return std::nullopt;
+  }
+  return found;
 }
 
 Object object_at(BlockState& block, ThreadId thread, std::uint64_t handle, ObjectKind kind) {

@@ -63,7 +63,11 @@ void run_query(const Op& op, BlockState& block, const LaneSet& lanes) {
   const auto& query = op.settings.as<Query>();
   RegisterFile& registers = block.registers;
   lanes.for_each_thread([&](ThreadId thread) {
-    const Object object = object_at(block, thread, registers.read(thread, op.sources[0]), query.kind);
+    const std::uint64_t handle = registers.read(thread, op.sources[0]);
+    // Machine code has one instruction for both kinds.
+    const bool is_surface =
+        block.context.program.is_machine_code() && find_object(block, thread, handle, ObjectKind::surface);
+    const Object object = object_at(block, thread, handle, is_surface ? ObjectKind::surface : query.kind);
     const auto level = static_cast<std::int32_t>(registers.read(thread, op.sources[1]));
     registers.write(thread, op.results[0], query.answer(object, level));
   });

@@ -109,14 +109,6 @@ void syncs(Translation& t) {
   t.emit("mbarrier.test_wait.parity.shared.b64", {t.result(), offset_address(t), shifted_down(t, t.source(), 31)});
 }
 
-// The first of the registers that an operand such as [UR8] stands for.
-Value register_group(Translation& t) {
-  ListedOperand& group = t.take_operand(Kind::address);
-  if (group.registers.size() != 1 || group.integer != 0) Translation::unsupported("its address is not understood");
-  Translation::take_word(group.registers.front().suffixes, "64");
-  return t.value_of(group.registers.front());
-}
-
 void take_cache_policy(Translation& t) {
   if (t.next_is(Kind::address)) global_address(t);
 }

@@ -109,6 +109,13 @@ Value offset_address(Translation& t) {
   return Value::address(base, 1, address.integer);
 }
 
+Value register_group(Translation& t) {
+  ListedOperand& group = t.take_operand(Kind::address);
+  if (group.registers.size() != 1 || group.integer != 0) Translation::unsupported("its address is not understood");
+  Translation::take_word(group.registers.front().suffixes, "64");
+  return t.value_of(group.registers.front());
+}
+
 Value one_lane(Translation& t) {
   const Value guard = t.take_guard();
   const Value earlier =

@@ -48,6 +48,8 @@ void emit_extreme(Translation& t, std::string_view modifiers, const Value& resul
 Value global_address(Translation& t);
 // Of shared or local memory.
 Value offset_address(Translation& t);
+// The first of the registers that an operand such as [UR8] stands for.
+Value register_group(Translation& t);
 
 // Lets only one of the lanes whose guard is true run an instruction, as one on the uniform datapath does. Returns the
 // guard for its step.

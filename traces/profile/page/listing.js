@@ -27,21 +27,23 @@ function viewsOf(kernel) {
   };
   const Source = rowsOf(kernel.source_lines, "Source");
   const PTX = rowsOf(kernel.lines, "PTX");
-  const Allocated = rowsOf(kernel.instructions, "Allocated");
+  const last = kernel.allocator === "ptxas" ? "SASS" : "Allocated";
+  const instructions = rowsOf(kernel.instructions, last);
   link(Source, PTX, (row) => `${row.source_line} ${row.source_file}`);
-  link(PTX, Allocated, (row) => `${row.line} ${row.function}`);
-  return Source.length > 0 ? { Source, PTX, Allocated } : { PTX, Allocated };
+  link(PTX, instructions, (row) => `${row.line} ${row.function}`);
+  return { ...(Source.length > 0 && { Source }), PTX, [last]: instructions };
 }
 
 const busiest = (rows) =>
   rows.reduce((best, row) => ((spillBytes(row) - spillBytes(best) || row.warp_instructions - best.warp_instructions) > 0 ? row : best), rows[0]);
 const sourcePlace = (row) => `${fileName(row.source_file)}:${row.source_line}`;
 const lineNumber = (row) => (row.view === "Source" ? row.source_line : row.line);
+const position = (row) => (row.view === "SASS" ? row.offset.toString(16).padStart(4, "0") : lineNumber(row));
 
 function code(row) {
   if (row.view === "Source") return row.text || sourcePlace(row);
   const [, guard, opcode, operands] = row.text.match(/^(@\S+ )?(\S*)(.*)$/s);
-  const parts = operands.split(/(%[\w$.]+)/).map((part, index) => (index % 2 ? html("span", { class: "register" }, part) : part));
+  const parts = operands.split(/(%[\w$.]+|\bU?[RP]\d+\b)/).map((part, index) => (index % 2 ? html("span", { class: "register" }, part) : part));
   return html("span", { class: row.spill ? "spilling" : "" }, guard ?? "", html("span", { class: "opcode" }, opcode), parts);
 }
 
@@ -67,7 +69,7 @@ function margin(row, tops) {
   const pressure = row.pressure === null ? null : html("small", {}, ` / ${`${row.pressure}`.padStart(`${tops.live}`.length)}`);
   const ran = row.executions > 0;
   return [
-    html("span", {}, lineNumber(row)),
+    html("span", {}, position(row)),
     meter(bar(row.executions, tops.executions, "main"), row.executions < 1e7 ? grouped(row.executions) : brief(row.executions)),
     html("span", {}, ran ? grouped(row.active_lanes) : ""),
     meter([bar(row.pressure ?? 0, tops.live, "rest"), bar(row.live, tops.live, "live")], ran || row.live > 0 ? row.live : "–", pressure),
@@ -83,10 +85,12 @@ function details(row, select) {
     "Live registers": grouped(row.live),
     "Live before allocation": row.pressure !== null && grouped(row.pressure),
     "Reads / writes": `${grouped(row.reads)} / ${grouped(row.writes)}`,
+    "Uniform reads / writes": row.uniform_reads + row.uniform_writes > 0 && `${grouped(row.uniform_reads)} / ${grouped(row.uniform_writes)}`,
     "Dead writes": row.dead_writes > 0 && grouped(row.dead_writes),
     "Bank conflicts": row.conflicts > 0 && grouped(row.conflicts),
     "Spill loads": row.spill_load_bytes > 0 && bytes(row.spill_load_bytes),
     "Spill stores": row.spill_store_bytes > 0 && bytes(row.spill_store_bytes),
+    Probably: row.probably_spilled?.length > 0 && row.probably_spilled.join(", "),
     "Own local arrays": row.own_local_bytes > 0 && bytes(row.own_local_bytes),
   };
   const link = (other) => html("button", { type: "button", onclick: () => select(other) }, html("code", {}, code(other)));
@@ -96,7 +100,7 @@ function details(row, select) {
     html("code", {}, code(row)),
     html("dl", {}, Object.entries(facts).map(([name, fact]) => fact && [html("dt", {}, name), html("dd", {}, fact)])),
     row.parent ? [html("h3", {}, "Comes from"), link(row.parent)] : null,
-    row.view !== "Allocated" && html("h3", {}, row.children.length > 0 ? "Becomes" : "The allocator left no instruction for it."),
+    ["Source", "PTX"].includes(row.view) && html("h3", {}, row.children.length > 0 ? "Becomes" : "The allocator left no instruction for it."),
     row.children.slice(0, mostLinks).map(link),
     hidden > 0 && note(`and ${grouped(hidden)} more`),
   ]);
@@ -127,6 +131,7 @@ class Listing {
     this.moved = moved;
     this.order = "line";
     this.build();
+    this.sides = new SideBySide(this.views, (row) => this.select(row));
     const rows = this.views[Object.hasOwn(this.views, place.view) ? place.view : "PTX"];
     this.current = rows.find((row) => `${lineNumber(row)}` === place.line) ?? busiest(rows);
   }
@@ -217,6 +222,7 @@ class Listing {
 
   describe() {
     this.detail.replaceChildren(details(this.current, (row) => this.select(row)));
+    this.sides.follow(this.current);
     this.draw();
   }
 

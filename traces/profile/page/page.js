@@ -16,7 +16,7 @@ function kernelTable() {
 function title(kernel) {
   const shape = `${dimensions(kernel.grid)} blocks of ${dimensions(kernel.block)} threads`;
   const launches = kernel.launches === 1 ? shape : `${grouped(kernel.launches)} launches, the first with ${shape}`;
-  return html("div", {}, html("h1", {}, kernel.name), note(`${kernel.module} · ${kernel.architecture} · ${launches}`));
+  return html("div", {}, html("h1", {}, kernel.name), note(`as ${kernel.allocator} allocates it · ${kernel.module} · ${kernel.architecture} · ${launches}`));
 }
 
 function showKernel() {
@@ -30,7 +30,7 @@ function showKernel() {
   document.querySelectorAll("nav tr:has(a)").forEach((row, each) => row.classList.toggle("current", each === index));
   const moved = (to) => history.replaceState(null, "", `#${new URLSearchParams({ kernel: index, ...to })}`);
   const listing = kernel.instructions.line && new Listing(kernel, place, moved);
-  main.replaceChildren(title(kernel), tiles(kernel), listing?.element ?? "", cards(kernel));
+  main.replaceChildren(title(kernel), tiles(kernel), listing?.element ?? "", listing?.sides.element ?? "", cards(kernel));
   listing?.start();
 }
 
