@@ -2,6 +2,7 @@
 #include "allocator/input_pressure.h"
 
 #include <unordered_map>
+
 #include "allocator/analysis/liveness.h"
 #include "allocator/calls.h"
 #include "allocator/ir/lower.h"

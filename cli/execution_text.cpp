@@ -65,16 +65,18 @@ struct Measure {
 std::vector<Measure> measures_of(const Counters& counters) {
   const emulator::Traffic& local = counters.local;
   const emulator::Traffic& shared = counters.shared;
-  return {{"warp instructions", counters.warp_instructions},
-          {"thread instructions", counters.thread_instructions},
-          {"local bytes loaded: spills", local.spill_load_bytes},
-          {"local bytes stored: spills", local.spill_store_bytes},
-          {"local bytes loaded: own arrays", local.load_bytes - local.spill_load_bytes},
-          {"local bytes stored: own arrays", local.store_bytes - local.spill_store_bytes},
-          {"shared bytes loaded: spills", shared.spill_load_bytes, false},
-          {"shared bytes stored: spills", shared.spill_store_bytes, false},
-          {"shared bytes loaded", shared.load_bytes - shared.spill_load_bytes, false},
-          {"shared bytes stored", shared.store_bytes - shared.spill_store_bytes, false}};
+  return {
+      {"warp instructions", counters.warp_instructions},
+      {"thread instructions", counters.thread_instructions},
+      {"local bytes loaded: spills", local.spill_load_bytes},
+      {"local bytes stored: spills", local.spill_store_bytes},
+      {"local bytes loaded: own arrays", local.load_bytes - local.spill_load_bytes + counters.generic_local.load_bytes},
+      {"local bytes stored: own arrays",
+       local.store_bytes - local.spill_store_bytes + counters.generic_local.store_bytes},
+      {"shared bytes loaded: spills", shared.spill_load_bytes, false},
+      {"shared bytes stored: spills", shared.spill_store_bytes, false},
+      {"shared bytes loaded", shared.load_bytes - shared.spill_load_bytes, false},
+      {"shared bytes stored", shared.store_bytes - shared.spill_store_bytes, false}};
 }
 
 std::string change_between(std::uint64_t before, std::uint64_t after) {

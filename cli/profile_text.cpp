@@ -9,6 +9,7 @@
 #include <sstream>
 #include <tuple>
 
+#include "cli/spill_text.h"
 #include "cli/terminal/text.h"
 
 namespace ptxemu::cli {
@@ -27,13 +28,17 @@ std::string decimal(std::optional<double> number) { return number ? fmt::format(
 
 Table overview(const KernelProfile& kernel) {
   const traces::Counts& totals = kernel.totals;
-  return {
+  Table table{
       {"warp instructions", grouped(totals.warp_instructions)},
       {"active lanes, on average", decimal(totals.active_lanes())},
       {"registers allocated", grouped(kernel.registers)},
       {"registers live, on average", decimal(kernel.mean_live()), fmt::format("{:.1f}%", 100 * kernel.utilisation())},
       {"register reads", grouped(totals.accesses.reads)},
       {"register writes", grouped(totals.accesses.writes)}};
+  if (totals.uniform.writes == 0) return table;
+  table.push_back({"uniform register reads", grouped(totals.uniform.reads)});
+  table.push_back({"uniform register writes", grouped(totals.uniform.writes)});
+  return table;
 }
 
 Table values(const KernelProfile& kernel) {
@@ -92,6 +97,15 @@ Table traffic(const traces::LocalTraffic& local) {
   return table;
 }
 
+Table spilled_values(const KernelProfile& kernel) {
+  Table table{{"probably spilled", "defined at", "bytes loaded", "bytes stored"}};
+  for (const traces::SpilledValue& value :
+       std::span(kernel.spilled).first(std::min(kernel.spilled.size(), lines_shown)))
+    table.push_back(
+        {value.name, describe_line(value.line, value.source), grouped(value.load_bytes), grouped(value.store_bytes)});
+  return table;
+}
+
 // A table that is only a heading says nothing.
 std::string section(const Table& table) { return table.size() > 1 ? render(table) + '\n' : ""; }
 
@@ -138,8 +152,8 @@ std::string describe_profile(const traces::Profile& profile) {
     text += fmt::format("{}: {} on {}, at {:.0f}% occupancy, as {} allocates it\n", kernel.name,
                         counted(kernel.launches, "launch", "launches"), kernel.architecture, 100 * kernel.occupancy,
                         kernel.allocator);
-    for (const Table& table :
-         {overview(kernel), values(kernel), banks(kernel), compression(kernel), traffic(kernel.local)}) {
+    for (const Table& table : {overview(kernel), values(kernel), banks(kernel), compression(kernel),
+                               traffic(kernel.local), spilled_values(kernel)}) {
       text += section(table);
     }
     text += busiest_lines(kernel);

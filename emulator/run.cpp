@@ -13,6 +13,7 @@
 #include "emulator/machine/observer.h"
 #include "emulator/replicas.h"
 #include "emulator/scheduling/grid.h"
+#include "isa/machine_code.h"
 #include "support/host_memory.h"
 
 namespace ptxemu::emulator {
@@ -39,6 +40,22 @@ OpcodeCounts count_opcodes(const Program& program, std::span<const std::uint64_t
     if (threads != 0) counts.emplace_hint(counts.end(), opcode, threads);
   }
   return counts;
+}
+
+// The bytes of LDL and STL follow from their tallies, and the rest went through generic addresses.
+void set_generic_accesses_apart(const Program& program, LaunchResult& result) {
+  Traffic& local = result.counters.local;
+  if (!program.is_machine_code() || result.fault || local.load_bytes + local.store_bytes == 0) return;
+  Traffic direct;
+  for (const DecodedInstruction& decoded : program.instructions) {
+    const isa::MemoryFacts& memory = decoded.instruction->memory;
+    if (memory.space != isa::Space::local) continue;
+    (memory.kind == isa::MemoryFacts::Kind::load ? direct.load_bytes : direct.store_bytes) +=
+        result.tallies[decoded.tally] * isa::bytes_moved_by(*decoded.instruction);
+  }
+  result.counters.generic_local = {local.load_bytes - direct.load_bytes, local.store_bytes - direct.store_bytes};
+  local.load_bytes = direct.load_bytes;
+  local.store_bytes = direct.store_bytes;
 }
 
 }  // namespace
@@ -70,6 +87,7 @@ LaunchResult run(LoadedModule& module, const Launch& launch, const LaunchOptions
                             : run_observed(context, workers, module.instructions_per_warp(launch.kernel));
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   result.blocks_per_sm = context.blocks_per_sm;
+  set_generic_accesses_apart(program, result);
   result.opcodes = count_opcodes(program, result.tallies);
   return result;
 }

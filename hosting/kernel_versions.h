@@ -1,6 +1,7 @@
 // A hosted kernel as it was written, and as it is allocated for its launches. Each version is made once.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -8,7 +9,6 @@
 #include <optional>
 #include <tuple>
 
-#include <array>
 #include "emulator/loaded_module.h"
 #include "emulator/machine/launch.h"
 #include "hosting/hosted_gpu.h"

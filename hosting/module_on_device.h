@@ -1,6 +1,7 @@
 // The implementation of HostedModule: its code, and its variables in memory.
 #pragma once
 
+#include <array>
 #include <exception>
 #include <map>
 #include <mutex>
@@ -8,7 +9,6 @@
 #include <string>
 #include <vector>
 
-#include <array>
 #include "emulator/loaded_module.h"
 #include "hosting/exec_settings.h"
 #include "hosting/hosted_memory.h"

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include "isa/machine_code.h"
 
 namespace ptxemu::isa {
 namespace {
@@ -50,7 +49,7 @@ CallOperands call_operands(const Instruction& call) {
 }
 
 std::uint64_t groups_left_by(const Instruction& wait) {
-  const std::vector<Operand>& operands = as_ptx(wait).operands;
+  const std::vector<Operand>& operands = wait.operands;
   return operands.empty() ? 0 : operands[0].terms[0].as<Immediate>()->bits;
 }
 

@@ -4,10 +4,10 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <span>
 #include "isa/module.h"
 
 namespace ptxemu::isa {
@@ -43,6 +43,12 @@ inline const Instruction& as_ptx(const Instruction& instruction) {
 // The steps of a machine instruction; any other is its own single step.
 inline std::span<const Instruction> steps_of(const Instruction& instruction) {
   return instruction.machine ? std::span<const Instruction>(instruction.machine->steps) : std::span(&instruction, 1);
+}
+
+// For each thread, in a load or a store.
+inline std::uint32_t bytes_moved_by(const Instruction& instruction) {
+  const Mnemonic& access = as_ptx(instruction).mnemonic;
+  return access.types().empty() ? 0 : access.vector_size() * bytes_of(access.types().front());
 }
 
 // What a constant bank holds when a kernel starts.

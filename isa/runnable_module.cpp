@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "isa/machine_code.h"
 
 namespace ptxemu::isa {

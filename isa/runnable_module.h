@@ -1,9 +1,9 @@
 // A module to run, and the text that its diagnostics should point into.
 #pragma once
 
+#include <map>
 #include <memory>
 
-#include <map>
 #include "isa/module.h"
 #include "support/diagnostic.h"
 

@@ -59,6 +59,9 @@ Json launch_json(const workload::LaunchReport& launch) {
           {"opcodes", launch.opcodes},
           {"seconds", launch.seconds},
           {"local", traffic_json(launch.counters.local)},
+          {"generic_local",
+           {{"load_bytes", launch.counters.generic_local.load_bytes},
+            {"store_bytes", launch.counters.generic_local.store_bytes}}},
           {"shared", traffic_json(launch.counters.shared)}};
 }
 

@@ -1,13 +1,13 @@
 #include "workload/modules.h"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <iterator>
-
-#include <fmt/ranges.h>
 #include <ranges>
+
 #include "isa/containers/elf.h"
 #include "isa/containers/images.h"
 #include "isa/containers/linker.h"

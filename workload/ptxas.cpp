@@ -4,10 +4,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <vector>
 
-#include <boost/algorithm/string/replace.hpp>
 #include "isa/call_graph.h"
 #include "isa/instruction.h"
 #include "isa/module.h"

@@ -77,8 +77,8 @@ MachineCode compile_under(const Caps& caps, const isa::Module& ptx, std::size_t 
 void add_spills(const isa::Function& function, const isa::Module* ptx, allocator::KernelReport& report) {
   for (const isa::Instruction& instruction : function.body) {
     const isa::Origin::Kind kind = instruction.origin ? instruction.origin->kind : isa::Origin::Kind::instruction;
-    if (kind == isa::Origin::Kind::spill) report.static_spill_store_bytes += isa::sass::bytes_spilled_by(instruction);
-    if (kind == isa::Origin::Kind::reload) report.static_spill_load_bytes += isa::sass::bytes_spilled_by(instruction);
+    if (kind == isa::Origin::Kind::spill) report.static_spill_store_bytes += isa::bytes_moved_by(instruction);
+    if (kind == isa::Origin::Kind::reload) report.static_spill_load_bytes += isa::bytes_moved_by(instruction);
   }
   if (ptx == nullptr) return;
   for (const auto& [line, name, definition] : isa::sass::spilled_values_of(function, *ptx)) {

@@ -33,9 +33,9 @@ def output_of(*command: object) -> str:
     return subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def fastest(launch_file: Path, threads: int, cap: int | None = None) -> Timing:
+def fastest(launch_file: Path, threads: int, cap: int | None = None, *more: str) -> Timing:
     """The best of several runs. Each also checks the kernel's results against the native ones."""
-    flags = ["--threads", threads, "--json", *(["--maxreg", cap] if cap else [])]
+    flags = ["--threads", threads, "--json", *(["--maxreg", cap] if cap else []), *more]
     launches = [json.loads(output_of(BUILD / "ptxemu", "run", launch_file, *flags))["launches"][0] for _ in range(RUNS)]
     return min(Timing(launch["seconds"], launch["thread_instructions"]) for launch in launches)
 

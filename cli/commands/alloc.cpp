@@ -1,6 +1,4 @@
 // ptxemu alloc
-#include "jobs/alloc.h"
-
 #include <fmt/core.h>
 
 #include "allocator/allocate.h"
@@ -8,6 +6,7 @@
 #include "cli/common_flags.h"
 #include "cli/report.h"
 #include "cli/spill_text.h"
+#include "jobs/alloc.h"
 #include "support/diagnostic.h"
 
 namespace ptxemu::cli {

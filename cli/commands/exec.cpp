@@ -1,6 +1,4 @@
 // ptxemu exec
-#include "jobs/exec.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -12,6 +10,7 @@
 #include "cli/report.h"
 #include "cli/terminal/text.h"
 #include "hosting/exec_settings.h"
+#include "jobs/exec.h"
 #include "support/diagnostic.h"
 #include "support/files.h"
 #include "support/input_files.h"

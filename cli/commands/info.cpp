@@ -1,6 +1,4 @@
 // ptxemu info
-#include "jobs/info.h"
-
 #include <fmt/core.h>
 
 #include <array>
@@ -12,6 +10,7 @@
 #include "cli/spill_text.h"
 #include "cli/terminal/text.h"
 #include "isa/mangled_names.h"
+#include "jobs/info.h"
 #include "support/diagnostic.h"
 #include "workload/register_use.h"
 

@@ -1,6 +1,5 @@
 // ptxemu run
 #include "jobs/run.h"
-
 #include "cli/command.h"
 #include "cli/common_flags.h"
 #include "cli/execution_text.h"

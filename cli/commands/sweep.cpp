@@ -1,6 +1,4 @@
 // ptxemu sweep
-#include "jobs/sweep.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +9,7 @@
 #include "cli/report.h"
 #include "cli/terminal/text.h"
 #include "isa/mangled_names.h"
+#include "jobs/sweep.h"
 #include "support/diagnostic.h"
 
 namespace ptxemu::cli {

@@ -1,6 +1,4 @@
 // ptxemu trace
-#include "jobs/trace.h"
-
 #include <fmt/core.h>
 
 #include "cli/command.h"
@@ -8,6 +6,7 @@
 #include "cli/execution_text.h"
 #include "cli/report.h"
 #include "cli/terminal/text.h"
+#include "jobs/trace.h"
 #include "support/diagnostic.h"
 #include "support/files.h"
 #include "traces/writing/trace_writer.h"

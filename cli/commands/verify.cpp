@@ -1,6 +1,4 @@
 // ptxemu verify
-#include "jobs/verify.h"
-
 #include <fmt/format.h>
 
 #include "cli/command.h"
@@ -13,6 +11,7 @@
 #include "cli/report.h"
 #include "cli/terminal/text.h"
 #include "cli/verdict_text.h"
+#include "jobs/verify.h"
 #include "jobs/verify_auto.h"
 #include "jobs/verify_folder.h"
 #include "memory/comparison.h"

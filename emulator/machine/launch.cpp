@@ -15,6 +15,7 @@ Counters& Counters::operator+=(const Counters& other) {
   thread_instructions += other.thread_instructions;
   local += other.local;
   shared += other.shared;
+  generic_local += other.generic_local;
   return *this;
 }
 

@@ -4,11 +4,11 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <map>
 #include "isa/architecture.h"
 #include "isa/module.h"
 #include "support/diagnostic.h"
@@ -94,6 +94,8 @@ struct Counters {
   std::uint64_t thread_instructions = 0;
   Traffic local;
   Traffic shared;
+  // Machine code's accesses to local memory through generic addresses. `local` then has only LDL and STL.
+  Traffic generic_local;
 
   Counters& operator+=(const Counters& other);
 };

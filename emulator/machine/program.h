@@ -5,11 +5,11 @@
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <variant>
 #include <vector>
 
-#include <map>
 #include "emulator/machine/host_target.h"
 #include "emulator/machine/op.h"
 #include "isa/module.h"

@@ -1,4 +1,4 @@
-// An mbarrier object, encoded in its eight bytes of shared memory.
+// An mbarrier object, encoded in its eight bytes of shared memory as machine code builds and reads it.
 #pragma once
 
 #include <bit>
@@ -14,8 +14,7 @@ class Mbarrier {
 
   static Mbarrier expecting(std::uint32_t arrivals) {
     Mbarrier barrier;
-    barrier.expected_ = barrier.pending_ = arrivals;
-    barrier.mark_ = valid_mark;
+    barrier.expected_ = barrier.pending_ = -arrivals;
     return barrier;
   }
   // The state that an arrival returns is the whole object.
@@ -28,10 +27,13 @@ class Mbarrier {
   }
   void store_to(std::byte* object) const { std::memcpy(object, this, sizeof(*this)); }
 
-  // Only two bits are spare for the mark, so some garbage looks valid.
-  bool is_valid() const { return mark_ == valid_mark; }
-  std::uint32_t pending() const { return pending_; }
-  std::int32_t transactions() const { return static_cast<std::int32_t>(transactions_ << 11U) >> 11; }
+  // Only two bits are redundant, so some garbage looks valid. Zeros do not.
+  bool is_valid() const {
+    return (expects_none_ != 0) == (expected_ == 0) && transactions() >= -std::int32_t{most} - 1 &&
+           transactions() <= std::int32_t{most};
+  }
+  std::uint32_t pending() const { return -static_cast<std::uint32_t>(pending_) & most; }
+  std::int32_t transactions() const { return static_cast<std::int32_t>(transactions_ << 10U) >> 10; }
   bool phase() const { return phase_ != 0; }
   bool has_completed(bool parity) const { return phase() != parity; }
 
@@ -40,25 +42,25 @@ class Mbarrier {
     advance_if_complete();
   }
   void arrive(std::uint32_t count, bool drop) {
-    if (drop) expected_ -= count;
-    pending_ -= count;
+    if (drop) expected_ += count;
+    expects_none_ = expected_ == 0 ? 1 : 0;
+    pending_ += count;
     advance_if_complete();
   }
 
  private:
-  static constexpr std::uint64_t valid_mark = 2;
-
   void advance_if_complete() {
     if (pending_ != 0 || transactions_ != 0) return;
     phase_ ^= 1;
     pending_ = expected_;
   }
 
+  // The counts of arrivals are negated, and all three counts are in two's complement.
+  std::uint64_t expects_none_ : 1 = 0;
   std::uint64_t expected_ : 20 = 0;
+  std::uint64_t transactions_ : 22 = 0;
   std::uint64_t pending_ : 20 = 0;
-  std::uint64_t transactions_ : 21 = 0;  // two's complement
   std::uint64_t phase_ : 1 = 0;
-  std::uint64_t mark_ : 2 = 0;
 };
 
 }  // namespace ptxemu::emulator

@@ -135,9 +135,9 @@ std::vector<ElfRelocation> relocations_of(std::string_view elf) {
 bool is_cubin(std::string_view elf) { return header_of(elf).e_machine == EM_CUDA; }
 
 std::uint32_t target_of_cubin(std::string_view elf) {
-  constexpr int last_old_abi = 7;
+  constexpr int newer_abi = 0x41;
   const Elf64_Ehdr header = header_of(elf);
-  return header.e_flags >> (header.e_ident[EI_ABIVERSION] > last_old_abi ? 8 : 0) & 0xff;
+  return header.e_flags >> (header.e_ident[EI_OSABI] == newer_abi ? 8 : 0) & 0xff;
 }
 
 std::vector<std::string_view> needed_libraries(std::string_view elf) {

@@ -7,9 +7,9 @@
 #include <charconv>
 #include <cstring>
 #include <iterator>
+#include <map>
 #include <tuple>
 
-#include <map>
 #include "isa/containers/bytes.h"
 #include "isa/containers/elf.h"
 #include "isa/containers/grid_library.h"

@@ -7,13 +7,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
-#include <set>
 #include "isa/containers/fat_binary.h"
 #include "isa/containers/linker.h"
 #include "isa/module.h"

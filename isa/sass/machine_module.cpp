@@ -1,5 +1,7 @@
 #include "isa/sass/machine_module.h"
 
+#include <ranges>
+
 #include "isa/containers/bytes.h"
 #include "isa/sass/cubin_data.h"
 #include "isa/sass/driver_constants.h"
@@ -67,6 +69,22 @@ bool may_outgrow_its_frame(const ListedSection& section) {
                                each.operands.starts_with("R1, PT, PT, R1, -0x");
     return each.operands.starts_with("R1,") && each.operands.find("c[0x0]") == std::string_view::npos && !adds_constant;
   });
+}
+
+// A section ends with a branch to itself and some NOPs, which nothing reaches.
+std::span<const ListedInstruction> without_padding(const ListedSection& section,
+                                                   std::span<const ListedInstruction> code) {
+  const auto last = std::ranges::find_if(code | std::views::reverse,
+                                         [](const ListedInstruction& each) { return each.mnemonic != "NOP"; });
+  if (std::distance(last, code.rend()) < 2 || last->mnemonic != "BRA" || last->guard) return code;
+  const auto target = section.labels.find(
+      last->operands.substr(std::min<std::size_t>(2, last->operands.size()), last->operands.size() - 3));
+  const ListedInstruction& before = *std::next(last);
+  const bool is_reached =
+      before.guard || (before.mnemonic != "EXIT" && before.mnemonic != "BRA" && !before.mnemonic.starts_with("RET")) ||
+      std::ranges::count(code, last->operands, &ListedInstruction::operands) > 1;
+  if (is_reached || target == section.labels.end() || target->second != last->offset) return code;
+  return code.first(std::distance(last, code.rend()) - 1);
 }
 
 class ModuleBuilder {
@@ -141,8 +159,8 @@ class ModuleBuilder {
     const auto position_of = [&](std::uint32_t offset) {
       return std::min<std::size_t>(offset / machine_instruction_size, listed.instructions.size());
     };
-    const auto instructions =
-        std::span(listed.instructions).subspan(position_of(begin), position_of(end) - position_of(begin));
+    const auto instructions = without_padding(
+        listed, std::span(listed.instructions).subspan(position_of(begin), position_of(end) - position_of(begin)));
     FunctionContext context{.module = module_,
                             .function = function,
                             .section = listed,
@@ -151,7 +169,7 @@ class ModuleBuilder {
                             .section_functions = functions_in_.at(section),
                             .addressed_functions = addressed_functions_};
     for (const auto& [name, offset] : listed.labels) {
-      if (offset < begin || position_of(offset) >= position_of(end)) continue;
+      if (offset < begin || position_of(offset) >= position_of(begin) + instructions.size()) continue;
       if (context.label_ids.try_emplace(offset, function.labels.size()).second)
         function.labels.push_back(
             {std::string(name), static_cast<std::uint32_t>(position_of(offset) - position_of(begin))});

@@ -54,7 +54,7 @@ std::map<const Instruction*, Lines> lines_of_spills(const Function& function) {
                          sources.size() == results.size();
 
     for (std::uint32_t i = 0;
-         address != nullptr && is(instruction, Origin::Kind::spill) && i < bytes_spilled_by(instruction) / 4; ++i)
+         address != nullptr && is(instruction, Origin::Kind::spill) && i < bytes_moved_by(instruction) / 4; ++i)
       spills[&instruction].push_back(in_slot[address->offset + 4 * i] =
                                          i < sources.size() ? line_in(in_register, sources[i]) : own_line);
     for (std::uint32_t i = 0; i < results.size(); ++i) {
@@ -121,11 +121,6 @@ std::vector<SpilledValue> spilled_values_of(const Function& function, const Modu
   std::vector<SpilledValue> values;
   for (const std::uint32_t line : spilled) values.push_back(definitions.at(line));
   return values;
-}
-
-std::uint32_t bytes_spilled_by(const Instruction& instruction) {
-  const Mnemonic& access = as_ptx(instruction).mnemonic;
-  return access.types().empty() ? 0 : access.vector_size() * bytes_of(access.types().front());
 }
 
 }  // namespace ptxemu::isa::sass

@@ -23,7 +23,4 @@ void name_spilled_values(Module& machine_code, const Module& ptx);
 // What a function of machine code spills, each value once, in the order of the PTX.
 std::vector<SpilledValue> spilled_values_of(const Function& function, const Module& ptx);
 
-// The bytes that a thread moves in an instruction of spill code.
-std::uint32_t bytes_spilled_by(const Instruction& instruction);
-
 }  // namespace ptxemu::isa::sass

@@ -2,8 +2,8 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <cmath>
-
 #include <set>
+
 #include "isa/containers/bytes.h"
 #include "isa/sass/driver_constants.h"
 #include "isa/table/classify.h"
@@ -46,10 +46,11 @@ const Signature& signature_for(const Mnemonic& mnemonic, const std::vector<Value
   Translation::unsupported(fmt::format("there is no {} for these operands", mnemonic.text()));
 }
 
-// A step outranks the others if it changes control flow, or else has a role in the memory model, or else any effect.
+// A step outranks the others if it changes control flow, or else accesses memory, or orders it, or has any effect.
 int rank_of(const Instruction& step) {
-  if (step.control != ControlFlow::next) return 3;
-  if (step.memory.kind != MemoryFacts::Kind::none && step.memory.space != Space::param) return 2;
+  if (step.control != ControlFlow::next) return 4;
+  if (step.memory.kind != MemoryFacts::Kind::none && step.memory.space != Space::param)
+    return step.memory.kind < MemoryFacts::Kind::fence ? 3 : 2;
   return step.effects.is_pure() ? 0 : 1;
 }
 
@@ -146,8 +147,8 @@ Instruction Translation::run(void (*meaning)(Translation&)) && {
   return std::move(instruction_);
 }
 
-std::uint32_t Translation::encoded_immediate() const {
-  return read_at<std::uint32_t>(context_.code, std::uint64_t{listed_.offset} + 4);
+std::uint32_t Translation::encoded_word(std::uint32_t index) const {
+  return read_at<std::uint32_t>(context_.code, std::uint64_t{listed_.offset} + index * sizeof(std::uint32_t));
 }
 
 void Translation::unsupported(const std::string& why) { throw support::Error(support::ErrorKind::unsupported, why); }
@@ -450,7 +451,7 @@ void Translation::list_operands() {
       operand.terms.push_back({RegisterRef{.id = register_for(place, operand.type)}, listed_.span});
     }
     if (index < results_) operand.role = Role::write;
-    if (places.empty()) operand.terms.push_back({Sink{}, listed_.span});
+    if (places.empty()) operand.terms.push_back(term_for(Value::sink(), Type::b32, operand.role, index, 0));
   }
   if (targets_) instruction_.operands.push_back(*std::move(targets_));
 

@@ -89,8 +89,9 @@ class Translation {
   FunctionContext& context() const { return context_; }
   const ListedInstruction& listed() const { return listed_; }
   std::uint32_t sm() const { return context_.module.sm(); }
-  // Bits 32 to 63 of the instruction, which hold any immediate operand.
-  std::uint32_t encoded_immediate() const;
+  // One of the four words of the instruction. The second holds any immediate operand.
+  std::uint32_t encoded_word(std::uint32_t index) const;
+  std::uint32_t encoded_immediate() const { return encoded_word(1); }
   [[noreturn]] static void unsupported(const std::string& why);
 
   // Modifiers.

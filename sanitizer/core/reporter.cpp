@@ -120,7 +120,10 @@ std::string Reporter::by_whom(const ThreadAction& act) const {
 
 std::string Reporter::line_of(const ThreadAction& act) const {
   const isa::Instruction& instruction = instruction_of(act);
-  return fmt::format("line {}{}", instruction.input_line(), instruction.origin ? " of the allocator's input" : "");
+  return fmt::format("line {}{}", instruction.input_line(),
+                     !instruction.origin   ? ""
+                     : instruction.machine ? " of the PTX"
+                                           : " of the allocator's input");
 }
 
 Finding::Access Reporter::access_of(const ThreadAction& act) const {

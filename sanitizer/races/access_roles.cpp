@@ -11,6 +11,7 @@
 
 #include "isa/control_flow.h"
 #include "isa/machine_code.h"
+#include "isa/polling.h"
 
 namespace ptxemu::sanitizer {
 namespace {
@@ -192,12 +193,41 @@ class RoleFinder {
   std::set<std::pair<std::string_view, const Instruction*>> users_of_polls_;  // with the poll's mnemonic
 };
 
-// Machine code reuses its registers too much for values to be followed so. A seed is known by its address alone.
-AccessRole role_in_machine_code(const Instruction& access, std::span<const Instruction* const> swaps) {
-  const auto swaps_there = [&](const Instruction* swap) { return have_same_address(access, *swap); };
-  const bool is_seed = access.memory.kind == Kind::load && isa::as_ptx(access).opcode == Opcode::ld &&
-                       std::ranges::any_of(swaps, swaps_there);
-  return is_seed ? AccessRole::seed : AccessRole::other;
+// The loads in a loop that does nothing but wait for what they read.
+std::vector<const Instruction*> polls_in_machine_code(const isa::Function& function) {
+  const isa::ControlFlowGraph graph = isa::control_flow_of(function);
+  std::vector<const Instruction*> polls;
+  for (const isa::Loop& loop : graph.loops) {
+    std::vector<const Instruction*> accesses;
+    for (const isa::BlockId id : std::span(graph.order).subspan(loop.begin, loop.end - loop.begin)) {
+      for (std::uint32_t index = graph.blocks[id].begin; index < graph.blocks[id].end; ++index) {
+        const Kind kind = function.body[index].memory.kind;
+        if (kind != Kind::none && kind < Kind::fence) accesses.push_back(&function.body[index]);
+      }
+    }
+    const bool only_loads = std::ranges::all_of(accesses, [](const Instruction* each) {
+      return each->memory.kind == Kind::load && isa::as_ptx(*each).opcode == Opcode::ld;
+    });
+    if (only_loads && (isa::gives_way(function, graph, loop) || isa::is_spin(function, graph, loop)))
+      polls.insert(polls.end(), accesses.begin(), accesses.end());
+  }
+  return polls;
+}
+
+// Machine code reuses its registers too much for values to be followed, so a load is known by its address.
+void add_roles_in_machine_code(const isa::Function& function,
+                               std::unordered_map<const Instruction*, AccessRole>& roles) {
+  const std::vector<const Instruction*> polls = polls_in_machine_code(function);
+  std::vector<const Instruction*> swaps;
+  for (const Instruction& each : function.body) {
+    if (is_cas(isa::as_ptx(each))) swaps.push_back(&each);
+  }
+  for (const Instruction& load : function.body) {
+    if (load.memory.kind != Kind::load || isa::as_ptx(load).opcode != Opcode::ld) continue;
+    const auto is_there = [&](const Instruction* other) { return have_same_address(load, *other); };
+    if (std::ranges::any_of(polls, is_there)) roles.emplace(&load, AccessRole::poll);
+    if (std::ranges::any_of(swaps, is_there)) roles.emplace(&load, AccessRole::seed);
+  }
 }
 
 }  // namespace
@@ -206,15 +236,10 @@ AccessRoles::AccessRoles(const emulator::Program& program) {
   std::unordered_map<const Instruction*, AccessRole> found;
   for (const emulator::Routine& routine : program.routines) {
     const std::vector<Instruction>& body = routine.function->body;
-    if (std::ranges::none_of(body, [](const Instruction& each) { return each.memory.is_strong_access(); })) continue;
-    if (program.is_machine_code()) {
-      std::vector<const Instruction*> swaps;
-      for (const Instruction& each : body) {
-        if (is_cas(isa::as_ptx(each))) swaps.push_back(&each);
-      }
-      for (const Instruction& each : body) found.emplace(&each, role_in_machine_code(each, swaps));
+    if (program.is_machine_code() && !body.empty()) add_roles_in_machine_code(*routine.function, found);
+    if (program.is_machine_code() ||
+        std::ranges::none_of(body, [](const Instruction& each) { return each.memory.is_strong_access(); }))
       continue;
-    }
     const RoleFinder finder(*routine.function);
     for (const Instruction& instruction : body) {
       if (instruction.memory.kind != Kind::none) found.emplace(&instruction, finder.role_of(instruction));

@@ -38,7 +38,7 @@ RaceDetector::RaceDetector(const emulator::LaunchContext& context, Reporter& rep
     : program_(context.program), reporter_(reporter), ordering_(context), roles_(context.program) {
   if (ordering_.has_clusters()) peers_.emplace(context, ordering_, reporter);
   if (ProxyFences::is_needed_by(program_)) proxies_.emplace(reporter);
-  if (strong_accesses && roles_.any_is_strong()) strong_.emplace(roles_, reporter);
+  if (strong_accesses && !program_.is_machine_code() && roles_.any_is_strong()) strong_.emplace(roles_, reporter);
 }
 
 void RaceDetector::start_block(std::uint64_t block) {
@@ -79,10 +79,23 @@ Probe RaceDetector::probe_for(const emulator::WarpEvent& warp, const emulator::A
   return {.record = record, .writes = writes, .space = event.space, .order = ordering_.of(warp.block)};
 }
 
+// Machine code does not mark a volatile access to shared memory. A poll may be one, and so may a store after a fence.
+bool RaceDetector::may_be_volatile(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
+                                   const isa::MemoryFacts& facts) {
+  if (facts.order != isa::Order::weak) return false;
+  return roles_[warp.decoded] == AccessRole::poll ||
+         (facts.kind == isa::MemoryFacts::Kind::store &&
+          ordering_.of(warp.block).has_fenced(warp.warp_in_block, event.mask));
+}
+
 void RaceDetector::access(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
                           std::span<const LaneRun> runs) {
-  const isa::MemoryFacts& facts = event.of_tensor_map ? tensor_map_read : warp.instruction->memory;
   const bool shared = event.space == Space::shared;
+  isa::MemoryFacts facts = event.of_tensor_map ? tensor_map_read : warp.instruction->memory;
+  if (shared && program_.is_machine_code() && may_be_volatile(warp, event, facts)) {
+    facts.order = isa::Order::relaxed;
+    facts.scope = isa::Scope::block;
+  }
   const std::uint64_t owner = event.owner.value_or(warp.block);
   Histories& histories = shared ? shared_[owner] : global_;
   const Forgetting forgetting{ordering_.isolated(), shared ? most_shared_records : most_global_records};
@@ -181,6 +194,9 @@ void RaceDetector::examine(const Probe& probe, const AccessRecord& earlier, bool
                            const History& history) {
   const AccessRecord& later = probe.record;
   if (are_morally_strong(earlier, later) || reporter_.has_reported(earlier.site, later.site)) return;
+  if (probe.space == Space::shared && program_.is_machine_code() &&
+      (roles_[earlier.site] == AccessRole::poll || roles_[later.site] == AccessRole::poll))
+    return;
   // Cooperative groups overwrite a word that a whole warp has read, with only a shuffle in between.
   if (!wrote && !earlier.shape.asynchronous && earlier.shape.step == 0 && earlier.shape.threads == isa::warp_size &&
       earlier.block == later.block && earlier.warp() == later.warp() &&

@@ -63,6 +63,8 @@ class RaceDetector {
   void check(const Probe& probe, const History& history);
   void check_unwritten(const Probe& probe, const History& history);
   void examine(const Probe& probe, const AccessRecord& earlier, bool wrote, ByteMask bytes, const History& history);
+  bool may_be_volatile(const emulator::WarpEvent& warp, const emulator::AccessEvent& event,
+                       const isa::MemoryFacts& facts);
   bool is_duplicate(const AccessRecord& earlier, const AccessRecord& later, const Clash& clash) const;
   bool are_morally_strong(const AccessRecord& a, const AccessRecord& b) const;
   bool is_ordered(const Probe& probe, std::uint32_t later, const AccessRecord& record, std::uint32_t earlier) const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/machine_code.h"
+
 namespace ptxemu::sanitizer {
 namespace {
 
@@ -41,7 +43,7 @@ void Ordering::start_block(std::uint64_t block) {
   state.has_released = false;
   state.last_meetings = {};
   state.pending_warp_syncs = state.pending_cluster_waits = 0;
-  state.at_cluster_barrier = state.in_odd_phase = state.arrives_in_odd_phase = {};
+  state.at_cluster_barrier = state.in_odd_phase = state.arrives_in_odd_phase = state.owes_commit = {};
 }
 
 void Ordering::end_block(std::uint64_t block) {
@@ -73,18 +75,37 @@ void Ordering::apply_pending_syncs(BlockSyncState& block, const emulator::BlockE
   }
 }
 
-void Ordering::apply_memory_facts(BlockSyncState& block, const emulator::BlockEvent& event,
-                                  const emulator::DecodedInstruction& decoded) {
-  const isa::MemoryFacts& facts = decoded.instruction->memory;
-  const emulator::LaneSet lanes =
-      decoded.guard ? event.registers.lanes_where(event.lanes, *decoded.guard) : event.lanes;
+void Ordering::apply_steps(BlockSyncState& block, const emulator::BlockEvent& event,
+                           const emulator::DecodedInstruction& decoded) {
+  const isa::Instruction& instruction = *decoded.instruction;
+  const bool is_of_products = instruction.machine && instruction.memory.reads == isa::Channel::products;
+  for (const std::uint32_t warp : is_of_products ? event.lanes.warps() : emulator::SetBits(0)) {
+    for (const std::uint32_t lane : emulator::SetBits(block.owes_commit[warp] & event.lanes[warp]))
+      block.in_flight.commit({warp, lane}, isa::Channel::products);
+    block.owes_commit[warp] &= ~event.lanes[warp];
+  }
+  for (const isa::Instruction& step : isa::steps_of(instruction)) {
+    if (step.memory.kind < Kind::fence) continue;
+    const emulator::LaneSet lanes =
+        decoded.guard ? event.registers.lanes_where(event.lanes, *decoded.guard) : event.lanes;
+    if (is_of_products && instruction.memory.kind < Kind::fence) {
+      for (const std::uint32_t warp : lanes.warps()) block.owes_commit[warp] |= lanes[warp];
+    } else {
+      apply_memory_facts(block, event.block, lanes, step);
+    }
+  }
+}
+
+void Ordering::apply_memory_facts(BlockSyncState& block, std::uint64_t index, const emulator::LaneSet& lanes,
+                                  const isa::Instruction& instruction) {
+  const isa::MemoryFacts& facts = instruction.memory;
   for (const std::uint32_t warp : lanes.warps()) {
     switch (facts.kind) {
       case Kind::fence:
-        keep_in_step(event.block, warp);
+        keep_in_step(index, warp);
         block.order.fence(warp, legacy_ ? emulator::all_lanes : lanes[warp], facts, tick());
         break;
-      case Kind::cluster_arrive: arrive_at_cluster(event.block, warp, lanes[warp], facts.releases()); break;
+      case Kind::cluster_arrive: arrive_at_cluster(index, warp, lanes[warp], facts.releases()); break;
       case Kind::cluster_wait:
         block.at_cluster_barrier[warp] |= lanes[warp];
         block.pending_cluster_waits |= emulator::lane_bit[warp];
@@ -93,7 +114,7 @@ void Ordering::apply_memory_facts(BlockSyncState& block, const emulator::BlockEv
       case Kind::wait:
       case Kind::commit_and_wait:
         for (const std::uint32_t lane : emulator::SetBits(lanes[warp]))
-          end_groups(block.in_flight, {warp, lane}, *decoded.instruction);
+          end_groups(block.in_flight, {warp, lane}, instruction);
         break;
       default: break;
     }

@@ -40,7 +40,10 @@ class Ordering {
   void issue(const emulator::BlockEvent& event, const emulator::DecodedInstruction& decoded) {
     BlockSyncState& block = blocks_[event.block];
     if ((block.pending_warp_syncs | block.pending_cluster_waits) != 0) apply_pending_syncs(block, event);
-    if (decoded.instruction->memory.kind >= isa::MemoryFacts::Kind::fence) apply_memory_facts(block, event, decoded);
+    const isa::MemoryFacts& facts = decoded.instruction->memory;
+    if (facts.kind >= isa::MemoryFacts::Kind::fence ||
+        (facts.kind != isa::MemoryFacts::Kind::none && decoded.instruction->machine))
+      apply_steps(block, event, decoded);
   }
   void join_collective(const emulator::BlockEvent& event, std::uint32_t warp, const emulator::Row& members,
                        const isa::MemoryFacts& facts);
@@ -91,6 +94,9 @@ class Ordering {
     emulator::Row in_odd_phase{};
     std::array<Time, emulator::max_warps_per_block> last_meetings{};
     emulator::Row arrives_in_odd_phase{};
+    // A product in machine code may commit its own group. That takes effect when its lanes next have to do with
+    // products.
+    emulator::Row owes_commit{};
   };
   // A strong access by some lanes of a warp to one location.
   struct StrongAccess {
@@ -103,8 +109,10 @@ class Ordering {
   };
 
   void apply_pending_syncs(BlockSyncState& block, const emulator::BlockEvent& event);
-  void apply_memory_facts(BlockSyncState& block, const emulator::BlockEvent& event,
-                          const emulator::DecodedInstruction& decoded);
+  void apply_steps(BlockSyncState& block, const emulator::BlockEvent& event,
+                   const emulator::DecodedInstruction& decoded);
+  void apply_memory_facts(BlockSyncState& block, std::uint64_t index, const emulator::LaneSet& lanes,
+                          const isa::Instruction& instruction);
   void end_groups(InFlight& in_flight, emulator::ThreadId thread, const isa::Instruction& instruction);
   void arrive_at_cluster(std::uint64_t block, std::uint32_t warp, emulator::LaneMask lanes, bool releases);
   void write_sequence(ReleaseSequences& sequences, const StrongAccess& access, bool atomic,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <vector>
+
 #include "isa/machine_code.h"
 
 namespace ptxemu::sanitizer {

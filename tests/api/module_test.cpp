@@ -28,6 +28,26 @@ Module crowded() {
   return kernel_on_words(body + "st.global.u32 [%rd1], %r3;");
 }
 
+TEST(MachineCode, IsWhatPtxasAllocates) {
+  std::optional<Module> compiled;
+  const Module ptx = kernel_on_words("st.global.u32 [%rd1], %r0;");
+  try {
+    compiled = ptx.allocate({.allocator = Allocator::ptxas}).module;
+  } catch (const Error& error) {
+    if (error.kind() != "io") throw;
+    GTEST_SKIP() << error.what();
+  }
+  const Scratch scratch;
+  const Module loaded = Module::from_file(scratch.write("k.cubin", compiled->cubin()), {.machine_code = true});
+  Ints words(3);
+  int stores = 0;
+  const auto count = [&](const RegisterAccess& access) { stores += access.opcode == "STG.E" ? 1 : 0; };
+  loaded.run({{.block = 3, .arguments = {words}}}, {.on_register_access = count});
+  EXPECT_THAT(words, ElementsAre(0, 1, 2));
+  EXPECT_EQ(stores, 3);  // two words of address, and one of data
+  EXPECT_TRUE(ptx.verify(loaded, {{.block = 3, .arguments = {Ints(3)}}}).ok());
+}
+
 TEST(Library, HasAVersion) { EXPECT_THAT(std::string(version()), testing::MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+")); }
 
 TEST(Loading, AnErrorSaysWhatWhereAndWhatToDo) {

@@ -4,6 +4,7 @@ option(PTXEMU_BUILD_FUZZER "Build the fuzzer, which needs Clang" OFF)
 file(GLOB sources CONFIGURE_DEPENDS targets/*.cpp)
 add_library(ptxemu_fuzz STATIC ${sources})
 target_link_libraries(ptxemu_fuzz PUBLIC ptxemu_options ptxemu_memory PRIVATE ${PTXEMU_LZ4_LIBRARY} zstd::libzstd_shared)
+target_compile_definitions(ptxemu_fuzz PRIVATE PTXEMU_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_executable(write_seeds write_seeds.cpp)
 target_link_libraries(write_seeds PRIVATE ptxemu_fuzz)
 

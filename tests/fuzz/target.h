@@ -35,8 +35,9 @@ extern const Target launch_file;
 extern const Target npy;
 extern const Target dwarf;
 extern const Target fat_binary;
+extern const Target cubin;
 extern const Target file_kind;
 
-inline constexpr std::array targets{&ptx, &launch_file, &npy, &dwarf, &fat_binary, &file_kind};
+inline constexpr std::array targets{&ptx, &launch_file, &npy, &dwarf, &fat_binary, &cubin, &file_kind};
 
 }  // namespace ptxemu::fuzz

@@ -10,7 +10,7 @@
 namespace ptxemu::test {
 
 inline Words results_on_gpu(const Probe& probe) {
-  verify::RealGpu gpu({.file = probe.name, .text = probe.kernel.text()});
+  verify::RealGpu gpu(load_kernel(probe.kernel.text()));
   emulator::Launch launch{.grid = {probe.kernel.blocks}, .block = {probe.kernel.threads}};
   const auto pass = [&](const Words& words) {
     const verify::GpuRange buffer = gpu.allocate(8 * words.size());
@@ -28,8 +28,6 @@ inline Words results_on_gpu(const Probe& probe) {
 }
 
 // While it lives the context does too, so that a probe need not make one.
-inline verify::RealGpu open_gpu() {
-  return verify::RealGpu({.file = "nothing", .text = TestKernel{.body = "ret;"}.text()});
-}
+inline verify::RealGpu open_gpu() { return verify::RealGpu(load_kernel(TestKernel{.body = "ret;"}.text())); }
 
 }  // namespace ptxemu::test

@@ -55,6 +55,11 @@ struct TestKernel {
   }
 };
 
+// What becomes of a kernel's text. tests/emulator/as_machine_code.cpp may have ptxas compile it.
+inline isa::Module (*load_kernel)(const std::string& text) = [](const std::string& text) {
+  return isa::load({.file = "test.ptx", .text = text});
+};
+
 template <class Out>
 struct KernelRun {
   std::vector<Out> out;
@@ -89,7 +94,7 @@ KernelRun<Out> launch(const isa::Module& module, const TestKernel& kernel, std::
 
 template <class Out, class In = std::uint32_t>
 KernelRun<Out> launch(const TestKernel& kernel, std::size_t count, const std::vector<In>& in = {}) {
-  return launch<Out>(isa::load({.file = "test.ptx", .text = kernel.text()}), kernel, count, in);
+  return launch<Out>(load_kernel(kernel.text()), kernel, count, in);
 }
 
 // The output of a kernel that must not fault.

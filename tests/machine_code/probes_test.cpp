@@ -1,4 +1,5 @@
 // Each probe, once ptxas has compiled it, gives every bit that a GPU gave.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "tests/hardware/probes/probe.h"

@@ -1,6 +1,7 @@
 // Random kernels give the same results before and after ptxas.
 //
 // docs/checker.md lists the environment variables that say which are tried.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "tests/helpers/nvidia_tools.h"

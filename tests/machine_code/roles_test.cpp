@@ -1,4 +1,5 @@
 // The registers that each instruction reads and writes are those that `nvdisasm -plr` marks.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <boost/algorithm/string.hpp>
@@ -91,10 +92,17 @@ std::size_t compare_roles(const isa::Module& module) {
     if (!function.is_kernel) continue;
     for (const isa::Instruction& instruction : function.body) {
       EXPECT_EQ(instruction.machine->unsupported, "") << instruction.machine->text;
+      const std::string_view opcode = instruction.mnemonic.opcode();
       // For a call, it shows all that the callee may change.
-      if (instruction.mnemonic.opcode() == "CALL") continue;
-      EXPECT_EQ(uses_of(function, instruction), theirs.at(function.name, instruction.machine->offset))
-          << instruction.machine->text;
+      if (opcode == "CALL") continue;
+      Uses got = uses_of(function, instruction);
+      Uses want = theirs.at(function.name, instruction.machine->offset);
+      // It leaves out the predicates that PR stands for, and takes the one that a copy reads to be written too.
+      if (opcode == "P2R" || opcode == "R2P")
+        std::erase_if(
+            got, [&](const std::string& use) { return !want.contains(use) && use.find(" P") != std::string::npos; });
+      if (opcode == "LDGSTS") std::erase_if(want, [](const std::string& use) { return use.starts_with("writes P"); });
+      EXPECT_EQ(got, want) << instruction.machine->text;
       ++count;
     }
   }

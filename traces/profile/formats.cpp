@@ -112,6 +112,15 @@ Json json_of(const ListingRow& row) {
   return json;
 }
 
+Json json_of(const SpilledValue& value) {
+  return {{"register", value.name},
+          {"line", value.line},
+          {"source_file", value.source ? Json(value.source->file) : Json()},
+          {"source_line", value.source ? Json(value.source->line) : Json()},
+          {"load_bytes", value.load_bytes},
+          {"store_bytes", value.store_bytes}};
+}
+
 Json json_of(const CapCost& cost) {
   return {{"maxreg", cost.cap},
           {"registers", cost.registers},
@@ -156,6 +165,7 @@ Json json_of(const KernelProfile& kernel) {
   json["local"] = {{"own", json_of(kernel.local.own)},
                    {"spills", json_of(kernel.local.spills)},
                    {"shared_spills", json_of(kernel.local.shared_spills)}};
+  json["probably_spilled"] = array_of(kernel.spilled);
   json["caps"] = array_of(kernel.caps);
   json["source_lines"] = array_of(kernel.source_lines);
   json["lines"] = array_of(kernel.lines);

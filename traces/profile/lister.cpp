@@ -14,6 +14,7 @@
 #include "isa/debug/source_map.h"
 #include "isa/machine_code.h"
 #include "isa/mangled_names.h"
+#include "isa/sass/spilled_values.h"
 #include "isa/text/printer.h"
 #include "isa/validation/validator.h"
 #include "support/plain_text.h"
@@ -76,6 +77,14 @@ std::set<isa::FunctionId> functions_behind(const isa::Function& function, const 
       found.insert(id);
   }
   return found;
+}
+
+std::vector<SpilledValue> spilled_by(const isa::Function& function, const isa::Module& ptx,
+                                     const isa::SourceMap& sources) {
+  std::vector<SpilledValue> values;
+  for (const auto& [line, name, definition] : isa::sass::spilled_values_of(function, ptx))
+    values.push_back({name, line, definition ? sources.line_of(definition->first, definition->second) : std::nullopt});
+  return values;
 }
 
 // All that is left of an input that we do not have.
@@ -149,6 +158,7 @@ KernelListing Lister::list(const isa::RunnableModule& code, isa::FunctionId kern
         std::ranges::move(with_pressure(*input, input_sources, original), std::back_inserter(listed.input));
       for (ListingRow& row : listed.input) row.function = isa::plain_name(function.name);
     }
+    if (input != nullptr && code.module.is_machine_code) listed.spilled = spilled_by(function, *input, input_sources);
     listing.push_back(std::move(listed));
   }
   return listing;

@@ -1,13 +1,36 @@
 // Sums instructions into lines of PTX, and those into lines of the source.
 #include "traces/profile/listing.h"
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <utility>
 
 namespace ptxemu::traces {
+namespace {
+
+// An instruction's words share its bytes.
+void add_spills(std::vector<SpilledValue>& values, const FunctionListing& function, std::span<const Counts> counts) {
+  std::map<std::string_view, SpilledValue> by_name;
+  for (const SpilledValue& value : function.spilled) by_name.try_emplace(value.name, value);
+  for (std::size_t index = 0; index < counts.size(); ++index) {
+    const std::vector<std::string>& words = function.instructions[index].spilled;
+    for (const std::string& name : words) {
+      SpilledValue& value =
+          by_name.try_emplace(name, SpilledValue{name, function.instructions[index].line}).first->second;
+      value.load_bytes += counts[index].spill_load_bytes / words.size();
+      value.store_bytes += counts[index].spill_store_bytes / words.size();
+    }
+  }
+  for (auto& [name, value] : by_name) values.push_back(std::move(value));
+  std::ranges::stable_sort(values, std::greater(),
+                           [](const SpilledValue& each) { return each.load_bytes + each.store_bytes; });
+}
+
+}  // namespace
 
 void add_function(KernelProfile& profile, const FunctionListing& function, std::span<const Counts> counts) {
+  add_spills(profile.spilled, function, counts);
   std::map<std::uint32_t, ListingRow> lines;
   for (const ListingRow& input : function.input) {
     const auto [entry, is_new] = lines.try_emplace(input.line, input);

@@ -18,6 +18,8 @@ struct FunctionListing {
   std::vector<std::uint32_t> live_throughout;
   // One for each instruction of the input, with its pressure.
   std::vector<ListingRow> input;
+  // Those that its instructions name.
+  std::vector<SpilledValue> spilled;
 };
 
 // The kernel first, then all that it can call.

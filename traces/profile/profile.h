@@ -138,6 +138,15 @@ struct ListingRow {
   Counts counts;
 };
 
+// A value that machine code probably spills, with the bytes that all threads moved for it.
+struct SpilledValue {
+  std::string name;
+  std::uint32_t line = 0;  // that defines it
+  std::optional<isa::SourceLine> source;
+  std::uint64_t load_bytes = 0;
+  std::uint64_t store_bytes = 0;
+};
+
 // The result of allocating and running a kernel at one register cap.
 struct CapCost {
   std::uint32_t cap = 0;
@@ -177,7 +186,8 @@ struct KernelProfile {
   std::vector<ListingRow> instructions;
   std::vector<ListingRow> lines;
   std::vector<ListingRow> source_lines;
-  std::vector<CapCost> caps;  // empty without a sweep
+  std::vector<SpilledValue> spilled;  // by their bytes, the most first
+  std::vector<CapCost> caps;          // empty without a sweep
 
   const CacheGain& cache() const { return values.caches[cache_entries]; }
   double mean_live() const;

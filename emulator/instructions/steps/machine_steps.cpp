@@ -3,7 +3,7 @@
 #include "emulator/instructions/arithmetic/by_type.h"
 #include "emulator/instructions/decoders.h"
 #include "emulator/machine/fast_paths.h"
-#include "emulator/machine/mbarrier_site.h"
+#include "emulator/machine/observation.h"
 #include "emulator/semantics/float/special_functions.h"
 #include "emulator/semantics/integer.h"
 #include "isa/machine_code.h"
@@ -55,12 +55,6 @@ void run_first_lane(const Op& op, BlockState& block, const LaneSet& lanes) {
 
 void run_yield(const Op&, BlockState& block, const LaneSet&) { ++block.polls; }
 
-// The phase is the top bit, and the negated count of pending arrivals is in the twenty below it.
-std::uint64_t as_code_sees_it(std::uint64_t state) {
-  const Mbarrier barrier = Mbarrier::from_bits(state);
-  return std::uint64_t{barrier.phase()} << 63 | std::uint64_t{(0 - barrier.pending()) & Mbarrier::most} << 43;
-}
-
 // The low word holds 2^30 less the expected count. The high one holds the phase, and below it the negated pending
 // count.
 void run_arrive(const Op& op, BlockState& block, const LaneSet& lanes) {
@@ -99,8 +93,6 @@ void decode_step(Lowering& lowering) {
   if (lowering.take("live_lanes")) return lowering.emit({Primitive::active_mask, &run_live_lanes});
   if (lowering.take("first_lane"))
     return lowering.emit({Primitive::first_lane, compiled_for<&run_first_lane>(lowering.host())});
-  if (lowering.take("mbarrier_state"))
-    return lowering.emit(Lowering::scalar<as_code_sees_it>(Primitive::pending_count));
   if (lowering.take("branch")) return decode_branch(lowering);
   if (lowering.take("return")) return lowering.builder().end_segment_with(exits::Return{lowering.source(0)});
   if (lowering.take("call")) return lowering.builder().end_segment_with(exits::Call{lowering.source(0), {}, {}});

@@ -57,7 +57,7 @@ void arrives(Translation& t) {
     t.emit("mbarrier.complete_tx.shared.b64", {barrier, 1});
   } else {
     t.emit("cp.async.wait_all", {});
-    t.emit("step.arrive.shared.b64", {Value::sink(), barrier});
+    emit_arrival(t, Value::sink(), barrier);
   }
 }
 
@@ -92,7 +92,7 @@ void arrive_at_mbarrier(Translation& t) {
   const Value state = t.compute(fmt::format("mbarrier.arrive{}{}.{}.b64", t.take_as("OPTOUT", "_drop"),
                                             counts == "a1tr" ? ".expect_tx" : "", space),
                                 {barrier, counts == "a1t0" ? 1 : operand});
-  if (!result.is_sink()) t.emit("step.mbarrier_state.b64", {result, state});
+  if (!result.is_sink()) t.emit("and.b64", {result, state, ~std::uint64_t{0} << 43});
 }
 
 void syncs(Translation& t) {

@@ -9,6 +9,17 @@ Value sum_of(Translation& t, const std::string& add, const Value& a, const Value
   return a.is(0) ? b : b.is(0) ? a : t.compute(add, {a, b});
 }
 
+// From sm_80 to sm_89, the text leaves out the descriptor that goes with a lone 64-bit register.
+std::optional<ListedRegister> unlisted_descriptor(const Translation& t, const ListedOperand& address) {
+  constexpr std::uint32_t zero_register = 63;
+  if (t.sm() / 10 != 8 || address.descriptor || address.registers.size() != 1 ||
+      std::ranges::count(address.registers.front().suffixes, "64") == 0)
+    return std::nullopt;
+  const std::string_view opcode = t.listed().mnemonic.substr(0, t.listed().mnemonic.find('.'));
+  const std::uint32_t number = t.encoded_word(opcode == "LD" || opcode == "LDG" ? 1 : 2) & zero_register;
+  return ListedRegister{.place = {RegisterClass::uniform, number}, .is_fixed = number == zero_register};
+}
+
 }  // namespace
 
 std::string take_rounding(Translation& t) { return t.take_one({"RN", "RZ", "RM", "RP"}, "rn"); }
@@ -82,6 +93,7 @@ void emit_extreme(Translation& t, std::string_view modifiers, const Value& resul
 
 Value global_address(Translation& t) {
   ListedOperand& address = t.take_operand(Kind::address);
+  if (const auto hidden = unlisted_descriptor(t, address)) address.descriptor = hidden;
   // A descriptor holds only a policy for the caches.
   if (address.descriptor) t.mention(t.value_of(*address.descriptor), 2);
   Value base = 0;
@@ -114,6 +126,11 @@ Value register_group(Translation& t) {
   if (group.registers.size() != 1 || group.integer != 0) Translation::unsupported("its address is not understood");
   Translation::take_word(group.registers.front().suffixes, "64");
   return t.value_of(group.registers.front());
+}
+
+void emit_arrival(Translation& t, const Value& state, const Value& barrier) {
+  t.emit("step.arrive.shared.b64", {state, barrier}).memory = {
+      .kind = MemoryFacts::Kind::atomic, .order = Order::release, .scope = Scope::block, .space = Space::shared};
 }
 
 Value one_lane(Translation& t) {

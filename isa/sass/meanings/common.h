@@ -51,6 +51,9 @@ Value offset_address(Translation& t);
 // The first of the registers that an operand such as [UR8] stands for.
 Value register_group(Translation& t);
 
+// An arrival at one of sm_80's mbarriers.
+void emit_arrival(Translation& t, const Value& state, const Value& barrier);
+
 // Lets only one of the lanes whose guard is true run an instruction, as one on the uniform datapath does. Returns the
 // guard for its step.
 Value one_lane(Translation& t);

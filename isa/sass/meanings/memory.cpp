@@ -32,11 +32,13 @@ Value address_in(Translation& t) {
   return In == Space::shared || In == Space::local ? offset_address(t) : global_address(t);
 }
 
-// A 256-bit access names two groups of four registers.
+// A 256-bit access names two groups of registers, in each of which the words that its mask picks are packed.
 Value eight_words(const Value& low, const Value& high, std::uint64_t mask) {
   std::vector<Value> words;
-  for (std::uint32_t word = 0; word < 8; ++word)
-    words.push_back((mask >> word & 1) == 0 ? Value::sink() : (word < 4 ? low : high).word(word % 4));
+  for (const Value& group : {low, high}) {
+    for (std::uint32_t word = 0, packed = 0; word < 4; ++word, mask >>= 1)
+      words.push_back((mask & 1) == 0 ? Value::sink() : group.word(packed++));
+  }
   return Value::list(std::move(words));
 }
 
@@ -133,7 +135,7 @@ void emit_swap(Translation& t, const std::string& prefix, const Value& result, c
   if (!tests || result.is_sink()) return;
   const Value swapped = t.compute("setp.eq." + type, {old, expected});
   if (result.place.is_predicate()) return set_predicate(t, result, swapped);
-  t.emit("selp.b32", {result, 1, 0, swapped});
+  t.emit(type == "b32" ? "selp.b32" : "selp.b64", {result, 1, 0, swapped});
 }
 
 template <Space In>
@@ -151,7 +153,7 @@ void atomic(Translation& t) {
     t.emit(fmt::format("atom{}.add.u32", prefix), {result, address, 1});
   } else if (In == Space::shared && t.take("ARRIVE")) {
     t.require("64");
-    t.emit("step.arrive.shared.b64", {result, address});
+    emit_arrival(t, result, address);
   } else {
     emit_atomic(t, prefix, result, address);
   }

@@ -23,8 +23,6 @@ inline constexpr auto machine_steps = std::to_array<Form>({
     {"step.branch", ".u32", "offset, targets:labels", "1.0", pinned},
     {"step.return", ".u32", "offset", "1.0", pinned},
     {"step.call", ".u64", "address", "1.0", calls},
-    // The bits that code expects in the state that an mbarrier's arrival returns.
-    {"step.mbarrier_state", ".b64", "=d, state"},
     // An arrival at one of sm_80's mbarriers, which code initialises and tests as plain memory.
     {"step.arrive", ".shared.b64", "=state, [a]", "1.0", fences},
 });

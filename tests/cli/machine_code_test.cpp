@@ -1,0 +1,182 @@
+// The commands on machine code. ptxas's own report is the oracle for its allocation.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <boost/algorithm/string.hpp>
+
+#include "tests/cli/program.h"
+#include "tests/helpers/nvidia_tools.h"
+#include "tests/helpers/scratch.h"
+
+namespace ptxemu::cli {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class MachineCode : public testing::Test {
+ protected:
+  void SetUp() override { SKIP_WITHOUT_NVIDIA_TOOLS(); }
+
+  // Its kernel finds its buffer's address in %out, and that of its thread's word in %at.
+  std::string module(const std::string& name, const std::string& body) const {
+    return scratch.write(name, R"(.version 8.0
+.target sm_80
+.address_size 64
+.entry k(.param .u64 out) { .reg .pred %p; .reg .b32 %t, %r<8>; .reg .f32 %f<4>; .reg .b64 %out, %at;
+  ld.param.u64 %out, [out]; mov.u32 %t, %tid.x; mad.wide.u32 %at, %t, 4, %out;
+)" + body + "\nret; }\n");
+  }
+
+  std::string cubin(const std::string& ptx, Words flags = {}) const {
+    const std::string path = scratch.path(std::filesystem::path(ptx).stem().string() + ".cubin");
+    flags.insert(flags.begin(), {"ptxas", "-arch=sm_80", ptx, "-o", path});
+    EXPECT_EQ(support::run_process(flags, {}).exit_code, 0);
+    return path;
+  }
+
+  static Words launch(Words words, const std::string& data = "f32[64]:random") {
+    words.insert(words.end(), {"--block", "64", "--arg", "out=" + data});
+    return words;
+  }
+
+  // Its differences are all rounding errors, so any fusion shows.
+  std::string fusable(const std::string& name, const std::string& constant = "1.1") const {
+    return module(name, "ld.global.f32 %f0, [%at]; mul.f32 %f1, %f0, " + constant +
+                            "; sub.f32 %f1, %f1, %f0; st.global.f32 [%at], %f1;");
+  }
+
+  test::Scratch scratch;
+};
+
+TEST_F(MachineCode, HasTheRegistersAndSpillsThatPtxasReports) {
+  const Json kernel = report_of({"alloc", blur_ptx, "--allocator", "ptxas", "--maxreg", "48", "--ptxas"})["kernels"][0];
+  EXPECT_EQ(kernel["allocator"], "ptxas");
+  for (const char* key : {"registers", "frame_bytes", "static_spill_store_bytes", "static_spill_load_bytes"})
+    EXPECT_EQ(kernel[key], kernel["ptxas"][key]) << key;
+  EXPECT_FALSE(kernel["spilled"].empty());
+  EXPECT_THAT(ptxemu({"alloc", blur_ptx, "--allocator", "ptxas", "--maxreg", "48"}).out,
+              AllOf(HasSubstr("as ptxas allocates it"), HasSubstr("probably")));
+}
+
+TEST_F(MachineCode, IsWrittenAsACubinThatRunsAndIsVerified) {
+  const std::string path = scratch.path("blur.cubin");
+  for (const char* cap : {"64", "32"})
+    report_of({"alloc", blur_ptx, "--allocator", "ptxas", "--maxreg", cap, "-o", path});
+  const Json run = report_of({"run", blur, "--module", path, "--machine-code"})["launches"][0];
+  EXPECT_EQ(run["registers"], 32);
+  EXPECT_GT(run["local"]["spill_load_bytes"], 0);
+  // Its PTX is in it too, but that is not what is to be judged.
+  EXPECT_EQ(report_of({"verify", blur, "--against", path})["after"]["launches"][0]["allocator"], "ptxas");
+}
+
+TEST_F(MachineCode, IsAskedForInVainOfPtx) {
+  EXPECT_THAT(report_of({"run", saxpy, "--machine-code"}, 2)["error"]["hint"], HasSubstr("--allocator ptxas"));
+}
+
+TEST_F(MachineCode, CannotBeAllocatedAgain) {
+  const std::string code = cubin(fusable("a.ptx"));
+  EXPECT_THAT(report_of(launch({"run", code, "--maxreg", "32"}), 2)["error"]["message"], HasSubstr("is machine code"));
+  EXPECT_EQ(report_of({"alloc", code})["kernels"][0]["allocator"], "ptxas");
+  EXPECT_EQ(report_of({"info", code})["machine_code"], true);
+}
+
+TEST_F(MachineCode, MayFuseWhatThePtxLeavesOpen) {
+  const std::string ptx = fusable("a.ptx");
+  for (const Words& flags : {Words{"--allocator", "ptxas"}, Words{"--against", cubin(ptx)}}) {
+    const Json report = report_of(launch({"verify", ptx, flags[0], flags[1]}));
+    EXPECT_THAT(report["warnings"][0]["hint"], HasSubstr("--fmad=false"));
+    report_of({"verify", ptx, "--auto", "--trials", "20", flags[0], flags[1]});
+  }
+  EXPECT_TRUE(report_of(launch({"verify", ptx, "--against", cubin(ptx, {"--fmad=false"})}))["warnings"].empty());
+}
+
+TEST_F(MachineCode, IsNotExcusedByFusionIfItComputesSomethingElse) {
+  const std::string ptx = fusable("a.ptx");
+  const std::string other = cubin(fusable("b.ptx", "1.2"), {"-lineinfo"});
+  report_of(launch({"verify", ptx, "--against", other}), 1);
+  report_of({"verify", ptx, "--auto", "--against", other}, 1);
+}
+
+TEST_F(MachineCode, IsAMismatchIfItLosesABarrier) {
+  const auto reverse = [&](const std::string& name, const std::string& barrier) {
+    return module(
+        name,
+        ".shared .b32 s[64]; mov.u32 %r0, s; mad.lo.u32 %r1, %t, 4, %r0; st.shared.u32 [%r1], %t;" + barrier +
+            "xor.b32 %r2, %t, 63; mad.lo.u32 %r1, %r2, 4, %r0; ld.shared.u32 %r3, [%r1]; st.global.u32 [%at], %r3;");
+  };
+  const std::string ptx = reverse("a.ptx", "bar.sync 0;");
+  const std::string racy = cubin(reverse("b.ptx", ""));
+  report_of(launch({"verify", ptx, "--against", cubin(ptx)}, "u32[64]"));
+  report_of(launch({"verify", ptx, "--against", racy}, "u32[64]"), 1);
+  EXPECT_EQ(report_of(launch({"run", racy, "--sanitize"}, "u32[64]"), 3)["error"]["kind"], "race");
+}
+
+TEST_F(MachineCode, PassesTheSanitizerWithAVolatileFlagInSharedMemory) {
+  const std::string ptx = module("a.ptx", R"(.shared .b32 flag, data;
+    setp.eq.u32 %p, %t, 0; @%p st.shared.u32 [flag], 0; bar.sync 0;
+    setp.eq.u32 %p, %t, 40; @!%p bra WAIT;
+    st.shared.u32 [data], 7; membar.cta; st.volatile.shared.u32 [flag], 1; ret;
+    WAIT: setp.ge.u32 %p, %t, 32; @%p ret;
+    POLL: ld.volatile.shared.u32 %r0, [flag]; setp.eq.u32 %p, %r0, 0; @%p bra POLL;
+    membar.cta; ld.shared.u32 %r1, [data]; st.global.u32 [%at], %r1;)");
+  report_of(launch({"run", cubin(ptx), "--sanitize"}, "u32[64]"));
+}
+
+TEST_F(MachineCode, IsTracedWithItsOffsetsReuseFlagsAndUniformRegisters) {
+  report_of({"trace", blur, "--allocator", "ptxas", "--only-warps", "0", "--uniform", "-o", scratch.path("t.csv")});
+  const Json description = Json::parse(scratch.read("t.csv.json"));
+  EXPECT_EQ(description["allocator"], "ptxas");
+  std::map<std::string, std::string> texts;
+  for (const Json& entry : description["listing"]) texts[entry["offset"].dump()] = entry["text"];
+
+  Words lines;
+  boost::split(lines, boost::trim_copy(scratch.read("t.csv")), boost::is_any_of("\n"));
+  EXPECT_THAT(lines.front(), testing::EndsWith("register,bank,mask,spill,virtual,uniform,offset,reuse"));
+  std::set<std::string> kinds;
+  for (const std::string& line : std::span(lines).subspan(1)) {
+    Words row;
+    boost::split(row, line, boost::is_any_of(","));
+    const std::string& text = texts.at(row[14]);
+    EXPECT_THAT(text, HasSubstr(row[6]));
+    if (row[15] == "1") EXPECT_THAT(text, HasSubstr(".reuse"));
+    kinds.insert(row[13] + row[15]);
+  }
+  EXPECT_THAT(kinds, testing::ElementsAre("00", "01", "10"));
+}
+
+TEST_F(MachineCode, IsProfiledWithTheBytesOfEachSpilledValue) {
+  const Json report = report_of({"profile", blur, "--allocator", "ptxas", "--maxreg", "32"});
+  const Json& kernel = report["kernels"][0];
+  std::uint64_t loaded = 0;
+  for (const Json& value : kernel["probably_spilled"]) loaded += value["load_bytes"].get<std::uint64_t>();
+  EXPECT_EQ(loaded, report["launches"][0]["local"]["spill_load_bytes"]);
+  EXPECT_GT(loaded, 0);
+  EXPECT_THAT(kernel["live"].get<int>(), AllOf(testing::Ge(28), testing::Le(30)));
+  EXPECT_EQ(report_of({"sweep", blur, "--allocator", "ptxas", "--maxreg", "32"})["rows"][0]["spill_load_bytes"],
+            loaded);
+}
+
+TEST_F(MachineCode, IsFollowedThroughOneThread) {
+  const std::string steps = ptxemu({"run", saxpy, "--allocator", "ptxas", "--step", "0:1"}).out;
+  EXPECT_THAT(steps, AllOf(HasSubstr("FFMA"), Not(HasSubstr("fma.rn"))));
+}
+
+TEST_F(MachineCode, IsLoadedByAProgramUnderExec) {
+  if (!std::filesystem::exists(PTXEMU_BINARY_DIR "/lib/ptxemu/libcuda.so.1")) GTEST_SKIP() << "no CUDA libraries";
+  const auto exec = [](Words flags, const Words& more) {
+    flags.insert(flags.begin(), {"exec", "--json"});
+    flags.insert(flags.end(), {"--", PTXEMU_BINARY_DIR "/ptxemu", "run", blur, "--on-gpu"});
+    flags.insert(flags.end(), more.begin(), more.end());
+    const Outcome outcome = ptxemu(flags);
+    EXPECT_EQ(outcome.code, 0) << outcome.out;
+    return Json::parse(outcome.out)["processes"][0];
+  };
+  EXPECT_EQ(exec({"--verify", "--allocator", "ptxas", "--maxreg", "32"}, {})["agreed"], 1);
+  exec({"--capture", scratch.path("capture"), "--sanitize"}, {"--module", cubin(blur_ptx)});
+  EXPECT_EQ(report_of({"run", scratch.path("capture/launch-0.json")})["launches"][0]["allocator"], "ptxas");
+}
+
+}  // namespace
+}  // namespace ptxemu::cli
