@@ -31,6 +31,7 @@ enum class Attribute : std::uint8_t {
   explicit_cluster = 0x3e,
   max_cluster_rank = 0x3f,
   large_parameter = 0x45,
+  blocks_are_clusters = 0x5b,
 };
 
 struct ParameterRecord {
@@ -46,6 +47,7 @@ void read_kernel_record(Attribute attribute, std::string_view data, FunctionInfo
     case Attribute::required_threads: info.tuning.reqntid = read_at<Dim3>(data, 0); break;
     case Attribute::cluster_shape: info.tuning.reqnctapercluster = read_at<Dim3>(data, 0); break;
     case Attribute::explicit_cluster: info.tuning.explicitcluster = true; break;
+    case Attribute::blocks_are_clusters: info.tuning.blocksareclusters = true; break;
     case Attribute::max_cluster_rank: info.tuning.maxclusterrank = read_at<std::uint32_t>(data, 0); break;
     case Attribute::parameter_bank: info.parameter_base = read_at<std::uint16_t>(data, 4); break;
     case Attribute::parameter:

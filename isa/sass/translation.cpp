@@ -240,6 +240,7 @@ Value Translation::relocated(const ListedOperand& operand) {
 
 Value Translation::source() {
   if (next_is(Kind::integer)) return integer();
+  if (next_is(Kind::label)) unsupported(fmt::format("{} is the driver's, and is not emulated", peek().name));
   if (next_is(Kind::relocation)) return relocated(take_operand(Kind::relocation));
   if (next_is(Kind::constant) && peek().registers.empty()) return bank_word(take_operand(Kind::constant));
   return value_of(take_operand(Kind::reg).registers[0]);
@@ -394,7 +395,8 @@ void Translation::mention(const Value& value, std::uint32_t words) {
 void Translation::goes_to(ControlFlow control, const std::vector<Symbol>& targets) {
   machine_.steps.back().control = control;
   targets_.emplace(Operand{.shape = Operand::Shape::list});
-  for (const Symbol target : targets) targets_->terms.push_back({target, listed_.span});
+  for (const Symbol target : targets)
+    targets_->terms.push_back(term_for(Value::of(target), Type::b32, Role::read, 0, 0));
 }
 
 void Translation::save_overwritten_sources() {
@@ -451,7 +453,7 @@ void Translation::list_operands() {
       operand.terms.push_back({RegisterRef{.id = register_for(place, operand.type)}, listed_.span});
     }
     if (index < results_) operand.role = Role::write;
-    if (places.empty()) operand.terms.push_back(term_for(Value::sink(), Type::b32, operand.role, index, 0));
+    if (places.empty()) operand.terms.push_back({Sink{}, listed_.span});
   }
   if (targets_) instruction_.operands.push_back(*std::move(targets_));
 

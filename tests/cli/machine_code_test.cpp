@@ -140,7 +140,7 @@ TEST_F(MachineCode, IsTracedWithItsOffsetsReuseFlagsAndUniformRegisters) {
     boost::split(row, line, boost::is_any_of(","));
     const std::string& text = texts.at(row[14]);
     EXPECT_THAT(text, HasSubstr(row[6]));
-    if (row[15] == "1") EXPECT_THAT(text, HasSubstr(".reuse"));
+    EXPECT_THAT(text, HasSubstr(row[15] == "1" ? ".reuse" : ""));
     kinds.insert(row[13] + row[15]);
   }
   EXPECT_THAT(kinds, testing::ElementsAre("00", "01", "10"));

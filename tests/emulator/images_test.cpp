@@ -43,12 +43,18 @@ struct Bench {
 
   template <class T = float>
   std::vector<T> run(const std::string& body, std::uint32_t threads = 1) {
-    std::memcpy(bytes.data(), &object, sizeof object);
-    const std::string text = fmt::format(
-        "add.u64 %d0, %in, {}; st.global.u64 [%in+{}], %d0;\n{}\nst.global.v4.b32 [%out], {{%r0, %r1, %r2, %r3}};",
-        texels_at, offsetof(Object, image), body);
+    const std::string text =
+        fmt::format("add.u64 %d0, %in, {};\n{}\nst.global.v4.b32 [%out], {{%r0, %r1, %r2, %r3}};", texels_at, body);
     test::TestKernel kernel{.body = text, .threads = threads};
     if (sanitized) kernel = test::sanitized(kernel);
+    kernel.run = [this, run = kernel.run](LoadedModule& loaded, const Launch& launch, const LaunchOptions& options) {
+      const auto& all = loaded.memory().global().allocations();
+      const memory::Allocation& in = *std::ranges::find(all, "in", &memory::Allocation::name);
+      Object placed = object;
+      placed.image.address = in.address + texels_at;
+      std::memcpy(in.host, &placed, sizeof placed);
+      return run(loaded, launch, options);
+    };
     return test::output_of<T>(kernel, 4, bytes);
   }
 

@@ -16,7 +16,10 @@ if(TARGET ptxemu_driver)
   # It is to find NVIDIA's driver, or ours under `exec`.
   set_target_properties(record_objects PROPERTIES SKIP_BUILD_RPATH ON)
   foreach(family images tensor_copies)
-    add_test(NAME Hardware.${family} COMMAND bash -o pipefail -c [["$0" exec --arch sm_90 -- "$1" "$2" | diff "$3" -]]
-      $<TARGET_FILE:ptxemu> $<TARGET_FILE:record_objects> ${family} ${CMAKE_CURRENT_SOURCE_DIR}/recordings/${family}.txt)
+    set(files $<TARGET_FILE:ptxemu> $<TARGET_FILE:record_objects> ${family} ${CMAKE_CURRENT_SOURCE_DIR}/recordings/${family}.txt)
+    add_test(NAME Hardware.${family} COMMAND bash -o pipefail -c [["$0" exec --arch sm_90 -- "$1" "$2" | diff "$3" -]] ${files})
+    add_test(NAME MachineCode.${family} COMMAND bash -o pipefail -c
+      [[hash ptxas nvdisasm || exit 77 && "$0" exec --arch sm_90 --allocator ptxas -- "$1" "$2" | diff "$3" -]] ${files})
+    set_tests_properties(MachineCode.${family} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()
 endif()

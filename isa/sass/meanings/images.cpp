@@ -118,7 +118,7 @@ Value offsets_in(Translation& t, const Value& packed, Geometry geometry, std::ui
 // The parts that all fetches have, in the order of their operands.
 struct Fetch {
   explicit Fetch(Translation& t)
-      : is_resident(t.optional_predicate_result()),
+      : is_absent(t.optional_predicate_result()),
         results(t),
         arguments(t),
         handle(arguments.is_bindless() ? 0 : take_handle(t)),
@@ -135,10 +135,10 @@ struct Fetch {
     operands.insert(operands.begin(), Value::list(std::move(channels)));
     t.emit(fmt::format("{}.{}.{}.{}", name, geometry.name, gives_halves ? "v2.f16x2" : "v4.u32", coordinate),
            std::move(operands));
-    set_predicate(t, is_resident, true);
+    set_predicate(t, is_absent, false);
   }
 
-  Value is_resident;
+  Value is_absent;  // from a sparse texture
   Results results;
   Arguments arguments;
   Value handle;
@@ -155,7 +155,7 @@ void fetch_at_point(Translation& t, std::string_view name, std::string_view coor
   std::vector<Value> coordinates = arguments.next(fetch.geometry.words());
   std::vector<Value> operands{
       point_at(t, arguments.is_bindless() ? arguments.next() : fetch.handle, std::move(coordinates))};
-  if (has_level) operands.push_back(arguments.next());
+  if (name == "tex.level") operands.push_back(has_level ? arguments.next() : 0);
   if (fetch.has_offsets)
     operands.push_back(offsets_in(t, arguments.next(), fetch.geometry, 0, name.starts_with("tld4")));
   fetch.emit(t, name, coordinate, std::move(operands));
@@ -164,8 +164,9 @@ void fetch_at_point(Translation& t, std::string_view name, std::string_view coor
 // Blackwell's plain TEX fetches from the base level. Before it, the level would come from neighbouring lanes.
 void tex(Translation& t) {
   const bool has_level = t.take("LL");
-  if (!has_level && !t.take("LZ") && t.sm() < 100) t.require("LL");
-  fetch_at_point(t, has_level ? "tex.level" : "tex", "f32", has_level);
+  const bool is_at_base = !has_level && !t.take("LZ");
+  if (is_at_base && t.sm() < 100) t.require("LL");
+  fetch_at_point(t, is_at_base ? "tex" : "tex.level", "f32", has_level);
 }
 
 void tld(Translation& t) {
@@ -269,7 +270,12 @@ void sured(Translation& t) {
   const Value data = t.source();
   const bool counts_bytes = t.take("BA");
   const std::string operation = t.take_one({"ADD", "MIN", "MAX", "AND", "OR"});
-  std::string type = t.take_one({"U32", "S32", "U64", "S64", "64"}, "u32");
+  std::string type = t.take_one({"U32", "S32", "U64", "S64", "64", "SD32", "SD64"}, "u32");
+  // The surface's format then says whether there is a sign.
+  if (type.starts_with("sd") && !counts_bytes) {
+    t.emit(access.mnemonic("sured.p." + operation, "b" + type.substr(2)), {access.take_point(t), data});
+    return;
+  }
   if (type == "64") type = "u64";
   if (operation == "and" || operation == "or") type.front() = 'b';
   Value point = access.take_point(t);

@@ -62,6 +62,10 @@ void mma(Translation& t) {
          std::move(operands));
 }
 
+void commit_if_asked(Translation& t) {
+  if (t.take_name("gsb0")) t.emit("wgmma.commit_group.sync.aligned", {});
+}
+
 // gdesc[URn] stands for A's descriptor and then B's, even where A is in registers.
 void warpgroup_product(Translation& t) {
   const bool sparse = t.take("SP");
@@ -81,6 +85,9 @@ void warpgroup_product(Translation& t) {
   const Value c = t.source();
   const Value adds_c = t.optional_predicate(true);
 
+  // ptxas makes an empty group with a product that has no result.
+  if (result.is_sink()) return commit_if_asked(t);
+
   const bool is_in_place = c.is_constant() || c.place == result.place;
   std::vector<Value> operands{result, a_in_registers ? a : descriptors, descriptors.word(2)};
   if (sparse) operands.insert(operands.end(), {t.source(), t.next_is(Kind::integer) ? t.integer() : 0});
@@ -98,7 +105,7 @@ void warpgroup_product(Translation& t) {
   t.emit(fmt::format("wgmma.mma_async{}.sync.aligned.{}.{}.{}.{}{}", sparse ? ".sp" : "", shape, types.sum, types.a,
                      types.b, types.operation),
          std::move(operands));
-  if (t.take_name("gsb0")) t.emit("wgmma.commit_group.sync.aligned", {});
+  commit_if_asked(t);
 }
 
 void warpgroup(Translation& t) {
