@@ -34,7 +34,7 @@ Assembly assemble(std::string_view ptx, const std::string& target, std::vector<s
   write_for_tool(directory / "module.ptx", ptx);
   words.insert(words.begin(), {"ptxas", "-arch=" + target, "-o", directory / "out.cubin", directory / "module.ptx"});
   Assembly assembly{run_tool(std::move(words)), {}};
-  if (assembly.succeeded) assembly.cubin = support::read_file(directory / "out.cubin", largest_cubin);
+  if (exists(directory / "out.cubin")) assembly.cubin = support::read_file(directory / "out.cubin", largest_cubin);
   // Its messages name the file.
   boost::replace_all(assembly.output, (directory / "module.ptx").string() + ", ", "");
   return assembly;

@@ -110,7 +110,7 @@ TEST(AllocCommand, ACapThatIsTooSmallGivesTheLeastThatWorks) {
 TEST(VerifyCommand, PrintsATableWithSpillsApartFromTheProgramsOwnArrays) {
   const Outcome outcome = ptxemu({"verify", blur, "--maxreg", "32"});
   EXPECT_EQ(outcome.code, 0);
-  EXPECT_THAT(outcome.out, StartsWith("blur: 1 launch, 2 blocks of 64 threads\n"));
+  EXPECT_THAT(outcome.out, StartsWith("blur: 1 launch, 2 blocks of 64 threads, as ptxemu allocates it\n"));
   EXPECT_THAT(outcome.out, ContainsRegex("registers +[0-9]+ live +3[0-2]\n"));
   EXPECT_THAT(outcome.out, ContainsRegex("local bytes loaded: spills +0 +[1-9][0-9,]+\n"));
   EXPECT_THAT(outcome.out, ContainsRegex("local bytes loaded: own arrays +0 +0\n"));

@@ -192,7 +192,7 @@ TEST_F(ProfileCommand, TotalsOfADivergentKernelAreThoseOfItsTrace) {
 
 TEST_F(ProfileCommand, PrintsTheMetricsAndTheBusiestLines) {
   const std::string text = ptxemu({"profile", blur, "--maxreg", "32"}).out;
-  EXPECT_THAT(text, StartsWith("blur: 1 launch on sm_80, at 100% occupancy\n"));
+  EXPECT_THAT(text, StartsWith("blur: 1 launch on sm_80, at 100% occupancy, as ptxemu allocates it\n"));
   for (const char* part : {"values read once", "ampere (this GPU)", "whole warps", "spill loads", "blur.ptx:"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
@@ -251,7 +251,7 @@ class ProfilePage : public ProfileCommand {
 TEST_F(ProfilePage, ShowsTheListingAndEveryChartAndLoadsNothingElse) {
   const Json page = browse({blur, "--maxreg", "32"}, R"(
     const seen = { registers: texts(".tile b")[0], cards: texts(".cards h2").length, empty: texts(".empty"),
-                   cells: all(".heat .cell").length, margin: texts(".row.current .meter").at(-1),
+                   cells: all(".heat .cell").length, margin: texts(".panes .row.current .meter").at(-1),
                    broken: /NaN|undefined|Infinity/.test(all("main")[0].innerHTML),
                    loaded: performance.getEntriesByType("resource").length };
     click("Allocated");
@@ -259,7 +259,7 @@ TEST_F(ProfilePage, ShowsTheListingAndEveryChartAndLoadsNothingElse) {
     const background = () => getComputedStyle(document.body).backgroundColor;
     const before = background();
     click("Light / dark");
-    return { ...seen, first: texts(".rows .row > :last-child")[0], themed: background() !== before };)");
+    return { ...seen, first: texts(".panes .rows .row > :last-child")[0], themed: background() !== before };)");
   EXPECT_EQ(page["registers"], "32");
   EXPECT_EQ(page["cards"], 9);
   EXPECT_EQ(page["empty"], Json::array());
@@ -271,16 +271,24 @@ TEST_F(ProfilePage, ShowsTheListingAndEveryChartAndLoadsNothingElse) {
   EXPECT_EQ(page["themed"], true);
 }
 
+TEST_F(ProfilePage, MarksWhatALineBecomesSideBySide) {
+  const Json page = browse({saxpy, "--no-sweep"}, R"(
+    all(".pane .row").find((row) => row.textContent.includes("mad.lo")).click();
+    return { panes: texts(".pane h3"), marked: texts(".pane .current .opcode") };)");
+  EXPECT_EQ(page["panes"], (Words{"PTX", "Allocated"}));
+  EXPECT_EQ(page["marked"], (Words{"mad.lo.s32", "mad.lo.s32"}));
+}
+
 TEST_F(ProfilePage, KeepsNamesAsTextAndDrawsOnlyTheLinesInSight) {
   const Json page = browse({two_kernels(2000), "--no-sweep"}, R"(
     click("Source");
-    const seen = { title: texts("h1")[0], source: texts(".rows .row > :last-child"), images: all("img").length };
+    const seen = { title: texts("h1")[0], source: texts(".panes .rows .row > :last-child"), images: all("img").length };
     click("second");
     await next("hashchange");
-    const drawn = all(".rows .row").length;
+    const drawn = all(".panes .rows .row").length;
     all("input")[0].value = "%r, 1999";
     all("input")[0].dispatchEvent(new Event("input"));
-    return { ...seen, drawn, found: texts(".rows .row > :first-child") };)");
+    return { ...seen, drawn, found: texts(".panes .rows .row > :first-child") };)");
   EXPECT_EQ(page["title"], "first<int>");
   EXPECT_EQ(page["source"], (Words{"=<b>&.cu", markup, "\"\xef\xbf\xbd\" /* script */"}));
   EXPECT_EQ(page["images"], 0);

@@ -79,6 +79,8 @@ def problems(ending: Ending, outcome: dict[str, Any], folder: Path) -> Iterator[
     for written, stored in outcome.get("files", {}).items():
         if not (folder / written).is_file():
             yield f"{written} was not written"
+        elif written.endswith(".json"):
+            yield from differences(json.loads((folder / written).read_text()), json.loads((folder / stored).read_text()), written)
         elif (folder / written).read_bytes() != (folder / stored).read_bytes():
             yield f"{written} differs from {stored}"
 

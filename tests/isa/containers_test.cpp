@@ -55,7 +55,7 @@ TEST(FatBinary, DecompressesOnlyTheEntryThatIsChosen) {
 TEST(FatBinary, WithoutPtxNamesTheFlagToRebuildWith) {
   const std::string image = fat_binary(entry(cubin, 86, elf(EM_CUDA, {})));
   EXPECT_THROW(kernels_in(image), NoCodeError);
-  EXPECT_THAT(test::refusal_of([&] { kernels_in(image, 86); }).hint, HasSubstr("arch=compute_86,code=compute_86"));
+  EXPECT_THAT(test::refusal_of([&] { kernels_in(image, 86); }).hint, HasSubstr("nvcc -arch=sm_86"));
 }
 
 TEST(Cubin, BuiltWithLineInformationGivesItsPtxAloneOrInAFatBinary) {

@@ -157,7 +157,8 @@ TEST(ShadowRules, EveryPrimitiveHasOne) {
 
 TEST(ShadowRules, CoverEveryBitThatAnUnwrittenOneCanChange) {
   Inputs inputs;
-  std::set<Primitive> tested;
+  // No PTX has this one, whose rule is all_bits.
+  std::set<Primitive> tested{Primitive::check_division};
   for (const auto& [op, instruction] : SampleOps().ops) {
     const auto rule = shadow_rule_of(op.semantics.primitive);
     ASSERT_TRUE(rule && rule->bits != nullptr) << instruction << " needs a rule for its bits";

@@ -28,13 +28,13 @@ struct RandomRun {
 
 // Throws support::Error at a fault.
 inline RandomRun run_random(const isa::Module& module, isa::Dim3 block, std::uint64_t garbage,
-                            const emulator::LoadOptions& options = {}) {
+                            const emulator::LoadOptions& options = {}, const std::string& kernel = "random_kernel") {
   memory::DeviceMemory memory(memory::address_width_of(module));
   const memory::Allocation out = memory.allocate("out", block.count() * RandomKernel::bytes_per_thread);
   emulator::LoadedModule loaded(module, memory, options);
   const emulator::LaunchResult result =
       emulator::run(loaded,
-                    {.kernel = *module.find_function("random_kernel"),
+                    {.kernel = *module.find_function(kernel),
                      .block = block,
                      .arguments = {bytes_of(out.address), bytes_of(RandomKernel::scale)}},
                     {.threads = 1, .max_instructions = 10'000'000, .garbage_seed = garbage, .fresh_garbage = true});
