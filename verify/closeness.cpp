@@ -26,6 +26,8 @@ struct Values {
   bool overflows() const {
     return std::isfinite(memory::decode(type, want)) && !std::isfinite(memory::decode(type, got));
   }
+  // As a float, a small negative integer is one too.
+  bool is_nan() const { return std::isnan(memory::decode(type, want)); }
   // As floats, small integers are subnormal, and any absolute tolerance would hide them.
   bool look_like_integers() const { return std::max(want, got) >> (memory::precision_of(type) - 1) == 0; }
 
@@ -117,7 +119,7 @@ class ToleranceTest {
     }
     const Values element = *values_around(offset, declared());
     if (is_float(declared()))
-      return element.are_within(*tolerance_) && !(tag_at(offset) && element.look_like_integers());
+      return element.are_within(*tolerance_) && !(tag_at(offset) && (element.look_like_integers() || element.is_nan()));
     if (named_ != nullptr) return element.are_within(*tolerance_);
     // A zero has no type of its own.
     const auto values = usual_float_ && !tag_at(offset) ? values_around(offset, *usual_float_) : std::nullopt;

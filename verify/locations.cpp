@@ -10,10 +10,11 @@ namespace ptxemu::verify {
 
 QuotedInstruction quote(const isa::RunnableModule& runnable, InstructionRef ref) {
   const isa::Instruction& instruction = *ref.instruction;
-  return {.file = (runnable.input() ? runnable.input() : runnable.module.source)->file,
-          .line = runnable.input() ? instruction.input_line() : instruction.span.line,
-          .instruction = isa::print(runnable.module, *ref.function, instruction),
-          .origin = instruction.origin ? std::optional(instruction.origin->text) : std::nullopt};
+  return {
+      .file = (runnable.input() ? runnable.input() : runnable.module.source)->file,
+      .line = runnable.input() ? instruction.input_line() : instruction.span.line,
+      .instruction = isa::print(runnable.module, *ref.function, instruction),
+      .origin = instruction.origin && !instruction.machine ? std::optional(instruction.origin->text) : std::nullopt};
 }
 
 void LaunchCounter::on_launch(const emulator::LaunchEvent& event) {

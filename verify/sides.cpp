@@ -5,6 +5,12 @@
 #include "verify/closeness.h"
 
 namespace ptxemu::verify {
+namespace {
+
+// No two numbers are this close. PTX leaves a NaN's bits open, and they change as ptxas moves signs and swaps operands.
+constexpr memory::Tolerance only_nans{.absolute = -1};
+
+}  // namespace
 
 Sides::Sides(Runner& runner, Options options)
     : runner_(runner), options_(std::move(options)), reference_(runner.original({})) {}
@@ -62,9 +68,12 @@ workload::Differences Sides::differences(const Run& original, const Run& other) 
   workload::Differences result(original.arrays(), original.execution(), runner_.counterparts(original, other),
                                other.execution(),
                                runner_.are_launched_alike() ? Printing::by_thread : Printing::as_a_whole);
-  if (result.arrays().empty() || !options_.tolerances.any()) return result;
+  if (result.arrays().empty()) return result;
+  const bool is_compiled = original.runnable().module.is_machine_code != other.runnable().module.is_machine_code;
+  if (!is_compiled && !options_.tolerances.any()) return result;
   if (!stored_) run_original({}, {.observers = {&stored_.emplace()}});
-  excuse_within(options_.tolerances, *stored_, result);
+  if (options_.tolerances.any()) excuse_within(options_.tolerances, *stored_, result);
+  if (is_compiled) excuse_within({.floats = only_nans}, *stored_, result);
   return result;
 }
 

@@ -38,12 +38,19 @@ std::string describe(const verify::Tolerances& tolerances) {
   return named.empty() ? usual : fmt::format("{} ({})", usual, fmt::join(named, "; "));
 }
 
-std::string describe_agreement(const verify::VerifyResult& result, const verify::Tolerances& tolerances) {
+// The only warning of this kind is that the sides agree once products are fused.
+std::string_view reservation_in(const support::Warnings& warnings) {
+  return std::ranges::count(warnings, support::ErrorKind::mismatch, &support::Diagnostic::kind) != 0 ? ", fusion aside"
+                                                                                                     : "";
+}
+
+std::string describe_agreement(const verify::VerifyResult& result, const verify::Tolerances& tolerances,
+                               const support::Warnings& warnings) {
   std::string compared = counted(result.buffers, "buffer");
   if (result.variables > 0) compared += " and " + counted(result.variables, "variable");
   if (!result.before.execution.output().empty()) compared += ", and on what each thread printed";
-  return fmt::format("ok: before and after agree {} on {}{}\n", describe(tolerances), compared,
-                     describe_expectations(result.expectations));
+  return fmt::format("ok: before and after agree {} on {}{}{}\n", describe(tolerances), compared,
+                     reservation_in(warnings), describe_expectations(result.expectations));
 }
 
 FlagGroup auto_flags() {
@@ -85,10 +92,11 @@ jobs::AutoOptions auto_options_from(const Arguments& arguments, const jobs::Veri
 }
 
 template <class Result>
-Report auto_report(Result result, std::string text, const jobs::AutoOptions& options) {
+Report auto_report(Result result, std::string text, const jobs::AutoOptions& options,
+                   const support::Warnings& warnings) {
   if (!result.failure) {
-    text += fmt::format("ok: before and after agree {} in every trial that was compared\n",
-                        describe(options.verify.criteria.tolerances));
+    text += fmt::format("ok: before and after agree {} in every trial that was compared{}\n",
+                        describe(options.verify.criteria.tolerances), reservation_in(warnings));
   }
   return {.text = std::move(text), .failure = result.failure, .result = std::move(result)};
 }
@@ -99,7 +107,7 @@ Report verify_module(const Arguments& arguments, const jobs::AutoOptions& option
     jobs::AutoResult result = jobs::verify_auto(module, options, warnings);
     add_replays(result, arguments);
     std::string text = describe_kernels(result);
-    return auto_report(std::move(result), std::move(text), options);
+    return auto_report(std::move(result), std::move(text), options, warnings);
   });
 }
 
@@ -117,7 +125,7 @@ Report verify_folder(const Arguments& arguments, const jobs::AutoOptions& option
     jobs::FolderResult result = jobs::verify_folder(folders, options, warnings);
     for (jobs::AutoResult& module : result.modules) add_replays(module, arguments);
     std::string text = describe_folder(result);
-    return auto_report(std::move(result), std::move(text), options);
+    return auto_report(std::move(result), std::move(text), options, warnings);
   });
 }
 
@@ -129,7 +137,7 @@ Report verify_launches(const Arguments& arguments, const jobs::VerifyOptions& op
   return with_junit(arguments, workload.inputs, [&] {
     verify::VerifyResult result = jobs::verify(workload, options, warnings);
     std::string text = describe_sides(result.before, result.after) + describe_evidence(result);
-    if (!result.failure) text += describe_agreement(result, options.criteria.tolerances);
+    if (!result.failure) text += describe_agreement(result, options.criteria.tolerances, warnings);
     Report report{.text = std::move(text), .failure = result.failure, .result = std::move(result)};
     if (arguments.has("on-gpu")) {
       add_gpu_verdict(report, workload,

@@ -9,9 +9,10 @@
 
 namespace ptxemu::isa::sass {
 
-// Code builds a generic address from a window's high word and an offset, so these are multiples of 2^32.
-inline constexpr std::uint64_t shared_window_base = 0x2000'0000'0000;
-inline constexpr std::uint64_t local_window_base = 0x2001'0000'0000;
+// Code builds a generic address from a window's high word and an offset, so these are multiples of 2^32. They lie above
+// the host's memory, and above that of generated launches.
+inline constexpr std::uint64_t shared_window_base = 0xff00'0000'0000;
+inline constexpr std::uint64_t local_window_base = 0xff01'0000'0000;
 
 // A shared or local offset has this many bits. The byte above a shared one is the owner's rank in its cluster.
 inline constexpr std::uint32_t offset_bits = 24;

@@ -315,7 +315,7 @@ Term Translation::term_for(const Value& value, Type type, Role role, std::size_t
     case Value::Kind::place: {
       if (value.place.is_predicate() != (type == Type::pred)) unsupported("an operand is of the wrong kind");
       const Type held = register_type_for(type);
-      mentions_.push_back({value, words_of(held), held, role, machine_.steps.size(), operand, term});
+      mentions_.push_back({value, words_of(held), held, role, machine_.steps.size(), operand, term, type});
       return {RegisterRef{.id = register_for(value.place, held), .negated = value.negated}, listed_.span};
     }
     default:
@@ -443,14 +443,16 @@ void Translation::list_operands() {
     if (listed.reused) machine_.reused_operands |= 1U << index;
 
     std::set<PhysicalRegister> places;
+    Type word_type = Type::b32;
     for (const Mention& mention : mentions_) {
       if (mention.value.operand != index) continue;
+      if (bits_of(mention.used_as) == 32) word_type = mention.used_as;
       for (std::uint32_t word = 0; word < std::max(mention.words, 1U); ++word)
         places.insert(mention.value.word(word).place);
     }
     for (const PhysicalRegister place : places) {
-      operand.type = place.is_predicate() ? Type::pred : Type::b32;
-      operand.terms.push_back({RegisterRef{.id = register_for(place, operand.type)}, listed_.span});
+      operand.type = place.is_predicate() ? Type::pred : word_type;
+      operand.terms.push_back({RegisterRef{.id = register_for(place, register_type_for(operand.type))}, listed_.span});
     }
     if (index < results_) operand.role = Role::write;
     if (places.empty()) operand.terms.push_back({Sink{}, listed_.span});

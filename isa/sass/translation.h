@@ -180,6 +180,7 @@ class Translation {
     std::optional<std::size_t> step;
     std::size_t operand = 0;
     std::size_t term = 0;
+    Type used_as = Type::b32;
   };
 
   RegisterId register_for(PhysicalRegister place, Type type);

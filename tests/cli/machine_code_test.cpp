@@ -87,7 +87,8 @@ TEST_F(MachineCode, MayFuseWhatThePtxLeavesOpen) {
   for (const Words& flags : {Words{"--allocator", "ptxas"}, Words{"--against", cubin(ptx)}}) {
     const Json report = report_of(launch({"verify", ptx, flags[0], flags[1]}));
     EXPECT_THAT(report["warnings"][0]["hint"], HasSubstr("--fmad=false"));
-    report_of({"verify", ptx, "--auto", "--trials", "20", flags[0], flags[1]});
+    EXPECT_THAT(ptxemu({"verify", ptx, "--auto", "--trials", "20", flags[0], flags[1]}).out,
+                testing::EndsWith("compared, fusion aside\n"));
   }
   EXPECT_TRUE(report_of(launch({"verify", ptx, "--against", cubin(ptx, {"--fmad=false"})}))["warnings"].empty());
 }
@@ -97,6 +98,20 @@ TEST_F(MachineCode, IsNotExcusedByFusionIfItComputesSomethingElse) {
   const std::string other = cubin(fusable("b.ptx", "1.2"), {"-lineinfo"});
   report_of(launch({"verify", ptx, "--against", other}), 1);
   report_of({"verify", ptx, "--auto", "--against", other}, 1);
+}
+
+TEST_F(MachineCode, MayGiveAnotherNanButNoOtherInteger) {
+  const auto storing = [&](const std::string& name, const std::string& type, const std::string& value) {
+    return module(name, "st.global." + type + " [%at], " + value + ";");
+  };
+  report_of(launch(
+      {"verify", storing("a.ptx", "f32", "0f7fc00000"), "--against", cubin(storing("b.ptx", "f32", "0f7fffffff"))}));
+  report_of(launch({"verify", storing("a.ptx", "s32", "-1"), "--against", cubin(storing("b.ptx", "s32", "-2"))}), 1);
+}
+
+TEST_F(MachineCode, ReachesGeneratedMemoryThroughGenericAddresses) {
+  report_of({"verify", PTXEMU_SOURCE_DIR "/tests/corpus/core/generic_pointers/kernel.ptx", "--auto", "--trials", "20",
+             "--allocator", "ptxas"});
 }
 
 TEST_F(MachineCode, IsAMismatchIfItLosesABarrier) {

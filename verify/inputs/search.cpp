@@ -17,6 +17,7 @@
 #include "verify/inputs/shapes.h"
 #include "verify/inputs/trial.h"
 #include "verify/inputs/trial_outcome.h"
+#include "verify/judge.h"
 #include "verify/unrun_code.h"
 #include "verify/verdict.h"
 
@@ -98,6 +99,10 @@ class Search {
       verdict_ = judge_unrun_code(
           {pair_.original.module, kernel_, before_}, {pair_.rewrite.module, rewritten_, after_}, have_same_block(),
           "pin a launch that reaches it with --block, --grid and --arg; --skip evidence accepts it untested");
+    }
+    if (needed_fusion_by_ptxas_) {
+      warnings_.push_back(remark_on(Fusion::by_ptxas));
+      warnings_.back().message.insert(0, isa::plain_name(result_.kernel) + ": ");
     }
     if (verdict_) {
       result_.failure = std::move(verdict_->failure);
@@ -223,6 +228,7 @@ class Search {
     }
     before_.add(outcome.before);
     after_.add(outcome.after);
+    needed_fusion_by_ptxas_ |= outcome.fusion == Fusion::by_ptxas;
     if (!trial.name.edge && !pair_.is_ours() && outcome.passed() && outcome.wrote_global_memory)
       consider_as_base(trial, outcome);
   }
@@ -298,6 +304,7 @@ class Search {
   // These describe the trials that differed, but could not be judged.
   Coverage unjudged_;
   std::optional<support::Diagnostic> first_unjudged_;
+  bool needed_fusion_by_ptxas_ = false;
   // These describe the trials that were dropped.
   std::optional<support::Diagnostic> first_fault_;
   bool ran_out_of_time_ = false;

@@ -199,6 +199,7 @@ TrialOutcome TrialRunner::run_as_it_is(const Trial& trial, const EdgeTrial& edge
   result.after.add(comparison.after.coverage);
   result.is_sound = comparison.before.execution.findings.empty();
   result.verdict = std::move(comparison.verdict);
+  result.fusion = comparison.fusion;
 
   const bool has_usual_buffers =
       !trial.negative_counts && trial.second_fields.empty() && !trial.last_clusters && !edge.breaks;

@@ -24,6 +24,7 @@ struct TrialOutcome {
   bool wrote_global_memory = false;
   // Whether the sanitizer finds nothing in the original. It is not known for our own allocation.
   bool is_sound = false;
+  Fusion fusion = Fusion::none;
   Coverage before;
   Coverage after;
   Footprints footprints;  // the original's

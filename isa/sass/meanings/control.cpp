@@ -196,7 +196,8 @@ void b2r(Translation& t) {
   t.emit("setp.ne.u32", {t.optional_predicate_result(), result, 0});
 }
 
-void cluster_arrive(Translation& t) { t.emit("barrier.cluster.arrive", {}); }
+// A fence before it is what makes it release.
+void cluster_arrive(Translation& t) { t.emit("barrier.cluster.arrive.relaxed", {}); }
 void cluster_wait(Translation& t) { t.emit("barrier.cluster.wait", {}); }
 void launch_dependents(Translation& t) { t.emit("griddepcontrol.launch_dependents", {}); }
 void wait_for_earlier_grid(Translation& t) { t.emit("griddepcontrol.wait", {}); }
