@@ -77,6 +77,8 @@ void HostedGpu::note_copied(std::uint64_t to, std::uint64_t from, std::uint64_t 
   if (sanitizer::Sanitizer* sanitizer = state_->launcher.sanitizer()) sanitizer->copy_state(to, from, length);
 }
 
+bool HostedGpu::prefers_machine_code() const { return state_->context.settings.gpu.prefers_machine_code; }
+
 bool HostedGpu::checks_streams() const { return state_->context.settings.sanitize; }
 
 std::vector<support::Diagnostic> HostedGpu::check_work(sanitizer::StreamWork work) {

@@ -57,7 +57,7 @@ struct HostedOutcome {
   std::vector<support::Diagnostic> warnings;
 };
 
-// There is one for each process. The caller must serialise all calls except architecture() and checks_streams(), and
+// There is one for each process. The caller must serialise all calls except those that ask for a setting, and
 // also a module's first use. The members throw support::Error.
 class HostedGpu {
  public:
@@ -67,6 +67,7 @@ class HostedGpu {
   ~HostedGpu();
 
   const isa::Architecture& architecture() const;
+  bool prefers_machine_code() const;
   // Allocate and free through the members below, so that the sanitizer knows.
   memory::DeviceMemory& memory();
 

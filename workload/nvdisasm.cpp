@@ -32,14 +32,15 @@ std::optional<support::Path> in_python_packages() {
       "import sys; del sys.path[0]; import glob; print(next(file for folder in sys.path "
       "for file in glob.glob(glob.escape(folder) + '/nvidia/*/bin/nvdisasm')), end='')";
   const ToolRun run = run_tool({"python3", "-c", script});
-  return run.succeeded ? support::find_program(run.output) : std::nullopt;
+  return run.succeeded ? std::optional<support::Path>(run.output) : std::nullopt;
 }
 
 std::optional<support::Path> search() {
   if (auto found = support::find_program("nvdisasm")) return found;
   for (const auto& toolkit :
        {variable("CUDA_HOME"), variable("CUDA_PATH"), std::optional<support::Path>("/usr/local/cuda")}) {
-    if (auto found = toolkit ? support::find_program(*toolkit / "bin/nvdisasm") : std::nullopt) return found;
+    if (std::error_code unreadable; toolkit && exists(*toolkit / "bin/nvdisasm", unreadable))
+      return *toolkit / "bin/nvdisasm";
   }
   return in_python_packages();
 }

@@ -161,7 +161,9 @@ void BlockScheduler::run_ops(std::uint32_t first, std::uint32_t end) {
       for (op = lanes.empty() ? after : op; op != after; ++op) run(*op, lanes);
     }
   } catch (Fault& fault) {
-    fault.instruction = op->instruction;
+    // A function that the driver supplies has no instructions, so its call is blamed.
+    fault.instruction = op->instruction != nullptr ? op->instruction
+                                                   : program_.segments[running_.position.frame->call_site].instruction;
     throw;
   }
 }

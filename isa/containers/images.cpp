@@ -307,14 +307,17 @@ Module load_images(const std::string& name, std::span<const std::string_view> im
   return module;
 }
 
-std::vector<std::string_view> images_at(const void* start) {
+std::vector<std::string_view> images_at(const void* start, bool prefers_machine_code) {
   const auto* bytes = static_cast<const char*>(start);
   if (!starts_with(bytes, wrapper_magic)) return {image_at(bytes)};
   const auto wrapper = read_at<Wrapper>({bytes, sizeof(Wrapper)}, 0);
   if (wrapper.version != 2 || wrapper.relocatable == nullptr) return {image_at(wrapper.fat_binary)};
   std::vector<std::string_view> images;
   for (const char* const* next = wrapper.relocatable; *next != nullptr; ++next) images.push_back(image_at(*next));
-  return images;
+  const std::vector<std::string_view> linked{image_at(wrapper.fat_binary)};
+  // The device runtime comes last, and may have PTX where the program has none.
+  const bool needs_machine_code = prefers_machine_code || images.empty() || !holds_ptx(std::span(images).first(1));
+  return needs_machine_code && !machine_code_targets(linked).empty() ? linked : images;
 }
 
 }  // namespace ptxemu::isa

@@ -65,7 +65,8 @@ Module load_images(const std::string& name, std::span<const std::string_view> im
                    SecondDefinition second = SecondDefinition::refuse);
 
 // The images behind a pointer that a CUDA program hands over with no size: text that ends in NUL, a fat binary, a
-// cubin, or nvcc's wrapper of a fat binary. Only a wrapper of relocatable code (-rdc) gives several.
-std::vector<std::string_view> images_at(const void* start);
+// cubin, or nvcc's wrapper of a fat binary. Only a wrapper of relocatable code (-rdc) gives several, unless it is
+// to run as the machine code that they were linked into.
+std::vector<std::string_view> images_at(const void* start, bool prefers_machine_code = false);
 
 }  // namespace ptxemu::isa

@@ -71,6 +71,32 @@ TEST_F(MachineCode, IsWrittenAsACubinThatRunsAndIsVerified) {
   EXPECT_EQ(report_of({"verify", blur, "--against", path})["after"]["launches"][0]["allocator"], "ptxas");
 }
 
+TEST(WithoutNvdisasm, MachineCodeSaysHowToGetIt) {
+  if (std::filesystem::exists("/usr/local/cuda/bin/nvdisasm")) GTEST_SKIP() << "the toolkit has one";
+  const test::Scratch scratch;
+  const auto end = support::run_process(
+      {PTXEMU_BINARY_DIR "/ptxemu", "info", PTXEMU_SOURCE_DIR "/tests/isa/stored/sums.cubin", "--machine-code",
+       "--json"},
+      {.environment = {"PATH=/nowhere", "CUDA_HOME=", "CUDA_PATH=", "XDG_CACHE_HOME=" + scratch.path("")},
+       .output = scratch.path("report")});
+  EXPECT_EQ(end.exit_code, 2);
+  EXPECT_THAT(scratch.read("report"), HasSubstr("pip install nvidia-cuda-nvdisasm"));
+}
+
+TEST_F(MachineCode, BlamesAFailedAssertionOnItsCall) {
+  const std::string ptx = scratch.write("a.ptx", R"(.version 8.0
+.target sm_80
+.address_size 64
+.extern .func __assertfail(.param .b64 text, .param .b64 file, .param .b32 line, .param .b64 function, .param .b64 size);
+.global .b8 text[2] = {120, 0};
+.entry k() { .reg .b64 %text; cvta.global.u64 %text, text;
+  call __assertfail, (%text, %text, 1, %text, 1);
+  ret; })");
+  const Json error = report_of({"run", ptx, "--allocator", "ptxas"}, 3)["error"];
+  EXPECT_EQ(error["kind"], "assert");
+  EXPECT_EQ(error["line"], 7);
+}
+
 TEST_F(MachineCode, IsAskedForInVainOfPtx) {
   EXPECT_THAT(report_of({"run", saxpy, "--machine-code"}, 2)["error"]["hint"], HasSubstr("--allocator ptxas"));
 }

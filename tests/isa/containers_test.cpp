@@ -153,6 +153,10 @@ TEST(Image, BehindAWrapperOfRelocatableCodeIsOneForEachObjectFile) {
   EXPECT_THAT(images_at(&wrapper), ElementsAre(linked));
   wrapper.version = 2;
   EXPECT_THAT(images_at(&wrapper), ElementsAre(first, second));
+  const std::string code = fat_binary(entry(cubin, 80, "linked"));
+  wrapper.data = code.data();
+  EXPECT_THAT(images_at(&wrapper), ElementsAre(first, second));
+  EXPECT_THAT(images_at(&wrapper, true), ElementsAre(code));
 }
 
 TEST(ConcatenatedEntries, EachHasItsOwnTextAndOptions) {

@@ -51,7 +51,8 @@ Images Images::in_memory(const void* start) {
   const Queue::Unlocked unlocked(device().queue);
   Dl_info holder;
   const bool embedded = dladdr(start, &holder) != 0;
-  return {embedded ? std::filesystem::path(holder.dli_fname).filename() : "module", isa::images_at(start)};
+  return {embedded ? std::filesystem::path(holder.dli_fname).filename() : "module",
+          isa::images_at(start, device().engine.prefers_machine_code())};
 }
 
 Images Images::in_file(const char* path) { return stored(&at(path), {support::read_file(path, largest_file)}); }

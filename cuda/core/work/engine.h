@@ -40,6 +40,7 @@ class Engine {
 
   // The search for races between streams. See HostedGpu.
   bool checks_streams() const { return gpu_.checks_streams(); }
+  bool prefers_machine_code() const { return gpu_.prefers_machine_code(); }
   void check_work(sanitizer::StreamWork work);
   void note_awaited(const WorkClock& clock);
   const WorkClock& awaited() const { return awaited_; }
