@@ -37,6 +37,7 @@ struct MachineInstruction {
 // The instruction itself, or the main step of a machine instruction that has any.
 inline const Instruction& as_ptx(const Instruction& instruction) {
   const MachineInstruction* machine = instruction.machine.get();
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): instructions live in their functions
   return machine != nullptr && !machine->steps.empty() ? machine->steps[machine->main_step] : instruction;
 }
 

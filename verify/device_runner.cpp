@@ -66,26 +66,26 @@ std::vector<workload::NamedArray> DeviceRunner::counterparts(const Run& original
   std::map<std::pair<workload::NamedArray::Kind, std::string>, workload::NamedArray> theirs;
   for (const workload::NamedArray& array : other.arrays()) theirs[{array.kind, array.name}] = array;
   std::vector<workload::NamedArray> arrays = original.arrays();
-  for (std::size_t i = 0; i < arrays.size(); ++i) {
-    std::span<const std::byte>& bytes = arrays[i].contents.bytes;
-    const auto found = theirs.find({arrays[i].kind, arrays[i].name});
+  for (workload::NamedArray& array : arrays) {
+    std::span<const std::byte>& bytes = array.contents.bytes;
+    const auto found = theirs.find({array.kind, array.name});
     if (found == theirs.end()) {
       // A rewrite may drop a variable, but only one that the original leaves as it was.
       const std::vector<workload::NamedArray> initial = initial_arrays();
-      const auto first = std::ranges::find(initial, arrays[i].name, &workload::NamedArray::name);
+      const auto first = std::ranges::find(initial, array.name, &workload::NamedArray::name);
       if (first != initial.end()) bytes = first->contents.bytes;
-      arrays[i].address = 0;
-    } else if (!arrays[i].is_buffer() &&
+      array.address = 0;
+    } else if (!array.is_buffer() &&
                (original.runnable().module.is_machine_code || other.runnable().module.is_machine_code) &&
-               workload::holds_functions(original.runnable().module, arrays[i].name)) {
-      arrays[i].address = found->second.address;
+               workload::holds_functions(original.runnable().module, array.name)) {
+      array.address = found->second.address;
     } else if (found->second.contents.bytes.size() == bytes.size()) {
       bytes = found->second.contents.bytes;
-      arrays[i].address = found->second.address;
+      array.address = found->second.address;
     } else {
       throw support::Error(support::ErrorKind::invalid_launch,
                            fmt::format("the variable '{}' has {} bytes in the original, but {} in the rewrite",
-                                       arrays[i].name, bytes.size(), found->second.contents.bytes.size()));
+                                       array.name, bytes.size(), found->second.contents.bytes.size()));
     }
   }
   return arrays;

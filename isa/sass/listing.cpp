@@ -288,8 +288,9 @@ class ListingParser {
 Listing parse_listing(const support::Source& source, std::size_t start, std::size_t size) {
   ListingParser parser;
   std::string_view rest = std::string_view(source.text).substr(start, size);
-  for (auto number = static_cast<std::uint32_t>(1 + std::count(source.text.data(), rest.data(), '\n')); !rest.empty();
-       ++number) {
+  for (auto number =
+           static_cast<std::uint32_t>(1 + std::ranges::count(std::string_view(source.text).substr(0, start), '\n'));
+       !rest.empty(); ++number) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     try {

@@ -216,7 +216,7 @@ Value Translation::predicate() {
   return inverted ? !value : value;
 }
 
-Value Translation::bank_word(const ListedOperand& constant) {
+Value Translation::bank_word(const ListedOperand& constant) const {
   const auto offset = static_cast<std::uint64_t>(constant.integer);
   const auto is_known = [&](const DriverConstant& field) { return offset - field.offset < field.size(); };
   const bool is_drivers = constant.bank == 0 && offset < first_parameter_offset(sm());

@@ -140,7 +140,7 @@ class Translation {
   // A register within the operand that was taken last.
   Value value_of(const ListedRegister& reg);
   // The word of a bank that the operand names, without any register.
-  Value bank_word(const ListedOperand& constant);
+  Value bank_word(const ListedOperand& constant) const;
   // Takes the next operand if it is this name.
   bool take_name(std::string_view name);
 

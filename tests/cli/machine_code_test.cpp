@@ -15,6 +15,9 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
+const std::string program = PTXEMU_BINARY_DIR "/ptxemu";
+const std::string tests = PTXEMU_SOURCE_DIR "/tests/";
+
 class MachineCode : public testing::Test {
  protected:
   void SetUp() override { SKIP_WITHOUT_NVIDIA_TOOLS(); }
@@ -75,8 +78,7 @@ TEST(WithoutNvdisasm, MachineCodeSaysHowToGetIt) {
   if (std::filesystem::exists("/usr/local/cuda/bin/nvdisasm")) GTEST_SKIP() << "the toolkit has one";
   const test::Scratch scratch;
   const auto end = support::run_process(
-      {PTXEMU_BINARY_DIR "/ptxemu", "info", PTXEMU_SOURCE_DIR "/tests/isa/stored/sums.cubin", "--machine-code",
-       "--json"},
+      {program, "info", tests + "isa/stored/sums.cubin", "--machine-code", "--json"},
       {.environment = {"PATH=/nowhere", "CUDA_HOME=", "CUDA_PATH=", "XDG_CACHE_HOME=" + scratch.path("")},
        .output = scratch.path("report")});
   EXPECT_EQ(end.exit_code, 2);
@@ -136,8 +138,8 @@ TEST_F(MachineCode, MayGiveAnotherNanButNoOtherInteger) {
 }
 
 TEST_F(MachineCode, ReachesGeneratedMemoryThroughGenericAddresses) {
-  report_of({"verify", PTXEMU_SOURCE_DIR "/tests/corpus/core/generic_pointers/kernel.ptx", "--auto", "--trials", "20",
-             "--allocator", "ptxas"});
+  report_of({"verify", tests + "corpus/core/generic_pointers/kernel.ptx", "--auto", "--trials", "20", "--allocator",
+             "ptxas"});
 }
 
 TEST_F(MachineCode, IsAMismatchIfItLosesABarrier) {
@@ -163,6 +165,29 @@ TEST_F(MachineCode, PassesTheSanitizerWithAVolatileFlagInSharedMemory) {
     POLL: ld.volatile.shared.u32 %r0, [flag]; setp.eq.u32 %p, %r0, 0; @%p bra POLL;
     membar.cta; ld.shared.u32 %r1, [data]; st.global.u32 [%at], %r1;)");
   report_of(launch({"run", cubin(ptx), "--sanitize"}, "u32[64]"));
+}
+
+TEST_F(MachineCode, MulticastsATensorCopyToTheBlocksOfItsMask) {
+  const std::string ptx = scratch.write("a.ptx", R"(.version 8.0
+.target sm_90
+.address_size 64
+.entry k(.param .u64 in, .param .u64 map, .param .u64 out) .reqnctapercluster 4 {
+  .reg .pred %p; .reg .b32 %rank, %r; .reg .b64 %map, %out;
+  .shared .align 128 .b32 tile[4]; .shared .b64 landed;
+  mov.u32 %rank, %cluster_ctarank; st.shared.u32 [tile+4], 0; mbarrier.init.shared.b64 [landed], 1;
+  and.b32 %r, %rank, 1; mul.lo.u32 %r, %r, 16; mbarrier.arrive.expect_tx.shared.b64 _, [landed], %r;
+  fence.proxy.async; barrier.cluster.arrive; barrier.cluster.wait;
+  ld.param.u64 %map, [map]; setp.eq.u32 %p, %rank, 0;
+  @%p cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [tile], [%map, {4}], [landed], 10;
+  WAIT: mbarrier.test_wait.parity.shared.b64 %p, [landed], 0; @!%p bra WAIT;
+  ld.shared.u32 %r, [tile+4]; ld.param.u64 %out, [out]; mad.wide.u32 %out, %rank, 4, %out; st.global.u32 [%out], %r;
+  barrier.cluster.arrive; barrier.cluster.wait; })");
+  const std::string file = scratch.write("a.json", R"({"module": "a.ptx",
+    "buffers": {"in": {"type": "u32", "values": [0, 1, 2, 3, 4, 5, 6, 7]}, "out": {"type": "u32", "count": 4},
+                "map": {"tensor_map": {"buffer": "in", "dims": [8], "box": [4]}}},
+    "launches": [{"kernel": "k", "grid": [4], "block": [1], "args": ["in", "map", "out"]}],
+    "expect": {"out": {"type": "u32", "values": [0, 5, 0, 5]}}})");
+  report_of({"verify", file, "--allocator", "ptxas"});
 }
 
 TEST_F(MachineCode, IsTracedWithItsOffsetsReuseFlagsAndUniformRegisters) {
@@ -208,7 +233,7 @@ TEST_F(MachineCode, IsLoadedByAProgramUnderExec) {
   if (!std::filesystem::exists(PTXEMU_BINARY_DIR "/lib/ptxemu/libcuda.so.1")) GTEST_SKIP() << "no CUDA libraries";
   const auto exec = [](Words flags, const Words& more) {
     flags.insert(flags.begin(), {"exec", "--json"});
-    flags.insert(flags.end(), {"--", PTXEMU_BINARY_DIR "/ptxemu", "run", blur, "--on-gpu"});
+    flags.insert(flags.end(), {"--", program, "run", blur, "--on-gpu"});
     flags.insert(flags.end(), more.begin(), more.end());
     const Outcome outcome = ptxemu(flags);
     EXPECT_EQ(outcome.code, 0) << outcome.out;

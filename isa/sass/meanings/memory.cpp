@@ -89,9 +89,9 @@ void load_constant(Translation& t) {
 std::string take_atomic_type(Translation& t, const std::string& operation) {
   t.take_any({"RN", "FTZ"});
   const bool is_bitwise = operation == "and" || operation == "or" || operation == "xor" || operation == "exch";
-  const std::string type = t.take_one({"32", "64", "128", "S32", "S64", "F32", "F64", "F32x2", "F32x4", "F16x2",
-                                       "F16x4", "F16x8", "BF16x2", "BF16x4", "BF16x8"},
-                                      "32");
+  std::string type = t.take_one({"32", "64", "128", "S32", "S64", "F32", "F64", "F32x2", "F32x4", "F16x2", "F16x4",
+                                 "F16x8", "BF16x2", "BF16x4", "BF16x8"},
+                                "32");
   if (std::isdigit(static_cast<unsigned char>(type.front())) != 0) return (is_bitwise ? "b" : "u") + type;
   if (is_bitwise) return "b" + type.substr(1);
   if (type == "s64" && operation == "add") return "u64";
