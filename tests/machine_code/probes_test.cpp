@@ -12,24 +12,39 @@ namespace {
 // The tools take longer to start than to compile a probe, so many probes share a module.
 constexpr std::size_t probes_per_module = 200;
 
-void check_together(std::vector<Probe>& probes, const std::map<std::string, std::string>& recorded) {
-  std::string text = probes.front().kernel.header;
+// Another target than the recordings' own may lack some of the instructions.
+std::optional<isa::Module> compile_together(std::span<Probe> probes) {
+  const char* const other = std::getenv("PTXEMU_PROBE_TARGET");
+  std::string text = fmt::format(".version 9.0\n.target {}\n.address_size 64\n", other != nullptr ? other : "sm_90a");
   for (Probe& probe : probes) {
     probe.kernel.header.clear();
     probe.kernel.name = fmt::format("probe_{}", &probe - probes.data());
     text += probe.kernel.text();
   }
-  const isa::Module module = compiled(text, 90).module;
+  try {
+    return compiled(text, 75).module;
+  } catch (const support::Error&) {
+    if (other == nullptr) throw;
+    return std::nullopt;
+  }
+}
+
+void check_together(std::span<Probe> probes, const std::map<std::string, std::string>& recorded) {
+  const std::optional<isa::Module> module = compile_together(probes);
+  if (!module && probes.size() > 1) {
+    check_together(probes.first(probes.size() / 2), recorded);
+    check_together(probes.subspan(probes.size() / 2), recorded);
+  }
+  if (!module) return;
   for (const Probe& probe : probes) {
     try {
-      const auto run = launch<std::uint64_t>(module, probe.kernel, probe.output_size(), probe.input);
+      const auto run = launch<std::uint64_t>(*module, probe.kernel, probe.output_size(), probe.input);
       if (run.result.fault) throw support::Error(*run.result.fault);
       EXPECT_EQ(recorded_line(probe.name, run.out), recorded.at(probe.name));
     } catch (const support::Error& error) {
       ADD_FAILURE() << probe.name << ": " << error.what();
     }
   }
-  probes.clear();
 }
 
 using CompiledProbes = testing::TestWithParam<std::size_t>;
@@ -42,7 +57,9 @@ TEST_P(CompiledProbes, GiveTheRecordedBits) {
   std::vector<Probe> probes;
   family.for_each([&](const Probe& probe) {
     if (recorded.contains(probe.name)) probes.push_back(probe);
-    if (probes.size() == probes_per_module) check_together(probes, recorded);
+    if (probes.size() < probes_per_module) return;
+    check_together(probes, recorded);
+    probes.clear();
   });
   if (!probes.empty()) check_together(probes, recorded);
 }

@@ -203,10 +203,14 @@ template <std::size_t Count>
 void minimum_or_maximum(Translation& t) {
   // Blackwell's form has predicates for which ptxas gives only these constants.
   const bool has_more_predicates = t.next_is_predicate();
-  while (t.next_is_predicate()) {
-    if (!t.result().is_sink()) Translation::unsupported("its predicate results are not emulated");
-  }
+  const auto take_predicate_results = [&] {
+    while (t.next_is_predicate()) {
+      if (!t.result().is_sink()) Translation::unsupported("its predicate results are not emulated");
+    }
+  };
+  take_predicate_results();
   const Value result = t.result();
+  take_predicate_results();
   emit_integer_extreme(t, take_extreme_type(t), result, t.source(), Count - 1);
   if (has_more_predicates && !t.optional_predicate(false).is(0))
     Translation::unsupported("its last predicate is not emulated");
