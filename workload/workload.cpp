@@ -10,7 +10,7 @@
 #include "support/diagnostic.h"
 #include "support/input_files.h"
 #include "support/spelling.h"
-#include "workload/misread_data.h"
+#include "workload/raw_data.h"
 
 namespace ptxemu::workload {
 namespace {

@@ -11,7 +11,7 @@ target_link_libraries(write_seeds PRIVATE ptxemu_fuzz)
 if(PTXEMU_BUILD_FUZZER)
   # All that a launch file needs of workload/, which would otherwise bring the whole emulator with it.
   file(GLOB json_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/workload/json/*.cpp)
-  set(reader_sources workload/launch_file.cpp workload/misread_data.cpp workload/tensor_maps.cpp workload/workload.cpp emulator/semantics/tensor_map.cpp)
+  set(reader_sources workload/launch_file.cpp workload/raw_data.cpp workload/tensor_maps.cpp workload/workload.cpp emulator/semantics/tensor_map.cpp)
   list(TRANSFORM reader_sources PREPEND ${PROJECT_SOURCE_DIR}/)
   target_sources(ptxemu_fuzz PRIVATE ${json_sources} ${reader_sources})
   target_link_libraries(ptxemu_fuzz PRIVATE nlohmann_json::nlohmann_json)
