@@ -140,7 +140,7 @@ TEST_F(OwnPtxas, IsAnErrorIfItIsMissingOrRefuses) {
 TEST_F(OwnPtxas, GetsTheCapAndTheFileWhateverItsNameAndIsSummedOverCallees) {
   const std::string module =
       scratch.write("a; $(b).ptx", ".version 8.0\n.target sm_70\n.func f {}\n.entry k { call f; }");
-  install(R"(test "$6" = -maxrregcount=40 && test -f "$4" || exit 1
+  install(R"(test "$5" = -maxrregcount=40 && test -f "$4" || exit 1
     echo "ptxas info    : Compiling entry function 'k' for 'sm_75'
 ptxas info    : Function properties for k
     48 bytes stack frame, 8 bytes spill stores, 12 bytes spill loads
