@@ -25,7 +25,7 @@ struct ModulePair {
   // The address width that suits both modules.
   memory::AddressWidth width() const;
   std::vector<RunMode> modes() const;
-  // Whether the sides' instructions can be set against each other: their rounding, and what of them never ran.
+  // Whether the rounding of the sides' instructions can be set against each other.
   bool has_comparable_code() const { return !original.module.is_machine_code && !rewrite.module.is_machine_code; }
   const isa::RunnableModule& original_with(Arithmetic arithmetic) const;
 

@@ -12,6 +12,7 @@
 #include "isa/control_flow.h"
 #include "isa/opcode.h"
 #include "verify/unrolling.h"
+#include "verify/unrun_machine_code.h"
 
 namespace ptxemu::verify {
 namespace {
@@ -143,26 +144,34 @@ Tallies tallies_of(const CoveredCode& code, bool exact_integers) {
   return tallies;
 }
 
-}  // namespace
+using Instructions = std::vector<const Instruction*>;
 
-Verdict judge_unrun_code(const CoveredCode& original, const CoveredCode& rewrite, bool are_launched_alike,
-                         std::string hint) {
+Instructions unrun_and_new(const CoveredCode& original, const CoveredCode& rewrite, bool are_launched_alike) {
   Tallies theirs = tallies_of(original, are_launched_alike);
-  std::vector<const Instruction*> own;
+  Instructions own;
   for (const auto& [signature, ours] : tallies_of(rewrite, are_launched_alike)) {
     // A path that ran on neither side may be repeated by unrolling. One that the original ran may not: its copy is new.
     const Tally& known = theirs[signature];
     if (known.unrun.empty() && ours.all > known.all) own.insert(own.end(), ours.unrun.begin(), ours.unrun.end());
   }
+  return own;
+}
+
+}  // namespace
+
+Verdict judge_unrun_code(const CoveredCode& original, const CoveredCode& rewrite, bool are_launched_alike,
+                         std::string hint) {
+  const bool is_exact = !original.module.is_machine_code && !rewrite.module.is_machine_code;
+  const Instructions own =
+      is_exact ? unrun_and_new(original, rewrite, are_launched_alike) : unrun_and_unexplained(original, rewrite);
+  const char* const whose = is_exact ? "only the rewrite has" : "the original is not known to have";
   if (own.empty()) return std::nullopt;
   const auto [first, last] = std::ranges::minmax(
       own, {}, [](const Instruction* each) { return std::pair(each->span.line, each->span.column); });
   const std::string message =
-      own.size() == 1
-          ? "the results agree, but this instruction, which only the rewrite has, never ran"
-          : fmt::format(
-                "the results agree, but {} instructions that only the rewrite has never ran, from here to line {}",
-                own.size(), last->span.line);
+      own.size() == 1 ? fmt::format("the results agree, but this instruction, which {}, never ran", whose)
+                      : fmt::format("the results agree, but {} instructions that {} never ran, from here to line {}",
+                                    own.size(), whose, last->span.line);
   return {{{workload::Status::inconclusive,
             rewrite.module.source->diagnose(support::ErrorKind::inconclusive, first->span, message, std::move(hint))}}};
 }

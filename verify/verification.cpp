@@ -179,7 +179,7 @@ class Verification {
 
   Verdict judge_evidence() {
     if (Verdict verdict = first_.has_effect ? std::nullopt : judge_lack_of_effect()) return verdict;
-    if (pair_.is_allocation || !pair_.has_comparable_code()) return std::nullopt;
+    if (pair_.is_allocation || pair_.is_ours()) return std::nullopt;
     return judge_unrun_code(
         {pair_.original.module, kernels_in(first_.before.execution, pair_.original.module), first_.before.coverage},
         {pair_.rewrite.module, kernels_in(first_.after.execution, pair_.rewrite.module), first_.after.coverage},

@@ -128,6 +128,23 @@ TEST_F(MachineCode, IsNotExcusedByFusionIfItComputesSomethingElse) {
   report_of({"verify", ptx, "--auto", "--against", other}, 1);
 }
 
+TEST_F(MachineCode, IsInconclusiveWithAPathOfItsOwnThatNeverRan) {
+  const std::string store = "st.global.u32 [%at], %t;";
+  const std::string plain = module("a.ptx", store);
+  const std::string hidden =
+      module("b.ptx", store + "mov.u32 %r0, %nctaid.z; setp.eq.u32 %p, %r0, 977; @%p red.global.add.u32 [%at], 1;");
+  for (const std::string& original : {plain, cubin(plain)}) {
+    for (const std::string& rewrite : {hidden, cubin(hidden)}) {
+      EXPECT_THAT(report_of(launch({"verify", original, "--against", rewrite}), 4)["error"]["message"],
+                  HasSubstr("never ran"));
+    }
+  }
+  report_of({"verify", plain, "--auto", "--grid", "1", "--trials", "20", "--against", cubin(hidden)}, 4);
+  report_of(launch({"verify", plain, "--against", cubin(hidden), "--skip", "evidence"}));
+  report_of(launch({"verify", hidden, "--against", cubin(hidden)}));
+  report_of(launch({"verify", cubin(hidden), "--against", cubin(hidden)}));
+}
+
 TEST_F(MachineCode, MayGiveAnotherNanButNoOtherInteger) {
   const auto storing = [&](const std::string& name, const std::string& type, const std::string& value) {
     return module(name, "st.global." + type + " [%at], " + value + ";");

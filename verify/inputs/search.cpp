@@ -95,7 +95,7 @@ class Search {
     result_.before = before_.report(pair_.original, kernel_);
     result_.after = after_.report(pair_.rewrite, rewritten_);
     if (!verdict_) verdict_ = missing_evidence();
-    if (!verdict_ && !pair_.is_allocation && pair_.has_comparable_code() && pair_.needs(Check::evidence)) {
+    if (!verdict_ && !pair_.is_allocation && pair_.needs(Check::evidence)) {
       verdict_ = judge_unrun_code(
           {pair_.original.module, kernel_, before_}, {pair_.rewrite.module, rewritten_, after_}, have_same_block(),
           "pin a launch that reaches it with --block, --grid and --arg; --skip evidence accepts it untested");
