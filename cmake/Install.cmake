@@ -11,7 +11,7 @@ install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 cmake_path(SET stand_ins NORMALIZE "${CMAKE_INSTALL_BINDIR}/../lib/ptxemu")
 install(TARGETS ptxemu_ocelot LIBRARY DESTINATION ${stand_ins})
 if(TARGET ptxemu_runtime)
-  install(TARGETS ptxemu_driver ptxemu_runtime ptxemu_keep_ptx LIBRARY DESTINATION ${stand_ins})
+  install(TARGETS ptxemu_driver ptxemu_runtime ptxemu_nvml ptxemu_auditor LIBRARY DESTINATION ${stand_ins})
 endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ptxemu)

@@ -38,15 +38,23 @@ function(ptxemu_add_cuda_library api name abi)
     LIBRARY_OUTPUT_DIRECTORY ${stand_in_output_dir} INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
 endfunction()
 
-ptxemu_add_cuda_library(driver cuda 1 core/*.cpp driver/*.cpp)
+ptxemu_add_cuda_library(driver cuda 1 core/*.cpp driver/*.cpp blas/*.cpp)
 target_link_libraries(ptxemu_driver PRIVATE ptxemu_hosting ${CMAKE_DL_LIBS})
 ptxemu_add_cuda_library(runtime cudart 13 runtime/*.cpp)
 target_link_libraries(ptxemu_runtime PUBLIC ptxemu_driver)
 
+add_library(ptxemu_nvml SHARED nvml/nvml.cpp)
+target_link_libraries(ptxemu_nvml PRIVATE ptxemu_options ptxemu_driver)
+set_target_properties(ptxemu_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${stand_in_output_dir} INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
+
 # The loader gives an auditor its own copy of each library that it needs, so this one needs only the C library.
-add_library(ptxemu_keep_ptx MODULE keep_ptx.cpp)
-target_link_libraries(ptxemu_keep_ptx PRIVATE ptxemu_options)
-target_compile_options(ptxemu_keep_ptx PRIVATE -fno-exceptions -fno-sanitize=all)
-target_link_options(ptxemu_keep_ptx PRIVATE -fno-sanitize=all LINKER:--as-needed)
-set_target_properties(ptxemu_keep_ptx PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_in_output_dir})
-add_dependencies(ptxemu_driver ptxemu_keep_ptx)
+file(GLOB sources CONFIGURE_DEPENDS auditor/*.cpp)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/auditor/exports.map)
+add_library(ptxemu_auditor MODULE ${sources} ../isa/containers/elf.cpp ../isa/containers/linked_runtime.cpp)
+target_link_libraries(ptxemu_auditor PRIVATE ptxemu_options)
+target_compile_options(ptxemu_auditor PRIVATE -fno-sanitize=all)
+target_link_options(ptxemu_auditor PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc
+  LINKER:--as-needed,--gc-sections,--version-script=${exports})
+set_target_properties(ptxemu_auditor PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_in_output_dir} LINK_DEPENDS ${exports})
+add_dependencies(ptxemu_driver ptxemu_auditor)

@@ -54,7 +54,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExecSettings, gpu, threads, max_instructions,
                                    profile, capture, launches, filter, trace_format, trace_values, trace_predicates,
                                    trace_uniform, trace_memory, reports)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessReport, program, process_id, launches, kernels, selected, agreed, unjudged,
-                                   findings, fault, unfetched_refusals, foreign_runtime, error, outputs, has_finished)
+                                   findings, fault, unfetched_refusals, foreign_runtimes, error, outputs, has_finished)
 
 namespace {
 

@@ -62,8 +62,8 @@ struct ProcessReport {
   std::optional<support::Diagnostic> fault;
   // How many threads have had a launch refused, and have not asked for the error since.
   std::int64_t unfetched_refusals = 0;
-  // The file of a CUDA runtime that is not ours, and that tried to start.
-  std::optional<support::Path> foreign_runtime;
+  // The files whose own CUDA runtimes tried to start.
+  std::set<support::Path> foreign_runtimes;
   // Why an output is missing.
   std::optional<support::Diagnostic> error;
   std::set<support::Path> outputs;

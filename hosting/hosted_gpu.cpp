@@ -99,7 +99,7 @@ void HostedGpu::note_unfetched_refusal(bool is_unfetched) {
 }
 
 void HostedGpu::note_foreign_runtime(support::Path file) {
-  state_->launcher.amend_report([&](ProcessReport& report) { report.foreign_runtime = std::move(file); });
+  state_->launcher.amend_report([&](ProcessReport& report) { report.foreign_runtimes.insert(std::move(file)); });
 }
 
 HostedModule& HostedGpu::load(std::string name, std::vector<std::string_view> images,

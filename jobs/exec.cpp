@@ -16,8 +16,10 @@
 #include "jobs/json.h"
 #include "support/diagnostic.h"
 #include "support/files.h"
+#include "support/mapped_file.h"
 #include "support/process.h"
 #include "workload/modules.h"
+#include "workload/nvcc.h"
 
 namespace ptxemu::jobs {
 namespace {
@@ -60,7 +62,7 @@ std::vector<std::string> environment_for(const hosting::ExecSettings& settings, 
   return {hosting::environment_entry(settings), with_first("LD_LIBRARY_PATH", libraries),
           with_first("LD_PRELOAD", fmt::format("{}:{}", (preloaded / replacements[0]).string(),
                                                (preloaded / replacements[1]).string())),
-          with_first("LD_AUDIT", libraries / "libptxemu_keep_ptx.so"),
+          with_first("LD_AUDIT", libraries / "libptxemu_auditor.so"),
           // With LD_AUDIT, the loader sizes static TLS before it has seen the libraries. The reserve comes out of every
           // thread's stack.
           with_first("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=16384"),
@@ -93,18 +95,6 @@ std::uint64_t total(const std::vector<hosting::ProcessReport>& processes,
   std::uint64_t sum = 0;
   for (const hosting::ProcessReport& process : processes) sum += process.*count;
   return sum;
-}
-
-// The programs that ran, or were meant to, and launched nothing.
-std::set<support::Path> idle_programs(const std::vector<hosting::ProcessReport>& processes,
-                                      const std::optional<support::Path>& first) {
-  std::set<support::Path> idle;
-  if (std::error_code gone; first) idle.insert(fs::canonical(*first, gone));
-  for (const hosting::ProcessReport& process : processes) idle.insert(process.program);
-  for (const hosting::ProcessReport& process : processes) {
-    if (process.launches > 0) idle.erase(process.program);
-  }
-  return idle;
 }
 
 // Warns of flags that had no effect, so that they do not look like checks that passed.
@@ -174,8 +164,9 @@ std::optional<workload::Failure> unspoken_failure(const std::vector<hosting::Pro
 std::optional<workload::Failure> failure_of(const ExecResult& result, const ExecOptions& options) {
   if (std::optional<workload::Failure> finding = first_finding(result.processes)) return finding;
   for (const hosting::ProcessReport& process : result.processes) {
-    if (process.foreign_runtime && process.launches == 0)
-      return workload::Failure{workload::Status::error, hosting::explain_foreign_runtime(*process.foreign_runtime)};
+    if (process.foreign_runtimes.empty() || (options.allow_faults && process.launches > 0)) continue;
+    return workload::Failure{workload::Status::error,
+                             hosting::explain_foreign_runtime(*process.foreign_runtimes.begin())};
   }
   if (result.program_exit_code == 0) return unspoken_failure(result.processes, options);
   if (result.signal == SIGINT || result.signal == SIGTERM || result.signal == SIGHUP) {
@@ -194,10 +185,9 @@ std::optional<workload::Failure> failure_of(const ExecResult& result, const Exec
 
 // Machine code runs on only one generation, so a program that needs its own gets that GPU, unless another was chosen.
 void choose_gpu_for(const support::Path& program, workload::GpuChoice& gpu) try {
-  constexpr std::uint64_t largest_program = 1 << 30;
   if (gpu.sm() || gpu.file()) return;
-  const std::string bytes = support::read_file(program, largest_program);
-  const std::array<std::string_view, 1> images{bytes};
+  const support::MappedFile file(program.c_str());
+  const std::array images{file.bytes()};
   if (!workload::takes_machine_code(images, gpu)) return;
   const std::set<std::uint32_t> targets = isa::machine_code_targets(images);
   if (targets.empty() || targets.contains(workload::default_hosted_sm)) return;
@@ -228,11 +218,18 @@ int ExecResult::exit_code() const {
 
 ExecResult exec(ExecOptions options, support::Warnings& warnings) {
   const support::Path libraries = find_libraries();
-  const std::optional<support::Path> program = support::find_program(options.command.front());
+  const bool is_source = workload::is_cuda_source(options.command.front());
+  const std::optional<support::Path> program =
+      is_source ? options.command.front() : support::find_program(options.command.front());
   if (program) choose_gpu_for(*program, options.settings.gpu);
   hosting::prepare_outputs(options.settings, inputs_of(options.command, program), warnings);
   const support::TemporaryDirectory reports;
   options.settings.reports = reports.path();
+  std::optional<support::TemporaryDirectory> built;
+  if (is_source) {
+    options.command.front() = built.emplace().path() / program->stem();
+    workload::compile_program(*program, options.command.front(), options.settings.gpu);
+  }
 
   const std::optional<support::Path> output = options.keep_output ? std::optional(reports / "output") : std::nullopt;
   const support::ProcessEnd end = support::run_process(
@@ -245,9 +242,6 @@ ExecResult exec(ExecOptions options, support::Warnings& warnings) {
   result.failure = failure_of(result, options);
   clear_up_after(result, options.settings);
 
-  for (const support::Path& idle : idle_programs(result.processes, program)) {
-    std::ranges::move(hosting::advice_on(idle, libraries), std::back_inserter(warnings));
-  }
   warn_of_idle_flags(options.settings, result.processes, warnings);
   return result;
 }

@@ -13,7 +13,7 @@
 namespace ptxemu::jobs {
 
 struct ExecOptions {
-  // The program, which is looked for on the PATH, and its arguments.
+  // The program, which is looked for on the PATH, or a .cu file to build it from; then its arguments.
   std::vector<std::string> command;
   // The paths in these may be relative.
   hosting::ExecSettings settings;

@@ -7,7 +7,8 @@ cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 # From the top down. A file may include its own folder and those on later lines, but not others on its own line.
 # Every folder and subfolder has its place here. Deeper folders belong to their subfolder.
 set(layers
-  "cli/commands api cuda/runtime cuda/driver cuda/ocelot"
+  "python cuda/blas"
+  "cli/commands api cuda/runtime cuda/driver cuda/ocelot cuda/auditor cuda/nvml"
   "cli include/ptxemu cuda/core"
   "cli/terminal cuda"
   "jobs"

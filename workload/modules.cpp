@@ -22,6 +22,7 @@
 #include "support/spelling.h"
 #include "workload/footprint.h"
 #include "workload/machine_code.h"
+#include "workload/nvcc.h"
 
 namespace ptxemu::workload {
 namespace {
@@ -52,6 +53,15 @@ isa::Module read_machine_code(const std::string& name, std::span<const std::stri
   adopt_types(module, ptx);
   if (module.compiled_from) isa::sass::name_spilled_values(module, isa::load(*module.compiled_from));
   return module;
+}
+
+// Lines in messages are those of the PTX, so they are not put down to a source file.
+std::string name_of(const support::Path& path, const GpuChoice& gpu) {
+  return path.string() + (is_cuda_source(path) && !gpu.prefers_machine_code ? " (its PTX)" : "");
+}
+
+std::string bytes_of(const support::Path& path, const GpuChoice& gpu) {
+  return is_cuda_source(path) ? compile_device_code(path, gpu) : support::read_input(path, largest_module);
 }
 
 isa::Module module_in(const std::string& name, std::string bytes, support::Warnings& warnings, const GpuChoice& gpu,
@@ -107,17 +117,17 @@ void require_code_as_chosen(const GpuChoice& gpu, std::initializer_list<const is
 isa::Module read_module(const support::Path& path, support::Warnings& warnings, const GpuChoice& gpu,
                         std::span<const std::string> kernels) {
   const support::Activity reading("reading " + path.string());
-  return module_in(path.string(), support::read_input(path, largest_module), warnings, gpu, kernels);
+  return module_in(name_of(path, gpu), bytes_of(path, gpu), warnings, gpu, kernels);
 }
 
 isa::Module read_rewrite(const support::Path& path, isa::Module& original, support::Warnings& warnings, GpuChoice gpu) {
   const support::Activity reading("reading " + path.string());
-  std::string bytes = support::read_input(path, largest_module);
+  std::string bytes = bytes_of(path, gpu);
   // The PTX that -lineinfo leaves in a cubin says nothing of its code.
   const bool is_asked_for =
       std::exchange(gpu.prefers_machine_code,
                     gpu.prefers_machine_code || (bytes.starts_with(isa::elf_magic) && isa::is_cubin(bytes)));
-  isa::Module rewrite = module_in(path.string(), std::move(bytes), warnings, gpu, {});
+  isa::Module rewrite = module_in(name_of(path, gpu), std::move(bytes), warnings, gpu, {});
   if (is_asked_for) require_code_as_chosen(gpu, {&original, &rewrite});
   adopt_types(rewrite, original);
   adopt_types(original, rewrite);

@@ -20,8 +20,9 @@ namespace ptxemu::workload {
 // The architecture that a program runs on, and whose PTX is taken from a binary, unless another is chosen.
 inline constexpr std::uint32_t default_hosted_sm = 80;
 
-// Parses and validates a module. For a binary, links all the PTX that suits the GPU best, or else takes its machine
-// code. If `kernels` has any names, only those are disassembled. Throws support::Error.
+// Parses and validates a module, after compiling it if it is a .cu file. For a binary, links all the PTX that suits the
+// GPU best, or else takes its machine code. If `kernels` has any names, only those are disassembled. Throws
+// support::Error.
 isa::Module read_module(const support::Path& path, support::Warnings& warnings, const GpuChoice& gpu = {},
                         std::span<const std::string> kernels = {});
 // The same for a module that is to be compared with `original`. A cubin stands for its machine code, and a side that is

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <link.h>
 
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <boost/uuid/uuid_io.hpp>
 #include <map>
+#include <set>
 
 #include "support/diagnostic.h"
 #include "support/process.h"
@@ -35,6 +37,25 @@ std::optional<support::Path> in_python_packages() {
   return run.succeeded ? std::optional<support::Path>(run.output) : std::nullopt;
 }
 
+// A Python that is not on the PATH may be running us, or hold us. PyTorch always brings Triton's copy.
+std::optional<support::Path> beside_loaded_packages() {
+  std::set<support::Path> files{fs::read_symlink("/proc/self/exe")};
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t, void* list) {
+        static_cast<std::set<support::Path>*>(list)->insert(library->dlpi_name);
+        return 0;
+      },
+      &files);
+  for (const support::Path& file : files) {
+    const std::size_t end = file.string().rfind("-packages/");
+    for (const char* place : {"-packages/nvidia/cu13/bin/nvdisasm", "-packages/triton/backends/nvidia/bin/nvdisasm"}) {
+      const support::Path tool = file.string().substr(0, end) + place;
+      if (std::error_code unreadable; end != std::string::npos && exists(tool, unreadable)) return tool;
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<support::Path> search() {
   if (auto found = support::find_program("nvdisasm")) return found;
   for (const auto& toolkit :
@@ -42,6 +63,7 @@ std::optional<support::Path> search() {
     if (std::error_code unreadable; toolkit && exists(*toolkit / "bin/nvdisasm", unreadable))
       return *toolkit / "bin/nvdisasm";
   }
+  if (auto found = beside_loaded_packages()) return found;
   return in_python_packages();
 }
 

@@ -10,7 +10,8 @@
 
 namespace ptxemu::workload {
 
-// Looks on the PATH, in the CUDA toolkit, and in the packages of the python3 on the PATH.
+// Looks on the PATH, in the CUDA toolkit, among the Python packages of this process, and among those of the
+// python3 on the PATH.
 const std::optional<support::Path>& find_nvdisasm();
 
 // The listing of the sections that start with these symbols, from the user's cache if it is there. `name` stands for

@@ -83,9 +83,11 @@ std::string describe_process(const hosting::ProcessReport& process, const hostin
   return text + '\n';
 }
 
-// Findings and faults were printed as they happened.
+// Findings, faults and the advice on other runtimes were printed as they happened.
 std::string remark_on(const workload::Failure& failure, const jobs::ExecResult& result) {
   using workload::Status;
+  if (failure.status == Status::error && failure.diagnostic.kind == support::ErrorKind::unsupported)
+    return fmt::format("ptxemu: some CUDA calls did not reach it, since {}\n", failure.diagnostic.message);
   if (failure.status == Status::error || failure.status == Status::inconclusive)
     return support::render(failure.diagnostic);
   const auto has_findings = [](const hosting::ProcessReport& process) { return !process.findings.empty(); };
@@ -150,7 +152,7 @@ Command exec_command() {
           .usage = "[flags] -- PROGRAM [ARGS]",
           .description =
               "Runs a program, and all that it starts, with ptxemu's CUDA runtime and driver in place of NVIDIA's.\n"
-              "Build it with nvcc -cudart shared -arch=compute_80. It exits as the program does, except that a\n"
+              "A .cu file is built first, with nvcc. It exits as the program does, except that a\n"
               "finding or a fault turns 0 into 1 (--verify) or 3, and a job that no launch got turns it into 4.",
           .examples = {"-- ./app", "--verify --maxreg 32 -- ctest", "--capture out --launches 3 -- python train.py"},
           .groups = flag_groups(),

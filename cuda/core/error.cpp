@@ -38,6 +38,19 @@ void fail_unimplemented(std::string_view what) {
   fail(CUDA_ERROR_NOT_SUPPORTED, std::string(what) + " is not implemented");
 }
 
+CUresult code_of_fault(support::ErrorKind kind) {
+  switch (kind) {
+    case support::ErrorKind::out_of_bounds:
+    case support::ErrorKind::stack_overflow: return CUDA_ERROR_ILLEGAL_ADDRESS;
+    case support::ErrorKind::misaligned: return CUDA_ERROR_MISALIGNED_ADDRESS;
+    case support::ErrorKind::failed_assert: return CUDA_ERROR_ASSERT;
+    case support::ErrorKind::deadlock:
+    case support::ErrorKind::instruction_limit: return CUDA_ERROR_LAUNCH_TIMEOUT;
+    case support::ErrorKind::unsupported: return CUDA_ERROR_ILLEGAL_INSTRUCTION;
+    default: return CUDA_ERROR_LAUNCH_FAILED;
+  }
+}
+
 CUresult code_of_current_exception() noexcept {
   try {
     throw;

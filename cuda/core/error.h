@@ -37,6 +37,8 @@ void report(const support::Diagnostic& diagnostic, std::string_view severity = "
 // Fails for an unsupported case of an implemented call. `what` names the case, as in "a copy to an array".
 [[noreturn]] void fail_unimplemented(std::string_view what);
 
+// The error that a kernel's fault leaves its context with.
+CUresult code_of_fault(support::ErrorKind kind);
 // The code of the exception that is being handled. An exception that is not an Error is printed too.
 CUresult code_of_current_exception() noexcept;
 

@@ -38,7 +38,7 @@ CUresult cuMemGetInfo_v2(size_t* free, size_t* total) {
   return call([&] {
     current_context();
     offer(free, device().regions.free_bytes());
-    offer(total, device().regions.capacity());
+    offer(total, Regions::capacity());
   });
 }
 
@@ -49,7 +49,7 @@ CUresult cuMemAlloc_v2(CUdeviceptr* address, size_t size) {
 CUresult cuMemAllocPitch_v2(CUdeviceptr* address, size_t* pitch, size_t width, size_t height, unsigned element_size) {
   return answer(address, [&] {
     require(element_size == 4 || element_size == 8 || element_size == 16);
-    require(width <= device().regions.capacity(), CUDA_ERROR_OUT_OF_MEMORY);
+    require(width <= Regions::capacity(), CUDA_ERROR_OUT_OF_MEMORY);
     at(pitch) = ptxemu::isa::round_up(width, pitch_alignment);
     std::size_t size = 0;
     require(!__builtin_mul_overflow(*pitch, height, &size), CUDA_ERROR_OUT_OF_MEMORY);

@@ -5,7 +5,10 @@
 #include <string_view>
 
 #include "cuda/core/attributes.h"
+#include "cuda/device_summary.h"
 #include "cuda/driver/call.h"
+#include "hosting/exec_settings.h"
+#include "workload/modules.h"
 
 using namespace ptxemu::cuda;
 
@@ -21,6 +24,8 @@ CUresult answer_for(CUdevice ordinal, Result* result, Body body) {
   });
 }
 
+std::string name_of(const ptxemu::isa::Architecture& gpu) { return "ptxemu " + gpu.name(); }
+
 void give_text(CUdevice ordinal, char* buffer, int room, const std::string& text) {
   check_ordinal(ordinal);
   require(buffer != nullptr && room > 0);
@@ -28,6 +33,24 @@ void give_text(CUdevice ordinal, char* buffer, int room, const std::string& text
 }
 
 }  // namespace
+
+bool ptxemu_summarize_device(DeviceSummary* summary) try {
+  using namespace ptxemu;
+  const hosting::ExecSettings settings = hosting::settings_from_environment();
+  const isa::Architecture& gpu = settings.gpu.for_target(workload::default_hosted_sm).architecture;
+  *summary = {
+      .sm = gpu.sm,
+      .cuda_version = CUDA_VERSION,
+      .clock_megahertz = static_cast<std::uint32_t>(device_attribute(gpu, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000),
+      .total_bytes = Regions::capacity()};
+  name_of(gpu).copy(summary->name.data(), summary->name.size() - 1);
+  // This fails if the driver has not started, and then nothing is used.
+  call([&] { summary->used_bytes = Regions::capacity() - device().regions.free_bytes(); });
+  return true;
+} catch (...) {
+  code_of_current_exception();
+  return false;
+}
 
 CUresult cuDeviceGetCount(int* count) {
   return answer(count, [] { return 1; });
@@ -38,16 +61,16 @@ CUresult cuDeviceGet(CUdevice* result, int ordinal) {
 }
 
 CUresult cuDeviceGetName(char* name, int room, CUdevice ordinal) {
-  return call([&] { give_text(ordinal, name, room, "ptxemu " + device().engine.architecture().name()); });
+  return call([&] { give_text(ordinal, name, room, name_of(device().engine.architecture())); });
 }
 
 CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice ordinal) {
-  return answer_for(ordinal, uuid, [] { return CUuuid{"ptxemu device 0"}; });
+  return answer_for(ordinal, uuid, [] { return std::bit_cast<CUuuid>(device_uuid); });
 }
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice ordinal) { return cuDeviceGetUuid_v2(uuid, ordinal); }
 
 CUresult cuDeviceTotalMem_v2(size_t* bytes, CUdevice ordinal) {
-  return answer_for(ordinal, bytes, [] { return device().regions.capacity(); });
+  return answer_for(ordinal, bytes, [] { return Regions::capacity(); });
 }
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice ordinal) {

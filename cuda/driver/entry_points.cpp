@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 #include <string>
 
 #include "cuda/driver/call.h"
 #include "cuda/error_text.h"
 #include "cuda/generated.h"
+#include "hosting/advice.h"
 
 using namespace ptxemu::cuda;
 
@@ -45,7 +47,12 @@ void note_caller(const void* code) {
       *object->l_name != '\0' ? object->l_name : std::filesystem::read_symlink("/proc/self/exe", unknown);
   const std::string name = file.filename();
   if (name.starts_with("libnv") || cuInit(0) != CUDA_SUCCESS) return;
-  call([&] { device().engine.when_idle([file](ptxemu::hosting::HostedGpu& gpu) { gpu.note_foreign_runtime(file); }); });
+  call([&] {
+    static std::set<std::filesystem::path> named;
+    if (!named.insert(file).second) return;
+    report(ptxemu::hosting::explain_foreign_runtime(file));
+    device().engine.when_idle([file](ptxemu::hosting::HostedGpu& gpu) { gpu.note_foreign_runtime(file); });
+  });
 }
 
 CUresult give_text(const char** result, const char* text) {

@@ -60,9 +60,23 @@ class StringTable {
   std::uint64_t left_;
 };
 
-std::string_view section_named(const std::vector<ElfSection>& sections, std::string_view name) {
-  const auto found = std::ranges::find(sections, name, &ElfSection::name);
-  return found == sections.end() ? std::string_view{} : found->bytes;
+std::vector<ElfSymbol> symbols_in(std::string_view elf, std::string_view table_name, std::string_view names) {
+  const std::vector<ElfSection> sections = sections_of(elf);
+  const std::string_view entries = section_named(sections, table_name).bytes;
+  StringTable table(section_named(sections, names).bytes, elf);
+  std::vector<ElfSymbol> symbols;
+  for (std::uint64_t offset = 0; offset < entries.size(); offset += sizeof(Elf64_Sym)) {
+    const auto entry = read_at<Elf64_Sym>(entries, offset);
+    symbols.push_back({.name = table.at(entry.st_name),
+                       .section = entry.st_shndx,
+                       .value = entry.st_value,
+                       .size = entry.st_size,
+                       .is_function = ELF64_ST_TYPE(entry.st_info) == STT_FUNC,
+                       .is_object = ELF64_ST_TYPE(entry.st_info) == STT_OBJECT,
+                       .is_local = ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
+                       .other = entry.st_other});
+  }
+  return symbols;
 }
 
 }  // namespace
@@ -77,7 +91,8 @@ std::vector<ElfSection> sections_of(std::string_view elf) {
   sections.reserve(headers.size());
   StringTable table(bytes_in(elf, headers[names]), elf);
   for (const Elf64_Shdr& header : headers)
-    sections.push_back({table.at(header.sh_name), bytes_in(elf, header), header.sh_size, header.sh_addralign});
+    sections.push_back(
+        {table.at(header.sh_name), bytes_in(elf, header), header.sh_size, header.sh_addralign, header.sh_addr});
   return sections;
 }
 
@@ -93,23 +108,25 @@ std::vector<std::string_view> sections_starting(std::string_view elf, std::strin
   return found;
 }
 
-std::vector<ElfSymbol> symbols_of(std::string_view elf) {
-  const std::vector<ElfSection> sections = sections_of(elf);
-  const std::string_view entries = section_named(sections, ".symtab");
-  StringTable table(section_named(sections, ".strtab"), elf);
-  std::vector<ElfSymbol> symbols;
-  for (std::uint64_t offset = 0; offset < entries.size(); offset += sizeof(Elf64_Sym)) {
-    const auto entry = read_at<Elf64_Sym>(entries, offset);
-    symbols.push_back({.name = table.at(entry.st_name),
-                       .section = entry.st_shndx,
-                       .value = entry.st_value,
-                       .size = entry.st_size,
-                       .is_function = ELF64_ST_TYPE(entry.st_info) == STT_FUNC,
-                       .is_object = ELF64_ST_TYPE(entry.st_info) == STT_OBJECT,
-                       .is_local = ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
-                       .other = entry.st_other});
-  }
-  return symbols;
+ElfSection section_named(const std::vector<ElfSection>& sections, std::string_view name) {
+  const auto found = std::ranges::find(sections, name, &ElfSection::name);
+  return found == sections.end() ? ElfSection{} : *found;
+}
+
+std::vector<ElfSymbol> symbols_of(std::string_view elf) { return symbols_in(elf, ".symtab", ".strtab"); }
+std::vector<ElfSymbol> dynamic_symbols_of(std::string_view elf) { return symbols_in(elf, ".dynsym", ".dynstr"); }
+
+std::vector<std::uint64_t> function_starts(std::string_view elf) {
+  // Every linker writes this form: a pointer, a count, and pairs of offsets from the section's start.
+  constexpr std::string_view encodings = "\x01\x1b\x03\x3b";
+  const ElfSection table = section_named(sections_of(elf), ".eh_frame_hdr");
+  if (!table.bytes.starts_with(encodings)) return {};
+  const std::string_view pairs = part_of(table.bytes, 12, std::uint64_t{8} * read_at<std::uint32_t>(table.bytes, 8));
+  std::vector<std::uint64_t> starts;
+  for (std::size_t at = 0; at < pairs.size(); at += 8)
+    starts.push_back(table.address + read_at<std::int32_t>(pairs, at));
+  if (!std::ranges::is_sorted(starts)) reject_damaged("its table for unwinding is out of order");
+  return starts;
 }
 
 std::vector<ElfRelocation> relocations_of(std::string_view elf) {
@@ -138,18 +155,6 @@ std::uint32_t target_of_cubin(std::string_view elf) {
   constexpr int newer_abi = 0x41;
   const Elf64_Ehdr header = header_of(elf);
   return header.e_flags >> (header.e_ident[EI_OSABI] == newer_abi ? 8 : 0) & 0xff;
-}
-
-std::vector<std::string_view> needed_libraries(std::string_view elf) {
-  const std::vector<ElfSection> sections = sections_of(elf);
-  const std::string_view entries = section_named(sections, ".dynamic");
-  StringTable table(section_named(sections, ".dynstr"), elf);
-  std::vector<std::string_view> names;
-  for (std::uint64_t offset = 0; offset < entries.size(); offset += sizeof(Elf64_Dyn)) {
-    const auto entry = read_at<Elf64_Dyn>(entries, offset);
-    if (entry.d_tag == DT_NEEDED) names.push_back(table.at(entry.d_un.d_val));
-  }
-  return names;
 }
 
 std::uint64_t elf_size_at(const char* start) {

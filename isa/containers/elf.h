@@ -17,6 +17,7 @@ struct ElfSection {
   // A section that starts as zeros has a size, but no bytes.
   std::uint64_t size = 0;
   std::uint64_t alignment = 0;
+  std::uint64_t address = 0;
 };
 
 struct ElfSymbol {
@@ -40,16 +41,20 @@ struct ElfRelocation {
 };
 
 std::vector<ElfSection> sections_of(std::string_view elf);
+// It is empty if there is none.
+ElfSection section_named(const std::vector<ElfSection>& sections, std::string_view name);
 // The bytes of the sections whose names start with `prefix`. Together they are no larger than the file.
 std::vector<std::string_view> sections_starting(std::string_view elf, std::string_view prefix);
 std::vector<ElfSymbol> symbols_of(std::string_view elf);
+// Those that the loader sees, which stripping leaves.
+std::vector<ElfSymbol> dynamic_symbols_of(std::string_view elf);
+// The addresses of a host file's functions in ascending order, from its table for unwinding.
+std::vector<std::uint64_t> function_starts(std::string_view elf);
 std::vector<ElfRelocation> relocations_of(std::string_view elf);
 
 bool is_cubin(std::string_view elf);
 // 90 for sm_90 and sm_90a.
 std::uint32_t target_of_cubin(std::string_view elf);
-// The sonames of the libraries that a host's file is linked with.
-std::vector<std::string_view> needed_libraries(std::string_view elf);
 // The size of the file that starts here, trusting its headers.
 std::uint64_t elf_size_at(const char* start);
 

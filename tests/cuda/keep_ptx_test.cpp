@@ -41,7 +41,7 @@ class KeepPtx : public DeviceTest {
     GTEST_FLAG_SET(death_test_style, "threadsafe");
     Dl_info driver{};
     dladdr(dlsym(RTLD_DEFAULT, "cuInit"), &driver);
-    setenv("LD_AUDIT", std::filesystem::path(driver.dli_fname).replace_filename("libptxemu_keep_ptx.so").c_str(), 1);
+    setenv("LD_AUDIT", std::filesystem::path(driver.dli_fname).replace_filename("libptxemu_auditor.so").c_str(), 1);
   }
   void TearDown() override {
     unsetenv("LD_AUDIT");

@@ -15,6 +15,7 @@ namespace {
 struct TypeOf {
   CUgraphNodeType operator()(const NoOperation&) const { return CU_GRAPH_NODE_TYPE_EMPTY; }
   CUgraphNodeType operator()(const KernelLaunch&) const { return CU_GRAPH_NODE_TYPE_KERNEL; }
+  CUgraphNodeType operator()(const LibraryKernel&) const { return CU_GRAPH_NODE_TYPE_KERNEL; }
   CUgraphNodeType operator()(const Copy&) const { return CU_GRAPH_NODE_TYPE_MEMCPY; }
   CUgraphNodeType operator()(const Fill&) const { return CU_GRAPH_NODE_TYPE_MEMSET; }
   CUgraphNodeType operator()(const HostCall&) const { return CU_GRAPH_NODE_TYPE_HOST; }

@@ -10,19 +10,18 @@
 namespace ptxemu::cuda {
 namespace {
 
-// Programs allocate as much as they are told the device has, and the host needs some memory for itself.
-std::uint64_t half_of_host_memory() {
-  constexpr std::uint64_t unit = 256 << 20;
-  return isa::round_up(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / 2, unit);
-}
-
 bool takes_device_memory(RegionKind kind) {
   return kind == RegionKind::device || kind == RegionKind::pooled || kind == RegionKind::image;
 }
 
 }  // namespace
 
-Regions::Regions(Engine& engine) : engine_(engine), capacity_(half_of_host_memory()) {}
+// Programs allocate as much as they are told the device has, and the host needs some memory for itself.
+std::uint64_t Regions::capacity() {
+  constexpr std::uint64_t unit = 256 << 20;
+  static const auto host = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return isa::round_up(host / 2, unit);
+}
 
 Region& Regions::add(RegionKind kind, memory::Allocation allocation, Context* context) {
   if (takes_device_memory(kind)) used_ += allocation.size;
@@ -36,7 +35,7 @@ Region& Regions::allocate(std::string_view name, RegionKind kind, std::uint64_t 
   require(size > 0);
   hosting::HostedGpu& gpu = engine_.idle_gpu();
   const bool on_device = takes_device_memory(kind);
-  require(size <= (on_device ? free_bytes() : 2 * capacity_), CUDA_ERROR_OUT_OF_MEMORY);
+  require(size <= (on_device ? free_bytes() : 2 * capacity()), CUDA_ERROR_OUT_OF_MEMORY);
   try {
     using hosting::MemoryKind;
     return add(kind, gpu.allocate(name, size, on_device ? MemoryKind::device : MemoryKind::host_visible), context);

@@ -59,10 +59,10 @@ struct Region {
 
 class Regions {
  public:
-  explicit Regions(Engine& engine);
+  explicit Regions(Engine& engine) : engine_(engine) {}
 
-  std::uint64_t capacity() const { return capacity_; }
-  std::uint64_t free_bytes() const { return capacity_ - used_; }
+  static std::uint64_t capacity();
+  std::uint64_t free_bytes() const { return capacity() - used_; }
 
   // These two wait for the running kernel. `name` is what a fault's message calls the memory.
   Region& allocate(std::string_view name, RegionKind kind, std::uint64_t size, Context* context);
@@ -84,7 +84,6 @@ class Regions {
 
   Engine& engine_;
   std::map<std::uint64_t, std::shared_ptr<Region>> regions_;  // by address
-  std::uint64_t capacity_;
   std::uint64_t used_ = 0;
   std::uint64_t added_ = 0;
 };

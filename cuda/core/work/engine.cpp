@@ -15,19 +15,6 @@ using namespace std::chrono_literals;
 constexpr auto longest_stall = 30s;
 constexpr auto longest_wait_at_exit = 5s;
 
-CUresult code_of_fault(support::ErrorKind kind) {
-  switch (kind) {
-    case support::ErrorKind::out_of_bounds:
-    case support::ErrorKind::stack_overflow: return CUDA_ERROR_ILLEGAL_ADDRESS;
-    case support::ErrorKind::misaligned: return CUDA_ERROR_MISALIGNED_ADDRESS;
-    case support::ErrorKind::failed_assert: return CUDA_ERROR_ASSERT;
-    case support::ErrorKind::deadlock:
-    case support::ErrorKind::instruction_limit: return CUDA_ERROR_LAUNCH_TIMEOUT;
-    case support::ErrorKind::unsupported: return CUDA_ERROR_ILLEGAL_INSTRUCTION;
-    default: return CUDA_ERROR_LAUNCH_FAILED;
-  }
-}
-
 }  // namespace
 
 Engine::Engine(Queue& queue) : queue_(queue) {

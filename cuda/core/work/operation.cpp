@@ -124,6 +124,9 @@ class Performer {
     };
     stream_.enqueue({.run = unless_faulted(context_, std::move(run)), .is_kernel = true, .may_wait = may_wait});
   }
+  void operator()(LibraryKernel& kernel) const {
+    enqueue([&context = context_, kernel = std::move(kernel), stamp = stream_.stamp()] { kernel.run(context, stamp); });
+  }
   void operator()(const Copy& copy) const { enqueue_transfer(copy, "a copy"); }
   void operator()(const Fill& fill) const { enqueue_transfer(fill, "a fill"); }
   void operator()(const WriteValue& word) const {

@@ -9,6 +9,7 @@
 #include "cuda/core/code/kernel_launch.h"
 #include "cuda/core/memory/pool.h"
 #include "cuda/core/memory/transfer.h"
+#include "cuda/core/work/library_kernel.h"
 
 namespace ptxemu::cuda {
 
@@ -71,7 +72,7 @@ struct AwaitValue : WriteValue {
 };
 
 using Operation = std::variant<NoOperation, KernelLaunch, Copy, Fill, HostCall, Callback, RecordEvent, AwaitEvent,
-                               ChildGraph, Conditional, Allocate, Free, WriteValue, AwaitValue>;
+                               ChildGraph, Conditional, Allocate, Free, WriteValue, AwaitValue, LibraryKernel>;
 
 // A copy or a fill of no bytes.
 bool is_empty_transfer(const Operation& operation);

@@ -10,7 +10,6 @@ namespace {
 void read(std::string_view input) {
   if (!isa::is_binary_image(input))
     throw support::Error(support::ErrorKind::invalid_data, "text has a target of its own");
-  if (input.starts_with(isa::elf_magic)) isa::needed_libraries(input);
   isa::load_images("input", {&input, 1}, 90, isa::SecondDefinition::rename);
 }
 

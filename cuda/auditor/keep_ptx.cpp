@@ -1,8 +1,4 @@
-// An auditor for the dynamic loader, see rtld-audit(7), that makes NVRTC and nvJitLink keep the PTX in their cubins.
-//
-// They do so when given -lineinfo. Python packages find their own copies of them by path, and the calls by dlsym, so
-// neither the library path nor a preloaded definition could add that option.
-#include <link.h>
+#include "cuda/auditor/keep_ptx.h"
 
 #include <algorithm>
 #include <array>
@@ -12,6 +8,7 @@
 #include <cstring>
 #include <utility>
 
+namespace ptxemu::cuda::auditor {
 namespace {
 
 // The shape of both nvrtcCompileProgram and nvJitLinkCreate.
@@ -63,23 +60,15 @@ TakesOptions* wrap(TakesOptions* call) {
 
 }  // namespace
 
-extern "C" {
-
-[[gnu::visibility("default")]] unsigned la_version(unsigned version) {
-  return std::min<unsigned>(version, LAV_CURRENT);
+bool is_compiler(std::string_view library) {
+  return library.find("libnvrtc") != std::string_view::npos || library.find("libnvJitLink") != std::string_view::npos;
 }
 
-[[gnu::visibility("default")]] unsigned la_objopen(link_map* object, Lmid_t, std::uintptr_t*) {
-  const bool is_compiler = contains(object->l_name, "libnvrtc") || contains(object->l_name, "libnvJitLink");
-  return is_compiler ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
-}
-
-[[gnu::visibility("default")]] std::uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned, std::uintptr_t*,
-                                                           std::uintptr_t*, unsigned*, const char* name) {
+std::uintptr_t bind_keeping_ptx(std::string_view name, std::uintptr_t address) {
   // nvJitLink's header calls versioned symbols, such as __nvJitLinkCreate_13_0.
-  const bool is_link = std::strcmp(name, "nvJitLinkCreate") == 0 || contains(name, "__nvJitLinkCreate_");
-  if (!is_link && std::strcmp(name, "nvrtcCompileProgram") != 0) return symbol->st_value;
-  return reinterpret_cast<std::uintptr_t>(wrap(reinterpret_cast<TakesOptions*>(symbol->st_value)));
+  const bool is_link = name == "nvJitLinkCreate" || name.starts_with("__nvJitLinkCreate_");
+  if (!is_link && name != "nvrtcCompileProgram") return address;
+  return reinterpret_cast<std::uintptr_t>(wrap(reinterpret_cast<TakesOptions*>(address)));
 }
 
-}  // extern "C"
+}  // namespace ptxemu::cuda::auditor
