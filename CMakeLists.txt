@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(ptxemu VERSION 0.1.0 DESCRIPTION "A PTX emulator and virtual GPU" LANGUAGES CXX)
+project(ptxemu VERSION 0.2.0 DESCRIPTION "A PTX emulator and virtual GPU" LANGUAGES CXX)
 
 option(PTXEMU_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PTXEMU_INSTALL "Install ptxemu with `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
+option(PTXEMU_PYTHON "Build the Python module, and install what a wheel holds" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -25,6 +26,9 @@ find_package(TBB REQUIRED)
 find_package(zstd REQUIRED CONFIG)
 find_library(PTXEMU_LZ4_LIBRARY lz4 REQUIRED)
 
+if(PTXEMU_PYTHON)
+  include(cmake/Python.cmake)
+endif()
 include(cmake/Embed.cmake)
 include(cmake/Folders.cmake)
 
@@ -67,6 +71,9 @@ set(stand_in_output_dir $<1:${PROJECT_BINARY_DIR}/lib/ptxemu>)
 
 add_subdirectory(api)
 add_subdirectory(cuda)
+if(PTXEMU_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(PTXEMU_INSTALL)
   include(cmake/Install.cmake)

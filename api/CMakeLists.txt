@@ -1,5 +1,5 @@
 # libptxemu.so. It holds all that it uses of the other folders, so its users need only the standard library's headers.
-add_library(ptxemu_api SHARED binding.cpp boundary.cpp module.cpp run.cpp verify.cpp)
+add_library(ptxemu_api SHARED binding.cpp boundary.cpp device.cpp measure.cpp module.cpp run.cpp verify.cpp)
 add_library(ptxemu::ptxemu ALIAS ptxemu_api)
 target_include_directories(ptxemu_api PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(ptxemu_api INTERFACE cxx_std_17)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
 
 #include "isa/mangled_names.h"
@@ -13,6 +14,7 @@
 #include "memory/typed_array.h"
 #include "support/diagnostic.h"
 #include "workload/modules.h"
+#include "workload/tensor_maps.h"
 
 namespace ptxemu::api {
 namespace {
@@ -27,6 +29,32 @@ workload::Argument null_pointer_in(const isa::Module& module) {
   return memory::Bytes(*module.address_size / 8);
 }
 
+bool are_equal(std::span<const std::byte> a, std::span<const std::byte> b) {
+  return a.empty() || std::memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
+// The view that spans them all. It is named after the first.
+View joined(View whole, const View& part) {
+  const bool is_in_step = (part.start() - whole.start()) % isa::bytes_of(whole.type) == 0;
+  if (part.type != whole.type || !is_in_step) whole.type = isa::Type::b8;
+  const View& lower = part.start() < whole.start() ? part : whole;
+  whole.bytes = {lower.bytes.data(), std::max(part.end(), whole.end()) - lower.start()};
+  whole.is_writable &= part.is_writable;
+  return whole;
+}
+
+workload::TensorMapFields fields_of(const TensorMap& map, workload::Pointer tensor) {
+  return {.tensor = std::move(tensor),
+          .type = map.type.empty() ? std::nullopt : std::optional(map.type),
+          .fill = map.fills_with_nan ? "nan" : "zero",
+          .dims = map.dims,
+          .strides = map.strides,
+          .box = map.box,
+          .element_strides = map.element_strides,
+          .interleave = {map.interleave},
+          .swizzle = {map.swizzle}};
+}
+
 }  // namespace
 
 workload::KernelCall without_arguments(const Launch& launch) {
@@ -37,51 +65,57 @@ workload::KernelCall without_arguments(const Launch& launch) {
           .cluster = launch.cluster ? std::optional(to_isa(*launch.cluster)) : std::nullopt};
 }
 
-memory::TypedArray Binding::View::copy() const {
-  return memory::TypedArray::of_bytes(type, {bytes.begin(), bytes.end()});
-}
+memory::TypedArray View::copy() const { return memory::TypedArray::of_bytes(type, {bytes.begin(), bytes.end()}); }
 
 // An input that is not const may yet be in use on other threads, so it is written only if it has changed.
-void Binding::View::assign(std::span<const std::byte> result) const {
-  if (is_writable && !std::ranges::equal(bytes, result))
-    std::ranges::copy(result, const_cast<std::byte*>(bytes.data()));
+void View::assign(std::span<const std::byte> result) const {
+  if (is_writable && result.data() != bytes.data() && !are_equal(bytes, result))
+    std::ranges::copy(result, writable().begin());
 }
 
-Binding::Binding(const isa::Module& module, const std::vector<Launch>& launches, const Variables& variables)
-    : Binding(module, launches, variables, module, {}) {}
-
 Binding::Binding(const isa::Module& module, const std::vector<Launch>& launches, const Variables& variables,
-                 const isa::Module& rewrite, const std::vector<Launch>& rewrite_launches) {
+                 BindingOptions options)
+    : options_(options), own_launches_(launches.size()) {
+  workload_.loaded = &module;
   if (launches.empty()) throw support::Error(support::ErrorKind::usage, "there is no launch to run");
   for (std::size_t i = 0; i < launches.size(); ++i) {
     add_launch(module, launches[i], launches.size() == 1 ? "" : fmt::format("launch{}_", i));
   }
-  for (std::size_t i = 0; i < rewrite_launches.size(); ++i)
-    add_launch(rewrite, rewrite_launches[i], fmt::format("rewrite{}_", i));
+  for (std::size_t i = 0; i < options.rewrite_launches.size(); ++i)
+    add_launch(*options.rewrite, options.rewrite_launches[i], fmt::format("rewrite{}_", i));
   add_buffers();
   for (const auto& [name, argument] : variables) {
     const auto declared = std::ranges::find(module.variables, name, &isa::Variable::name);
+    if (argument.form_ == Argument::Form::number)
+      fail(fmt::format("a plain number does not say what the bytes of the variable '{}' are", name), "give it a type");
     if (declared != module.variables.end()) check_kind(*declared, fmt::format("the variable '{}'", name), argument);
     add_variable(view_of(argument, name));
   }
 }
 
-Binding::View Binding::view_of(const Argument& argument, std::string name) {
+View Binding::view_of(const Argument& argument, std::string name) {
   const std::size_t size = argument.element_size_;
   const char letter = std::array{'b', 'u', 's', 'f'}[static_cast<std::size_t>(argument.element_)];
   const auto type =
       size <= sizeof(std::uint64_t) ? isa::type_named(fmt::format("{}{}", letter, 8 * size)) : std::nullopt;
-  return {.name = std::move(name),
-          .type = type.value_or(isa::Type::b8),
-          .bytes = {static_cast<const std::byte*>(argument.first_), size * argument.count_},
-          .is_writable = argument.form_ == Argument::Form::buffer};
+  View view{.name = argument.name_.empty() ? std::move(name) : argument.name_,
+            .type = argument.type_.empty() ? type.value_or(isa::Type::b8) : memory::element_type_named(argument.type_),
+            .type_is_meant = argument.type_is_meant_,
+            .bytes = {static_cast<const std::byte*>(argument.first_), size * argument.count_},
+            .is_writable = argument.form_ == Argument::Form::buffer};
+  if (view.bytes.size() % isa::bytes_of(view.type) != 0)
+    fail(fmt::format("'{}' has {} bytes, which are no whole number of {}", view.name, view.bytes.size(),
+                     argument.type_));
+  return view;
 }
 
 // Refuses a float for an integer and the reverse: the sizes often match, so the bits would silently pass for a value.
 void Binding::check_kind(const isa::Variable& declared, const std::string& subject, const Argument& argument) {
   const isa::TypeKind kind = isa::kind_of(declared.type);
-  if (kind == isa::TypeKind::bits || argument.element_ == Argument::Element::other) return;
-  const bool is_floating = argument.element_ == Argument::Element::floating;
+  const bool has_type = !argument.type_.empty();
+  if (kind == isa::TypeKind::bits || (!has_type && argument.element_ == Argument::Element::other)) return;
+  const bool is_floating = has_type ? isa::kind_of(view_of(argument, {}).type) == isa::TypeKind::floating
+                                    : argument.element_ == Argument::Element::floating;
   if (is_floating == (kind == isa::TypeKind::floating)) return;
   fail(fmt::format("{} is .{}, but the argument is {}floating-point", subject, workload::type_text(declared),
                    is_floating ? "" : "not "),
@@ -109,26 +143,51 @@ void Binding::add_launch(const isa::Module& module, const Launch& launch, const 
         check_kind(kernel, i, argument);
         call.arguments.emplace_back(memory::Bytes(view.bytes.begin(), view.bytes.end()));
         break;
+      case Argument::Form::number: {
+        const bool is_real = argument.element_ == Argument::Element::floating;
+        call.arguments.emplace_back(memory::Number{is_real ? memory::Number::Form::real : memory::Number::Form::integer,
+                                                   *static_cast<const long double*>(argument.first_)});
+        break;
+      }
       case Argument::Form::buffer:
       case Argument::Form::const_buffer:
         call.arguments.emplace_back(workload::Pointer{});
-        arguments_.push_back({std::move(view), workload_.launches.size(), i});
+        arguments_.push_back({std::move(view), workload_.launches.size(), i, &argument});
         break;
     }
   }
   workload_.launches.push_back(std::move(call));
 }
 
+const View* Binding::kept_holding(const View& view) const {
+  if (options_.kept == nullptr) return nullptr;
+  const auto beyond = options_.kept->lower_bound(std::max(view.end(), view.start() + 1));
+  if (beyond == options_.kept->begin() || std::prev(beyond)->second.end() <= view.start()) return nullptr;
+  const View& kept = std::prev(beyond)->second;
+  if (view.start() < kept.start() || view.end() > kept.end())
+    fail(fmt::format("'{}' lies partly in the kept buffer '{}'", view.name, kept.name), "keep all of it, or none");
+  return &kept;
+}
+
 // The buffers come in the order of the arguments, so that no device address depends on where the host's memory lies.
 void Binding::add_buffers() {
-  std::vector<const BufferArgument*> by_address;
-  for (const BufferArgument& argument : arguments_) by_address.push_back(&argument);
-  std::ranges::stable_sort(by_address, {}, [](const BufferArgument* each) { return each->view.start(); });
+  using Group = std::vector<BufferArgument*>;
+  std::map<std::uintptr_t, Group> in_kept;
+  Group by_address;
+  for (BufferArgument& argument : arguments_) {
+    const View* kept = kept_holding(argument.view);
+    (kept != nullptr ? in_kept[kept->start()] : by_address).push_back(&argument);
+  }
+  if (options_.kept != nullptr && !options_.in_place) {
+    for (const auto& [address, kept] : *options_.kept) in_kept.try_emplace(address);
+  }
+  for (const auto& [address, group] : in_kept) add_buffer(options_.kept->at(address), true, group);
 
-  std::vector<std::vector<const BufferArgument*>> groups;
+  std::ranges::stable_sort(by_address, {}, [](const BufferArgument* each) { return each->view.start(); });
+  std::vector<Group> groups;
   std::size_t open = 0;
   std::uintptr_t open_end = 0;
-  for (const BufferArgument* argument : by_address) {
+  for (BufferArgument* argument : by_address) {
     if (argument->view.bytes.empty()) {
       groups.push_back({argument});
       continue;
@@ -140,24 +199,46 @@ void Binding::add_buffers() {
     groups[open].push_back(argument);
     open_end = std::max(open_end, argument->view.end());
   }
-  for (auto& group : groups) std::ranges::sort(group);
+  for (Group& group : groups) std::ranges::sort(group);
   std::ranges::sort(groups);
-  for (const auto& group : groups) add_buffer(group);
+  for (const Group& group : groups) {
+    View whole = group.front()->view;
+    for (const BufferArgument* argument : group) whole = joined(std::move(whole), argument->view);
+    add_buffer(whole, false, group);
+  }
 }
 
-void Binding::add_buffer(std::span<const BufferArgument* const> overlapping) {
-  View whole = overlapping.front()->view;
-  for (const BufferArgument* argument : overlapping) {
-    const View& part = argument->view;
-    const bool is_in_step = (part.start() - whole.start()) % isa::bytes_of(whole.type) == 0;
-    if (part.type != whole.type || !is_in_step) whole.type = isa::Type::b8;
-    const View& lower = part.start() < whole.start() ? part : whole;
-    whole.bytes = {lower.bytes.data(), std::max(part.end(), whole.end()) - lower.start()};
+void Binding::add_buffer(const View& whole, bool is_kept, std::span<BufferArgument* const> parts) {
+  constexpr std::uint32_t alignment = 256;
+  const bool in_place = options_.in_place && whole.is_writable && !whole.bytes.empty();
+  workload::Buffer buffer{
+      .name = whole.name,
+      .data = in_place ? memory::TypedArray::filled(whole.type, whole.bytes.size() / isa::bytes_of(whole.type), {})
+                       : whole.copy(),
+      .in_place = in_place ? whole.writable().data() : nullptr};
+  buffer.data.type_is_from_file = !whole.type_is_meant;
+  for (int n = 2; std::ranges::count(workload_.buffers, buffer.name, &workload::Buffer::name) != 0; ++n)
+    buffer.name = fmt::format("{}_{}", whole.name, n);
+  if (is_kept) {
+    buffer.skew = whole.start() % alignment;
+    buffer.address = whole.start() - buffer.skew;
+  } else if (parts.front()->launch >= own_launches_) {
+    scratch_.insert(buffer.name);
   }
-  workload_.add_buffer({.name = whole.name, .data = whole.copy()});
-  for (const auto* argument : overlapping) {
-    workload_.launches[argument->launch].arguments[argument->index] =
-        workload::Pointer{whole.name, static_cast<std::int64_t>(argument->view.start() - whole.start())};
+  workload_.add_buffer(buffer);
+  for (BufferArgument* argument : parts) {
+    argument->place = {buffer.name, static_cast<std::int64_t>(argument->view.start() - whole.start())};
+    pass(*argument);
+  }
+}
+
+void Binding::pass(const BufferArgument& argument) {
+  const workload::Pointer pointer{argument.place.buffer, argument.place.offset + argument.given->offset_};
+  workload::Argument& passed = workload_.launches[argument.launch].arguments[argument.index];
+  if (argument.given->map_) {
+    passed = workload::tensor_map_from(fields_of(*argument.given->map_, pointer), workload_);
+  } else {
+    passed = pointer;
   }
 }
 
@@ -175,12 +256,12 @@ void Binding::add_variable(View variable) {
 }
 
 std::span<const std::byte> Binding::result_of(const BufferArgument& argument, const workload::Device& device) const {
-  const auto& pointer = std::get<workload::Pointer>(workload_.launches[argument.launch].arguments[argument.index]);
-  return device.buffer(pointer.buffer).subspan(pointer.offset, argument.view.bytes.size());
+  return device.buffer(argument.place.buffer).subspan(argument.place.offset, argument.view.bytes.size());
 }
 
 // A byte that is also in a writable argument may change.
 void Binding::check_unchanged(const View& view, std::span<const std::byte> result) const {
+  if (are_equal(view.bytes, result)) return;
   for (std::size_t at = 0; at < result.size();) {
     at = std::ranges::mismatch(result.subspan(at), view.bytes.subspan(at)).in1 - result.begin();
     if (at == result.size()) return;

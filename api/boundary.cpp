@@ -16,6 +16,14 @@ const std::string& Error::file() const { return state_->diagnostic.file; }
 std::uint32_t Error::line() const { return state_->diagnostic.where.line; }
 const std::string& Error::hint() const { return state_->diagnostic.hint; }
 
+StopToken::StopToken() : state_(std::make_shared<api::StopState>()) {}
+void StopToken::request_stop() const { state_->token.request_stop(); }
+
+void StopToken::watch(const std::function<void()>& work) const {
+  const support::StopToken::Scope scope(&state_->token);
+  work();
+}
+
 namespace api {
 
 Error ErrorState::error_from(const support::Diagnostic& diagnostic, const std::string& notes) {
@@ -30,6 +38,17 @@ void throw_if_faulted(const workload::Execution& execution) {
     notes = support::render(*execution.findings.front().note, "note");
   if (const std::string output = execution.output(); !output.empty()) notes += "The kernels printed:\n" + output;
   throw ErrorState::error_from(*execution.fault, notes);
+}
+
+RunResult result_of(const workload::Execution& execution, const support::Warnings& warnings) {
+  emulator::Counters total;
+  for (const workload::LaunchReport& launch : execution.launches) total += launch.counters;
+  return {.output = execution.output(),
+          .warp_instructions = total.warp_instructions,
+          .thread_instructions = total.thread_instructions,
+          .spill_load_bytes = total.local.spill_load_bytes + total.shared.spill_load_bytes,
+          .spill_store_bytes = total.local.spill_store_bytes + total.shared.spill_store_bytes,
+          .warnings = texts_of(warnings)};
 }
 
 std::vector<std::string> texts_of(const support::Warnings& warnings) {

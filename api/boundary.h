@@ -7,6 +7,7 @@
 #include "ptxemu/ptxemu.h"
 #include "support/diagnostic.h"
 #include "support/floating_point.h"
+#include "support/stop_token.h"
 #include "workload/device.h"
 
 namespace ptxemu::api {
@@ -19,6 +20,10 @@ struct ErrorState {
   static Error error_from(const support::Diagnostic& diagnostic, const std::string& notes = {});
 };
 
+struct StopState {
+  support::StopToken token;
+};
+
 // Wraps the body of every public function that does work.
 template <class Job>
 auto guarded(Job job) {
@@ -27,10 +32,13 @@ auto guarded(Job job) {
     return job();
   } catch (const support::Error& error) {
     throw ErrorState::error_from(error.diagnostic());
+  } catch (const support::Interruption&) {
+    throw ErrorState::error_from(support::StopToken::current()->describe_interruption());
   }
 }
 
 void throw_if_faulted(const workload::Execution& execution);
+RunResult result_of(const workload::Execution& execution, const support::Warnings& warnings);
 std::vector<std::string> texts_of(const support::Warnings& warnings);
 
 }  // namespace ptxemu::api

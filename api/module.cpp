@@ -43,6 +43,14 @@ workload::AllocationOptions api::job_options(const AllocateOptions& options) {
 
 std::string_view version() { return PTXEMU_VERSION; }
 
+Gpu gpu_named(std::string_view architecture) {
+  return api::guarded([&] {
+    const isa::Architecture& gpu = isa::architecture_named(architecture);
+    return Gpu{gpu.sm,           gpu.sm_count,      gpu.registers_per_sm,
+               gpu.warps_per_sm, gpu.shared_per_sm, gpu.max_shared_per_block};
+  });
+}
+
 Module::Module(api::ModuleState state) : state_(std::make_shared<api::ModuleState>(std::move(state))) {}
 
 Module Module::from_text(std::string ptx, std::string name, const LoadOptions& options) {

@@ -73,37 +73,30 @@ void require_allocated(const isa::Module& module, const std::vector<Launch>& lau
   }
 }
 
-RunResult result_of(const workload::Device& device) {
-  emulator::Counters total;
-  for (const workload::LaunchReport& launch : device.execution().launches) total += launch.counters;
-  return {.output = device.execution().output(),
-          .warp_instructions = total.warp_instructions,
-          .thread_instructions = total.thread_instructions,
-          .spill_load_bytes = total.local.spill_load_bytes + total.shared.spill_load_bytes,
-          .spill_store_bytes = total.local.spill_store_bytes + total.shared.spill_store_bytes,
-          .warnings = api::texts_of(device.warnings())};
-}
-
 }  // namespace
+
+RunResult api::run_on(workload::Device& device, const ModuleState& module, const Binding& binding,
+                      const std::vector<Launch>& launches, const RunOptions& options) {
+  emulator::LaunchOptions how{.architecture = &module.gpu().architecture,
+                              .threads = options.threads,
+                              .max_instructions = options.max_instructions};
+  RegisterWatch watch(module, options.on_register_access);
+  if (options.on_register_access) {
+    require_allocated(module.runnable.module, launches);
+    how.observers = {&watch};
+  }
+  device.run([&](std::size_t) { return how; }, workload::sanitizing_if(options.sanitize));
+  throw_if_faulted(device.execution());
+  binding.write_back(device);
+  return result_of(device.execution(), device.warnings());
+}
 
 RunResult Module::run(const std::vector<Launch>& launches, const RunOptions& options) const {
   return api::guarded([&] {
     const isa::RunnableModule& runnable = state_->runnable;
     const api::Binding binding(runnable.module, launches, options.variables);
-    emulator::LaunchOptions how{.architecture = &state_->gpu().architecture,
-                                .threads = options.threads,
-                                .max_instructions = options.max_instructions};
-    RegisterWatch watch(*state_, options.on_register_access);
-    if (options.on_register_access) {
-      require_allocated(runnable.module, launches);
-      how.observers = {&watch};
-    }
-
     workload::Device device(binding.workload(), runnable, memory::address_width_of(runnable.module));
-    device.run([&](std::size_t) { return how; }, workload::sanitizing_if(options.sanitize));
-    api::throw_if_faulted(device.execution());
-    binding.write_back(device);
-    return result_of(device);
+    return api::run_on(device, *state_, binding, launches, options);
   });
 }
 

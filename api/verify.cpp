@@ -64,11 +64,12 @@ verify::Criteria criteria_of(const Options& options) {
   return criteria;
 }
 
-// `both` has the original's `count` launches, and then the rewrite's.
-verify::WorkloadPair split(const workload::Workload& both, std::size_t count, const isa::Module& rewrite) {
+// The binding has the original's `count` launches, and then the rewrite's.
+verify::WorkloadPair split(const api::Binding& binding, std::size_t count, const isa::Module& rewrite) {
+  const workload::Workload& both = binding.workload();
   workload::Workload original = both;
   original.launches.resize(count);
-  std::erase_if(original.buffers, [&](const workload::Buffer& buffer) { return buffer.name.starts_with("rewrite"); });
+  std::erase_if(original.buffers, [&](const workload::Buffer& buffer) { return binding.is_scratch(buffer.name); });
   const workload::Workload own{
       .buffers = both.buffers,
       .launches = {both.launches.begin() + static_cast<std::ptrdiff_t>(count), both.launches.end()}};
@@ -134,39 +135,43 @@ Verdict judge_on_trials(const isa::Module& original, std::optional<isa::Module> 
 
 }  // namespace
 
-Verdict Module::verify(const Module& rewrite, const std::vector<Launch>& launches, const VerifyOptions& options) const {
-  return api::guarded([&] {
-    isa::RunnableModule before{.module = state_->runnable.module};
-    // The rewrite counts as ours only if it was allocated from this very module. Otherwise it may have lost barriers,
-    // and its origins may refer to another text.
-    isa::RunnableModule after = rewrite.state_->runnable;
-    if (after.allocated_from != before.module.source) after = {.module = std::move(after.module)};
-    workload::adopt_types(after.module, before.module);
-    workload::adopt_types(before.module, after.module);
+Verdict api::judge(const ModuleState& original, const ModuleState& rewrite, const std::vector<Launch>& launches,
+                   const VerifyOptions& options, const KeptBuffers& kept) {
+  isa::RunnableModule before{.module = original.runnable.module};
+  // The rewrite counts as ours only if it was allocated from this very module. Otherwise it may have lost barriers,
+  // and its origins may refer to another text.
+  isa::RunnableModule after = rewrite.runnable;
+  if (after.allocated_from != before.module.source) after = {.module = std::move(after.module)};
+  workload::adopt_types(after.module, before.module);
+  workload::adopt_types(before.module, after.module);
 
-    const api::Binding binding(before.module, launches, options.variables, after.module, options.rewrite_launches);
-    const isa::Architecture& gpu = workload::architecture_of(before.module, after.module, state_->choice);
-    support::Warnings warnings;
-    // Other launches may do anything, even with an allocation.
-    if (!options.rewrite_launches.empty()) after.allocated_from = nullptr;
-    verify::WorkloadPair workloads{binding.workload(), binding.workload()};
-    if (!options.rewrite_launches.empty()) {
-      workloads = split(binding.workload(), launches.size(), after.module);
-    } else if (!after.allocated_from) {
-      workloads =
-          verify::with_same_launches(binding.workload(), before.module, after.module, gpu, std::nullopt, warnings);
-    }
-    const verify::Criteria criteria = criteria_of(options);
-    const verify::VerifyResult result =
-        verify::verify_launches(workloads, {before, after, gpu, criteria},
-                                {.max_instructions = options.max_instructions, .sanitize = options.sanitize}, warnings);
-    api::throw_if_faulted(result.before.execution);
-    return Verdict{
-        .status = status_of(result.failure),
-        .reason = result.failure ? boost::trim_right_copy(reason_for(*result.failure, result.explanation)) : "",
-        .coverage = result.before.coverage.share(),
-        .warnings = api::texts_of(warnings)};
-  });
+  const Binding binding(before.module, launches, options.variables,
+                        {.rewrite = &after.module, .rewrite_launches = options.rewrite_launches, .kept = &kept});
+  const isa::Architecture& gpu = workload::architecture_of(before.module, after.module, original.choice);
+  support::Warnings warnings;
+  // Other launches may do anything, even with an allocation.
+  if (!options.rewrite_launches.empty()) after.allocated_from = nullptr;
+  verify::WorkloadPair workloads{binding.workload(), binding.workload()};
+  if (!options.rewrite_launches.empty()) {
+    workloads = split(binding, launches.size(), after.module);
+  } else if (!after.allocated_from) {
+    workloads =
+        verify::with_same_launches(binding.workload(), before.module, after.module, gpu, std::nullopt, warnings);
+  }
+  const verify::Criteria criteria = criteria_of(options);
+  const verify::VerifyResult result =
+      verify::verify_launches(workloads, {before, after, gpu, criteria},
+                              {.max_instructions = options.max_instructions, .sanitize = options.sanitize}, warnings);
+  throw_if_faulted(result.before.execution);
+  return Verdict{
+      .status = status_of(result.failure),
+      .reason = result.failure ? boost::trim_right_copy(reason_for(*result.failure, result.explanation)) : "",
+      .coverage = result.before.coverage.share(),
+      .warnings = texts_of(warnings)};
+}
+
+Verdict Module::verify(const Module& rewrite, const std::vector<Launch>& launches, const VerifyOptions& options) const {
+  return api::guarded([&] { return api::judge(*state_, *rewrite.state_, launches, options, {}); });
 }
 
 Verdict Module::verify(const AllocateOptions& allocation, const std::vector<Launch>& launches,

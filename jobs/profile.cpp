@@ -2,6 +2,7 @@
 #include "jobs/profile.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <deque>
 
 #include "isa/instruction.h"
@@ -87,7 +88,9 @@ ProfileResult profile(const workload::Workload& workload, const ProfileOptions& 
   } else if (!options.filter.admits_all() && std::ranges::all_of(result.profile.kernels, is_empty)) {
     warnings.push_back({.kind = support::ErrorKind::usage, .message = "the filters leave nothing to profile"});
   }
-  if (options.with_sweep && runnable.allocated_from && !result.run.failure) {
+  const auto is_page = [](const support::Path& output) { return boost::iends_with(output.string(), ".html"); };
+  if (options.with_sweep && std::ranges::any_of(options.outputs, is_page) && runnable.allocated_from &&
+      !result.run.failure) {
     add_caps(result.profile, workload, options.run, warnings);
   }
   std::vector<support::OutputFile*> written;

@@ -17,8 +17,8 @@ namespace ptxemu::jobs {
 struct ProfileOptions {
   workload::RunOptions run;
   traces::Filter filter;  // its line filter is ignored
-  // Also run at other caps, if all went well and we allocated the code.
-  bool with_sweep = false;
+  // For a page, also run at other caps, if all went well and we allocated the code.
+  bool with_sweep = true;
   std::vector<support::Path> outputs;
 };
 

@@ -135,11 +135,16 @@ Allocation DeviceMemory::add(AddressSpace& space, std::string name, std::uint64_
   return allocation;
 }
 
-Allocation DeviceMemory::allocate(std::string name, std::uint64_t size, std::uint64_t alignment, std::uint64_t skew) {
+std::uint64_t DeviceMemory::find_room(const std::string& name, std::uint64_t size, std::uint64_t alignment) {
   const AddressRange range{generic_.first_buffer(), generic_.first_window(), buffer_gap};
-  const auto address = next_fit(global_, range, next_global_, skew + size, std::max(alignment, buffer_alignment));
+  const auto address = next_fit(global_, range, next_global_, size, std::max(alignment, buffer_alignment));
   if (!address) throw no_room(name, size, "the module's address space");
-  return add(global_, std::move(name), size, *address + skew);
+  return *address;
+}
+
+Allocation DeviceMemory::allocate(std::string name, std::uint64_t size, std::uint64_t alignment, std::uint64_t skew) {
+  const std::uint64_t address = find_room(name, skew + size, alignment) + skew;
+  return add(global_, std::move(name), size, address);
 }
 
 void DeviceMemory::check_vacant(const std::string& name, std::uint64_t size, std::uint64_t address) const {
@@ -159,15 +164,23 @@ void DeviceMemory::check_vacant(const std::string& name, std::uint64_t size, std
   }
 }
 
-Allocation DeviceMemory::allocate_at(std::string name, std::uint64_t size, std::uint64_t address) {
+Allocation DeviceMemory::allocate_at(std::string name, std::uint64_t size, std::uint64_t address, std::uint64_t skew) {
   if (address % buffer_alignment != 0) throw bad_address(name, address, "a buffer starts on a multiple of 256");
-  check_vacant(name, size, address);
-  return add(global_, std::move(name), size, address);
+  check_vacant(name, size, address + skew);
+  return add(global_, std::move(name), size, address + skew);
 }
 
 Allocation DeviceMemory::map(std::string name, std::span<std::byte> bytes) {
   Allocation mapped{std::move(name), reinterpret_cast<std::uintptr_t>(bytes.data()), bytes.size(), bytes.data()};
   check_vacant(mapped.name, mapped.size, mapped.address);
+  global_.add(mapped);
+  return mapped;
+}
+
+Allocation DeviceMemory::map_apart(std::string name, std::span<std::byte> bytes) {
+  const std::uint64_t skew = reinterpret_cast<std::uintptr_t>(bytes.data()) % 16;
+  const std::uint64_t address = find_room(name, skew + bytes.size(), 1) + skew;
+  Allocation mapped{std::move(name), address, bytes.size(), bytes.data()};
   global_.add(mapped);
   return mapped;
 }

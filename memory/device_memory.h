@@ -29,13 +29,15 @@ class DeviceMemory {
   // support::Error.
   Allocation allocate(std::string name, std::uint64_t size, std::uint64_t alignment = 1, std::uint64_t skew = 0);
   // The same at a given address. Call it before allocate(), which keeps clear of what is there.
-  Allocation allocate_at(std::string name, std::uint64_t size, std::uint64_t address);
+  Allocation allocate_at(std::string name, std::uint64_t size, std::uint64_t address, std::uint64_t skew = 0);
   // Zeroed memory in the constant space.
   Allocation allocate_constant(std::string name, std::uint64_t size, std::uint64_t alignment, std::uint64_t skew = 0);
   // The same at a given address, which is vacant. Throws support::Error.
   Allocation allocate_constant_at(std::string name, std::uint64_t size, std::uint64_t address);
   // Makes the caller's bytes global memory, at the address that they have on the host. Throws support::Error.
   Allocation map(std::string name, std::span<std::byte> bytes);
+  // The same at an address of the device's own, between gaps. It is aligned as on the host, up to 16 bytes.
+  Allocation map_apart(std::string name, std::span<std::byte> bytes);
   // Backs the allocation at this address with other host bytes, which the caller owns.
   void remap(std::uint64_t address, std::byte* host);
   // Frees or unmaps what starts at this address of the global or the constant space.
@@ -90,6 +92,7 @@ class DeviceMemory {
 
   DeviceMemory(const DeviceMemory& original);
 
+  std::uint64_t find_room(const std::string& name, std::uint64_t size, std::uint64_t alignment);
   void check_vacant(const std::string& name, std::uint64_t size, std::uint64_t address) const;
   Allocation back(std::string name, std::uint64_t size, std::uint64_t address);
   Allocation add(AddressSpace& space, std::string name, std::uint64_t size, std::uint64_t address);

@@ -54,7 +54,7 @@ class TypedArray {
   void write_to(std::span<std::byte> zeroed) const;
   Bytes bytes() const;
 
-  // The type is what a file happened to hold, and not the user's choice.
+  // The type is what a file or a NumPy array happened to hold, and not the user's choice.
   bool type_is_from_file = false;
 
  private:

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(g++ cmake ninja-build libboost-dev libboost-program-options-dev libtbb-dev libfmt-dev nlohmann-json3-dev
-  liblz4-dev libzstd-dev)
+  liblz4-dev libzstd-dev libopenblas0)
 test_packages=(libgtest-dev libgmock-dev libmpfr-dev python3)
 
 # On Debian and Ubuntu, installs those of the given packages that are missing. Elsewhere, lists them.

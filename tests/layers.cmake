@@ -50,6 +50,7 @@ set(only_cuda/runtime cuda/core/toolkit.h "cuda/[a-z_]+.h")
 set(only_include include/)
 # The ways in do not use one another.
 set(below_the_ways_in jobs/ hosting/ verify/ workload/ sanitizer/ traces/ allocator/ emulator/ memory/ isa/ support/)
+set(only_python include/)
 set(only_api include/ ${below_the_ways_in})
 set(only_cuda ${below_the_ways_in})
 # The command line leaves the engine to the jobs, and sees only the types of its options and results.

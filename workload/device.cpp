@@ -72,23 +72,37 @@ auto Device::located(const support::FileLine& file_line, Action action) const {
 
 Device::Device(const Workload& workload, const isa::RunnableModule& runnable, memory::AddressWidth width,
                emulator::LoadOptions options)
-    : workload_(workload), runnable_(runnable), memory_(width) {
+    : workload_(workload), runnable_(runnable), own_memory_(width), memory_(*own_memory_) {
   require_room_for(workload, runnable.module, 1);
   options.place = [fixed = place_fixed_variables()](const isa::Variable& variable) {
     return fixed.contains(&variable) ? std::optional(fixed.at(&variable)) : std::nullopt;
   };
   // Buffers come next, so that their addresses do not depend on the module.
   allocate_buffers();
-  located({}, [&] { loaded_.emplace(runnable.module, memory_, options); });
-  for (const SymbolData& symbol : workload.symbols) located(symbol.file_line, [&] { set_symbol(symbol); });
-  for (const KernelCall& call : workload.launches)
+  located({}, [&] { loaded_ = &own_module_.emplace(runnable.module, memory_, options); });
+  set_up();
+}
+
+Device::Device(const Workload& workload, const isa::RunnableModule& runnable, emulator::LoadedModule& loaded)
+    : workload_(workload), runnable_(runnable), memory_(loaded.memory()), loans_{&memory_}, loaded_(&loaded) {
+  allocate_buffers();
+  set_up();
+}
+
+Device::Loans::~Loans() {
+  for (const std::uint64_t address : addresses) memory->release(isa::Space::global, address);
+}
+
+void Device::set_up() {
+  for (const SymbolData& symbol : workload_.symbols) located(symbol.file_line, [&] { set_symbol(symbol); });
+  for (const KernelCall& call : workload_.launches)
     launches_.push_back(located(call.file_line, [&] { return bind(call); }));
-  for (const Buffer& buffer : workload.buffers)
-    located(buffer.file_line, [&] { refuse_other_floats(buffer, workload, runnable.module); });
+  for (const Buffer& buffer : workload_.buffers)
+    located(buffer.file_line, [&] { refuse_other_floats(buffer, workload_, runnable_.module); });
   // Buffers are filled last, since that can take long, and a mistake should show at once.
-  support::Activity filling("filling memory", "buffers", workload.buffers.size());
-  for (const Buffer& buffer : workload.buffers) {
-    fill(buffer, buffers_);
+  support::Activity filling("filling memory", "buffers", workload_.buffers.size());
+  for (const Buffer& buffer : workload_.buffers) {
+    if (buffer.in_place == nullptr) fill(buffer, buffers_);
     filling.advance();
   }
 }
@@ -117,13 +131,20 @@ void Device::allocate_buffers() {
   for (const bool fixed : {true, false}) {
     for (const Buffer& buffer : workload_.buffers) {
       if (buffer.address.has_value() != fixed) continue;
-      const memory::Allocation allocation = located(buffer.file_line, [&] {
-        return fixed ? memory_.allocate_at(buffer.name, buffer.data.size(), *buffer.address)
-                     : memory_.allocate(buffer.name, buffer.data.size());
-      });
-      buffers_.emplace(buffer.name, allocation);
+      buffers_.emplace(buffer.name, located(buffer.file_line, [&] { return allocate(buffer); }));
     }
   }
+}
+
+memory::Allocation Device::allocate(const Buffer& buffer) {
+  const std::uint64_t size = buffer.data.size();
+  if (buffer.address && buffer.in_place != nullptr)
+    return {buffer.name, *buffer.address + buffer.skew, size, buffer.in_place};
+  memory::Allocation made = buffer.address ? memory_.allocate_at(buffer.name, size, *buffer.address, buffer.skew)
+                            : buffer.in_place != nullptr ? memory_.map_apart(buffer.name, {buffer.in_place, size})
+                                                         : memory_.allocate(buffer.name, size);
+  if (loans_.memory != nullptr) loans_.addresses.push_back(made.address);
+  return made;
 }
 
 void Device::set_symbol(const SymbolData& symbol) {

@@ -83,6 +83,8 @@ class Device {
   // The workload and the code must outlive it. Throws support::Error.
   Device(const Workload& workload, const isa::RunnableModule& runnable, memory::AddressWidth width,
          emulator::LoadOptions options = {});
+  // The same on a module that is loaded already, and keeps its variables. The buffers last only as long as this.
+  Device(const Workload& workload, const isa::RunnableModule& runnable, emulator::LoadedModule& loaded);
 
   // Runs the launches in order, until one faults. Throws support::Error, and Interruption if a stop is requested.
   void run(const Plan& plan, Sanitizing sanitizing = {});
@@ -97,8 +99,18 @@ class Device {
   std::vector<NamedArray> arrays() const;
 
  private:
+  // Frees buffers in memory that is not the device's own.
+  struct Loans {
+    memory::DeviceMemory* memory = nullptr;
+    std::vector<std::uint64_t> addresses;
+
+    ~Loans();
+  };
+
   emulator::DeviceVariables place_fixed_variables();
   void allocate_buffers();
+  memory::Allocation allocate(const Buffer& buffer);
+  void set_up();
   void set_symbol(const SymbolData& symbol);
   emulator::Launch bind(const KernelCall& call);
   // Calls `action`, and points its errors at what the user wrote.
@@ -107,9 +119,12 @@ class Device {
 
   const Workload& workload_;
   const isa::RunnableModule& runnable_;
-  memory::DeviceMemory memory_;
+  std::optional<memory::DeviceMemory> own_memory_;
+  memory::DeviceMemory& memory_;
+  Loans loans_;
   BufferMap buffers_;
-  std::optional<emulator::LoadedModule> loaded_;
+  std::optional<emulator::LoadedModule> own_module_;
+  emulator::LoadedModule* loaded_ = nullptr;
   std::vector<emulator::Launch> launches_;
   support::Warnings warnings_;
   Execution execution_;

@@ -126,8 +126,7 @@ void refuse_other_floats(const Buffer& buffer, const Workload& workload, const i
   }
   fail(fmt::format("the buffer '{}' holds {}, but is only ever accessed as {}", buffer.name, isa::name_of(held),
                    isa::name_of(used)),
-       fmt::format("convert the array with astype() before saving it; if its bytes are meant, give the type {}",
-                   isa::name_of(held)));
+       fmt::format("convert the array with astype(); if its bytes are meant, give the type {}", isa::name_of(held)));
 }
 
 }  // namespace ptxemu::workload

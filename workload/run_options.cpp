@@ -19,6 +19,7 @@ std::vector<support::Path> RunOptions::inputs(const Workload& workload) const {
 }
 
 isa::Module read_launched(const Workload& workload, const GpuChoice& gpu, support::Warnings& warnings) {
+  if (workload.loaded != nullptr) return *workload.loaded;
   std::vector<std::string> kernels;
   for (const KernelCall& call : workload.launches) kernels.push_back(call.kernel);
   return read_module(workload.module, warnings, gpu, kernels);

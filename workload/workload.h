@@ -16,6 +16,10 @@
 #include "support/file_line.h"
 #include "support/files.h"
 
+namespace ptxemu::isa {
+struct Module;
+}
+
 namespace ptxemu::workload {
 
 // The map's address counts from the start of the buffer.
@@ -30,6 +34,11 @@ struct Buffer {
   std::optional<std::uint64_t> address;
   support::FileLine file_line;
   std::optional<TensorMapSource> tensor_map;  // written over the data
+  // It starts this far past `address`.
+  std::uint32_t skew = 0;
+  // If set, kernels work on these bytes of the caller's, and the data gives only the type. With an address, they are
+  // mapped there already.
+  std::byte* in_place = nullptr;
 };
 
 // What one of the module's variables starts with.
@@ -78,6 +87,8 @@ struct KernelCall {
 // The member functions throw support::Error.
 struct Workload {
   support::Path module;
+  // If set, it stands for that file.
+  const isa::Module* loaded = nullptr;
   std::vector<Buffer> buffers;
   std::vector<SymbolData> symbols;
   std::vector<KernelCall> launches;

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/predicate.hpp>
 
 #include "cli/command.h"
 #include "cli/common_flags.h"
@@ -20,10 +19,9 @@ namespace {
 
 Report execute(const Arguments& arguments, support::Warnings& warnings) {
   const std::vector<std::string> outputs = arguments.values("output");
-  const auto is_page = [](const std::string& output) { return boost::iends_with(output, ".html"); };
   const jobs::ProfileOptions options{.run = run_options_from(arguments),
                                      .filter = filter_from(arguments),
-                                     .with_sweep = std::ranges::any_of(outputs, is_page) && !arguments.has("no-sweep"),
+                                     .with_sweep = !arguments.has("no-sweep"),
                                      .outputs = {outputs.begin(), outputs.end()}};
   jobs::ProfileResult result = jobs::profile(workload_from(arguments), options, warnings);
 

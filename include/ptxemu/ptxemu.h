@@ -22,8 +22,10 @@
 namespace ptxemu {
 
 namespace api {
+struct DeviceState;
 struct ErrorState;
 struct ModuleState;
+struct StopState;
 }  // namespace api
 
 // "MAJOR.MINOR.PATCH".
@@ -54,6 +56,31 @@ class PTXEMU_EXPORT Error : public std::exception {
 
   std::shared_ptr<const api::ErrorState> state_;
 };
+
+// Stops calls from another thread, or from a signal handler. They throw an Error of the kind "interrupted".
+class PTXEMU_EXPORT StopToken {
+ public:
+  StopToken();
+  // A request is never withdrawn.
+  void request_stop() const;
+  // The calls that `work` makes on this thread heed the token.
+  void watch(const std::function<void()>& work) const;
+
+ private:
+  std::shared_ptr<api::StopState> state_;
+};
+
+struct Gpu {
+  std::uint32_t sm = 0;  // 80 for sm_80
+  std::uint32_t sm_count = 0;
+  std::uint32_t registers_per_sm = 0;
+  std::uint32_t warps_per_sm = 0;
+  std::uint32_t shared_per_sm = 0;
+  std::uint32_t max_shared_per_block = 0;
+};
+
+// A built-in GPU, such as "sm_86". Throws Error.
+PTXEMU_EXPORT Gpu gpu_named(std::string_view architecture);
 
 struct LoadOptions {
   // The simulated GPU, such as "sm_86". Empty for the module's .target.
@@ -229,13 +256,74 @@ struct [[nodiscard]] Verdict {
   bool ok() const { return status == Status::ok; }
 };
 
+// Measuring.
+
+struct SweepOptions {
+  Variables variables{};
+  // By default, the caps at which occupancy changes.
+  std::vector<std::uint32_t> caps{};
+  // Its cap is not used.
+  AllocateOptions allocation{};
+};
+
+// One kernel at one cap. The counts are sums over its launches.
+struct SweepRow {
+  std::string kernel{};
+  std::uint32_t max_registers = 0;
+  std::uint32_t registers = 0;
+  std::uint32_t blocks_per_sm = 0;
+  double occupancy = 0;  // from 0 to 1
+  std::uint64_t warp_instructions = 0;
+  std::uint64_t spill_load_bytes = 0;
+  std::uint64_t spill_store_bytes = 0;
+};
+
+struct Sweep {
+  std::vector<SweepRow> rows{};
+  std::vector<std::string> warnings{};
+};
+
+// What is left out still runs. An empty list leaves nothing out.
+struct Filter {
+  std::vector<std::string> kernels{};
+  std::vector<std::uint64_t> blocks{};  // linear indices
+  std::vector<std::uint64_t> warps{};   // slots on an SM
+};
+
+struct ProfileOptions {
+  Variables variables{};
+  // For a module that is not allocated yet.
+  AllocateOptions allocation{};
+  Filter only{};
+  // Each is a page (.html), the table by line (.csv) or all (.json).
+  std::vector<std::filesystem::path> outputs{};
+};
+
+struct Profile {
+  // What `ptxemu profile` writes to a .json file.
+  std::string json{};
+  std::vector<std::string> warnings{};
+};
+
+// These are as the flags of `ptxemu trace`.
+struct TraceOptions {
+  Variables variables{};
+  // For a module that is not allocated yet.
+  AllocateOptions allocation{};
+  Filter only{};
+  bool values = false;
+  bool predicates = false;
+  bool uniform = false;
+  std::optional<std::filesystem::path> memory{};
+};
+
 // Validated PTX. It never changes, so it is cheap to copy, and any number of threads may use it at once.
 // Its functions throw Error, and leave the caller's floating-point environment as it was.
 class PTXEMU_EXPORT Module {
  public:
   // `name` stands for the file in messages.
   static Module from_text(std::string ptx, std::string name = "<text>", const LoadOptions& options = {});
-  // PTX, a program, a library, a fat binary or a cubin. Machine code needs NVIDIA's nvdisasm.
+  // PTX, a .cu file, a program, a library, a fat binary or a cubin. Machine code needs NVIDIA's nvdisasm.
   static Module from_file(const std::filesystem::path& path, const LoadOptions& options = {});
 
   // A move is a copy, so that no module is ever empty.
@@ -270,7 +358,15 @@ class PTXEMU_EXPORT Module {
   Verdict verify_auto(const Module& rewrite, const VerifyAutoOptions& options = {}) const;
   Verdict verify_auto(const AllocateOptions& allocation, const VerifyAutoOptions& options = {}) const;
 
+  // These three do as the commands do, and no buffer changes.
+  Sweep sweep(const std::vector<Launch>& launches, const SweepOptions& options = {}) const;
+  Profile profile(const std::vector<Launch>& launches, const ProfileOptions& options = {}) const;
+  // Writes `output`, a .csv, .csv.zst or .npy, and its description beside it.
+  RunResult trace(const std::vector<Launch>& launches, const std::filesystem::path& output,
+                  const TraceOptions& options = {}) const;
+
  private:
+  friend class Device;
   explicit Module(api::ModuleState state);
 
   std::shared_ptr<const api::ModuleState> state_;
@@ -281,6 +377,29 @@ struct Allocation {
   // writes.
   Module module;
   std::vector<KernelAllocation> kernels{};
+};
+
+// A GPU that lasts from call to call, with its buffers, its heap, and the variables and decoded kernels of each module
+// that it has run. A copy is the same device. Its calls throw Error, and run one at a time.
+class PTXEMU_EXPORT Device {
+ public:
+  Device();
+  Device(const Device&) = default;
+  Device& operator=(const Device&) = default;
+
+  // Lets kernels reach a buffer until it is released. It has the same address as on the host, which this returns, so
+  // other buffers, structs and variables may point to it. It must not be const.
+  std::uint64_t keep(const Argument& buffer);
+  void release(std::uint64_t address);
+
+  // Kernels work on the buffers in place, so after a fault those hold what was written before it.
+  RunResult run(const Module& module, const std::vector<Launch>& launches, const RunOptions& options = {});
+  // As Module::verify, with copies of the kept buffers too. The variables start afresh.
+  Verdict verify(const Module& original, const Module& rewrite, const std::vector<Launch>& launches,
+                 const VerifyOptions& options = {}) const;
+
+ private:
+  std::shared_ptr<api::DeviceState> state_;
 };
 
 }  // namespace ptxemu

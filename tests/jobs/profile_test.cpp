@@ -295,8 +295,8 @@ TEST_F(ProfileTest, SpillCodeCountsOnTheInputsLinesInEitherSpace) {
 }
 
 TEST_F(ProfileTest, TheSweepGivesSpillsAgainstTheCap) {
-  options.with_sweep = true;
   options.run.allocation.cap = 10;
+  options.outputs = {scratch.path("page.html")};
   const KernelProfile kernel = profile_of(workload_for(module_with(pressure(20))));
   ASSERT_GE(kernel.caps.size(), 3U);
   EXPECT_EQ(kernel.caps[0].cap, 10U);
