@@ -17,6 +17,7 @@ the register file. It is a program and a C++ library.")
 
 # There is no shlibs file, which would offer our libcuda and libcudart to other packages.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libopenblas0)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 
 set(CPACK_VERBATIM_VARIABLES ON)

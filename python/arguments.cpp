@@ -193,7 +193,7 @@ std::vector<Launch> Arguments::launches(nb::handle object) {
 Variables Arguments::variables(nb::handle mapping) {
   Variables all;
   if (!mapping) return all;
-  for (const auto [name, value] : nb::dict(mapping)) all.emplace(nb::cast<std::string>(nb::str(name)), argument(value));
+  for (const nb::handle name : mapping) all.emplace(nb::str(name).c_str(), argument(mapping[name]));
   return all;
 }
 

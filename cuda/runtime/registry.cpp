@@ -31,6 +31,7 @@ class Binary {
     return library_;
   }
 
+  std::vector<const void*> host_functions;
   std::vector<ManagedVariable> managed;
   std::atomic<bool> managed_are_bound = false;
 
@@ -161,7 +162,8 @@ void __cudaRegisterFunction(void** handle, const char* host_function, char*, con
                             dim3*, dim3*, int*) {
   const std::scoped_lock lock(registry().mutex);
   // Several files may hold one instance of a template.
-  registry().kernels.try_emplace(host_function, RegisteredName{&binary_of(handle), name});
+  if (registry().kernels.try_emplace(host_function, RegisteredName{&binary_of(handle), name}).second)
+    binary_of(handle).host_functions.push_back(host_function);
 }
 
 void __cudaRegisterVar(void** handle, char* host_variable, char*, const char* name, int, size_t, int, int) {
@@ -186,9 +188,8 @@ char __cudaInitModule(void** handle) {
 void __cudaUnregisterFatBinary(void** handle) {
   const std::scoped_lock lock(registry().mutex);
   Binary* const binary = &binary_of(handle);
-  const auto is_its = [&](const auto& entry) { return entry.second.binary == binary; };
-  std::erase_if(registry().kernels, is_its);
-  std::erase_if(registry().variables, is_its);
+  for (const void* host_function : binary->host_functions) registry().kernels.erase(host_function);
+  std::erase_if(registry().variables, [&](const auto& entry) { return entry.second.binary == binary; });
   // The binary's CUlibrary is leaked, since unloading it would wait for kernels that may never end.
   registry().binaries.remove_if([&](const Binary& other) { return &other == binary; });
 }

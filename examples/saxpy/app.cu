@@ -1,6 +1,6 @@
 // A whole program around saxpy, for `ptxemu exec`.
 //
-//   nvcc -cudart shared -arch=compute_80 app.cu -o app
+//   nvcc app.cu -o app
 
 #include <cstdio>
 

@@ -77,6 +77,7 @@ class Argument {
     const auto* const first = static_cast<const std::byte*>(start);
     Argument argument = std::vector<std::byte>(first, first + size);
     argument.form_ = Form::value;
+    argument.element_ = Element::other;
     return argument;
   }
 

@@ -52,6 +52,8 @@ class Device:
         """As Module.run, but nothing is copied. After a fault, the arrays hold what was written before it."""
         return RunResult(*module._core.run(self._core, launches_in(arguments, options), options))
 
-    def verify(self, module: Module, launches: Launches, *, against: Module, **options: Unpack[o.RewriteOptions]) -> Verdict:
+    def verify(
+        self, module: Module, launches: Launches, *, against: Module, **options: Unpack[o.RewriteOptions]
+    ) -> Verdict:
         """As Module.verify, with copies of the kept buffers too. The variables start afresh."""
         return Verdict(*module._core.verify(self._core, against._core, launches, options))

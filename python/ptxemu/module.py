@@ -78,7 +78,9 @@ class Module:
         module, kernels = self._core.allocate(launches, options)
         return Allocation(Module(module), [KernelAllocation(*kernel) for kernel in kernels])
 
-    def verify(self, launches: Launches, *, against: Module | None = None, **options: Unpack[o.VerifyOptions]) -> Verdict:
+    def verify(
+        self, launches: Launches, *, against: Module | None = None, **options: Unpack[o.VerifyOptions]
+    ) -> Verdict:
         """Compares it with a rewrite, or else with its allocation. No array changes."""
         return Verdict(*self._core.verify(None, against._core if against is not None else None, launches, options))
 

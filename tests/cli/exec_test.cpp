@@ -5,8 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "tests/cli/program.h"
-#include "tests/helpers/scratch.h"
+#include "tests/cli/exec.h"
 
 namespace ptxemu::cli {
 namespace {
@@ -17,23 +16,8 @@ using testing::HasSubstr;
 const std::string program = PTXEMU_BINARY_DIR "/ptxemu";
 const Words saxpy_on_gpu{program, "run", saxpy, "--on-gpu"};
 
-Words operator+(Words first, const Words& rest) {
-  first.insert(first.end(), rest.begin(), rest.end());
-  return first;
-}
-
-class Exec : public testing::Test {
+class Exec : public UnderExec {
  protected:
-  void SetUp() override {
-    if (!std::filesystem::exists(PTXEMU_BINARY_DIR "/lib/ptxemu/libcuda.so.1")) GTEST_SKIP() << "no CUDA libraries";
-  }
-
-  static Json exec(const Words& flags, const Words& command, int code = 0) {
-    const Outcome outcome = ptxemu(Words{"exec", "--json"} + flags + Words{"--"} + command);
-    EXPECT_EQ(outcome.code, code) << outcome.out;
-    return Json::parse(outcome.out);
-  }
-
   // The report of `ptxemu WORDS --on-gpu`, on our own driver.
   static Json on_gpu(const Words& words, int code = 0, const Words& flags = {}) {
     return Json::parse(
@@ -49,15 +33,12 @@ class Exec : public testing::Test {
     return {"run", module, "--arg", "out=f32[8]"};
   }
 
-  static bool has_nvcc() { return std::system("nvcc --version 2>/dev/null | grep -q 'release 13'") == 0; }
-  std::string build_mistakes(const std::string& runtime) const {
-    const std::string command = "nvcc -arch=compute_90 -cudart " + runtime + " -o '" + scratch.path("app") +
+  std::string build_mistakes() const {
+    const std::string command = "nvcc -arch=compute_90 -cudart shared -o '" + scratch.path("app") +
                                 "' '" PTXEMU_SOURCE_DIR "/tests/cli/cuda/mistakes.cu'";
     EXPECT_EQ(std::system(command.c_str()), 0);
     return scratch.path("app");
   }
-
-  test::Scratch scratch;
 };
 
 TEST_F(Exec, ExitsAsTheProgramDoes) {
@@ -125,7 +106,7 @@ TEST_F(Exec, AFindingTurnsAnExitCodeOfZeroIntoOneOrThree) {
 
 TEST_F(Exec, DoesNotEndWithZeroAfterAMistakeThatTheProgramIgnores) {
   if (!has_nvcc()) GTEST_SKIP() << "needs nvcc 13";
-  const std::string app = build_mistakes("shared");
+  const std::string app = build_mistakes();
   const auto kind_of = [&](const char* mistake, const Words& flags) {
     SCOPED_TRACE(mistake);
     return exec(Words{"--arch", "sm_90"} + flags, {app, mistake}, 3)["error"]["kind"];
@@ -148,11 +129,6 @@ TEST_F(Exec, DoesNotEndWithZeroAfterAMistakeThatTheProgramIgnores) {
   const Words allowed{"--arch", "sm_90", "--allow-faults"};
   EXPECT_EQ(exec(allowed, {app, "overrun-and-asked"})["output"], "0");
   EXPECT_EQ(exec(allowed, {"env", "CUDA_LAUNCH_BLOCKING=1", app, "overrun-and-asked"})["output"], "700");
-}
-
-TEST_F(Exec, IsAnErrorIfTheProgramsCallsNeverReachIt) {
-  if (!has_nvcc()) GTEST_SKIP() << "needs nvcc 13";
-  EXPECT_THAT(exec({}, {build_mistakes("static"), "streams"}, 2)["error"]["message"], HasSubstr("linked statically"));
 }
 
 TEST_F(Exec, ReachesChildProcessesAndKeepsTheirOutputsApart) {

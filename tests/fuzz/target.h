@@ -37,7 +37,8 @@ extern const Target dwarf;
 extern const Target fat_binary;
 extern const Target cubin;
 extern const Target file_kind;
+extern const Target host_file;
 
-inline constexpr std::array targets{&ptx, &launch_file, &npy, &dwarf, &fat_binary, &cubin, &file_kind};
+inline constexpr std::array targets{&ptx, &launch_file, &npy, &dwarf, &fat_binary, &cubin, &file_kind, &host_file};
 
 }  // namespace ptxemu::fuzz

@@ -11,7 +11,8 @@ from ptxemu.device import Device
 from ptxemu.options import Criteria
 from ptxemu.results import Fault, Verdict
 from ptxemu.triton import settings
-from ptxemu.triton.launcher import Call, recording, with_python_line
+from ptxemu.triton.launcher import Call, recording
+from ptxemu.triton.lines import with_python_line
 from ptxemu.triton.storages import kept
 
 
@@ -30,7 +31,9 @@ def _calls_of(side: Callable[..., object], arguments: tuple[Any, ...], keywords:
     return calls
 
 
-def compare(original: Callable[..., object], rewrite: Callable[..., object], /, *arguments: Any, **keywords: Any) -> Verdict:
+def compare(
+    original: Callable[..., object], rewrite: Callable[..., object], /, *arguments: Any, **keywords: Any
+) -> Verdict:
     """Verifies that two launches, such as `a[grid]` and `b[grid]`, do the same with these arguments. No tensor changes.
 
     The keywords `rtol`, `atol`, `assume` and `skip` are those of Module.verify. The others go to both kernels.

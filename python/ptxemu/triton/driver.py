@@ -18,6 +18,7 @@ from triton.backends.nvidia.driver import ty_to_cpp
 
 from ptxemu.triton import settings
 from ptxemu.triton.launcher import Launcher, recording
+from ptxemu.triton.lines import mend_line_information
 
 _NOMINAL_KILOHERTZ = 1_000_000
 
@@ -145,6 +146,7 @@ def activate() -> None:
     triton.runtime.driver.set_active(driver)
     # The autotuner may store its choices, which a real GPU must not inherit.
     triton.knobs.cache.dir = os.path.join(triton.knobs.cache.dir, "ptxemu")
+    mend_line_information()
     # Kernels' wrappers choose their tiles and instructions by these.
     if importlib.util.find_spec("torch") is not None:
         import torch

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import linecache
 import re
 import sys
 import threading
@@ -22,6 +21,7 @@ from ptxemu.module import Module
 from ptxemu.results import Error, Fault
 from ptxemu.triton import settings
 from ptxemu.triton.arguments import Parameters
+from ptxemu.triton.lines import with_python_line
 from ptxemu.triton.storages import Storage, kept, reachable_from
 
 if TYPE_CHECKING:
@@ -43,12 +43,6 @@ class Call:
 
 recording: ContextVar[list[Call] | None] = ContextVar("recording", default=None)
 """If it is set, calls go here and are not run."""
-
-
-def with_python_line(fault: Fault) -> Fault:
-    places = re.findall(r", (?:inlined )?at (.+?):(\d+)(?=[,\]])", fault.message)
-    lines = [f'\n  File "{file}", line {line}\n    {linecache.getline(file, int(line)).strip()}' for file, line in places]
-    return Fault(str(fault) + "".join(reversed(lines)), *fault.args[1:])
 
 
 class Launcher:
@@ -147,7 +141,10 @@ class Launcher:
         if repr(options) not in self._allocations:
             self._allocations[repr(options)] = self._allocate(launch, options)
         verdict = self._device.verify(
-            self.ptx, launch, against=self._allocations[repr(options)], max_instructions=settings.current.max_instructions
+            self.ptx,
+            launch,
+            against=self._allocations[repr(options)],
+            max_instructions=settings.current.max_instructions,
         )
         if verdict.status == "mismatch":
             raise Error(verdict.reason, "mismatch", verdict.reason)
