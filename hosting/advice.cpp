@@ -14,7 +14,7 @@ namespace {
 
 constexpr auto closed_libraries =
     std::to_array<std::string_view>({"libcudnn", "libcufft", "libcufile", "libcurand", "libcusolver", "libcusparse",
-                                     "libcutensor", "libnccl", "libnpp"});
+                                     "libcutensor", "libnccl", "libnpp", "libnvjpeg", "libnvshmem"});
 
 bool is_closed_library(std::string_view name) {
   return std::ranges::any_of(closed_libraries, [&](std::string_view stem) { return name.starts_with(stem); });
@@ -27,6 +27,12 @@ isa::LinkedRuntime::State state_of_runtime_in(const support::Path& file) try {
 }
 
 }  // namespace
+
+bool needs_private_tables(const support::Path& file) {
+  using enum isa::LinkedRuntime::State;
+  const isa::LinkedRuntime::State state = state_of_runtime_in(file);
+  return is_closed_library(file.filename().string()) || state == stripped || state == other_version;
+}
 
 support::Diagnostic explain_foreign_runtime(const support::Path& file) {
   const auto explain = [&](std::string_view what, std::string hint) {

@@ -164,9 +164,10 @@ std::optional<workload::Failure> unspoken_failure(const std::vector<hosting::Pro
 std::optional<workload::Failure> failure_of(const ExecResult& result, const ExecOptions& options) {
   if (std::optional<workload::Failure> finding = first_finding(result.processes)) return finding;
   for (const hosting::ProcessReport& process : result.processes) {
-    if (process.foreign_runtimes.empty() || (options.allow_faults && process.launches > 0)) continue;
-    return workload::Failure{workload::Status::error,
-                             hosting::explain_foreign_runtime(*process.foreign_runtimes.begin())};
+    for (const support::Path& file : process.foreign_runtimes) {
+      if (process.launches == 0 || (!options.allow_faults && hosting::needs_private_tables(file)))
+        return workload::Failure{workload::Status::error, hosting::explain_foreign_runtime(file)};
+    }
   }
   if (result.program_exit_code == 0) return unspoken_failure(result.processes, options);
   if (result.signal == SIGINT || result.signal == SIGTERM || result.signal == SIGHUP) {

@@ -83,11 +83,9 @@ std::string describe_process(const hosting::ProcessReport& process, const hostin
   return text + '\n';
 }
 
-// Findings, faults and the advice on other runtimes were printed as they happened.
+// Findings and faults were printed as they happened.
 std::string remark_on(const workload::Failure& failure, const jobs::ExecResult& result) {
   using workload::Status;
-  if (failure.status == Status::error && failure.diagnostic.kind == support::ErrorKind::unsupported)
-    return fmt::format("ptxemu: some CUDA calls did not reach it, since {}\n", failure.diagnostic.message);
   if (failure.status == Status::error || failure.status == Status::inconclusive)
     return support::render(failure.diagnostic);
   const auto has_findings = [](const hosting::ProcessReport& process) { return !process.findings.empty(); };

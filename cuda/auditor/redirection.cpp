@@ -77,15 +77,19 @@ std::vector<Patch> for_cublas(std::string_view elf) {
   return patches;
 }
 
-// Without the driver's private tables, CUPTI would recurse until its stack overflows.
+int describe_cupti_result(int, const char** text) {
+  if (text != nullptr) *text = "CUPTI_ERROR_NOT_SUPPORTED";
+  return 0;
+}
+
+// Without the driver's private tables, any of its calls would recurse until the stack overflows.
 std::vector<Patch> for_cupti(std::string_view elf) {
-  Functions functions = exports_of(elf, "cupti");
-  std::erase_if(functions, [](const isa::ElfSymbol& function) {
-    return function.name == "cuptiGetResultString" || function.name == "cuptiGetErrorMessage" ||
-           function.name == "cuptiGetVersion";
-  });
   std::vector<Patch> patches;
-  add_refusals(patches, functions, cupti_not_supported);
+  for (const isa::ElfSymbol& function : exports_of(elf, "cupti")) {
+    const bool describes = function.name == "cuptiGetResultString" || function.name == "cuptiGetErrorMessage";
+    patches.push_back({function.value, describes ? jump_to(reinterpret_cast<std::uintptr_t>(&describe_cupti_result))
+                                                 : refuse(function.name, cupti_not_supported)});
+  }
   return patches;
 }
 

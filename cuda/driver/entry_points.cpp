@@ -45,12 +45,12 @@ void note_caller(const void* code) {
   std::error_code unknown;
   const std::filesystem::path file =
       *object->l_name != '\0' ? object->l_name : std::filesystem::read_symlink("/proc/self/exe", unknown);
-  const std::string name = file.filename();
-  if (name.starts_with("libnv") || cuInit(0) != CUDA_SUCCESS) return;
+  const bool is_needed = ptxemu::hosting::needs_private_tables(file);
+  if ((!is_needed && file.filename().string().starts_with("libnv")) || cuInit(0) != CUDA_SUCCESS) return;
   call([&] {
     static std::set<std::filesystem::path> named;
     if (!named.insert(file).second) return;
-    report(ptxemu::hosting::explain_foreign_runtime(file));
+    if (is_needed) report({.message = ptxemu::hosting::explain_foreign_runtime(file).message});
     device().engine.when_idle([file](ptxemu::hosting::HostedGpu& gpu) { gpu.note_foreign_runtime(file); });
   });
 }

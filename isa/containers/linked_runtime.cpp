@@ -85,7 +85,7 @@ LinkedRuntime runtime_in(std::string_view elf) {
   if (!contains(section_named(sections, ".dynstr").bytes, "mkfifo\0"sv)) return {};
   const ElfSection code = section_named(sections, ".text");
   const ElfSection constants = section_named(sections, ".rodata");
-  if (!contains(constants.bytes, "cuGetExportTable\0"sv)) return {};
+  if (!contains(constants.bytes, "cudaErrorInsufficientDriver\0"sv)) return {};
 
   Functions functions = by_symbols(symbols_of(elf));
   if (functions.empty()) functions = by_symbols(dynamic_symbols_of(elf));

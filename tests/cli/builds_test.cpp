@@ -45,7 +45,7 @@ TEST_F(Builds, SoIsThatOfALibraryEvenStrippedIfItHasNoDeviceCode) {
   const std::string caller = build("caller", {"-x", "c++", "--cudart=none", sources + "caller.cu", "-ldl"});
   const Words shared{"--shared", "-Xcompiler=-fPIC", sources + "library.cu"};
   const std::string kernels = build("libkernels.so", shared);
-  const std::string host_only = build("libhost.so", Words{"-x", "c++", "-DHOST_ONLY"} + shared);
+  const std::string host_only = build("libhost.so", Words{"-x", "c++", "--no-device-link", "-DHOST_ONLY"} + shared);
   for (const std::string& library : {kernels, host_only, stripped(host_only)})
     EXPECT_EQ(exec({}, {caller, library})["output"], "42") << library;
   EXPECT_THAT(exec({}, {caller, stripped(kernels)}, 2)["error"]["message"], HasSubstr("libkernels.so.stripped"));

@@ -10,7 +10,7 @@ inline constexpr std::uint32_t function_size = 16;
 // Function N starts at N * function_size, and loads the Nth name. All sections have the address 0.
 inline std::string file_with_functions(const std::vector<std::string>& names, std::uint32_t version) {
   std::string code;
-  std::string constants("cuGetExportTable\0", 17);
+  std::string constants = std::string("cudaErrorInsufficientDriver") + '\0';
   std::string table = std::string("\x01\x1b\x03\x3b....") + bytes_of(static_cast<std::uint32_t>(names.size()));
   for (const std::string& name : names) {
     table += bytes_of(static_cast<std::uint64_t>(code.size()));
