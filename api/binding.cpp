@@ -65,12 +65,10 @@ workload::KernelCall without_arguments(const Launch& launch) {
           .cluster = launch.cluster ? std::optional(to_isa(*launch.cluster)) : std::nullopt};
 }
 
-memory::TypedArray View::copy() const { return memory::TypedArray::of_bytes(type, {bytes.begin(), bytes.end()}); }
-
 // An input that is not const may yet be in use on other threads, so it is written only if it has changed.
 void View::assign(std::span<const std::byte> result) const {
   if (is_writable && result.data() != bytes.data() && !are_equal(bytes, result))
-    std::ranges::copy(result, writable().begin());
+    std::copy_n(result.data(), result.size(), writable().data());
 }
 
 Binding::Binding(const isa::Module& module, const std::vector<Launch>& launches, const Variables& variables,
@@ -212,10 +210,7 @@ void Binding::add_buffer(const View& whole, bool is_kept, std::span<BufferArgume
   constexpr std::uint32_t alignment = 256;
   const bool in_place = options_.in_place && whole.is_writable && !whole.bytes.empty();
   workload::Buffer buffer{
-      .name = whole.name,
-      .data = in_place ? memory::TypedArray::filled(whole.type, whole.bytes.size() / isa::bytes_of(whole.type), {})
-                       : whole.copy(),
-      .in_place = in_place ? whole.writable().data() : nullptr};
+      .name = whole.name, .data = whole.array(), .in_place = in_place ? whole.writable().data() : nullptr};
   buffer.data.type_is_from_file = !whole.type_is_meant;
   for (int n = 2; std::ranges::count(workload_.buffers, buffer.name, &workload::Buffer::name) != 0; ++n)
     buffer.name = fmt::format("{}_{}", whole.name, n);
@@ -251,7 +246,7 @@ void Binding::add_variable(View variable) {
   };
   for (const BufferArgument& argument : arguments_) check_apart_from(argument.view);
   for (const View& other : variables_) check_apart_from(other);
-  workload_.symbols.push_back({.name = variable.name, .data = variable.copy()});
+  workload_.symbols.push_back({.name = variable.name, .data = variable.array()});
   variables_.push_back(std::move(variable));
 }
 

@@ -34,7 +34,7 @@ struct View {
   std::uintptr_t start() const { return reinterpret_cast<std::uintptr_t>(bytes.data()); }
   std::uintptr_t end() const { return start() + bytes.size(); }
   std::span<std::byte> writable() const { return {const_cast<std::byte*>(bytes.data()), bytes.size()}; }
-  memory::TypedArray copy() const;
+  memory::TypedArray array() const { return memory::TypedArray::borrowing(type, bytes); }
   void assign(std::span<const std::byte> result) const;
 };
 

@@ -6,43 +6,48 @@ Usage: bench/triton_tutorials.py FOLDER, which is python/tutorials in a checkout
 
 import contextlib
 import io
+import multiprocessing
 import os
 import sys
 import timeit
 from pathlib import Path
 
-import triton
-
-import ptxemu.triton  # noqa: F401
-
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests/python/frameworks"))
 sys.dont_write_bytecode = True
-# The attention tutorial then tries one configuration, and not dozens.
-os.environ["PYTEST_VERSION"] = "1"
-
-from tutorials import CASES  # noqa: E402
 
 
-def milliseconds(index: int, interpret: bool) -> float | None:
-    """The best of three, after a first run that compiles, tunes and checks."""
+def milliseconds(folder: Path, interpret: bool) -> dict[str, float | None]:
+    """The best of three, after a first run that compiles, tunes and checks. Triton reads its mode as it is imported."""
+    # The attention tutorial takes the first to mean one configuration, and not dozens.
+    os.environ.update(PYTEST_VERSION="1", TRITON_INTERPRET=str(int(interpret)))
+    import triton
+    from tutorials import CASES
+
+    # The tutorials ask a driver for their device, even under the interpreter.
+    triton.knobs.runtime.interpret = False
+    import ptxemu.triton  # noqa: F401
+
     triton.knobs.runtime.interpret = interpret
-    with contextlib.redirect_stdout(io.StringIO()):
-        case = CASES[index](Path(sys.argv[1]))
-    try:
-        case.check()
-    except triton.runtime.errors.InterpreterError:
-        return None
-    return 1000 * min(timeit.repeat(case.run, number=1, repeat=3))
+    times: dict[str, float | None] = {}
+    for make in CASES:
+        with contextlib.redirect_stdout(io.StringIO()):
+            case = make(folder)
+        try:
+            case.check()
+            times[make.__name__] = 1000 * min(timeit.repeat(case.run, number=1, repeat=3))
+        except triton.runtime.errors.InterpreterError as error:
+            print(f"{make.__name__}: {error}", file=sys.stderr)
+            times[make.__name__] = None
+    return times
 
 
 def main() -> None:
-    # The interpreter patches Triton's language, so it comes last.
-    ours = [milliseconds(index, False) for index in range(len(CASES))]
+    with multiprocessing.Pool(1, maxtasksperchild=1) as pool:
+        ours, theirs = (pool.apply(milliseconds, (Path(sys.argv[1]), interpret)) for interpret in (False, True))
     print("| tutorial | ptxemu ms | `TRITON_INTERPRET=1` ms | times as long |\n|---|--:|--:|--:|")
-    for index, own in enumerate(ours):
-        theirs = milliseconds(index, True)
-        rest = f"{theirs:.0f} | {theirs / own:.1f}" if theirs and own else "fails |"
-        print(f"| {CASES[index].__name__.replace('_', ' ')} | {own:.1f} | {rest} |", flush=True)
+    for (name, own), other in zip(ours.items(), theirs.values(), strict=True):
+        rest = f"{other:.0f} | {other / own:.1f}" if other and own else "fails |"
+        print(f"| {name.replace('_', ' ')} | {own:.1f} | {rest} |")
 
 
 if __name__ == "__main__":

@@ -64,11 +64,17 @@ TypedArray::TypedArray(isa::Type type, std::uint64_t count, Contents contents)
 }
 
 TypedArray TypedArray::of_bytes(isa::Type type, Bytes bytes) {
+  auto owner = std::make_shared<const Bytes>(std::move(bytes));
+  TypedArray array = borrowing(type, *owner);
+  std::get<Listed>(array.contents_).owner = std::move(owner);
+  return array;
+}
+
+TypedArray TypedArray::borrowing(isa::Type type, std::span<const std::byte> bytes) {
   if (bytes.size() % isa::bytes_of(type) != 0) {
     fail(fmt::format("{} bytes are not a whole number of {} elements", bytes.size(), isa::name_of(type)));
   }
-  const std::uint64_t count = bytes.size() / isa::bytes_of(type);
-  return {type, count, std::make_shared<const Bytes>(std::move(bytes))};
+  return {type, bytes.size() / isa::bytes_of(type), Listed{bytes}};
 }
 
 TypedArray TypedArray::filled(isa::Type type, std::uint64_t count, Number value) {
@@ -83,7 +89,7 @@ TypedArray TypedArray::random(isa::Type type, std::uint64_t count, std::uint64_t
 
 bool TypedArray::is_all_zeros() const {
   if (const auto* listed = std::get_if<Listed>(&contents_))
-    return std::ranges::all_of(**listed, [](std::byte byte) { return byte == std::byte{0}; });
+    return std::ranges::all_of(listed->bytes, [](std::byte byte) { return byte == std::byte{0}; });
   const auto* constant = std::get_if<Constant>(&contents_);
   return constant != nullptr && constant->bits == 0;
 }
@@ -99,7 +105,7 @@ TypedArray TypedArray::with_seed(std::uint64_t seed) const {
 
 void TypedArray::write_to(std::span<std::byte> zeroed) const {
   if (const auto* listed = std::get_if<Listed>(&contents_)) {
-    std::ranges::copy(**listed, zeroed.begin());
+    std::copy_n(listed->bytes.data(), listed->bytes.size(), zeroed.data());
   } else if (const auto* constant = std::get_if<Constant>(&contents_)) {
     if (constant->bits != 0) generate(type_, zeroed, [&](std::uint64_t) { return constant->bits; });
   } else if (const auto* random = std::get_if<Random>(&contents_)) {

@@ -34,6 +34,8 @@ class TypedArray {
  public:
   // Little-endian.
   static TypedArray of_bytes(isa::Type type, Bytes bytes);
+  // The bytes must outlive it and its copies.
+  static TypedArray borrowing(isa::Type type, std::span<const std::byte> bytes);
   static TypedArray filled(isa::Type type, std::uint64_t count, Number value);
   // 0, 1, 2 and so on; integers wrap, and floats round.
   static TypedArray iota(isa::Type type, std::uint64_t count);
@@ -66,8 +68,11 @@ class TypedArray {
     std::uint64_t seed;
     bool both_signs;
   };
-  // Copies of the array share them.
-  using Listed = std::shared_ptr<const Bytes>;
+  struct Listed {
+    std::span<const std::byte> bytes;
+    // Copies of the array share it. It is null if the bytes are borrowed.
+    std::shared_ptr<const Bytes> owner;
+  };
   using Contents = std::variant<Listed, Constant, Iota, Random>;
 
   TypedArray(isa::Type type, std::uint64_t count, Contents contents);

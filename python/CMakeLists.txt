@@ -1,5 +1,5 @@
 # The extension ptxemu._core, which is written over the C++ library, and what else a wheel holds.
-nanobind_add_module(ptxemu_python NB_SUPPRESS_WARNINGS arguments.cpp core.cpp options.cpp)
+nanobind_add_module(ptxemu_python NB_SUPPRESS_WARNINGS arguments.cpp core.cpp interruptible.cpp options.cpp)
 target_link_libraries(ptxemu_python PRIVATE ptxemu_options ptxemu_api)
 set_target_properties(ptxemu_python PROPERTIES OUTPUT_NAME _core)
 

@@ -2,6 +2,7 @@ import gc
 import os
 import signal
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -55,24 +56,39 @@ def test_variables_last_on_a_device_and_through_a_fault(kernel: MakeKernel) -> N
 SPIN = "again: red.global.add.u32 [%word+4], 1; ld.volatile.global.u32 %r1, [%word]; setp.eq.u32 %p, %r1, 0; @%p bra again;"
 
 
-def once_running(words: np.typing.NDArray[np.uint32], action: object) -> threading.Thread:
+def once_running(words: np.typing.NDArray[np.uint32], action: Callable[[], object]) -> threading.Thread:
     def wait() -> None:
         while words[1] == 0:
             pass
-        action()  # type: ignore[operator]
+        action()
 
     thread = threading.Thread(target=wait)
     thread.start()
     return thread
 
 
-def test_python_runs_during_a_call(kernel: MakeKernel) -> None:
+def test_python_runs_during_a_call_on_any_thread(kernel: MakeKernel) -> None:
+    def spin_until_told() -> int:
+        words = np.zeros(2, np.uint32)
+        other = once_running(words, lambda: words.put(0, 1))
+        ptxemu.Device().run(kernel(SPIN), "k", 1, 1, words)
+        other.join()
+        return int(words[0])
+
     with ThreadPoolExecutor() as pool:
-        for call in (lambda job: job(), lambda job: pool.submit(job).result()):
-            words = np.zeros(2, np.uint32)
-            other = once_running(words, lambda: words.put(0, 1))  # noqa: B023
-            assert call(lambda: ptxemu.Device().run(kernel(SPIN), "k", 1, 1, words)).warp_instructions > 0  # noqa: B023
-            other.join()
+        assert spin_until_told() == pool.submit(spin_until_told).result() == 1
+
+
+def test_a_forked_child_can_call_too(saxpy: ptxemu.Module) -> None:
+    def grows() -> bool:
+        y = np.ones(32, np.float32)
+        saxpy.run("k", 1000, 32, y, np.ones(32, np.float32), 1)
+        return bool(y.min() > 1)
+
+    assert grows()
+    if (child := os.fork()) == 0:
+        os._exit(0 if grows() else 1)
+    assert os.waitpid(child, 0)[1] == 0
 
 
 def test_ctrl_c_stops_one_call(kernel: MakeKernel) -> None:

@@ -6,6 +6,7 @@ import pytest
 from conftest import MakeKernel
 
 import ptxemu
+from ptxemu.launch import Argument
 
 VALUES = 24
 # It loads that many words, and only then sums them.
@@ -16,8 +17,8 @@ PRESSURE = (
 )
 
 
-def one_thread(*arguments: object) -> ptxemu.Launch:
-    return ptxemu.Launch("k", 1, 1, arguments)  # type: ignore[arg-type]
+def one_thread(*arguments: Argument) -> ptxemu.Launch:
+    return ptxemu.Launch("k", 1, 1, arguments)
 
 
 def test_bad_ptx_is_an_error_with_its_place() -> None:

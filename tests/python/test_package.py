@@ -7,12 +7,12 @@ from pathlib import Path
 
 import ptxemu
 
-PROGRAM = Path(sys.executable).with_name("ptxemu")
+PROGRAM = str(Path(sys.executable).with_name("ptxemu"))
 
 
 def under_exec(script: str, *flags: str) -> str:
     command = [PROGRAM, "exec", *flags, "--", sys.executable, "-c", "from ctypes import *\n" + script]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout  # type: ignore[arg-type]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def test_the_program_runs_a_kernel(tmp_path: Path, saxpy: ptxemu.Module) -> None:
@@ -42,4 +42,4 @@ def test_it_needs_no_library_of_the_systems_but_those_of_c_and_cpp() -> None:
 
 def test_a_program_gets_the_usual_signals() -> None:
     command = [PROGRAM, "exec", "--", "sh", "-c", "kill -PIPE $$"]
-    assert subprocess.run(command, check=False).returncode == 128 + 13  # type: ignore[arg-type]
+    assert subprocess.run(command, check=False).returncode == 128 + 13

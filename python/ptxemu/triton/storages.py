@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import gc
+import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -44,7 +46,7 @@ class Storage:
         return self.start + self.size
 
     def bytes(self) -> NDArray[np.uint8]:
-        return np.frombuffer((ctypes.c_ubyte * self.size).from_address(self.start), np.uint8)
+        return np.frombuffer(memoryview((ctypes.c_ubyte * self.size).from_address(self.start)), np.uint8)
 
     def buffer(self, address: int | None = None) -> Buffer:
         is_whole = self.size * 8 % int(self.type.lstrip("bfsu")) == 0
@@ -52,15 +54,18 @@ class Storage:
         return Buffer(self.bytes(), self.name, self.type if is_whole else "u8", offset)
 
 
+@functools.cache
+def _is_tensor_class(candidate: type) -> bool:
+    return any("untyped_storage" in vars(each) for each in candidate.__mro__)
+
+
 def _live_storages() -> Iterator[Storage]:
     objects = gc.get_objects()
-    tensor_types = {each for each in set(map(type, objects)) if "untyped_storage" in dir(each)}
-    for each in objects:
-        if type(each) in tensor_types:
-            try:
-                yield Storage.of(each, "pointed_to")
-            except (ValueError, RuntimeError):  # it is elsewhere, or has no memory of its own
-                continue
+    for each in itertools.compress(objects, map(_is_tensor_class, map(type, objects))):
+        try:
+            yield Storage.of(each, "pointed_to")
+        except (ValueError, RuntimeError):  # it is elsewhere, or has no memory of its own
+            continue
 
 
 def _disjoint(storages: Iterable[Storage]) -> list[Storage]:
@@ -79,7 +84,7 @@ def reachable_from(arguments: list[Storage], numbers: list[int]) -> list[Storage
     known = _disjoint([*arguments, *_live_storages()])
     starts = np.array([0, *(each.start for each in known)], np.uint64)
     ends = np.array([0, *(each.end for each in known)], np.uint64)
-    reached: dict[int, Storage] = {}
+    reached: dict[np.intp, Storage] = {}
     pointers = [*(each.start for each in arguments), *(number for number in numbers if number > 0)]
     pending = [("", np.array(pointers, np.uint64))]
     while pending:
