@@ -215,8 +215,8 @@ std::optional<ShadowRule> shadow_rule_of(Primitive primitive) {
     case Primitive::lies_in_space:
     case Primitive::pending_count: return by(all_bits);
 
-    case Primitive::copy: return {{copy}};
-    case Primitive::first_lane:
+    case Primitive::copy:
+    case Primitive::first_lane: return {{copy}};
     case Primitive::map_to_rank:
     case Primitive::rank_of_address:
     case Primitive::create_policy:

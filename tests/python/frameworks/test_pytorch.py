@@ -102,3 +102,8 @@ def test_nothing_crashes_and_what_is_not_there_says_so(settings: str, code: str,
         [sys.executable, "-c", start + code], env=environment, capture_output=True, text=True, check=False
     )
     assert ended.returncode == 0 and message in ended.stderr, ended.stderr
+
+
+def test_the_sanitizer_passes_a_kernel_with_bytes_in_uniform_registers() -> None:
+    code = "import torch; torch.nn.functional.scaled_dot_product_attention(*torch.randn(3, 1, 2, 16, 32).cuda())"
+    subprocess.run(["ptxemu", "exec", "--sanitize", "--", sys.executable, "-c", code], check=True)
