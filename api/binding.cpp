@@ -1,6 +1,6 @@
 #include "api/binding.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -91,12 +91,12 @@ Binding::Binding(const isa::Module& module, const std::vector<Launch>& launches,
   }
 }
 
-View Binding::view_of(const Argument& argument, std::string name) {
+View Binding::view_of(const Argument& argument, const std::string& name) {
   const std::size_t size = argument.element_size_;
   const char letter = std::array{'b', 'u', 's', 'f'}[static_cast<std::size_t>(argument.element_)];
   const auto type =
       size <= sizeof(std::uint64_t) ? isa::type_named(fmt::format("{}{}", letter, 8 * size)) : std::nullopt;
-  View view{.name = argument.name_.empty() ? std::move(name) : argument.name_,
+  View view{.name = argument.name_.empty() ? name : argument.name_,
             .type = argument.type_.empty() ? type.value_or(isa::Type::b8) : memory::element_type_named(argument.type_),
             .type_is_meant = argument.type_is_meant_,
             .bytes = {static_cast<const std::byte*>(argument.first_), size * argument.count_},
@@ -206,19 +206,39 @@ void Binding::add_buffers() {
   }
 }
 
+std::string Binding::name_for(const View& whole, std::span<BufferArgument* const> parts) const {
+  constexpr std::size_t most_names = 4;
+  std::vector<std::string> given;
+  for (const BufferArgument* part : parts) {
+    const std::string& name = part->given->name_;
+    const bool is_new = !name.empty() && part->launch < own_launches_ && std::ranges::count(given, name) == 0;
+    if (is_new && given.size() < most_names) given.push_back(name);
+  }
+  const std::string stem = given.empty() ? whole.name : fmt::format("{}", fmt::join(given, "_and_"));
+  std::string name = stem;
+  for (int n = 2; std::ranges::count(workload_.buffers, name, &workload::Buffer::name) != 0; ++n)
+    name = fmt::format("{}_{}", stem, n);
+  return name;
+}
+
+std::string Binding::buffer_holding(const std::string& name) const {
+  const auto found = std::ranges::find(arguments_, name, [](const BufferArgument& each) { return each.given->name_; });
+  return found != arguments_.end() ? found->place.buffer : name;
+}
+
 void Binding::add_buffer(const View& whole, bool is_kept, std::span<BufferArgument* const> parts) {
-  constexpr std::uint32_t alignment = 256;
   const bool in_place = options_.in_place && whole.is_writable && !whole.bytes.empty();
-  workload::Buffer buffer{
-      .name = whole.name, .data = whole.array(), .in_place = in_place ? whole.writable().data() : nullptr};
+  workload::Buffer buffer{.name = name_for(whole, is_kept ? parts.first(0) : parts),
+                          .data = whole.array(),
+                          .in_place = in_place ? whole.writable().data() : nullptr};
   buffer.data.type_is_from_file = !whole.type_is_meant;
-  for (int n = 2; std::ranges::count(workload_.buffers, buffer.name, &workload::Buffer::name) != 0; ++n)
-    buffer.name = fmt::format("{}_{}", whole.name, n);
+  if (options_.kept != nullptr) buffer.skew = whole.start() % (is_kept ? 256 : 16);
   if (is_kept) {
-    buffer.skew = whole.start() % alignment;
     buffer.address = whole.start() - buffer.skew;
   } else if (parts.front()->launch >= own_launches_) {
-    scratch_.insert(buffer.name);
+    rewrites_own_.insert(buffer.name);
+  } else if (std::ranges::all_of(parts, [](const BufferArgument* part) { return part->given->is_scratch_; })) {
+    scratch_.push_back(buffer.name);
   }
   workload_.add_buffer(buffer);
   for (BufferArgument* argument : parts) {

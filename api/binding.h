@@ -45,6 +45,7 @@ struct BindingOptions {
   // A rewrite's own launches follow the others in the workload. So do the buffers that only they use.
   const isa::Module* rewrite = nullptr;
   std::span<const Launch> rewrite_launches;
+  // Given on a Device, where buffers are also aligned as on the host.
   const KeptBuffers* kept = nullptr;
   // Only buffers that are const are copied.
   bool in_place = false;
@@ -58,10 +59,14 @@ class Binding {
           BindingOptions options = {});
 
   // `name` is for an argument that has none of its own.
-  static View view_of(const Argument& argument, std::string name);
+  static View view_of(const Argument& argument, const std::string& name);
 
   const workload::Workload& workload() const { return workload_; }
-  bool is_scratch(const std::string& buffer) const { return scratch_.contains(buffer); }
+  bool is_only_the_rewrites(const std::string& buffer) const { return rewrites_own_.contains(buffer); }
+  // The original's buffers that are not to be compared.
+  const std::vector<std::string>& scratch() const { return scratch_; }
+  // The buffer that holds the argument of this name, or else that name.
+  std::string buffer_holding(const std::string& name) const;
   // Writes nothing if the device has changed an argument that is const.
   void write_back(const workload::Device& device) const;
 
@@ -83,6 +88,7 @@ class Binding {
   void add_buffers();
   const View* kept_holding(const View& view) const;
   void add_buffer(const View& whole, bool is_kept, std::span<BufferArgument* const> parts);
+  std::string name_for(const View& whole, std::span<BufferArgument* const> parts) const;
   void pass(const BufferArgument& argument);
   void add_variable(View variable);
   std::span<const std::byte> result_of(const BufferArgument& argument, const workload::Device& device) const;
@@ -91,7 +97,8 @@ class Binding {
   BindingOptions options_;
   std::size_t own_launches_;
   workload::Workload workload_;
-  std::set<std::string> scratch_;
+  std::set<std::string> rewrites_own_;
+  std::vector<std::string> scratch_;
   std::vector<BufferArgument> arguments_;
   std::vector<View> variables_;
 };

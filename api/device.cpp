@@ -1,6 +1,7 @@
 // A Device: memory and loaded modules that outlast a call.
 #include <fmt/core.h>
 
+#include <chrono>
 #include <map>
 #include <mutex>
 
@@ -13,7 +14,7 @@
 namespace ptxemu {
 
 struct api::DeviceState {
-  std::mutex mutex;
+  std::timed_mutex mutex;
   memory::DeviceMemory memory{memory::AddressWidth::wide};
   KeptBuffers kept;
   // What each holds on to, so that a temporary lasts.
@@ -29,8 +30,12 @@ namespace {
 
 template <class Job>
 auto locked(api::DeviceState& device, Job job) {
-  const std::scoped_lock lock(device.mutex);
-  return api::guarded(job);
+  return api::guarded([&] {
+    std::unique_lock lock(device.mutex, std::defer_lock);
+    while (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(10)))
+      support::check_for_stop();
+    return job();
+  });
 }
 
 }  // namespace
@@ -73,7 +78,7 @@ RunResult Device::run(const Module& module, const std::vector<Launch>& launches,
 Verdict Device::verify(const Module& original, const Module& rewrite, const std::vector<Launch>& launches,
                        const VerifyOptions& options) const {
   return locked(*state_,
-                [&] { return api::judge(*original.state_, *rewrite.state_, launches, options, state_->kept); });
+                [&] { return api::judge(*original.state_, *rewrite.state_, launches, options, &state_->kept); });
 }
 
 }  // namespace ptxemu

@@ -26,6 +26,6 @@ workload::AllocationOptions job_options(const AllocateOptions& options);
 RunResult run_on(workload::Device& device, const ModuleState& module, const Binding& binding,
                  const std::vector<Launch>& launches, const RunOptions& options);
 Verdict judge(const ModuleState& original, const ModuleState& rewrite, const std::vector<Launch>& launches,
-              const VerifyOptions& options, const KeptBuffers& kept);
+              const VerifyOptions& options, const KeptBuffers* kept);
 
 }  // namespace ptxemu::api

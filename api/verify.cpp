@@ -69,7 +69,8 @@ verify::WorkloadPair split(const api::Binding& binding, std::size_t count, const
   const workload::Workload& both = binding.workload();
   workload::Workload original = both;
   original.launches.resize(count);
-  std::erase_if(original.buffers, [&](const workload::Buffer& buffer) { return binding.is_scratch(buffer.name); });
+  std::erase_if(original.buffers,
+                [&](const workload::Buffer& buffer) { return binding.is_only_the_rewrites(buffer.name); });
   const workload::Workload own{
       .buffers = both.buffers,
       .launches = {both.launches.begin() + static_cast<std::ptrdiff_t>(count), both.launches.end()}};
@@ -136,7 +137,7 @@ Verdict judge_on_trials(const isa::Module& original, std::optional<isa::Module> 
 }  // namespace
 
 Verdict api::judge(const ModuleState& original, const ModuleState& rewrite, const std::vector<Launch>& launches,
-                   const VerifyOptions& options, const KeptBuffers& kept) {
+                   const VerifyOptions& options, const KeptBuffers* kept) {
   isa::RunnableModule before{.module = original.runnable.module};
   // The rewrite counts as ours only if it was allocated from this very module. Otherwise it may have lost barriers,
   // and its origins may refer to another text.
@@ -146,7 +147,7 @@ Verdict api::judge(const ModuleState& original, const ModuleState& rewrite, cons
   workload::adopt_types(before.module, after.module);
 
   const Binding binding(before.module, launches, options.variables,
-                        {.rewrite = &after.module, .rewrite_launches = options.rewrite_launches, .kept = &kept});
+                        {.rewrite = &after.module, .rewrite_launches = options.rewrite_launches, .kept = kept});
   const isa::Architecture& gpu = workload::architecture_of(before.module, after.module, original.choice);
   support::Warnings warnings;
   // Other launches may do anything, even with an allocation.
@@ -158,7 +159,10 @@ Verdict api::judge(const ModuleState& original, const ModuleState& rewrite, cons
     workloads =
         verify::with_same_launches(binding.workload(), before.module, after.module, gpu, std::nullopt, warnings);
   }
-  const verify::Criteria criteria = criteria_of(options);
+  verify::Criteria criteria = criteria_of(options);
+  for (const auto& [name, tolerance] : std::exchange(criteria.tolerances.named, {}))
+    criteria.tolerances.named[binding.buffer_holding(name)] = tolerance;
+  for (const std::string& name : binding.scratch()) criteria.tolerances.named[name] = {.absolute = HUGE_VAL};
   const verify::VerifyResult result =
       verify::verify_launches(workloads, {before, after, gpu, criteria},
                               {.max_instructions = options.max_instructions, .sanitize = options.sanitize}, warnings);
@@ -171,7 +175,7 @@ Verdict api::judge(const ModuleState& original, const ModuleState& rewrite, cons
 }
 
 Verdict Module::verify(const Module& rewrite, const std::vector<Launch>& launches, const VerifyOptions& options) const {
-  return api::guarded([&] { return api::judge(*state_, *rewrite.state_, launches, options, {}); });
+  return api::guarded([&] { return api::judge(*state_, *rewrite.state_, launches, options, nullptr); });
 }
 
 Verdict Module::verify(const AllocateOptions& allocation, const std::vector<Launch>& launches,

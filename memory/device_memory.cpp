@@ -177,8 +177,7 @@ Allocation DeviceMemory::map(std::string name, std::span<std::byte> bytes) {
   return mapped;
 }
 
-Allocation DeviceMemory::map_apart(std::string name, std::span<std::byte> bytes) {
-  const std::uint64_t skew = reinterpret_cast<std::uintptr_t>(bytes.data()) % 16;
+Allocation DeviceMemory::map_apart(std::string name, std::span<std::byte> bytes, std::uint64_t skew) {
   const std::uint64_t address = find_room(name, skew + bytes.size(), 1) + skew;
   Allocation mapped{std::move(name), address, bytes.size(), bytes.data()};
   global_.add(mapped);

@@ -36,8 +36,8 @@ class DeviceMemory {
   Allocation allocate_constant_at(std::string name, std::uint64_t size, std::uint64_t address);
   // Makes the caller's bytes global memory, at the address that they have on the host. Throws support::Error.
   Allocation map(std::string name, std::span<std::byte> bytes);
-  // The same at an address of the device's own, between gaps. It is aligned as on the host, up to 16 bytes.
-  Allocation map_apart(std::string name, std::span<std::byte> bytes);
+  // The same at an address of the device's own, where allocate() would put it.
+  Allocation map_apart(std::string name, std::span<std::byte> bytes, std::uint64_t skew);
   // Backs the allocation at this address with other host bytes, which the caller owns.
   void remap(std::uint64_t address, std::byte* host);
   // Frees or unmaps what starts at this address of the global or the constant space.

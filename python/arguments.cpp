@@ -125,6 +125,11 @@ Argument Arguments::numpy_array(nb::handle array) {
 }
 
 Argument Arguments::dlpack_tensor(nb::handle tensor) {
+  // PyTorch may only note that a tensor's values are to be changed so.
+  for (const char* pending : {"is_conj", "is_neg"}) {
+    if (nb::hasattr(tensor, pending) && nb::cast<bool>(tensor.attr(pending)()))
+      throw nb::value_error("a tensor's memory does not hold its values; call resolve_conj() and resolve_neg()");
+  }
   nb::ndarray<> writable;
   const bool is_writable = nb::try_cast(tensor, writable, false);
   const auto held = std::make_shared<nb::ndarray<nb::ro>>(writable);
@@ -149,6 +154,7 @@ Argument Arguments::buffer(nb::handle object) {
     std::string type;
     std::int64_t offset = 0;
     Options::attributes_of(object).take("name", name).take("type", type).take("offset", offset);
+    if (nb::bool_(object.attr("is_scratch"))) result = result.as_scratch();
     if (!type.empty()) result = result.holding(std::move(type));
     return result.named(std::move(name)).at(offset);
   }

@@ -150,18 +150,20 @@ nb::tuple trace(const Module& module, nb::handle launches, const Path& output, c
 std::uint64_t keep(HeldDevice& held, nb::handle buffer) {
   Arguments arguments;
   const Argument argument = arguments.argument(buffer);
-  const std::uint64_t address = [&] {
-    const nb::gil_scoped_release unlocked;
-    return held.device.keep(argument);
-  }();
+  const std::uint64_t address = interruptible([&] { return held.device.keep(argument); });
   held.kept[address] = std::move(arguments);
   return address;
 }
 
 void release(HeldDevice& held, std::uint64_t address) {
-  const auto owner = held.kept.extract(address);
-  const nb::gil_scoped_release unlocked;
-  held.device.release(address);
+  // Another thread may keep it again as soon as it is released.
+  auto owner = held.kept.extract(address);
+  try {
+    run_interruptibly([&] { held.device.release(address); });
+  } catch (const nb::python_error&) {
+    held.kept.insert(std::move(owner));
+    throw;
+  }
 }
 
 nb::tuple gpu(std::string_view architecture) {

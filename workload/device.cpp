@@ -98,7 +98,7 @@ void Device::set_up() {
   for (const KernelCall& call : workload_.launches)
     launches_.push_back(located(call.file_line, [&] { return bind(call); }));
   for (const Buffer& buffer : workload_.buffers)
-    located(buffer.file_line, [&] { refuse_other_floats(buffer, workload_, runnable_.module); });
+    located(buffer.file_line, [&] { refuse_misread(buffer, workload_, runnable_.module); });
   // Buffers are filled last, since that can take long, and a mistake should show at once.
   support::Activity filling("filling memory", "buffers", workload_.buffers.size());
   for (const Buffer& buffer : workload_.buffers) {
@@ -141,8 +141,9 @@ memory::Allocation Device::allocate(const Buffer& buffer) {
   if (buffer.address && buffer.in_place != nullptr)
     return {buffer.name, *buffer.address + buffer.skew, size, buffer.in_place};
   memory::Allocation made = buffer.address ? memory_.allocate_at(buffer.name, size, *buffer.address, buffer.skew)
-                            : buffer.in_place != nullptr ? memory_.map_apart(buffer.name, {buffer.in_place, size})
-                                                         : memory_.allocate(buffer.name, size);
+                            : buffer.in_place != nullptr
+                                ? memory_.map_apart(buffer.name, {buffer.in_place, size}, buffer.skew)
+                                : memory_.allocate(buffer.name, size, 1, buffer.skew);
   if (loans_.memory != nullptr) loans_.addresses.push_back(made.address);
   return made;
 }

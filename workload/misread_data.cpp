@@ -27,6 +27,14 @@ std::optional<isa::RegisterId> register_in(const isa::Term& term) {
   return reference != nullptr ? std::optional(reference->id) : std::nullopt;
 }
 
+bool multiplies_by_4(const isa::Instruction& instruction) {
+  const bool shifts = instruction.opcode == Opcode::shl;
+  if (!shifts && instruction.opcode != Opcode::mul && instruction.opcode != Opcode::mad) return false;
+  const auto* factor =
+      instruction.operands.size() > 2 ? instruction.operands[2].terms.front().as<isa::Immediate>() : nullptr;
+  return factor != nullptr && factor->bits == (shifts ? 2 : 4);
+}
+
 // Follows one of a kernel's pointers through its registers, whatever the order of the instructions.
 class PointerUses {
  public:
@@ -37,6 +45,8 @@ class PointerUses {
         for (const isa::Term& term : operand.terms) {
           if (const auto id = register_in(term); id && operand.role != isa::Role::write)
             readers_[*id].emplace_back(&instruction, &operand);
+          if (const auto id = register_in(term); id && operand.role == isa::Role::write && multiplies_by_4(instruction))
+            word_offsets_.insert(*id);
           if (const auto* symbol = term.as<isa::Symbol>(); symbol != nullptr && *symbol == name)
             add_result_of(instruction);
         }
@@ -45,7 +55,7 @@ class PointerUses {
   }
 
   // The types that it is accessed as. What is no float, and a use that is not understood, count as b8.
-  std::set<Type> types() && {
+  std::set<Type> types() {
     std::set<Type> types;
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows
     for (std::size_t next = 0; next < pointers_.size(); ++next) {
@@ -60,6 +70,23 @@ class PointerUses {
       }
     }
     return types;
+  }
+
+  // Whether it is indexed in steps of 4 bytes, and never accessed in wider pieces. Call types() first.
+  bool is_array_of_words() const {
+    const auto is_word_offset = [&](const isa::Operand& operand) {
+      const auto id = register_in(operand.terms.front());
+      return id && word_offsets_.contains(*id);
+    };
+    bool steps_by_words = false;
+    for (const isa::RegisterId pointer : pointers_) {
+      for (const auto& [instruction, operand] : readers_[pointer]) {
+        if (operand->shape == isa::Operand::Shape::address && isa::bytes_of(operand->type) != 4) return false;
+        steps_by_words |= (instruction->opcode == Opcode::add || instruction->opcode == Opcode::mad) &&
+                          std::ranges::any_of(instruction->operands, is_word_offset);
+      }
+    }
+    return steps_by_words;
   }
 
  private:
@@ -96,11 +123,12 @@ class PointerUses {
   std::vector<std::vector<std::pair<const isa::Instruction*, const isa::Operand*>>> readers_;  // by register
   std::vector<isa::RegisterId> pointers_;
   std::set<isa::RegisterId> seen_;
+  std::set<isa::RegisterId> word_offsets_;
 };
 
 }  // namespace
 
-void refuse_other_floats(const Buffer& buffer, const Workload& workload, const isa::Module& module) {
+void refuse_misread(const Buffer& buffer, const Workload& workload, const isa::Module& module) {
   const Type held = buffer.data.type();
   // Narrow integers are how raw bytes and the bits of floats are saved.
   if (!buffer.data.type_is_from_file || (isa::kind_of(held) != isa::TypeKind::floating && isa::bytes_of(held) < 8))
@@ -112,21 +140,28 @@ void refuse_other_floats(const Buffer& buffer, const Workload& workload, const i
       if (pointer != nullptr && pointer->buffer == buffer.name) parameters.emplace(find_kernel(module, call.kernel), i);
     }
   }
+  const std::string hint =
+      fmt::format("convert the array with astype(); if its bytes are meant, give the type {}", isa::name_of(held));
   std::set<Type> types;
+  bool has_words = !parameters.empty();
   for (const auto& [kernel, index] : parameters) {
     // A physical register holds many values in turn.
     if (module.functions[kernel].allocated_registers) return;
-    types.merge(PointerUses(module.functions[kernel], index).types());
+    PointerUses uses(module.functions[kernel], index);
+    types.merge(uses.types());
+    has_words &= uses.is_array_of_words();
   }
-  if (types.size() != 1) return;
-  const Type used = *types.begin();
-  if ((used != Type::f16 && used != Type::bf16 && used != Type::f32 && used != Type::f64) ||
-      isa::bytes_of(used) == isa::bytes_of(held)) {
-    return;
+  const Type used = types.size() == 1 ? *types.begin() : Type::b8;
+  if ((used == Type::f16 || used == Type::bf16 || used == Type::f32 || used == Type::f64) &&
+      isa::bytes_of(used) != isa::bytes_of(held)) {
+    fail(fmt::format("the buffer '{}' holds {}, but is only ever accessed as {}", buffer.name, isa::name_of(held),
+                     isa::name_of(used)),
+         hint);
   }
-  fail(fmt::format("the buffer '{}' holds {}, but is only ever accessed as {}", buffer.name, isa::name_of(held),
-                   isa::name_of(used)),
-       fmt::format("convert the array with astype(); if its bytes are meant, give the type {}", isa::name_of(held)));
+  // In a launch file, 64-bit integers may well be words that were saved in pairs.
+  if (has_words && isa::bytes_of(held) == 8 && workload.loaded != nullptr)
+    fail(fmt::format("the buffer '{}' holds {}, but is indexed as 32-bit words", buffer.name, isa::name_of(held)),
+         hint);
 }
 
 }  // namespace ptxemu::workload

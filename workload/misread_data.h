@@ -6,7 +6,8 @@
 
 namespace ptxemu::workload {
 
-// Refuses a buffer whose file gave it a type, if the launches only ever access it as floats of another size.
-void refuse_other_floats(const Buffer& buffer, const Workload& workload, const isa::Module& module);
+// Refuses a buffer whose file gave it a type, if the launches only ever access it as floats of another size. An
+// array of the library's caller is also refused if its 64-bit elements are indexed as words.
+void refuse_misread(const Buffer& buffer, const Workload& workload, const isa::Module& module);
 
 }  // namespace ptxemu::workload

@@ -49,7 +49,7 @@ std::optional<support::Path> beside_loaded_packages() {
   for (const support::Path& file : files) {
     const std::size_t end = file.string().rfind("-packages/");
     for (const char* place : {"-packages/nvidia/cu13/bin/nvdisasm", "-packages/triton/backends/nvidia/bin/nvdisasm"}) {
-      const support::Path tool = file.string().substr(0, end) + place;
+      support::Path tool = file.string().substr(0, end) + place;
       if (std::error_code unreadable; end != std::string::npos && exists(tool, unreadable)) return tool;
     }
   }

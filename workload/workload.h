@@ -34,7 +34,7 @@ struct Buffer {
   std::optional<std::uint64_t> address;
   support::FileLine file_line;
   std::optional<TensorMapSource> tensor_map;  // written over the data
-  // It starts this far past `address`.
+  // It starts this far past `address`, or past a multiple of 256.
   std::uint32_t skew = 0;
   // If set, kernels work on these bytes of the caller's, and the data gives only the type. With an address, they are
   // mapped there already.

@@ -100,6 +100,8 @@ Status dot(Handle* handle, const char* name, int n, const Given& x, const Given&
 
 }  // namespace
 
+// NOLINTBEGIN(readability-identifier-naming): the names are cuBLAS's
+
 PTXEMU_CUBLAS Status cublasGemmEx(Handle* handle, Transpose transpose_a, Transpose transpose_b, int m, int n, int k,
                                   const void* alpha, const void* a, cudaDataType a_type, int lda, const void* b,
                                   cudaDataType b_type, int ldb, const void* beta, void* c, cudaDataType c_type, int ldc,
@@ -242,5 +244,7 @@ PTXEMU_DOT(cublasCdotu_v2, CUDA_C_32F, plain)
 PTXEMU_DOT(cublasZdotu_v2, CUDA_C_64F, plain)
 PTXEMU_DOT(cublasCdotc_v2, CUDA_C_32F, conjugate)
 PTXEMU_DOT(cublasZdotc_v2, CUDA_C_64F, conjugate)
+
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace ptxemu::cuda::blas

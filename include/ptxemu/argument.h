@@ -98,6 +98,8 @@ class Argument {
   Argument holding(std::string type, bool is_meant = true) const {
     return with(&Argument::type_, std::move(type)).with(&Argument::type_is_meant_, is_meant);
   }
+  // What kernels leave in it is not compared.
+  Argument as_scratch() const { return with(&Argument::is_scratch_, true); }
   // The kernel gets the address of this byte of it.
   Argument at(std::int64_t offset) const { return with(&Argument::offset_, offset); }
   // The kernel gets a tensor map of it, by value.
@@ -140,6 +142,7 @@ class Argument {
   std::string name_;
   std::string type_;
   bool type_is_meant_ = true;
+  bool is_scratch_ = false;
   std::int64_t offset_ = 0;
   std::shared_ptr<const TensorMap> map_;
 };

@@ -25,6 +25,8 @@ class Buffer:
     """The type of its elements, such as "bf16", if that is not the array's."""
     offset: int = 0
     """The kernel gets the address of this byte."""
+    is_scratch: bool = False
+    """What kernels leave in it is not compared."""
 
 
 @dataclass(frozen=True)

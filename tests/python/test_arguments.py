@@ -120,3 +120,26 @@ def test_an_option_is_never_ignored(saxpy: ptxemu.Module, options: Any) -> None:
 def test_a_shape_is_up_to_three_whole_numbers(saxpy: ptxemu.Module, grid: Any) -> None:
     with pytest.raises(ValueError, match="a shape is"):
         saxpy.run("k", grid, 1, floats(1), floats(1), 1)
+
+
+def test_int64_is_refused_for_words_but_not_where_a_load_is_only_narrowed(kernel: MakeKernel) -> None:
+    with pytest.raises(ptxemu.Error, match="holds s64, but is indexed as 32-bit words"):
+        kernel("st.global.u32 [%word], 1;").run("k", 1, 1, np.array([1, 2]))
+    narrowed = kernel(
+        "ld.param.u64 %rd0, [q]; mov.u32 %r0, %tid.x; mad.wide.u32 %rd0, %r0, 8, %rd0; st.u32 [%rd0], 7;",
+        ".param .u64 q",
+    )
+    numbers = np.array([1, 2])
+    narrowed.run("k", 1, 2, numbers)
+    assert numbers.tolist() == [7, 7]
+
+
+def test_a_tensor_whose_memory_is_not_its_values_or_has_moved_is_refused(saxpy: ptxemu.Module) -> None:
+    torch = pytest.importorskip("torch")
+    with pytest.raises(ValueError, match="resolve_conj"):
+        saxpy.run("k", 1, 1, floats(1), torch.tensor([1 + 5j]).conj(), 1)
+    device, tensor = ptxemu.Device(), torch.zeros(4)
+    address = device.keep(tensor)
+    tensor.resize_(1 << 20)
+    with pytest.raises(RuntimeError, match="has moved"):
+        device.run(saxpy, "k", 1, 1, address, floats(1), 1)

@@ -100,3 +100,14 @@ def test_ctrl_c_stops_one_call(kernel: MakeKernel) -> None:
     words[:] = 1, 0
     device.run(module, "k", 1, 1, words)
     assert words[1] == 1
+
+
+def test_ctrl_c_stops_a_call_that_waits_for_the_device(kernel: MakeKernel) -> None:
+    device, module, words = ptxemu.Device(), kernel(SPIN), np.zeros(2, np.uint32)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(device.run, module, "k", 1, 1, words)
+        once_running(words, lambda: None).join()
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+            device.run(module, "k", 1, 1, words)
+        words[0] = 1

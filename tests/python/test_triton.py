@@ -89,6 +89,9 @@ def test_descriptors_feed_tensor_cores(architecture: str) -> None:
     descriptors = [TensorDescriptor(tensor(each), [size, size], [size, 1], [size, size]) for each in (a, b)]
     with ptxemu.triton.configure(architecture=architecture, sanitize=True):
         kernels.multiply[(1,)](*descriptors, tensor(c), SIZE=size)
+        assert ptxemu.triton.compare(
+            kernels.multiply[(1,)], kernels.multiply[(1,)], *descriptors, tensor(0 * c), SIZE=size
+        )
     assert c.tolist() == (a.astype(np.float32) @ b.astype(np.float32)).tolist()
 
 
@@ -116,6 +119,27 @@ def test_two_kernels_are_compared_in_one_call() -> None:
     assert not out.any()
     with pytest.raises(TypeError, match="must be a launch"):
         compare(original, lambda *given: (original(*given), given[2]), *arguments)
+
+
+def test_a_side_may_not_change_a_tensor_outside_its_launches() -> None:
+    pytest.importorskip("torch")
+    (x, _, _), arguments = vectors()
+
+    def doubling_first(*given: Any, BLOCK: int) -> None:
+        kernels.add[(4,)](given[0].mul_(2), *given[1:], BLOCK)
+
+    with pytest.raises(RuntimeError, match="changes a tensor"):
+        ptxemu.triton.compare(kernels.add[(4,)], doubling_first, *arguments, BLOCK=256)
+    assert x[1] == 1
+
+
+def test_views_of_one_storage_keep_their_names_and_their_alignment() -> None:
+    torch = pytest.importorskip("torch")
+    whole = torch.from_numpy(np.ones(2052, np.float32)[1:])
+    x, out = whole[3:1027], whole[1027:]
+    assert ptxemu.triton.compare(kernels.add[(2,)], kernels.add[(2,)], x, x, out, 1024, BLOCK=512, atol={"out": 0.1})
+    with pytest.raises(ptxemu.Fault, match="x_and_y_and_out"):
+        kernels.add[(3,)](x, x, out, 1040, BLOCK=512)
 
 
 def test_with_the_plugin_a_fault_fails_one_test(pytester: pytest.Pytester) -> None:

@@ -50,7 +50,7 @@ class Parameters:
             self.values.append(_number(kind, value))
 
     def add_scratch(self, name: str, size: int) -> None:
-        self.values.append(Buffer(np.zeros(size, np.uint8), name) if size else None)
+        self.values.append(Buffer(np.zeros(size, np.uint8), name, is_scratch=True) if size else None)
 
     def _pointer(self, name: str, tensor: Any) -> Buffer | None:
         storage = Storage.of(tensor, re.sub(r"\W", "_", name, flags=re.ASCII))

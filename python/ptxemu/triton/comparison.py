@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from triton.compiler import CompiledKernel
@@ -16,11 +18,30 @@ from ptxemu.triton.lines import with_python_line
 from ptxemu.triton.storages import kept
 
 
+def _without_changes() -> AbstractContextManager[object]:
+    """Launches are only recorded, so whatever PyTorch did to a tensor between them would hold for both sides."""
+    if "torch" not in sys.modules:
+        return nullcontext()
+    from torch.utils._python_dispatch import TorchDispatchMode
+
+    class Refusal(TorchDispatchMode):  # type: ignore[misc]
+        def __torch_dispatch__(self, operator: Any, types: object, args: Any = (), kwargs: Any = None) -> Any:
+            if operator._schema.is_mutable:
+                raise RuntimeError(
+                    f"a side changes a tensor with {operator}, and only launches can be compared; "
+                    "if that is the autotuner's doing, launch the kernel once before"
+                )
+            return operator(*args, **(kwargs or {}))
+
+    return Refusal()
+
+
 def _calls_of(side: Callable[..., object], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> list[Call]:
     calls: list[Call] = []
     token = recording.set(calls)
     try:
-        result = side(*arguments, **keywords)
+        with _without_changes():
+            result = side(*arguments, **keywords)
     finally:
         recording.reset(token)
     # Only launches are compared, so a function that computes anything else could pass for right.
