@@ -6,7 +6,12 @@ set_target_properties(ptxemu_python PROPERTIES OUTPUT_NAME _core)
 if(NOT TARGET ptxemu_runtime)
   message(FATAL_ERROR "The wheel needs the headers of CUDA 13, which pyproject.toml lists")
 endif()
-find_library(PTXEMU_OPENBLAS_LIBRARY libopenblas.so.0 REQUIRED)
+find_library(PTXEMU_OPENBLAS_LIBRARY libopenblas.so.0)
+if(PTXEMU_OPENBLAS_LIBRARY)
+  install(CODE "set(openblas [[${PTXEMU_OPENBLAS_LIBRARY}]])")
+else()
+  message(WARNING "There is no OpenBLAS for the wheel, so its cuBLAS will need the system's")
+endif()
 
 set(stand_ins ptxemu_ocelot ptxemu_driver ptxemu_runtime ptxemu_nvml ptxemu_auditor)
 add_custom_target(ptxemu_wheel DEPENDS ptxemu ptxemu_python ${stand_ins})
@@ -31,9 +36,8 @@ foreach(target IN LISTS stand_ins)
   ptxemu_install_in_wheel(${target} lib/ptxemu)
 endforeach()
 
-install(CODE "set(openblas [[${PTXEMU_OPENBLAS_LIBRARY}]])")
 install(CODE [[
-  file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "$<TARGET_FILE:ptxemu>" LIBRARIES "${openblas}" RESOLVED_DEPENDENCIES_VAR needed
+  file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "$<TARGET_FILE:ptxemu>" LIBRARIES ${openblas} RESOLVED_DEPENDENCIES_VAR needed
     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
   foreach(library IN LISTS needed openblas)
     cmake_path(GET library FILENAME soname)

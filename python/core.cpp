@@ -18,7 +18,7 @@ using Path = std::filesystem::path;
 
 // What a kernel prints, and comments in PTX, may be in any encoding.
 nb::object text_of(std::string_view bytes) {
-  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "replace"));
 }
 
 template <class T, class Convert>
