@@ -31,7 +31,7 @@ void reject_other_formats(const support::Source& source) {
   if (first.text == "{") reject("this file is JSON, not PTX", "a launch file is known by a name that ends in .json");
   if (has({"target triple = "})) reject("this file is LLVM IR, not PTX", "make PTX with: llc -march=nvptx64");
   if (has({"__global__", "__device__"}))
-    reject("this file is CUDA C++, not PTX", "a file is compiled if its name ends in .cu");
+    reject("this file is CUDA C++, not PTX", "name it NAME.cu, or make PTX with: nvcc -ptx kernel.cu -o kernel.ptx");
   reject("this file is not PTX, which begins with .version");
 }
 

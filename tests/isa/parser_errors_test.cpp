@@ -134,7 +134,8 @@ TEST(ParserErrors, NameTheMistakeInAModule) {
 
 TEST(ParserErrors, WhatIsNotPtxIsToldHowToBecomeIt) {
   EXPECT_EQ(error_in_file("#include <cstdio>\n__global__ void k() { puts(\"\\\"\"); }\n"),
-            "a.ptx: error: this file is CUDA C++, not PTX\nhint: make PTX with: nvcc -ptx kernel.cu -o kernel.ptx\n");
+            "a.ptx: error: this file is CUDA C++, not PTX\nhint: name it NAME.cu, or make PTX with: nvcc -ptx "
+            "kernel.cu -o kernel.ptx\n");
   EXPECT_THAT(error_in_file(std::string("\177ELF\2\1\0\0\3", 9)), HasSubstr("cuobjdump -ptx"));
   EXPECT_THAT(error_in_file("{\"module\": \"a.ptx\"}"), HasSubstr("this file is JSON, not PTX"));
   EXPECT_THAT(error_in_file("Hello"), HasSubstr("this file is not PTX"));
