@@ -9,7 +9,7 @@ class _Tensor:
     device = SimpleNamespace(type="cpu")
 
     def __init__(self, array: Any) -> None:
-        self.array, self.dtype = array, f"torch.{array.dtype}"
+        self.array, self.dtype = array, array.dtype
 
     def data_ptr(self) -> int:
         return int(self.array.ctypes.data)
